@@ -1,0 +1,14 @@
+-- MediaWiki 1.45: the tables that are new or changed since 1.44.
+
+CREATE TABLE `categorylinks` (
+  `cl_from` int unsigned NOT NULL DEFAULT 0,
+  `cl_target_id` bigint unsigned NOT NULL,
+  `cl_sortkey` varbinary(230) NOT NULL DEFAULT '',
+  `cl_sortkey_prefix` varbinary(255) NOT NULL DEFAULT '',
+  `cl_timestamp` timestamp NOT NULL,
+  `cl_type` enum('page','subcat','file') NOT NULL DEFAULT 'page',
+  `cl_collation_id` smallint unsigned NOT NULL DEFAULT 0,
+  PRIMARY KEY (`cl_from`, `cl_target_id`),
+  KEY `cl_sortkey_id` (`cl_target_id`, `cl_type`, `cl_sortkey`, `cl_from`),
+  KEY `cl_timestamp_id` (`cl_target_id`, `cl_timestamp`)
+);

@@ -1,0 +1,1 @@
+"""MediaWiki's table definitions by release, as MySQL DDL."""
