@@ -1,0 +1,57 @@
+"""Real database servers, started at most once per process, and a fresh database for each test."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import pytest
+
+from tests.support.databases import MariaDBDatabase, PostgresDatabase
+from tests.support.paths import SHARED
+from tests.support.programs import MissingProgramError
+from tests.support.servers import MariaDBServer, PostgresServer, Server
+
+AnyServer = TypeVar("AnyServer", bound=Server)
+
+
+def _running(server: AnyServer) -> Iterator[AnyServer]:
+    try:
+        with server:
+            yield server
+    except MissingProgramError as missing:
+        if os.environ.get("CI") == "true":  # There a skip would pass unnoticed.
+            pytest.fail(str(missing), pytrace=False)
+        pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="session")
+def mariadb_server() -> Iterator[MariaDBServer]:
+    yield from _running(MariaDBServer())
+
+
+@pytest.fixture(scope="session")
+def postgres_server() -> Iterator[PostgresServer]:
+    yield from _running(PostgresServer())
+
+
+@pytest.fixture
+def mariadb(mariadb_server: MariaDBServer) -> Iterator[MariaDBDatabase]:
+    database = mariadb_server.new_database()
+    yield database
+    mariadb_server.drop_database(database)
+
+
+@pytest.fixture
+def postgres(postgres_server: PostgresServer) -> Iterator[PostgresDatabase]:
+    database = postgres_server.new_database()
+    yield database
+    postgres_server.drop_database(database)
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of real dumps and odd cases that may sit beside the repository."""
+    if not SHARED.is_dir():
+        pytest.skip(f"there is no {SHARED}")
+    return SHARED

@@ -1,0 +1,66 @@
+"""Find and run the database servers' own programs."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+DEBIAN_PACKAGES = {
+    "mariadbd": "mariadb-server",
+    "mariadb-install-db": "mariadb-server",
+    "mariadb": "mariadb-client",
+    "mariadb-dump": "mariadb-client",
+    "postgres": "postgresql",
+    "initdb": "postgresql",
+    "psql": "postgresql-client",
+}
+
+
+class MissingProgramError(Exception):
+    """A program is not installed. The message says what to install."""
+
+
+class ProgramFailedError(Exception):
+    """A program failed. The message holds what it printed."""
+
+
+def find(name: str) -> str:
+    """The path of a program, looking also where Debian keeps servers, off a user's PATH."""
+    newest_first = sorted(
+        Path("/usr/lib/postgresql").glob("*/bin"),
+        key=lambda folder: float(folder.parent.name),
+        reverse=True,
+    )
+    folders = [*os.get_exec_path(), "/usr/sbin", *map(str, newest_first)]
+    if path := shutil.which(name, path=os.pathsep.join(folders)):
+        return path
+    raise MissingProgramError(
+        f"{name} is not installed (on Debian: apt-get install {DEBIAN_PACKAGES[name]})"
+    )
+
+
+def environment() -> dict[str, str]:
+    """Our environment, less the settings that a developer keeps for their own databases."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PG", "MYSQL_", "MARIADB_"))
+    }
+
+
+def run(name: str, *arguments: str, stdin: bytes = b"", **options: Any) -> bytes:
+    """Run a program to its end and return its standard output."""
+    done: subprocess.CompletedProcess[bytes] = subprocess.run(
+        [find(name), *arguments],
+        input=stdin,
+        capture_output=True,
+        env=environment(),
+        check=False,
+        **options,
+    )
+    if done.returncode:
+        # Clients echo the failed statement, which can be a megabyte, before the error itself.
+        complaint = (done.stderr or done.stdout)[-4000:].decode(errors="replace")
+        raise ProgramFailedError(f"{name} exited with status {done.returncode}:\n{complaint}")
+    return done.stdout
