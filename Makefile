@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DUMP ?= fixtures/examplewiki-20150601-page.sql.gz
+OUT ?= out
+NATIVE := $(wildcard sqlnorm/native/*.pyx sqlnorm/native/*.pxd)
+
+.PHONY: run test lint clean
+
+run: $(VENV)/.installed  ## Convert DUMP into the folder OUT.
+	$(BIN)/sqlnorm convert "$(DUMP)" --output "$(OUT)/" --force
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses auto
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(VENV)/.installed: pyproject.toml setup.py $(NATIVE)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml setup.py $(NATIVE)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@ $(VENV)/.installed
+
+clean:
+	rm -rf $(VENV) build out *.egg-info sqlnorm/native/*.so
+
+-include tests/fuzz/fuzz.mk

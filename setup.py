@@ -1,0 +1,14 @@
+"""Compiles sqlnorm/native. Everything else is declared in pyproject.toml."""
+
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+extensions = [
+    Extension(f"sqlnorm.native.{source.stem}", [source.as_posix()])
+    for source in sorted(Path("sqlnorm/native").glob("*.pyx"))
+]
+directives = {"language_level": 3, "cdivision": True}
+
+setup(ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=directives))

@@ -1,0 +1,3 @@
+from sqlnorm.cli import main
+
+main()

@@ -1,0 +1,7 @@
+"""Limits on input, all above real use. docs/reading.md lists them."""
+
+ROW_BYTES = 256 << 20
+STATEMENT_BYTES = 4 << 20  # Any statement but an INSERT, and any comment.
+COLUMNS = 4096  # MySQL's own limit.
+NESTING = 64
+INDEXES = 256  # MySQL allows 64, and can be built for 255.

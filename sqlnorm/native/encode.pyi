@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+class Dialect:
+    def __init__(
+        self,
+        *,
+        null: bytes,
+        escapes: dict[bytes, bytes],
+        hex_prefix: bytes,
+        quote: bytes = b"",
+        quote_all: bool = False,
+        quote_decimals: bool = False,
+        bytes_as_text: bool = False,
+    ) -> None: ...
+    def encode(
+        self, batch: pa.RecordBatch, prefixes: Sequence[bytes], row_end: bytes
+    ) -> pa.Buffer: ...

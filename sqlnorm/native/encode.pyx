@@ -1,0 +1,291 @@
+"""Rows as lines of text. A Dialect says how; the sinks hold the dialects."""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcpy
+
+from .arrays cimport *
+from .digits cimport DECIMAL_DIGITS, decimal_digits, put_eight, put_unsigned
+from .utf8 cimport character_size
+from .words cimport bytes_below, bytes_equal, load_word, store_word
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+cdef enum:
+    SECOND = 1000000
+    SECONDS_A_DAY = 86400
+    LONGEST_FIXED = 32  # An integer or a time, with quotes.
+    SLACK = 16  # Words are stored whole, so a write may pass the end of its value.
+
+
+cdef struct Piece:  # Up to eight bytes, written in one store.
+    uint64_t word
+    int size
+
+
+cdef struct Rules:
+    Piece escapes[256]
+    uint8_t special[256]  # Bytes that need an escape or quotes.
+    uint8_t printable_specials[3]
+    Piece null
+    Piece hex_prefix
+    Piece quote
+    Piece outer_quote  # Around times and hex.
+    Piece decimal_quote
+    bint quote_all
+    bint bytes_as_text
+
+
+cdef struct Field:
+    View view
+    bint bare
+    const uint8_t* prefix
+    Piece short_prefix
+    Py_ssize_t prefix_size
+
+
+cdef Piece piece_of(bytes text) except *:
+    if len(text) > 8:
+        raise ValueError(f"{text!r} is longer than a word")
+    return Piece(int.from_bytes(text, "little"), len(text))
+
+
+cdef inline uint8_t* put(uint8_t* out, Piece piece) noexcept nogil:
+    store_word(out, piece.word)
+    return out + piece.size
+
+
+cdef inline bint copy_plain(
+    uint8_t* out, const uint8_t* at, Py_ssize_t size, const uint8_t* readable, const Rules* rules
+) noexcept nogil:
+    """Copy a value if it surely holds no special byte. Nearly all titles leave by this way."""
+    cdef uint64_t word, marks = 0
+    cdef Py_ssize_t index = 0
+    if readable - at < size + 8:
+        return False
+    while index < size and not marks:
+        word = load_word(at + index)
+        store_word(out + index, word)
+        marks = (
+            bytes_below(word, 32)
+            | bytes_equal(word, rules.printable_specials[0])
+            | bytes_equal(word, rules.printable_specials[1])
+            | bytes_equal(word, rules.printable_specials[2])
+        )
+        if size - index < 8:
+            marks &= (<uint64_t>1 << 8 * (size - index)) - 1
+        index += 8
+    return not marks
+
+
+cdef inline uint8_t* put_text(
+    uint8_t* out, const uint8_t* at, Py_ssize_t size, const uint8_t* readable, const Rules* rules
+) noexcept nogil:
+    cdef Py_ssize_t index
+    # Alone on a line, \. ends the data for Postgres.
+    cdef bint quoted = size == 0 or (size == 2 and at[0] == c'\\' and at[1] == c'.')
+    if rules.quote_all:
+        out = put(out, rules.quote)
+        if copy_plain(out, at, size, readable, rules):
+            return put(out + size, rules.quote)
+    else:
+        if not quoted and copy_plain(out, at, size, readable, rules):
+            return out + size
+        for index in range(size):
+            quoted |= rules.special[at[index]]
+        if quoted:
+            out = put(out, rules.quote)
+    for index in range(size):
+        out = put(out, rules.escapes[at[index]])
+    return put(out, rules.quote) if quoted or rules.quote_all else out
+
+
+cdef inline bint is_utf8(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    cdef int size = 1
+    while at < end and size:
+        size = character_size(at, end)
+        at += size
+    return size != 0
+
+
+cdef inline uint8_t* put_hex(
+    uint8_t* out, const uint8_t* at, Py_ssize_t size, const Rules* rules
+) noexcept nogil:
+    cdef const char* digits = "0123456789abcdef"
+    cdef Py_ssize_t index
+    out = put(out, rules.hex_prefix)
+    for index in range(size):
+        out[2 * index], out[2 * index + 1] = digits[at[index] >> 4], digits[at[index] & 15]
+    return out + 2 * size
+
+
+cdef inline uint8_t* put_two(uint8_t* out, uint32_t value, char after) noexcept nogil:
+    out[0], out[1], out[2] = 48 + value // 10, 48 + value % 10, after
+    return out + 3
+
+
+cdef inline uint8_t* put_date(uint8_t* out, int64_t days_since_1970) noexcept nogil:
+    # Years are counted from March, which puts the leap day last.
+    cdef uint32_t quarter_days = 4 * <uint32_t>(days_since_1970 + 719468) + 3
+    cdef uint32_t century = quarter_days // 146097
+    quarter_days = quarter_days % 146097 | 3
+    cdef uint32_t year = 100 * century + quarter_days // 1461, day = quarter_days % 1461 // 4
+    cdef uint32_t month = (5 * day + 2) // 153
+    day -= (153 * month + 2) // 5
+    year += month > 9
+    month = (month + 2) % 12 + 1
+    out = put_two(put_two(out, year // 100 % 100, 0) - 1, year % 100, c'-')
+    return put_two(put_two(out, month, c'-'), day + 1, 0) - 1
+
+
+cdef inline uint8_t* put_clock(uint8_t* out, uint64_t microseconds) noexcept nogil:
+    cdef uint64_t seconds = microseconds // SECOND
+    if seconds >= 360000:
+        out = put_unsigned(out, seconds // 360000)
+    out = put_two(put_two(out, seconds // 3600 % 100, c':'), seconds // 60 % 60, c':')
+    out = put_two(out, seconds % 60, c'.')
+    if microseconds % SECOND == 0:
+        return out - 1
+    return put_eight(out, microseconds % SECOND * 100) - 2
+
+
+cdef uint8_t* put_time(uint8_t* out, Kind kind, int64_t value) noexcept nogil:
+    cdef int64_t day = <int64_t>SECONDS_A_DAY * SECOND
+    if kind == DATE:
+        return put_date(out, value)
+    if kind == DURATION:
+        out[0] = c'-'
+        return put_clock(out + (value < 0), 0 - <uint64_t>value if value < 0 else value)
+    cdef int64_t days = value // day - (value % day < 0)
+    out = put_date(out, days)
+    out[0] = c'T'
+    out = put_clock(out + 1, value - days * day)
+    out[0] = c'Z'
+    return out + (kind == TIMESTAMP)
+
+
+cdef uint8_t* put_decimal(uint8_t* out, const View* view, Py_ssize_t row) noexcept nogil:
+    cdef uint8_t digits[DECIMAL_DIGITS]
+    cdef int point = DECIMAL_DIGITS - view.scale, index = 0
+    out[0] = c'-'
+    out += decimal_digits(view.data + row * view.width, view.width, digits)
+    while index < point - 1 and digits[index] == 0:
+        index += 1
+    while index < DECIMAL_DIGITS:
+        out[0] = c'.'
+        out += index == point
+        out[0] = 48 + digits[index]
+        out += 1
+        index += 1
+    return out
+
+
+cdef inline uint8_t* put_value(
+    uint8_t* out, const Field* field, Py_ssize_t row, Py_ssize_t rows, const Rules* rules
+) noexcept nogil:
+    cdef const View* view = &field.view
+    cdef const uint8_t* at
+    cdef int64_t value
+    if is_null(view, row):
+        return put(out, rules.null)
+    if view.kind == SIGNED:
+        value = signed_at(view, row)
+        out[0] = c'-'
+        return put_unsigned(out + (value < 0), 0 - <uint64_t>value if value < 0 else value)
+    if view.kind == UNSIGNED:
+        return put_unsigned(out, unsigned_at(view, row))
+    if view.kind == DECIMAL:
+        return put(put_decimal(put(out, rules.decimal_quote), view, row), rules.decimal_quote)
+    if view.width:
+        out = put_time(put(out, rules.outer_quote), view.kind, signed_at(view, row))
+        return put(out, rules.outer_quote)
+    at = bytes_at(view, row)
+    if field.bare:
+        memcpy(out, at, size_at(view, row))
+        return out + size_at(view, row)
+    if view.kind == TEXT or (rules.bytes_as_text and is_utf8(at, bytes_at(view, row + 1))):
+        return put_text(out, at, size_at(view, row), bytes_at(view, rows), rules)
+    if rules.bytes_as_text:
+        return put_hex(out, at, size_at(view, row), rules)
+    out = put_hex(put(out, rules.outer_quote), at, size_at(view, row), rules)
+    return put(out, rules.outer_quote)
+
+
+cdef class Dialect:
+    """How one format spells values.
+
+    Text gets `quote` around it: always with `quote_all`, else when it is empty or holds a byte of
+    `escapes`. Bytes are `hex_prefix` and hex digits; with `bytes_as_text`, only if not UTF-8.
+    """
+
+    cdef Rules rules
+    cdef int longest_escape
+
+    def __cinit__(
+        self, *, bytes null, dict escapes, bytes hex_prefix, bytes quote=b"",
+        bint quote_all=False, bint quote_decimals=False, bint bytes_as_text=False,
+    ):
+        printable = [special[0] for special in escapes if special[0] >= 32]
+        if len(printable) > 3 or len(quote) > 1:
+            raise ValueError("too many special bytes")
+        for index, byte in enumerate([*printable, 0, 0, 0][:3]):
+            self.rules.printable_specials[index] = byte
+        for byte in range(256):
+            plain = bytes([byte])
+            self.rules.escapes[byte] = piece_of(escapes.get(plain, plain))
+            self.rules.special[byte] = plain in escapes
+        self.rules.null, self.rules.hex_prefix = piece_of(null), piece_of(hex_prefix)
+        self.rules.quote = piece_of(quote)
+        self.rules.outer_quote = piece_of(quote if quote_all else b"")
+        self.rules.decimal_quote = piece_of(quote if quote_decimals else b"")
+        self.rules.quote_all, self.rules.bytes_as_text = quote_all, bytes_as_text
+        self.longest_escape = max(2, *map(len, escapes.values()))
+
+    def encode(self, batch, prefixes, bytes row_end):
+        """Each row as prefix, value, prefix, value and so on, then `row_end`."""
+        cdef Py_ssize_t rows = batch.num_rows, row, room = SLACK + rows * len(row_end)
+        cdef int width = batch.num_columns, column
+        cdef Piece ending = piece_of(row_end)
+        cdef Field* field
+        cdef uint8_t* start
+        cdef uint8_t* out
+        cdef list held = []
+        cdef Field* fields = <Field*>calloc(width + 1, sizeof(Field))
+        if fields == NULL:
+            raise MemoryError
+        try:
+            for column, (array, prefix) in enumerate(zip(batch.columns, prefixes, strict=True)):
+                field = &fields[column]
+                if array.type == pa.float64():  # Arrow prints the shortest exact form.
+                    array, field.bare = pc.cast(array, pa.string()), True
+                held.append((array, prefix))
+                field.view = view_of(array)
+                field.prefix, field.prefix_size = <bytes?>prefix, len(prefix)
+                field.short_prefix = piece_of(prefix[:8])
+                room += rows * field.prefix_size + self.room_for(&field.view, rows)
+            buffer = pa.allocate_buffer(room)
+            start = out = address_of(buffer)
+            with nogil:
+                for row in range(rows):
+                    for column in range(width):
+                        field = &fields[column]
+                        if field.prefix_size <= 8:
+                            out = put(out, field.short_prefix)
+                        else:
+                            memcpy(out, field.prefix, field.prefix_size)
+                            out += field.prefix_size
+                        out = put_value(out, field, row, rows, &self.rules)
+                    out = put(out, ending)
+        finally:
+            free(fields)
+        return buffer.slice(0, out - start)
+
+    cdef Py_ssize_t room_for(self, const View* view, Py_ssize_t rows) except -1:
+        if view.kind == DECIMAL:
+            if not 0 <= view.scale < DECIMAL_DIGITS:
+                raise ValueError("not a scale that MySQL has")
+            return rows * (DECIMAL_DIGITS + 4)
+        if view.width or rows == 0:
+            return rows * LONGEST_FIXED
+        return rows * 10 + self.longest_escape * <Py_ssize_t>(view.offsets[rows] - view.offsets[0])

@@ -1,0 +1,469 @@
+"""The row scanner: the text after an INSERT's VALUES, into Arrow buffers.
+
+It stops only between rows, so a chunk may end anywhere. A trace with two integer columns:
+
+    chunk 1   (1,2),(3,     stores (1,2), undoes (3, and stops before it: NEEDS_TEXT
+    chunk 2   (3,4);        stores (3,4) and stops before the semicolon:  ENDED
+
+A semicolon that is followed by the same INSERT header again counts as a comma. That keeps a dump
+of one-row statements in this loop.
+"""
+
+from libc.stdint cimport UINT64_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcmp, memcpy, memset
+
+from .arrays cimport address_of
+from .literals cimport *
+
+import pyarrow as pa
+
+
+cpdef enum Holds:
+    INTEGER
+    BIT_FIELD
+    NUMBER  # Checked, and kept as its text.
+    STRING
+    LABEL  # A string where a bare number would mean something else, as in an ENUM.
+
+
+cpdef enum Stop:
+    NEEDS_TEXT
+    FULL
+    ENDED
+
+
+FAULTS = {
+    MALFORMED: "malformed",
+    EXPRESSION: "expression",
+    TOO_FEW: "too-few",
+    TOO_MANY: "too-many",
+    WRONG_TYPE: "wrong-type",
+    OUT_OF_RANGE: "out-of-range",
+    NULL_REFUSED: "null",
+    NO_DEFAULT: "no-default",
+}
+SPELLINGS = {RAW: "raw", UTF8: "utf8", LATIN1: "latin1", ABSENT: "absent"}
+IS_ESCAPE, IS_LINE_END, IS_LEAD, IS_TRAIL = ESCAPE, LINE_END, LEAD, TRAIL
+
+
+class BadRow(Exception):
+    def __init__(self, fault, column, position):
+        super().__init__(fault)
+        self.fault, self.column, self.position = fault, column, position
+
+
+cdef struct Column:
+    Holds holds
+    int width  # Of an entry in `values`: the integer, or where the string ends in `data`.
+    bint nullable
+    bint generated
+    uint64_t highest
+    uint64_t lowest_magnitude
+    const uint8_t* default_literal
+    Py_ssize_t default_size
+    Bytes values
+    Bytes data
+    Bytes spellings  # A byte for each row, QUOTED unless it was set.
+    unsigned seen  # A bit for each other spelling that may be there.
+
+
+cdef inline void put_integer(Column* column, Py_ssize_t row, uint64_t value) noexcept nogil:
+    if column.width == 4:
+        (<uint32_t*>column.values.data)[row] = <uint32_t>value
+    elif column.width == 8:
+        (<uint64_t*>column.values.data)[row] = value
+    elif column.width == 2:
+        (<uint16_t*>column.values.data)[row] = <uint16_t>value
+    else:
+        column.values.data[row] = <uint8_t>value
+
+
+cdef inline bint holds_text(const Column* column) noexcept nogil:
+    return column.holds != INTEGER and column.holds != BIT_FIELD
+
+
+cdef Outcome store_integer(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
+    """Store the literal in `column.data`, which an integer column uses as scratch space."""
+    cdef const uint8_t* digits = column.data.data
+    cdef Py_ssize_t size = column.data.size, index = 0
+    cdef uint64_t value = 0, base = 10, digit
+    cdef bint negative = False
+    column.data.size = 0
+    if spelling == BITS or (column.holds == BIT_FIELD and spelling != NUMERAL):
+        base = 256
+    else:
+        if size and (digits[0] == c'-' or digits[0] == c'+'):
+            negative, index = digits[0] == c'-', 1
+        if index == size:
+            return WRONG_TYPE
+    while index < size:
+        if base == 10 and not is_digit(digits[index]):
+            return WRONG_TYPE
+        digit = digits[index] - 48 if base == 10 else digits[index]
+        if value > (UINT64_MAX - digit) // base:
+            return OUT_OF_RANGE
+        value = value * base + digit
+        index += 1
+    if value > (column.lowest_magnitude if negative else column.highest):
+        return OUT_OF_RANGE
+    put_integer(column, row, 0 - value if negative else value)
+    return OK
+
+
+cdef bint prints_as_written(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """Whether MySQL makes the same text of this number: it does of 1.50, not of 007 or 1e3."""
+    cdef bint negative = at[0] == c'-', zero = True
+    at += negative
+    if not is_digit(at[0]) or not is_digit(end[-1]):
+        return False
+    if at[0] == c'0' and end - at > 1 and at[1] != c'.':
+        return False
+    while at < end:
+        if at[0] | 32 == c'e':
+            return False
+        zero = zero and (at[0] == c'0' or at[0] == c'.')
+        at += 1
+    return not (negative and zero)
+
+
+cdef inline void mark(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
+    column.spellings.data[row] = spelling
+    column.seen |= 1u << spelling
+
+
+cdef inline void store_nothing(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
+    mark(column, row, spelling)
+    put_integer(column, row, column.data.size)
+
+
+cdef Outcome store_default(Column* column, Py_ssize_t row) noexcept nogil:
+    cdef Text text
+    if column.generated:
+        store_nothing(column, row, ABSENT)
+        return OK
+    if column.default_size == 0:
+        return NO_DEFAULT
+    text.at, text.classes = column.default_literal, NULL
+    text.end = text.at + column.default_size
+    return store_value(&text, column, row)
+
+
+cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t start = column.data.size
+    cdef Spelling spelling = QUOTED
+    cdef Outcome outcome = read_literal(text, &column.data, &spelling)
+    if outcome != OK:
+        return outcome
+    if spelling == NULL_WORD:
+        store_nothing(column, row, NULL_WORD)
+        return OK if column.nullable else NULL_REFUSED
+    if spelling == DEFAULT_WORD:
+        return store_default(column, row)
+    if not holds_text(column):
+        return store_integer(column, row, spelling)
+    if column.holds == NUMBER:
+        if spelling != NUMERAL and (
+            spelling == BITS
+            or not is_number(column.data.data + start, column.data.data + column.data.size)
+        ):
+            return WRONG_TYPE
+    elif spelling == NUMERAL:
+        if column.holds == LABEL or not prints_as_written(
+            column.data.data + start, column.data.data + column.data.size
+        ):
+            return WRONG_TYPE
+        mark(column, row, UTF8)
+    elif spelling != QUOTED:
+        mark(column, row, RAW if spelling == BITS else spelling)
+    put_integer(column, row, column.data.size)
+    return OK
+
+
+cdef inline bint store_plain_integer(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
+    """Most values in most dumps are a few digits with a comma or a bracket behind them."""
+    cdef const uint8_t* at = text.at
+    cdef uint64_t value = 0
+    if text.end - at < 20 or not is_digit(at[0]):
+        return False
+    cdef const uint8_t* limit = at + 19  # Nineteen digits cannot overflow.
+    while at < limit and is_digit(at[0]):
+        value = value * 10 + (at[0] - 48)
+        at += 1
+    if (at[0] != c',' and at[0] != c')') or value > column.highest:
+        return False
+    put_integer(column, row, value)
+    text.at = at
+    return True
+
+
+cdef class Layout:
+    """What one INSERT header says: which column each value of a row belongs to."""
+
+    cdef int* order  # The columns given, then those left out.
+    cdef int given
+    cdef int width
+    cdef bytes header
+    cdef bytes classes
+
+    def __cinit__(self, given, int width, bytes header, bytes classes):
+        order = [*given, *sorted(set(range(width)) - set(given))]
+        if sorted(order) != list(range(width)) or len(classes) not in (0, 256):
+            raise ValueError("not a layout")
+        self.order = <int*>calloc(width + 1, sizeof(int))
+        if self.order == NULL:
+            raise MemoryError
+        for position, column in enumerate(order):
+            self.order[position] = column
+        self.given, self.width, self.header, self.classes = len(given), width, header, classes
+
+    def __dealloc__(self):
+        free(self.order)
+
+
+cdef class Scanner:
+    """Gathers one table's rows. With no columns, it checks the rows' syntax and keeps nothing."""
+
+    cdef Column* columns
+    cdef int width
+    cdef list slots
+    cdef Bytes scratch
+    cdef Py_ssize_t capacity
+    cdef int fault_column
+    cdef const uint8_t* fault_at
+    cdef readonly Py_ssize_t rows
+    cdef public bint after_row
+
+    def __cinit__(self, slots):
+        cdef Column* column
+        self.slots = list(slots)
+        self.columns = <Column*>calloc(len(self.slots) + 1, sizeof(Column))
+        if self.columns == NULL:
+            raise MemoryError
+        self.width = len(self.slots)
+        for index, slot in enumerate(self.slots):
+            column = &self.columns[<int>index]
+            column.holds, column.nullable = slot.holds, slot.nullable
+            column.generated = slot.generated
+            column.width = 4 if holds_text(column) else slot.type.byte_width
+            column.highest, column.lowest_magnitude = slot.highest, -slot.lowest
+            column.default_literal, column.default_size = slot.default, len(slot.default)
+
+    def __dealloc__(self):
+        for index in range(self.width):
+            free(self.columns[index].values.data)
+            free(self.columns[index].data.data)
+            free(self.columns[index].spellings.data)
+        free(self.columns)
+        free(self.scratch.data)
+
+    @property
+    def nbytes(self):
+        cdef Py_ssize_t total = 0
+        for index in range(self.width):
+            total += self.rows * self.columns[index].width + self.columns[index].data.size
+        return total
+
+    def scan(self, const uint8_t[::1] data, Py_ssize_t start, Layout layout, Py_ssize_t most):
+        """Read rows from `start`, and pause when it holds `most` of them."""
+        if layout.width != self.width or not 0 <= start <= data.shape[0]:
+            raise ValueError("not this scanner's layout, or not a place in the text")
+        if start == data.shape[0]:
+            return start, NEEDS_TEXT
+        cdef const uint8_t* base = &data[0]
+        cdef const uint8_t* header = layout.header
+        cdef Py_ssize_t header_size = len(layout.header)
+        cdef Text text
+        cdef Outcome outcome
+        text.at, text.end, text.classes = base + start, base + data.shape[0], NULL
+        if layout.classes:
+            text.classes = layout.classes
+        with nogil:
+            outcome = self.scan_rows(&text, layout, header, header_size, most)
+        if outcome == NO_MEMORY:
+            raise MemoryError
+        if outcome != OK and outcome != CUT:
+            raise BadRow(FAULTS[outcome], self.fault_column, self.fault_at - base)
+        if self.rows >= most:
+            return text.at - base, FULL
+        return text.at - base, ENDED if outcome == OK else NEEDS_TEXT
+
+    cdef Outcome scan_rows(
+        self,
+        Text* text,
+        Layout layout,
+        const uint8_t* header,
+        Py_ssize_t header_size,
+        Py_ssize_t most,
+    ) noexcept nogil:
+        cdef const uint8_t* start
+        cdef Outcome outcome
+        while self.rows < most:
+            start = text.at
+            if self.after_row:
+                if text.at < text.end and text.at[0] == c',':
+                    text.at += 1
+                elif skip_gap(text) != OK:
+                    text.at = start
+                    return CUT
+                elif text.at[0] == c',':
+                    text.at += 1
+                elif not repeats_header(text, header, header_size):
+                    return OK
+                self.after_row = False
+                start = text.at
+            if self.rows == self.capacity and not self.grow():
+                return NO_MEMORY
+            outcome = self.scan_row(text, layout) if self.width else self.skip_row(text)
+            if outcome != OK:
+                self.undo_row()
+                text.at = start
+                return outcome
+            self.rows += 1
+            self.after_row = True
+        return CUT
+
+    cdef inline Outcome open_row(self, Text* text) noexcept nogil:
+        if not (text.at < text.end and text.at[0] == c'(') and skip_gap(text) != OK:
+            return CUT
+        self.fault_at, self.fault_column = text.at, -1
+        text.at += 1
+        return OK if text.at[-1] == c'(' else MALFORMED
+
+    cdef inline Outcome scan_row(self, Text* text, Layout layout) noexcept nogil:
+        cdef Column* column
+        cdef int position, last = layout.given - 1
+        cdef Outcome outcome = self.open_row(text)
+        if outcome != OK:
+            return outcome
+        for position in range(layout.given):
+            column = &self.columns[layout.order[position]]
+            if holds_text(column) or not store_plain_integer(text, column, self.rows):
+                if skip_gap(text) != OK:
+                    return CUT
+                self.fault_at, self.fault_column = text.at, layout.order[position]
+                outcome = store_value(text, column, self.rows)
+                if outcome == OK:
+                    outcome = skip_gap(text)
+                if outcome != OK:
+                    return outcome
+            if text.at[0] != (c')' if position == last else c','):
+                if text.at[0] == c')':
+                    return TOO_FEW
+                return TOO_MANY if text.at[0] == c',' else MALFORMED
+            text.at += 1
+        if layout.given == 0:
+            outcome = expect(text, ")")
+            if outcome != OK:
+                return CUT if outcome == CUT else TOO_MANY
+        for position in range(layout.given, self.width):
+            self.fault_column = layout.order[position]
+            outcome = store_default(&self.columns[self.fault_column], self.rows)
+            if outcome != OK:
+                return outcome
+        return OK
+
+    cdef Outcome skip_row(self, Text* text) noexcept nogil:
+        cdef Outcome outcome = self.open_row(text)
+        cdef Py_ssize_t depth = 1
+        while outcome == OK and depth:
+            outcome = skip_gap(text)
+            if outcome != OK:
+                break
+            if text.at[0] == c"'" or text.at[0] == c'"':
+                self.scratch.size = 0
+                outcome = read_string(text, &self.scratch)
+            elif text.at[0] == c';':
+                outcome = MALFORMED
+            else:
+                depth += (text.at[0] == c'(') - (text.at[0] == c')')
+                text.at += 1
+        return outcome
+
+    cdef void undo_row(self) noexcept nogil:
+        cdef Column* column
+        for index in range(self.width):
+            column = &self.columns[index]
+            column.spellings.data[self.rows] = QUOTED
+            column.data.size = 0
+            if holds_text(column) and self.rows:
+                column.data.size = (<int32_t*>column.values.data)[self.rows - 1]
+
+    cdef bint grow(self) noexcept nogil:
+        cdef Py_ssize_t capacity = self.capacity * 2 + 16
+        cdef Column* column
+        for index in range(self.width):
+            column = &self.columns[index]
+            if not reserve(&column.values, capacity * column.width):
+                return False
+            if not reserve(&column.spellings, capacity):
+                return False
+            memset(column.spellings.data + self.capacity, QUOTED, capacity - self.capacity)
+        self.capacity = capacity
+        return True
+
+    def take(self):
+        """Hand over the rows so far, and start again."""
+        columns = [self.take_column(index) for index in range(self.width)]
+        self.rows = 0
+        return columns
+
+    cdef tuple take_column(self, int index):
+        cdef Column* column = &self.columns[index]
+        cdef Py_ssize_t rows = self.rows
+        validity = None
+        if column.seen & (1u << NULL_WORD | 1u << ABSENT):
+            validity = rows_spelled(column, rows, ~(1u << NULL_WORD | 1u << ABSENT))
+        if holds_text(column):
+            buffers = [copy_of(column.values.data, rows * 4, 4)]
+            buffers.append(copy_of(column.data.data, column.data.size, 0))
+        else:
+            buffers = [copy_of(column.values.data, rows * column.width, 0)]
+        values = pa.Array.from_buffers(self.slots[index].type, rows, [validity, *buffers])
+        spelled = {
+            name: pa.Array.from_buffers(
+                pa.bool_(), rows, [None, rows_spelled(column, rows, 1u << <int>spelling)]
+            )
+            for spelling, name in SPELLINGS.items()
+            if column.seen & 1u << <int>spelling
+        }
+        if column.seen:
+            memset(column.spellings.data, QUOTED, rows)
+        column.data.size = column.seen = 0
+        return values, spelled
+
+
+cdef bint repeats_header(Text* text, const uint8_t* header, Py_ssize_t size) noexcept nogil:
+    cdef Text ahead = text[0]
+    if size == 0 or ahead.at[0] != c';':
+        return False
+    ahead.at += 1
+    if skip_gap(&ahead) != OK or ahead.end - ahead.at <= size:
+        return False
+    if memcmp(ahead.at, header, size) or is_word_byte(ahead.at[size]):
+        return False
+    text.at = ahead.at + size
+    return True
+
+
+cdef object copy_of(const uint8_t* source, Py_ssize_t size, Py_ssize_t leading_zeros):
+    buffer = pa.allocate_buffer(leading_zeros + size)
+    cdef uint8_t* target = address_of(buffer)
+    with nogil:
+        if leading_zeros:
+            memset(target, 0, leading_zeros)
+        if size:
+            memcpy(target + leading_zeros, source, size)
+    return buffer
+
+
+cdef object rows_spelled(const Column* column, Py_ssize_t rows, unsigned wanted):
+    """A bitmap of the rows whose spelling has its bit in `wanted`."""
+    buffer = pa.allocate_buffer(rows // 8 + 1)
+    cdef uint8_t* bits = address_of(buffer)
+    cdef Py_ssize_t row
+    with nogil:
+        memset(bits, 0, rows // 8 + 1)
+        for row in range(rows):
+            bits[row >> 3] |= ((wanted >> column.spellings.data[row]) & 1) << (row & 7)
+    return buffer

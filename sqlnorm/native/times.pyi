@@ -1,0 +1,3 @@
+import pyarrow as pa
+
+def parse(array: pa.Array, arrow_type: pa.DataType) -> tuple[pa.Array, int, int, int]: ...
