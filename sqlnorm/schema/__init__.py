@@ -1,0 +1,1 @@
+"""MediaWiki's definitions, and how a dump drifts from them."""

@@ -1,0 +1,75 @@
+"""What every source gives: table definitions, and rows in their exact form.
+
+In the exact form integers and BIT are Arrow integers of MySQL's width. Everything else is the bytes
+of its text, with text in UTF-8 and TIMESTAMP in UTC.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from sqlnorm.model import Table
+from sqlnorm.progress import Advance
+
+
+@dataclass(eq=False)
+class SourceTable:
+    """A table as read so far. Keys may still arrive after its rows."""
+
+    definition: Table
+    database: str | None = None
+    rows: int = 0
+    names_columns: bool = True
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: SourceTable
+    batch: pa.RecordBatch
+    rows_before: int
+    origin: str
+
+
+@dataclass(frozen=True)
+class Request:
+    tables: Sequence[str]  # Each NAME or DATABASE.NAME; all tables if empty.
+    define: Callable[[str, Sequence[str] | None], Table | None]  # For rows with no CREATE TABLE.
+    batch_bytes: int
+    advance: Advance
+    allow_incomplete: bool = False
+    definitions_only: bool = False
+    peek: bool = False  # With definitions only: stop early, and forgive a cut.
+
+    def wants(self, database: str | None, name: str) -> bool:
+        return not self.tables or any(is_called(wanted, database, name) for wanted in self.tables)
+
+
+def is_called(wanted: str, database: str | None, name: str) -> bool:
+    return wanted in (name, f"{database}.{name}")
+
+
+@dataclass
+class Contents:
+    """What a source turned out to hold. It is final once the rows have ended."""
+
+    tables: list[SourceTable] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    complete: bool | None = None  # None where the source gives no way to tell.
+    notes: list[str] = field(default_factory=list)
+
+
+class Source(ABC):
+    name: str  # For messages; it never holds a password.
+    stem: str  # For naming outputs.
+    size: int | None = None  # The total that `Request.advance` counts up to.
+    paths: Sequence[Path] = ()
+
+    @abstractmethod
+    def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]: ...
+
+    def is_named_after(self, table: str) -> bool:
+        return self.stem == table or self.stem.endswith(f"-{table}")

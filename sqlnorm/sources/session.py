@@ -1,0 +1,105 @@
+"""The SET statements that change what later text means."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from sqlnorm.native import scan
+from sqlnorm.sources import charsets
+from sqlnorm.sources.tokens import Cursor, Unreadable
+
+_FIELDS = {"CHARACTER_SET_CLIENT": "charset", "TIME_ZONE": "time_zone", "SQL_MODE": "sql_mode"}
+MENTIONS_SETTING = re.compile(
+    rb"NAMES|CHARSET|CHAR(?:ACTER)?[ _]SET|TIME_ZONE|SQL_MODE|@saved|\bSTATEMENT\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None is what the file has not declared."""
+
+    charset: str | None = None
+    time_zone: str | None = None
+    sql_mode: str | None = None
+    crlf: bool = False
+
+
+@lru_cache
+def byte_classes(settings: Settings) -> bytes:
+    """What each byte means to the scanner inside a string; empty for the usual rules."""
+    escapes = "NO_BACKSLASH_ESCAPES" not in (settings.sql_mode or "").upper()
+    leads, trails = charsets.BYTE_PAIRS.get(settings.charset or "", ((), ()))
+    if escapes and not leads and not settings.crlf:
+        return b""
+    classes = bytearray(256)
+    classes[ord("\\")] = scan.IS_ESCAPE * escapes
+    classes[ord("\r")] = scan.IS_LINE_END * settings.crlf
+    for byte in leads:
+        classes[byte] |= scan.IS_LEAD
+    for byte in trails:
+        classes[byte] |= scan.IS_TRAIL
+    return bytes(classes)
+
+
+class Session:
+    def __init__(self, crlf: bool) -> None:
+        self.settings = Settings(crlf=crlf)
+        self._variables: dict[str, str | None] = {}
+
+    def set(self, tokens: Cursor) -> None:
+        """Read what follows SET."""
+        if tokens.word() == "STATEMENT":
+            raise Unreadable("it runs another statement")
+        for item in tokens.items():
+            if item.accept("NAMES", "CHARACTER SET", "CHAR SET", "CHARSET"):
+                self._assign("charset", None if item.accept("DEFAULT") else item.name())
+            elif item.word() == "@" and item.word(1) != "@":
+                item.take()
+                name = item.name().lower()
+                self._variables.pop(name, None)
+                if item.accept("=", ": =") and (known := self._value(item)):
+                    self._variables[name] = known[0]
+            elif field := self._setting(item):
+                item.expect("=", ": =")
+                if known := self._value(item):
+                    self._assign(field, known[0])
+                else:
+                    self._assign_expression(field, item)
+
+    def _assign(self, field: str, value: str | None) -> None:
+        if field == "charset" and value is not None:
+            value = value.lower()
+            if not charsets.is_known(value):
+                raise Unreadable(f"sqlnorm cannot read {value!r} text. {charsets.ADVICE[:-1]}")
+        self.settings = replace(self.settings, **{field: value})  # type: ignore[arg-type]
+
+    def _assign_expression(self, field: str, tokens: Cursor) -> None:
+        if field != "sql_mode":
+            raise Unreadable(f"its {field.replace('_', ' ')} is not a constant")
+        # Modes are added with CONCAT(@@sql_mode, ',MODE'), and only one of them matters here.
+        self._assign(field, f"{self.settings.sql_mode or ''} {tokens.rest_as_text()}")
+
+    @staticmethod
+    def _setting(tokens: Cursor) -> str | None:
+        tokens.accept("@ @ SESSION .", "@ @ LOCAL .", "@ @", "SESSION", "LOCAL")
+        return _FIELDS.get(tokens.accept(*_FIELDS))
+
+    def _value(self, tokens: Cursor) -> tuple[str | None] | None:
+        """The value in a tuple, or None if it takes a server to work it out."""
+        value: str | None
+        if tokens.accept("IFNULL"):  # HeidiSQL: IFNULL(@OLD_TIME_ZONE, 'system')
+            return self._value(next(tokens.brackets().items())) or (None,)
+        if tokens.word() == tokens.word(1) == "@":
+            if not (field := self._setting(tokens)):
+                return None
+            value = getattr(self.settings, field)
+        elif tokens.accept("@"):
+            # An unset variable is a restoring SET whose header was cut off.
+            value = self._variables.get(tokens.name().lower())
+        elif tokens.accept("DEFAULT", "NULL"):
+            value = None
+        elif tokens and tokens.word(1) != "(" and tokens.word() != "(":
+            value = tokens.take().text
+        else:
+            return None
+        return None if tokens else (value,)

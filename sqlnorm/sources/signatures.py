@@ -1,0 +1,50 @@
+"""Files that get mistaken for MySQL dumps, and what to tell whoever brought one."""
+
+import re
+
+from sqlnorm.errors import DumpError
+
+HEAD_BYTES = 4096
+
+_UNPACK = "Unpack it, and pass the .sql file inside."
+_START = rb"(?:\xef\xbb\xbf)?\s*"
+_WRONG_FILES = {
+    _START + rb"\Z": "is empty. If it was a download or a backup, that failed.",
+    _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": (
+        "is a MediaWiki XML dump, which holds page text. "
+        "Pass a table dump, such as enwiki-latest-page.sql.gz."
+    ),
+    _START + rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|h1|title|br)": (
+        "is an HTML page, not a MySQL dump. A web server probably sent an error page: "
+        "check the address and download it again."
+    ),
+    _START + rb"<": "is XML, not a MySQL dump. Dump the database as SQL.",
+    _START + rb"[\[{]": "is JSON, not a MySQL dump.",
+    rb"PGDMP|" + _START + rb"(?:--\s*)+PostgreSQL database": (
+        "is a PostgreSQL dump, not a MySQL dump. Load it with psql or pg_restore."
+    ),
+    _START + rb"(?:--[^\n]*\n)*\\set ON_ERROR_STOP": (
+        "is a PostgreSQL script, not a MySQL dump. Run it with psql."
+    ),
+    rb"SQLite format 3|PRAGMA foreign_keys": "is from SQLite, not a MySQL dump.",
+    rb"\xff\xfe|\xfe\xff|(?:[ -~]\0){4}|(?:\0[ -~]){4}": (
+        "is UTF-16, as PowerShell's > writes it, which also changes binary values. "
+        "Dump it again with mysqldump --result-file=FILE."
+    ),
+    rb"PK\x03\x04": f"is a zip archive. {_UNPACK}",
+    rb"7z\xbc\xaf\x27\x1c": f"is a 7z archive. {_UNPACK}",
+    rb"Rar!": f"is a RAR archive. {_UNPACK}",
+    rb".{257}ustar(?:\0| {2}\0)": f"is a tar archive. {_UNPACK}",
+    rb"PAR1": "is a Parquet file, not a MySQL dump.",
+    rb"version https://git-lfs": "is a Git LFS pointer. Fetch the file with `git lfs pull`.",
+    rb"[^\n]*\r(?:--|/\*)[^\n]*\Z": (
+        "ends its lines with a bare CR, so MySQL would read all of it as a comment. "
+        "Save it with LF line ends."
+    ),
+}
+
+
+def refuse_wrong_file(head: bytes, name: str) -> None:
+    for pattern, verdict in _WRONG_FILES.items():
+        if re.match(pattern, head, re.IGNORECASE | re.DOTALL):
+            raise DumpError(f"{name} {verdict}")
