@@ -55,3 +55,10 @@ def shared() -> Path:
     if not SHARED.is_dir():
         pytest.skip(f"there is no {SHARED}")
     return SHARED
+
+
+@pytest.fixture
+def second_mariadb(mariadb_server: MariaDBServer) -> Iterator[MariaDBDatabase]:
+    database = mariadb_server.new_database()
+    yield database
+    mariadb_server.drop_database(database)

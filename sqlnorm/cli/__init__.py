@@ -1,0 +1,62 @@
+"""The command line: options and printing only. Each command is one call of the library."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from sqlnorm.cli.commands import sqlnorm_command
+from sqlnorm.errors import SqlnormError, UsageError
+
+FAILED, WRONG_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+class _WithoutPandas:
+    """No command uses pandas, but Arrow imports it if it can, which takes a quarter second."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
+
+
+def main() -> NoReturn:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves it.
+            signal.signal(number, _interrupt)
+    sys.meta_path.insert(0, _WithoutPandas())
+    status = _run()
+    sys.stderr.flush()
+    # Everything is cleaned up by now. A normal exit would wait for threads that are still
+    # compressing blocks which nobody wants.
+    os._exit(status)
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # A second one must not cut the cleaning up short.
+    raise KeyboardInterrupt
+
+
+def _run() -> int:
+    try:
+        status = sqlnorm_command.main(prog_name="sqlnorm", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("interrupted", err=True)
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except SystemExit as stop:  # How click answers a closed pipe, and shell completion.
+        return PIPE_CLOSED if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+    except MemoryError:
+        click.echo("error: out of memory. Pass a smaller --memory.", err=True)
+        return FAILED
+    except (SqlnormError, OSError) as error:
+        click.echo(f"error: {error}", err=True)
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,98 @@
+"""Each option that several commands take, declared once."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from sqlnorm.sinks import COMPRESSIONS, FORMATS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _switch_off(name: str, help: str) -> Callable[[Any], Any]:
+    return click.option(f"--no-{name}", name, flag_value=False, default=True, help=help)
+
+
+sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
+force = click.option("-f", "--force", is_flag=True, help="Overwrite existing files.")
+
+formats = _together(
+    click.option(
+        "--to",
+        multiple=True,
+        type=click.Choice(list(FORMATS)),
+        help="A format to write. Repeat it for several from one read.",
+    ),
+    click.option(
+        "--compress", type=click.Choice(COMPRESSIONS), help="For text formats.  [default: xz]"
+    ),
+    click.option(
+        "--level",
+        type=int,
+        metavar="N",
+        help="Trade time for size: 0-9 for xz and gz, 1-22 for zst.",
+    ),
+)
+
+reading = _together(
+    click.option(
+        "--table",
+        multiple=True,
+        metavar="NAME",
+        help="Only this table, as NAME or DATABASE.NAME. Repeatable.",
+    ),
+    click.option(
+        "--release",
+        metavar="1.NN",
+        help="Hold tables to this MediaWiki release.  [default: the closest]",
+    ),
+    click.option(
+        "--schema",
+        type=click.Path(dir_okay=False),
+        help="Hold tables to this tables.sql, tables.json or dump.",
+    ),
+    click.option(
+        "--extra-columns",
+        type=click.Choice(["keep", "drop"]),
+        help="Columns that the reference lacks.  [default: drop only the three dead ones]",
+    ),
+    click.option(
+        "--text", multiple=True, metavar="COLUMN", help="Make this column text. Repeatable."
+    ),
+    click.option(
+        "--allow-incomplete", is_flag=True, help="Keep the whole rows of a dump that was cut short."
+    ),
+)
+
+no_sort = _switch_off("sort", "Keep the input's row order, and do not look for repeated keys.")
+
+table_shape = _together(
+    _switch_off("indexes", "Declare the primary key, and no other index."),
+    click.option("--data-only", is_flag=True, help="Only rows, for a table that exists."),
+)
+
+resources = _together(
+    click.option(
+        "--memory",
+        metavar="SIZE",
+        help="Spill rows to disk past this, such as 1G.  [default: a third of RAM, at most 4G]",
+    ),
+    click.option("--temp-dir", type=click.Path(file_okay=False), help="Where to spill rows."),
+    click.option("--threads", type=int, metavar="N", help="[default: the usable cores]"),
+)
+
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing unless the run fails.")
+printing = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON on stdout."),
+    quiet,
+)

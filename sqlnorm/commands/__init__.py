@@ -1,0 +1,1 @@
+"""One module for each command. The package's top level exports them."""

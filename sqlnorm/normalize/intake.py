@@ -1,0 +1,107 @@
+"""Takes in one table's rows as they are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from sqlnorm.errors import BadValue, DumpError
+from sqlnorm.model import Table
+from sqlnorm.normalize.plan import Plan
+from sqlnorm.normalize.spool import Sorted, Spool, Store
+from sqlnorm.normalize.values import Converter, Tally
+from sqlnorm.sources.base import Rows
+from sqlnorm.text import excerpt, named, printable
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The forms of the values that the sinks will ask for."""
+
+    portable: bool = True
+    exact: bool = False
+
+
+@dataclass(frozen=True)
+class Prepared:
+    intake: "Intake"
+    rows: Sorted
+    tally: Tally
+    rows_before: int
+
+
+class Intake:
+    def __init__(self, plan: Plan, source: str, store: Store, needs: Needs, sort: bool) -> None:
+        self.plan, self._source, self._store = plan, source, store
+        self._needs, self._sort = needs, sort
+        self.tally = Tally()
+        # Sorting starts at once only on a key that the dump vouches for. A key that is merely the
+        # reference's may yet give way to one that an ALTER TABLE declares after the rows.
+        self._key = plan.table.key if sort and _is_unique_in(plan.dump, plan.table.key) else ()
+        self.spool = self._new_spool()
+
+    def _new_spool(self) -> Spool:
+        places = [self.plan.dump.column_names.index(name) for name in self._key]
+        explain = partial(_repeated_key, self._source, self.plan.dump.name, self._key)
+        return Spool(self._store, places, explain)
+
+    def prepare(self, rows: Rows) -> Prepared:
+        """Any thread may do this part."""
+        converter = Converter(self.plan, portable=self._needs.portable, exact=self._needs.exact)
+        try:
+            batch = converter.batch(rows.batch)
+            _require_fit_key(converter.tally, self._key)
+        except BadValue as bad:
+            raise bad.located(rows.origin, self.plan.dump.name, rows.rows_before) from None
+        ordered = self.spool.sort(batch, rows.rows_before)
+        return Prepared(self, ordered, converter.tally, rows.rows_before)
+
+    def add(self, prepared: Prepared) -> None:
+        self.tally.add(prepared.tally, prepared.rows_before)
+        self.spool.add(prepared.rows)
+
+    def settle(self, key: tuple[str, ...]) -> None:
+        """Now that the source has ended and the key is certain, sort by it if that is still due."""
+        try:
+            _require_fit_key(self.tally, key)
+        except BadValue as bad:
+            raise bad.located(self._source, self.plan.dump.name, 0) from None
+        if not self._sort or not key or key == self._key:
+            return
+        earlier, self._key = self.spool, key
+        self.spool = self._new_spool()
+        self.spool.was_in_order = earlier.was_in_order
+        for rows in earlier.map(self.spool.sort):
+            self.spool.add(rows)
+        earlier.discard()
+
+
+def _is_unique_in(dump: Table, key: Sequence[str]) -> bool:
+    indexes = filter(None, (dump.primary_key, *dump.indexes))
+    return any(index.unique and set(index.columns) <= set(key) for index in indexes)
+
+
+def _require_fit_key(tally: Tally, key: Sequence[str]) -> None:
+    for name in key:
+        if name in tally.unfit_for_key:
+            raise tally.unfit_for_key[name]
+
+
+def _repeated_key(
+    source: str, table: str, key: Sequence[str], rows: pa.RecordBatch, numbers: Sequence[int]
+) -> DumpError:
+    def shown(row: int, name: str) -> str:
+        value = rows[name][row].as_py()
+        if isinstance(value, str | bytes):
+            return f"'{excerpt(value.encode() if isinstance(value, str) else value)}'"
+        return "NULL" if value is None else str(value)
+
+    which = f"rows {numbers[0]:,} and {numbers[1]:,}" if numbers else "two rows"
+    repeated = ", ".join(f"{printable(name)}={shown(0, name)}" for name in key)
+    names = [name for name in rows.schema.names if not name.startswith("\0")][:8]
+    both = " and ".join(f"({', '.join(shown(row, name) for name in names)})" for row in (0, 1))
+    return DumpError(
+        f"{source}: {which} of {named(table)} have the same key, {repeated}: {both}. "
+        "Remove one, or pass --no-sort to keep both."
+    )

@@ -1,0 +1,129 @@
+"""A table that has been read to its end, ready for the sinks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import pyarrow as pa
+
+from sqlnorm.errors import BadValue
+from sqlnorm.findings import Finding
+from sqlnorm.model import Column, Table
+from sqlnorm.native import text
+from sqlnorm.native.scan import BadRow
+from sqlnorm.normalize.plan import Plan
+from sqlnorm.normalize.spool import Spool
+from sqlnorm.normalize.values import Converter, Tally, shadow_name
+from sqlnorm.sources.rows import default_value
+from sqlnorm.text import counted, named
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class NormalTable:
+    plan: Plan
+    source: str
+    database: str | None
+    rows: int
+    is_sorted: bool
+    findings: list[Finding]
+    notes: list[str]
+    tally: Tally = field(default_factory=Tally)
+    spool: Spool | None = None
+
+    @property
+    def definition(self) -> Table:
+        return self.plan.table
+
+    @property
+    def name(self) -> str:
+        return self.plan.table.name
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return self.plan.schema
+
+    def map(self, work: Callable[["Chunk"], Result]) -> Iterator[Result]:
+        """Apply `work` to all rows on the workers' threads, and yield the results in order."""
+        return self.spool.map(lambda batch: work(Chunk(self, batch))) if self.spool else iter(())
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        return self.map(lambda chunk: chunk.portable)
+
+    @property
+    def next_id(self) -> int:
+        """What the auto-increment column gives the next row."""
+        counters = [column.name for column in self.definition.columns if column.auto_increment]
+        highest = max((self.tally.highest_id[name] for name in counters), default=0)
+        return max(self.definition.next_id or 1, highest + 1)
+
+    def portable_default(self, column: Column) -> pa.Array | None:
+        """A constant default as an array of one value, unless it has no portable form."""
+        if not isinstance(column.default, bytes):
+            return None
+        try:
+            exact = default_value(column)
+            converted = Converter(self.plan).column(column, exact)
+        except (BadRow, BadValue):
+            return None
+        return None if converted.null_count else converted
+
+    @property
+    def portable_notes(self) -> list[str]:
+        """What the portable form did to the values."""
+        escapes = "bytes that text cannot hold are escaped (sqlnorm.original_bytes gives them back)"
+        return [
+            *(
+                f"{named(name)}: in {counted(count, 'value')}, {escapes}"
+                for name, count in self.tally.escaped.items()
+                if self.definition.find(name)
+            ),
+            *(
+                f"{named(name)}: {counted(count, 'zero or empty date')} became NULL"
+                for name, count in self.tally.zero_dates.items()
+                if self.definition.find(name)
+            ),
+        ]
+
+
+class Chunk:
+    """Some rows of a table, in the forms that sinks take."""
+
+    def __init__(self, table: NormalTable, spooled: pa.RecordBatch) -> None:
+        self._table = table
+        self._spooled = dict(zip(spooled.schema.names, spooled.columns, strict=True))
+        self.rows: int = spooled.num_rows
+
+    def _column(self, wanted: pa.Field) -> pa.Array:
+        values = self._spooled.get(wanted.name)
+        return pa.nulls(self.rows, wanted.type) if values is None else values
+
+    @cached_property
+    def portable(self) -> pa.RecordBatch:
+        schema = self._table.schema
+        arrays = [self._column(wanted).cast(wanted.type) for wanted in schema]
+        return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+    @cached_property
+    def printable(self) -> pa.RecordBatch:
+        """The portable form for an encoder of text, to which an integer's width is nothing."""
+        arrays = []
+        for wanted in self._table.schema:
+            values = self._column(wanted)
+            arrays.append(values.cast(wanted.type) if pa.types.is_decimal(wanted.type) else values)
+        return pa.RecordBatch.from_arrays(arrays, self._table.schema.names)
+
+    @cached_property
+    def exact(self) -> pa.RecordBatch:
+        """The values as they came. The table must have been read with `exact=True`."""
+        arrays = []
+        for wanted in self._table.schema:
+            values = self._spooled.get(shadow_name(wanted.name))
+            if values is None:
+                values = self._column(wanted)
+                if self._table.tally.escaped[wanted.name]:
+                    values = text.restore(values)
+            arrays.append(values)
+        return pa.RecordBatch.from_arrays(arrays, self._table.schema.names)

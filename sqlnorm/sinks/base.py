@@ -1,0 +1,58 @@
+"""What every format does. A sink formats; where the bytes go is its writer's business."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from sqlnorm.normalize.table import Chunk, NormalTable
+from sqlnorm.options import Options
+from sqlnorm.text import printable
+
+
+class Writer(Protocol):
+    def write(self, data: bytes | pa.Buffer, /) -> object: ...
+
+
+class Sink(ABC):
+    """The bytes written must not depend on where one chunk ends and the next begins."""
+
+    def __init__(self, table: NormalTable, out: Writer, options: Options) -> None:
+        self.table, self.out, self.options = table, out, options
+        self.notes: list[str] = []
+        self.begin()
+
+    def begin(self) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    def encode(self, chunk: Chunk) -> Any:
+        """The part of the work that any thread may do."""
+
+    def write(self, encoded: Any) -> None:
+        self.out.write(encoded)
+
+    def finish(self) -> None:  # noqa: B027
+        pass
+
+
+def pour(table: NormalTable, sinks: Sequence[Sink], options: Options) -> None:
+    """Fill all sinks in one pass over the rows."""
+
+    def encode(chunk: Chunk) -> tuple[int, list[Any]]:
+        return chunk.rows, [sink.encode(chunk) for sink in sinks]
+
+    label = f"{'writing' if sinks else 'checking'} {printable(table.name)}"
+    with options.progress.stage(label, table.rows, "rows") as advance:
+        for rows, encoded in table.map(encode):
+            for sink, piece in zip(sinks, encoded, strict=True):
+                sink.write(piece)
+            advance(rows)
+        for sink in sinks:
+            sink.finish()
+
+
+def separated(count: int, separator: bytes, first: bytes = b"") -> list[bytes]:
+    """The prefixes that an encoder puts before each of `count` values."""
+    return [first, *[separator] * (count - 1)]

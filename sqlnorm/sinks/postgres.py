@@ -1,0 +1,56 @@
+"""A script for psql: one transaction, which stops at the first error."""
+
+import pyarrow as pa
+
+from sqlnorm.native.encode import Dialect
+from sqlnorm.normalize.table import Chunk
+from sqlnorm.sinks.base import Sink, separated
+from sqlnorm.sinks.postgres_ddl import PostgresTable, quote_name
+
+_COPY_TEXT = Dialect(
+    null=rb"\N",
+    escapes={b"\\": rb"\\", b"\t": rb"\t", b"\n": rb"\n", b"\r": rb"\r"},
+    hex_prefix=rb"\\x",
+    quote_all=True,
+)
+OPENING = """\
+-- Written by sqlnorm. Run it with psql.
+\\set ON_ERROR_STOP on
+SET client_encoding = 'UTF8';
+BEGIN;
+SET LOCAL statement_timeout = 0;
+SET LOCAL IntervalStyle = postgres;
+
+"""
+
+
+def copy_rows(batch: pa.RecordBatch) -> pa.Buffer:
+    return _COPY_TEXT.encode(batch, separated(batch.num_columns, b"\t"), b"\n")
+
+
+class PostgresSink(Sink):
+    def begin(self) -> None:
+        self._ddl = ddl = PostgresTable(self.table, self.options.indexes)
+        self._name = name = quote_name(ddl.name)
+        self.notes += ddl.notes
+        self.out.write(OPENING.encode())
+        copy = f"COPY {name} ({ddl.column_list}) FROM stdin"
+        if self.options.data_only:
+            self._write_statements([copy])
+            return
+        sequence = ddl.create_sequence(name, quote_name(ddl.sequence)) if ddl.sequence else []
+        self._write_statements([ddl.create(name), *sequence, f"{copy} WITH (FREEZE)"])
+
+    def _write_statements(self, statements: list[str]) -> None:
+        self.out.write("".join(f"{statement};\n" for statement in statements).encode())
+
+    def encode(self, chunk: Chunk) -> pa.Buffer:
+        return copy_rows(chunk.printable)
+
+    def finish(self) -> None:
+        ddl, name = self._ddl, self._name
+        self.out.write(b"\\.\n\n")
+        if not self.options.data_only:
+            indexes = [index.create(name, index.name) for index in ddl.indexes]
+            self._write_statements([ddl.add_key(name)] * bool(ddl.key) + indexes)
+        self._write_statements([f"ANALYZE {name}", "COMMIT"])
