@@ -1,0 +1,1 @@
+"""Wikimedia's download site and its mirrors."""

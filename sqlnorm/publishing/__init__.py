@@ -1,0 +1,1 @@
+"""Wikimedia's runs as a normalized, static mirror."""
