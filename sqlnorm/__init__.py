@@ -3,7 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sqlnorm.errors import DumpError, IncompleteDump, OutputError, SqlnormError, UsageError
+from sqlnorm.errors import (
+    DatabaseError,
+    DumpError,
+    IncompleteDump,
+    OutputError,
+    SqlnormError,
+    UsageError,
+)
 from sqlnorm.text import original_bytes
 
 if TYPE_CHECKING:
@@ -11,6 +18,7 @@ if TYPE_CHECKING:
     from sqlnorm.commands.convert import convert
 
 __all__ = [
+    "DatabaseError",
     "DumpError",
     "IncompleteDump",
     "OutputError",
@@ -18,7 +26,10 @@ __all__ = [
     "UsageError",
     "check",
     "convert",
+    "fetch",
     "original_bytes",
+    "publish",
+    "verify",
 ]
 
 

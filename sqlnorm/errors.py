@@ -1,10 +1,15 @@
 """Everything that sqlnorm raises on purpose. A message says where, what, and what to do."""
 
+import re
+
 from sqlnorm.text import named, printable
+
+_PASSWORD = re.compile(r"(:/+[^\s:/@]*):\S*@")  # In an address, even a mistyped one.
 
 
 class SqlnormError(Exception):
     def __init__(self, message: str) -> None:
+        message = _PASSWORD.sub(r"\1@", message)
         super().__init__("\n".join(map(printable, message.split("\n"))))
 
 
@@ -22,6 +27,14 @@ class IncompleteDump(DumpError):
 
 class OutputError(SqlnormError):
     """A result cannot be written."""
+
+
+class DatabaseError(SqlnormError):
+    """A database refused something, or went away."""
+
+
+class SourceLost(DatabaseError):
+    """A live source went away. Reading it again from the start may work."""
 
 
 class BadValue(DumpError):

@@ -32,6 +32,14 @@ def as_list(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
+def comma_list(names: str | Sequence[str]) -> list[str]:
+    """
+    >>> comma_list(["a, b", "c"])
+    ['a', 'b', 'c']
+    """
+    return [name.strip() for group in as_list(names) for name in group.split(",") if name.strip()]
+
+
 @dataclass(frozen=True)
 class Options:
     """Each library call takes these as keyword arguments. docs/commands.md describes them."""
@@ -41,6 +49,9 @@ class Options:
     schema: Location | None = None
     extra_columns: Literal["keep", "drop"] | None = None
     text: str | Sequence[str] = ()
+    columns: str | Sequence[str] = ()
+    where: str | None = None
+    key: str | Sequence[str] = ()
     sort: bool = True
     indexes: bool = True
     data_only: bool = False
@@ -48,6 +59,7 @@ class Options:
     memory: int | str | None = None
     temp_dir: Location | None = None
     threads: int | None = None
+    mirror: str | None = None
     progress: Progress = field(default_factory=Progress)
 
     def __post_init__(self) -> None:

@@ -1,5 +1,6 @@
 """Text that loses no byte, and text that is safe to print."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 
@@ -38,6 +39,20 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shortened(name: str, most_bytes: int) -> str:
+    """A long name's start and a hash of all of it, so that two never become one."""
+    raw = name.encode()
+    if len(raw) <= most_bytes:
+        return name
+    return f"{raw[: most_bytes - 9].decode(errors='ignore')}_{hashlib.sha256(raw).hexdigest()[:8]}"
+
+
+def safe_name(name: str) -> str:
+    """A name from a dump as one harmless part of a path. A stem and an ending fit beside it."""
+    safe = re.sub(r"[^\w.-]|^[.-]", lambda char: "%" + char[0].encode().hex("%").upper(), name)
+    return shortened(safe, 128)
 
 
 def named(name: str) -> str:

@@ -44,6 +44,10 @@ formats = _together(
     ),
 )
 
+mirror = click.option(
+    "--mirror", metavar="URL", help="Where WIKI:TABLE comes from.  [default: dumps.wikimedia.org]"
+)
+
 reading = _together(
     click.option(
         "--table",
@@ -71,6 +75,16 @@ reading = _together(
     ),
     click.option(
         "--allow-incomplete", is_flag=True, help="Keep the whole rows of a dump that was cut short."
+    ),
+    mirror,
+)
+
+selecting = _together(
+    columns := click.option(
+        "--columns", multiple=True, metavar="A,B", help="Only these columns, in this order."
+    ),
+    click.option(
+        "--where", metavar="SQL", help="Only rows that meet this condition, in DuckDB's SQL."
     ),
 )
 

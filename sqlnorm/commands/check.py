@@ -12,7 +12,7 @@ from sqlnorm.sinks.base import pour
 def check(*sources: Location, schema_only: bool = False, **options: Any) -> Report:
     """Read dumps as `convert` would, write nothing, and report what it would change."""
     with timed_report() as report, Job(Options(**options)) as job:
-        for source in find_sources(sources):
+        for source in find_sources(sources, job.options):
             if schema_only:
                 found = job.peek(source)
             else:

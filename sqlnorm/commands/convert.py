@@ -15,10 +15,11 @@ from sqlnorm.sinks.base import pour
 from sqlnorm.sinks.compression import Compressor
 from sqlnorm.sinks.destination import Destination, Target, require_level
 from sqlnorm.sinks.files import PendingFiles, StandardOutput
+from sqlnorm.sources.base import Source
 
 
 def convert(
-    *sources: Location,
+    *sources: Location | Source,
     output: Location | None = None,
     to: str | Sequence[str] = (),
     compress: str | None = None,
@@ -32,12 +33,13 @@ def convert(
     require_level(level, targets)
     exactness = {target.format.is_exact for target in targets}
     needs = Needs(portable=False in exactness, exact=True in exactness)
-    found = find_sources(sources)
     with (
         timed_report() as report,
         PendingFiles() as files,
         Job(Options(**options), near=destination.folder) as job,
     ):
+        found = find_sources(sources, job.options)
+        job.look_ahead(found)
         if destination.folder:
             files.make_folder(destination.folder)
         for source in found:

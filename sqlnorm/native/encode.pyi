@@ -2,6 +2,8 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+def as_text(array: pa.Array, spelling: str = "portable") -> pa.Array: ...
+
 class Dialect:
     def __init__(
         self,
@@ -15,5 +17,9 @@ class Dialect:
         bytes_as_text: bool = False,
     ) -> None: ...
     def encode(
-        self, batch: pa.RecordBatch, prefixes: Sequence[bytes], row_end: bytes
+        self,
+        batch: pa.RecordBatch,
+        prefixes: Sequence[bytes],
+        row_end: bytes,
+        bare: Sequence[int] = (),
     ) -> pa.Buffer: ...

@@ -1,6 +1,6 @@
 """Rows as lines of text. A Dialect says how; the sinks hold the dialects."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
@@ -212,6 +212,42 @@ cdef inline uint8_t* put_value(
     return put(out, rules.outer_quote)
 
 
+cdef inline uint8_t* respelled(uint8_t* start, uint8_t* end, bint packed) noexcept nogil:
+    """An ISO time as MySQL writes it, or as MediaWiki does."""
+    cdef uint8_t* out = start
+    while start < end:
+        out[0] = c' ' if start[0] == c'T' else start[0]
+        out += c'0' <= start[0] <= c'9' if packed else start[0] != c'Z'
+        start += 1
+    return out
+
+
+def as_text(array, str spelling="portable"):
+    """Each value as CSV spells it. Times may be spelled for "mysql" instead, or "packed"."""
+    if pa.types.is_string(array.type) or pa.types.is_floating(array.type):
+        return pc.cast(array, pa.string())
+    cdef Dialect plain = Dialect(null=b"", escapes={b"x": b"x"}, hex_prefix=rb"\x")
+    cdef Field field
+    field.view, field.bare = view_of(array), False
+    cdef Py_ssize_t rows = len(array), row, room = SLACK + plain.room_for(&field.view, rows)
+    if room > INT32_MAX:
+        raise OverflowError("more text than one Arrow array holds")
+    offsets_buffer, data_buffer = pa.allocate_buffer(4 * rows + 4), pa.allocate_buffer(room)
+    cdef int32_t* offsets = <int32_t*>address_of(offsets_buffer)
+    cdef uint8_t* start = address_of(data_buffer)
+    cdef uint8_t* out = start
+    cdef bint respell = spelling != "portable", packed = spelling == "packed"
+    with nogil:
+        offsets[0] = 0
+        for row in range(rows):
+            out = put_value(out, &field, row, rows, &plain.rules)
+            if respell:
+                out = respelled(start + offsets[row], out, packed)
+            offsets[row + 1] = <int32_t>(out - start)
+    validity = array.is_valid().buffers()[1] if array.null_count else None
+    return pa.Array.from_buffers(pa.string(), rows, [validity, offsets_buffer, data_buffer])
+
+
 cdef class Dialect:
     """How one format spells values.
 
@@ -242,8 +278,11 @@ cdef class Dialect:
         self.rules.quote_all, self.rules.bytes_as_text = quote_all, bytes_as_text
         self.longest_escape = max(2, *map(len, escapes.values()))
 
-    def encode(self, batch, prefixes, bytes row_end):
-        """Each row as prefix, value, prefix, value and so on, then `row_end`."""
+    def encode(self, batch, prefixes, bytes row_end, bare=()):
+        """Each row as prefix, value, prefix, value and so on, then `row_end`.
+
+        The text columns whose numbers are in `bare` are written as they are.
+        """
         cdef Py_ssize_t rows = batch.num_rows, row, room = SLACK + rows * len(row_end)
         cdef int width = batch.num_columns, column
         cdef Piece ending = piece_of(row_end)
@@ -257,6 +296,7 @@ cdef class Dialect:
         try:
             for column, (array, prefix) in enumerate(zip(batch.columns, prefixes, strict=True)):
                 field = &fields[column]
+                field.bare = column in bare
                 if array.type == pa.float64():  # Arrow prints the shortest exact form.
                     array, field.bare = pc.cast(array, pa.string()), True
                 held.append((array, prefix))

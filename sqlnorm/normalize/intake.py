@@ -1,8 +1,9 @@
 """Takes in one table's rows as they are read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -13,6 +14,9 @@ from sqlnorm.normalize.spool import Sorted, Spool, Store
 from sqlnorm.normalize.values import Converter, Tally
 from sqlnorm.sources.base import Rows
 from sqlnorm.text import excerpt, named, printable
+
+if TYPE_CHECKING:
+    from sqlnorm.normalize.where import Condition
 
 
 @dataclass(frozen=True)
@@ -26,47 +30,67 @@ class Needs:
 @dataclass(frozen=True)
 class Prepared:
     intake: "Intake"
-    rows: Sorted
+    ordered: Sorted
     tally: Tally
     rows_before: int
 
 
 class Intake:
-    def __init__(self, plan: Plan, source: str, store: Store, needs: Needs, sort: bool) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        source: str,
+        store: Store,
+        needs: Needs,
+        sort: bool,
+        condition: "Condition | None",
+    ) -> None:
         self.plan, self._source, self._store = plan, source, store
-        self._needs, self._sort = needs, sort
+        self._needs, self._sort, self._condition = needs, sort, condition
         self.tally = Tally()
+        self.rows = 0
+        # Until a table has its primary key, any column may turn out to be needed for it.
+        needed = {*plan.table.column_names, *plan.sort_key}
+        unneeded = set(plan.dump.column_names) - needed if plan.dump.primary_key else set()
+        self._carried = replace(plan, dump=plan.dump.without(unneeded))
         # Sorting starts at once only on a key that the dump vouches for. A key that is merely the
         # reference's may yet give way to one that an ALTER TABLE declares after the rows.
-        self._key = plan.table.key if sort and _is_unique_in(plan.dump, plan.table.key) else ()
+        self._key = plan.sort_key if sort and _is_unique_in(plan.dump, plan.sort_key) else ()
         self.spool = self._new_spool()
 
     def _new_spool(self) -> Spool:
-        places = [self.plan.dump.column_names.index(name) for name in self._key]
+        places = [self._carried.dump.column_names.index(name) for name in self._key]
         explain = partial(_repeated_key, self._source, self.plan.dump.name, self._key)
         return Spool(self._store, places, explain)
 
     def prepare(self, rows: Rows) -> Prepared:
         """Any thread may do this part."""
-        converter = Converter(self.plan, portable=self._needs.portable, exact=self._needs.exact)
+        converter = Converter(self._carried, portable=self._needs.portable, exact=self._needs.exact)
+        batch, kept = rows.batch.select(self._carried.dump.column_names), None
+        table = self.plan.dump.name
         try:
-            batch = converter.batch(rows.batch)
-            _require_fit_key(converter.tally, self._key)
+            if self._condition:
+                kept = self._condition.rows_kept(self.plan, rows.batch)
+                batch = batch.take(kept)
+            batch = converter.batch(batch)
         except BadValue as bad:
-            raise bad.located(rows.origin, self.plan.dump.name, rows.rows_before) from None
-        ordered = self.spool.sort(batch, rows.rows_before)
+            raise _among(kept, bad).located(rows.origin, table, rows.rows_before) from None
+        unfit = converter.tally.unfit_for_key
+        unfit.update({name: _among(kept, fault) for name, fault in unfit.items()})
+        for fault in filter(None, map(unfit.get, self._key)):
+            raise fault.located(rows.origin, table, rows.rows_before)
+        ordered = self.spool.sort(batch, rows.rows_before if kept is None else None)
         return Prepared(self, ordered, converter.tally, rows.rows_before)
 
     def add(self, prepared: Prepared) -> None:
         self.tally.add(prepared.tally, prepared.rows_before)
-        self.spool.add(prepared.rows)
+        self.rows += prepared.ordered.rows.rows
+        self.spool.add(prepared.ordered)
 
     def settle(self, key: tuple[str, ...]) -> None:
         """Now that the source has ended and the key is certain, sort by it if that is still due."""
-        try:
-            _require_fit_key(self.tally, key)
-        except BadValue as bad:
-            raise bad.located(self._source, self.plan.dump.name, 0) from None
+        for bad in filter(None, map(self.tally.unfit_for_key.get, key)):
+            raise bad.located(self._source, self.plan.dump.name, 0)
         if not self._sort or not key or key == self._key:
             return
         earlier, self._key = self.spool, key
@@ -77,15 +101,14 @@ class Intake:
         earlier.discard()
 
 
+def _among(kept: pa.Array | None, bad: BadValue) -> BadValue:
+    """With the row counted as before --where."""
+    return bad if kept is None else BadValue(kept[bad.row].as_py(), bad.column, bad.problem)
+
+
 def _is_unique_in(dump: Table, key: Sequence[str]) -> bool:
     indexes = filter(None, (dump.primary_key, *dump.indexes))
     return any(index.unique and set(index.columns) <= set(key) for index in indexes)
-
-
-def _require_fit_key(tally: Tally, key: Sequence[str]) -> None:
-    for name in key:
-        if name in tally.unfit_for_key:
-            raise tally.unfit_for_key[name]
 
 
 def _repeated_key(

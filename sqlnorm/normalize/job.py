@@ -1,33 +1,37 @@
 """One command's run: its threads, its memory, and the reading of each source."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sqlnorm import machine
-from sqlnorm.errors import UsageError
+from sqlnorm.errors import SourceLost, UsageError
 from sqlnorm.findings import Finding
-from sqlnorm.model import Table
 from sqlnorm.normalize.intake import Intake, Needs, Prepared
-from sqlnorm.normalize.plan import Plan, columns_called, make_plan
+from sqlnorm.normalize.plan import Plan, make_plan
 from sqlnorm.normalize.spill import SpillFile
 from sqlnorm.normalize.spool import Store
 from sqlnorm.normalize.table import NormalTable
+from sqlnorm.normalize.unmet import Unmet
 from sqlnorm.options import Options, as_list, parse_size
-from sqlnorm.progress import Advance
+from sqlnorm.portable import Description
 from sqlnorm.schema.references import References
-from sqlnorm.sources.base import Contents, Request, Source, SourceTable, is_called
-from sqlnorm.text import listed, named, printable
+from sqlnorm.sources.base import Contents, Request, Source, SourceTable
+from sqlnorm.text import counted, listed, printable
 from sqlnorm.workers import Line, Workers
 
-_MOST_NAMES_SHOWN = 30
+if TYPE_CHECKING:
+    from sqlnorm.normalize.where import Condition
+
+RETRY_SECONDS = (0.5, 1, 2, 4, 8, 16, 32)  # Long enough for a server to restart.
 
 
 @dataclass(frozen=True)
 class Normalized:
-    """A source that has been read to its end."""
+    """A source that has been read."""
 
     tables: list[NormalTable]
     complete: bool | None
@@ -44,9 +48,13 @@ class Job:
         self.budget = parse_size(options.memory) if options.memory else machine.default_memory()
         self.workers = Workers(options.threads or machine.usable_cores())
         self._near = near
-        self._unmet_tables = dict.fromkeys(as_list(options.table))
-        self._unmet_text = dict.fromkeys(as_list(options.text))
-        self._tables_seen: dict[str, None] = {}
+        self._unmet = Unmet(options)
+        self._condition: Condition | None = None
+        self._condition_fitted = False
+        if options.where is not None:
+            from sqlnorm.normalize import where
+
+            self._condition = where.Condition(options.where)
 
     def __enter__(self) -> Self:
         return self
@@ -59,85 +67,140 @@ class Job:
         chosen = self.options.temp_dir
         return Path(chosen) if chosen else machine.default_temp_dir(self._near)
 
-    def plan(self, table: SourceTable) -> Plan:
-        return make_plan(table.definition, self.references, self.options)
+    def _plan(self, table: SourceTable) -> Plan:
+        return make_plan(table.definition, self.references, self.options, table.description)
 
-    def _request(self, batch_bytes: int, advance: Advance, peek: bool = False) -> Request:
-        tables, allow_incomplete = as_list(self.options.table), self.options.allow_incomplete
-        define = self.references.define
-        return Request(tables, define, batch_bytes, advance, allow_incomplete, peek, peek)
+    def _condition_for(self, plan: Plan) -> "Condition | None":
+        fits = self._condition is not None and self._condition.fits(plan)
+        self._condition_fitted |= fits
+        return self._condition if fits else None
 
-    def peek(self, source: Source) -> Normalized:
+    def _request(self) -> Request:
+        tables, define = as_list(self.options.table), self.references.define
+        request = Request(tables, define, 1 << 20, lambda _: None, self.options.allow_incomplete)
+        return replace(request, describe=self._describe)
+
+    def _describe(self, name: str, columns: Sequence[str]) -> Description | None:
+        """For portable rows with only a header, if a reference knows their columns."""
+        known = self.references.define(name, columns)
+        if not known or not all(map(known.find, columns)):
+            return None
+        # The rows may lack the key, but then its index is gone and another may take its place.
+        table = known.without(set(known.column_names) - {known[column].name for column in columns})
+        options = Options(text=self.options.text, columns=columns, extra_columns="keep")
+        return make_plan(table, self.references, options).description
+
+    def peek(self, source: Source, *, to_the_end: bool = False) -> Normalized:
         """The definitions alone, from no more of the source than they need."""
         contents = Contents()
-        for _ in source.read(self._request(1 << 20, lambda _: None, peek=True), contents):
+        request = replace(self._request(), definitions_only=True, peek=not to_the_end)
+        for _ in source.read(request, contents):
             pass
         tables = [self._table(source, table, None) for table in contents.tables]
-        return self._account_for(contents, tables, contents.notes)
+        return self._account_for(source, contents, tables)
+
+    def look_ahead(self, sources: Sequence[Source]) -> None:
+        """Refuse a mistyped name before the long work, where a peek shows all that there is."""
+        if (self._unmet or self._condition) and all(source.can_be_reread for source in sources):
+            peeks = [(source, self.peek(source)) for source in sources]
+            if all(is_all_of(source, peek) for source, peek in peeks):
+                self.require_all_met()
 
     @contextmanager
     def read(
-        self, source: Source, needs: Needs, foresee: Callable[[Plan], None] = lambda plan: None
-    ) -> Iterator[Normalized]:
-        """Read a source to its end. `foresee` gets each table early, and may refuse it."""
-        with closing(SpillFile(self.temp_dir)) as file:
-            store = Store(self.budget, file, self.workers)
-            contents = Contents()
-            intakes = self._take_in(source, contents, store, needs, foresee)
-            tables = [self._settled(source, table, intakes.get(table)) for table in contents.tables]
-            notes = contents.notes
-            if contents.complete is None:
-                notes.append(
-                    f"{source.name} has no ending of its own, "
-                    "so a cut between two statements would not show"
-                )
-            try:
-                yield self._account_for(contents, tables, notes)
-            finally:
-                for spool in list(store.spools):
-                    spool.discard()
-
-    def _take_in(
         self,
         source: Source,
-        contents: Contents,
+        needs: Needs,
+        foresee: Callable[[Plan], None] = lambda plan: None,
+        *,
+        unwanted: Collection[str] = (),
+        share: int = 1,
+    ) -> Iterator[Normalized]:
+        """Read a source to its end, in one `share` of the memory budget.
+
+        `foresee` gets each table early, and may refuse it. A live source that goes away is read
+        again from its start, so that all its tables are of one snapshot.
+        """
+        request = replace(self._request(), exact=needs.exact, unwanted=unwanted)
+        for attempt, pause in enumerate((*RETRY_SECONDS, None), 1):
+            with ExitStack() as cleanup:
+                file = cleanup.enter_context(closing(SpillFile(self.temp_dir)))
+                store = cleanup.enter_context(
+                    closing(Store(self.budget // share, file, self.workers))
+                )
+                try:
+                    read = self._read(source, request, store, needs, foresee)
+                except SourceLost as lost:
+                    if pause is None:
+                        raise SourceLost(f"{lost} (tried {attempt} times)") from None
+                else:
+                    if attempt > 1:
+                        read.notes.append(
+                            f"{source.name} went away, and was read again from its start"
+                        )
+                    yield read
+                    return
+            with self.options.progress.stage(f"waiting for {source.name}", None, "steps"):
+                time.sleep(pause)
+
+    def _read(
+        self,
+        source: Source,
+        request: Request,
         store: Store,
         needs: Needs,
         foresee: Callable[[Plan], None],
-    ) -> dict[SourceTable, Intake]:
+    ) -> Normalized:
+        contents = Contents()
         intakes: dict[SourceTable, Intake] = {}
         line: Line[Prepared] = Line(self.workers)
         label = f"reading {printable(source.stem) or source.name}"
-        with (
-            self.options.progress.stage(label, source.size, "bytes") as advance,
-            closing(source.read(self._request(store.batch_bytes, advance), contents)) as batches,
-        ):
-            for rows in batches:
-                if rows.table not in intakes:
-                    foresee(plan := self.plan(rows.table))
-                    intakes[rows.table] = Intake(plan, source.name, store, needs, self.options.sort)
-                for prepared in line.add(intakes[rows.table].prepare, rows):
-                    prepared.intake.add(prepared)
+        with self.options.progress.stage(label, source.size, "bytes") as advance:
+            request = replace(request, batch_bytes=store.batch_bytes, advance=advance)
+            with closing(source.read(request, contents)) as batches:
+                for rows in batches:
+                    if rows.table not in intakes:
+                        foresee(plan := self._plan(rows.table))
+                        sort, condition = self.options.sort, self._condition_for(plan)
+                        intakes[rows.table] = Intake(
+                            plan, source.name, store, needs, sort, condition
+                        )
+                    for prepared in line.add(intakes[rows.table].prepare, rows):
+                        prepared.intake.add(prepared)
             for prepared in line.drain():
                 prepared.intake.add(prepared)
-        return intakes
+        tables = [self._settled(source, table, intakes.get(table)) for table in contents.tables]
+        if contents.complete is None:
+            contents.notes.append(
+                f"{source.name} has no ending of its own, so a cut between rows might not show"
+            )
+        return self._account_for(source, contents, tables)
 
     def _table(self, source: Source, table: SourceTable, intake: Intake | None) -> NormalTable:
-        plan = intake.plan if intake and intake.plan.dump == table.definition else self.plan(table)
+        plan = intake.plan if intake and intake.plan.dump == table.definition else self._plan(table)
         findings, notes = list(plan.findings), list(table.notes)
         if not table.names_columns:
             message = "the INSERTs name no columns: named in every INSERT and COPY"
             findings.append(Finding("no-column-list", None, message, drift=True))
         if plan.table.left_out:
             notes.append(f"left out: {', '.join(plan.table.left_out)}")
-        is_sorted = self.options.sort and bool(plan.table.key)
-        return NormalTable(
-            plan, source.name, table.database, table.rows, is_sorted, findings, notes
-        )
+        if plan.sort_key and not plan.table.key:
+            notes.append(
+                f"--columns leaves out some of {listed(plan.sort_key)}: no key is declared"
+            )
+        rows = intake.rows if intake else 0
+        if self._condition:
+            kept = f"keeps {rows:,} of {counted(table.rows, 'row')}"
+            fits = self._condition_for(plan)
+            notes.append(
+                f"--where {kept if fits else 'names none of its columns: all rows are kept'}"
+            )
+        is_sorted = self.options.sort and bool(plan.sort_key)
+        return NormalTable(plan, source.name, table.database, rows, is_sorted, findings, notes)
 
     def _settled(self, source: Source, read: SourceTable, intake: Intake | None) -> NormalTable:
         table = self._table(source, read, intake)
-        key = table.definition.key
+        key = table.plan.sort_key
         if not intake:
             message = "the table has no rows: its outputs are empty, with their types"
             table.findings.append(Finding("empty-table", None, message, drift=False))
@@ -152,29 +215,22 @@ class Job:
         return table
 
     def _account_for(
-        self, contents: Contents, tables: list[NormalTable], notes: list[str]
+        self, source: Source, contents: Contents, tables: list[NormalTable]
     ) -> Normalized:
-        self._tables_seen |= dict.fromkeys([*contents.passed_over, *(t.name for t in tables)])
+        for name in contents.passed_over:
+            self._unmet.see_table(None, name)
         for table in tables:
-            self.note_met(table.database, table.plan.dump)
-        return Normalized(tables, contents.complete, notes)
-
-    def note_met(self, database: str | None, table: Table) -> None:
-        for wanted in list(self._unmet_tables):
-            if is_called(wanted, database, table.name):
-                del self._unmet_tables[wanted]
-        for name in columns_called(self._unmet_text, table):
-            del self._unmet_text[name]
+            self._unmet.see_table(table.database or source.database, table.name)
+            self._unmet.see_plan(table.plan)
+        return Normalized(tables, contents.complete, contents.notes)
 
     def require_all_met(self) -> None:
-        """Once every source is read: a name that matched nothing was probably mistyped."""
-        if self._unmet_tables:
-            seen = list(self._tables_seen)
-            there = ", ".join(map(named, seen[:_MOST_NAMES_SHOWN]))
-            there += ", ..." * (len(seen) > _MOST_NAMES_SHOWN)
-            missing = named(next(iter(self._unmet_tables)))
-            raise UsageError(f"there is no table {missing}. The tables are: {there}.")
-        if self._unmet_text:
-            raise UsageError(
-                f"--text: no table has a column {named(next(iter(self._unmet_text)))}."
-            )
+        """For when every source has been seen."""
+        self._unmet.refuse()
+        if self._condition and self._condition.misfit and not self._condition_fitted:
+            raise self._condition.misfit
+
+
+def is_all_of(source: Source, peek: Normalized) -> bool:
+    """Whether a peek saw every table, as far as anything but reading on can tell."""
+    return bool(peek.complete) or any(source.is_named_after(table.name) for table in peek.tables)

@@ -5,76 +5,38 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from sqlnorm.column_types import Family
+from sqlnorm.errors import UsageError
 from sqlnorm.findings import Finding
-from sqlnorm.model import Column, Table
-from sqlnorm.options import Options, as_list
+from sqlnorm.model import PRIMARY, Column, Index, IndexPart, Table
+from sqlnorm.options import Options, as_list, comma_list
+from sqlnorm.portable import Description, holds_mediawiki_time
+from sqlnorm.portable import is_calendar as is_calendar
 from sqlnorm.schema.drift import Reconciliation
 from sqlnorm.schema.references import References
-
-UTC_TIME = pa.timestamp("us", "UTC")
-_TIMES = {
-    "date": pa.date32(),
-    "datetime": pa.timestamp("us"),
-    "timestamp": UTC_TIME,
-    "time": pa.duration("us"),
-}
-_MOST_DECIMAL128_DIGITS = 38
+from sqlnorm.text import named
 
 
 @dataclass(frozen=True)
 class Plan:
     dump: Table
-    table: Table
-    reference: str | None
-    is_mediawiki: bool
+    whole: Table  # Normalized, before --columns.
+    description: Description
     findings: list[Finding]
-    as_text: frozenset[str]  # The columns that --text names.
-
-    def portable_type(self, column: Column) -> pa.DataType:
-        if column.name in self.as_text:
-            return pa.string()
-        if self.is_mediawiki and column.type.name == "bigint":
-            return pa.int64()
-        if self.is_mediawiki and column.type.is_string:
-            # A reference may widen a type, but the dump's says whether the values are times.
-            return _mediawiki_string_type(self.dump.find(column.name) or column)
-        return _portable_type(column)
 
     @property
-    def schema(self) -> pa.Schema:
-        fields = []
-        for column in self.table.columns:
-            arrow_type = self.portable_type(column)
-            may_be_zero = is_calendar(arrow_type) and column.name not in self.table.key
-            fields.append(pa.field(column.name, arrow_type, column.nullable or may_be_zero))
-        return pa.schema(fields)
+    def table(self) -> Table:
+        return self.description.table
 
+    @property
+    def sort_key(self) -> tuple[str, ...]:
+        return self.whole.key
 
-def is_calendar(arrow_type: pa.DataType) -> bool:
-    return bool(pa.types.is_timestamp(arrow_type) or pa.types.is_date(arrow_type))
+    @property
+    def as_text(self) -> frozenset[str]:
+        return self.description.as_text
 
-
-def _portable_type(column: Column) -> pa.DataType:
-    declared = column.type
-    if declared.family in (Family.INTEGER, Family.BIT):
-        # Signed, so that subtracting works; and no narrower than Postgres's narrowest.
-        bits = declared.limits[1].bit_length()
-        signed = (pa.int16(), pa.int32(), pa.int64())
-        return next((integer for integer in signed if bits < integer.bit_width), pa.uint64())
-    if declared.family is Family.DECIMAL:
-        is_small = (declared.size or 0) <= _MOST_DECIMAL128_DIGITS
-        return (pa.decimal128 if is_small else pa.decimal256)(declared.size, declared.scale)
-    if declared.family is Family.TIME:
-        return _TIMES[declared.name]
-    return {Family.FLOAT: pa.float64(), Family.BYTES: pa.binary()}.get(declared.family, pa.string())
-
-
-def _mediawiki_string_type(column: Column) -> pa.DataType:
-    name = column.name.lower()
-    if name == "cl_sortkey":
-        return pa.binary()
-    return UTC_TIME if column.type.size == 14 and not name.endswith("_expiry") else pa.string()
+    def portable_type(self, column: Column) -> pa.DataType:
+        return self.description.portable_type(column)
 
 
 def columns_called(names: Collection[str], table: Table) -> dict[str, str]:
@@ -86,12 +48,60 @@ def columns_called(names: Collection[str], table: Table) -> dict[str, str]:
     return found
 
 
-def make_plan(dump: Table, references: References, options: Options) -> Plan:
+def make_plan(
+    dump: Table, references: References, options: Options, earlier: Description | None = None
+) -> Plan:
+    """`earlier` comes with a file that we wrote. Its choices stand unless others are asked for."""
+    findings: list[Finding] = []
+    if earlier and not (options.release or options.schema or options.extra_columns):
+        description = earlier
+    else:
+        description, findings = _reconciled(dump, references, options, earlier)
+    whole = _with_key(description.table, comma_list(options.key))
+    as_text = description.as_text | set(columns_called(as_list(options.text), whole).values())
+    table = _with_columns(whole, comma_list(options.columns))
+    return Plan(dump, whole, replace(description, table=table, as_text=as_text), findings)
+
+
+def _reconciled(
+    dump: Table, references: References, options: Options, earlier: Description | None
+) -> tuple[Description, list[Finding]]:
     reference, is_mediawiki = references.choose(dump)
     settled = Reconciliation(dump, reference.table if reference else None, options.extra_columns)
-    table = settled.table
+    table, label = settled.table, reference.label if reference else None
+    if earlier:
+        return replace(earlier, table=table, reference=label), settled.findings
     if not table.charset:  # The server's own default might not hold the values.
         table = replace(table, charset="binary" if is_mediawiki else "utf8mb4")
-    as_text = frozenset(columns_called(as_list(options.text), table).values())
-    label = reference.label if reference else None
-    return Plan(dump, table, label, is_mediawiki, settled.findings, as_text)
+    # A reference may widen a type, but the dump's own says whether the values are times.
+    columns = {column.name: column for column in (*table.columns, *dump.columns)}
+    times = {name for name, column in columns.items() if holds_mediawiki_time(column)}
+    description = Description(table, label, is_mediawiki, frozenset(times if is_mediawiki else ()))
+    return description, settled.findings
+
+
+def _with_key(table: Table, names: list[str]) -> Table:
+    if not names:
+        return table
+    found = columns_called(names, table)
+    if missing := [name for name in names if name not in found]:
+        raise UsageError(f"--key: {named(table.name)} has no column {named(missing[0])}.")
+    key = list(dict.fromkeys(found.values()))
+    return replace(
+        table,
+        columns=tuple(replace(c, nullable=c.nullable and c.name not in key) for c in table.columns),
+        primary_key=Index(PRIMARY, tuple(map(IndexPart, key)), unique=True),
+    )
+
+
+def _with_columns(table: Table, names: list[str]) -> Table:
+    """A table that has none of the columns stays whole."""
+    chosen = list(dict.fromkeys(columns_called(names, table).values()))
+    if not chosen:
+        return table
+    narrow = table.without(set(table.column_names) - set(chosen))
+    leading = {index.columns[0] for index in (narrow.primary_key, *narrow.indexes) if index}
+    columns = [table[name] for name in chosen]
+    # MySQL counts only in a column that begins an index.
+    columns = [replace(c, auto_increment=c.auto_increment and c.name in leading) for c in columns]
+    return replace(narrow, columns=tuple(columns))

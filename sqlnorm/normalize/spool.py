@@ -39,6 +39,10 @@ class Store:
         self.spools: list[Spool] = []
         self.held = 0
 
+    def close(self) -> None:
+        for spool in list(self.spools):
+            spool.discard()
+
     def make_room(self) -> None:
         if self.held > self.room:
             for spool in sorted(self.spools, key=lambda spool: spool.held, reverse=True):

@@ -1,7 +1,7 @@
 """A table that has been read to its end, ready for the sinks."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from sqlnorm.native.scan import BadRow
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.spool import Spool
 from sqlnorm.normalize.values import Converter, Tally, shadow_name
+from sqlnorm.portable import Description
 from sqlnorm.sources.rows import default_value
 from sqlnorm.text import counted, named
 
@@ -41,9 +42,28 @@ class NormalTable:
     def name(self) -> str:
         return self.plan.table.name
 
-    @cached_property
+    @property
     def schema(self) -> pa.Schema:
-        return self.plan.schema
+        return self.plan.description.schema
+
+    @property
+    def description(self) -> Description:
+        """The plan's, with what the rows turned out to be."""
+        planned, names = self.plan.description, frozenset(self.definition.column_names)
+        counts = any(column.auto_increment for column in self.definition.columns)
+        columns = [replace(c, generated=False, invisible=False) for c in self.definition.columns]
+        return replace(
+            planned,
+            table=replace(
+                self.definition,
+                columns=tuple(columns),
+                next_id=self.next_id if counts else None,
+                left_out=(),
+            ),
+            packed_times=planned.packed_times & names,
+            as_text=planned.as_text & names,
+            had_zero_dates=(planned.had_zero_dates | set(self.tally.zero_dates)) & names,
+        )
 
     def map(self, work: Callable[["Chunk"], Result]) -> Iterator[Result]:
         """Apply `work` to all rows on the workers' threads, and yield the results in order."""

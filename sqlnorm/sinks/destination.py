@@ -1,6 +1,5 @@
 """What -o, --to and --compress ask for, and which file each table gets."""
 
-import hashlib
 import os
 import re
 import unicodedata
@@ -14,11 +13,11 @@ from sqlnorm.options import Location
 from sqlnorm.sinks import COMPRESSIONS, FORMATS, Format
 from sqlnorm.sinks.files import temporary_name
 from sqlnorm.sources.base import Source
+from sqlnorm.text import safe_name
 
 DEFAULT_FORMATS = ("csv", "postgres")
 _LEVELS = {"xz": range(10), "gz": range(10), "zst": range(1, 23)}
 _LOOKS_LIKE_A_FILE = re.compile(r"\.(sql|json|tsv|txt|xlsx?|zip|bz2|gz|xz|zst|duckdb|db)$", re.I)
-_LONGEST_STEM = 128  # In bytes. A source's stem and an ending must fit beside it in 255.
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,6 @@ def require_level(level: int | None, targets: Sequence[Target]) -> None:
         levels = _LEVELS.get(target.compression)
         if levels and level is not None and level not in levels:
             raise UsageError(f"--level is {levels[0]} to {levels[-1]} for {target.compression}.")
-
-
-def safe_name(name: str) -> str:
-    """A name from a dump as one harmless part of a path."""
-    safe = re.sub(r"[^\w.-]|^[.-]", lambda c: "%" + c[0].encode().hex("%").upper(), name)
-    raw = safe.encode()
-    if len(raw) <= _LONGEST_STEM:
-        return safe
-    return (
-        f"{raw[: _LONGEST_STEM - 9].decode(errors='ignore')}-{hashlib.sha256(raw).hexdigest()[:8]}"
-    )
 
 
 class Destination:

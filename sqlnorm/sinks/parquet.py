@@ -1,10 +1,13 @@
 """Parquet with zstd, in row groups whose statistics let a reader skip by key."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlnorm.native.order import Keyed
 from sqlnorm.normalize.table import Chunk
+from sqlnorm.portable import METADATA_KEY
 from sqlnorm.sinks.base import Sink, Writer
 
 _GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
@@ -19,31 +22,29 @@ class _File:
         self.write = out.write
 
 
-class ParquetSink(Sink):
-    def begin(self) -> None:
-        schema, key = self.table.schema, self.table.definition.key
+class ParquetWriter:
+    def __init__(self, out: Writer, schema: pa.Schema, key: Sequence[str] = ()) -> None:
+        """`key` is what the rows are sorted by."""
         # Sorted ids differ little from row to row. Other columns tend to repeat their values.
         delta = [name for name in key if pa.types.is_integer(schema.field(name).type)]
         order = [pq.SortingColumn(schema.names.index(name)) for name in key]
         self._writer = pq.ParquetWriter(
-            pa.PythonFile(_File(self.out), "w"),
+            pa.PythonFile(_File(out), "w"),
             schema,
             compression="zstd",
             use_dictionary=[name for name in schema.names if name not in delta],
             column_encoding=dict.fromkeys(delta, "DELTA_BINARY_PACKED"),
-            sorting_columns=order if self.table.is_sorted else None,
+            sorting_columns=order or None,
+            write_page_checksum=True,
         )
         self._group: list[pa.RecordBatch] = []
         self._room = _GROUP_BYTES
 
-    def encode(self, chunk: Chunk) -> pa.RecordBatch:
-        return chunk.portable
-
-    def write(self, encoded: pa.RecordBatch) -> None:
-        rows, start = Keyed(encoded), 0
+    def write(self, batch: pa.RecordBatch) -> None:
+        rows, start = Keyed(batch), 0
         while start < rows.rows:
             stop = rows.reach(start, self._room)
-            self._group.append(encoded.slice(start, stop - start))
+            self._group.append(batch.slice(start, stop - start))
             self._room -= rows.size(start, stop)
             start = stop
             if self._room <= 0:
@@ -55,7 +56,23 @@ class ParquetSink(Sink):
         self._writer.write_batch(group, row_group_size=group.num_rows)
         self._group, self._room = [], _GROUP_BYTES
 
-    def finish(self) -> None:
+    def finish(self, metadata: dict[bytes, str]) -> None:
         if self._group:
             self._write_group()
+        self._writer.add_key_value_metadata(metadata)
         self._writer.close()
+
+
+class ParquetSink(Sink):
+    def begin(self) -> None:
+        key = self.table.definition.key if self.table.is_sorted else ()
+        self._writer = ParquetWriter(self.out, self.table.schema, key)
+
+    def encode(self, chunk: Chunk) -> pa.RecordBatch:
+        return chunk.portable
+
+    def write(self, encoded: pa.RecordBatch) -> None:
+        self._writer.write(encoded)
+
+    def finish(self) -> None:
+        self._writer.finish({METADATA_KEY: self.table.description.to_json()})

@@ -1,6 +1,5 @@
 """A normalized table as Postgres's DDL, shaped so that no statement fails after the rows are in."""
 
-import hashlib
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -9,7 +8,7 @@ from sqlnorm.errors import OutputError
 from sqlnorm.model import Column, Computed, Index, IndexPart
 from sqlnorm.native.encode import Dialect
 from sqlnorm.normalize.table import NormalTable
-from sqlnorm.text import named
+from sqlnorm.text import named, shortened
 
 NAME_BYTES = 63
 _MOST_COLUMNS = 1600
@@ -55,10 +54,7 @@ def literal(value: pa.Array) -> str:
 
 def fitted(name: str) -> str:
     """Postgres would cut a long name short, and two might then be one."""
-    raw = name.encode()
-    if len(raw) <= NAME_BYTES:
-        return name
-    return f"{raw[: NAME_BYTES - 9].decode(errors='ignore')}_{hashlib.sha256(raw).hexdigest()[:8]}"
+    return shortened(name, NAME_BYTES)
 
 
 @dataclass(frozen=True)
@@ -135,7 +131,7 @@ class PostgresTable:
         words = [quote_name(self.columns[column.name]), self.type_of(column)]
         # Byte order, as in MySQL's binary columns, and the order that the rows come in.
         if words[1] == "text" and (
-            self._table.plan.is_mediawiki or column.name in self._table.definition.key
+            self._table.plan.description.is_mediawiki or column.name in self._table.definition.key
         ):
             words.append('COLLATE "C"')
         words += ["NOT NULL"] * (not self._table.schema.field(column.name).nullable)

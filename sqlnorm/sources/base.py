@@ -5,13 +5,14 @@ of its text, with text in UTF-8 and TIMESTAMP in UTC.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
 
 from sqlnorm.model import Table
+from sqlnorm.portable import Description
 from sqlnorm.progress import Advance
 
 
@@ -24,6 +25,7 @@ class SourceTable:
     rows: int = 0
     names_columns: bool = True
     notes: list[str] = field(default_factory=list)
+    description: Description | None = None  # If it has been normalized before.
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,13 @@ class Request:
     allow_incomplete: bool = False
     definitions_only: bool = False
     peek: bool = False  # With definitions only: stop early, and forgive a cut.
+    exact: bool = False  # Whether the rows are for MySQL.
+    unwanted: Collection[str] = ()
+    describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
 
     def wants(self, database: str | None, name: str) -> bool:
+        if name in self.unwanted:
+            return False
         return not self.tables or any(is_called(wanted, database, name) for wanted in self.tables)
 
 
@@ -67,9 +74,14 @@ class Source(ABC):
     stem: str  # For naming outputs.
     size: int | None = None  # The total that `Request.advance` counts up to.
     paths: Sequence[Path] = ()
+    database: str | None = None  # Of a live source.
 
     @abstractmethod
     def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]: ...
+
+    @property
+    def can_be_reread(self) -> bool:
+        return self.size is not None or self.database is not None
 
     def is_named_after(self, table: str) -> bool:
         return self.stem == table or self.stem.endswith(f"-{table}")

@@ -1,0 +1,5 @@
+"""fetch, publish and verify."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,163 @@
+"""Our own CSV files. They carry no types, so those come from a reference or from the values."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from sqlnorm.column_types import ColumnType
+from sqlnorm.errors import DumpError, IncompleteDump
+from sqlnorm.limits import ROW_BYTES
+from sqlnorm.model import Column, Table
+from sqlnorm.native import times
+from sqlnorm.native.encode import as_text
+from sqlnorm.portable import Description
+from sqlnorm.progress import Advance
+from sqlnorm.sources.base import Request
+from sqlnorm.sources.files import CHUNK_BYTES, chunks_of, name_of
+from sqlnorm.sources.portable_rows import PortableSource
+from sqlnorm.text import named
+
+_PARSING = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+_TEXT = ColumnType("longtext", charset="utf8mb4")
+_GUESSES = (
+    ColumnType("bigint"),
+    ColumnType("bigint", unsigned=True),
+    *(ColumnType("decimal", 38, scale) for scale in range(1, 11)),
+    ColumnType("double"),
+    ColumnType("date"),
+    ColumnType("datetime", 6),
+    ColumnType("timestamp", 6),
+    ColumnType("time", 6),
+    ColumnType("longblob"),
+)
+
+
+def _blocks(path: Path, advance: Advance) -> Iterator[bytes]:
+    """Whole rows, the header alone first. A line end is a row's where the quotes so far pair up."""
+    pieces: list[bytes] = []
+    quotes, wants_header = 0, True
+    with closing(chunks_of(path, CHUNK_BYTES, advance)) as chunks, suppress(EOFError):
+        for chunk in chunks:
+            codes = np.frombuffer(chunk, np.uint8)
+            quote_places = np.flatnonzero(codes == ord('"'))
+            ends = np.flatnonzero(codes == ord("\n"))
+            ends = ends[(np.searchsorted(quote_places, ends) + quotes) % 2 == 0] + 1
+            quotes += len(quote_places)
+            start = 0
+            for stop in [*ends[:wants_header], *ends[-1:]]:
+                if stop > start:
+                    yield b"".join([*pieces, chunk[start:stop]])
+                    pieces, start, wants_header = [], stop, False
+            pieces.append(chunk[start:])
+            if len(pieces) * CHUNK_BYTES > 4 * ROW_BYTES:
+                raise DumpError(f"{name_of(path)} has a row of over 1 GiB. Is a quote left open?")
+        if not any(pieces) and not wants_header:
+            return
+    raise IncompleteDump(f"{name_of(path)} is incomplete: it does not end with a whole row.")
+
+
+def _parse(block: bytes, names: list[str], path: Path) -> pa.Table:
+    converting = csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        null_values=[""],
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=False,
+    )
+    # The line that is skipped keeps Arrow from taking a value's first character for a BOM.
+    reading = csv.ReadOptions(
+        column_names=names, use_threads=False, block_size=len(block) + 2, skip_rows=1
+    )
+    try:
+        return csv.read_csv(io.BytesIO(b"-\n" + block), reading, _PARSING, converting)
+    except pa.ArrowInvalid as error:
+        raise DumpError(f"{name_of(path)} is not CSV as sqlnorm writes it: {error}") from None
+
+
+def _header(block: bytes, path: Path) -> list[str]:
+    try:
+        names: list[str] = csv.read_csv(io.BytesIO(block), parse_options=_PARSING).column_names
+    except (pa.ArrowInvalid, UnicodeDecodeError) as error:
+        raise DumpError(f"{name_of(path)} is not CSV as sqlnorm writes it: {error}") from None
+    if len({name.lower() for name in names if name}) < len(names):
+        raise DumpError(f"{name_of(path)} has no header of distinct column names.")
+    return names
+
+
+def _typed(values: pa.Array, wanted: pa.DataType) -> pa.Array | None:
+    """The values in a type, if writing them again would give the same text."""
+    if wanted == pa.string():
+        return values
+    try:
+        if wanted == pa.binary():
+            typed = pa.array(
+                [text and bytes.fromhex(text[2:]) for text in values.to_pylist()], wanted
+            )
+        elif pa.types.is_temporal(wanted):
+            typed = times.parse(pc.ascii_rtrim(values, "Z").view(pa.binary()), wanted)[0]
+        else:
+            typed = values.cast(wanted)
+    except ValueError:
+        return None
+    is_finite = wanted != pa.float64() or pc.is_finite(typed).false_count == 0
+    return typed if is_finite and as_text(typed).equals(values) else None
+
+
+class CsvFiles(PortableSource):
+    """A file, or the parts of one."""
+
+    def __init__(self, paths: Sequence[Path], stem: str) -> None:
+        self.paths, self.stem, self.name = paths, stem, name_of(paths[0])
+        self.size = sum(path.stat().st_size for path in paths)
+        self.is_whole = None if paths[-1].suffix.lower() == ".csv" else True
+        self._description: Description | None = None
+
+    def _text_batches(self, names: list[str], advance: Advance) -> Iterator[pa.RecordBatch]:
+        for path in self.paths:
+            blocks = _blocks(path, advance)
+            if _header(next(blocks), path) != names:
+                raise DumpError(f"{name_of(path)} does not have the columns of {self.name}.")
+            for block in blocks:
+                yield from _parse(block, names, path).to_batches()
+
+    def describe(self, request: Request) -> Description:
+        if not self._description:
+            names = _header(next(_blocks(self.paths[0], lambda _: None)), self.paths[0])
+            table = unquote(self.stem.rpartition("-")[2]) or self.stem
+            self._description = request.describe(table, names) or self._guessed(table, names)
+        return self._description
+
+    def _guessed(self, table: str, names: list[str]) -> Description:
+        """Each column gets the first type that gives all its text back unchanged."""
+        blank = Description(Table(table, ()))
+        open_guesses = {name: list(_GUESSES) for name in names}
+        has_values = set()
+        for batch in self._text_batches(names, lambda _: None):
+            for name, values in zip(names, batch.columns, strict=True):
+                if values.null_count < len(values):
+                    has_values.add(name)
+                    open_guesses[name] = [
+                        guess
+                        for guess in open_guesses[name]
+                        if _typed(values, blank.portable_type(Column(name, guess))) is not None
+                    ]
+        types = [[*open_guesses[name] * (name in has_values), _TEXT][0] for name in names]
+        return Description(Table(table, tuple(map(Column, names, types)), charset="utf8mb4"))
+
+    def batches(self, description: Description, request: Request) -> Iterator[pa.RecordBatch]:
+        schema = description.schema
+        for batch in self._text_batches(schema.names, request.advance):
+            arrays = [_typed(batch[field.name], field.type) for field in schema]
+            for field, values in zip(schema, arrays, strict=True):
+                if values is None:
+                    raise DumpError(
+                        f"{self.name}: column {named(field.name)} does not hold {field.type} "
+                        f"values as sqlnorm writes them. Pass --text {field.name} to keep its text."
+                    )
+            yield pa.RecordBatch.from_arrays(arrays, schema.names)

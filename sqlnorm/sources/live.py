@@ -1,0 +1,139 @@
+"""A running MySQL or MariaDB database, read in one snapshot and never written."""
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pymysql
+from pymysql.cursors import SSCursor
+
+from sqlnorm.errors import DatabaseError, DumpError, SourceLost
+from sqlnorm.model import Table
+from sqlnorm.mysql_server import Connection, MysqlAddress
+from sqlnorm.mysql_text import quote_name
+from sqlnorm.sources import ddl
+from sqlnorm.sources.base import Contents, Request, Rows, Source, SourceTable
+from sqlnorm.sources.rows import exact_type
+from sqlnorm.sources.script import Script
+from sqlnorm.sources.tokens import Unreadable, tokenize
+from sqlnorm.text import counted, named, safe_name
+
+_SILENCE_SECONDS = 600  # A server that says nothing for so long is taken to be gone.
+# Shutdown, a killed query or connection, a table altered under the snapshot, and the client's
+# codes for a lost connection.
+_PASSING_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
+_OBJECTS = """
+    SELECT t.table_name, t.table_type, coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
+    FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
+    WHERE t.table_schema = database()
+    UNION ALL SELECT trigger_name, 'TRIGGER', 0
+    FROM information_schema.triggers WHERE trigger_schema = database()
+"""
+
+
+class LiveDatabase(Source):
+    def __init__(self, url: str) -> None:
+        self._address = MysqlAddress.parse(url)
+        self.name = self._address.name
+        self.stem = safe_name(self._address.database)
+        self.database = self._address.database
+        self._was_reached = False
+
+    def is_named_after(self, table: str) -> bool:
+        return False
+
+    def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]:
+        try:
+            connection = self._address.connect(
+                conv={}, use_unicode=False, cursorclass=SSCursor, read_timeout=_SILENCE_SECONDS
+            )
+        except DatabaseError as error:
+            raise SourceLost(str(error)) if self._was_reached else error from None
+        self._was_reached = True
+        try:
+            yield from self._snapshot(connection, request, contents)
+        except pymysql.Error as error:
+            failure = self._address.failure(error, "cannot read")
+            is_passing = error.args and error.args[0] in _PASSING_ERRORS
+            raise SourceLost(str(failure)) if is_passing else failure from None
+        finally:
+            _hang_up(connection)
+
+    def _snapshot(
+        self, connection: "Connection[Any]", request: Request, contents: Contents
+    ) -> Iterator[Rows]:
+        cursor = connection.cursor()
+        cursor.execute("SET sql_mode = '', sql_quote_show_create = 1, net_write_timeout = 86400")
+        cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        cursor.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+        cursor.execute(_OBJECTS)
+        left_out: dict[str, list[str]] = {}
+        for raw_name, kind, is_transactional in sorted(cursor.fetchall()):
+            name = raw_name.decode()
+            if kind not in (b"BASE TABLE", b"SYSTEM VERSIONED"):
+                left_out.setdefault(kind.decode().lower(), []).append(name)
+            elif not request.wants(self.database, name):
+                contents.passed_over.append(name)
+            else:
+                contents.tables.append(table := SourceTable(self._definition(cursor, name)))
+                if is_transactional != b"1":
+                    table.notes.append("its engine has no snapshots: it is as it was when read")
+        if not contents.tables and not contents.passed_over:
+            raise DumpError(f"{self.name} has no table that this user may read.")
+        for kind, names in left_out.items():
+            contents.notes.append(
+                f"left out {counted(len(names), kind)}: {', '.join(map(named, names))}"
+            )
+        for table in contents.tables * (not request.definitions_only):
+            yield from self._rows(cursor, table, request)
+        contents.complete = True
+
+    def _definition(self, cursor: SSCursor, name: str) -> Table:
+        cursor.execute(f"SHOW CREATE TABLE {quote_name(name)}")
+        ((_, statement),) = cursor.fetchall()
+        try:
+            tokens = tokenize(_statement_text(statement))
+            tokens.expect("CREATE TABLE")
+            return ddl.create_table(tokens.name(), tokens)
+        except Unreadable as fault:
+            raise DumpError(f"{self.name}: cannot take {named(name)}: {fault}.") from None
+
+    def _rows(self, cursor: SSCursor, table: SourceTable, request: Request) -> Iterator[Rows]:
+        definition = table.definition
+        selected = [
+            quote_name(c.name) + " + 0" * (c.type.name == "bit") for c in definition.columns
+        ]
+        cursor.execute(f"SELECT {', '.join(selected)} FROM {quote_name(definition.name)}")
+        # As Python objects the values take several times their size.
+        most, overhead = request.batch_bytes, 8 * len(selected)
+        while True:
+            rows, size = [], 0
+            for row in cursor:
+                rows.append(row)
+                size += sum(map(len, filter(None, row))) + overhead
+                if size >= most:
+                    break
+            if not rows:
+                return
+            request.advance(size - overhead * len(rows))
+            arrays = []
+            for column, values in zip(definition.columns, zip(*rows, strict=True), strict=True):
+                raw, wanted = pa.array(values, pa.binary()), exact_type(column.type)
+                arrays.append(raw if wanted == raw.type else raw.view(pa.string()).cast(wanted))
+            batch = pa.RecordBatch.from_arrays(arrays, definition.column_names)
+            yield Rows(table, batch, table.rows, self.name)
+            table.rows += len(rows)
+
+
+def _statement_text(statement: bytes) -> str:
+    """With its version comments opened, as in a dump."""
+    return Script("", iter([statement, b"\n;"])).statement().decode(errors="surrogateescape")
+
+
+def _hang_up(connection: "Connection[Any]") -> None:
+    # PyMySQL would read an abandoned result to its end, which may be hours away.
+    if result := getattr(connection, "_result", None):
+        result.unbuffered_active = False
+    with suppress(pymysql.Error):
+        connection.close()
