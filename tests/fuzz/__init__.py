@@ -1,0 +1,1 @@
+"""A coverage-guided fuzzer for the compiled loops. `make fuzz` runs it."""

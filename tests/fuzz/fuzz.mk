@@ -1,0 +1,35 @@
+# make fuzz: atheris and AddressSanitizer on a copy of the package. See docs/reading.md.
+FUZZ := build/fuzz
+FUZZ_CC ?= clang-14
+FUZZ_SECONDS ?= 900
+FUZZ_PYTHON := $(abspath $(FUZZ))/venv/bin/python
+FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link
+
+.PHONY: fuzz
+
+fuzz: $(FUZZ)/.compiled  ## Fuzz the compiled loops for FUZZ_SECONDS.
+	cp -R sqlnorm/*.py sqlnorm/sources $(FUZZ)/src/sqlnorm/
+	mkdir -p $(FUZZ)/corpus $(FUZZ)/finds $(FUZZ)/src/tests
+	cp -R tests/fuzz $(FUZZ)/src/tests/
+	cd $(FUZZ)/src && \
+	LD_PRELOAD=$$(echo ../venv/lib/*/site-packages/asan_with_fuzzer.so) \
+	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc ARROW_DEFAULT_MEMORY_POOL=system \
+	$(FUZZ_PYTHON) -m tests.fuzz ../corpus -artifact_prefix=../finds/ \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=512 -timeout=30 -print_final_stats=1
+
+$(FUZZ)/.installed:
+	@command -v $(FUZZ_CC) >/dev/null || \
+		{ echo "make fuzz needs clang (on Debian: clang-14 and libclang-rt-14-dev)"; exit 1; }
+	$(PYTHON) -m venv $(FUZZ)/venv
+	CLANG_BIN=$$(command -v $(FUZZ_CC)) $(FUZZ_PYTHON) -m pip install --quiet \
+		--disable-pip-version-check atheris Cython numpy pyarrow setuptools sqlglot
+	touch $@
+
+$(FUZZ)/.compiled: $(FUZZ)/.installed setup.py $(NATIVE)
+	mkdir -p $(FUZZ)/src/sqlnorm/native
+	cp -p setup.py $(FUZZ)/src/
+	cp -p $(NATIVE) sqlnorm/native/__init__.py $(FUZZ)/src/sqlnorm/native/
+	touch $(FUZZ)/src/sqlnorm/__init__.py
+	cd $(FUZZ)/src && CC=$(FUZZ_CC) LDSHARED="$(FUZZ_CC) -shared" CFLAGS="$(FUZZ_FLAGS)" \
+		$(FUZZ_PYTHON) setup.py -q build_ext --inplace
+	touch $@
