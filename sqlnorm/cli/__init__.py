@@ -11,6 +11,7 @@ from sqlnorm.cli.commands import sqlnorm_command
 from sqlnorm.errors import SqlnormError, UsageError
 
 FAILED, WRONG_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_SIGNALS = [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else [])]
 
 
 class _WithoutPandas:
@@ -22,20 +23,25 @@ class _WithoutPandas:
 
 
 def main() -> NoReturn:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves it.
+    for number in _SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves it.
             signal.signal(number, _interrupt)
     sys.meta_path.insert(0, _WithoutPandas())
     status = _run()
+    _ignore_signals()
     sys.stderr.flush()
     # Everything is cleaned up by now. A normal exit would wait for threads that are still
     # compressing blocks which nobody wants.
     os._exit(status)
 
 
-def _interrupt(number: int, _frame: object) -> None:
-    signal.signal(number, signal.SIG_IGN)  # A second one must not cut the cleaning up short.
+def _ignore_signals() -> None:
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: None)  # With SIG_IGN, Python complains of one under way.
+
+
+def _interrupt(*_: object) -> None:
+    _ignore_signals()  # A second one must not cut the cleaning up short.
     raise KeyboardInterrupt
 
 

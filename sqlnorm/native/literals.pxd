@@ -338,6 +338,9 @@ cdef inline Outcome read_call(
         return outcome if outcome != OK else expect(text, ",2,10)+0")
     if not is_word(name, name_end, "convert"):  # mydumper: CONVERT("{}" USING UTF8MB4)
         return EXPRESSION
+    if skip_gap(text) != OK:
+        return CUT
+    cdef bint is_quoted = text.at[0] == c"'" or text.at[0] == c'"'
     outcome = read_string_or_bits(text, out)
     if outcome == OK:
         outcome = expect(text, "using")
@@ -350,7 +353,8 @@ cdef inline Outcome read_call(
         return CUT
     if charset_named(charset, text.at, spelling) != OK or spelling[0] != UTF8:
         return EXPRESSION
-    spelling[0] = QUOTED
+    if is_quoted:  # The text is converted. Bytes are only labelled.
+        spelling[0] = QUOTED
     return expect(text, ")")
 
 

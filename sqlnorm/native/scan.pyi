@@ -15,6 +15,7 @@ class Holds(IntEnum):
     NUMBER = 2
     STRING = 3
     LABEL = 4
+    TIME = 5
 
 class Stop(IntEnum):
     NEEDS_TEXT = 0

@@ -25,6 +25,7 @@ cpdef enum Holds:
     NUMBER  # Checked, and kept as its text.
     STRING
     LABEL  # A string where a bare number would mean something else, as in an ENUM.
+    TIME  # A string, or bare digits as MySQL 4.0 writes a TIMESTAMP.
 
 
 cpdef enum Stop:
@@ -43,7 +44,7 @@ FAULTS = {
     NULL_REFUSED: "null",
     NO_DEFAULT: "no-default",
 }
-SPELLINGS = {RAW: "raw", UTF8: "utf8", LATIN1: "latin1", ABSENT: "absent"}
+SPELLINGS = {RAW: "raw", UTF8: "utf8", LATIN1: "latin1", ABSENT: "absent", DEFAULT_WORD: "default"}
 IS_ESCAPE, IS_LINE_END, IS_LEAD, IS_TRAIL = ESCAPE, LINE_END, LEAD, TRAIL
 
 
@@ -146,7 +147,10 @@ cdef Outcome store_default(Column* column, Py_ssize_t row) noexcept nogil:
         return NO_DEFAULT
     text.at, text.classes = column.default_literal, NULL
     text.end = text.at + column.default_size
-    return store_value(&text, column, row)
+    cdef Outcome outcome = store_value(&text, column, row)
+    if column.holds == TIME and column.spellings.data[row] != NULL_WORD:
+        mark(column, row, DEFAULT_WORD)  # It is not in the time zone that the other rows are in.
+    return outcome
 
 
 cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
@@ -168,13 +172,13 @@ cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept no
             or not is_number(column.data.data + start, column.data.data + column.data.size)
         ):
             return WRONG_TYPE
-    elif spelling == NUMERAL:
+    elif spelling == NUMERAL and column.holds != TIME:
         if column.holds == LABEL or not prints_as_written(
             column.data.data + start, column.data.data + column.data.size
         ):
             return WRONG_TYPE
         mark(column, row, UTF8)
-    elif spelling != QUOTED:
+    elif spelling != QUOTED and spelling != NUMERAL:
         mark(column, row, RAW if spelling == BITS else spelling)
     put_integer(column, row, column.data.size)
     return OK

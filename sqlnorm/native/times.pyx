@@ -90,7 +90,8 @@ cdef Verdict parse_moment(Reader text, int64_t* microseconds) noexcept nogil:
     if text.at < text.end:
         hour = read_field(&text, packed, " T")
         minute = read_field(&text, packed, ":")
-        second = read_field(&text, packed, ":") if text.at < text.end else 0
+        # Twelve digits are no time without seconds: MySQL gives them a two-digit year.
+        second = read_field(&text, packed, ":") if packed or text.at < text.end else 0
         fraction = read_fraction(&text)
     cdef int any_field = year | month | day | hour | minute | second | fraction
     if any_field == 0:
@@ -121,7 +122,8 @@ cdef Verdict parse_duration(Reader text, int64_t* microseconds) noexcept nogil:
 
 
 cdef inline bint is_blank(Reader text) noexcept nogil:
-    while text.at < text.end and text.at[0] == 0:
+    """Nothing but NULs and zeros, as in a BINARY(14) that was given '' or 0."""
+    while text.at < text.end and (text.at[0] == 0 or text.at[0] == c'0'):
         text.at += 1
     return text.at == text.end
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperation
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -126,7 +127,10 @@ class Converter:
         if declared.family is Family.LABEL:
             used = set(pc.unique(values).to_pylist()) - {None}
             self.tally.has_blank_enum |= declared.name == "enum" and b"" in used
-            stored = {label: _stored_label(column, label) for label in used}
+            members = set(declared.members)  # An ENUM may have 65,535.
+            stored = {
+                label: label if label in members else _stored_label(column, label) for label in used
+            }
             if None in stored.values():
                 problem = f"which is not in its {declared.name.upper()}"
                 _refuse(column, values, lambda label: stored[label] is None, problem)
@@ -150,14 +154,31 @@ def _is_no_year(value: int | None) -> bool:
     return value is not None and 0 < value < 1901
 
 
+def _decimals(digits: pa.Array, wanted: pa.DataType) -> pa.Array:
+    """Arrow's cast wraps long numbers round and crashes on large exponents, so it gets neither."""
+    whole = wanted.precision - wanted.scale
+    fitting = rf"^-?0*\d{{0,{whole}}}(\.\d{{0,{wanted.scale}}})?$"
+    if pc.all(pc.match_substring_regex(digits, fitting), min_count=0).as_py():
+        return pc.cast(digits, wanted)
+    exactly = Context(wanted.precision, traps=[Inexact, InvalidOperation])
+    step = Decimal(1).scaleb(-wanted.scale)
+    numbers = [
+        number and exactly.quantize(Decimal(number, exactly), step) for number in digits.to_pylist()
+    ]
+    return pa.array(numbers, wanted)
+
+
 def _numbers(column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
     declared = column.type
     limit = _LARGEST_FLOAT if declared.name == "float" else math.inf
 
     def cast(digits: pa.Array) -> pa.Array | None:
         try:
-            numbers = pc.cast(digits.view(pa.string()), wanted)
-        except pa.ArrowInvalid:
+            if pa.types.is_decimal(wanted):
+                numbers = _decimals(digits.view(pa.string()), wanted)
+            else:
+                numbers = pc.cast(digits.view(pa.string()), wanted)
+        except (pa.ArrowInvalid, DecimalException):
             return None
         low, high = (end.as_py() or 0 for end in pc.min_max(numbers).values())
         in_range = max(-low, high) < limit and (low >= 0 or not declared.unsigned)

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from sqlnorm.sources import charsets, ddl
+from sqlnorm.sources import charsets, ddl, time_zones
 from sqlnorm.sources.base import Contents, Request, SourceTable
+from sqlnorm.sources.script import QUOTED
 from sqlnorm.sources.session import MENTIONS_SETTING, Session
 from sqlnorm.sources.tokens import Cursor, Unreadable, tokenize
 from sqlnorm.text import counted, named
@@ -38,6 +39,7 @@ _CHANGES_ROWS = re.compile(
     rb"(?:LOAD\s+(?:DATA|XML)|UPDATE|DELETE|INSERT|REPLACE|CALL|RENAME|ROLLBACK|PREPARE|EXECUTE)\b",
     _FLAGS,
 )
+_ANOTHER_STATEMENT = re.compile(rb";\s*[^\s;]|\b(?:INSERT|REPLACE)\s+(?:\w+\s+){0,2}INTO\b", _FLAGS)
 _STATEMENT_WORDS = b"""
     ALTER ANALYZE BEGIN CALL CHANGE COMMIT CREATE DEALLOCATE DELETE DO DROP EXECUTE FLUSH GRANT
     INSTALL LOAD LOCK OPTIMIZE PREPARE RELEASE RENAME RESET REVOKE ROLLBACK SAVEPOINT SELECT SET
@@ -58,6 +60,7 @@ class Entry:
     table: SourceTable | None  # None for a table that was not asked for.
     has_rows: bool = False
     insert_trigger: str | None = None
+    taken_to_be_in: str | None = None  # For a table that was declared with no database.
 
 
 class Catalog:
@@ -80,10 +83,13 @@ class Catalog:
         near = self._entries.get(name.lower(), [])
         # A file that names no database is restored into one that it may name later.
         near = [e for e in near if e.database == database] or [
-            e for e in near if None in (e.database, database)
+            e for e in near if not database or (e.database or e.taken_to_be_in) in (None, database)
         ]
-        exact = [entry for entry in near if entry.name == name]
-        return (exact or near)[0] if len(exact or near) == 1 else None
+        near = [entry for entry in near if entry.name == name] or near
+        if len(near) != 1:
+            return None
+        near[0].taken_to_be_in = database or near[0].taken_to_be_in
+        return near[0]
 
     def add(self, database: str | None, name: str, table: SourceTable | None) -> Entry:
         entry = Entry(database, name, table)
@@ -104,20 +110,32 @@ class Catalog:
             )
 
     def tokens(self, sql: bytes) -> Cursor:
-        return tokenize(charsets.decode(sql, self.session.settings.charset or charsets.UTF8))
+        settings = self.session.settings
+        return tokenize(charsets.decode(sql, settings.charset or charsets.UTF8), settings.escapes)
 
-    def apply(self, statement: bytes) -> None:
+    def apply(self, statement: bytes) -> bool:
+        """Return whether it may have changed what a later INSERT means."""
+        program = _PROGRAM.match(statement)
+        if (not program or program[1].upper() == b"VIEW") and self._hides_another(statement):
+            raise Unreadable("another statement starts inside it, so a delimiter is missing")
         if _NO_EFFECT.match(statement):
-            return
-        if program := _PROGRAM.match(statement):
+            return False
+        if program:
             self._note_program(*program.groups())
         elif _UNDERSTOOD.match(statement):
-            if statement[:3].upper() != b"SET" or MENTIONS_SETTING.search(statement):
-                self._apply(self.tokens(statement))
+            if statement[:3].upper() == b"SET" and not MENTIONS_SETTING.search(statement):
+                return False
+            self._apply(self.tokens(statement))
         elif change := _CHANGES_ROWS.match(statement):
             raise Unreadable(f"{change[0].decode().upper()} {NOT_CARRIED_OUT}")
         else:
             raise Unreadable(NOT_A_STATEMENT)
+        return True
+
+    def _hides_another(self, statement: bytes) -> bool:
+        """Much of a statement is passed over, and rows must not go with it."""
+        quoted = QUOTED[self.session.settings.escapes]
+        return bool(_ANOTHER_STATEMENT.search(quoted.sub(b"?", statement), 1))
 
     def _note_program(self, kind: bytes, name: bytes, on_insert_into: bytes | None) -> None:
         database, own_name = self.tokens(name).qualified_name()
@@ -148,11 +166,16 @@ class Catalog:
                 raise Unreadable(f"{verb.split()[0]} {NOT_CARRIED_OUT}")
 
     def _alter(self, tokens: Cursor) -> None:
+        if tokens.accept("IGNORE"):  # It deletes the rows that a new unique index repeats.
+            raise Unreadable(f"ALTER IGNORE {NOT_CARRIED_OUT}")
         tokens.expect("TABLE", "ONLINE TABLE")
         tokens.accept("IF EXISTS")
-        entry = self.find(*tokens.qualified_name())
+        database, name = tokens.qualified_name()
+        entry = self.find(database, name)
         if entry and entry.table:
             entry.table.definition = ddl.alter_table(entry.table.definition, tokens)
+        elif not entry and self._request.wants(database or self.database, name):
+            ddl.require_harmless(tokens)  # Its rows may follow, as in a dump of data only.
 
     def _drop(self, tokens: Cursor) -> None:
         tokens.accept("TEMPORARY")
@@ -194,7 +217,9 @@ class Catalog:
         table = None
         if self._request.wants(database, name):
             inherited = self._database_charsets.get(database, (None, None))
-            table = SourceTable(ddl.create_table(name, tokens, inherited), database)
+            definition = ddl.create_table(name, tokens, inherited)
+            definition = time_zones.defaults_in_utc(definition, self.session.settings.time_zone)
+            table = SourceTable(definition, database)
         self.add(database, name, table)
 
     def _create_index(self, name: str, kind: str, tokens: Cursor) -> None:

@@ -1,6 +1,7 @@
 """MySQL's character sets, into UTF-8."""
 
 import codecs
+import re
 from functools import cache
 
 import numpy as np
@@ -11,16 +12,22 @@ from sqlnorm.text import excerpt
 
 UTF8 = "utf8mb4"
 BINARY = "binary"
+ADVICE = "Dump it again with --default-character-set=utf8mb4."
 _TAKEN_AS_THEY_ARE = (UTF8, "utf8", "utf8mb3", "ascii", BINARY)
 _UNDEFINED = "\ufffe"  # What charmap_decode takes for a hole in its table.
 
-# Python's codec, and the bytes that MySQL maps otherwise. tests/test_charsets.py asks MariaDB.
+
+def _holes(codes: bytes) -> dict[int, str]:
+    return dict.fromkeys(codes, _UNDEFINED)
+
+
+# Python's codec, and what MySQL maps otherwise. tests/reading/test_charsets.py asks MariaDB.
 _SINGLE_BYTE: dict[str, tuple[str, dict[int, str]]] = {
     "latin1": ("cp1252", {byte: chr(byte) for byte in b"\x81\x8d\x8f\x90\x9d"}),
     "latin2": ("iso8859_2", {}),
     "latin5": ("iso8859_9", {}),
     "latin7": ("iso8859_13", {}),
-    "greek": ("iso8859_7", {0xA1: "\u02bd", 0xA2: "\u02bc"}),
+    "greek": ("iso8859_7", {0xA1: "\u02bd", 0xA2: "\u02bc", **_holes(b"\xa4\xa5\xaa")}),
     "hebrew": ("iso8859_8", {0xAF: "\u203e"}),
     "koi8r": ("koi8_r", {}),
     "koi8u": ("koi8_u", {0x95: "\u2022"}),
@@ -29,7 +36,7 @@ _SINGLE_BYTE: dict[str, tuple[str, dict[int, str]]] = {
     "cp866": ("cp866", {0xFC: "\u207f", 0xFD: "\u00b2"}),
     "cp1250": ("cp1250", {}),
     "cp1251": ("cp1251", {}),
-    "cp1256": ("cp1256", {}),
+    "cp1256": ("cp1256", _holes(b"\x8a\x8f\x98\x9a\x9f\xaa\xc0\xff")),
     "cp1257": ("cp1257", {}),
     "macce": ("mac_latin2", {}),
     "macroman": ("mac_roman", {}),
@@ -41,7 +48,6 @@ _MULTI_BYTE: dict[str, tuple[str, dict[int, str]]] = {
     "euckr": ("cp949", {}),
     "gb2312": ("gb2312", {}),
     "gbk": ("gbk", {}),
-    "gb18030": ("gb18030", {}),
     "sjis": ("shift_jis", {0xFF3C: "\\"}),
     "ujis": ("euc_jp", {0xFF3C: "\\"}),
     "ucs2": ("utf_16_be", {}),
@@ -49,18 +55,21 @@ _MULTI_BYTE: dict[str, tuple[str, dict[int, str]]] = {
     "utf16le": ("utf_16_le", {}),
     "utf32": ("utf_32_be", {}),
 }
+# These end before the first code that Python has a character for and MySQL has none.
+_KNOWN_CODES = {
+    "big5": re.compile(rb"(?s:[\0-\x7f]|(?!\xa1[\x5a\xc3\xc5\xfe]|\xa2[\x40\xcc\xce])..)*+"),
+    "cp932": re.compile(rb"(?s:[\0-\x7f\xa1-\xdf]|[\x81-\x9f\xe0-\xfc].)*+"),
+}
 
 # In these a character's second byte may be a backslash: the ranges of first and second bytes.
 _SHIFT_JIS = (
     [*range(0x81, 0xA0), *range(0xE0, 0xFD)],
     [*range(0x40, 0x7F), *range(0x80, 0xFD)],
 )
-_GBK = ([*range(0x81, 0xFF)], [*range(0x40, 0x7F), *range(0x80, 0xFF)])
 BYTE_PAIRS = {
     "sjis": _SHIFT_JIS,
     "cp932": _SHIFT_JIS,
-    "gbk": _GBK,
-    "gb18030": _GBK,
+    "gbk": ([*range(0x81, 0xFF)], [*range(0x40, 0x7F), *range(0x80, 0xFF)]),
     "big5": ([*range(0xA1, 0xFA)], [*range(0x40, 0x7F), *range(0xA1, 0xFF)]),
 }
 
@@ -87,6 +96,9 @@ def decode(raw: bytes, charset: str, errors: str = "surrogateescape") -> str:
         return codecs.charmap_decode(raw, errors, _table(charset))[0]
     if charset in _MULTI_BYTE:
         codec, fixes = _MULTI_BYTE[charset]
+        known = _KNOWN_CODES.get(charset)
+        if known and errors == "strict" and not known.fullmatch(raw):
+            raise UnicodeDecodeError(charset, raw, 0, len(raw), "MySQL has no such character")
         return raw.decode(codec, errors).translate(fixes)
     return raw.decode(errors=errors)
 
@@ -94,7 +106,7 @@ def decode(raw: bytes, charset: str, errors: str = "surrogateescape") -> str:
 def to_utf8(values: pa.Array, charset: str, column: str) -> pa.Array:
     if not needs_recoding(charset):
         return values
-    if charset in _SINGLE_BYTE:
+    if charset in _SINGLE_BYTE and not values.offset:
         try:
             return _recode_at_once(values, charset)
         except UnicodeDecodeError:
@@ -109,9 +121,6 @@ def to_utf8(values: pa.Array, charset: str, column: str) -> pa.Array:
             problem = f"holds '{excerpt(value)}', which is not {charset} text. {ADVICE}"
             raise BadValue(row, column, problem) from None
     return pa.array(recoded, pa.binary())
-
-
-ADVICE = "Dump it again with --default-character-set=utf8mb4."
 
 
 def _recode_at_once(values: pa.Array, charset: str) -> pa.Array:

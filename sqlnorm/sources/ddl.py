@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlnorm import limits
 from sqlnorm.model import PRIMARY, Column, Index, IndexPart, Table
-from sqlnorm.sources.ddl_columns import ColumnReader, charset_of, setting_name, with_charset
+from sqlnorm.sources.ddl_columns import ColumnReader, charset_of, setting_name
 from sqlnorm.sources.tokens import Cursor, Unreadable
 from sqlnorm.text import named
 
@@ -58,6 +58,12 @@ def create_table(
     return builder.finish()
 
 
+def _is_query(inside: Cursor) -> bool:
+    while inside.word() == "(":
+        inside = inside.brackets()
+    return inside.word() in ("SELECT", "WITH", "TABLE", "VALUES")
+
+
 def alter_table(table: Table, tokens: Cursor) -> Table:
     """Read what follows the table's name. Only changes that leave every value alone are taken."""
     builder = TableBuilder(table)
@@ -74,6 +80,17 @@ def alter_table(table: Table, tokens: Cursor) -> Table:
         elif not item.accept(*_HARMLESS_ALTERATIONS):
             raise Unreadable(f"it may change columns or rows ({item.word() or 'no action'})")
     return builder.finish()
+
+
+def require_harmless(tokens: Cursor) -> None:
+    """Read an ALTER TABLE of a table whose definition is not at hand."""
+    for item in tokens.items():
+        if item.accept("ADD"):
+            is_harmless = item.accept("CONSTRAINT", *_UNCARRIED, *_INDEXES)
+        else:
+            is_harmless = item.accept("AUTO_INCREMENT", *_HARMLESS_ALTERATIONS)
+        if not is_harmless:
+            raise Unreadable("it may change columns or rows")
 
 
 def create_index(table: Table, name: str, kind: str, tokens: Cursor) -> Table:
@@ -104,15 +121,20 @@ class TableBuilder:
                 table = replace(table, charset=charset, collation=collation)
             elif tokens.accept("AUTO_INCREMENT =", "AUTO_INCREMENT"):
                 table = replace(table, next_id=tokens.integer())
-            elif tokens.accept("ENGINE =", "ENGINE"):
+            elif tokens.accept("ENGINE =", "ENGINE", "TYPE ="):
                 if (engine := tokens.name().upper()) in _ROWS_ELSEWHERE:
                     self.left_out.append(f"the rows that its {engine} engine keeps elsewhere")
             elif tokens.accept("PARTITION BY"):
                 self.left_out.append("partitioning")
             elif tokens.accept("COMMENT"):
                 self.left_out.append("comments")
-            elif tokens.accept("SELECT", "AS"):
+            elif tokens.accept("WITH SYSTEM VERSIONING"):
+                self.left_out.append("system versioning")
+            elif tokens.accept("SELECT", "AS", "TABLE", "VALUES"):
                 raise Unreadable("its rows come from a query")
+            elif tokens.word() == "(":
+                if _is_query(tokens.brackets()):
+                    raise Unreadable("its rows come from a query")
             else:
                 tokens.take()
         self.table = table
@@ -125,7 +147,7 @@ class TableBuilder:
         if reader.unique:
             self._indexes.append(Index("", parts, unique=True))
         self.left_out += reader.left_out
-        return with_charset(reader.column, self.table.charset, self.table.collation)
+        return reader.settled(self.table.charset, self.table.collation)
 
     def read_column(self, tokens: Cursor) -> None:
         column = self._read_column(tokens)

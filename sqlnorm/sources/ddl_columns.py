@@ -1,11 +1,17 @@
 """One column of a CREATE TABLE."""
 
 import re
+from copy import copy
 from dataclasses import replace
 
+import pyarrow as pa
+
 from sqlnorm.column_types import BYTES_TWIN, FAMILIES, ColumnType, Family
+from sqlnorm.errors import BadValue
 from sqlnorm.model import Column, Computed
+from sqlnorm.sources import charsets
 from sqlnorm.sources.tokens import Cursor, Unreadable
+from sqlnorm.text import named
 
 # Longer phrases stand before their beginnings.
 _SYNONYMS = {
@@ -29,11 +35,13 @@ _SYNONYMS = {
     "CHARACTER VARYING": "varchar",
     "CHAR VARYING": "varchar",
     "NCHAR VARYING": "varchar",
+    "NCHAR VARCHAR": "varchar",
     "NVARCHAR": "varchar",
     "CHARACTER": "char",
     "NCHAR": "char",
     "LONG VARBINARY": "mediumblob",
     "LONG VARCHAR": "mediumtext",
+    "LONG CHAR VARYING": "mediumtext",
     "LONG": "mediumtext",
     "GEOMCOLLECTION": "geometrycollection",
 }
@@ -98,9 +106,9 @@ def _read_default(tokens: Cursor, declared: ColumnType) -> bytes | Computed | No
     if tokens.accept("NULL"):
         return None
     if truth := tokens.accept("TRUE", "FALSE"):
-        return b"1" if truth == "TRUE" else b"0"
+        return _number_as_default(b"1" if truth == "TRUE" else b"0", declared)
     if (number := tokens.number()) is not None:
-        return number
+        return _number_as_default(number, declared)
     if tokens.word().startswith("_") or tokens.word() in ("DATE", "TIME", "TIMESTAMP"):
         tokens.take()  # An introducer, or the name of a function.
         if not tokens.sees_string() and not tokens.sees_bits():
@@ -118,6 +126,22 @@ def _read_default(tokens: Cursor, declared: ColumnType) -> bytes | Computed | No
     return _pass_expression(tokens)
 
 
+def _charset_of_literal(tokens: Cursor) -> str:
+    """Quoted text has been decoded with its statement. Hex digits have not."""
+    while tokens.word() == "(":
+        tokens = tokens.brackets()
+    introducer = tokens.take().text[1:].lower() if tokens.word().startswith("_") else None
+    return (introducer or charsets.BINARY) if tokens.sees_bits() else charsets.UTF8
+
+
+def _number_as_default(number: bytes, declared: ColumnType) -> bytes:
+    if declared.family is Family.LABEL:  # MySQL counts members with it, and MariaDB does not.
+        raise Unreadable("the default of an ENUM or a SET needs quotes")
+    if declared.family is Family.TIME and number == b"0":
+        return b"00:00:00" if declared.name == "time" else b"0000-00-00"
+    return number
+
+
 def _pass_expression(tokens: Cursor) -> Computed:
     if tokens.word() == "(":
         tokens.take()
@@ -129,6 +153,7 @@ class ColumnReader:
 
     def __init__(self, tokens: Cursor) -> None:
         self._tokens = tokens
+        self._default_charset = charsets.UTF8
         self.primary = False
         self.left_out: list[str] = []
         name = tokens.name()
@@ -140,6 +165,22 @@ class ColumnReader:
         while tokens:
             if not (self._type_attribute() or self._value_attribute() or self._other_attribute()):
                 raise tokens.unexpected()
+
+    def settled(self, charset: str | None, collation: str | None) -> Column:
+        """The column, given its table's character set."""
+        column = with_charset(self.column, charset, collation)
+        if not column.type.has_charset or not isinstance(column.default, bytes):
+            return column
+        written = self._default_charset
+        if written == charsets.BINARY:
+            written = column.type.charset or charsets.UTF8
+        if not charsets.needs_recoding(written):
+            return column
+        try:
+            default = charsets.to_utf8(pa.array([column.default]), written, column.name)
+        except BadValue as bad:
+            raise Unreadable(f"the default of {named(column.name)} {bad.problem[:-1]}") from None
+        return replace(column, default=default[0].as_py())
 
     def _set_type(self, **changes: object) -> None:
         self.column = replace(self.column, type=replace(self.column.type, **changes))  # type: ignore[arg-type]
@@ -167,13 +208,15 @@ class ColumnReader:
         if nullity := tokens.accept("NOT NULL", "NULL"):
             self.column = replace(column, nullable=nullity == "NULL")
         elif tokens.accept("DEFAULT"):
+            self._default_charset = _charset_of_literal(copy(tokens))
             self.column = replace(column, default=_read_default(tokens, column.type))
             if self.column.default is Computed.EXPRESSION:
                 self.left_out.append("default expressions")
         elif tokens.accept("ON UPDATE"):
             is_now = _read_default(tokens, column.type) is Computed.NOW
             self.column = replace(column, now_on_update=is_now)
-        elif tokens.accept("AUTO_INCREMENT"):
+        elif how := tokens.accept("AUTO_INCREMENT", "SERIAL DEFAULT VALUE"):
+            self.unique |= how != "AUTO_INCREMENT"
             self.column = replace(column, auto_increment=True, nullable=False)
         elif tokens.accept("INVISIBLE"):
             self.column = replace(column, invisible=True)
@@ -227,8 +270,10 @@ def with_charset(column: Column, charset: str | None, collation: str | None) -> 
         charset = declared.charset or charset_of(collation)
     if charset == "binary" and declared.name in BYTES_TWIN:
         return replace(column, type=ColumnType(BYTES_TWIN[declared.name], declared.size))
-    if declared.binary_collation:
+    if declared.binary_collation and not declared.collation:
         collation = None
+    if declared.members and charset != "binary":  # MySQL trims them.
+        declared = replace(declared, members=tuple(m.rstrip(b" ") for m in declared.members))
     return replace(column, type=replace(declared, charset=charset, collation=collation))
 
 

@@ -105,7 +105,6 @@ class DumpReader:
                 ending.see_content()
                 yield from self._insert(script)
             else:
-                self._targets.clear()
                 self._other_statement(script, word, ending)
 
     def _other_statement(self, script: Script, word: bytes, ending: Ending) -> None:
@@ -113,13 +112,16 @@ class DumpReader:
         try:
             if word == b"DELIMITER":
                 script.delimiter = b"".join(script.line().split()[1:2]) or script.delimiter
+                self._targets.clear()
                 return
             if word in (b"SOURCE", b"\\."):
                 raise Unreadable(f"`source` reads another file, which {NOT_CARRIED_OUT}")
             if word not in FIRST_WORDS and len(statement) > len(word):
                 raise Unreadable(NOT_A_STATEMENT)  # Now, since no delimiter may ever come.
             statement = script.statement(or_line=word == b"USE")
-            self._catalog.apply(statement)
+            if self._catalog.apply(statement):
+                self._targets.clear()
+                script.escapes = self._catalog.session.settings.escapes
         except Unreadable as fault:
             shown = excerpt(b" ".join(statement[:400].split()))
             raise script.error(f'cannot take "{shown}": {fault}.', position) from None
@@ -168,6 +170,8 @@ class DumpReader:
                 f"the file declares {settings.charset}, but an editor has saved it as UTF-8 with a "
                 "byte order mark. Use the original, or change its SET NAMES to utf8mb4"
             )
+        if settings.has_mode("EMPTY_STRING_IS_NULL"):
+            raise Unreadable("its sql mode EMPTY_STRING_IS_NULL changes what the values mean")
         repeated = header[0] if script.delimiter == b";" else b""
         if entry.table and names is None:
             entry.table.names_columns = False

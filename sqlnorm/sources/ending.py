@@ -6,9 +6,13 @@ trailer shows that rows are missing.
 
 import re
 
+from sqlnorm.text import excerpt
+
 # Dumpers before version 10 (MySQL 4.0) wrote no ending.
 _HEADER = re.compile(rb"-- (?:MySQL|MariaDB) dump [1-9]\d[.-]|-- Dump created by MySQL pump")
 _TRAILER = re.compile(rb"-- Dump (?:completed|end time)")
+# phpMyAdmin carries on, and ends the file as usual.
+_FAILURE = re.compile(rb"-- Error reading (?:data|structure) for table")
 _SAVED = rb"(?:UNIQUE_CHECKS|FOREIGN_KEY_CHECKS|SQL_MODE|TIME_ZONE)"
 _OPENING_SET = re.compile(rb"SET\s+@OLD_%b\s*=" % _SAVED, re.IGNORECASE)
 _CLOSING_SET = re.compile(
@@ -25,6 +29,7 @@ class Ending:
         self._content_since_header = False
         self._ended = False
         self._restarted = False
+        self._failure: bytes | None = None
 
     def see_comment(self, line: bytes) -> None:
         if _HEADER.match(line):
@@ -32,6 +37,8 @@ class Ending:
             self._header_open, self._content_since_header = True, False
         elif _TRAILER.match(line):
             self._close()
+        elif _FAILURE.match(line):
+            self._failure = self._failure or line[3:].strip()
 
     def see_statement(self, statement: bytes) -> None:
         if _OPENING_SET.match(statement):
@@ -52,6 +59,8 @@ class Ending:
 
     @property
     def missing(self) -> str | None:
+        if self._failure:
+            return f'the tool that wrote it reports "{excerpt(self._failure, 120)}"'
         if self._restarted:
             return "a second dump begins in it before the first has ended"
         if self._header_open:

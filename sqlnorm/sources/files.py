@@ -3,8 +3,10 @@
 import os
 import re
 import sys
+from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
+from itertools import islice
 from pathlib import Path
 
 from sqlnorm.errors import DumpError
@@ -18,6 +20,7 @@ from sqlnorm.workers import ahead
 
 CHUNK_BYTES = 1 << 20  # Still in cache when the scanner gets to it.
 _CHUNKS_AHEAD = 16
+_DAMAGE_SEARCH_BYTES = 64 << 20
 _COMPRESSED = r"(?:\.(?:gz|bz2|xz|zst))"
 DUMP_NAME = re.compile(rf"(.+?)(?:\.mysql)?\.sql{_COMPRESSED}*", re.IGNORECASE | re.DOTALL)
 
@@ -49,11 +52,23 @@ def chunks_of(path: Path | None, size: int, advance: Advance) -> Chunks:
 
 
 def read_file(
-    reader: DumpReader, path: Path | None, request: Request, database: str | None = None
+    reader: DumpReader,
+    path: Path | None,
+    request: Request,
+    database: str | None = None,
+    delimiter: bytes = b";",
 ) -> Iterator[Rows]:
     size = min(CHUNK_BYTES, request.batch_bytes)
     with closing(chunks_of(path, size, request.advance)) as chunks:
-        yield from reader.read(Script(name_of(path), chunks), database)
+        try:
+            yield from reader.read(Script(name_of(path), chunks, delimiter), database)
+        except DumpError:
+            # Damage shows as nonsense before it shows in a checksum, and is the better thing to
+            # report. A pipe may make us wait, and so would all of a large file.
+            if path and path.is_file():
+                with suppress(EOFError):
+                    deque(islice(chunks, _DAMAGE_SEARCH_BYTES // size), maxlen=0)
+            raise
 
 
 class DumpFile(Source):

@@ -7,8 +7,13 @@ from pathlib import Path
 from sqlnorm.sources.base import Contents, Request, Rows, Source
 from sqlnorm.sources.dump import DumpReader
 from sqlnorm.sources.files import name_of, read_file, stem_of
+from sqlnorm.text import named
 
 _SCHEMA = re.compile(r"-schema(?:-(create|view|triggers|post|sequence))?$")
+_ROW_COUNT = re.compile(
+    r'^\[[`"]([^`"\n]+)[`"]\.[`"]([^`"\n]+)[`"]\]\n(?:[^[\n].*\n)*?rows ?= ?(\d{1,20})$',
+    re.MULTILINE | re.IGNORECASE,
+)
 # The order in which myloader restores them; None is a table's definition.
 _STAGES = ("create", None, "data", "sequence", "view", "post", "triggers")
 
@@ -43,10 +48,29 @@ class MydumperFolder(Source):
             is_data = _STAGES[_stage(path)] == "data"
             if path.stat().st_size and not (is_data and request.definitions_only):
                 database = _SCHEMA.sub("", stem_of(path)).partition(".")[0]
-                yield from read_file(reader, path, request, database)
+                # Inside a trigger or a routine, mydumper puts a space behind each semicolon.
+                delimiter = b";\n" if _STAGES[_stage(path)] in ("post", "triggers") else b";"
+                yield from read_file(reader, path, request, database, delimiter)
+        yield from reader.finish()
         metadata = self._folder / "metadata"
-        if metadata.is_file() and b"Finished dump at" in metadata.read_bytes():
+        said = metadata.read_bytes().decode(errors="replace") if metadata.is_file() else ""
+        if "Finished dump at" in said:
             contents.complete = contents.complete is not False
         elif metadata.is_file() or metadata.with_suffix(".partial").is_file():
             reader.note_incomplete(self.name, "its metadata file does not say that it finished")
-        yield from reader.finish()
+        if not request.definitions_only:
+            self._require_counted_rows(said, reader, contents)
+
+    def _require_counted_rows(self, metadata: str, reader: DumpReader, contents: Contents) -> None:
+        """A data file that is missing shows nowhere else."""
+        counts = {(db, name): int(rows) for db, name, rows in _ROW_COUNT.findall(metadata)}
+        own_files = {path.name: path for path in self._folder.glob("*-metadata")}  # Older versions.
+        for table in contents.tables:
+            name = table.definition.name
+            count = counts.get((table.database, name), 0)
+            if own_file := own_files.get(f"{table.database}.{name}-metadata"):
+                digits = own_file.read_bytes()[:20].strip()
+                count = int(digits) if digits.isdigit() else 0
+            if table.rows < count:
+                missing = f"{named(name)} has {table.rows:,} of the {count:,} rows that were dumped"
+                reader.note_incomplete(self.name, missing)

@@ -22,6 +22,7 @@ _HOLDS = {
     Family.DECIMAL: Holds.NUMBER,
     Family.FLOAT: Holds.NUMBER,
     Family.LABEL: Holds.LABEL,
+    Family.TIME: Holds.TIME,
 }
 _FAULTS = {
     "malformed": "is not well-formed SQL",
@@ -96,6 +97,8 @@ class TableRows:
         self.scanner = Scanner(self._slots)
         # Defaults take room that the text does not, so the row count needs a bound of its own.
         least_row_bytes = sum(len(slot.default) // 2 + 4 for slot in self._slots)
+        # So does the padding that BINARY will get.
+        least_row_bytes += sum(c.type.length for c in self._columns if c.type.name == "binary")
         self.most_rows = max(1, batch_bytes // least_row_bytes)
 
     def layout(self, names: Sequence[str] | None, header: bytes, settings: Settings) -> Layout:
@@ -153,7 +156,10 @@ class TableRows:
         if "absent" in spelled:
             self._valueless[column.name] += spelled.pop("absent").true_count
         if column.type.name == "timestamp":
-            return self._in_utc(column, values)
+            if "default" not in spelled:
+                return self._in_utc(column, values)
+            given = pc.if_else(spelled["default"], None, values)  # A default is in UTC already.
+            return pc.coalesce(self._in_utc(column, given), values)
         if column.type.family not in (Family.TEXT, Family.LABEL):
             return values
         stored = column.type.charset or charsets.UTF8

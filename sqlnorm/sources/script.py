@@ -11,7 +11,7 @@ from sqlnorm.text import excerpt
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 # MySQL runs what stands in /*!40101 ... */. No server has version 999999: that is the sandbox line.
-_VERSION_COMMENT = rb"/\*M?!(?!999999)"
+_VERSION_COMMENT = rb"/\*M?!(?!99999)"
 _BLOCK_COMMENT = rb"(?!" + _VERSION_COMMENT + rb")/\*.*?\*/"
 _COMMENT = rb"(?:\#|--(?=\s))[^\n]*+|" + _BLOCK_COMMENT
 
@@ -26,6 +26,11 @@ _OPEN_COMMENT = re.compile(rb"(?!" + _VERSION_COMMENT + rb")/\*")
 _LOOKAHEAD = 32  # Enough to tell the things above apart.
 _LONGEST_LINE = 1024  # Of a command that names a database.
 
+# A string or a quoted name, by whether a backslash escapes.
+QUOTED = {
+    True: re.compile(rb"'(?:[^'\\]++|\\.)*+'|\"(?:[^\"\\]++|\\.)*+\"|`[^`]*+`", re.DOTALL),
+    False: re.compile(rb"'[^']*+'|\"[^\"]*+\"|`[^`]*+`"),
+}
 NAME = rb'(?:`(?:[^`]|``)++`|"(?:[^"]|"")++"|[\w$\x80-\xff]++)'
 GAP = rb"(?:\s++|(?:\#|--\s)[^\n]*+\n|/\*.*?\*/)*+"
 _INSERT_HEADER = re.compile(
@@ -39,12 +44,16 @@ _INSERT_HEADER = re.compile(
 
 
 @lru_cache
-def _pieces(delimiter: bytes) -> re.Pattern[bytes]:
+def _pieces(delimiter: bytes, escapes: bool) -> re.Pattern[bytes]:
     return re.compile(
-        rb"(?P<end>%b)|(?P<gap>%b\d*|\*/(?!\*)|%b)"
-        rb"|'(?:[^'\\]++|\\.)*+'|\"(?:[^\"\\]++|\\.)*+\"|`[^`]*+`"
-        rb"|(?P<unclosed>['\"`]|/\*)|[^'\"`/*#%b-]++|."
-        % (re.escape(delimiter), _VERSION_COMMENT, _COMMENT, re.escape(delimiter[:1])),
+        rb"(?P<end>%b)|(?P<gap>%b\d*|\*/(?!\*)|%b)|%b|(?P<unclosed>['\"`]|/\*)|[^'\"`/*#%b-]++|."
+        % (
+            re.escape(delimiter),
+            _VERSION_COMMENT,
+            _COMMENT,
+            QUOTED[escapes].pattern,
+            re.escape(delimiter[:1]),
+        ),
         re.DOTALL,
     )
 
@@ -54,11 +63,12 @@ class EndOfText(Exception):
 
 
 class Script:
-    def __init__(self, name: str, chunks: Iterator[bytes]) -> None:
+    def __init__(self, name: str, chunks: Iterator[bytes], delimiter: bytes = b";") -> None:
         self.name = name
         self.data = b""
         self.at = 0
-        self.delimiter = b";"
+        self.delimiter = delimiter
+        self.escapes = True
         self.was_cut = False  # The compressed stream, whatever the SQL in it looks like.
         self._chunks = chunks
         self._dropped = 0
@@ -133,7 +143,7 @@ class Script:
             return self.line()
         while True:
             kept: list[bytes] = []
-            for piece in _pieces(self.delimiter).finditer(self.data, self.at):
+            for piece in _pieces(self.delimiter, self.escapes).finditer(self.data, self.at):
                 if (
                     piece.lastgroup == "unclosed"
                     or piece.start() - self.at > limits.STATEMENT_BYTES

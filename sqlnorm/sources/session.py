@@ -1,6 +1,7 @@
 """The SET statements that change what later text means."""
 
 import re
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -8,9 +9,11 @@ from sqlnorm.native import scan
 from sqlnorm.sources import charsets
 from sqlnorm.sources.tokens import Cursor, Unreadable
 
+_NO_ESCAPES = "NO_BACKSLASH_ESCAPES"
 _FIELDS = {"CHARACTER_SET_CLIENT": "charset", "TIME_ZONE": "time_zone", "SQL_MODE": "sql_mode"}
 MENTIONS_SETTING = re.compile(
-    rb"NAMES|CHARSET|CHAR(?:ACTER)?[ _]SET|TIME_ZONE|SQL_MODE|@saved|\bSTATEMENT\b", re.IGNORECASE
+    rb"NAMES|CHARSET|CHAR(?:ACTER)?[ _]SET|TIME_ZONE|SQL_MODE|(?<!@)@\w|\bSTATEMENT\b",
+    re.IGNORECASE,
 )
 
 
@@ -23,11 +26,18 @@ class Settings:
     sql_mode: str | None = None
     crlf: bool = False
 
+    def has_mode(self, mode: str) -> bool:
+        return mode in (self.sql_mode or "").upper()
+
+    @property
+    def escapes(self) -> bool:
+        return not self.has_mode(_NO_ESCAPES)
+
 
 @lru_cache
 def byte_classes(settings: Settings) -> bytes:
     """What each byte means to the scanner inside a string; empty for the usual rules."""
-    escapes = "NO_BACKSLASH_ESCAPES" not in (settings.sql_mode or "").upper()
+    escapes = settings.escapes
     leads, trails = charsets.BYTE_PAIRS.get(settings.charset or "", ((), ()))
     if escapes and not leads and not settings.crlf:
         return b""
@@ -44,7 +54,7 @@ def byte_classes(settings: Settings) -> bytes:
 class Session:
     def __init__(self, crlf: bool) -> None:
         self.settings = Settings(crlf=crlf)
-        self._variables: dict[str, str | None] = {}
+        self._variables: dict[str, tuple[str | None] | None] = {}  # As `_value` gives them.
 
     def set(self, tokens: Cursor) -> None:
         """Read what follows SET."""
@@ -56,12 +66,10 @@ class Session:
             elif item.word() == "@" and item.word(1) != "@":
                 item.take()
                 name = item.name().lower()
-                self._variables.pop(name, None)
-                if item.accept("=", ": =") and (known := self._value(item)):
-                    self._variables[name] = known[0]
+                self._variables[name] = self._value(item) if item.accept("=", ": =") else None
             elif field := self._setting(item):
                 item.expect("=", ": =")
-                if known := self._value(item):
+                if known := self._value(copy(item)):
                     self._assign(field, known[0])
                 else:
                     self._assign_expression(field, item)
@@ -71,13 +79,18 @@ class Session:
             value = value.lower()
             if not charsets.is_known(value):
                 raise Unreadable(f"sqlnorm cannot read {value!r} text. {charsets.ADVICE[:-1]}")
+        if field == "sql_mode" and value and value.isdigit() and value.strip("0"):
+            raise Unreadable("its sql mode is a number, whose meaning depends on the server")
         self.settings = replace(self.settings, **{field: value})  # type: ignore[arg-type]
 
     def _assign_expression(self, field: str, tokens: Cursor) -> None:
-        if field != "sql_mode":
+        # Modes are added with CONCAT(@@sql_mode, ',MODE') and taken away with REPLACE.
+        words = tokens.rest_as_text().upper()
+        only_adds = tokens.word() == "CONCAT" and "@ @" in words and "REPLACE" not in words
+        leaves_escapes = self.settings.escapes and _NO_ESCAPES not in words
+        if field != "sql_mode" or not (only_adds or leaves_escapes):
             raise Unreadable(f"its {field.replace('_', ' ')} is not a constant")
-        # Modes are added with CONCAT(@@sql_mode, ',MODE'), and only one of them matters here.
-        self._assign(field, f"{self.settings.sql_mode or ''} {tokens.rest_as_text()}")
+        self._assign(field, f"{self.settings.sql_mode or ''} {words}")
 
     @staticmethod
     def _setting(tokens: Cursor) -> str | None:
@@ -95,7 +108,8 @@ class Session:
             value = getattr(self.settings, field)
         elif tokens.accept("@"):
             # An unset variable is a restoring SET whose header was cut off.
-            value = self._variables.get(tokens.name().lower())
+            known = self._variables.get(tokens.name().lower(), (None,))
+            return None if tokens else known
         elif tokens.accept("DEFAULT", "NULL"):
             value = None
         elif tokens and tokens.word(1) != "(" and tokens.word() != "(":

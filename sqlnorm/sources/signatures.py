@@ -8,6 +8,7 @@ HEAD_BYTES = 4096
 
 _UNPACK = "Unpack it, and pass the .sql file inside."
 _START = rb"(?:\xef\xbb\xbf)?\s*"
+_POSTGRES_SETS = rb"(?:(?:--|SET )[^\n]*\n|\s)*SET standard_conforming_strings"
 _WRONG_FILES = {
     _START + rb"\Z": "is empty. If it was a download or a backup, that failed.",
     _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": (
@@ -20,7 +21,7 @@ _WRONG_FILES = {
     ),
     _START + rb"<": "is XML, not a MySQL dump. Dump the database as SQL.",
     _START + rb"[\[{]": "is JSON, not a MySQL dump.",
-    rb"PGDMP|" + _START + rb"(?:--\s*)+PostgreSQL database": (
+    rb"PGDMP|" + _START + rb"(?:(?:--\s*)+PostgreSQL database|" + _POSTGRES_SETS + rb")": (
         "is a PostgreSQL dump, not a MySQL dump. Load it with psql or pg_restore."
     ),
     _START + rb"(?:--[^\n]*\n)*\\set ON_ERROR_STOP": (
@@ -35,10 +36,18 @@ _WRONG_FILES = {
     rb"7z\xbc\xaf\x27\x1c": f"is a 7z archive. {_UNPACK}",
     rb"Rar!": f"is a RAR archive. {_UNPACK}",
     rb".{257}ustar(?:\0| {2}\0)": f"is a tar archive. {_UNPACK}",
+    rb"\x04\x22\x4d\x18|LZIP|\x89LZO|\x1f\x9d": (
+        "is compressed, but not with gzip, bzip2, xz or zstd. Decompress it first."
+    ),
+    rb"Salted__|age-encryption|-----BEGIN (?:PGP|AGE)": "is encrypted. Decrypt it first.",
+    rb"\xfebin": "is a MySQL binary log, not a dump.",
+    rb"Usage: \S*(?:mysqldump|mariadb-dump)|(?:mysqldump|mariadb-dump): (?:Got error|Error)": (
+        "holds only mysqldump's complaint. The dump failed: read the file to see why."
+    ),
     rb"PAR1": "is a Parquet file, not a MySQL dump.",
     rb"version https://git-lfs": "is a Git LFS pointer. Fetch the file with `git lfs pull`.",
-    rb"[^\n]*\r(?:--|/\*)[^\n]*\Z": (
-        "ends its lines with a bare CR, so MySQL would read all of it as a comment. "
+    rb"(?:(?:--|#)[^\r\n]*|[^\n]*;)\r[^\r\n]*+\r[^\n]*+\n?\Z": (
+        "ends its lines with a bare CR, so a comment would swallow all that follows it. "
         "Save it with LF line ends."
     ),
 }

@@ -1,13 +1,17 @@
 """TIMESTAMP values that a dump gives in a time zone, into UTC."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pyarrow as pa
 
 from sqlnorm.errors import BadValue
+from sqlnorm.model import Column, Table
 from sqlnorm.native import times
+from sqlnorm.sources.tokens import Unreadable
+from sqlnorm.text import named
 
 _OFFSET = re.compile(r"([+-])(\d\d?):(\d\d)")
 _ADVICE = "Dump it again in UTC, as mysqldump does by default."
@@ -47,3 +51,18 @@ def to_utc(values: pa.Array, zone: str, column: str) -> pa.Array:
             raise BadValue(row, column, f"holds {moment}, which no TIMESTAMP can.")
         shifted[row] = str(local.astimezone(UTC).replace(tzinfo=None)).encode()
     return pa.array(shifted, pa.binary())
+
+
+def defaults_in_utc(table: Table, zone: str | None) -> Table:
+    if zone is None or is_unknown(zone) or is_utc(zone):
+        return table
+    return replace(table, columns=tuple(_default_in_utc(column, zone) for column in table.columns))
+
+
+def _default_in_utc(column: Column, zone: str) -> Column:
+    if column.type.name != "timestamp" or not isinstance(column.default, bytes):
+        return column
+    try:
+        return replace(column, default=to_utc(pa.array([column.default]), zone, "")[0].as_py())
+    except BadValue as bad:
+        raise Unreadable(f"the default of {named(column.name)} {bad.problem[:-1]}") from None

@@ -2,7 +2,7 @@
 
 sqlglot's parser is not used. It refuses forms that MediaWiki and mysqldump write (`real unsigned`,
 `PERSISTENT`, the spatial types) and misreads others: `int8` as TINYINT, `VECTOR KEY` as a column
-with a primary key. tests/test_ddl.py holds the grammar here to what MariaDB makes of each form.
+with a primary key. tests/reading/test_ddl.py holds the grammar to what MariaDB makes of each form.
 """
 
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from sqlglot.tokenizer_core import TokenType
 from sqlnorm import limits
 from sqlnorm.text import portable_text, printable
 
+_DIALECT = MySQL()
 _STRINGS = (TokenType.STRING, TokenType.NATIONAL_STRING)
 _QUOTED = (*_STRINGS, TokenType.IDENTIFIER, TokenType.HEX_STRING, TokenType.BIT_STRING)
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER, TokenType.STRING)  # A string under ANSI_QUOTES.
@@ -30,20 +31,25 @@ class _Tokenizer(MySQL.Tokenizer):
     KEYWORDS: ClassVar[dict[str, TokenType]] = {}
 
 
+class _TokenizerWithoutEscapes(_Tokenizer):
+    STRING_ESCAPES: ClassVar[list[str]] = ["'", '"']
+
+
 @dataclass(slots=True)
 class Token:
     kind: TokenType
     text: str
     inside: "list[Token] | None" = None  # What stands between this bracket and its partner.
+    as_name: str | None = None  # Under ANSI_QUOTES "a\b" is a name, and its backslash no escape.
 
     @property
     def word(self) -> str:
         return "" if self.kind in _QUOTED else self.text.upper()
 
 
-def tokenize(sql: str) -> "Cursor":
+def tokenize(sql: str, escapes: bool = True) -> "Cursor":
     try:
-        flat = _Tokenizer(dialect="mysql").tokenize(sql)
+        flat = (_Tokenizer if escapes else _TokenizerWithoutEscapes)(_DIALECT).tokenize(sql)
     except TokenError:
         raise Unreadable("a quote or a comment is not closed") from None
     levels: list[list[Token]] = [[]]
@@ -58,6 +64,9 @@ def tokenize(sql: str) -> "Cursor":
             levels.pop()
             if not levels:
                 raise Unreadable("a bracket closes that was not opened")
+        elif token.token_type is TokenType.STRING and sql[token.start] == '"':
+            name = sql[token.start + 1 : token.end].replace('""', '"')
+            levels[-1].append(Token(token.token_type, token.text, as_name=name))
         else:
             levels[-1].append(Token(token.token_type, token.text))
     if len(levels) > 1:
@@ -113,7 +122,8 @@ class Cursor:
         return bool(self) and self._tokens[self._at].kind in kinds
 
     def name(self) -> str:
-        if not (text := self.take(*_NAMES).text):
+        token = self.take(*_NAMES)
+        if not (text := token.as_name or token.text):
             raise Unreadable("a name is empty")
         return portable_text(_as_bytes(text))
 

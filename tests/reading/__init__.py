@@ -1,0 +1,1 @@
+"""Reading dumps as people really have them: exactly, or not at all."""
