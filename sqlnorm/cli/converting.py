@@ -20,6 +20,11 @@ DRIFT_FOUND = 3
     help="A folder, a file whose ending names its format, or - for stdout.  [default: .]",
 )
 @options.formats
+@click.option(
+    "--part-size",
+    metavar="SIZE",
+    help="Split a table into parts with at most this much of rows before compression, such as 1G.",
+)
 @options.force
 @options.reading
 @options.selecting

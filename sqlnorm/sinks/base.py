@@ -18,8 +18,12 @@ class Writer(Protocol):
 class Sink(ABC):
     """The bytes written must not depend on where one chunk ends and the next begins."""
 
-    def __init__(self, table: NormalTable, out: Writer, options: Options) -> None:
+    def __init__(
+        self, table: NormalTable, out: Writer, options: Options, *, is_first: bool = True
+    ) -> None:
         self.table, self.out, self.options = table, out, options
+        # Of a table's parts. Whether one is the last shows only just before `finish`.
+        self.is_first, self.is_last = is_first, True
         self.notes: list[str] = []
         self.begin()
 

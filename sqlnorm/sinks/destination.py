@@ -13,6 +13,7 @@ from sqlnorm.options import Location
 from sqlnorm.sinks import COMPRESSIONS, FORMATS, Format
 from sqlnorm.sinks.files import temporary_name
 from sqlnorm.sources.base import Source
+from sqlnorm.sources.part_names import parts_on_disk
 from sqlnorm.text import safe_name
 
 DEFAULT_FORMATS = ("csv", "postgres")
@@ -63,9 +64,14 @@ class Destination:
     """A folder, one file, or standard output."""
 
     def __init__(
-        self, output: Location | None, formats: Sequence[str], compression: str | None, force: bool
+        self,
+        output: Location | None,
+        formats: Sequence[str],
+        compression: str | None,
+        force: bool,
+        in_parts: bool = False,
     ) -> None:
-        self._force = force
+        self._force, self._in_parts = force, in_parts
         self._taken: set[str] = set()
         self._tables = 0
         self.folder: Path | None = None
@@ -74,6 +80,8 @@ class Destination:
             self.targets = targets_for(formats or ["csv"], compression or "none")
             if len(self.targets) > 1:
                 raise UsageError("-o - takes one format.")
+            if in_parts:
+                raise UsageError("--part-size writes files, so it cannot go with -o -.")
             return
         self.targets = targets_for(formats or DEFAULT_FORMATS, compression or "xz")
         path = Path(output or ".")
@@ -123,6 +131,10 @@ class Destination:
                 "Choose one with --table, or give -o a folder."
             )
 
+    def earlier_parts(self, path: Path) -> list[Path]:
+        """What a run in parts replaces, beside the file itself. Two sets must never mix."""
+        return parts_on_disk(path) if self._in_parts else []
+
     @staticmethod
     def _stem(source: Source, table: str, database: str | None) -> str:
         if source.is_named_after(table) and not database:
@@ -134,7 +146,7 @@ class Destination:
         if not self.folder:
             return [None]
         paths = [self._file or self.folder / (stem + target.ending) for target in self.targets]
-        for path in paths:
+        for path in [*paths, *(part for path in paths for part in self.earlier_parts(path))]:
             for existing in filter(os.path.exists, (path, temporary_name(path))):
                 if any(existing.samefile(read) for source in sources for read in source.paths):
                     raise OutputError(f"{existing} is a source, and is never overwritten.")

@@ -67,7 +67,10 @@ class MysqlSink(Sink):
         self._inserts = Inserts(table.definition, table.name)
         self.out.write(_SETTINGS.format(sql_mode=mysql_ddl.sql_mode(table)).encode())
         if not self.options.data_only:
-            self.out.write(f"{mysql_ddl.create_table(table, table.name)};\n\n".encode())
+            create = mysql_ddl.create_table(table, table.name)
+            if not self.is_first:  # A later part may follow the others, or stand alone.
+                create = create.replace("CREATE TABLE", "CREATE TABLE IF NOT EXISTS", 1)
+            self.out.write(f"{create};\n\n".encode())
 
     def encode(self, chunk: Chunk) -> bytes:
         return mysql_rows(chunk.exact)
@@ -83,6 +86,6 @@ class MysqlSink(Sink):
     def finish(self) -> None:
         self._write_statements(self._inserts.finish())
         indexes = mysql_ddl.add_indexes(self.table.definition, self.table.name)
-        if indexes and self.options.indexes and not self.options.data_only:
+        if indexes and self.is_last and self.options.indexes and not self.options.data_only:
             self.out.write(f"\n{indexes};\n".encode())
         self.out.write(_ENDING.encode())

@@ -1,5 +1,7 @@
 """A script for psql: one transaction, which stops at the first error."""
 
+import re
+
 import pyarrow as pa
 
 from sqlnorm.native.encode import Dialect
@@ -13,6 +15,7 @@ _COPY_TEXT = Dialect(
     hex_prefix=rb"\\x",
     quote_all=True,
 )
+_CREATE = re.compile(r"\ACREATE \w+ ")
 OPENING = """\
 -- Written by sqlnorm. Run it with psql.
 \\set ON_ERROR_STOP on
@@ -39,7 +42,14 @@ class PostgresSink(Sink):
             self._write_statements([copy])
             return
         sequence = ddl.create_sequence(name, quote_name(ddl.sequence)) if ddl.sequence else []
-        self._write_statements([ddl.create(name), *sequence, f"{copy} WITH (FREEZE)"])
+        if self.is_first:
+            self._write_statements([ddl.create(name), *sequence, f"{copy} WITH (FREEZE)"])
+            return
+        # A later part may follow the others, or stand alone. The key stops it from loading twice.
+        create = ddl.create(name).removesuffix("\n)")
+        create += f",\n  PRIMARY KEY ({ddl.key})" * bool(ddl.key) + "\n)"
+        optional = [_CREATE.sub(r"\g<0>IF NOT EXISTS ", sql) for sql in (create, *sequence)]
+        self._write_statements(["SET LOCAL client_min_messages = warning", *optional, copy])
 
     def _write_statements(self, statements: list[str]) -> None:
         self.out.write("".join(f"{statement};\n" for statement in statements).encode())
@@ -51,6 +61,7 @@ class PostgresSink(Sink):
         ddl, name = self._ddl, self._name
         self.out.write(b"\\.\n\n")
         if not self.options.data_only:
+            key = [ddl.add_key(name)] * bool(ddl.key and self.is_first)
             indexes = [index.create(name, index.name) for index in ddl.indexes]
-            self._write_statements([ddl.add_key(name)] * bool(ddl.key) + indexes)
+            self._write_statements(key + indexes * self.is_last)
         self._write_statements([f"ANALYZE {name}", "COMMIT"])

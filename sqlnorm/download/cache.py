@@ -1,0 +1,50 @@
+"""Tables that are named like enwiki:page, as checked files in the user's cache."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from sqlnorm.download.mirror import Mirror
+from sqlnorm.download.names import RemoteName
+from sqlnorm.progress import Progress
+from sqlnorm.text import safe_name
+
+
+def downloads_folder() -> Path:
+    chosen = os.environ.get("SQLNORM_CACHE_DIR")
+    return (Path(chosen) if chosen else platformdirs.user_cache_path("sqlnorm")) / "downloads"
+
+
+def folder_of(mirror: Mirror) -> Path:
+    """Two mirrors may give one name to different files."""
+    return downloads_folder() / safe_name(mirror.url.partition("://")[2])
+
+
+def download_tables(
+    names: Sequence[RemoteName], url: str | None, progress: Progress
+) -> dict[RemoteName, Path]:
+    """Each table's file, or its first part. A wiki's tables with no date come from one run."""
+    asked: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for name in names:
+        asked[name.wiki, name.date].append(name.table)
+    with Mirror(url, progress) as mirror:
+        runs = {key: mirror.newest(key[0], tables, key[1]) for key, tables in asked.items()}
+        parts = {name: runs[name.wiki, name.date].files_of(name.table) for name in names}
+        files = [file for table in parts.values() for file in table]
+        files += [run.namespaces for run in runs.values() if run.namespaces]
+        folder = folder_of(mirror)
+        mirror.download(files, folder)
+    for file in files:
+        _mark_used(folder / file.name)
+    return {name: folder / table[0].name for name, table in parts.items()}
+
+
+def _mark_used(path: Path) -> None:
+    """Many file systems do not record reads. The time of change stays, as it identifies a file."""
+    with suppress(OSError):
+        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
