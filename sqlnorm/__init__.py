@@ -8,27 +8,41 @@ from sqlnorm.errors import (
     DumpError,
     IncompleteDump,
     OutputError,
+    QueryError,
     SqlnormError,
     UsageError,
 )
 from sqlnorm.text import original_bytes
 
 if TYPE_CHECKING:
+    from sqlnorm.commands.apply import apply
+    from sqlnorm.commands.cache import cache
     from sqlnorm.commands.check import check
     from sqlnorm.commands.convert import convert
+    from sqlnorm.commands.diff import diff
+    from sqlnorm.commands.load import load
+    from sqlnorm.commands.query import query
+    from sqlnorm.commands.read import read
 
 __all__ = [
     "DatabaseError",
     "DumpError",
     "IncompleteDump",
     "OutputError",
+    "QueryError",
     "SqlnormError",
     "UsageError",
+    "apply",
+    "cache",
     "check",
     "convert",
+    "diff",
     "fetch",
+    "load",
     "original_bytes",
     "publish",
+    "query",
+    "read",
     "verify",
 ]
 

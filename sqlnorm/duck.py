@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import pyarrow as pa
 from sqlnorm.native.encode import as_text
 
 Connection = duckdb.DuckDBPyConnection
+
+LEAST_MEMORY = 256 << 20  # With less, DuckDB fails where it should spill.
 
 _TYPES = {
     pa.int16(): "SMALLINT",
@@ -34,6 +37,17 @@ def connect(path: Path | None = None, **settings: str | int | None) -> Connectio
     return connection
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into a RuntimeError."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+
+
 def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
@@ -46,6 +60,13 @@ def type_of(arrow_type: pa.DataType) -> str:
     if pa.types.is_decimal128(arrow_type):
         return f"DECIMAL({arrow_type.precision},{arrow_type.scale})"
     return _TYPES.get(arrow_type, "VARCHAR")
+
+
+def columns_of(schema: pa.Schema) -> str:
+    return ", ".join(
+        f"{quote_name(field.name)} {type_of(field.type)}{'' if field.nullable else ' NOT NULL'}"
+        for field in schema
+    )
 
 
 def digestible(batch: pa.RecordBatch) -> pa.RecordBatch:

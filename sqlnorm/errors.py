@@ -33,6 +33,10 @@ class DatabaseError(SqlnormError):
     """A database refused something, or went away."""
 
 
+class QueryError(SqlnormError):
+    """A query is wrong, or needs a table that is not there."""
+
+
 class SourceLost(DatabaseError):
     """A live source went away. Reading it again from the start may work."""
 

@@ -86,6 +86,9 @@ class MysqlAddress:
             cursor.execute("SET time_zone = '+00:00', wait_timeout = 2000000")
         return connection
 
+    @staticmethod
+    def cause(error: Exception) -> str:
+        return (str(error.args[-1]) if error.args else "") or "the connection is closed"
+
     def failure(self, error: Exception, doing: str) -> DatabaseError:
-        cause = str(error.args[-1]) if error.args else ""
-        return DatabaseError(f"{doing} {self.name}: {cause or 'the connection is closed'}")
+        return DatabaseError(f"{doing} {self.name}: {self.cause(error)}")

@@ -1,9 +1,12 @@
 """The options that mean the same in every command."""
 
+import hashlib
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 from sqlnorm.errors import UsageError
@@ -61,6 +64,24 @@ class Options:
     threads: int | None = None
     mirror: str | None = None
     progress: Progress = field(default_factory=Progress)
+
+    def signature(self, **more: object) -> str:
+        """The options that bear on a table's content and definition, as JSON."""
+        schema = self.schema and hashlib.sha1(Path(self.schema).read_bytes()).hexdigest()
+        chosen = {
+            "release": self.release,
+            "schema": schema,
+            "extra_columns": self.extra_columns,
+            "text": sorted(as_list(self.text)),
+            "columns": comma_list(self.columns),
+            "where": self.where,
+            "key": comma_list(self.key),
+            "no_sort": not self.sort,
+            "no_indexes": not self.indexes,
+            "data_only": self.data_only,
+            "allow_incomplete": self.allow_incomplete,
+        }
+        return json.dumps({name: value for name, value in (chosen | more).items() if value})
 
     def __post_init__(self) -> None:
         if self.release and self.schema:

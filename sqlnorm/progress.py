@@ -9,6 +9,8 @@ Unit = Literal["bytes", "rows", "steps"]
 
 
 class Progress:
+    is_shown = False
+
     @contextmanager
     def stage(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
         """Yield a function that adds to the amount done. Any thread may call it."""

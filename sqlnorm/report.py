@@ -42,15 +42,61 @@ class SourceReport:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class Applied:
+    table: str
+    change_set: str
+    inserted: int
+    updated: int
+    deleted: int
+
+
+class _Summary:
+    def as_dict(self: Any) -> dict[str, Any]:
+        return asdict(self)
+
+
 @dataclass
-class Report:
+class Report(_Summary):
     tables: list[TableReport] = field(default_factory=list)
     sources: list[SourceReport] = field(default_factory=list)
     seconds: float = 0.0
+    # These are for the commands that change a database.
+    into: str | None = None
+    skipped: list[str] = field(default_factory=list)
+    views: dict[str, str] = field(default_factory=dict)  # Each with what is amiss, if anything.
+    applied: list[Applied] = field(default_factory=list)
 
     @property
     def has_drift(self) -> bool:
         return any(finding.drift for table in self.tables for finding in table.findings)
 
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+
+@dataclass(frozen=True)
+class DiffReport(_Summary):
+    table: str
+    key: list[str]
+    rows: int  # In the new table.
+    inserted: int
+    updated: int
+    deleted: int
+    column_changes: dict[str, int]  # Among the updated rows.
+    file: FileReport | None
+    notes: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class CacheEntry:
+    kind: str
+    name: str
+    bytes: int
+    last_used: str
+
+
+@dataclass(frozen=True)
+class CacheReport(_Summary):
+    folder: str
+    limit: int
+    entries: list[CacheEntry]
+    was_cleared: bool

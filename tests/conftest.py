@@ -62,3 +62,8 @@ def second_mariadb(mariadb_server: MariaDBServer) -> Iterator[MariaDBDatabase]:
     database = mariadb_server.new_database()
     yield database
     mariadb_server.drop_database(database)
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("SQLNORM_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))

@@ -2,7 +2,7 @@
 
 import click
 
-from sqlnorm.cli import converting, publishing
+from sqlnorm.cli import changing, converting, loading, publishing, querying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -18,6 +18,6 @@ def sqlnorm_command() -> None:
     """
 
 
-for module in (converting, publishing):
+for module in (converting, loading, querying, publishing, changing):
     for command in module.COMMANDS:
         sqlnorm_command.add_command(command)

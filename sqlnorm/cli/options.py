@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
+from sqlnorm.errors import UsageError
 from sqlnorm.sinks import COMPRESSIONS, FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -26,6 +27,20 @@ def _switch_off(name: str, help: str) -> Callable[[Any], Any]:
 sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
 force = click.option("-f", "--force", is_flag=True, help="Overwrite existing files.")
 
+level = click.option(
+    "--level", type=int, metavar="N", help="Trade time for size: 0-9 for xz and gz, 1-22 for zst."
+)
+db_schema = click.option(
+    "--db-schema", metavar="NAME", help="The schema in Postgres or DuckDB, made if missing."
+)
+engine = click.option("--engine", metavar="NAME", help="MySQL's storage engine, such as Aria.")
+
+
+def into(*, required: bool) -> Callable[[Command], Command]:
+    help = "postgresql://..., mysql://... or FILE.duckdb."
+    return click.option("--into", required=required, metavar="DATABASE", help=help)
+
+
 formats = _together(
     click.option(
         "--to",
@@ -36,12 +51,7 @@ formats = _together(
     click.option(
         "--compress", type=click.Choice(COMPRESSIONS), help="For text formats.  [default: xz]"
     ),
-    click.option(
-        "--level",
-        type=int,
-        metavar="N",
-        help="Trade time for size: 0-9 for xz and gz, 1-22 for zst.",
-    ),
+    level,
 )
 
 mirror = click.option(
@@ -80,7 +90,7 @@ reading = _together(
 )
 
 selecting = _together(
-    columns := click.option(
+    click.option(
         "--columns", multiple=True, metavar="A,B", help="Only these columns, in this order."
     ),
     click.option(
@@ -90,8 +100,9 @@ selecting = _together(
 
 no_sort = _switch_off("sort", "Keep the input's row order, and do not look for repeated keys.")
 
+no_indexes = _switch_off("indexes", "Declare the primary key, and no other index.")
 table_shape = _together(
-    _switch_off("indexes", "Declare the primary key, and no other index."),
+    no_indexes,
     click.option("--data-only", is_flag=True, help="Only rows, for a table that exists."),
 )
 
@@ -110,3 +121,8 @@ printing = _together(
     click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON on stdout."),
     quiet,
 )
+
+
+def require_one_use_of_stdout(as_json: bool, output: str | None) -> None:
+    if as_json and output == "-":
+        raise UsageError("--json and -o - both want standard output. Pass one.")

@@ -36,6 +36,8 @@ class _TimeLeft(progress.ProgressColumn):
 
 
 class Bars(Progress):
+    is_shown = True
+
     def __init__(self) -> None:
         label = Column(no_wrap=True, overflow="ellipsis", max_width=34)
         self._bars = progress.Progress(

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 import click
 
-from sqlnorm.report import FileReport, Report, TableReport
+from sqlnorm.report import CacheReport, DiffReport, FileReport, Report, TableReport
 from sqlnorm.text import counted, in_bytes, listed, printable
 
 _UNPACK = {"xz": "xz -dc", "gz": "gzip -dc", "zst": "zstd -dc"}
@@ -51,13 +51,17 @@ def entry(label: str, text: str, *, wrap: bool = True) -> str:
     return start + ("\n" + " " * _LABEL_WIDTH).join(lines)
 
 
+def _bold(name: str) -> str:
+    return click.style(printable(name), bold=True)
+
+
 def heading(table: TableReport) -> str:
     facts = [] if table.rows is None else [counted(table.rows, "row")]
     facts.append(f"key {listed(table.key)}" if table.key else "no key")
     if reference := table.reference:
         facts.append(f"held to {'MediaWiki ' * reference[0].isdigit()}{printable(reference)}")
     name = f"{table.database}.{table.name}" if table.database else table.name
-    return f"{click.style(printable(name), bold=True)}: {', '.join(facts)}"
+    return f"{_bold(name)}: {', '.join(facts)}"
 
 
 def remarks(table: TableReport, drift_label: str) -> Iterator[str]:
@@ -101,6 +105,55 @@ def _next_step(file: FileReport) -> tuple[str, str] | None:
         unpack = _UNPACK.get(file.path.rpartition(".")[2])
         return "load", f"{unpack} {path} | {client} DB" if unpack else f"{client} DB < {path}"
     return None
+
+
+def loading(report: Report) -> Iterator[str]:
+    for name in report.skipped:
+        yield f"{_bold(name)}: skipped, as it holds this content already"
+    for change in report.applied:
+        counts = _change_counts(change.inserted, change.updated, change.deleted)
+        yield f"{_bold(change.table)}: {counts}, from {change.change_set}"
+    for table in report.tables:
+        yield heading(table)
+        yield from remarks(table, "fixed")
+        for file in table.files:
+            if file.path != "-":
+                yield entry("wrote", f"{file.path} ({in_bytes(file.bytes)})")
+    for note in [
+        *filter(None, report.views.values()),
+        *(n for s in report.sources for n in s.notes),
+    ]:
+        yield f"note: {printable(note)}"
+    place = f" in {report.into}" if report.into else ""
+    yield f"Done{place}, {report.seconds:.1f} s."
+    if views := [name for name, note in report.views.items() if not note or "joins" in note]:
+        yield entry("views", ", ".join(views))
+
+
+def _change_counts(inserted: int, updated: int, deleted: int) -> str:
+    return f"{inserted:,} inserted, {updated:,} updated, {deleted:,} deleted"
+
+
+def difference(report: DiffReport) -> Iterator[str]:
+    counts = _change_counts(report.inserted, report.updated, report.deleted)
+    yield f"{_bold(report.table)}: {counts}; {counted(report.rows, 'row')} now"
+    for column, count in report.column_changes.items():
+        yield entry("changed", f"{column} in {counted(count, 'row')}")
+    for note in report.notes:
+        yield entry("note", note)
+    if report.file:
+        yield entry("wrote", f"{report.file.path} ({in_bytes(report.file.bytes)})")
+    yield f"Done, {report.seconds:.1f} s."
+
+
+def cache_contents(report: CacheReport) -> Iterator[str]:
+    total = in_bytes(sum(held.bytes for held in report.entries))
+    if report.was_cleared:
+        yield f"Removed {total} from {printable(report.folder)}."
+        return
+    for held in report.entries:
+        yield f"{held.last_used}  {in_bytes(held.bytes):>8}  {held.kind:8}  {printable(held.name)}"
+    yield f"{total} of at most {in_bytes(report.limit)}, in {printable(report.folder)}."
 
 
 def inspection(report: Report) -> Iterator[str]:

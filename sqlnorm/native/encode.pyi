@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-def as_text(array: pa.Array, spelling: str = "portable") -> pa.Array: ...
+def as_text(array: pa.Array, spelling: str = "portable", decimals: int = 0) -> pa.Array: ...
 
 class Dialect:
     def __init__(
@@ -21,5 +21,4 @@ class Dialect:
         batch: pa.RecordBatch,
         prefixes: Sequence[bytes],
         row_end: bytes,
-        bare: Sequence[int] = (),
     ) -> pa.Buffer: ...

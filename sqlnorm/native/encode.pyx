@@ -222,7 +222,17 @@ cdef inline uint8_t* respelled(uint8_t* start, uint8_t* end, bint packed) noexce
     return out
 
 
-def as_text(array, str spelling="portable"):
+cdef inline uint8_t* with_decimals(uint8_t* start, uint8_t* end, int decimals) noexcept nogil:
+    """A time with as many decimals as its column declares, as MySQL prints it."""
+    if end - start < 8 or end[-7] != c'.':
+        memcpy(end, b".000000", 7)
+        end += 7
+    while decimals < 6 and end[-1] == c'0':
+        end, decimals = end - 1, decimals + 1
+    return end
+
+
+def as_text(array, str spelling="portable", int decimals=0):
     """Each value as CSV spells it. Times may be spelled for "mysql" instead, or "packed"."""
     if pa.types.is_string(array.type) or pa.types.is_floating(array.type):
         return pc.cast(array, pa.string())
@@ -243,6 +253,8 @@ def as_text(array, str spelling="portable"):
             out = put_value(out, &field, row, rows, &plain.rules)
             if respell:
                 out = respelled(start + offsets[row], out, packed)
+            if decimals and not is_null(&field.view, row):
+                out = with_decimals(start + offsets[row], out, decimals)
             offsets[row + 1] = <int32_t>(out - start)
     validity = array.is_valid().buffers()[1] if array.null_count else None
     return pa.Array.from_buffers(pa.string(), rows, [validity, offsets_buffer, data_buffer])
@@ -278,11 +290,8 @@ cdef class Dialect:
         self.rules.quote_all, self.rules.bytes_as_text = quote_all, bytes_as_text
         self.longest_escape = max(2, *map(len, escapes.values()))
 
-    def encode(self, batch, prefixes, bytes row_end, bare=()):
-        """Each row as prefix, value, prefix, value and so on, then `row_end`.
-
-        The text columns whose numbers are in `bare` are written as they are.
-        """
+    def encode(self, batch, prefixes, bytes row_end):
+        """Each row as prefix, value, prefix, value and so on, then `row_end`."""
         cdef Py_ssize_t rows = batch.num_rows, row, room = SLACK + rows * len(row_end)
         cdef int width = batch.num_columns, column
         cdef Piece ending = piece_of(row_end)
@@ -296,8 +305,9 @@ cdef class Dialect:
         try:
             for column, (array, prefix) in enumerate(zip(batch.columns, prefixes, strict=True)):
                 field = &fields[column]
-                field.bare = column in bare
-                if array.type == pa.float64():  # Arrow prints the shortest exact form.
+                if isinstance(array, pa.JsonArray):
+                    array, field.bare = array.storage, True
+                elif array.type == pa.float64():  # Arrow prints the shortest exact form.
                     array, field.bare = pc.cast(array, pa.string()), True
                 held.append((array, prefix))
                 field.view = view_of(array)

@@ -1,28 +1,24 @@
 """Key order within one batch.
 
-A key is read as a series of 64-bit words that compare as the values do. The rows are sorted by
-their first word; then each group of rows that tie is sorted by its next word, and so on. A word is
-stored as its distance from the group's smallest, packed with its row number, so the radix sort
-passes only over bits that differ: ids near 2^40 cost what ids near zero do.
+The rows are sorted by their key's first word (see keys.pxd); then each group of rows that tie is
+sorted by its next word, and so on. A word is stored as its distance from the group's smallest,
+packed with its row number, so the radix sort passes only over bits that differ: ids near 2^40 cost
+what ids near zero do.
 """
 
-from libc.stdint cimport UINT64_MAX, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT64_MAX, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
-from .arrays cimport (
-    DECIMAL, DOUBLE, UNSIGNED, View, address_of, bytes_at, signed_at, size_at, unsigned_at, view_of,
-)
-from .words cimport bit_length, load_word, swap_bytes
+from .arrays cimport View, address_of, bytes_at, size_at, view_of
+from .keys cimport is_last_word, word_at
+from .words cimport bit_length
 
 import pyarrow as pa
 
 cdef enum:
     FEW = 40  # Up to here an insertion sort beats clearing and summing the counts.
     WIDEST_DIGIT = 12  # Its counts, and a cache line for each, still fit the L2 cache.
-    CONTINUES = 8  # A string's word is seven bytes and their count, or this if more follow.
-
-cdef uint64_t SIGN = <uint64_t>1 << 63
 
 cdef struct Sorter:
     const View* keys
@@ -34,38 +30,6 @@ cdef struct Sorter:
     uint32_t counts[1 << WIDEST_DIGIT]
     bint moved
     Py_ssize_t tie  # A place in `order` whose key the next place repeats, or -1.
-
-
-cdef inline uint64_t string_word(const View* key, Py_ssize_t row, Py_ssize_t depth) noexcept nogil:
-    cdef Py_ssize_t left = size_at(key, row) - 7 * depth, index
-    cdef const uint8_t* at = bytes_at(key, row) + 7 * depth
-    cdef uint64_t word = left
-    if left > 7:
-        return swap_bytes(load_word(at)) >> 8 << 8 | CONTINUES
-    for index in range(left):
-        word |= <uint64_t>at[index] << (56 - 8 * index)
-    return word
-
-
-cdef inline uint64_t word_at(const View* key, Py_ssize_t row, Py_ssize_t depth) noexcept nogil:
-    cdef uint64_t word
-    if key.kind == UNSIGNED:
-        return unsigned_at(key, row)
-    if key.width == 0:
-        return string_word(key, row, depth)
-    if key.kind == DECIMAL:
-        word = load_word(key.data + (row + 1) * key.width - 8 * (depth + 1))
-        return word if depth else word ^ SIGN
-    word = signed_at(key, row)
-    if key.kind == DOUBLE and word > SIGN:  # Negative, and not the zero with a sign.
-        return ~word
-    return word | SIGN if key.kind == DOUBLE else word ^ SIGN
-
-
-cdef inline bint is_last_word(const View* key, Py_ssize_t depth, uint64_t word) noexcept nogil:
-    if key.width == 0:
-        return word & 0xFF != CONTINUES
-    return 8 * (depth + 1) >= key.width
 
 
 cdef inline void insertion_sort(uint64_t* words, Py_ssize_t count) noexcept nogil:

@@ -21,6 +21,7 @@ cdef extern from * nogil:
     #endif
     #define LOW_BITS 0x0101010101010101ULL
     #define HIGH_BITS 0x8080808080808080ULL
+    #define SIGN_BIT 0x8000000000000000ULL
     """
     # Neither is defined for zero.
     int lowest_bit(uint64_t word)
@@ -29,6 +30,7 @@ cdef extern from * nogil:
     uint64_t swap_bytes(uint64_t word)
     const uint64_t LOW_BITS
     const uint64_t HIGH_BITS
+    const uint64_t SIGN "SIGN_BIT"
 
 
 cdef inline uint64_t load_word(const uint8_t* source) noexcept nogil:

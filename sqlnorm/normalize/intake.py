@@ -52,7 +52,10 @@ class Intake:
         # Until a table has its primary key, any column may turn out to be needed for it.
         needed = {*plan.table.column_names, *plan.sort_key}
         unneeded = set(plan.dump.column_names) - needed if plan.dump.primary_key else set()
-        self._carried = replace(plan, dump=plan.dump.without(unneeded))
+        carried = plan.dump.without(unneeded)
+        if carried.key != plan.sort_key:  # Then nothing vouches that the key has no NULL.
+            carried = replace(carried, primary_key=None)
+        self._carried = replace(plan, dump=carried)
         # Sorting starts at once only on a key that the dump vouches for. A key that is merely the
         # reference's may yet give way to one that an ALTER TABLE declares after the rows.
         self._key = plan.sort_key if sort and _is_unique_in(plan.dump, plan.sort_key) else ()

@@ -1,11 +1,13 @@
 """One command's run: its threads, its memory, and the reading of each source."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+
+import pyarrow as pa
 
 from sqlnorm import machine
 from sqlnorm.errors import SourceLost, UsageError
@@ -14,7 +16,7 @@ from sqlnorm.normalize.intake import Intake, Needs, Prepared
 from sqlnorm.normalize.plan import Plan, make_plan
 from sqlnorm.normalize.spill import SpillFile
 from sqlnorm.normalize.spool import Store
-from sqlnorm.normalize.table import NormalTable
+from sqlnorm.normalize.table import Chunk, NormalTable
 from sqlnorm.normalize.unmet import Unmet
 from sqlnorm.options import Options, as_list, parse_size
 from sqlnorm.portable import Description
@@ -36,6 +38,7 @@ class Normalized:
     tables: list[NormalTable]
     complete: bool | None
     notes: list[str]
+    passed_over: list[str]
 
 
 class Job:
@@ -99,12 +102,34 @@ class Job:
         tables = [self._table(source, table, None) for table in contents.tables]
         return self._account_for(source, contents, tables)
 
+    def first_batches(
+        self, source: Source, table: NormalTable
+    ) -> Generator[pa.RecordBatch, None, None]:
+        """A table's portable rows as they come, for a caller that will stop early."""
+        store = Store(self.budget, SpillFile(None), self.workers)
+        condition = self._condition_for(table.plan)
+        with closing(
+            source.read(replace(self._request(), batch_bytes=1 << 16), Contents())
+        ) as read:
+            for rows in read:
+                intake = Intake(
+                    self._plan(rows.table), source.name, store, Needs(), False, condition
+                )
+                yield Chunk(table, intake.prepare(rows).ordered.rows.batch).portable
+
+    def outline(self, source: Source) -> Normalized:
+        """Every table's definition, even if that takes a pass over the whole source."""
+        found = self.peek(source)
+        return found if is_all_of(source, found) else self.peek(source, to_the_end=True)
+
     def look_ahead(self, sources: Sequence[Source]) -> None:
-        """Refuse a mistyped name before the long work, where a peek shows all that there is."""
-        if (self._unmet or self._condition) and all(source.can_be_reread for source in sources):
-            peeks = [(source, self.peek(source)) for source in sources]
-            if all(is_all_of(source, peek) for source, peek in peeks):
-                self.require_all_met()
+        """Refuse a mistyped name before the long work, unless a source can be read only once."""
+        if all(source.can_be_reread for source in sources):
+            for look in (self.peek, self.outline):
+                for source in sources:
+                    if self._unmet or (self._condition and not self._condition_fitted):
+                        look(source)
+            self.require_all_met()
 
     @contextmanager
     def read(
@@ -222,7 +247,7 @@ class Job:
         for table in tables:
             self._unmet.see_table(table.database or source.database, table.name)
             self._unmet.see_plan(table.plan)
-        return Normalized(tables, contents.complete, contents.notes)
+        return Normalized(tables, contents.complete, contents.notes, contents.passed_over)
 
     def require_all_met(self) -> None:
         """For when every source has been seen."""

@@ -23,6 +23,11 @@ class Plan:
     description: Description
     findings: list[Finding]
 
+    @classmethod
+    def of(cls, description: Description) -> "Plan":
+        """For a table that is normalized already."""
+        return cls(description.table, description.table, description, [])
+
     @property
     def table(self) -> Table:
         return self.description.table

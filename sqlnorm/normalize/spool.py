@@ -36,7 +36,7 @@ class Store:
         self.merge_room = budget // 4
         self.batch_bytes = max(1, min(_LARGEST_BATCH, budget // (16 * (workers.threads + 2))))
         self.block_bytes = max(1, min(_LARGEST_BLOCK, self.batch_bytes // 4))
-        self.spools: list[Spool] = []
+        self.spools: dict[Spool, None] = {}
         self.held = 0
 
     def close(self) -> None:
@@ -74,7 +74,7 @@ class Spool:
         self._on_disk: list[_Run] = []
         self._in_memory: list[_Run] = []
         self._last_key: merge.Key | None = None
-        store.spools.append(self)
+        store.spools[self] = None
 
     def sort(self, batch: pa.RecordBatch, rows_before: int | None = None) -> Sorted:
         """Any thread may do this part."""
@@ -119,7 +119,7 @@ class Spool:
 
     def discard(self) -> None:
         self._forget_memory()
-        self._store.spools.remove(self)
+        del self._store.spools[self]
 
     def _forget_memory(self) -> None:
         self._store.held -= self.held
@@ -143,6 +143,8 @@ class Spool:
 
     def map(self, work: Callable[[pa.RecordBatch], Result]) -> Iterator[Result]:
         """Apply `work` to all rows on the workers' threads, and yield the results in key order."""
+        if self not in self._store.spools:
+            raise ValueError("these rows have been discarded")
         while (count := self._runs_that_fit()) < len(self._on_disk):
             self._on_disk = [*self._on_disk[count:], self._write(self._on_disk[:count])]
         runs: list[_Run] = []

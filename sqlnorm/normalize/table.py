@@ -34,6 +34,10 @@ class NormalTable:
     tally: Tally = field(default_factory=Tally)
     spool: Spool | None = None
 
+    @classmethod
+    def empty(cls, plan: Plan, source: str) -> "NormalTable":
+        return cls(plan, source, None, rows=0, is_sorted=False, findings=[], notes=[])
+
     @property
     def definition(self) -> Table:
         return self.plan.table

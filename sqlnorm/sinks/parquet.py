@@ -22,6 +22,10 @@ class _File:
         self.write = out.write
 
 
+def as_arrow_file(out: Writer) -> pa.NativeFile:
+    return pa.PythonFile(_File(out), "w")
+
+
 class ParquetWriter:
     def __init__(self, out: Writer, schema: pa.Schema, key: Sequence[str] = ()) -> None:
         """`key` is what the rows are sorted by."""
@@ -29,7 +33,7 @@ class ParquetWriter:
         delta = [name for name in key if pa.types.is_integer(schema.field(name).type)]
         order = [pq.SortingColumn(schema.names.index(name)) for name in key]
         self._writer = pq.ParquetWriter(
-            pa.PythonFile(_File(out), "w"),
+            as_arrow_file(out),
             schema,
             compression="zstd",
             use_dictionary=[name for name in schema.names if name not in delta],

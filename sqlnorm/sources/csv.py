@@ -116,7 +116,7 @@ class CsvFiles(PortableSource):
         self.paths, self.stem, self.name = paths, stem, name_of(paths[0])
         self.size = sum(path.stat().st_size for path in paths)
         self.is_whole = None if paths[-1].suffix.lower() == ".csv" else True
-        self._description: Description | None = None
+        self.description: Description | None = None
 
     def _text_batches(self, names: list[str], advance: Advance) -> Iterator[pa.RecordBatch]:
         for path in self.paths:
@@ -127,11 +127,11 @@ class CsvFiles(PortableSource):
                 yield from _parse(block, names, path).to_batches()
 
     def describe(self, request: Request) -> Description:
-        if not self._description:
+        if not self.description:
             names = _header(next(_blocks(self.paths[0], lambda _: None)), self.paths[0])
             table = unquote(self.stem.rpartition("-")[2]) or self.stem
-            self._description = request.describe(table, names) or self._guessed(table, names)
-        return self._description
+            self.description = request.describe(table, names) or self._guessed(table, names)
+        return self.description
 
     def _guessed(self, table: str, names: list[str]) -> Description:
         """Each column gets the first type that gives all its text back unchanged."""

@@ -48,8 +48,9 @@ def exact_values(description: Description, column: Column, values: pa.Array) -> 
     if values.type == pa.binary():
         return values
     if pa.types.is_temporal(values.type):
-        spelling = "packed" if column.name in description.packed_times else "mysql"
-        return as_text(values, spelling).view(pa.binary())
+        if column.name in description.packed_times:
+            return as_text(values, "packed").view(pa.binary())
+        return as_text(values, "mysql", column.type.size or 0).view(pa.binary())
     if exact_type(column.type) == pa.binary():
         return as_text(values).view(pa.binary())
     try:

@@ -34,6 +34,11 @@ def run_of(source: Source) -> Run:
     return Run(source.database)
 
 
+def short_name(source: Source) -> str:
+    """For records that outlive this machine's folders."""
+    return source.name if source.database else Path(source.name).name
+
+
 def _database_in_header(path: Path) -> str | None:
     # A fault in the file is for its reader to report.
     with closing(chunks_of(path, 1 << 12, lambda _: None)) as chunks, suppress(DumpError, EOFError):

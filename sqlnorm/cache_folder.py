@@ -1,0 +1,70 @@
+"""The user's cache folder: sorted copies for `query`, and downloads. The least recently used go
+when it outgrows its limit."""
+
+import json
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from sqlnorm.options import parse_size
+
+DEFAULT_LIMIT = "50G"  # English Wikipedia's link tables, downloaded and converted.
+LISTING = "listing.json"
+
+
+def folder() -> Path:
+    return Path(os.environ.get("SQLNORM_CACHE_DIR") or platformdirs.user_cache_path("sqlnorm"))
+
+
+def limit() -> int:
+    return parse_size(os.environ.get("SQLNORM_CACHE_SIZE") or DEFAULT_LIMIT)
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    kind: str
+    name: str
+    bytes: int
+    last_used: float
+
+    def remove(self) -> None:
+        if self.path.is_dir():
+            shutil.rmtree(self.path, ignore_errors=True)
+        else:
+            self.path.unlink(missing_ok=True)
+
+
+def _entries() -> Iterator[Entry]:
+    for copy in folder().glob("tables/" + "[0-9a-f]" * 32):
+        with suppress(OSError):  # Another process may be removing it.
+            name = "(unfinished)"
+            with suppress(OSError, ValueError, KeyError):
+                name = json.loads((copy / LISTING).read_bytes())["source"]
+            size = sum(file.stat().st_size for file in copy.iterdir())
+            yield Entry(copy, "copy", name, size, copy.stat().st_mtime)
+    for file in folder().glob("downloads/**/*"):
+        with suppress(OSError):
+            if file.is_file() and file.suffix != ".lock":
+                facts = file.stat()
+                used = max(facts.st_atime, facts.st_mtime)
+                yield Entry(file, "download", file.name, facts.st_size, used)
+
+
+def entries() -> list[Entry]:
+    """The most recently used first."""
+    return sorted(_entries(), key=lambda entry: entry.last_used, reverse=True)
+
+
+def trim(in_use: Collection[Path] = ()) -> None:
+    room = limit()
+    for entry in sorted(entries(), key=lambda entry: entry.path not in in_use):
+        if entry.bytes <= room or entry.path in in_use:
+            room -= entry.bytes
+        else:
+            entry.remove()

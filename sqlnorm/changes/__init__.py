@@ -1,0 +1,1 @@
+"""Change sets: what turns one dump of a table into the next."""

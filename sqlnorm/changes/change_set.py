@@ -1,0 +1,88 @@
+"""A change set in a Parquet file, and chains of them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlnorm.changes.header import DELETE, METADATA_KEY, Header
+from sqlnorm.errors import BadValue, DumpError, UsageError
+from sqlnorm.progress import Progress
+from sqlnorm.sources.files import name_of
+from sqlnorm.sources.parquet import metadata_of, row_groups
+from sqlnorm.sources.portable_rows import exact_batch, exact_values
+from sqlnorm.text import named, printable
+
+
+class ChangeSet:
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, name_of(path)
+        if not path.is_file():
+            raise DumpError(f"cannot read {self.name}: there is no such file.")
+        if path.suffix.lower() != ".parquet":
+            raise UsageError(
+                f"{self.name}: apply takes .parquet change sets. Run a script with its client."
+            )
+        if METADATA_KEY not in (metadata := metadata_of(path)):
+            raise DumpError(f"{self.name} is not a change set from `sqlnorm diff`.")
+        self.header = Header.from_json(metadata[METADATA_KEY], self.name)
+        self.header.require_applicable(self.name)
+        self.table = self.header.table
+
+    def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
+        """The operation and the row, in key order."""
+        header = self.header
+        total = header.inserted + header.removed
+        with progress.stage(f"reading {printable(self.path.name)}", total, "rows") as advance:
+            for batch in row_groups(self.path, header.file_schema):
+                yield batch.select(header.schema.names)
+                advance(batch.num_rows)
+
+    def exact_batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
+        """The same for MySQL, if its values can be had exactly."""
+        header, description = self.header, self.header.description
+        header.require_exact(self.name)
+        for batch in self.batches(progress):
+            try:
+                exact_batch(description, new_rows(batch), for_mysql=True)
+            except BadValue as bad:
+                raise DumpError(f"{self.name}: {named(bad.column)} {bad.problem}") from None
+            arrays = [
+                exact_values(description, c, batch[c.name]) for c in description.table.columns
+            ]
+            yield pa.RecordBatch.from_arrays([batch[0], *arrays], header.schema.names)
+
+
+def new_rows(changes: pa.RecordBatch) -> pa.RecordBatch:
+    """The inserted and updated rows, without their operation."""
+    return changes.filter(pc.not_equal(changes[0], DELETE)).remove_column(0)
+
+
+def chains(change_sets: Sequence[ChangeSet]) -> dict[str, list[ChangeSet]]:
+    """Each table's change sets, which must follow one another as given."""
+    by_table: dict[str, list[ChangeSet]] = {}
+    for changes in change_sets:
+        chain = by_table.setdefault(changes.table, [])
+        if chain and chain[-1].header.result != changes.header.base:
+            raise DumpError(
+                f"{changes.name} does not start where {chain[-1].name} ends: they are out of "
+                "order, or one between them is missing. Nothing was changed."
+            )
+        chain.append(changes)
+    return by_table
+
+
+def require_base(chain: Sequence[ChangeSet], found: str, holder: str) -> None:
+    if found == chain[0].header.base:
+        return
+    done = [changes for changes in chain if changes.header.result == found]
+    if done:
+        rest = " Pass only those after it." * (done[-1] is not chain[-1])
+        raise DumpError(
+            f"{holder} is already where {done[-1].name} leads. Nothing was changed.{rest}"
+        )
+    raise DumpError(
+        f"{holder} is not the content that {chain[0].name} starts from: it is another dump, or "
+        "was read with other options, or an earlier change set is missing. Nothing was changed."
+    )

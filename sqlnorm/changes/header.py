@@ -1,0 +1,109 @@
+"""What a change set says of itself."""
+
+import json
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import pyarrow as pa
+
+from sqlnorm.errors import DumpError
+from sqlnorm.portable import Description, require_format
+from sqlnorm.text import listed, named
+
+METADATA_KEY = b"sqlnorm.changes"
+FORMAT_VERSION = 1
+INSERT, UPDATE, DELETE = "insert", "update", "delete"
+
+
+@dataclass(frozen=True)
+class Header:
+    description: Description  # Of the new table.
+    source: str
+    wiki: str | None = None
+    date: str | None = None
+    has_old_values: bool = False
+    ignored_columns: tuple[str, ...] = ()
+    # Where NULL and a zero date both occur, a change from one to the other does not show.
+    blurred_columns: tuple[str, ...] = ()
+    has_blank_enum: bool = False  # Only a lax MySQL server takes one.
+    # The rest is known when all rows have been compared.
+    base: str = ""
+    result: str = ""
+    rows: int = 0
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
+
+    @property
+    def table(self) -> str:
+        return self.description.table.name
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.description.table.key
+
+    @property
+    def columns(self) -> list[str]:
+        return self.description.table.column_names
+
+    @property
+    def removed(self) -> int:
+        """The rows that applying deletes: an update is a delete and an insert."""
+        return self.updated + self.deleted
+
+    def _unused(self, name: str) -> str:
+        return self._unused(f"_{name}") if self.description.table.find(name) else name
+
+    @property
+    def op_column(self) -> str:
+        return self._unused("op")
+
+    @cached_property
+    def old_columns(self) -> dict[str, str]:
+        """Each column outside the key, and where its value before the change goes."""
+        names = [name for name in self.columns if name not in self.key] * self.has_old_values
+        return {name: self._unused(f"old_{name}") for name in names}
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        """Without the old values. A deleted row has only its key."""
+        own = [field.with_nullable(field.name not in self.key) for field in self.description.schema]
+        return pa.schema([pa.field(self.op_column, pa.string(), nullable=False), *own])
+
+    @property
+    def file_schema(self) -> pa.Schema:
+        old = [self.schema.field(name).with_name(old) for name, old in self.old_columns.items()]
+        return pa.schema([*self.schema, *old])
+
+    def require_applicable(self, name: str) -> None:
+        if self.ignored_columns:
+            raise DumpError(
+                f"{name} ignores {listed(self.ignored_columns)}, so it is a report and cannot be "
+                "applied. Make it again without --ignore-columns."
+            )
+
+    def require_exact(self, name: str) -> None:
+        for column in self.blurred_columns:
+            raise DumpError(
+                f"{name} cannot give MySQL its exact values: in {named(column)}, zero dates became "
+                "NULL. Load the new dump, or diff the two dumps into a .mysql.sql script."
+            )
+
+    def to_json(self) -> str:
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        description = json.loads(self.description.to_json())
+        return json.dumps({"format": FORMAT_VERSION, **plain, "description": description})
+
+    @classmethod
+    def from_json(cls, text: bytes, name: str) -> "Header":
+        try:
+            plain = json.loads(text)
+            require_format(plain.pop("format"), FORMAT_VERSION, name)
+            plain["description"] = Description.from_json(json.dumps(plain["description"]), name)
+            for names in ("ignored_columns", "blurred_columns"):
+                plain[names] = tuple(plain[names])
+            for count in ("rows", "inserted", "updated", "deleted"):
+                plain[count] = int(plain[count])
+            return cls(**plain)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise DumpError(f"{name} is damaged: its header is wrong ({error!r}).") from None

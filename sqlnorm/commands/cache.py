@@ -1,0 +1,19 @@
+from datetime import UTC, datetime
+
+from sqlnorm import cache_folder
+from sqlnorm.report import CacheEntry, CacheReport
+
+
+def cache(*, clear: bool = False) -> CacheReport:
+    """List what the cache folder holds. With `clear`, remove all that is listed."""
+    entries = cache_folder.entries()
+    for entry in entries * clear:
+        entry.remove()
+    listed = [
+        CacheEntry(entry.kind, entry.name, entry.bytes, _day(entry.last_used)) for entry in entries
+    ]
+    return CacheReport(str(cache_folder.folder()), cache_folder.limit(), listed, was_cleared=clear)
+
+
+def _day(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).date().isoformat()

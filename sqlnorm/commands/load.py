@@ -1,0 +1,49 @@
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from sqlnorm import databases
+from sqlnorm.commands.reporting import table_report, timed_report
+from sqlnorm.commands.sources import find_sources
+from sqlnorm.databases.loader import Loader
+from sqlnorm.errors import UsageError
+from sqlnorm.normalize.job import Job
+from sqlnorm.options import Location, Options
+from sqlnorm.report import Report, SourceReport
+from sqlnorm.sources.base import Source
+
+
+def load(
+    *sources: Location | Source,
+    into: Location,
+    db_schema: str | None = None,
+    replace: bool = False,
+    engine: str | None = None,
+    **options: Any,
+) -> Report:
+    """Load the sources into Postgres, MySQL or a DuckDB file: all or nothing for each table."""
+    settings = Options(**options)
+    if replace and settings.data_only:
+        raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")
+    with (
+        timed_report() as report,
+        Job(settings) as job,
+        closing(databases.connect(into, settings, db_schema, engine)) as database,
+        database.doing("load into"),
+    ):
+        found = find_sources(sources, settings)
+        loader = Loader(job, database, found, may_replace=replace, engine=engine)
+        for source in found:
+            report.skipped += (done := loader.done[source])
+            if loader.is_finished(source):
+                continue
+            foresee = partial(loader.foresee, source)
+            with job.read(source, database.needs, foresee, unwanted=done) as read:
+                if source is found[-1] and not report.skipped:
+                    job.require_all_met()
+                for table, notes in loader.load(source, read):
+                    report.tables.append(table_report(table, portable=database.needs.portable))
+                    report.tables[-1].notes += notes
+            report.sources.append(SourceReport(source.name, read.complete, read.notes))
+        report.into, report.views = database.name, database.view_notes
+    return report

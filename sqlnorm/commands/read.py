@@ -1,0 +1,136 @@
+import weakref
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import pyarrow as pa
+
+from sqlnorm.changes.diffing import only_table
+from sqlnorm.commands.diff import one_source
+from sqlnorm.errors import UsageError
+from sqlnorm.findings import Finding
+from sqlnorm.model import Table
+from sqlnorm.normalize.intake import Needs
+from sqlnorm.normalize.job import Job
+from sqlnorm.normalize.table import NormalTable
+from sqlnorm.options import Location, Options
+from sqlnorm.sources.base import Source
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def read(source: Location, table: str | None = None, **options: Any) -> "TableReader":
+    """Open one table of a source. Its rows are read when they are first asked for."""
+    settings = Options(table=table or (), **options)
+    return TableReader(one_source(source, settings), settings)
+
+
+class TableReader:
+    """A normalized table: portable values, in key order.
+
+    The source is read once, and the rows stay in memory or in a spill file until `close`. So every
+    pass gives the same rows.
+    """
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source = source
+        self._cleanup = ExitStack()
+        self._closing = weakref.finalize(self, self._cleanup.close)
+        self._job = self._cleanup.enter_context(Job(options))
+        self._was_started = False
+        self._outline = self._peek() or self._table
+
+    def _peek(self) -> NormalTable | None:
+        if not self._source.can_be_reread:
+            return None
+        found = self._job.outline(self._source)
+        table = only_table(self._source, found)
+        self._job.require_all_met()
+        # Only the rows tell whether a generated column has values, or what key follows them.
+        is_settled = not any(column.generated for column in table.plan.dump.columns)
+        return table if is_settled and (table.plan.sort_key or found.complete) else None
+
+    @cached_property
+    def _read(self) -> NormalTable:
+        if self._was_started and not self._source.can_be_reread:
+            raise UsageError(f"{self._source.name} cannot be read a second time.")
+        self._was_started = True
+        read = self._cleanup.enter_context(self._job.read(self._source, Needs()))
+        self._job.require_all_met()
+        return only_table(self._source, read)
+
+    @property
+    def _table(self) -> NormalTable:
+        self._require_open()
+        return self._read
+
+    def _require_open(self) -> None:
+        if not self._closing.alive:
+            raise UsageError("this table has been closed. Call sqlnorm.read again.")
+
+    @property
+    def name(self) -> str:
+        return self._outline.name
+
+    @property
+    def definition(self) -> Table:
+        return self._outline.definition
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._outline.schema
+
+    @property
+    def findings(self) -> list[Finding]:
+        """All of them, so this reads the source."""
+        return self._table.findings
+
+    def head(self, rows: int = 10) -> pa.Table:
+        """The file's first rows, in its own order, without reading the rest."""
+        self._require_open()
+        if self._source.can_be_reread:
+            batches = self._job.first_batches(self._source, self._outline)
+        else:
+            batches = self.batches()
+        taken, count = [], 0
+        with closing(batches):
+            while count < rows and (batch := next(batches, None)) is not None:
+                taken.append(batch)
+                count += batch.num_rows
+        return pa.Table.from_batches(taken, self.schema).slice(0, rows)
+
+    def batches(self) -> Generator[pa.RecordBatch, None, None]:
+        yield from self._table.batches()
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_batches(self.batches(), self._table.schema)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        from sqlnorm.frames import to_pandas
+
+        return to_pandas(self.to_arrow())
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for batch in self.batches():
+            yield from batch.to_pylist()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        # Read now, so that a fault in the source is raised as itself and not inside the consumer.
+        reader = pa.RecordBatchReader.from_batches(self._table.schema, self.batches())
+        return reader.__arrow_c_stream__(requested_schema)
+
+    def close(self) -> None:
+        self._closing()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return (
+            f"<sqlnorm table {self.name!r} of {self._source.name}: {', '.join(self.schema.names)}>"
+        )

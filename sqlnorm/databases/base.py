@@ -1,0 +1,209 @@
+"""What loading asks of a database."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
+
+from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.errors import DatabaseError
+from sqlnorm.fingerprint import Fingerprint
+from sqlnorm.normalize.intake import Needs
+from sqlnorm.normalize.table import Chunk, NormalTable
+from sqlnorm.options import Options
+from sqlnorm.portable import require_format
+from sqlnorm.text import named, printable
+from sqlnorm.wiki import records
+from sqlnorm.wiki.records import RECORDS, Record
+
+Encoded = TypeVar("Encoded")
+
+# A swap waits for a lock only briefly, since new readers queue behind it, and then steps back.
+SWAP_PATIENCE_SECONDS = 1800
+_LONGEST_PAUSE_SECONDS = 5
+
+
+class Database(ABC):
+    """One connection. Each method that changes a table does all of it or nothing."""
+
+    needs: ClassVar[Needs] = Needs()
+    placeholder: ClassVar[str] = "%s"
+    driver_error: ClassVar[type[Exception]]
+
+    name: str  # For messages; it never holds a password.
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.view_notes: dict[str, str] = {}  # The latest word on each of MediaWiki's views.
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]: ...
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[object]: ...
+
+    @abstractmethod
+    def quoted(self, table: str) -> str:
+        """A table's name as SQL."""
+
+    def in_view(self, table: str) -> str:
+        """A table's name as a view should spell it."""
+        return self.quoted(table)
+
+    @abstractmethod
+    def columns_of(self, table: str) -> list[str] | None:
+        """None if there is no such table."""
+
+    @abstractmethod
+    def require_loadable(self, table: NormalTable) -> None:
+        """Fail now for anything that would fail `load` later. The table has no rows yet."""
+
+    @abstractmethod
+    def require_appendable(self, table: NormalTable) -> None: ...
+
+    @abstractmethod
+    def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
+        """Build the table beside any old one, swap them, and return notes for the summary."""
+
+    @abstractmethod
+    def append_rows(self, table: NormalTable) -> None:
+        """Inside a transaction."""
+
+    @abstractmethod
+    def apply_rows(self, changes: ChangeSet) -> int:
+        """Inside a transaction: delete, then insert. Return the number of rows deleted."""
+
+    def lock_record(self, table: str) -> None:  # noqa: B027
+        """Keep other writers off a table and its record until the transaction ends."""
+
+    def after_changes(self, changes: ChangeSet) -> None:  # noqa: B027
+        """Inside the transaction, once the last change set is in."""
+
+    def after_commit(self, changes: ChangeSet) -> None:  # noqa: B027
+        """For what a database cannot do inside a transaction."""
+
+    def clear_leftovers(self) -> None:  # noqa: B027
+        """Remove what a run that was killed could not."""
+
+    def may_keep_records(self) -> bool:
+        """Appending needs no right but INSERT, so it goes without a record if it must."""
+        return True
+
+    def table_key(self, table: str) -> str:
+        """Equal for two names that this database takes for one."""
+        return table
+
+    def column_names(self, table: NormalTable) -> list[str]:
+        return table.definition.column_names
+
+    @contextmanager
+    def doing(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except self.driver_error as error:
+            raise DatabaseError(f"cannot {what} {self.name}: {self.explain(error)}") from None
+
+    def explain(self, error: Exception) -> str:
+        return str(error).strip()
+
+    def exists_error(self, table: str) -> DatabaseError:
+        return DatabaseError(
+            f"{named(table)} exists in {self.name}. "
+            "Pass --replace to replace it, or --data-only to append to it."
+        )
+
+    def pour(
+        self,
+        table: NormalTable,
+        encode: Callable[[Chunk], Encoded],
+        write: Callable[[Encoded], object],
+    ) -> Fingerprint:
+        def work(chunk: Chunk) -> tuple[Encoded, tuple[int, int]]:
+            return encode(chunk), Fingerprint.measure(chunk.printable)
+
+        fingerprint = Fingerprint(table.schema)
+        label = f"loading {printable(table.name)}"
+        with self.options.progress.stage(label, table.rows, "rows") as advance:
+            for encoded, measured in table.map(work):
+                write(encoded)
+                fingerprint.add(measured)
+                advance(measured[0])
+        return fingerprint
+
+    def when_free(self, table: str, attempt: Callable[[], bool]) -> None:
+        """Try until `attempt` gets its locks."""
+        deadline, pause = time.monotonic() + SWAP_PATIENCE_SECONDS, 0.1
+        with self.options.progress.stage(f"swapping {printable(table)} in", None, "steps"):
+            while not attempt():
+                if time.monotonic() > deadline:
+                    raise DatabaseError(
+                        f"other sessions kept {named(table)} in {self.name} locked for "
+                        f"{SWAP_PATIENCE_SECONDS // 60} minutes. It is unchanged."
+                    )
+                time.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def records(self) -> list[Record]:
+        if self.columns_of(RECORDS) is None:
+            return []
+        table = self.quoted(RECORDS)
+        for (version,) in self.run(f"SELECT DISTINCT format_version FROM {table}"):
+            require_format(version, records.FORMAT_VERSION, f"{RECORDS} in {self.name}")
+        return [
+            Record(*row) for row in self.run(f"SELECT {', '.join(records.COLUMNS)} FROM {table}")
+        ]
+
+    def stands(self, record: Record) -> bool:
+        """Whether the table has not plainly been dropped or emptied since."""
+        if self.columns_of(record.table_name) is None:
+            return False
+        return not record.row_count or bool(
+            self.run(f"SELECT 1 FROM {self.quoted(record.table_name)} LIMIT 1")
+        )
+
+    def create_records(self, name: str = RECORDS) -> None:
+        if self.columns_of(name) is None:
+            self.run(f"CREATE TABLE {self.quoted(name)} ({records.DEFINITION})")
+
+    def _records_sql(self, name: str) -> str:
+        return (
+            self.quoted(name).replace("%", "%%") if self.placeholder == "%s" else self.quoted(name)
+        )
+
+    def _insert_record(self, record: Record, name: str) -> None:
+        marks = ", ".join([self.placeholder] * len(records.COLUMNS))
+        columns = ", ".join(records.COLUMNS)
+        self.run(
+            f"INSERT INTO {self._records_sql(name)} ({columns}) VALUES ({marks})", record.values
+        )
+
+    def write_record(self, record: Record, name: str = RECORDS) -> None:
+        """In place of the table's earlier ones."""
+        self.create_records(name)
+        table, mark = self._records_sql(name), self.placeholder
+        self.run(f"DELETE FROM {table} WHERE table_name = {mark}", [record.table_name])
+        self._insert_record(record, name)
+
+    def append(self, table: NormalTable, record: Record) -> list[str]:
+        keeps_records = self.may_keep_records()
+        if keeps_records:
+            self.create_records()
+        with self.transaction():
+            self.append_rows(table)
+            if keeps_records:
+                self.run(
+                    f"UPDATE {self._records_sql(RECORDS)} SET fingerprint = NULL "
+                    f"WHERE table_name = {self.placeholder}",
+                    [table.name],
+                )
+                self._insert_record(replace(record, row_count=table.rows), RECORDS)
+        return [] if keeps_records else [f"this user may not write {RECORDS}, so no record is kept"]
+
+
+def stamped(record: Record, fingerprint: Fingerprint) -> Record:
+    return replace(record, row_count=fingerprint.rows, fingerprint=str(fingerprint))

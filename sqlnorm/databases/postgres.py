@@ -1,0 +1,266 @@
+"""Loading into Postgres. A table is built and swapped in within one transaction, so whatever
+happens, nothing is left behind."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property, partial
+from typing import Any
+
+import psycopg
+import pyarrow as pa
+
+from sqlnorm.changes import postgres_sql
+from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.databases import postgres_connection, wiki_views
+from sqlnorm.databases.base import Database, stamped
+from sqlnorm.databases.postgres_catalog import Relation
+from sqlnorm.databases.postgres_swap import Swap, require_replaceable
+from sqlnorm.databases.watching import watched
+from sqlnorm.errors import DatabaseError
+from sqlnorm.native import copy_binary
+from sqlnorm.normalize.table import NormalTable
+from sqlnorm.options import Options
+from sqlnorm.sinks.postgres import copy_rows
+from sqlnorm.sinks.postgres_ddl import PostgresTable, fitted, quote_name, quote_text
+from sqlnorm.text import printable
+from sqlnorm.wiki.records import RECORDS, Record
+from sqlnorm.wiki.views import VIEW_NAMES, Dialect
+
+_COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+_COPY_TRAILER = b"\xff\xff"
+_LOCK_TIMEOUT = "300ms"  # Under deadlock_timeout, so that we give way before a reader is made to.
+_INDEX_MEMORY_KB = 512 << 10  # Postgres's default of 64 MB sorts a large index in many passes.
+_DIALECT = Dialect(quote_text, ' COLLATE "C"')
+_REFUSAL = """
+    CREATE FUNCTION {} (reason text) RETURNS boolean LANGUAGE plpgsql STABLE
+    AS 'BEGIN RAISE EXCEPTION USING MESSAGE = reason; END'
+"""
+_RELATIONS = """
+    SELECT relname::text, relkind = 'v' AND pg_has_role(relowner, 'USAGE')
+        AND coalesce(starts_with(obj_description(c.oid, 'pg_class'), %s), false)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE nspname = %s AND relname = ANY (%s)
+"""
+_COLUMNS = """
+    SELECT relname::text, attname::text, format_type(atttypid, NULL)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    JOIN pg_attribute ON attrelid = c.oid
+    WHERE nspname = %s AND relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped
+        AND relname ~ '(links|page|page_props|redirect|linktarget|wb_items_per_site)$'
+        AND relname !~ '^sqlnorm_'
+"""
+_TITLE_INDEX = """
+    SELECT FROM pg_index WHERE indrelid = %s::regclass
+        AND pg_get_indexdef(indexrelid) LIKE '%%(page_namespace, page_title)'
+"""
+# Reading the table is the first half of a build, and writing the sorted entries the second.
+_INDEX_PROGRESS = """
+    SELECT CASE WHEN tuples_total > 0 THEN 0.5 + 0.5 * tuples_done / tuples_total
+        WHEN blocks_total > 0 THEN 0.5 * blocks_done / blocks_total ELSE 0 END
+    FROM pg_stat_progress_create_index WHERE pid = %s
+"""
+
+
+class Postgres(Database):
+    driver_error = psycopg.Error
+
+    def __init__(self, url: str, options: Options, schema: str | None) -> None:
+        super().__init__(options)
+        self._url = url
+        self._connection = postgres_connection.connect(url)
+        self._pid = self._connection.info.backend_pid
+        self.name = postgres_connection.name_of(self._connection)
+        ((encoding, current),) = self.run("SELECT getdatabaseencoding(), current_schema()")
+        self._schema = fitted(schema or current or "public")
+        if encoding != "UTF8":
+            self.close()
+            raise DatabaseError(
+                f"{self.name} is in {encoding}, and the rows are Unicode. "
+                "Make a database with: createdb --template=template0 --encoding=UTF8"
+            )
+        # Every name that the server prints is then qualified, and none of ours can be shadowed.
+        self._users_search_path = self.run("SHOW search_path")[0][0]
+        self.run("SET search_path = pg_catalog")
+
+    def close(self) -> None:
+        self._connection.close()
+        if "_watcher" in self.__dict__:
+            self._watcher.close()
+
+    @cached_property
+    def _watcher(self) -> postgres_connection.Connection:
+        return postgres_connection.connect(self._url)
+
+    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        cursor = self._connection.execute(sql.encode(), values, prepare=False)
+        return cursor.fetchall() if cursor.description is not None else []
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._connection.transaction()
+
+    def quoted(self, table: str) -> str:
+        return f"{quote_name(self._schema)}.{quote_name(fitted(table))}"
+
+    def _find(self, table: str) -> Relation | None:
+        return Relation.find(self._connection, self.quoted(table))
+
+    def columns_of(self, table: str) -> list[str] | None:
+        relation = self._find(table)
+        return list(relation.column_types()) if relation else None
+
+    def column_names(self, table: NormalTable) -> list[str]:
+        return list(PostgresTable(table).columns.values())
+
+    def _take_turn(self) -> None:
+        """Loads into one schema share its records and views, so they swap one at a time."""
+        self.run("SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema])
+
+    def _create_schema(self) -> None:
+        if not self.run("SELECT FROM pg_namespace WHERE nspname = %s", [self._schema]):
+            with self.transaction():
+                self._take_turn()
+                self.run(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self._schema)}")
+
+    def may_keep_records(self) -> bool:
+        if not self._find(RECORDS):
+            return bool(self.run("SELECT has_schema_privilege(%s, 'CREATE')", [self._schema])[0][0])
+        rights = ["SELECT", "INSERT", "UPDATE", "DELETE"]
+        sql = "SELECT bool_and(has_table_privilege(%s, each)) FROM unnest(%s::text[]) each"
+        return bool(self.run(sql, [self.quoted(RECORDS), rights])[0][0])
+
+    def require_loadable(self, table: NormalTable) -> None:
+        with self._connection.transaction(force_rollback=True):
+            self._create_schema()
+            trial = f"sqlnorm_trial_{self._pid}"
+            self.run(PostgresTable(table).create(self.quoted(trial)))
+            if (old := self._find(table.name)) and (new := self._find(trial)):
+                require_replaceable(old, new, table.name)
+                self.run(f"ALTER TABLE {self.quoted(trial)} OWNER TO {old.owner}")
+            if not self.may_keep_records():
+                raise DatabaseError(f"this user may not write {RECORDS} in {self.name}.")
+
+    def require_appendable(self, table: NormalTable) -> None:
+        with self._connection.transaction(force_rollback=True):
+            self.append_rows(table)
+
+    def append_rows(self, table: NormalTable) -> None:
+        # As text, so that the server converts to whatever types the user chose. The table's
+        # triggers run under the search path that they were written for.
+        self.run("SELECT set_config('search_path', %s, true)", [self._users_search_path])
+        sql = f"COPY {self.quoted(table.name)} ({PostgresTable(table).column_list}) FROM STDIN"
+        with self._connection.cursor().copy(sql.encode()) as copy:
+            self.pour(table, lambda chunk: memoryview(copy_rows(chunk.printable)), copy.write)
+
+    @contextmanager
+    def _binary_copy(self, target: str, options: str = "") -> Iterator[psycopg.Copy]:
+        sql = f"COPY {target} FROM STDIN (FORMAT binary{options})"
+        with self._connection.cursor().copy(sql.encode()) as copy:
+            copy.write(_COPY_HEADER)
+            yield copy
+            copy.write(_COPY_TRAILER)
+
+    def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
+        ddl = PostgresTable(table, self.options.indexes)
+        staging = fitted(f"sqlnorm_new_{ddl.name}")
+        quoted = self.quoted(staging)
+        final_names: dict[str, str] = {}
+
+        def staged(name: str) -> str:
+            final_names[temporary := fitted(f"{staging}_{len(final_names)}")] = name
+            return temporary
+
+        self._create_schema()
+        with self.transaction():
+            # A second load of this table waits here for the first to end.
+            with self.options.progress.stage(f"creating {printable(table.name)}", None, "steps"):
+                self.run(ddl.create(quoted))
+            if ddl.sequence:
+                self.run("; ".join(ddl.create_sequence(quoted, self.quoted(staged(ddl.sequence)))))
+            with self._binary_copy(quoted, ", FREEZE") as copy:
+                fingerprint = self.pour(table, lambda chunk: _binary(chunk.portable), copy.write)
+            self.run(
+                "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
+                "FROM pg_settings WHERE name = 'maintenance_work_mem'",
+                [_INDEX_MEMORY_KB],
+            )
+            builds = {f"{ddl.name} key": ddl.add_key(quoted)} if ddl.key else {}
+            builds |= {
+                index.name: index.create(quoted, staged(index.name)) for index in ddl.indexes
+            }
+            for name, statement in builds.items():
+                with watched(self.options.progress, f"indexing {printable(name)}", self._built):
+                    self.run(statement)
+            with self.options.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
+                self.run(f"ANALYZE {quoted}")
+            swap = partial(
+                self._swap, staging, final_names, stamped(record, fingerprint), may_replace
+            )
+            self._with_brief_locks(table.name, swap)
+        return ddl.notes
+
+    def _built(self) -> float:
+        found = self._watcher.execute(_INDEX_PROGRESS, [self._pid]).fetchone()
+        return float(found[0]) if found else 0.0
+
+    def _with_brief_locks(self, table: str, work: Callable[[], None]) -> None:
+        def attempt() -> bool:
+            try:
+                with self.transaction():
+                    self._take_turn()
+                    self.run(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}'")
+                    work()
+            except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
+                return False
+            return True
+
+        self.when_free(table, attempt)
+
+    def _swap(self, staging: str, names: dict[str, str], record: Record, may_replace: bool) -> None:
+        swap = Swap(self._connection, self._schema, staging, fitted(record.table_name))
+        if swap.old and not may_replace:
+            raise self.exists_error(record.table_name)
+        swap.exchange()
+        self.write_record(record)
+        self._define_views(record.table_name)
+        swap.finish(names)
+
+    def _define_views(self, changed: str) -> None:
+        relations = dict(self.run(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)]))
+        ours = [name for name, is_ours in relations.items() if is_ours]
+        columns, refusal = self.run(_COLUMNS, [self._schema]), self.quoted("sqlnorm_refuse")
+
+        def has_title_index(table: str) -> bool:
+            return bool(self.run(_TITLE_INDEX, [self.quoted(table)]))
+
+        for view in wiki_views.due_views(
+            self, columns, changed, ours, relations, _DIALECT, has_title_index
+        ):
+            if view.problem and not self.run("SELECT to_regproc(%s)", [refusal])[0][0]:
+                self.run(_REFUSAL.format(refusal))
+            name, select = self.quoted(view.name), wiki_views.definition(view, _DIALECT, refusal)
+            self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
+            self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
+
+    def lock_record(self, table: str) -> None:
+        self.run(f"LOCK TABLE {self.quoted(table)} IN SHARE ROW EXCLUSIVE MODE")
+
+    def apply_rows(self, changes: ChangeSet) -> int:
+        statements = postgres_sql.Statements(changes.header, self.quoted(changes.table))
+        self.run(statements.create_staging)
+        with self._binary_copy(postgres_sql.STAGING) as copy:
+            for batch in changes.batches(self.options.progress):
+                copy.write(_binary(batch))
+        self.run("SELECT set_config('search_path', %s, true)", [self._users_search_path])
+        with self.options.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
+            self.run(statements.prepare)
+            deleted = self._connection.execute(statements.delete.encode()).rowcount
+            self.run(statements.insert)
+        self.run(f"{statements.finish}; SET LOCAL search_path = pg_catalog")
+        return deleted
+
+    def after_changes(self, changes: ChangeSet) -> None:
+        self._with_brief_locks(changes.table, partial(self._define_views, changes.table))
+
+
+def _binary(batch: pa.RecordBatch) -> memoryview:
+    return memoryview(copy_binary.encode(batch))

@@ -1,0 +1,3 @@
+import pyarrow as pa
+
+def encode(batch: pa.RecordBatch) -> pa.Buffer: ...

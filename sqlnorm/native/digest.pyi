@@ -1,0 +1,3 @@
+import pyarrow as pa
+
+def sum_of_rows(batch: pa.RecordBatch) -> int: ...

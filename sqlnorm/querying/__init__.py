@@ -1,0 +1,1 @@
+"""SQL on sources, through DuckDB."""

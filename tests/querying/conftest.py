@@ -1,0 +1,1 @@
+from tests.querying.engines import asking  # noqa: F401

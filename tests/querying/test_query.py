@@ -1,0 +1,202 @@
+"""`query`, its cache, and DuckDB files."""
+
+import json
+import os
+import shutil
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+import sqlnorm
+from tests.loading.dumps import notes
+from tests.querying.engines import rows_of
+from tests.support.paths import FIXTURES
+from tests.support.running import cli, converted, write_sql
+from tests.support.samples import EVERY_TYPE
+from tests.support.stages import AtStage, killed_at
+
+PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
+
+
+def ask(sql, *sources, **options):
+    return rows_of(sqlnorm.query(sql, *sources, **options))
+
+
+def stages_of(sql, *sources):
+    progress = AtStage("", None)
+    sqlnorm.query(sql, *sources, progress=progress)
+    return [label for label in progress.labels if label.startswith(("reading", "writing"))]
+
+
+def test_only_the_tables_in_use_are_read_and_only_once(tmp_path):
+    dump = write_sql(tmp_path, notes("a", name="one") + notes("b", name="two"))
+    sql = "WITH page AS (FROM one) SELECT body AS two FROM page"
+    assert stages_of(sql, dump, PAGE) == ["reading dump", "writing one"]
+    assert stages_of(sql, dump, PAGE) == []
+    assert stages_of("DESCRIBE two", dump) == []
+    assert stages_of("FROM one, two", dump) == ["reading dump", "writing two"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("PIVOT notes ON body USING sum(id)", [(1, 2)]),
+        ("CREATE TABLE t AS FROM notes; DELETE FROM t WHERE id = 1; FROM t", [(2, "b")]),
+        ("SELECT count(*) FROM query_table('notes')", [(2,)]),
+        ("SHOW TABLES", [("notes",)]),
+        ("SELECT max(id) FROM NOTES -- a comment", [(2,)]),
+    ],
+)
+def test_other_kinds_of_statement(sql, rows, tmp_path):
+    assert ask(sql, write_sql(tmp_path, notes("a", "b"))) == rows
+
+
+def test_a_changed_file_or_option_gets_no_stale_answer(tmp_path):
+    dump = write_sql(tmp_path, notes("a"))
+    assert ask("FROM notes", dump) == [(1, "a")]
+    before = dump.stat()
+    dump.write_text(notes("b"))
+    os.utime(dump, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert ask("FROM notes", dump) == [(1, "b")]
+    assert ask("FROM notes", dump, text="id") == [("1", "b")]
+
+
+def test_a_cut_dump_is_refused_and_with_consent_noted_every_time(tmp_path):
+    dump = write_sql(tmp_path, notes("a", "b")[:-4], "notes.sql")
+    for _ in range(2):
+        with pytest.raises(sqlnorm.IncompleteDump):
+            ask("FROM notes", dump)
+        answer = sqlnorm.query("FROM notes", dump, allow_incomplete=True)
+        assert answer.rows == 1 and "incomplete" in answer.notes[0]
+
+
+def test_the_cache_is_shown_bounded_and_cleared(tmp_path, monkeypatch):
+    dumps = [write_sql(tmp_path, notes(name), f"{name}.sql") for name in "abc"]
+    ask("FROM notes", dumps[0])
+    (first,) = sqlnorm.cache().entries
+    monkeypatch.setenv("SQLNORM_CACHE_SIZE", str(first.bytes * 5 // 2))
+    for dump in (dumps[1], dumps[0], dumps[2]):
+        ask("FROM notes", dump)
+    assert [entry.name for entry in sqlnorm.cache().entries] == [str(dumps[2]), str(dumps[0])]
+    assert b"c.sql" in cli("cache").stdout
+    assert cli("cache", "--clear").returncode == 0
+    assert sqlnorm.cache().entries == []
+
+
+@pytest.mark.parametrize("to", ["parquet", "csv"])
+def test_our_own_files_give_the_same_answers(to, tmp_path):
+    folder = tmp_path / "a=b [1]*"
+    sqlnorm.convert(PAGE, output=folder, to=to)
+    assert ask("FROM page", folder) == ask("FROM page", PAGE)
+
+
+def test_two_sources_of_one_table_are_never_mixed(tmp_path):
+    sources = [PAGE, FIXTURES / "examplewiki-20150601-page.sql.gz"]
+    with pytest.raises(
+        sqlnorm.QueryError, match=r"examplewiki_20261201\.page or examplewiki_20150601\.page"
+    ):
+        ask("SELECT count(*) FROM page", *sources)
+    sql = "SELECT count(*) FROM examplewiki_20150601.page JOIN examplewiki_20261201.page USING (page_id)"
+    assert ask(sql, *sources) == [(48,)]
+    assert ask("SELECT count(*) FROM examplewiki_20150601.links", FIXTURES) == [(69,)]
+
+
+def test_a_dumps_header_tells_its_wiki(tmp_path):
+    page = shutil.copy(PAGE, tmp_path / "page.sql.gz")
+    other = shutil.copy(
+        FIXTURES / "examplewiki-20261201-redirect.sql.gz", tmp_path / "x-latest-redirect.sql.gz"
+    )
+    with pytest.raises(sqlnorm.QueryError, match="different wikis"):
+        ask("FROM redirects", page, other)
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT nope FROM page", "FROM pages", "SELEC 1", "SELECT page_title::int FROM page"]
+)
+def test_a_wrong_query_gets_duckdbs_message_and_the_tables(sql):
+    done = cli("query", sql, PAGE)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert "Error: " in done.stderr and "Tables: page" in done.stderr
+
+
+def test_a_wrong_query_fails_before_any_reading():
+    progress = AtStage("reading", lambda: pytest.fail("the dump was read"))
+    with pytest.raises(sqlnorm.QueryError, match="nope"):
+        ask("SELECT nope FROM page", PAGE, progress=progress)
+
+
+def test_a_pipe_gets_the_csv_that_convert_writes(tmp_path):
+    done = cli("query", "FROM things", "-", stdin=EVERY_TYPE, env=os.environ | {"TZ": "Asia/Tokyo"})
+    without_times = "SELECT * EXCLUDE (took) FROM things"
+    ours = converted(
+        EVERY_TYPE,
+        "csv",
+        columns=",".join(done.stdout.decode().split("\n")[0].replace("took,", "").split(",")),
+    )
+    assert cli("query", without_times, write_sql(tmp_path, EVERY_TYPE)).stdout == ours
+    assert b",-838:59:59," in done.stdout and b"1970-01-01T00:00:01Z" in done.stdout
+
+
+def test_outputs(tmp_path):
+    sql = "SELECT sum(page_id) AS s, true AS b, [1] AS l, 'inf'::double AS d, NULL AS n, INTERVAL 1 DAY AS i FROM page WHERE page_id < 3"
+    sqlnorm.query(sql, PAGE, output=tmp_path / "a.jsonl")
+    assert json.loads((tmp_path / "a.jsonl").read_text()) == {
+        "s": 3,
+        "b": True,
+        "l": [1],
+        "d": "inf",
+        "n": None,
+        "i": "1 day",
+    }
+    sqlnorm.query(sql, PAGE, output=tmp_path / "a.parquet")
+    assert pq.read_table(tmp_path / "a.parquet")["l"].to_pylist() == [[1]]
+    assert (
+        sqlnorm.query("SELECT 1 AS a, 2 AS a WHERE false", PAGE, output=tmp_path / "a.csv").rows
+        == 0
+    )
+    assert (tmp_path / "a.csv").read_text() == "a,a\n"
+    with pytest.raises(sqlnorm.OutputError, match="--force"):
+        sqlnorm.query(sql, PAGE, output=tmp_path / "a.csv")
+
+
+def test_a_live_database_is_queried_but_not_cached(mariadb):
+    mariadb.restore(notes("a").encode())
+    assert ask("FROM notes", mariadb.url) == [(1, "a")]
+    assert sqlnorm.cache().entries == []
+
+
+def in_file(path, sql):
+    with duckdb.connect(path, read_only=True) as connection:
+        connection.execute("SET TimeZone = 'UTC'")
+        return connection.sql(sql).to_arrow_table().to_pylist()
+
+
+def test_a_duckdb_file_holds_what_a_query_sees(tmp_path):
+    dump = write_sql(tmp_path, EVERY_TYPE)
+    sqlnorm.load(dump, into=tmp_path / "things.duckdb")
+    rows = in_file(tmp_path / "things.duckdb", "FROM things")
+    assert rows == sqlnorm.query("FROM things", dump).table.to_pylist()
+    assert rows[-1]["huge"] == "-" + "9" * 35 + "." + "9" * 30
+
+
+def test_a_duckdb_file_is_loaded_all_or_nothing(tmp_path):
+    file = tmp_path / "wiki.duckdb"
+    repeated = write_sql(
+        tmp_path, notes(*"x" * 3000) + "INSERT INTO notes VALUES (2999, 'y');", "bad.sql"
+    )
+    with pytest.raises(sqlnorm.DumpError):
+        sqlnorm.load(repeated, into=file, memory="100k")
+    assert not file.exists()
+    old = write_sql(tmp_path, notes("old"))
+    sqlnorm.load(old, into=file)
+    assert sqlnorm.load(old, into=file).skipped == ["notes"]
+    with pytest.raises(sqlnorm.DatabaseError, match="--replace"):
+        sqlnorm.load(repeated, into=file)
+    with pytest.raises(sqlnorm.DumpError):
+        sqlnorm.load(repeated, into=file, replace=True, memory="100k")
+    new = write_sql(tmp_path, notes("new"), "new.sql")
+    killed_at("loading", "load", new, into=str(file), replace=True)
+    assert in_file(file, "SELECT body FROM notes") == [{"body": "old"}]
+    sqlnorm.load(new, into=file, data_only=True)
+    assert in_file(file, "SELECT body FROM notes") == [{"body": "old"}, {"body": "new"}]

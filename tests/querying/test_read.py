@@ -1,0 +1,81 @@
+"""sqlnorm.read."""
+
+import duckdb
+import polars
+import pyarrow as pa
+import pytest
+
+import sqlnorm
+from tests.support.paths import FIXTURES
+from tests.support.running import write_sql
+from tests.support.samples import EVERY_TYPE
+
+PAGE = FIXTURES / "examplewiki-20150601-page.sql.gz"
+LINKS = FIXTURES / "examplewiki-20150601-pagelinks.sql.gz"
+
+
+def test_definition_findings_and_rows():
+    links = sqlnorm.read(LINKS)
+    assert links.definition.key == ("pl_from", "pl_namespace", "pl_title")
+    assert "row-order" in [finding.kind for finding in links.findings]
+    rows = list(links)
+    assert rows[0] == {"pl_from": 1, "pl_from_namespace": 0, "pl_namespace": 0, "pl_title": "Ferry"}
+    assert (
+        links.to_arrow().to_pylist() == rows == pa.Table.from_batches(links.batches()).to_pylist()
+    )
+
+
+@pytest.mark.parametrize("memory", [None, "2k"])
+def test_every_pass_gives_every_row(memory):
+    with sqlnorm.read(LINKS, memory=memory) as links:
+        for _ in range(2):
+            assert duckdb.sql("SELECT count(*) FROM links").fetchall() == [(69,)]
+            assert polars.DataFrame(links).height == 69
+        assert duckdb.sql("SELECT count(*) FROM links a, links b").fetchall() == [(69 * 69,)]
+    with pytest.raises(sqlnorm.UsageError, match="closed"):
+        list(links)
+
+
+def test_rows_outlive_the_name_of_their_reader():
+    assert (
+        pa.RecordBatchReader.from_stream(sqlnorm.read(LINKS, memory="2k")).read_all().num_rows == 69
+    )
+
+
+def test_pandas_keeps_words_and_large_integers(tmp_path):
+    titles = sqlnorm.read(PAGE).to_pandas()["page_title"]
+    assert {"NaN", "NULL", "007"} <= set(titles) and not titles.isna().any()
+    frame = sqlnorm.read(write_sql(tmp_path, EVERY_TYPE)).to_pandas()
+    assert (str(frame["flags"].dtype), frame["flags"].max(), frame["flags"].isna().sum()) == (
+        "UInt64",
+        2**64 - 1,
+        1,
+    )
+    assert (
+        sqlnorm.query("SELECT page_lang::int AS n FROM page", PAGE).to_pandas()["n"].dtype
+        == "Int32"
+    )
+
+
+def test_head_stops_early(tmp_path):
+    rows = ",".join(f"({n})" for n in range(50_000, 0, -1))
+    table = sqlnorm.read(
+        write_sql(
+            tmp_path, f"CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES {rows},(", "t.sql"
+        )
+    )
+    assert table.head(2).to_pylist() == [{"id": 50_000}, {"id": 49_999}]
+    for _ in range(2):
+        with pytest.raises(sqlnorm.IncompleteDump):
+            table.to_arrow()
+
+
+def test_a_table_must_be_chosen_among_several(tmp_path):
+    dump = write_sql(
+        tmp_path,
+        "CREATE TABLE a (x int); CREATE TABLE b (y int); INSERT INTO b VALUES (2),(1); ALTER TABLE b ADD PRIMARY KEY (y);",
+    )
+    with pytest.raises(sqlnorm.UsageError, match="`a`, `b`"):
+        sqlnorm.read(dump)
+    assert list(sqlnorm.read(dump, "b")) == [{"y": 1}, {"y": 2}]
+    assert sqlnorm.read(dump, "a").to_arrow().schema.names == ["x"]
