@@ -12,6 +12,7 @@ from sqlnorm.errors import SqlnormError, UsageError
 
 FAILED, WRONG_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 _SIGNALS = [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else [])]
+_ALARM = [signal.SIGALRM] if os.name == "posix" else []
 
 
 class _WithoutPandas:
@@ -36,13 +37,21 @@ def main() -> NoReturn:
 
 
 def _ignore_signals() -> None:
-    for number in _SIGNALS:
+    for number in (*_SIGNALS, *_ALARM):
         signal.signal(number, lambda *_: None)  # With SIG_IGN, Python complains of one under way.
 
 
 def _interrupt(*_: object) -> None:
-    _ignore_signals()  # A second one must not cut the cleaning up short.
-    raise KeyboardInterrupt
+    # Compiled code may swallow the exception, as Arrow does while it looks for pandas. So it is
+    # raised again and again, except while it is being cleaned up after.
+    for number in _ALARM:
+        signal.signal(number, _interrupt)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+    error = sys.exception()
+    while error and not isinstance(error, KeyboardInterrupt | GeneratorExit):
+        error = error.__context__
+    if not error:
+        raise KeyboardInterrupt
 
 
 def _run() -> int:
@@ -53,12 +62,13 @@ def _run() -> int:
         error.show()
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
+        _ignore_signals()
         click.echo("interrupted", err=True)
         return INTERRUPTED
     except BrokenPipeError:
         return PIPE_CLOSED
     except SystemExit as stop:  # How click answers a closed pipe, and shell completion.
-        return PIPE_CLOSED if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+        return int(stop.code or 0) if "_SQLNORM_COMPLETE" in os.environ else PIPE_CLOSED
     except MemoryError:
         click.echo("error: out of memory. Pass a smaller --memory.", err=True)
         return FAILED

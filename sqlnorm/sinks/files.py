@@ -64,8 +64,10 @@ class PendingFile:
 
     def close(self) -> None:
         with _reporting(self.path), self._file:
-            os.fsync(self._file.fileno())
-            self._identity = os.fstat(self._file.fileno())
+            try:
+                os.fsync(self._file.fileno())
+            finally:  # A full disk or Ctrl-C may well show here, and the file is still ours.
+                self._identity = os.fstat(self._file.fileno())
 
     def is_still_ours(self) -> bool:
         """Another run with the same output takes the temporary name over."""
@@ -104,7 +106,11 @@ class PendingFiles:
             raise OutputError(f"cannot write in {folder}: Permission denied.")
 
     def create(self, path: Path) -> PendingFile:
-        self._files.append(file := PendingFile(path))
+        try:
+            self._files.append(file := PendingFile(path))
+        except KeyboardInterrupt:  # The file may exist already, with nobody to discard it.
+            temporary_name(path).unlink(missing_ok=True)
+            raise
         return file
 
     def __exit__(self, failure: object, *_: object) -> None:
