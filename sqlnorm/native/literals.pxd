@@ -32,6 +32,7 @@ cdef enum Spelling:
     NUMERAL
     BITS
     DEFAULT_WORD
+    SUM  # Bits that are only ever a number.
 
 
 # What a byte may mean inside a string; see Text.classes.
@@ -333,7 +334,7 @@ cdef inline Outcome read_call(
         outcome = read_quoted_digits(text, 4, out)
         return outcome if outcome != OK else expect(text, ")")
     if is_word(name, name_end, "conv"):  # Adminer: CONV('101', 2, 10) + 0
-        spelling[0] = BITS
+        spelling[0] = SUM
         outcome = read_quoted_digits(text, 1, out)
         return outcome if outcome != OK else expect(text, ",2,10)+0")
     if not is_word(name, name_end, "convert"):  # mydumper: CONVERT("{}" USING UTF8MB4)

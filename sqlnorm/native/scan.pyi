@@ -12,10 +12,11 @@ IS_TRAIL: int
 class Holds(IntEnum):
     INTEGER = 0
     BIT_FIELD = 1
-    NUMBER = 2
-    STRING = 3
-    LABEL = 4
-    TIME = 5
+    YEAR = 2
+    NUMBER = 3
+    STRING = 4
+    LABEL = 5
+    TIME = 6
 
 class Stop(IntEnum):
     NEEDS_TEXT = 0

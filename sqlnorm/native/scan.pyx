@@ -22,7 +22,8 @@ import pyarrow as pa
 cpdef enum Holds:
     INTEGER
     BIT_FIELD
-    NUMBER  # Checked, and kept as its text.
+    YEAR
+    NUMBER  # Checked, and kept as its text, like all that follow.
     STRING
     LABEL  # A string where a bare number would mean something else, as in an ENUM.
     TIME  # A string, or bare digits as MySQL 4.0 writes a TIMESTAMP.
@@ -81,7 +82,7 @@ cdef inline void put_integer(Column* column, Py_ssize_t row, uint64_t value) noe
 
 
 cdef inline bint holds_text(const Column* column) noexcept nogil:
-    return column.holds != INTEGER and column.holds != BIT_FIELD
+    return column.holds >= NUMBER
 
 
 cdef Outcome store_integer(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
@@ -91,6 +92,8 @@ cdef Outcome store_integer(Column* column, Py_ssize_t row, Spelling spelling) no
     cdef uint64_t value = 0, base = 10, digit
     cdef bint negative = False
     column.data.size = 0
+    if column.holds == YEAR and spelling != NUMERAL and size < 4:
+        return WRONG_TYPE  # To MySQL '0' is the year 2000, and 0 is none.
     if spelling == BITS or (column.holds == BIT_FIELD and spelling != NUMERAL):
         base = 256
     else:
@@ -165,7 +168,9 @@ cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept no
     if spelling == DEFAULT_WORD:
         return store_default(column, row)
     if not holds_text(column):
-        return store_integer(column, row, spelling)
+        return store_integer(column, row, BITS if spelling == SUM else spelling)
+    if spelling == SUM:
+        return WRONG_TYPE
     if column.holds == NUMBER:
         if spelling != NUMERAL and (
             spelling == BITS

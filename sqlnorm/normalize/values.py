@@ -99,8 +99,10 @@ class Converter:
             if narrows and highest > _LARGEST_SIGNED:
                 problem = "which is past the signed 64 bits that MediaWiki's ids are given"
                 _refuse(column, values, lambda value: value > _LARGEST_SIGNED, problem)
-        if column.type.name == "year" and any(map(_is_no_year, pc.unique(values).to_pylist())):
-            _refuse(column, values, _is_no_year, "which is not a YEAR of four digits")
+        if column.type.name == "year":
+            no_years = range(0 if column.type.size == 2 else 1, 1901)  # In a YEAR(2), 0 is 2000.
+            if any(year in no_years for year in pc.unique(values).drop_null().to_pylist()):
+                _refuse(column, values, no_years.__contains__, "which is not a YEAR of four digits")
         return values.view(wanted) if narrows else values
 
     def _times(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
@@ -141,6 +143,8 @@ class Converter:
 
 def _stored_label(column: Column, label: bytes) -> bytes | None:
     members = column.type.members
+    if column.type.charset != "binary":
+        label = label.rstrip(b" ")
     chosen = set()
     for piece in label.split(b",") if column.type.name == "set" else [label]:
         alike = [piece] if piece in members else [m for m in members if m.lower() == piece.lower()]
@@ -148,10 +152,6 @@ def _stored_label(column: Column, label: bytes) -> bytes | None:
             return None
         chosen.update(alike)
     return b",".join(member for member in dict.fromkeys(members) if member in chosen)
-
-
-def _is_no_year(value: int | None) -> bool:
-    return value is not None and 0 < value < 1901
 
 
 def _decimals(digits: pa.Array, wanted: pa.DataType) -> pa.Array:

@@ -67,7 +67,7 @@ class Catalog:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._entries: dict[str, list[Entry]] = {}  # By lower-case name.
-        self._in_order: dict[Entry, None] = {}
+        self._in_order: dict[tuple[str | None, str], Entry] = {}  # By database and name.
         self._database_charsets: dict[str | None, tuple[str | None, str | None]] = {}
         self._programs: dict[str, dict[str, None]] = {}
         self.session = Session(crlf=False)
@@ -75,11 +75,13 @@ class Catalog:
 
     @property
     def entries(self) -> list[Entry]:
-        return list(self._in_order)
+        return list(self._in_order.values())
 
     def find(self, database: str | None, name: str) -> Entry | None:
         """An exact match, or else the only one in another letter case."""
         database = database or self.database
+        if exact := self._in_order.get((database, name)):
+            return exact
         near = self._entries.get(name.lower(), [])
         # A file that names no database is restored into one that it may name later.
         near = [e for e in near if e.database == database] or [
@@ -94,13 +96,13 @@ class Catalog:
     def add(self, database: str | None, name: str, table: SourceTable | None) -> Entry:
         entry = Entry(database, name, table)
         self._entries.setdefault(name.lower(), []).append(entry)
-        self._in_order[entry] = None
+        self._in_order[database, name] = entry
         return entry
 
     def _remove(self, entry: Entry, how: str) -> None:
         self._require_no_rows(entry, how)
         self._entries[entry.name.lower()].remove(entry)
-        del self._in_order[entry]
+        del self._in_order[entry.database, entry.name]
 
     @staticmethod
     def _require_no_rows(entry: Entry | None, how: str) -> None:
@@ -183,7 +185,7 @@ class Catalog:
         tokens.accept("IF EXISTS")
         if kind in ("DATABASE", "SCHEMA"):
             name = tokens.name()
-            doomed = [entry for entry in self._in_order if entry.database == name]
+            doomed = [entry for entry in self._in_order.values() if entry.database == name]
         else:
             found = (self._declared(*item.qualified_name()) for item in tokens.items())
             doomed = list(dict.fromkeys(filter(None, found)))
@@ -191,9 +193,7 @@ class Catalog:
             self._remove(entry, "drops")
 
     def _declared(self, database: str | None, name: str) -> Entry | None:
-        place = (database or self.database, name)
-        near = self._entries.get(name.lower(), [])
-        return next((entry for entry in near if (entry.database, entry.name) == place), None)
+        return self._in_order.get((database or self.database, name))
 
     def _create(self, tokens: Cursor) -> None:
         replaces = tokens.accept("OR REPLACE")

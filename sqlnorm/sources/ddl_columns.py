@@ -45,6 +45,7 @@ _SYNONYMS = {
     "LONG": "mediumtext",
     "GEOMCOLLECTION": "geometrycollection",
 }
+_AS_PRINTED = re.compile(rb"(?:-(?=.*[1-9]))?(?:0|[1-9]\d*)(?:\.\d+)?")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP")
 _NO_BEARING_ON_VALUES = (
     "VISIBLE",
@@ -58,7 +59,7 @@ _NO_BEARING_ON_VALUES = (
     "WITHOUT SYSTEM VERSIONING",
 )
 _SETTINGS = ("COLUMN_FORMAT", "STORAGE", "SRID", "REF_SYSTEM_ID", "ENGINE_ATTRIBUTE")
-_LARGEST_SIZES = {"decimal": 65, "bit": 64, "binary": 255, "datetime": 6, "time": 6}
+_LARGEST_SIZES = {"decimal": 65, "bit": 64, "char": 255, "binary": 255, "datetime": 6, "time": 6}
 
 
 def setting_name(tokens: Cursor) -> str:
@@ -139,6 +140,10 @@ def _number_as_default(number: bytes, declared: ColumnType) -> bytes:
         raise Unreadable("the default of an ENUM or a SET needs quotes")
     if declared.family is Family.TIME and number == b"0":
         return b"00:00:00" if declared.name == "time" else b"0000-00-00"
+    if declared.name == "year" and number == b"0":
+        return b"0000"
+    if declared.family in (Family.TEXT, Family.BYTES) and not _AS_PRINTED.fullmatch(number):
+        raise Unreadable(f"the default {number[:40].decode()} needs quotes, or MySQL respells it")
     return number
 
 

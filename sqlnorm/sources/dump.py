@@ -96,11 +96,14 @@ class DumpReader:
     def _statements(self, script: Script, ending: Ending) -> Iterator[Rows]:
         while True:
             self._place = "a statement"
-            for line in script.comment_lines():
-                ending.see_comment(line)
-            if not (start := script.peek(16)):
-                return
-            word = _FIRST_WORD.findall(start)[0].upper()
+            if script.skip_to_insert():
+                word = b"INSERT"
+            else:
+                for line in script.comment_lines():
+                    ending.see_comment(line)
+                if not (start := script.peek(16)):
+                    return
+                word = _FIRST_WORD.findall(start)[0].upper()
             if word in (b"INSERT", b"REPLACE"):
                 ending.see_content()
                 yield from self._insert(script)

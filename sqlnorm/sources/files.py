@@ -57,11 +57,15 @@ def read_file(
     request: Request,
     database: str | None = None,
     delimiter: bytes = b";",
+    may_be_empty: bool = False,
 ) -> Iterator[Rows]:
     size = min(CHUNK_BYTES, request.batch_bytes)
     with closing(chunks_of(path, size, request.advance)) as chunks:
+        script = Script(name_of(path), chunks, delimiter)
+        if may_be_empty and not script.peek(1) and not script.was_cut:
+            return
         try:
-            yield from reader.read(Script(name_of(path), chunks, delimiter), database)
+            yield from reader.read(script, database)
         except DumpError:
             # Damage shows as nonsense before it shows in a checksum, and is the better thing to
             # report. A pipe may make us wait, and so would all of a large file.

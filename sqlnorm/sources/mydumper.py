@@ -46,11 +46,11 @@ class MydumperFolder(Source):
         reader = DumpReader(self, request, contents)
         for path in self.paths:
             is_data = _STAGES[_stage(path)] == "data"
-            if path.stat().st_size and not (is_data and request.definitions_only):
+            if not (is_data and request.definitions_only):
                 database = _SCHEMA.sub("", stem_of(path)).partition(".")[0]
                 # Inside a trigger or a routine, mydumper puts a space behind each semicolon.
                 delimiter = b";\n" if _STAGES[_stage(path)] in ("post", "triggers") else b";"
-                yield from read_file(reader, path, request, database, delimiter)
+                yield from read_file(reader, path, request, database, delimiter, may_be_empty=True)
         yield from reader.finish()
         metadata = self._folder / "metadata"
         said = metadata.read_bytes().decode(errors="replace") if metadata.is_file() else ""

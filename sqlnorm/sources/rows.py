@@ -65,10 +65,9 @@ class Slot:
 
     @classmethod
     def of(cls, column: Column) -> "Slot":
-        holds = _HOLDS.get(column.type.family, Holds.STRING)
-        lowest, highest = (
-            column.type.limits if holds in (Holds.INTEGER, Holds.BIT_FIELD) else (0, 0)
-        )
+        declared = column.type
+        holds = Holds.YEAR if declared.name == "year" else _HOLDS.get(declared.family, Holds.STRING)
+        lowest, highest = declared.limits if holds < Holds.NUMBER else (0, 0)
         if not isinstance(column.default, bytes):
             default = b"NULL," if column.default is None and column.nullable else b""
         elif holds is Holds.BIT_FIELD:

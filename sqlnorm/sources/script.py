@@ -22,6 +22,7 @@ _BETWEEN_STATEMENTS = re.compile(
     rb"|(?P<line>(?:" + _LINE_NOISE + rb")[^\n]*+)|" + _BLOCK_COMMENT,
     re.DOTALL,
 )
+_BEFORE_INSERT = re.compile(rb";\s*+(?=INSERT |REPLACE )")
 _OPEN_COMMENT = re.compile(rb"(?!" + _VERSION_COMMENT + rb")/\*")
 _LOOKAHEAD = 32  # Enough to tell the things above apart.
 _LONGEST_LINE = 1024  # Of a command that names a database.
@@ -112,6 +113,13 @@ class Script:
             pass
         return self.data[self.at : self.at + size]
 
+    def skip_to_insert(self) -> bool:
+        """A short cut for the commonest thing after a statement: nothing, and then an INSERT."""
+        found = _BEFORE_INSERT.match(self.data, self.at)
+        if found:
+            self.at = found.end()
+        return bool(found)
+
     def comment_lines(self) -> Iterator[bytes]:
         """Move to the next statement or the end, and yield the line comments on the way."""
         while ahead := self.peek(_LOOKAHEAD):
@@ -139,8 +147,10 @@ class Script:
 
     def statement(self, or_line: bool = False) -> bytes:
         """Take a statement, without its comments and with its version comments opened."""
-        if or_line and self.delimiter not in self.peek(_LONGEST_LINE).partition(b"\n")[0]:
-            return self.line()
+        if or_line:
+            line = self.peek(_LONGEST_LINE).partition(b"\n")[0]
+            if self.delimiter not in line and len(line) < _LONGEST_LINE:
+                return self.line()
         while True:
             kept: list[bytes] = []
             for piece in _pieces(self.delimiter, self.escapes).finditer(self.data, self.at):

@@ -32,6 +32,7 @@ _TABLES = [
     ("a decimal(9,2), b double", [0, 1], b"(1.50,-1e-20);\n" + HEADER + b" ('.5',2E+3);"),
     ("a datetime", [0], b"('2016-02-29 23:59:59.5'),(20150601120000),('-838:59:59'),('');"),
     ("a int default 7, b text default 'x', c int as (a), d text", [3, 0], b"('d',DEFAULT);"),
+    ("a year", [0], b"('2155'),(0),('0000');"),
     ("a int, b text", [], b"(),( );"),
 ]
 _SETTINGS = [

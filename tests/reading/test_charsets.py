@@ -64,9 +64,8 @@ def test_each_code_is_read_as_mariadb_reads_it_or_refused(charset, mariadb):
 )
 @pytest.mark.parametrize("written_in", ["own", "binary"])
 def test_dumps_in_a_character_set(charset, text, written_in, mariadb):
-    mariadb.query(
-        f"CREATE TABLE t (id int PRIMARY KEY, v text, b blob, e enum('{text[0]}')) CHARSET={charset}"
-    )
+    columns = f"id int PRIMARY KEY, v text, b blob, e enum('{text[0]}')"
+    mariadb.query(f"CREATE TABLE t ({columns}) CHARSET={charset}")
     for number, value in enumerate([text, f"'{text}\n", f"{text}'", "", None]):
         blob = value and value.encode() + b"\x95\\\x95'\x95"
         mariadb.query("INSERT INTO t VALUES (%s, %s, %s, %s)", (number, value, blob, text[0]))

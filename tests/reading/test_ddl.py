@@ -35,6 +35,7 @@ bit(8) DEFAULT 'A'
 bit(64) DEFAULT 0xFFFFFFFFFFFFFFFF
 year DEFAULT 2155
 year(4) DEFAULT '0000'
+year DEFAULT 0
 decimal
 decimal(5)
 numeric(65,30) DEFAULT -.5
@@ -214,9 +215,11 @@ REFUSED = [
     ("(a money)", "not a MySQL column type"),
     ("(a int WIBBLE)", "WIBBLE"),
     ("(a decimal(66))", "larger than"),
+    ("(a char(4294967296) byte)", "larger than"),
     ("(a decimal(2,3))", "more decimals"),
     ("(a timestamp(3), b datetime(7))", "larger than"),
     ("(a enum('0','1') DEFAULT 1)", "needs quotes"),
+    ("(a text DEFAULT 007)", "needs quotes"),
     ("(a int, KEY (b))", "no column `b`"),
     ("(a int PRIMARY KEY, b int PRIMARY KEY)", "two indexes"),
     ("(a text CHARSET `x; y`)", "no character set"),

@@ -450,6 +450,7 @@ MYDUMPER = {
     "zoo.pet.9.sql": _ROWS + '(1,CONVERT("Bo;\\n" USING UTF8MB4),"2004-02-29 12:00:00");\n',
     "zoo.pet.10.sql.gz": _ROWS + '(2,"O\\\'Malley",NULL)\n;\n',
     "zoo.pet.11.sql": "",
+    "zoo.pet.12.sql.gz": "",
     "zoo.pet-schema-triggers.sql": (
         "SET @PREV_CHARACTER_SET_CLIENT=@@CHARACTER_SET_CLIENT;\n"
         "CREATE DEFINER=`a`@`%` TRIGGER g AFTER INSERT ON pet FOR EACH ROW BEGIN\n"
