@@ -1,5 +1,5 @@
 """Dumps as each tool writes them. The samples are invented; their shapes are the tools' own."""
-# ruff: noqa: E501, W291
+# ruff: noqa: W291
 
 import gzip
 

@@ -6,7 +6,6 @@ import pytest
 
 import sqlnorm
 from tests.support import oracle
-from tests.support.programs import ProgramFailedError
 from tests.support.running import cli, converted, write_sql
 
 NAMES = [
@@ -75,7 +74,6 @@ def test_scripts_and_file_names(mariadb, postgres, tmp_path, monkeypatch):
     assert all(path.parent == out and path.name.isprintable() for path in written)
 
 
-@pytest.mark.xfail(strict=True, raises=ProgramFailedError, reason="nextval takes no U& name")
 def test_the_sequence_of_an_unsigned_counter(postgres):
     sql = "CREATE TABLE `a\nb` (id bigint unsigned AUTO_INCREMENT PRIMARY KEY);"
     postgres.psql(converted(sql, "postgres"))
