@@ -36,6 +36,9 @@ class Mirror:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._client.close()
 
     def wikis(self) -> list[str]:

@@ -1,0 +1,113 @@
+"""Every index of a site, by its name, made from the manifests. Runs come the newest first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sqlnorm.download.names import job_name
+from sqlnorm.publishing.catalogs import data_package, dcat_catalog
+from sqlnorm.publishing.manifest import ALGORITHMS, MARK, File, Run, as_json
+from sqlnorm.publishing.pages import render
+from sqlnorm.publishing.settings import Settings
+
+_WIKIMEDIA_STATUS_VERSION = "0.8"
+
+
+def of_run(run: Run, settings: Settings) -> dict[str, bytes]:
+    return {
+        **{run.name_of(f"{name}sums.txt"): _checksums(run, name) for name in ALGORITHMS},
+        run.name_of("drift.json"): as_json(_drift(run)),
+        "datapackage.json": as_json(data_package(run, settings)),
+        "dumpstatus.json": as_json(dump_status(run)),
+        "index.html": render("run.html", settings, run.folder, run=run),
+    }
+
+
+def feed_path(wiki: str, table: str) -> str:
+    return f"latest/{wiki}-latest-{table}-rss.xml"
+
+
+def paths_of_table(wiki: str, table: str) -> tuple[str, str, str]:
+    return f"tables/{table}.html", f"latest/{wiki}-latest-{table}.json", feed_path(wiki, table)
+
+
+def of_table(table: str, runs: Sequence[Run], settings: Settings) -> dict[str, bytes]:
+    wiki = runs[0].wiki
+    timeline, latest, feed = paths_of_table(wiki, table)
+    runs = [run for run in runs if table in run.tables]
+    done = [run for run in runs if table in run.done]
+    files = [asdict(file) for run in done[:1] for file in run.tables[table].files]
+    return {
+        timeline: render(
+            "table.html", settings, f"{wiki}/tables", wiki=wiki, name=table, runs=runs
+        ),
+        latest: as_json(MARK | {"date": done[0].date if done else None, "files": files}),
+        feed: render("feed.xml", settings, f"{wiki}/latest", wiki=wiki, name=table, runs=done),
+    }
+
+
+def latest_links(runs: Sequence[Run]) -> dict[str, str]:
+    newest = {name: run for run in reversed(runs) for name in run.done}
+    return {
+        file.name.replace(run.name_of(""), f"{run.wiki}-latest-", 1): f"../{run.date}/{file.name}"
+        for name, run in newest.items()
+        for file in run.tables[name].files
+    }
+
+
+def of_wiki(wiki: str, runs: Sequence[Run], settings: Settings) -> dict[str, bytes]:
+    states = {
+        run.date: {
+            "status": run.status,
+            "tables": {n: t.status for n, t in sorted(run.tables.items())},
+        }
+        for run in runs
+    }
+    return {
+        "index.json": as_json(MARK | {"runs": states}),
+        "index.html": render("wiki.html", settings, wiki, wiki=wiki, runs=runs),
+    }
+
+
+def of_site(wikis: Mapping[str, Sequence[Run]], settings: Settings) -> dict[str, bytes]:
+    newest = {wiki: dump_status(runs[0]) for wiki, runs in wikis.items()}
+    return {
+        "index.json": as_json(MARK | {"wikis": newest}),
+        "catalog.jsonld": as_json(dcat_catalog(wikis, settings)),
+        "index.html": render("site.html", settings, "", wikis=wikis),
+    }
+
+
+def dump_status(run: Run) -> dict[str, Any]:
+    """In Wikimedia's form, with more facts about each file."""
+
+    def job(status: str, updated: str, files: Sequence[File]) -> dict[str, Any]:
+        listed = {"files": {file.name: facts(file) for file in files}} if files else {}
+        return {"status": status, "updated": updated, **listed}
+
+    def facts(file: File) -> dict[str, Any]:
+        known = {key: value for key, value in vars(file).items() if value is not None}
+        return {"url": f"/{run.folder}/{known.pop('name')}", **known}
+
+    jobs: dict[str, Any] = {}
+    for name, table in sorted(run.tables.items()):
+        # Tables a_b and ab would share a job's name.
+        key = job_name(name) if job_name(name) not in jobs else f"{name}_table"
+        jobs[key] = job(table.status, table.updated, table.files)
+    if run.namespaces:
+        jobs["namespaces"] = job("done", run.updated, [run.namespaces])
+    return {"jobs": jobs, "version": _WIKIMEDIA_STATUS_VERSION, **MARK}
+
+
+def _checksums(run: Run, algorithm: str) -> bytes:
+    return "".join(f"{getattr(file, algorithm)}  {file.name}\n" for file in run.files).encode()
+
+
+def _drift(run: Run) -> dict[str, Any]:
+    """As `check --json` prints it."""
+    facts = ("rows", "reference", "key", "findings", "notes")
+    tables = [
+        {"name": name} | {fact: getattr(table, fact) for fact in facts}
+        for name, table in run.done.items()
+    ]
+    return MARK | {"tables": tables}

@@ -1,0 +1,152 @@
+"""A run's manifest.json: the one record of what is published. Every other index is made from it."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlnorm.download.names import DATE, FILE, TABLE, WIKI
+from sqlnorm.download.status import SITE_FORMAT, require_site_format
+from sqlnorm.errors import DumpError
+
+MANIFEST = "manifest.json"
+MARK = {"sqlnorm": {"format": SITE_FORMAT}}
+ALGORITHMS = ("md5", "sha1", "sha256")
+
+Status = Literal["waiting", "in-progress", "done", "failed"]
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, indent=1).encode() + b"\n"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    size: int
+    md5: str
+    sha1: str
+    sha256: str
+    format: str | None = None  # This and the rest are for a table's files.
+    rows: int | None = None
+    first_key: list[Any] | None = None
+    last_key: list[Any] | None = None
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        digests = [hashlib.new(algorithm, usedforsecurity=False) for algorithm in ALGORITHMS]
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                for digest in digests:
+                    digest.update(block)
+            md5, sha1, sha256 = (digest.hexdigest() for digest in digests)
+            return cls(path.name, file.tell(), md5, sha1, sha256)
+
+    def is_in(self, folder: Path) -> bool:
+        path = folder / self.name
+        return path.is_file() and path.stat().st_size == self.size
+
+
+@dataclass
+class Table:
+    """One job. All but the first two fields are empty until it is done."""
+
+    status: Status = "waiting"
+    updated: str = ""
+    recipe: str = ""  # A digest of the source and the settings. If it changes, the job is redone.
+    rows: int = 0
+    reference: str | None = None
+    key: list[str] = field(default_factory=list)
+    columns: list[dict[str, Any]] = field(default_factory=list)
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Table":
+        return replace(cls(**fields), files=[File(**file) for file in fields["files"]])
+
+    def files_by_format(self) -> dict[str, list[File]]:
+        formats = dict.fromkeys(str(file.format) for file in self.files)
+        return {name: [file for file in self.files if file.format == name] for name in formats}
+
+
+@dataclass
+class Run:
+    wiki: str
+    date: str
+    tables: dict[str, Table] = field(default_factory=dict)
+    namespaces: File | None = None
+    torrent: File | None = None
+    web_seed: str = ""
+    withdrawn: list[str] = field(default_factory=list)  # Ours, and to go once no index names them.
+    is_retired: bool = False  # Then the whole run is to go.
+
+    @property
+    def folder(self) -> str:
+        return f"{self.wiki}/{self.date}"
+
+    def name_of(self, what: str) -> str:
+        return f"{self.wiki}-{self.date}-{what}"
+
+    @property
+    def done(self) -> dict[str, Table]:
+        return {name: table for name, table in sorted(self.tables.items()) if table.files}
+
+    @property
+    def files(self) -> list[File]:
+        """The data."""
+        files = [file for table in self.done.values() for file in table.files]
+        return [*files, self.namespaces] if self.namespaces else files
+
+    @property
+    def status(self) -> Status:
+        states = {table.status for table in self.tables.values()}
+        if states == {"done"}:
+            return "done"
+        if "failed" in states:
+            return "failed"
+        return "waiting" if states <= {"waiting"} else "in-progress"
+
+    @property
+    def updated(self) -> str:
+        return max((table.updated for table in self.tables.values()), default="")
+
+    def to_json(self) -> bytes:
+        tables = {name: asdict(table) for name, table in sorted(self.tables.items())}
+        return as_json(MARK | vars(self) | {"tables": tables} | self._single_files())
+
+    def _single_files(self) -> dict[str, Any]:
+        singles = {"namespaces": self.namespaces, "torrent": self.torrent}
+        return {name: file and asdict(file) for name, file in singles.items()}
+
+    @classmethod
+    def read(cls, path: Path) -> "Run":
+        try:
+            fields = json.loads(path.read_bytes())
+            require_site_format(fields, str(path))
+            del fields["sqlnorm"]
+            fields["tables"] = {name: Table.from_dict(t) for name, t in fields["tables"].items()}
+            for name in ("namespaces", "torrent"):
+                fields[name] = fields[name] and File(**fields[name])
+            run = cls(**fields)
+            run._require_plain_names()
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise DumpError(f"{path} is damaged: {error!r}.") from None
+        return run
+
+    def _require_plain_names(self) -> None:
+        """They become paths, and a run may have come from anywhere."""
+        files = [*self.withdrawn, *(file.name for file in (*self.files, self.torrent) if file)]
+        names = {WIKI: [self.wiki], DATE: [self.date], TABLE: list(self.tables), FILE: files}
+        for pattern, group in names.items():
+            for name in group:
+                if not re.fullmatch(pattern, name):
+                    raise ValueError(name)

@@ -1,0 +1,145 @@
+"""Has the due jobs run, and lands what they made.
+
+Downloads happen here and not in the tasks, so that a mirror sees three connections however large
+the cluster is.
+"""
+
+import threading
+from collections import Counter, deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from sqlnorm import machine
+from sqlnorm.download.names import NAMESPACES
+from sqlnorm.errors import SqlnormError
+from sqlnorm.progress import Progress
+from sqlnorm.publishing.manifest import Table, now
+from sqlnorm.publishing.origins import Origin, open_origin
+from sqlnorm.publishing.plan import Job, Planner, expired
+from sqlnorm.publishing.report import Failure, Published, PublishReport
+from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
+from sqlnorm.publishing.settings import Settings
+from sqlnorm.publishing.site import Site
+from sqlnorm.publishing.task import Task
+from sqlnorm.workers import Workers
+
+RETRY_SECONDS: tuple[float, ...] = (1, 10)
+_MOST_LOCAL_JOBS = 4  # Each uses every core when it can, and they share the memory.
+
+
+class Publisher:
+    def __init__(self, site: Site, settings: Settings, progress: Progress) -> None:
+        self._site, self._settings, self._progress = site, settings, progress
+        self._report = PublishReport(settings.output)
+        self._origins: dict[str, Origin] = {}
+        self._cleanup = ExitStack()
+        self._stopped = threading.Event()
+        self._memory = settings.memory
+        self._worth_resuming: set[Path] = set()
+
+    def publish(self) -> PublishReport:
+        with self._cleanup:
+            self._cleanup.callback(self._stopped.set)
+            self._site.recover()
+            jobs = Planner(self._site, self._settings, self._origin, self._report).jobs()
+            is_plan_whole = not self._report.failures
+            if jobs:
+                self._run_all(jobs)
+            for wiki in list(self._site.wikis):
+                self._tidy(wiki)
+            self._site.write_top()
+        if is_plan_whole:
+            self._site.clear_staging(but=self._worth_resuming)
+        return self._report
+
+    def _origin(self, source: str) -> Origin:
+        if source not in self._origins:
+            origin = self._cleanup.enter_context(closing(open_origin(source, self._progress)))
+            self._origins[source] = origin
+            self._report.notes += origin.passed_over
+        return self._origins[source]
+
+    def _runner(self) -> Runner:
+        settings = self._settings
+        if settings.scheduler:
+            return DaskRunner(settings.scheduler, settings.jobs, settings.stall_seconds)
+        slots = settings.jobs or min(machine.usable_cores(), _MOST_LOCAL_JOBS)
+        self._memory = settings.memory or machine.default_memory() // slots
+        return LocalRunner(slots, settings.stall_seconds)
+
+    def _run_all(self, jobs: list[Job]) -> None:
+        runner = self._cleanup.enter_context(closing(self._runner()))
+        # No more than this are under way, which bounds the disk that downloads take.
+        window = runner.slots + max(job.origin.lookahead for job in jobs)
+        threads = self._cleanup.enter_context(closing(Workers(window)))
+        waiting, left = deque(jobs), Counter(job.run.wiki for job in jobs)
+        running: dict[Future[Table | Path], Job] = {}
+        with self._progress.stage("publishing", len(jobs), "steps") as advance:
+            while waiting or running:
+                while waiting and len(running) < window:
+                    job = waiting.popleft()
+                    running[threads.pool.submit(self._make, job, runner)] = job
+                    if job.task:
+                        self._site.mark(job.run, job.task.table, "in-progress")
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._finish(job := running.pop(future), future)
+                    advance(1)
+                    left[job.run.wiki] -= 1
+                    if not left[job.run.wiki]:
+                        self._tidy(job.run.wiki)
+
+    def _make(self, job: Job, runner: Runner) -> Table | Path:
+        """On a thread of its own, which leaves the site alone."""
+        if not (task := job.task):
+            staged = self._site.staging / NAMESPACES / job.run.name_of(NAMESPACES)
+            job.origin.copy(job.input, staged)
+            return staged
+        if not task.result():
+            source = job.origin.bring(job.input, task.staging / "source")
+            options = replace(task.options, memory=self._memory)
+            self._convert(replace(task, source=source, options=options), runner)
+        if not (table := task.result()):
+            raise SqlnormError(f"it left nothing in {task.staging}. Do all workers share it?")
+        return replace(table, recipe=job.recipe, updated=now())
+
+    def _convert(self, task: Task, runner: Runner) -> None:
+        for tries, pause in enumerate((*RETRY_SECONDS, None), 1):
+            outcome = runner.run(task)
+            if not outcome.error:
+                return
+            if not outcome.may_pass or pause is None or self._stopped.wait(pause):
+                raise SqlnormError(outcome.error + f" (tried {tries} times)" * (tries > 1))
+
+    def _finish(self, job: Job, future: "Future[Table | Path]") -> None:
+        run, task = job.run, job.task
+        try:
+            made = future.result()
+        except (SqlnormError, OSError) as error:
+            # The site says only that it failed: a message may quote a path, a server or a row.
+            self._report.failures.append(Failure(job.name, str(error)))
+            if task:
+                self._site.mark(run, task.table, "failed")
+                self._worth_resuming.add(task.staging)
+            return
+        if isinstance(made, Path):
+            self._site.land_namespaces(run, made)
+            made.unlink()
+        elif task:
+            self._site.land(run, task.table, made, task.staged)
+            task.clear()
+            size = sum(file.size for file in made.files)
+            self._report.published.append(
+                Published(run.wiki, run.date, task.table, made.rows, size)
+            )
+
+    def _tidy(self, wiki: str) -> None:
+        settings = self._settings
+        if not settings.wikis or wiki in settings.wikis:
+            wanted = settings.choice_for(wiki).tables
+            for run in expired(self._site.runs(wiki), wanted, settings.keep):
+                self._site.retire(run)
+                self._report.deleted.append(run.folder)
+        for run in self._site.runs(wiki):
+            self._site.settle(run)

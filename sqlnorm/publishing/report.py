@@ -1,0 +1,32 @@
+"""What a publisher did."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Published:
+    wiki: str
+    date: str
+    table: str
+    rows: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    subject: str  # A job, a run, a wiki or a table.
+    message: str
+
+
+@dataclass
+class PublishReport:
+    site: str
+    published: list[Published] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    up_to_date: int = 0
+    deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE.
+    notes: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

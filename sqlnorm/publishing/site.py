@@ -1,0 +1,200 @@
+"""The site on disk. Whenever its writer dies, no index names a file that is not there, whole.
+
+So files arrive in the order data, manifest, indexes, latest; and they leave in the order manifest,
+indexes, latest, data. Only the publisher's main thread comes here.
+"""
+
+import json
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sqlnorm.download.status import require_site_format
+from sqlnorm.errors import DumpError, OutputError
+from sqlnorm.publishing import indexes
+from sqlnorm.publishing.disk import WORK, Disk
+from sqlnorm.publishing.manifest import MANIFEST, File, Run, Status, Table, now
+from sqlnorm.publishing.settings import Settings
+from sqlnorm.publishing.torrent import torrent_of
+
+# The top indexes cover every wiki. Waiting this many times their cost keeps them a small share.
+_TOP_PAUSE_FACTOR = 20
+
+
+def manifests_in(site: Path) -> list[Path]:
+    return sorted(site.glob(f"[a-z]*/{'[0-9]' * 8}/{MANIFEST}"))
+
+
+@contextmanager
+def locked_site(settings: Settings) -> Iterator["Site"]:
+    root = Path(settings.output).absolute()
+    _require_ours(root)
+    (root / WORK).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / WORK / "lock")  # The system frees it when its process ends.
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise OutputError(f"another publisher is writing {root}.") from None
+    try:
+        yield Site(root, settings)
+    finally:
+        lock.release()
+
+
+def _require_ours(root: Path) -> None:
+    """Our indexes have common names, and must not replace anyone else's."""
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        index = json.loads((root / "index.json").read_bytes())
+        if "sqlnorm" in index:
+            return require_site_format(index, str(root))
+    is_empty = all(p.name.startswith((".", "lost+found")) for p in root.glob("*"))
+    if not is_empty and not (root / WORK).is_dir():
+        raise OutputError(f"{root} holds other files. A new site needs a folder of its own.")
+    return None
+
+
+class Site:
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self._root, self._settings = root, settings
+        self._disk = Disk(root)
+        self.staging = root / WORK / "staging"
+        self._top_is_due = 0.0
+        self.wikis: defaultdict[str, dict[str, Run]] = defaultdict(dict)
+        for path in manifests_in(root):
+            run = Run.read(path)
+            if root / run.folder != path.parent:
+                raise DumpError(f"{path} is the manifest of {run.folder}. Move it back, or away.")
+            self.wikis[run.wiki][run.date] = run
+
+    def runs(self, wiki: str) -> list[Run]:
+        """The newest first."""
+        runs = sorted(self.wikis[wiki].items(), reverse=True)
+        return [run for _, run in runs if not run.is_retired]
+
+    def has(self, run: Run, file: File) -> bool:
+        return file.is_in(self._root / run.folder)
+
+    def recover(self) -> None:
+        """Finish what a killed publisher left half done, and bring the pages up to date."""
+        for wiki, runs in list(self.wikis.items()):
+            for run in runs.values():
+                self._write_run(run)
+            self._write_wiki(wiki)
+        self.write_top()
+        for run in [run for runs in self.wikis.values() for run in runs.values()]:
+            self._sweep(run)
+
+    def expect(self, wiki: str, date: str, tables: Collection[str]) -> Run:
+        """The run, with a waiting job for each of these tables that is not done."""
+        run = self.wikis[wiki].setdefault(date, Run(wiki, date))
+        expected = {name: Table() for name in tables} | run.done
+        if expected != run.tables:
+            run.tables = expected
+            self._save(run)
+        return run
+
+    def mark(self, run: Run, table: str, status: Status) -> None:
+        """A table that is being redone stays on offer until its new files are ready."""
+        if table not in run.done:
+            run.tables[table] = Table(status, now())
+            self._save(run, [table])
+
+    def land(self, run: Run, name: str, table: Table, staged: Callable[[str], Path]) -> None:
+        if earlier := run.tables[name].files:
+            run.tables[name] = Table("in-progress", now())
+            self._withdraw(run, earlier)
+        self._add(run, {file.name: staged(file.name) for file in table.files})
+        run.tables[name] = table
+        self._save(run, [name])
+
+    def land_namespaces(self, run: Run, staged: Path) -> None:
+        if earlier := run.namespaces:
+            run.namespaces = None
+            self._withdraw(run, [earlier])
+        self._add(run, {staged.name: staged})
+        run.namespaces = File.at(staged)
+        self._save(run, [])
+
+    def settle(self, run: Run) -> None:
+        """For when a run's jobs have ended. Its torrent takes a read of all its files."""
+        base = self._settings.base_url.rstrip("/")
+        seed = f"{base}/{run.wiki}/" if base and run.status == "done" else ""
+        if seed == run.web_seed and (not run.torrent or self.has(run, run.torrent)):
+            return
+        if run.torrent:
+            self._withdraw(run, [])
+        if seed:
+            path = f"{run.folder}/{run.wiki}-{run.date}.torrent"
+            self._disk.write(path, torrent_of(run, self._root / run.folder, seed))
+            run.torrent, run.web_seed = File.at(self._root / path), seed
+            self._save(run, [])
+
+    def retire(self, run: Run) -> None:
+        files = run.files
+        run.tables, run.namespaces, run.is_retired = {}, None, True
+        self._withdraw(run, files)
+
+    def _add(self, run: Run, files: Mapping[str, Path]) -> None:
+        if run.torrent:  # It would lack them.
+            self._withdraw(run, [])
+        self._disk.link(files, run.folder)
+
+    def _withdraw(self, run: Run, files: list[File]) -> None:
+        run.withdrawn += [file.name for file in (*files, run.torrent) if file]
+        run.torrent, run.web_seed = None, ""
+        self._save(run)
+        self.write_top()
+        self._sweep(run)
+
+    def _sweep(self, run: Run) -> None:
+        if run.is_retired:
+            run_indexes = indexes.of_run(run, self._settings)
+            self._disk.remove(run.folder, [*run_indexes, *run.withdrawn, MANIFEST])
+            del self.wikis[run.wiki][run.date]
+        elif run.withdrawn:
+            self._disk.remove(run.folder, run.withdrawn)
+            run.withdrawn = []
+            self._write_run(run)
+
+    def _save(self, run: Run, tables: Collection[str] | None = None) -> None:
+        """`tables` are all that changed, if that is known."""
+        self._write_run(run)
+        self._write_wiki(run.wiki, tables)
+        if time.monotonic() >= self._top_is_due:
+            self.write_top()
+
+    def _write_run(self, run: Run) -> None:
+        self._disk.write(f"{run.folder}/{MANIFEST}", run.to_json())
+        for name, content in indexes.of_run(run, self._settings).items():
+            self._disk.write(f"{run.folder}/{name}", content)
+
+    def _write_wiki(self, wiki: str, tables: Collection[str] | None = None) -> None:
+        runs = self.runs(wiki)
+        there = sorted({name for run in runs for name in run.tables})
+        for table in there if tables is None else tables:
+            for name, content in indexes.of_table(table, runs, self._settings).items():
+                self._disk.write(f"{wiki}/{name}", content)
+        for name, content in indexes.of_wiki(wiki, runs, self._settings).items():
+            self._disk.write(f"{wiki}/{name}", content)
+        self._disk.point(wiki, indexes.latest_links(runs))
+        for feed in (self._root / wiki).glob(indexes.feed_path(wiki, "*")):
+            table = feed.name.split("-")[2]
+            if table not in there:
+                self._disk.remove(wiki, indexes.paths_of_table(wiki, table))
+
+    def write_top(self) -> None:
+        start = time.monotonic()
+        wikis = {wiki: runs for wiki in sorted(self.wikis) if (runs := self.runs(wiki))}
+        for name, content in indexes.of_site(wikis, self._settings).items():
+            self._disk.write(name, content)
+        self._top_is_due = start + (time.monotonic() - start) * _TOP_PAUSE_FACTOR
+
+    def clear_staging(self, but: Collection[Path]) -> None:
+        for folder in self.staging.glob("*"):
+            if folder not in but:
+                shutil.rmtree(folder, ignore_errors=True)
