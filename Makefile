@@ -5,7 +5,7 @@ DUMP ?= fixtures/examplewiki-20150601-page.sql.gz
 OUT ?= out
 NATIVE := $(wildcard sqlnorm/native/*.pyx sqlnorm/native/*.pxd)
 
-.PHONY: run test lint clean
+.PHONY: run test lint bench clean
 
 run: $(VENV)/.installed  ## Convert DUMP into the folder OUT.
 	$(BIN)/sqlnorm convert "$(DUMP)" --output "$(OUT)/" --force
@@ -17,6 +17,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: $(VENV)/.installed-bench  ## SUITES="convert xz" runs only those.
+	$(BIN)/python -m benchmarks $(SUITES)
 
 $(VENV)/.installed: pyproject.toml setup.py $(NATIVE)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

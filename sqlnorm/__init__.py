@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from sqlnorm.commands.query import query
     from sqlnorm.commands.read import read
 
+__version__ = "0.1.0"
+
 __all__ = [
     "DatabaseError",
     "DumpError",

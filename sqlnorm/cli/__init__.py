@@ -1,5 +1,6 @@
 """The command line: options and printing only. Each command is one call of the library."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,10 +17,10 @@ _ALARM = [signal.SIGALRM] if os.name == "posix" else []
 
 
 class _WithoutPandas:
-    """No command uses pandas, but Arrow imports it if it can, which takes a quarter second."""
+    """No command uses pandas or NumPy, but Arrow imports them if it can: a third of a second."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
+        if name in ("pandas", "numpy"):
             raise ModuleNotFoundError(name, name=name)
 
 
@@ -28,6 +29,7 @@ def main() -> NoReturn:
         if signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves it.
             signal.signal(number, _interrupt)
     sys.meta_path.insert(0, _WithoutPandas())
+    gc.set_threshold(100_000)  # Rows are no Python objects, and imports make little garbage.
     status = _run()
     _ignore_signals()
     sys.stderr.flush()

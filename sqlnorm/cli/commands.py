@@ -2,11 +2,12 @@
 
 import click
 
+from sqlnorm import __version__
 from sqlnorm.cli import changing, converting, loading, publishing, querying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="sqlnorm", message="sqlnorm %(version)s")
+@click.version_option(__version__, message="sqlnorm %(version)s")
 def sqlnorm_command() -> None:
     """Turn MySQL dumps, above all Wikimedia's, into checked, key-sorted, portable data.
 

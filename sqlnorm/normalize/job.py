@@ -12,6 +12,7 @@ import pyarrow as pa
 from sqlnorm import machine
 from sqlnorm.errors import SourceLost, UsageError
 from sqlnorm.findings import Finding
+from sqlnorm.normalize.forecast import Forecast, Weigh
 from sqlnorm.normalize.intake import Intake, Needs, Prepared
 from sqlnorm.normalize.plan import Plan, make_plan
 from sqlnorm.normalize.spill import SpillFile
@@ -21,9 +22,9 @@ from sqlnorm.normalize.unmet import Unmet
 from sqlnorm.options import Options, as_list, parse_size
 from sqlnorm.portable import Description
 from sqlnorm.schema.references import References
-from sqlnorm.sources.base import Contents, Request, Source, SourceTable
+from sqlnorm.sources.base import Contents, Request, Rows, Source, SourceTable
 from sqlnorm.text import counted, listed, printable
-from sqlnorm.workers import Line, Workers
+from sqlnorm.workers import Workers
 
 if TYPE_CHECKING:
     from sqlnorm.normalize.where import Condition
@@ -50,6 +51,7 @@ class Job:
         self.references = References(options)
         self.budget = parse_size(options.memory) if options.memory else machine.default_memory()
         self.workers = Workers(options.threads or machine.usable_cores())
+        self.output: tuple[Path, Weigh] | None = None  # For the forecast of disk space.
         self._near = near
         self._unmet = Unmet(options)
         self._condition: Condition | None = None
@@ -178,22 +180,29 @@ class Job:
     ) -> Normalized:
         contents = Contents()
         intakes: dict[SourceTable, Intake] = {}
-        line: Line[Prepared] = Line(self.workers)
+        # Where only some rows are wanted, the first ones say nothing of the rest.
+        takes_all = not (request.tables or request.unwanted or self._condition)
+        forecast = Forecast(source.name, (source.size or 0) * takes_all, store, self.output)
+
+        def prepare(rows: Rows) -> Prepared:
+            return intakes[rows.table].prepare(rows)
+
+        def with_intakes(batches: Iterator[Rows]) -> Iterator[Rows]:
+            for rows in batches:
+                if rows.table not in intakes:
+                    foresee(plan := self._plan(rows.table))
+                    sort, condition = self.options.sort, self._condition_for(plan)
+                    intakes[rows.table] = Intake(plan, source.name, store, needs, sort, condition)
+                yield rows
+
         label = f"reading {printable(source.stem) or source.name}"
         with self.options.progress.stage(label, source.size, "bytes") as advance:
+            advance = forecast.counting(advance)
             request = replace(request, batch_bytes=store.batch_bytes, advance=advance)
             with closing(source.read(request, contents)) as batches:
-                for rows in batches:
-                    if rows.table not in intakes:
-                        foresee(plan := self._plan(rows.table))
-                        sort, condition = self.options.sort, self._condition_for(plan)
-                        intakes[rows.table] = Intake(
-                            plan, source.name, store, needs, sort, condition
-                        )
-                    for prepared in line.add(intakes[rows.table].prepare, rows):
-                        prepared.intake.add(prepared)
-            for prepared in line.drain():
-                prepared.intake.add(prepared)
+                for prepared in self.workers.map(prepare, with_intakes(batches)):
+                    forecast.see(prepared.ordered.rows.batch)
+                    prepared.intake.add(prepared)
         tables = [self._settled(source, table, intakes.get(table)) for table in contents.tables]
         if contents.complete is None:
             contents.notes.append(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlnorm.errors import DumpError
 from sqlnorm.native.order import Keyed
@@ -85,7 +86,7 @@ class Spool:
             raise self._explain(batch.take(list(tie)), numbers)
         if order is None:
             return Sorted(rows, was_in_order=True)
-        return Sorted(Keyed(batch.take(order), self.key), was_in_order=False)
+        return Sorted(Keyed(pc.take(batch, order, boundscheck=False), self.key), was_in_order=False)
 
     def add(self, batch: Sorted) -> None:
         rows = batch.rows

@@ -1,7 +1,6 @@
 """--where: a condition in DuckDB's SQL, on portable values."""
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from sqlnorm import duck
@@ -53,7 +52,7 @@ class Condition:
         return self._select(plan, arrays, exact.num_rows)
 
     def _select(self, plan: Plan, arrays: dict[str, pa.Array], rows: int) -> pa.Array:
-        batch = duck.digestible(pa.record_batch(arrays | {_ROW: np.arange(rows)}))
+        batch = duck.digestible(pa.record_batch(arrays | {_ROW: pa.arange(0, rows)}))
         try:
             with self._connection.cursor() as cursor:
                 table = cursor.from_arrow(batch).set_alias(plan.table.name)

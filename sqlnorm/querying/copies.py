@@ -5,13 +5,12 @@ import json
 import os
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from sqlnorm import cache_folder, duck
+from sqlnorm import __version__, cache_folder, duck
 from sqlnorm.options import Options
 from sqlnorm.sinks.files import PendingFiles
 from sqlnorm.sources.base import Source
@@ -35,7 +34,7 @@ class Listed:
 def _identity(source: Source, options: Options) -> str:
     """Changes whenever the answer might. Clocks tick too slowly to tell two quick writes apart,
     so a file's two ends count as well; a compressed file's end has the checksum of all of it."""
-    settings = [_FORMAT_VERSION, version("sqlnorm"), options.signature(table=options.table)]
+    settings = [_FORMAT_VERSION, __version__, options.signature(table=options.table)]
     digest = hashlib.sha256(json.dumps(settings).encode())
     for path in source.paths:
         with path.open("rb") as file:

@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sqlnorm.errors import DumpError
+from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.model import Table
 from sqlnorm.mysql_text import quote_name, quote_value
 from sqlnorm.sources.base import Contents, Request
@@ -33,9 +34,16 @@ class SchemaFile:
     is_mediawiki: bool
 
 
+def _whole_chunks(path: Path) -> Iterator[bytes]:
+    try:
+        yield from chunks_of(path, CHUNK_BYTES, lambda _: None)
+    except EOFError:
+        raise IncompleteDump(f"{name_of(path)} is incomplete: it stops early.") from None
+
+
 def read_schema_file(path: Path) -> SchemaFile:
     name = name_of(path)
-    chunks = chunks_of(path, CHUNK_BYTES, lambda _: None)
+    chunks = _whole_chunks(path)
     head = next(chunks, b"")
     is_json = head.removeprefix(BYTE_ORDER_MARK).lstrip().startswith((b"[", b"{"))
     if is_json:

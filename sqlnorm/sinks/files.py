@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from sqlnorm.errors import OutputError
 
+_FLUSH_BYTES = 16 << 20
+
 
 @contextmanager
 def _reporting(what: object) -> Iterator[None]:
@@ -49,7 +51,7 @@ class StandardOutput:
 class PendingFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.size = 0
+        self.size = self._flushed = 0
         self._temporary = temporary_name(path)
         with _reporting(path):
             # One that a killed run left is replaced, and a link in its place is not followed.
@@ -61,6 +63,11 @@ class PendingFile:
         if not self._file.closed:  # Arrow writes a footer when an abandoned writer is collected.
             with _reporting(self.path):
                 self.size += _write_all(self._file.fileno(), data)
+            if self.size - self._flushed >= _FLUSH_BYTES and hasattr(os, "posix_fadvise"):
+                # Linux starts writing these pages out, which leaves little for fsync to wait for.
+                with suppress(OSError):
+                    os.posix_fadvise(self._file.fileno(), 0, self.size, os.POSIX_FADV_DONTNEED)
+                self._flushed = self.size
 
     def close(self) -> None:
         with _reporting(self.path), self._file:

@@ -4,8 +4,8 @@ import codecs
 import re
 from functools import cache
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlnorm.errors import BadValue
 from sqlnorm.text import excerpt
@@ -125,12 +125,12 @@ def to_utf8(values: pa.Array, charset: str, column: str) -> pa.Array:
 
 def _recode_at_once(values: pa.Array, charset: str) -> pa.Array:
     validity, offsets_buffer, data = values.buffers()
-    offsets = np.frombuffer(offsets_buffer, np.int32, len(values) + 1)
-    raw = data.to_pybytes()[: offsets[-1]]
+    offsets = pa.Array.from_buffers(pa.int32(), len(values) + 1, [None, offsets_buffer])
+    raw = data.to_pybytes()[: offsets[-1].as_py()]
     if raw.isascii():
         return values
-    growth = np.array([len(char.encode()) - 1 for char in _table(charset)], np.uint8)
-    grown = np.zeros(len(raw) + 1, np.int32)
-    np.cumsum(growth[np.frombuffer(raw, np.uint8)], dtype=np.int32, out=grown[1:])
-    buffers = [offsets + grown[offsets], decode(raw, charset, "strict").encode()]
-    return pa.Array.from_buffers(pa.binary(), len(values), [validity, *map(pa.py_buffer, buffers)])
+    sizes = b"\0" + raw.translate(bytes(len(char.encode()) for char in _table(charset)))
+    each = pa.Array.from_buffers(pa.uint8(), len(sizes), [None, pa.py_buffer(sizes)])
+    moved = pc.cumulative_sum(each.cast(pa.int32())).take(offsets)
+    recoded = pa.py_buffer(decode(raw, charset, "strict").encode())
+    return pa.Array.from_buffers(pa.binary(), len(values), [validity, moved.buffers()[1], recoded])

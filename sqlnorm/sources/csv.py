@@ -1,12 +1,13 @@
 """Our own CSV files. They carry no types, so those come from a reference or from the values."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -25,6 +26,7 @@ from sqlnorm.sources.portable_rows import PortableSource
 from sqlnorm.text import named
 
 _PARSING = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+_FIRST_ROW = re.compile(rb'((?:[^"\n]++|"[^"]*+")*+\n)')
 _TEXT = ColumnType("longtext", charset="utf8mb4")
 _GUESSES = (
     ColumnType("bigint"),
@@ -39,28 +41,40 @@ _GUESSES = (
 )
 
 
+def _last_row_end(chunk: bytes, quotes_before: int) -> int:
+    """After the last line end that has an even number of quotes before it, or 0."""
+    quotes, end = quotes_before + chunk.count(b'"'), len(chunk)
+    while (line_end := chunk.rfind(b"\n", 0, end)) >= 0:
+        quotes -= chunk.count(b'"', line_end, end)
+        if quotes % 2 == 0:
+            break
+        end = line_end
+    return line_end + 1
+
+
 def _blocks(path: Path, advance: Advance) -> Iterator[bytes]:
-    """Whole rows, the header alone first. A line end is a row's where the quotes so far pair up."""
+    """Whole rows, many at a time."""
     pieces: list[bytes] = []
-    quotes, wants_header = 0, True
+    quotes = size = 0
     with closing(chunks_of(path, CHUNK_BYTES, advance)) as chunks, suppress(EOFError):
         for chunk in chunks:
-            codes = np.frombuffer(chunk, np.uint8)
-            quote_places = np.flatnonzero(codes == ord('"'))
-            ends = np.flatnonzero(codes == ord("\n"))
-            ends = ends[(np.searchsorted(quote_places, ends) + quotes) % 2 == 0] + 1
-            quotes += len(quote_places)
-            start = 0
-            for stop in [*ends[:wants_header], *ends[-1:]]:
-                if stop > start:
-                    yield b"".join([*pieces, chunk[start:stop]])
-                    pieces, start, wants_header = [], stop, False
-            pieces.append(chunk[start:])
-            if len(pieces) * CHUNK_BYTES > 4 * ROW_BYTES:
+            if end := _last_row_end(chunk, quotes):
+                yield b"".join([*pieces, chunk[:end]])
+                pieces, quotes, size = [], 0, 0
+            pieces.append(chunk[end:])
+            quotes, size = quotes + pieces[-1].count(b'"'), size + len(pieces[-1])
+            if size > 4 * ROW_BYTES:  # An escaped byte takes four.
                 raise DumpError(f"{name_of(path)} has a row of over 1 GiB. Is a quote left open?")
-        if not any(pieces) and not wants_header:
+        if pieces and not size:
             return
     raise IncompleteDump(f"{name_of(path)} is incomplete: it does not end with a whole row.")
+
+
+def _header_and_rows(path: Path, advance: Advance) -> tuple[list[str], Iterator[bytes]]:
+    blocks = _blocks(path, advance)
+    first = next(blocks)
+    _, header, rows = _FIRST_ROW.split(first, maxsplit=1)
+    return _header(header, path), filter(None, chain([rows], blocks))
 
 
 def _parse(block: bytes, names: list[str], path: Path) -> pa.Table:
@@ -120,15 +134,15 @@ class CsvFiles(PortableSource):
 
     def _text_batches(self, names: list[str], advance: Advance) -> Iterator[pa.RecordBatch]:
         for path in self.paths:
-            blocks = _blocks(path, advance)
-            if _header(next(blocks), path) != names:
+            header, blocks = _header_and_rows(path, advance)
+            if header != names:
                 raise DumpError(f"{name_of(path)} does not have the columns of {self.name}.")
             for block in blocks:
                 yield from _parse(block, names, path).to_batches()
 
     def describe(self, request: Request) -> Description:
         if not self.description:
-            names = _header(next(_blocks(self.paths[0], lambda _: None)), self.paths[0])
+            names, _ = _header_and_rows(self.paths[0], lambda _: None)
             table = unquote(self.stem.rpartition("-")[2]) or self.stem
             self.description = request.describe(table, names) or self._guessed(table, names)
         return self.description

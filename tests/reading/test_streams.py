@@ -95,7 +95,6 @@ def test_damage_is_named_rather_than_the_nonsense_it_makes():
     assert "is damaged" in refusal(data, memory="64K")
 
 
-@pytest.mark.xfail(strict=True, raises=EOFError, reason="read_schema_file lets EOFError through")
 def test_a_cut_schema_file_is_refused(tmp_path):
     schema = tmp_path / "schema.sql.gz"
     schema.write_bytes(gzip.compress(TABLE.encode())[:12])

@@ -1,0 +1,61 @@
+"""Tells from the first rows whether the disk is clearly too small for the rest."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow as pa
+
+from sqlnorm.errors import OutputError
+from sqlnorm.normalize.spill import pack
+from sqlnorm.normalize.spool import Store
+from sqlnorm.progress import Advance
+from sqlnorm.text import in_bytes
+
+_SAMPLE_BYTES = 64 << 20  # Of rows: under a second's reading, and more than the reader runs ahead.
+_MARGIN = 0.6  # Longer sorted runs compress better than the sample, and later rows may differ.
+
+Weigh = Callable[[pa.RecordBatch], int]
+
+
+class Forecast:
+    def __init__(
+        self, source: str, size: int, store: Store, output: tuple[Path, Weigh] | None
+    ) -> None:
+        """A `size` of 0 is unknown. `output` is a folder, and what some rows would take there."""
+        self._source, self._size, self._store, self._output = source, size, store, output
+        self._source_bytes = self._row_bytes = 0
+
+    def counting(self, advance: Advance) -> Advance:
+        def count(source_bytes: int) -> None:
+            self._source_bytes += source_bytes
+            advance(source_bytes)
+
+        return count
+
+    def see(self, sample: pa.RecordBatch) -> None:
+        if not self._size or self._row_bytes >= _SAMPLE_BYTES:
+            return
+        self._row_bytes += (sample_bytes := sample.nbytes)
+        if self._row_bytes < _SAMPLE_BYTES:
+            return
+        total = self._row_bytes * self._size / self._source_bytes
+        needs: list[tuple[Path, float, str]] = []
+        if total > self._store.room and (folder := self._store.file.folder):
+            spilled = (total - self._store.room) / sample_bytes * pack(sample).size
+            needs.append((folder, spilled, "to sort (--temp-dir moves that)"))
+        if self._output:
+            folder, weigh = self._output
+            needs.append((folder, total / sample_bytes * weigh(sample), "for the output"))
+        by_disk: Counter[int] = Counter()
+        for folder, size, _ in needs:
+            by_disk[folder.stat().st_dev] += int(size)
+        for folder, _, _ in needs:
+            disk, free = folder.stat().st_dev, shutil.disk_usage(folder).free
+            if free < _MARGIN * by_disk[disk]:
+                uses = [f"{in_bytes(n)} {use}" for at, n, use in needs if at.stat().st_dev == disk]
+                raise OutputError(
+                    f"{self._source} needs about {' and '.join(uses)}, "
+                    f"but {folder} has {in_bytes(free)} free."
+                )
