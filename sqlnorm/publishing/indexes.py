@@ -1,7 +1,6 @@
 """Every index of a site, by its name, made from the manifests. Runs come the newest first."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from sqlnorm.download.names import job_name
@@ -36,7 +35,7 @@ def of_table(table: str, runs: Sequence[Run], settings: Settings) -> dict[str, b
     timeline, latest, feed = paths_of_table(wiki, table)
     runs = [run for run in runs if table in run.tables]
     done = [run for run in runs if table in run.done]
-    files = [asdict(file) for run in done[:1] for file in run.tables[table].files]
+    files = done[0].tables[table].files if done else []
     return {
         timeline: render(
             "table.html", settings, f"{wiki}/tables", wiki=wiki, name=table, runs=runs
@@ -72,8 +71,9 @@ def of_wiki(wiki: str, runs: Sequence[Run], settings: Settings) -> dict[str, byt
 def of_site(wikis: Mapping[str, Sequence[Run]], settings: Settings) -> dict[str, bytes]:
     newest = {wiki: dump_status(runs[0]) for wiki, runs in wikis.items()}
     return {
-        "index.json": as_json(MARK | {"wikis": newest}),
-        "catalog.jsonld": as_json(dcat_catalog(wikis, settings)),
+        # These can be large, and indenting is slow.
+        "index.json": as_json(MARK | {"wikis": newest}, indent=None),
+        "catalog.jsonld": as_json(dcat_catalog(wikis, settings), indent=None),
         "index.html": render("site.html", settings, "", wikis=wikis),
     }
 

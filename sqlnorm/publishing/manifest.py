@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -23,8 +23,8 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")
 
 
-def as_json(value: object) -> bytes:
-    return json.dumps(value, indent=1).encode() + b"\n"
+def as_json(value: object, indent: int | None = 1) -> bytes:
+    return json.dumps(value, indent=indent, default=vars).encode() + b"\n"
 
 
 @dataclass(frozen=True)
@@ -120,12 +120,7 @@ class Run:
         return max((table.updated for table in self.tables.values()), default="")
 
     def to_json(self) -> bytes:
-        tables = {name: asdict(table) for name, table in sorted(self.tables.items())}
-        return as_json(MARK | vars(self) | {"tables": tables} | self._single_files())
-
-    def _single_files(self) -> dict[str, Any]:
-        singles = {"namespaces": self.namespaces, "torrent": self.torrent}
-        return {name: file and asdict(file) for name, file in singles.items()}
+        return as_json(MARK | vars(self) | {"tables": dict(sorted(self.tables.items()))})
 
     @classmethod
     def read(cls, path: Path) -> "Run":

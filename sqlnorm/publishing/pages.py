@@ -32,8 +32,7 @@ def commands(table: Table, folder: str) -> dict[str, str]:
     for name, client in (("postgres", "psql DB"), ("mysql", "mysql DB")):
         if parts := urls.get(name):
             unpack = _UNPACK.get(parts[0].rpartition(".")[2], "")
-            curl = "curl -fsS" + " --fail-early" * (len(parts) > 1)
-            found[_FORMAT_TITLES[name]] = f"{curl} {' '.join(parts)}{unpack} | {client}"
+            found[_FORMAT_TITLES[name]] = f"{_curl(parts)}{unpack} | {client}"
     if parts := urls.get("parquet"):
         listed = repr(parts if parts[1:] else parts[0])
         found["DuckDB"] = f"SELECT * FROM read_parquet({listed}) LIMIT 10;"
@@ -47,6 +46,13 @@ def commands(table: Table, folder: str) -> dict[str, str]:
         read = "pd.read_csv(url, keep_default_na=False)"
         found["pandas"] = f"pd.concat([{read} for url in {parts!r}], ignore_index=True)"
     return found
+
+
+def _curl(parts: list[str]) -> str:
+    if len(parts) == 1:
+        return f"curl -fsS {parts[0]}"
+    numbered = parts[0].replace(".part-0001-", f".part-[0001-{len(parts):04}]-")
+    return f"curl -fsS --fail-early '{numbered}'"
 
 
 def _rss_time(time: str) -> str:

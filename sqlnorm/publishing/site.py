@@ -86,8 +86,6 @@ class Site:
                 self._write_run(run)
             self._write_wiki(wiki)
         self.write_top()
-        for run in [run for runs in self.wikis.values() for run in runs.values()]:
-            self._sweep(run)
 
     def expect(self, wiki: str, date: str, tables: Collection[str]) -> Run:
         """The run, with a waiting job for each of these tables that is not done."""
@@ -137,19 +135,20 @@ class Site:
     def retire(self, run: Run) -> None:
         files = run.files
         run.tables, run.namespaces, run.is_retired = {}, None, True
-        self._withdraw(run, files)
+        self._withdraw(run, files, at_once=False)
 
     def _add(self, run: Run, files: Mapping[str, Path]) -> None:
         if run.torrent:  # It would lack them.
             self._withdraw(run, [])
         self._disk.link(files, run.folder)
 
-    def _withdraw(self, run: Run, files: list[File]) -> None:
+    def _withdraw(self, run: Run, files: list[File], *, at_once: bool = True) -> None:
+        """The files go once the top indexes have been written without them."""
         run.withdrawn += [file.name for file in (*files, run.torrent) if file]
         run.torrent, run.web_seed = None, ""
         self._save(run)
-        self.write_top()
-        self._sweep(run)
+        if at_once and run.withdrawn:
+            self.write_top()
 
     def _sweep(self, run: Run) -> None:
         if run.is_retired:
@@ -193,6 +192,8 @@ class Site:
         for name, content in indexes.of_site(wikis, self._settings).items():
             self._disk.write(name, content)
         self._top_is_due = start + (time.monotonic() - start) * _TOP_PAUSE_FACTOR
+        for run in [run for runs in self.wikis.values() for run in runs.values()]:
+            self._sweep(run)
 
     def clear_staging(self, but: Collection[Path]) -> None:
         for folder in self.staging.glob("*"):

@@ -6,7 +6,7 @@ A task never touches the site, so it may be killed, repeated, or run on another 
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ _PARTS, _RESULT = "parts.jsonl", "result.json"
 class Task:
     stem: str  # WIKI-DATE-TABLE
     table: str
-    source: str  # A file, or a mysql:// address.
+    source: str = field(repr=False)  # A file, or a mysql:// address with its password.
     privacy: Privacy
     targets: Sequence[Target]
     level: int | None
@@ -61,7 +61,7 @@ class Task:
             if not self.result():
                 result = self._convert(replace(self.options, table=self.table, progress=progress))
                 with PendingFiles() as files:
-                    (out := files.create(self.staging / _RESULT)).write(as_json(asdict(result)))
+                    (out := files.create(self.staging / _RESULT)).write(as_json(result))
                     out.close()
 
     def _open_source(self) -> Source:
