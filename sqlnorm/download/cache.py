@@ -7,22 +7,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
+from sqlnorm import cache_folder
 from sqlnorm.download.mirror import Mirror
 from sqlnorm.download.names import RemoteName
 from sqlnorm.progress import Progress
 from sqlnorm.text import safe_name
 
 
-def downloads_folder() -> Path:
-    chosen = os.environ.get("SQLNORM_CACHE_DIR")
-    return (Path(chosen) if chosen else platformdirs.user_cache_path("sqlnorm")) / "downloads"
-
-
 def folder_of(mirror: Mirror) -> Path:
     """Two mirrors may give one name to different files."""
-    return downloads_folder() / safe_name(mirror.url.partition("://")[2])
+    return cache_folder.folder() / "downloads" / safe_name(mirror.url.partition("://")[2])
 
 
 def download_tables(

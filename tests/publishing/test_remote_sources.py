@@ -55,6 +55,12 @@ def test_our_site_gives_the_exact_values_from_its_parts(example, tmp_path):
     assert (tmp_path / "page.mysql.sql").read_bytes() == converted(dump, "mysql")
 
 
+def test_one_load_command_is_the_whole_job(example, postgres):
+    sqlnorm.load("examplewiki/20150601:page", mirror=example.url, into=postgres.url)
+    rows = rows_in(FIXTURES / "examplewiki-20150601-page.sql.gz")
+    assert sorted(oracle.postgres_rows(postgres, "page").rows) == rows
+
+
 def test_our_site_needs_no_folder_pages(example, serve, tmp_path):
     server = serve(example.root)
     server.lists_folders = False
