@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     from sqlnorm.commands.check import check
     from sqlnorm.commands.convert import convert
     from sqlnorm.commands.diff import diff
+    from sqlnorm.commands.fetch import fetch
     from sqlnorm.commands.load import load
+    from sqlnorm.commands.publish import publish
     from sqlnorm.commands.query import query
     from sqlnorm.commands.read import read
+    from sqlnorm.commands.sync import sync
+    from sqlnorm.commands.verify import verify
 
 __version__ = "0.1.0"
 
@@ -45,6 +49,7 @@ __all__ = [
     "publish",
     "query",
     "read",
+    "sync",
     "verify",
 ]
 

@@ -19,20 +19,28 @@ from sqlnorm.portable import is_calendar
 from sqlnorm.text import listed, named, printable
 
 
+class NotComparable(DumpError):
+    def __init__(self, message: str, obstacle: str) -> None:
+        super().__init__(message)
+        self.obstacle = obstacle  # Without the sources' names.
+
+
 def require_comparable(old: NormalTable, new: NormalTable) -> None:
     for table in (old, new):
         if not table.definition.key:
             why = "--columns leaves out its key" if table.plan.sort_key else "it has no key"
-            raise DumpError(
+            raise NotComparable(
                 f"the rows of {named(table.name)} in {table.source} cannot be matched: {why}. "
-                "Name columns that are unique together with --key."
+                "Name columns that are unique together with --key.",
+                why,
             )
     if found := _differences(old, new):
         shared = [field.name for field in new.schema if _type_in(old, field.name) == field.type]
-        raise DumpError(
+        raise NotComparable(
             f"{old.source} and {new.source} differ in more than rows: {'; '.join(found)}. "
             "A full load is needed. To compare what they share, pass "
-            f"--columns {printable(','.join(shared))} and, for another key, --key."
+            f"--columns {printable(','.join(shared))} and, for another key, --key.",
+            "; ".join(found),
         )
 
 

@@ -80,4 +80,33 @@ def apply(changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) ->
     summary.show(report, summary.loading, as_json, quiet)
 
 
-COMMANDS = (diff, apply)
+@click.command()
+@click.argument("wiki")
+@click.argument("tables", metavar="[TABLE]...", nargs=-1)
+@options.mirror
+@options.into(required=True)
+@options.db_schema
+@click.option(
+    "--replace", is_flag=True, help="Also replace tables that are no copy of this wiki's."
+)
+@options.engine
+@options.no_indexes
+@options.resources
+@options.printing
+def sync(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
+    """Bring a database to a mirror's newest run.
+
+    A table follows the mirror's change sets where they reach, and is loaded in full where they do
+    not. With no TABLE it takes all of the run's.
+
+    \b
+    Example:
+      sqlnorm sync simplewiki page pagelinks --into postgresql:///wiki \\
+          --mirror https://example.org/dumps
+    """
+    with progress_bars(quiet) as progress:
+        report = sqlnorm.sync(wiki, *tables, progress=progress, **given)
+    summary.show(report, summary.loading, as_json, quiet)
+
+
+COMMANDS = (diff, apply, sync)

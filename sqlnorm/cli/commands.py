@@ -11,7 +11,8 @@ from sqlnorm.cli import changing, converting, loading, publishing, querying
 def sqlnorm_command() -> None:
     """Turn MySQL dumps, above all Wikimedia's, into checked, key-sorted, portable data.
 
-    A SOURCE is a dump (plain, gz, bz2, xz or zst), a folder of dumps, or - for standard input.
+    A SOURCE is a dump (plain, gz, bz2, xz or zst), a folder of dumps, - for standard input, a
+    mysql:// address, our own Parquet or CSV, or WIKI:TABLE to download, as in enwiki:page.
 
     \b
     Example:

@@ -43,8 +43,7 @@ def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) 
       sqlnorm convert backup.sql --to parquet -o tables/
       sqlnorm convert page.sql.gz --to postgres -o - | psql wiki
     """
-    if as_json and given["output"] == "-":
-        raise sqlnorm.UsageError("--json and -o - both want standard output. Pass one.")
+    options.require_one_use_of_stdout(as_json, given["output"])
     with progress_bars(quiet) as progress:
         report = sqlnorm.convert(*sources, progress=progress, **given)
     summary.show(report, summary.conversion, as_json, quiet)

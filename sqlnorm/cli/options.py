@@ -55,7 +55,7 @@ formats = _together(
 )
 
 mirror = click.option(
-    "--mirror", metavar="URL", help="Where WIKI:TABLE comes from.  [default: dumps.wikimedia.org]"
+    "--mirror", metavar="URL", help="The site to download from.  [default: dumps.wikimedia.org]"
 )
 
 reading = _together(

@@ -124,6 +124,7 @@ def _published(report: "PublishReport") -> Iterator[str]:
     for job in report.published:
         facts = f"{counted(job.rows, 'row')}, {in_bytes(job.bytes)}"
         yield summary.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({facts})")
+    yield from (summary.entry("wrote", f"the changes of {table}") for table in report.changes)
     yield from (summary.entry("deleted", run) for run in report.deleted)
     yield from (summary.entry("skipped", note) for note in report.notes)
     failed = f", {len(report.failures):,} failed" * bool(report.failures)

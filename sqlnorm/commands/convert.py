@@ -13,7 +13,7 @@ from sqlnorm.options import Location, Options, as_list
 from sqlnorm.report import FileReport, Report, SourceReport, TableReport
 from sqlnorm.sinks.base import pour
 from sqlnorm.sinks.destination import Destination, Target, require_level
-from sqlnorm.sinks.file_set import FileSet
+from sqlnorm.sinks.file_set import FileSet, estimated_size
 from sqlnorm.sinks.files import PendingFile, PendingFiles, StandardOutput
 from sqlnorm.sinks.parts import Splitter, parse_part_size
 from sqlnorm.sources.base import Source
@@ -47,6 +47,7 @@ def convert(
         job.look_ahead(found)
         if destination.folder:
             files.make_folder(destination.folder)
+            job.output = (destination.folder, partial(estimated_size, targets))
         for source in found:
             with job.read(source, needs, partial(destination.foresee, source, found)) as read:
                 if source is found[-1]:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -5,6 +6,7 @@ from typing import Any
 from sqlnorm import databases
 from sqlnorm.commands.reporting import table_report, timed_report
 from sqlnorm.commands.sources import find_sources
+from sqlnorm.databases.base import Database
 from sqlnorm.databases.loader import Loader
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.job import Job
@@ -32,18 +34,30 @@ def load(
         database.doing("load into"),
     ):
         found = find_sources(sources, settings)
-        loader = Loader(job, database, found, may_replace=replace, engine=engine)
-        for source in found:
-            report.skipped += (done := loader.done[source])
-            if loader.is_finished(source):
-                continue
-            foresee = partial(loader.foresee, source)
-            with job.read(source, database.needs, foresee, unwanted=done) as read:
-                if source is found[-1] and not report.skipped:
-                    job.require_all_met()
-                for table, notes in loader.load(source, read):
-                    report.tables.append(table_report(table, portable=database.needs.portable))
-                    report.tables[-1].notes += notes
-            report.sources.append(SourceReport(source.name, read.complete, read.notes))
+        load_sources(job, database, found, report, replace=replace, engine=engine)
         report.into, report.views = database.name, database.view_notes
     return report
+
+
+def load_sources(
+    job: Job,
+    database: Database,
+    sources: Sequence[Source],
+    report: Report,
+    *,
+    replace: bool,
+    engine: str | None,
+) -> None:
+    loader = Loader(job, database, sources, may_replace=replace, engine=engine)
+    for source in sources:
+        report.skipped += (done := loader.done[source])
+        if loader.is_finished(source):
+            continue
+        foresee = partial(loader.foresee, source)
+        with job.read(source, database.needs, foresee, unwanted=done) as read:
+            if source is sources[-1] and not report.skipped:
+                job.require_all_met()
+            for table, notes in loader.load(source, read):
+                report.tables.append(table_report(table, portable=database.needs.portable))
+                report.tables[-1].notes += notes
+        report.sources.append(SourceReport(source.name, read.complete, read.notes))

@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlnorm import cache_folder
 from sqlnorm.download.mirror import Mirror
 from sqlnorm.download.names import RemoteName
+from sqlnorm.download.status import RemoteFile
 from sqlnorm.progress import Progress
 from sqlnorm.text import safe_name
 
@@ -31,11 +32,18 @@ def download_tables(
         parts = {name: runs[name.wiki, name.date].files_of(name.table) for name in names}
         files = [file for table in parts.values() for file in table]
         files += [run.namespaces for run in runs.values() if run.namespaces]
-        folder = folder_of(mirror)
-        mirror.download(files, folder)
-    for file in files:
-        _mark_used(folder / file.name)
-    return {name: folder / table[0].name for name, table in parts.items()}
+        paths = dict(zip(files, into_cache(mirror, files), strict=True))
+    return {name: paths[table[0]] for name, table in parts.items()}
+
+
+def into_cache(mirror: Mirror, files: Sequence[RemoteFile]) -> list[Path]:
+    folder = folder_of(mirror)
+    mirror.download(files, folder)
+    paths = [folder / file.name for file in files]
+    for path in paths:
+        _mark_used(path)
+    cache_folder.trim(in_use=paths)
+    return paths
 
 
 def _mark_used(path: Path) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sqlnorm.download.client import DownloadError
-from sqlnorm.download.names import FILE, NAMESPACES, TABLE, job_name
+from sqlnorm.download.names import DATE, FILE, NAMESPACES, TABLE, job_name
 from sqlnorm.errors import DumpError
 from sqlnorm.sinks import FORMATS
 from sqlnorm.sources.part_names import PartName
@@ -16,6 +16,7 @@ SITE_FORMAT = 1
 DUMP = "sql"  # The format of Wikimedia's own files.
 READABLE = (DUMP, "mysql", "parquet", "csv")  # The most exact first.
 _ENDINGS = {".sql": DUMP} | {known.ending: name for name, known in FORMATS.items()}
+_CHANGES = re.compile(rf"({TABLE})\.changes-from-({DATE})\.parquet")
 _HEX_DIGITS = {"sha256": 64, "sha1": 40, "md5": 32}  # The strongest first.
 
 
@@ -43,6 +44,14 @@ class RemoteFile:
         return _ENDINGS.get(ending)
 
 
+@dataclass(frozen=True)
+class RemoteChanges:
+    file: RemoteFile
+    since: str  # A run's date.
+    base: str  # Fingerprints.
+    result: str
+
+
 @dataclass
 class RemoteRun:
     wiki: str
@@ -50,6 +59,7 @@ class RemoteRun:
     files: dict[str, RemoteFile] = field(default_factory=dict)  # All that are done, by name.
     tables: dict[str, list[RemoteFile]] = field(default_factory=dict)  # Those that are done.
     unfinished: dict[str, str] = field(default_factory=dict)  # The status of table jobs, by name.
+    changes: dict[str, RemoteChanges] = field(default_factory=dict)  # By table.
 
     @property
     def namespaces(self) -> RemoteFile | None:
@@ -95,6 +105,9 @@ class RemoteRun:
             return
         file = RemoteFile(f"{self.wiki}/{self.date}", name, size, next(iter(checksums), None))
         self.files[name] = file
+        if found := _CHANGES.fullmatch(name[len(prefix) :]):
+            ends = (str(facts.get(end)) for end in ("base", "result"))
+            self.changes[found[1]] = RemoteChanges(file, found[2], *ends)
         parsed = PartName.parse(name)
         if (
             file.format

@@ -113,7 +113,7 @@ def _dataset(run: Run, name: str, base: str, settings: Settings) -> dict[str, An
         "dct:title": f"{run.wiki}: {name}",
         "dct:description": f"The {name} table of {run.wiki}, with {table.rows:,} rows.",
         "dct:modified": {"@type": "xsd:date", "@value": iso_date(run.date)},
-        "dcat:distribution": [_distribution(file, folder) | licensed for file in table.files],
+        "dcat:distribution": [_distribution(file, folder) | licensed for file in table.all_files],
     }
 
 

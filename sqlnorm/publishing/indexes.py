@@ -94,6 +94,13 @@ def dump_status(run: Run) -> dict[str, Any]:
         # Tables a_b and ab would share a job's name.
         key = job_name(name) if job_name(name) not in jobs else f"{name}_table"
         jobs[key] = job(table.status, table.updated, table.files)
+        # A job of its own, so that a client which takes all of a table's files gets no change set.
+        if (changes := table.changes) and changes.file:
+            ends = {"since": changes.since, "base": changes.base, "result": changes.result}
+            listed = {changes.file.name: facts(changes.file) | ends}
+            jobs[f"{key.removesuffix('table')}changes"] = job("done", table.updated, []) | {
+                "files": listed
+            }
     if run.namespaces:
         jobs["namespaces"] = job("done", run.updated, [run.namespaces])
     return {"jobs": jobs, "version": _WIKIMEDIA_STATUS_VERSION, **MARK}

@@ -54,6 +54,21 @@ class File:
         return path.is_file() and path.stat().st_size == self.size
 
 
+@dataclass(frozen=True)
+class Changes:
+    """From the table's run before this one. Without a file, `obstacle` says why there is none."""
+
+    since: str
+    file: File | None = None
+    base: str = ""  # The fingerprints of the content that it starts from and leads to.
+    result: str = ""
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
+    obstacle: str = ""
+    recipe: str = ""
+
+
 @dataclass
 class Table:
     """One job. All but the first two fields are empty until it is done."""
@@ -68,10 +83,22 @@ class Table:
     findings: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
+    changes: Changes | None = None
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Table":
-        return replace(cls(**fields), files=[File(**file) for file in fields["files"]])
+        if changes := fields["changes"]:
+            changes = replace(Changes(**changes), file=changes["file"] and File(**changes["file"]))
+        files = [File(**file) for file in fields["files"]]
+        return replace(cls(**fields), files=files, changes=changes)
+
+    @property
+    def change_files(self) -> list[File]:
+        return [self.changes.file] if self.changes and self.changes.file else []
+
+    @property
+    def all_files(self) -> list[File]:
+        return self.files + self.change_files
 
     def files_by_format(self) -> dict[str, list[File]]:
         formats = dict.fromkeys(str(file.format) for file in self.files)
@@ -103,7 +130,7 @@ class Run:
     @property
     def files(self) -> list[File]:
         """The data."""
-        files = [file for table in self.done.values() for file in table.files]
+        files = [file for table in self.done.values() for file in table.all_files]
         return [*files, self.namespaces] if self.namespaces else files
 
     @property

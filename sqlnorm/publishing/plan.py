@@ -4,19 +4,21 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from importlib.metadata import version
+from pathlib import Path
 
+from sqlnorm import __version__
 from sqlnorm.download.client import CONNECTIONS
 from sqlnorm.download.names import NAMESPACES
 from sqlnorm.errors import SqlnormError
 from sqlnorm.options import Options
+from sqlnorm.publishing.change_task import COMPARABLE_FORMATS, ChangeTask
 from sqlnorm.publishing.manifest import Run
 from sqlnorm.publishing.origins import Input, Offer, Origin
 from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.report import Failure, PublishReport
 from sqlnorm.publishing.settings import Choice, Settings
 from sqlnorm.publishing.site import Site
-from sqlnorm.publishing.task import Task
+from sqlnorm.publishing.task import TableTask, Task
 from sqlnorm.sinks.parts import parse_part_size
 from sqlnorm.workers import Workers
 
@@ -24,8 +26,8 @@ from sqlnorm.workers import Workers
 @dataclass(frozen=True)
 class Job:
     run: Run
-    origin: Origin
-    input: Input
+    origin: Origin | None  # Neither is there for a change set, which is made from the site.
+    input: Input | None
     task: Task | None = None  # Without one, the input is the run's namespaces file.
     recipe: str = ""
 
@@ -125,15 +127,51 @@ class Planner:
         privacy = Privacy(origin.is_live, table in choice.named, kept, dropped)
         size, endings = parse_part_size(settings.part_size), [t.ending for t in settings.targets]
         recipe = _digest(item.identity, sorted(endings), settings.level, size, kept, dropped)
-        options = Options(
-            memory=settings.memory, temp_dir=settings.temp_dir or None, threads=settings.threads
-        )
         # A new release redoes no finished job, but must not continue an old one's parts.
-        staging = self.site.staging / f"{stem}-{_digest(recipe, endings, version('sqlnorm'))}"
-        task = Task(
-            stem, table, "", privacy, settings.targets, settings.level, size, staging, options
+        staging = self.site.staging / f"{stem}-{_digest(recipe, endings, __version__)}"
+        task = TableTask(
+            stem, table, "", staging, self._options, privacy, settings.targets, settings.level, size
         )
         return Job(run, origin, item, task, recipe)
+
+    @property
+    def _options(self) -> Options:
+        settings = self.settings
+        return Options(
+            memory=settings.memory, temp_dir=settings.temp_dir or None, threads=settings.threads
+        )
+
+    def change_jobs(self, wiki: str) -> Iterator[Job]:
+        """For when the wiki's tables have been made. A set outlives the run that it starts from."""
+        if self.settings.wikis and wiki not in self.settings.wikis:
+            return
+        before: dict[str, Run] = {}
+        for run in reversed(self.site.runs(wiki)):
+            for name in run.done:
+                if name in before and (job := self._change_job(before[name], run, name)):
+                    yield job
+                before[name] = run
+
+    def _change_job(self, old: Run, run: Run, name: str) -> Job | None:
+        table, paths = run.tables[name], [self._comparable(each, name) for each in (old, run)]
+        recipe = _digest(old.date, old.tables[name].recipe, table.recipe)
+        if (changes := table.changes) and changes.since > old.date:
+            return None
+        is_there = all(self.site.has(run, file) for file in table.change_files)
+        if (changes and changes.recipe == recipe and is_there) or not (paths[0] and paths[1]):
+            return None
+        stem = run.name_of(name)
+        staging = self.site.staging / f"{stem}-changes-{_digest(recipe, __version__)}"
+        task = ChangeTask(
+            stem, name, str(paths[1]), staging, self._options, since=old.date, old_source=paths[0]
+        )
+        return Job(run, None, None, task, recipe)
+
+    def _comparable(self, run: Run, name: str) -> Path | None:
+        formats = run.tables[name].files_by_format()
+        files = next((formats[known] for known in COMPARABLE_FORMATS if known in formats), [])
+        is_whole = files and all(self.site.has(run, file) for file in files)
+        return self.site.path_of(run, files[0]) if is_whole else None
 
 
 def _digest(*facts: object) -> str:

@@ -33,6 +33,7 @@ class Publisher:
     def __init__(self, site: Site, settings: Settings, progress: Progress) -> None:
         self._site, self._settings, self._progress = site, settings, progress
         self._report = PublishReport(settings.output)
+        self._planner = Planner(site, settings, self._origin, self._report)
         self._origins: dict[str, Origin] = {}
         self._cleanup = ExitStack()
         self._stopped = threading.Event()
@@ -43,8 +44,10 @@ class Publisher:
         with self._cleanup:
             self._cleanup.callback(self._stopped.set)
             self._site.recover()
-            jobs = Planner(self._site, self._settings, self._origin, self._report).jobs()
+            jobs = self._planner.jobs()
             is_plan_whole = not self._report.failures
+            for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
+                jobs += self._planner.change_jobs(wiki)
             if jobs:
                 self._run_all(jobs)
             for wiki in list(self._site.wikis):
@@ -72,9 +75,10 @@ class Publisher:
     def _run_all(self, jobs: list[Job]) -> None:
         runner = self._cleanup.enter_context(closing(self._runner()))
         # No more than this are under way, which bounds the disk that downloads take.
-        window = runner.slots + max(job.origin.lookahead for job in jobs)
+        window = runner.slots + max(job.origin.lookahead if job.origin else 0 for job in jobs)
         threads = self._cleanup.enter_context(closing(Workers(window)))
         waiting, left = deque(jobs), Counter(job.run.wiki for job in jobs)
+        counted = set(map(id, jobs))
         running: dict[Future[Table | Path], Job] = {}
         with self._progress.stage("publishing", len(jobs), "steps") as advance:
             while waiting or running:
@@ -85,23 +89,30 @@ class Publisher:
                         self._site.mark(job.run, job.task.table, "in-progress")
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     self._finish(job := running.pop(future), future)
-                    advance(1)
-                    left[job.run.wiki] -= 1
-                    if not left[job.run.wiki]:
-                        self._tidy(job.run.wiki)
+                    advance(id(job) in counted)
+                    wiki = job.run.wiki
+                    left[wiki] -= 1
+                    if not left[wiki] and job.origin:  # Before any old run is deleted.
+                        waiting.extendleft(changes := list(self._planner.change_jobs(wiki)))
+                        left[wiki] = len(changes)
+                    if not left[wiki]:
+                        self._tidy(wiki)
 
     def _make(self, job: Job, runner: Runner) -> Table | Path:
         """On a thread of its own, which leaves the site alone."""
         if not (task := job.task):
+            assert job.origin and job.input
             staged = self._site.staging / NAMESPACES / job.run.name_of(NAMESPACES)
             job.origin.copy(job.input, staged)
             return staged
         if not task.result():
-            source = job.origin.bring(job.input, task.staging / "source")
-            options = replace(task.options, memory=self._memory)
-            self._convert(replace(task, source=source, options=options), runner)
+            if job.origin and job.input:
+                task = replace(task, source=job.origin.bring(job.input, task.staging / "source"))
+            self._convert(replace(task, options=replace(task.options, memory=self._memory)), runner)
         if not (table := task.result()):
             raise SqlnormError(f"it left nothing in {task.staging}. Do all workers share it?")
+        if table.changes:
+            return replace(table, changes=replace(table.changes, recipe=job.recipe))
         return replace(table, recipe=job.recipe, updated=now())
 
     def _convert(self, task: Task, runner: Runner) -> None:
@@ -126,6 +137,10 @@ class Publisher:
         if isinstance(made, Path):
             self._site.land_namespaces(run, made)
             made.unlink()
+        elif task and made.changes:
+            self._site.land_changes(run, task.table, made, task.staged)
+            task.clear()
+            self._report.changes += [job.name] * len(made.change_files)
         elif task:
             self._site.land(run, task.table, made, task.staged)
             task.clear()

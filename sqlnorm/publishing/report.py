@@ -23,6 +23,7 @@ class Failure:
 class PublishReport:
     site: str
     published: list[Published] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE that got a change set.
     failures: list[Failure] = field(default_factory=list)
     up_to_date: int = 0
     deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE.

@@ -76,6 +76,9 @@ class Site:
         runs = sorted(self.wikis[wiki].items(), reverse=True)
         return [run for _, run in runs if not run.is_retired]
 
+    def path_of(self, run: Run, file: File) -> Path:
+        return self._root / run.folder / file.name
+
     def has(self, run: Run, file: File) -> bool:
         return file.is_in(self._root / run.folder)
 
@@ -103,11 +106,20 @@ class Site:
             self._save(run, [table])
 
     def land(self, run: Run, name: str, table: Table, staged: Callable[[str], Path]) -> None:
-        if earlier := run.tables[name].files:
+        if earlier := run.tables[name].all_files:
             run.tables[name] = Table("in-progress", now())
             self._withdraw(run, earlier)
         self._add(run, {file.name: staged(file.name) for file in table.files})
         run.tables[name] = table
+        self._save(run, [name])
+
+    def land_changes(self, run: Run, name: str, made: Table, staged: Callable[[str], Path]) -> None:
+        table = run.tables[name]
+        if earlier := table.change_files:
+            table.changes = None
+            self._withdraw(run, earlier)
+        self._add(run, {file.name: staged(file.name) for file in made.change_files})
+        table.changes = made.changes
         self._save(run, [name])
 
     def land_namespaces(self, run: Run, staged: Path) -> None:

@@ -5,6 +5,7 @@ A task never touches the site, so it may be killed, repeated, or run on another 
 
 import json
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -32,25 +33,26 @@ _PARTS, _RESULT = "parts.jsonl", "result.json"
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(ABC):
     stem: str  # WIKI-DATE-TABLE
     table: str
     source: str = field(repr=False)  # A file, or a mysql:// address with its password.
-    privacy: Privacy
-    targets: Sequence[Target]
-    level: int | None
-    part_size: int
     staging: Path  # Named after the recipe, so that whatever is in it was made the same way.
     options: Options
 
+    @abstractmethod
+    def _convert(self, options: Options) -> Table: ...
+
     def staged(self, name: str) -> Path:
-        """Where a file waits. The count in a part's name is not known until the last is written."""
-        return self.staging / str(replace(PartName.parse(name), count=0))
+        """Where a file waits."""
+        return self.staging / name
 
     def result(self) -> Table | None:
         path = self.staging / _RESULT
         table = Table.from_dict(json.loads(path.read_bytes())) if path.exists() else None
-        return table if table and all(self.staged(f.name).exists() for f in table.files) else None
+        return (
+            table if table and all(self.staged(f.name).exists() for f in table.all_files) else None
+        )
 
     def clear(self) -> None:
         shutil.rmtree(self.staging, ignore_errors=True)
@@ -63,6 +65,18 @@ class Task:
                 with PendingFiles() as files:
                     (out := files.create(self.staging / _RESULT)).write(as_json(result))
                     out.close()
+
+
+@dataclass(frozen=True)
+class TableTask(Task):
+    privacy: Privacy
+    targets: Sequence[Target]
+    level: int | None
+    part_size: int
+
+    def staged(self, name: str) -> Path:
+        """The count in a part's name is not known until the last is written."""
+        return self.staging / str(replace(PartName.parse(name), count=0))
 
     def _open_source(self) -> Source:
         if not self.privacy.is_live:

@@ -3,15 +3,26 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import pyarrow as pa
+
 from sqlnorm.normalize.job import Job
 from sqlnorm.normalize.table import NormalTable
 from sqlnorm.sinks.base import Sink, Writer
 from sqlnorm.sinks.compression import Compressor
+from sqlnorm.sinks.csv import csv_rows
 from sqlnorm.sinks.destination import Target
 
 
 class File(Writer, Protocol):
     def close(self) -> None: ...
+
+
+def estimated_size(targets: Sequence[Target], rows: pa.RecordBatch) -> int:
+    """Roughly what these rows take in all targets. xz and Parquet do better than quick zstd."""
+    text = csv_rows(rows)
+    packed = pa.compress(text, "zstd").size * 3 // 4
+    is_plain = [target.format.is_text and target.compression == "none" for target in targets]
+    return sum(text.size if plain else packed for plain in is_plain)
 
 
 class FileSet:

@@ -115,7 +115,12 @@ def test_a_mirror_s_run_in_progress_is_followed(mirror, site):
     mirror.faults["20260101-page.sql.gz"] += ["cut", (503, {})]
     assert len(published(mirror.url, site, **settings).published) == 3
     new = site / "xxwiki/20260201"
-    assert statuses(new) == {"namespaces": "done", "pagetable": "done", "redirecttable": "waiting"}
+    assert statuses(new) == {
+        "namespaces": "done",
+        "pagetable": "done",
+        "pagechanges": "done",
+        "redirecttable": "waiting",
+    }
     assert (new / "xxwiki-20260201-siteinfo-namespaces.json.gz").read_bytes() == b"namespaces"
     add_run(mirror.root, "xxwiki", "20260201", BOTH)
     report = published(mirror.url, site, **settings)

@@ -1,0 +1,165 @@
+"""Change sets on a site, and `sync`."""
+
+import gzip
+
+import duckdb
+import pytest
+
+import sqlnorm
+from tests.publishing.imitation import add_run
+from tests.publishing.sites import fixture_dump, published, put_dumps, read_json
+from tests.support.running import cli
+
+DATES = ["20260101", "20260201", "20260301"]
+TABLE = """CREATE TABLE redirect (rd_from int unsigned PRIMARY KEY, rd_namespace int NOT NULL,
+    rd_title varbinary(255) NOT NULL, rd_interwiki varbinary(32), rd_fragment varbinary(255));"""
+ROWS = [{1: "A", 2: "B"}, {2: "C", 3: "D"}, {2: "C", 3: "E", 4: "F"}]
+
+
+def redirects(rows, table=TABLE):
+    values = ",".join(f"({number},0,'{title}','',NULL)" for number, title in rows.items())
+    return f"{table} INSERT INTO redirect VALUES {values};".encode()
+
+
+@pytest.fixture
+def site(serve, tmp_path):
+    server = serve(tmp_path / "site")
+
+    def add(number, dump=None, **settings):
+        put_dumps(
+            tmp_path / "dumps",
+            "xxwiki",
+            DATES[number],
+            {"redirect": dump or redirects(ROWS[number])},
+        )
+        return published(tmp_path / "dumps", server.root, **settings)
+
+    server.add = add
+    return server
+
+
+@pytest.fixture(params=["postgres", "mariadb", "duckdb"])
+def target(request, tmp_path):
+    """An address, and a function that runs SQL there."""
+    if request.param != "duckdb":
+        database = request.getfixturevalue(request.param)
+        return database.url, database.query
+
+    def query(sql):
+        with duckdb.connect(tmp_path / "wiki.duckdb") as connection:
+            return connection.execute(sql).fetchall()
+
+    return str(tmp_path / "wiki.duckdb"), query
+
+
+def titles(query):
+    rows = query("SELECT rd_from, rd_title FROM redirect")
+    return {number: title.decode() if isinstance(title, bytes) else title for number, title in rows}
+
+
+def test_a_site_lists_each_tables_changes_from_the_run_before(site, tmp_path):
+    site.add(0)
+    assert site.add(1).changes == ["xxwiki/20260201:redirect"]
+    run, name = (
+        site.root / "xxwiki/20260201",
+        "xxwiki-20260201-redirect.changes-from-20260101.parquet",
+    )
+    assert (
+        read_json(run / "dumpstatus.json")["jobs"]["redirectchanges"]["files"][name]["since"]
+        == DATES[0]
+    )
+    for index in (
+        "xxwiki-20260201-sha256sums.txt",
+        "datapackage.json",
+        "manifest.json",
+        "index.html",
+    ):
+        assert name in (run / index).read_text()
+    assert sqlnorm.verify(site.root, deep=True).problems == []
+    assert published(tmp_path / "dumps", site.root).changes == []
+    (run / name).write_bytes(b"x" * (run / name).stat().st_size)
+    assert [problem.path for problem in sqlnorm.verify(site.root).problems] == [str(run / name)]
+
+
+def test_changes_are_made_before_the_old_run_goes_and_again_when_it_is_redone(site, tmp_path):
+    site.add(0)
+    site.add(1)
+    assert site.add(0, redirects({7: "X"})).changes == ["xxwiki/20260201:redirect"]
+    assert (
+        read_json(site.root / "xxwiki/20260201/manifest.json")["tables"]["redirect"]["changes"][
+            "inserted"
+        ]
+        == 2
+    )
+    site.add(2, keep=1)
+    assert [path.name for path in site.root.glob("xxwiki/2*/*changes*")] == [
+        "xxwiki-20260301-redirect.changes-from-20260201.parquet"
+    ]
+    assert published(tmp_path / "dumps", site.root, keep=1).changes == []
+
+
+@pytest.mark.parametrize("formats", [["csv", "mysql", "parquet"], ["mysql"], ["csv"]])
+def test_sync_loads_once_and_then_follows_the_chain(formats, site, target):
+    into, query = target
+    site.add(0, formats=formats)
+    assert len(sqlnorm.sync("xxwiki", into=into, mirror=site.url).tables) == 1
+    site.add(1, formats=formats)
+    site.add(2, formats=formats)
+    report = sqlnorm.sync("xxwiki", "redirect", into=into, mirror=site.url)
+    assert (len(report.applied), report.tables) == (2, [])
+    assert titles(query) == ROWS[2]
+    assert query("SELECT wiki, dump_date, row_count FROM sqlnorm_tables") == [
+        ("xxwiki", DATES[2], 3)
+    ]
+    done = cli("sync", "xxwiki", "--into", into, "--mirror", site.url)
+    assert done.returncode == 0 and "skipped" in done.stderr
+
+
+@pytest.mark.parametrize("cause", ["a gap", "another key", "an edit"])
+def test_sync_loads_in_full_when_no_chain_fits(cause, site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    if cause == "a gap":
+        site.add(1, keep=1)
+        site.add(2, keep=1)
+    elif cause == "another key":
+        other = TABLE.replace(" PRIMARY KEY", "").replace(
+            "(255));", "(255), PRIMARY KEY (rd_title));"
+        )
+        site.add(2, redirects(ROWS[2], other))
+        assert "the key was" in (site.root / "xxwiki/20260301/index.html").read_text()
+    else:
+        query("DELETE FROM redirect WHERE rd_from = 1")
+        site.add(2)
+    report = sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert (report.applied, len(report.tables), titles(query)) == ([], 1, ROWS[2])
+
+
+def test_sync_replaces_only_what_mirrors_that_wiki(site, target, tmp_path):
+    into, query = target
+    site.add(0)
+    sqlnorm.load(tmp_path / "dumps", into=into, where="rd_from = 1")
+    site.add(1)
+    with pytest.raises(sqlnorm.DatabaseError, match="not a plain copy"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert titles(query) == {1: "A"}
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
+    assert titles(query) == ROWS[1]
+
+
+def test_sync_from_wikimedias_own_layout_loads_in_full(mirror, postgres):
+    for date in ("20150601", "20261201"):
+        dumps = {"page": fixture_dump("page", date)}
+        add_run(
+            mirror.root,
+            "examplewiki",
+            date,
+            dumps,
+            namespaces=gzip.compress(b'{"query": {"namespaces": {}}}'),
+        )
+        assert (
+            len(sqlnorm.sync("examplewiki", "page", into=postgres.url, mirror=mirror.url).tables)
+            == 1
+        )
+    assert postgres.query("SELECT dump_date FROM sqlnorm_tables") == [("20261201",)]
