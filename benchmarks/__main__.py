@@ -1,6 +1,7 @@
 """Run the benchmarks. Leave the machine otherwise idle."""
 
 import argparse
+import compileall
 from pathlib import Path
 
 from benchmarks import chart, files, servers
@@ -32,6 +33,7 @@ options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):
     parser.error(f"there is no suite {unknown.pop()}")
 
+compileall.compile_dir(ROOT / "sqlnorm", quiet=1)  # As installing a wheel does.
 options.folder.mkdir(parents=True, exist_ok=True)
 bench = Bench(options.folder.absolute(), options.runs)
 for name in options.suites or SUITES:

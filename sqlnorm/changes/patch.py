@@ -32,8 +32,8 @@ def _patched(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.R
         batch = pa.concat_batches(
             [pa.record_batch(piece.columns, schema=schema) for piece in pieces]
         )
-        order, _ = Keyed(batch, [schema.names.index(name) for name in key]).sort()
-        yield batch if order is None else batch.take(order)
+        in_order, _ = Keyed(batch, [schema.names.index(name) for name in key]).sort()
+        yield batch if in_order is None else in_order
 
 
 class Patched(PortableSource):

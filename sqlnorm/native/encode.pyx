@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from .arrays cimport *
 from .digits cimport DECIMAL_DIGITS, decimal_digits, put_eight, put_unsigned
 from .utf8 cimport character_size
-from .words cimport bytes_below, bytes_equal, load_word, store_word
+from .words cimport LOW_BITS, bytes_below, bytes_equal, load_word, store_word
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -114,8 +114,17 @@ cdef inline uint8_t* put_hex(
 ) noexcept nogil:
     cdef const char* digits = "0123456789abcdef"
     cdef Py_ssize_t index
+    cdef uint32_t four
+    cdef uint64_t lanes
     out = put(out, rules.hex_prefix)
-    for index in range(size):
+    for index in range(size // 4):
+        memcpy(&four, at + 4 * index, 4)
+        lanes = (four | <uint64_t>four << 16) & 0x0000FFFF0000FFFFULL
+        lanes = (lanes | lanes << 8) & 0x00FF00FF00FF00FFULL
+        lanes = (lanes >> 4 | lanes << 8) & LOW_BITS * 15  # A digit's value in each byte.
+        lanes += LOW_BITS * 48 + ((lanes + LOW_BITS * 6) >> 4 & LOW_BITS) * 39
+        store_word(out + 8 * index, lanes)
+    for index in range(size - size % 4, size):
         out[2 * index], out[2 * index + 1] = digits[at[index] >> 4], digits[at[index] & 15]
     return out + 2 * size
 

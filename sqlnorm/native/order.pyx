@@ -11,6 +11,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 from .arrays cimport View, address_of, bytes_at, size_at, view_of
+from .gather cimport Piece, gathered, joined
 from .keys cimport is_last_word, word_at
 from .words cimport bit_length
 
@@ -203,7 +204,7 @@ cdef class Keyed:
         return low
 
     def sort(self):
-        """Return the row numbers in key order, or None if that is the order they are in; and two
+        """Return the batch in key order, or None if it is in that order; and the numbers of two
         rows with one key, or None."""
         if self.rows < 2 or self.key_count == 0:
             return None, None
@@ -222,6 +223,31 @@ cdef class Keyed:
             for row in range(self.rows):
                 sorter.order[row] = <uint32_t>row
             sort_group(&sorter, 0, self.rows, 0, 0)
-        order = pa.Array.from_buffers(pa.uint32(), self.rows, [None, order_buffer])
         tie = (sorter.order[sorter.tie], sorter.order[sorter.tie + 1]) if sorter.tie >= 0 else None
-        return order if sorter.moved else None, tie
+        if not sorter.moved:
+            return None, tie
+        arrays = [
+            gathered(&self.views[self.key_count + <int>column], field.type, sorter.order, self.rows)
+            for column, field in enumerate(self.batch.schema)
+        ]
+        return pa.RecordBatch.from_arrays(arrays, schema=self.batch.schema), tie
+
+
+def join(pieces):
+    """One batch from (Keyed, start, stop) triples of one schema. A merge has very many small
+    pieces, and slicing each with Arrow would cost more than copying it."""
+    cdef Py_ssize_t count = len(pieces), index
+    cdef Keyed rows, first = pieces[0][0]
+    schema = first.batch.schema
+    cdef Piece* parts = <Piece*>calloc(count, sizeof(Piece))
+    if parts == NULL:
+        raise MemoryError
+    try:
+        for index, (rows, start, stop) in enumerate(pieces):
+            if not 0 <= start <= stop <= rows.rows or rows.view_count != first.view_count:
+                raise IndexError(stop)
+            parts[index] = Piece(rows.views + rows.key_count, start, stop)
+        arrays = [joined(parts, count, column, field.type) for column, field in enumerate(schema)]
+    finally:
+        free(parts)
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)

@@ -12,12 +12,11 @@ import heapq
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
-import pyarrow as pa
-
 from sqlnorm.native.order import Keyed
 
 Key = tuple[int | bytes, ...]
-Range = list[pa.RecordBatch]
+Piece = tuple[Keyed, int, int]  # With its start and its stop.
+Range = list[Piece]
 
 
 class _Cursor:
@@ -43,12 +42,12 @@ class _Cursor:
         self._fence = block.reach(start, step)
         return block.key_at(self._fence - 1), block.size(start, self._fence)
 
-    def take_through(self, cut: Key) -> Iterator[pa.RecordBatch]:
+    def take_through(self, cut: Key) -> Iterator[Piece]:
         while self._next_key is not None and self._next_key <= cut:
             block = self._open[0]
             end = self._fence if len(self._open) == 1 else block.rows
             stop = bisect_right(range(end), cut, self._start, key=block.key_at)
-            yield block.batch.slice(self._start, stop - self._start)
+            yield block, self._start, stop
             self._start = stop
             if stop == block.rows:
                 self._open.pop(0)

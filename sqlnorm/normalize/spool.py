@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlnorm.errors import DumpError
-from sqlnorm.native.order import Keyed
+from sqlnorm.native.order import Keyed, join
 from sqlnorm.normalize import merge
 from sqlnorm.normalize.spill import Spilled, SpillFile, pack
 from sqlnorm.workers import Workers
@@ -22,7 +21,7 @@ Result = TypeVar("Result")
 # Makes the error for two rows with one key, given the rows and, where known, their numbers.
 Explain = Callable[[pa.RecordBatch, Sequence[int]], DumpError]
 
-_LARGEST_BATCH = 4 << 20  # With its sort's scratch space, about what a core's cache holds.
+_LARGEST_BATCH = 8 << 20  # Larger ones are sorted out of cache, and smaller ones make more runs.
 _SMALLEST_SLICE = 32 << 10  # Below this, Python's share of handling a slice shows.
 _LARGEST_BLOCK = 1 << 20  # On disk. A merge holds one for each run.
 
@@ -80,13 +79,13 @@ class Spool:
     def sort(self, batch: pa.RecordBatch, rows_before: int | None = None) -> Sorted:
         """Any thread may do this part."""
         rows = Keyed(batch, self.key)
-        order, tie = rows.sort()
+        in_order, tie = rows.sort()
         if tie:
             numbers = [] if rows_before is None else [rows_before + row + 1 for row in tie]
             raise self._explain(batch.take(list(tie)), numbers)
-        if order is None:
+        if in_order is None:
             return Sorted(rows, was_in_order=True)
-        return Sorted(Keyed(pc.take(batch, order, boundscheck=False), self.key), was_in_order=False)
+        return Sorted(Keyed(in_order, self.key), was_in_order=False)
 
     def add(self, batch: Sorted) -> None:
         rows = batch.rows
@@ -164,18 +163,23 @@ class Spool:
     def _merged(
         self, runs: list[_Run], work: Callable[[pa.RecordBatch], Result]
     ) -> Iterator[Result]:
-        def join(pieces: merge.Range) -> Result:
-            if len(pieces) == 1:
-                return work(pieces[0])
-            return work(self.sort(pa.concat_batches(pieces)).rows.batch)
+        def finish(pieces: merge.Range) -> Result:
+            if len(pieces) > 1:
+                return work(self.sort(join(pieces)).rows.batch)
+            ((rows, start, stop),) = pieces
+            return work(rows.batch[start:stop])
 
         store = self._store
         if len(runs) == 1:
-            ranges: Iterator[merge.Range] = ([rows.batch] for rows in self._blocks(runs[0]))
+            ranges: Iterator[merge.Range] = (
+                [(rows, 0, rows.rows)] for rows in self._blocks(runs[0])
+            )
         else:
-            size = max(store.batch_bytes, len(runs) * min(_SMALLEST_SLICE, store.block_bytes // 32))
+            size = max(
+                store.batch_bytes // 2, len(runs) * min(_SMALLEST_SLICE, store.block_bytes // 32)
+            )
             ranges = merge.ranges([self._blocks(run) for run in runs], size)
-        return store.workers.map(join, ranges)
+        return store.workers.map(finish, ranges)
 
     def _blocks(self, run: _Run) -> Iterator[Keyed]:
         for block in run.blocks:

@@ -19,11 +19,11 @@ _PRESET_DICTIONARY_BITS = (18, 20, 21, 22, 22, 23, 23, 24, 25, 26)
 _DEFAULT = {
     "mode": lzma.MODE_NORMAL,
     "mf": lzma.MF_HC4,
-    "depth": 4,
+    "depth": 2,
     "nice_len": 32,
     "lc": 4,
     "pb": 0,
-    "dict_size": 1 << 20,
+    "dict_size": 2 << 20,
 }
 
 

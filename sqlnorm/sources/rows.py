@@ -24,6 +24,7 @@ _HOLDS = {
     Family.LABEL: Holds.LABEL,
     Family.TIME: Holds.TIME,
 }
+_MOST_ROWS = 1 << 18  # In a batch. Their sort then works within the cache.
 _FAULTS = {
     "malformed": "is not well-formed SQL",
     "expression": "gives {column} an expression, and only literal values can be read",
@@ -98,7 +99,7 @@ class TableRows:
         least_row_bytes = sum(len(slot.default) // 2 + 4 for slot in self._slots)
         # So does the padding that BINARY will get.
         least_row_bytes += sum(c.type.length for c in self._columns if c.type.name == "binary")
-        self.most_rows = max(1, batch_bytes // least_row_bytes)
+        self.most_rows = max(1, min(batch_bytes // least_row_bytes, _MOST_ROWS))
 
     def layout(self, names: Sequence[str] | None, header: bytes, settings: Settings) -> Layout:
         places = {column.name.lower(): place for place, column in enumerate(self._columns)}

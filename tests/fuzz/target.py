@@ -114,11 +114,14 @@ def _other_loops(columns):
     for dialect in _DIALECTS:
         dialect.encode(batch, [b","] * len(printable), b"\n")
     if key := [values for values in columns if not values.null_count]:
-        order, repeated = Keyed(pa.record_batch(key, ["c"] * len(key)), range(len(key))).sort()
+        in_order, repeated = Keyed(pa.record_batch(key, ["c"] * len(key)), range(len(key))).sort()
         rows = list(zip(*(values.to_pylist() for values in key), strict=True))
         assert bool(repeated) == (len(set(rows)) < len(rows))
         if not repeated:
-            assert sorted(rows) == (rows if order is None else [rows[n] for n in order.to_pylist()])
+            ordered = key if in_order is None else in_order.columns
+            assert sorted(rows) == list(
+                zip(*(values.to_pylist() for values in ordered), strict=True)
+            )
 
 
 def exercise(data):
