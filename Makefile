@@ -5,7 +5,7 @@ DUMP ?= fixtures/examplewiki-20150601-page.sql.gz
 OUT ?= out
 NATIVE := $(wildcard sqlnorm/native/*.pyx sqlnorm/native/*.pxd)
 
-.PHONY: run test lint bench clean
+.PHONY: run test lint smoke docs bench clean
 
 run: $(VENV)/.installed  ## Convert DUMP into the folder OUT.
 	$(BIN)/sqlnorm convert "$(DUMP)" --output "$(OUT)/" --force
@@ -17,6 +17,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+smoke: $(VENV)/.installed-dev
+	tools/smoke.sh "$(abspath $(BIN))/python"
+
+docs: $(VENV)/.installed
+	$(BIN)/python -m tools.commands_page > docs/commands.md
 
 bench: $(VENV)/.installed-bench  ## SUITES="convert xz" runs only those.
 	$(BIN)/python -m benchmarks $(SUITES)
@@ -34,4 +40,4 @@ $(VENV)/.installed-%: pyproject.toml setup.py $(NATIVE)
 clean:
 	rm -rf $(VENV) build out *.egg-info sqlnorm/native/*.so
 
--include tests/fuzz/fuzz.mk
+include tests/fuzz/fuzz.mk

@@ -1,0 +1,109 @@
+"""The manual's examples run, and its pages are current."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sqlnorm
+from sqlnorm import options, text
+from sqlnorm.cli.commands import sqlnorm_command
+from sqlnorm.download import names
+from tests.support.paths import FIXTURES, ROOT
+from tests.support.running import cli
+from tools import commands_page
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "fixtures").symlink_to(FIXTURES)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def shell(script):
+    done = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", script],
+        env=os.environ | PATH,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+# docs/csv.md has a test of its own.
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "sh") and page.stem != "csv"],
+    ids=lambda page: page.name,
+)
+def test_shell_examples(page, folder, postgres, mariadb):
+    script = "".join(blocks(page, "sh")).replace("postgresql:///wiki", postgres.url)
+    shell(script.replace("mysql://me@localhost/wiki", mariadb.url))
+
+
+def test_the_readme_shows_real_output(folder):
+    def steady(output):
+        return re.sub(r"[\d.]+ (s|k?B)\b", "", output)
+
+    sessions = blocks(ROOT / "README.md", "console")
+    assert sessions
+    for session in sessions:
+        command, _, output = session.removeprefix("$ ").partition("\n")
+        assert steady(shell(command)) == steady(output)
+
+
+def test_python_examples(folder):
+    results = [doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)]
+    results += map(doctest.testmod, (options, text, names))
+    assert all(result.attempted and not result.failed for result in results)
+
+
+def test_the_commands_page_is_current():
+    assert (ROOT / "docs/commands.md").read_text() == commands_page.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("name", sqlnorm_command.commands)
+def test_each_command_has_an_example_and_a_function(name):
+    assert re.search(rf"Examples?:\n\s+sqlnorm {name}", sqlnorm_command.commands[name].help)
+    assert callable(getattr(sqlnorm, name))
+    assert f"`{name}`" in (ROOT / "docs/python.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"), [("sqlnorm con", "convert"), ("sqlnorm convert --to par", "parquet")]
+)
+def test_the_shell_completes(words, offered):
+    asked = {
+        "_SQLNORM_COMPLETE": "bash_complete",
+        "COMP_WORDS": words,
+        "COMP_CWORD": str(words.count(" ")),
+    }
+    done = cli(env=os.environ | asked)
+    assert (done.returncode, done.stdout.decode().strip()) == (0, f"plain,{offered}")

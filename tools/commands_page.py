@@ -1,0 +1,45 @@
+"""Prints docs/commands.md."""
+
+import click
+
+from sqlnorm.cli.commands import sqlnorm_command
+
+OPENING = """\
+# Commands
+
+Data goes to standard output. Progress, on a terminal only, and the closing summary go to standard
+error. `--json` prints the summary to standard output instead, and `--quiet` prints nothing unless the
+run fails.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Done. |
+| 1 | Failed. |
+| 2 | Wrong usage. |
+| 3 | `check` found drift in a sound file. |
+| 130 | Interrupted. |
+| 141 | The reader of standard output went away. |
+
+For completion in bash, put this in `~/.bashrc`. For zsh and fish, write `zsh_source` and `fish_source`.
+
+    eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
+
+The rest of this page is each command's `--help`; `make docs` writes it.
+"""
+
+
+def page() -> str:
+    top = click.Context(
+        sqlnorm_command, None, "sqlnorm", terminal_width=100, **sqlnorm_command.context_settings
+    )
+    contexts = [top]
+    for name in sqlnorm_command.list_commands(top):
+        contexts.append(click.Context(sqlnorm_command.commands[name], top, name))
+    sections = [
+        f"\n## {each.command_path}\n\n```text\n{each.get_help()}\n```\n" for each in contexts
+    ]
+    return OPENING + "".join(sections)
+
+
+if __name__ == "__main__":
+    print(page(), end="")

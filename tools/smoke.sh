@@ -1,0 +1,30 @@
+#!/bin/sh
+# Installs sqlnorm in each way that users do, into a clean environment outside the checkout, with
+# runtime dependencies only, and converts a dump with it. It tests what is committed.
+set -eu
+repository=$(cd "$(dirname "$0")/.." && pwd)
+python=${1:-python3}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export SQLNORM_CACHE_DIR="$work/cache"
+
+git clone --quiet "$repository" source
+"$python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
+cp source/fixtures/examplewiki-20150601-page.sql.gz page.sql.gz
+rm -rf source
+
+for package in dist/*.whl dist/*.tar.gz "git+file://$repository"; do
+    rm -rf environment out
+    "$python" -m venv environment
+    environment/bin/pip install --quiet --disable-pip-version-check --no-compile "$package"
+    environment/bin/sqlnorm convert page.sql.gz -o out --to csv --to parquet --quiet
+    # page_lang comes from the schema files, so this shows that they were installed.
+    test "$(xz -dc out/page.csv.xz | head -n 1 | sed 's/.*,//')" = page_lang
+    test "$(environment/bin/sqlnorm query 'SELECT count(*) FROM page' out | tail -n 1)" = 48
+    mkdir out/dumps
+    cp page.sql.gz out/dumps/examplewiki-20150601-page.sql.gz
+    environment/bin/sqlnorm publish --from out/dumps -o out/site
+    test -s out/site/examplewiki/20150601/index.html
+    echo "works: $package"
+done
