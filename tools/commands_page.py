@@ -8,8 +8,8 @@ OPENING = """\
 # Commands
 
 Data goes to standard output. Progress, on a terminal only, and the closing summary go to standard
-error. `--json` prints the summary to standard output instead, and `--quiet` prints nothing unless the
-run fails.
+error. `--json` prints the summary to standard output instead, and `--quiet` prints nothing unless
+the run fails.
 
 | Exit status | Meaning |
 |---|---|
@@ -20,7 +20,7 @@ run fails.
 | 130 | Interrupted. |
 | 141 | The reader of standard output went away. |
 
-For completion in bash, put this in `~/.bashrc`. For zsh and fish, write `zsh_source` and `fish_source`.
+For completion in bash, put this in `~/.bashrc`. Others have `zsh_source` and `fish_source`.
 
     eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
 
