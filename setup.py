@@ -1,5 +1,6 @@
 """Compiles sqlnorm/native. Everything else is declared in pyproject.toml."""
 
+import os
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -11,4 +12,7 @@ extensions = [
 ]
 directives = {"language_level": 3, "cdivision": True}
 
-setup(ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=directives))
+setup(
+    ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=directives),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

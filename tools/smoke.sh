@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 export SQLNORM_CACHE_DIR="$work/cache"
+export CFLAGS="-O0 -g0"  # It compiles three times, and speed is not what is tested.
 
 git clone --quiet "$repository" source
 "$python" -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }

@@ -6,6 +6,7 @@ from libc.string cimport memset
 from .arrays cimport (
     BYTES, DATE, DURATION, Kind, View, address_of, bytes_at, is_null, kind_of, view_of,
 )
+from .clock cimport SECOND, SECONDS_A_DAY
 
 import pyarrow as pa
 
@@ -15,8 +16,6 @@ cdef enum Verdict:
     IMPOSSIBLE
 
 cdef enum:
-    SECOND = 1000000
-    SECONDS_A_DAY = 86400
     MOST_HOURS = 838
 
 cdef struct Reader:
