@@ -30,6 +30,7 @@ _PARAMETERS = {
     "ssl-key": "ssl_key",
 }
 _CONNECT_SECONDS = 20
+_LAST_PORT = 65535  # A higher number would wrap round to another port.
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class MysqlAddress:
     def parse(cls, url: str) -> "MysqlAddress":
         found = _URL.fullmatch(url)
         parameters = dict(parse_qsl(found["query"] or "")) if found else {}
-        if not found or set(parameters) - set(_PARAMETERS):
+        if not found or set(parameters) - set(_PARAMETERS) or int(found["port"] or 0) > _LAST_PORT:
             raise UsageError(
                 "a MySQL address is mysql://[USER[:PASSWORD]@]HOST[:PORT]/DATABASE, "
                 f"optionally with ?{'=, '.join(_PARAMETERS)}=."

@@ -74,8 +74,11 @@ def compare_sources(
             has_old_values=old_values,
             ignored_columns=_ignored(ignore_columns, new),
             blurred_columns=tuple(sorted(zero_dates & nullable)),
-            has_blank_enum=new.tally.has_blank_enum,
+            widened_columns=_widened(old, new),
+            has_blank_enum=old.tally.has_blank_enum or new.tally.has_blank_enum,
         )
+        if needs.exact:
+            header.require_same_types(f"a script for {new.source}")
         comparison = Comparison(old, new, header, needs.exact)
         if output:
             with output.opened(job.workers) as out:
@@ -90,6 +93,15 @@ def compare_sources(
         if _shape(old) != _shape(new):
             notes.append("MySQL types, defaults or indexes differ too; a database keeps its own")
         return comparison, notes
+
+
+def _widened(old: NormalTable, new: NormalTable) -> tuple[str, ...]:
+    pairs = zip(old.definition.columns, new.definition.columns, strict=True)
+    return tuple(
+        now.name
+        for was, now in pairs
+        if not (now.type.same_as(was.type) or now.type.widened_to(was.type))
+    )
 
 
 def _shape(table: NormalTable) -> object:

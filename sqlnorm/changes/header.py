@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
@@ -25,6 +26,8 @@ class Header:
     ignored_columns: tuple[str, ...] = ()
     # Where NULL and a zero date both occur, a change from one to the other does not show.
     blurred_columns: tuple[str, ...] = ()
+    # Where the old MySQL type cannot hold every new value. The server might round or cut one.
+    widened_columns: tuple[str, ...] = ()
     has_blank_enum: bool = False  # Only a lax MySQL server takes one.
     # The rest is known when all rows have been compared.
     base: str = ""
@@ -82,7 +85,16 @@ class Header:
                 "applied. Make it again without --ignore-columns."
             )
 
+    def require_same_types(self, name: str) -> None:
+        for column in self.widened_columns:
+            raise DumpError(
+                f"{name} cannot change a MySQL table: {named(column)} has become "
+                f"{self.description.table[column].type}, which its old type cannot hold. "
+                "A full load is needed."
+            )
+
     def require_exact(self, name: str) -> None:
+        self.require_same_types(name)
         for column in self.blurred_columns:
             raise DumpError(
                 f"{name} cannot give MySQL its exact values: in {named(column)}, zero dates became "
@@ -100,10 +112,16 @@ class Header:
             plain = json.loads(text)
             require_format(plain.pop("format"), FORMAT_VERSION, name)
             plain["description"] = Description.from_json(json.dumps(plain["description"]), name)
-            for names in ("ignored_columns", "blurred_columns"):
-                plain[names] = tuple(plain[names])
-            for count in ("rows", "inserted", "updated", "deleted"):
-                plain[count] = int(plain[count])
-            return cls(**plain)
+            table = plain["description"].table
+            for names in ("ignored_columns", "blurred_columns", "widened_columns"):
+                plain[names] = tuple(table[name].name for name in plain.get(names, ()))
+            header = cls(**plain)
+            for field in fields(cls):
+                kind: Any = tuple if field.default == () else field.type
+                if not isinstance(getattr(header, field.name), kind):
+                    raise TypeError(field.name)
+            if not (header.key and header.file_schema):
+                raise ValueError("no key")
+            return header
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DumpError(f"{name} is damaged: its header is wrong ({error!r}).") from None

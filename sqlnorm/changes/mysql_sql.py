@@ -5,10 +5,14 @@ from dataclasses import replace
 from sqlnorm.changes.header import DELETE, INSERT, Header
 from sqlnorm.column_types import ColumnType
 from sqlnorm.model import Column
-from sqlnorm.mysql_text import quote_name
-from sqlnorm.sinks.mysql_ddl import column_list
+from sqlnorm.mysql_text import quote_name, quote_value
+from sqlnorm.sinks.mysql_ddl import column_list, mode_for
+from sqlnorm.wiki.records import RECORDS
 
 STAGING = "sqlnorm_changes"
+FOR_EVER_SECONDS = 31_536_000
+# A load swaps in a copy of the records, so whoever writes them holds this named lock.
+RECORDS_LOCK = f"concat('sqlnorm ', left(sha2(concat(database(), '/{RECORDS}'), 256), 16))"
 OPENING = """\
 -- Written by sqlnorm. Run it with the mysql or mariadb client, without --force.
 SET NAMES utf8mb4;
@@ -19,9 +23,7 @@ ENDING = "SET SQL_MODE=@OLD_SQL_MODE, TIME_ZONE=@OLD_TIME_ZONE;\n"
 
 
 def sql_mode(header: Header) -> str:
-    return "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES" + ",STRICT_ALL_TABLES" * (
-        not header.has_blank_enum
-    )
+    return mode_for(header.has_blank_enum)
 
 
 class Statements:
@@ -47,6 +49,12 @@ class Statements:
             f"INSERT INTO {table} ({columns}) "
             f"SELECT {columns} FROM {STAGING} WHERE {op} <> '{DELETE}' AND {guard}"
         )
-        self.drop_staging = f"DROP TEMPORARY TABLE {STAGING}"
+        self.drop_staging = f"DROP TEMPORARY TABLE IF EXISTS {STAGING}"
+        self.cascades = (
+            "EXISTS (SELECT 1 FROM information_schema.referential_constraints "
+            "WHERE delete_rule IN ('CASCADE', 'SET NULL') "
+            "AND unique_constraint_schema = database() "
+            f"AND BINARY referenced_table_name = {quote_value(header.table.encode())})"
+        )
         next_id = min(definition.next_id or 0, (1 << 64) - 1)
         self.set_next_id = f"ALTER TABLE {table} AUTO_INCREMENT = {next_id}" if next_id else None

@@ -24,6 +24,10 @@ class Statements:
         columns = ", ".join(f"{names[c.name]} {ddl.type_of(c)}" for c in definition.columns)
         key = " AND ".join(f"t.{names[name]} = c.{names[name]}" for name in header.key)
         self.create_staging = f"CREATE TABLE {STAGING} ({op} text, {columns})"
+        self.cascades = (
+            "EXISTS (SELECT FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') "
+            f"AND confrelid = {quote_text(table)}::regclass)"
+        )
         # All deletes come first, so that two rows can swap their values under a unique index.
         self.delete = (
             f"DELETE FROM {table} t USING {STAGING} c WHERE {key} AND c.{op} <> '{INSERT}'"

@@ -23,6 +23,7 @@ _NOT_LOADED = "sqlnorm: the table has no record. Load it with sqlnorm load"
 _APPLIED = "sqlnorm: these changes have been applied already"
 _OTHER_BASE = "sqlnorm: the table is not the content that these changes start from"
 _TAMPERED = "sqlnorm: rows of the table have been changed since it was loaded"
+_CASCADES = "sqlnorm: a foreign key would delete or clear rows of another table"
 _NO_ROLLBACK = "sqlnorm: the table is not InnoDB and could not roll back"
 
 
@@ -97,6 +98,7 @@ class _PostgresScript(ChangeWriter):
         statements = postgres_sql.Statements(header, self._table)
         fingerprint, move_record = _record_of(header, quote_text)
         require_base = f"""DECLARE held text; BEGIN
+            IF {statements.cascades} THEN RAISE '{_CASCADES}'; END IF;
             IF to_regclass('{RECORDS}') IS NOT NULL THEN held := {fingerprint}; END IF;
             IF held IS NULL THEN RAISE '{_NOT_LOADED}'; END IF;
             IF held = '{header.base}' THEN RETURN; END IF;
@@ -122,7 +124,7 @@ class _MysqlScript(ChangeWriter):
         self._statements = mysql_sql.Statements(self.header, guard="@sqlnorm_fault IS NULL")
         self._inserts = mysql.Inserts(self._statements.staging, mysql_sql.STAGING)
         self.out.write(mysql_sql.OPENING.format(mysql_sql.sql_mode(self.header)).encode())
-        self.write_statements(self._statements.create_staging)
+        self.write_statements(self._statements.drop_staging, self._statements.create_staging)
 
     def write(self, changes: pa.RecordBatch) -> None:
         description, arrays = self.header.description, [changes[0]]
@@ -150,10 +152,12 @@ class _MysqlScript(ChangeWriter):
         # Outside a stored program MySQL cannot raise an error, but it quotes a wrong sql_mode.
         stop_at_fault = "SET sql_mode = coalesce(@sqlnorm_fault, @@sql_mode)"
         self.write_statements(
+            f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})",
             "START TRANSACTION",
             f"SET @sqlnorm_fault = '{_NOT_LOADED}'",
             f"SELECT count(*) INTO @sqlnorm_count FROM {RECORDS} FOR UPDATE",
             f"SET @sqlnorm_fault = CASE WHEN {engine} <> 'InnoDB' THEN '{_NO_ROLLBACK}'\n"
+            f"  WHEN {statements.cascades} THEN '{_CASCADES}'\n"
             f"  WHEN {fingerprint} IS NULL THEN '{_NOT_LOADED}'\n"
             f"  WHEN {fingerprint} = '{header.base}' THEN NULL\n"
             f"  WHEN {fingerprint} = '{header.result}' THEN '{_APPLIED}' ELSE '{_OTHER_BASE}' END",
@@ -165,6 +169,7 @@ class _MysqlScript(ChangeWriter):
             statements.insert,
             f"{move_record} AND @sqlnorm_fault IS NULL",
             "COMMIT",
+            f"DO release_lock({mysql_sql.RECORDS_LOCK})",
             statements.drop_staging,
             *filter(None, [statements.set_next_id]),
         )

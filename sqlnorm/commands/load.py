@@ -13,6 +13,8 @@ from sqlnorm.normalize.job import Job
 from sqlnorm.options import Location, Options
 from sqlnorm.report import Report, SourceReport
 from sqlnorm.sources.base import Source
+from sqlnorm.text import named
+from sqlnorm.wiki.records import RECORDS
 
 
 def load(
@@ -54,10 +56,12 @@ def load_sources(
         if loader.is_finished(source):
             continue
         foresee = partial(loader.foresee, source)
-        with job.read(source, database.needs, foresee, unwanted=done) as read:
+        with job.read(source, database.needs, foresee, unwanted=done + loader.unwanted) as read:
             if source is sources[-1] and not report.skipped:
                 job.require_all_met()
             for table, notes in loader.load(source, read):
                 report.tables.append(table_report(table, portable=database.needs.portable))
                 report.tables[-1].notes += notes
+        if RECORDS in loader.unwanted and RECORDS in read.passed_over:
+            read.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
         report.sources.append(SourceReport(source.name, read.complete, read.notes))

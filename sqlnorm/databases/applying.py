@@ -13,9 +13,9 @@ def apply_chains(database: Database, chains: Mapping[str, Sequence[ChangeSet]]) 
     for table in chains:
         if database.columns_of(table) is None:
             raise DatabaseError(f"there is no {named(table)} in {database.name}. Load it first.")
-    with database.transaction():
+    with database.holding_records(), database.transaction():
         for table in sorted(chains):  # One order for all, so that two runs cannot deadlock.
-            database.lock_record(table)
+            database.lock_table(table)
         for chain in chains.values():
             _apply_chain(database, chain)
     for chain in chains.values():
@@ -32,6 +32,11 @@ def _apply_chain(database: Database, chain: Sequence[ChangeSet]) -> None:
             "appended to it. Load it with `sqlnorm load --replace`."
         )
     require_base(chain, record.fingerprint, place)
+    if database.deletes_cascade(chain[0]):
+        raise DatabaseError(
+            f"a foreign key to {place} would delete or clear rows of another table, since an "
+            "update is a delete and an insert. Nothing was changed. Drop the foreign key first."
+        )
     for changes in chain:
         if (found := database.apply_rows(changes)) != changes.header.removed:
             raise DatabaseError(

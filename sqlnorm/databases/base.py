@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
@@ -78,7 +78,15 @@ class Database(ABC):
     def apply_rows(self, changes: ChangeSet) -> int:
         """Inside a transaction: delete, then insert. Return the number of rows deleted."""
 
-    def lock_record(self, table: str) -> None:  # noqa: B027
+    def deletes_cascade(self, changes: ChangeSet) -> bool:
+        """Whether deleting a row of their table changes another's rows."""
+        return False
+
+    def holding_records(self) -> AbstractContextManager[object]:
+        """Keeps loads from copying the records, where they do. It must outlast the commit."""
+        return nullcontext()
+
+    def lock_table(self, table: str) -> None:  # noqa: B027
         """Keep other writers off a table and its record until the transaction ends."""
 
     def after_changes(self, changes: ChangeSet) -> None:  # noqa: B027
@@ -143,7 +151,7 @@ class Database(ABC):
                 if time.monotonic() > deadline:
                     raise DatabaseError(
                         f"other sessions kept {named(table)} in {self.name} locked for "
-                        f"{SWAP_PATIENCE_SECONDS // 60} minutes. It is unchanged."
+                        f"{SWAP_PATIENCE_SECONDS // 60} minutes, so it was left alone."
                     )
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
@@ -193,9 +201,10 @@ class Database(ABC):
         keeps_records = self.may_keep_records()
         if keeps_records:
             self.create_records()
-        with self.transaction():
+        with ExitStack() as held, self.transaction():
             self.append_rows(table)
             if keeps_records:
+                held.enter_context(self.holding_records())
                 self.run(
                     f"UPDATE {self._records_sql(RECORDS)} SET fingerprint = NULL "
                     f"WHERE table_name = {self.placeholder}",

@@ -57,6 +57,8 @@ class Loader:
         self._claims: dict[str, tuple[Source, str | None]] = {}
         self._checked: set[str] = set()
         self._asked = set(as_list(self._options.table))
+        # A source that sqlnorm once loaded has records of its own, which would be false here.
+        self.unwanted = [] if self._asked else [RECORDS]
         database.clear_leftovers()
         peeks = {source: job.peek(source).tables for source in sources if source.can_be_reread}
         job.look_ahead(sources)
@@ -77,6 +79,8 @@ class Loader:
         }
         for source in sources:
             for table in peeks.get(source, []):
+                if table.name in self.unwanted:
+                    continue
                 self._claim(source, table)
                 if table.name not in self.done[source]:
                     self._check(table)
@@ -144,7 +148,7 @@ class Loader:
         for table in tables:
             self._claim(source, table)
             self.foresee(source, table.plan)
-        count = len(tables) + len(read.passed_over)
+        count = len(tables) + sum(name != RECORDS for name in read.passed_over)
         for table in tables:
             record = replace(self._origins[source], table_name=table.name, source_tables=count)
             record = replace(record, wiki=table.database or record.wiki)

@@ -33,7 +33,6 @@ from sqlnorm.wiki.records import RECORDS, Record
 
 _SCRATCH = re.compile(r"sqlnorm_(?:new|old)_([0-9a-f]{16})")
 _LOCK_WAIT_TIMEOUT = 1205
-_FOR_EVER_SECONDS = 31_536_000
 _TABLE = """
     SELECT t.table_name, t.table_type, t.engine, e.transactions = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
@@ -58,9 +57,10 @@ class Mysql(Database):
         self._address, self._engine = MysqlAddress.parse(url), engine
         self.name = self._address.name
         self._connection = self._address.connect()
-        ((self._packet_bytes, self._ignores_case, self._id),) = self.run(
-            "SELECT @@max_allowed_packet, @@lower_case_table_names, connection_id()"
+        ((self._packet_bytes, self._ignores_case, self._database, self._id),) = self.run(
+            "SELECT @@max_allowed_packet, @@lower_case_table_names, database(), connection_id()"
         )
+        self._statement_bytes = min(STATEMENT_BYTES, self._packet_bytes // 2)
 
     def close(self) -> None:
         for connection in (self._connection, self.__dict__.get("_helper")):
@@ -84,9 +84,12 @@ class Mysql(Database):
         self._connection.begin()
         try:
             yield
-        except BaseException:
+        except (SqlnormError, pymysql.Error):
             with suppress(pymysql.Error):  # A lost connection has rolled back by itself.
                 self._connection.rollback()
+            raise
+        except BaseException:
+            self._abandon()
             raise
         self._connection.commit()
 
@@ -124,7 +127,7 @@ class Mysql(Database):
         return True
 
     def _scratch_id(self, table: str) -> str:
-        return hashlib.sha256(f"{self._address.database}/{table}".encode()).hexdigest()[:16]
+        return hashlib.sha256(f"{self._database}/{table}".encode()).hexdigest()[:16]
 
     def _lock(self, scratch_id: str, seconds: int) -> bool:
         return bool(self.run("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])[0][0])
@@ -141,7 +144,7 @@ class Mysql(Database):
         """The names for a table's next and last version, held and then cleared."""
         scratch_id = self._scratch_id(table)
         with self.options.progress.stage(f"waiting for {printable(table)}", None, "steps"):
-            if not self._lock(scratch_id, _FOR_EVER_SECONDS):
+            if not self._lock(scratch_id, mysql_sql.FOR_EVER_SECONDS):
                 raise DatabaseError(f"the wait for another load of {named(table)} was ended.")
         self.run(self._drop_scratch(scratch_id))
         try:
@@ -164,6 +167,8 @@ class Mysql(Database):
             abandoned, self._connection = self._connection, self._address.connect(read_timeout=30)
             with suppress(pymysql.Error):
                 self.run(f"KILL {self._id}")
+            ((self._id,),) = self.run("SELECT connection_id()")
+            if abandoned.open:
                 abandoned.close()
             self.clear_leftovers(seconds=5)
 
@@ -219,7 +224,7 @@ class Mysql(Database):
 
     def _insert(self, table: NormalTable, name: str) -> Fingerprint:
         self._set_mode(table)
-        inserts = Inserts(table.definition, name, min(STATEMENT_BYTES, self._packet_bytes // 2))
+        inserts = Inserts(table.definition, name, self._statement_bytes)
         fingerprint = self.pour(
             table, lambda chunk: mysql_rows(chunk.exact), lambda rows: self._send(inserts.add(rows))
         )
@@ -281,16 +286,27 @@ class Mysql(Database):
         self.run("SET lock_wait_timeout = DEFAULT")
         return succeeded
 
-    def lock_record(self, table: str) -> None:
+    @contextmanager
+    def holding_records(self) -> Iterator[None]:
+        self.run(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")
+        try:
+            yield
+        finally:
+            with suppress(pymysql.Error):  # A lost connection holds nothing.
+                self.run(f"DO release_lock({mysql_sql.RECORDS_LOCK})")
+
+    def deletes_cascade(self, changes: ChangeSet) -> bool:
+        return bool(self.run(f"SELECT {mysql_sql.Statements(changes.header).cascades}")[0][0])
+
+    def lock_table(self, table: str) -> None:
         self._require_rollback(table, "change")
-        # Held until the connection closes, since a swap must not copy the records meanwhile.
-        self._lock(self._scratch_id(RECORDS), _FOR_EVER_SECONDS)
 
     def apply_rows(self, changes: ChangeSet) -> int:
         statements = mysql_sql.Statements(changes.header)
         self.run(f"SET sql_mode = '{mysql_sql.sql_mode(changes.header)}'")
+        self.run(statements.drop_staging)  # It outlives the rollback of an earlier change set.
         self.run(statements.create_staging)
-        inserts = Inserts(statements.staging, mysql_sql.STAGING, STATEMENT_BYTES)
+        inserts = Inserts(statements.staging, mysql_sql.STAGING, self._statement_bytes)
         for batch in changes.exact_batches(self.options.progress):
             self._send(inserts.add(mysql_rows(batch)))
         self._send(inserts.finish())
@@ -301,6 +317,13 @@ class Mysql(Database):
         return int(deleted)
 
     def after_commit(self, changes: ChangeSet) -> None:
-        self._unlock(self._scratch_id(RECORDS))
-        if statement := mysql_sql.Statements(changes.header).set_next_id:
+        statement = mysql_sql.Statements(changes.header).set_next_id
+        if not statement:
+            return
+        try:
             self.when_free(changes.table, lambda: self._run_unless_locked(statement))
+        except (pymysql.Error, DatabaseError) as error:
+            raise DatabaseError(
+                f"the changes are applied, but the auto-increment state of {named(changes.table)} "
+                f"is not: {self.explain(error)}. To finish, run: {printable(statement)}"
+            ) from None

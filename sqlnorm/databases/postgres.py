@@ -241,7 +241,11 @@ class Postgres(Database):
             self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
             self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
 
-    def lock_record(self, table: str) -> None:
+    def deletes_cascade(self, changes: ChangeSet) -> bool:
+        statements = postgres_sql.Statements(changes.header, self.quoted(changes.table))
+        return bool(self.run(f"SELECT {statements.cascades}")[0][0])
+
+    def lock_table(self, table: str) -> None:
         self.run(f"LOCK TABLE {self.quoted(table)} IN SHARE ROW EXCLUSIVE MODE")
 
     def apply_rows(self, changes: ChangeSet) -> int:

@@ -12,8 +12,13 @@ from sqlnorm.text import printable
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
-# libpq ends a password at its first @ or /, and would then quote the rest as a host's name.
-_PASSWORD = re.compile(r"(\w+://[^:@/?]*:)(?!\d*(?:[/,][^@]*)?\?)(.*)(?=@)", re.DOTALL)
+# libpq ends the login at its first @ or /, and would then quote the rest as a host or a port.
+_LOGIN = re.compile(
+    r"""(?P<scheme>\w+://) (?P<user>[^:/?\[]*) :
+    (?!\d*(?:[/,][^@]*)?\?\w+=)  # That is a port, and the @ is a parameter's.
+    (?P<password>.*?) @ (?P<rest>[^@?]*(?:\?\w+=.*|\?[^@]*)?)""",
+    re.DOTALL | re.VERBOSE,
+)
 _SETTINGS = {
     "statement_timeout": "0",
     "idle_in_transaction_session_timeout": "0",
@@ -27,8 +32,15 @@ _SETTINGS = {
 }
 
 
+def _escaped(url: str) -> str:
+    if not (found := _LOGIN.fullmatch(url)):
+        return url
+    user, password = (quote(found[part], safe="%") for part in ("user", "password"))
+    return f"{found['scheme']}{user}:{password}@{found['rest']}"
+
+
 def connect(url: str) -> Connection:
-    url = _PASSWORD.sub(lambda found: found[1] + quote(found[2], safe="%"), url, count=1)
+    url = _escaped(url)
     try:
         connection = psycopg.connect(
             url, autocommit=True, client_encoding="UTF8", fallback_application_name="sqlnorm"

@@ -9,9 +9,13 @@ from sqlnorm.normalize.table import NormalTable
 
 
 def sql_mode(table: NormalTable) -> str:
+    return mode_for(table.tally.has_blank_enum)
+
+
+def mode_for(has_blank_enum: bool) -> str:
     """Strict, so that a value which does not fit is an error. But only a lax server takes an
     ENUM's blank, which marks an error of long ago."""
-    strict = [] if table.tally.has_blank_enum else ["STRICT_ALL_TABLES"]
+    strict = [] if has_blank_enum else ["STRICT_ALL_TABLES"]
     return ",".join(["NO_AUTO_VALUE_ON_ZERO", "ALLOW_INVALID_DATES", *strict])
 
 
@@ -25,7 +29,11 @@ def create_table(table: NormalTable, name: str, engine: str | None = None) -> st
     if definition.primary_key:
         lines.append(f"PRIMARY KEY {_parts(definition.primary_key)}")
     lines += map(_index, _indexes_needed_at_once(definition))
-    counts = any(column.auto_increment for column in definition.columns)
+    counts = [column.name for column in definition.columns if column.auto_increment]
+    leading = {index.columns[0] for index in (definition.primary_key, *definition.indexes) if index}
+    # Only MyISAM and Aria can count in a later column of an index.
+    if (engine or "").lower() not in ("myisam", "aria"):
+        lines += [f"KEY ({quote_name(name)})" for name in counts if name not in leading]
     options = [
         f"ENGINE={quote_name(engine)}" if engine else "",
         f"AUTO_INCREMENT={min(table.next_id, (1 << 64) - 1)}" if counts else "",

@@ -1,12 +1,20 @@
 """Loading OLD and applying the diff must equal loading NEW, by every route."""
 
 import itertools
+import json
 import random
+from contextlib import closing
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
+from sqlnorm import databases
+from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.changes.mysql_sql import RECORDS_LOCK
+from sqlnorm.databases.applying import apply_chains
+from sqlnorm.options import Options
 from tests.loading.dumps import notes
 from tests.support import oracle
 from tests.support.paths import shared_files
@@ -237,3 +245,75 @@ def test_zero_dates_reach_mysql_exactly_or_not_at_all(nullity, route):
     with pytest.raises(sqlnorm.DumpError, match="zero"):
         route.apply(route.diff(old, new))
     assert route.query("SELECT count(*) FROM t") == [(1,)]
+
+
+@pytest.mark.parametrize("route", ["mysql", "mysql script"], indirect=True)
+@pytest.mark.parametrize(
+    ("was", "now", "value"),
+    [("datetime", "datetime(6)", "'2020-01-01 00:00:00.5'"), ("float", "double", "0.123456789012")],
+)
+def test_mysql_does_not_round_into_a_narrower_type(was, now, value, route):
+    table = "CREATE TABLE t (id int PRIMARY KEY, v {}); INSERT INTO t VALUES (1, {});"
+    narrow, wide = table.format(was, "NULL"), table.format(now, value)
+    route.load(narrow)
+    with pytest.raises(sqlnorm.DumpError, match=r"`v` has become.*full load"):
+        route.apply(route.diff(narrow, wide))
+    assert_applying_equals_loading(route, wide, narrow, "t")
+
+
+def test_a_row_whose_key_is_a_blank_enum_can_be_deleted(route):
+    table = "CREATE TABLE t (k enum('a') PRIMARY KEY); INSERT INTO t VALUES "
+    assert_applying_equals_loading(route, f"{table} ('');", f"{table} ('a');", "t")
+
+
+@pytest.mark.parametrize("route", ROUTES[:4], indirect=True)
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
+def test_an_update_does_not_cascade_as_a_delete(action, route):
+    route.load(FIRST)
+    route.query(
+        f"CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES notes (id) ON DELETE {action})"
+    )
+    route.query("INSERT INTO child VALUES (1)")
+    with pytest.raises(FAILURES, match="foreign key"):
+        route.apply(route.diff(FIRST, SECOND))
+    assert route.query("SELECT id FROM child") == [(1,)]
+
+
+@pytest.mark.parametrize("route", ["mysql"], indirect=True)
+def test_a_refusal_leaves_the_connection_fit_for_the_next_table(route):
+    route.load(FIRST)
+    chain = {"notes": [ChangeSet(route.diff(FIRST, SECOND))]}
+    route.query("DELETE FROM notes WHERE id = 2")
+    with closing(databases.connect(route.into, Options())) as database:
+        with pytest.raises(sqlnorm.DatabaseError, match="changed since"):
+            apply_chains(database, chain)
+        assert route.query(f"SELECT is_free_lock({RECORDS_LOCK})") == [(1,)]
+        route.query("INSERT INTO notes VALUES (2, 'b')")
+        apply_chains(database, chain)
+    assert route.query("SELECT count(*) FROM notes") == [(3,)]
+
+
+@pytest.mark.parametrize("route", ["mysql"], indirect=True)
+def test_a_failure_after_the_commit_says_that_the_changes_are_in(route, mariadb_server):
+    route.load(FIRST)
+    name, port = route.database.name, route.database.port
+    rights = "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES"
+    mariadb_server.as_superuser(
+        f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
+    )
+    with pytest.raises(sqlnorm.DatabaseError, match=r"changes are applied.*AUTO_INCREMENT = 4"):
+        sqlnorm.apply(route.diff(FIRST, SECOND), into=f"mysql://{name}:p@127.0.0.1:{port}/{name}")
+    assert route.query("SELECT count(*) FROM notes") == [(3,)]
+
+
+@pytest.mark.parametrize("route", ["duckdb"], indirect=True)
+@pytest.mark.parametrize(
+    "wrong", [{"has_old_values": "yes"}, {"result": None}, {"date": []}, {"widened_columns": ["x"]}]
+)
+def test_a_wrong_header_is_damage(wrong, route):
+    changes = route.diff(FIRST, SECOND)
+    header = json.loads(pq.read_metadata(changes).metadata[b"sqlnorm.changes"]) | wrong
+    metadata = {"sqlnorm.changes": json.dumps(header)}
+    pq.write_table(pq.read_table(changes).replace_schema_metadata(metadata), changes)
+    with pytest.raises(sqlnorm.DumpError, match="header is wrong"):
+        route.apply(changes)

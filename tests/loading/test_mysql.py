@@ -1,11 +1,16 @@
 """What is particular to loading into MySQL, and a live MySQL as a source."""
 
 import os
+import threading
+from contextlib import closing
 
 import pytest
 
 import sqlnorm
+from sqlnorm import databases
+from sqlnorm.mysql_server import MysqlAddress
 from sqlnorm.normalize import job
+from sqlnorm.options import Options
 from tests.loading.dumps import bodies, notes
 from tests.loading.test_both_servers import end_connections
 from tests.support.paths import FIXTURES
@@ -147,3 +152,48 @@ def test_reading_needs_only_select_and_the_password_may_come_from_elsewhere(
         assert (done.returncode, bodies(postgres)) == (0, ["a"])
         assert "s3c" not in f"{done.stdout}{done.stderr}{postgres.query('TABLE sqlnorm_tables')}"
     assert "s3c" not in cli("check", f"mysq://{user}:s3c@r/et@{place}").stderr
+
+
+def test_a_counter_in_the_middle_of_a_key_loads_into_any_engine(mariadb, tmp_path):
+    columns = "id int, body int AUTO_INCREMENT, PRIMARY KEY (id, body)"
+    dump = write_sql(tmp_path, notes(1, 1, columns=columns))
+    for engine, next_in_new_group in (("InnoDB", 2), ("MyISAM", 1)):
+        sqlnorm.load(dump, into=mariadb.url, engine=engine, replace=True)
+        mariadb.query("INSERT INTO notes (id) VALUES (3)")
+        assert bodies(mariadb) == [1, 1, next_in_new_group]
+
+
+def test_a_loaded_database_can_be_loaded_elsewhere(mariadb, postgres, tmp_path):
+    sqlnorm.load(write_sql(tmp_path, notes("a")), into=mariadb.url)
+    for source in (mariadb.url, write_sql(tmp_path, mariadb.dump(), "again.sql")):
+        report = sqlnorm.load(source, into=postgres.url, replace=True)
+        assert [table.name for table in report.tables] == ["notes"]
+        assert "left out `sqlnorm_tables`" in report.sources[0].notes[-1]
+    assert sqlnorm.load(source, into=postgres.url, **NOT_READ).skipped == ["notes"]
+
+
+def test_appending_waits_for_a_load_that_is_copying_the_records(mariadb, tmp_path):
+    sqlnorm.load(write_sql(tmp_path, notes("a", name="one")), into=mariadb.url)
+    mariadb.query("CREATE TABLE notes (id int, body text)")
+    append = threading.Thread(
+        target=sqlnorm.load,
+        args=[write_sql(tmp_path, notes("b"))],
+        kwargs={"into": mariadb.url, "data_only": True},
+    )
+    waiting = (
+        "SELECT 1 FROM information_schema.processlist WHERE db = database() AND state = 'User lock'"
+    )
+    with (
+        closing(databases.connect(mariadb.url, Options())) as load,
+        load._scratch("sqlnorm_tables"),
+    ):
+        append.start()
+        while not mariadb.query(waiting):
+            assert append.is_alive()
+    append.join()
+    assert bodies(mariadb) == ["b"]
+
+
+def test_a_port_that_would_wrap_round_is_refused():
+    with pytest.raises(sqlnorm.UsageError, match="PORT"):
+        MysqlAddress.parse("mysql://localhost:99999/wiki")

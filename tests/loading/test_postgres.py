@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 import sqlnorm
+from sqlnorm.databases import postgres_connection
 from tests.loading.dumps import bodies, notes
 from tests.support import oracle
 from tests.support.paths import FIXTURES, shared_files
@@ -166,3 +167,18 @@ def test_libpqs_own_settings_work(postgres, tmp_path, monkeypatch):
     monkeypatch.setenv("PGSERVICE", "wiki")
     sqlnorm.load(write_sql(tmp_path, notes("a")), into="postgresql://")
     assert bodies(postgres) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("url", "user", "password"),
+    [
+        ("postgresql://me@corp:secret@host/db", "me@corp", "secret"),
+        ("postgresql://me:12/se?c@ret@host/db", "me", "12/se?c@ret"),
+        ("postgresql://me:secret@host/db?application_name=a@b", "me", "secret"),
+        ("postgresql://host:5432/db?user=me@corp&password=a@b", "me@corp", "a@b"),
+        ("postgresql://me@host:5432/db?password=a@b", "me", "a@b"),
+    ],
+)
+def test_no_part_of_a_password_is_taken_for_the_host(url, user, password):
+    found = psycopg.conninfo.conninfo_to_dict(postgres_connection._escaped(url))
+    assert (found["host"], found["user"], found["password"]) == ("host", user, password)
