@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -11,19 +12,18 @@ import pyarrow as pa
 
 from sqlnorm import machine
 from sqlnorm.errors import SourceLost, UsageError
-from sqlnorm.findings import Finding
 from sqlnorm.normalize.forecast import Forecast, Weigh
 from sqlnorm.normalize.intake import Intake, Needs, Prepared
-from sqlnorm.normalize.plan import Plan, make_plan
+from sqlnorm.normalize.outcome import outlined, settle
+from sqlnorm.normalize.plan import Plan, describe_header, make_plan
 from sqlnorm.normalize.spill import SpillFile
 from sqlnorm.normalize.spool import Store
 from sqlnorm.normalize.table import Chunk, NormalTable
 from sqlnorm.normalize.unmet import Unmet
 from sqlnorm.options import Options, as_list, parse_size
-from sqlnorm.portable import Description
 from sqlnorm.schema.references import References
 from sqlnorm.sources.base import Contents, Request, Rows, Source, SourceTable
-from sqlnorm.text import counted, listed, printable
+from sqlnorm.text import printable
 from sqlnorm.workers import Workers
 
 if TYPE_CHECKING:
@@ -83,17 +83,7 @@ class Job:
     def _request(self) -> Request:
         tables, define = as_list(self.options.table), self.references.define
         request = Request(tables, define, 1 << 20, lambda _: None, self.options.allow_incomplete)
-        return replace(request, describe=self._describe)
-
-    def _describe(self, name: str, columns: Sequence[str]) -> Description | None:
-        """For portable rows with only a header, if a reference knows their columns."""
-        known = self.references.define(name, columns)
-        if not known or not all(map(known.find, columns)):
-            return None
-        # The rows may lack the key, but then its index is gone and another may take its place.
-        table = known.without(set(known.column_names) - {known[column].name for column in columns})
-        options = Options(text=self.options.text, columns=columns, extra_columns="keep")
-        return make_plan(table, self.references, options).description
+        return replace(request, describe=partial(describe_header, self.references, self.options))
 
     def peek(self, source: Source, *, to_the_end: bool = False) -> Normalized:
         """The definitions alone, from no more of the source than they need."""
@@ -203,7 +193,9 @@ class Job:
                 for prepared in self.workers.map(prepare, with_intakes(batches)):
                     forecast.see(prepared.ordered.rows.batch)
                     prepared.intake.add(prepared)
-        tables = [self._settled(source, table, intakes.get(table)) for table in contents.tables]
+        tables = [self._table(source, table, intakes.get(table)) for table in contents.tables]
+        for table, as_read in zip(tables, contents.tables, strict=True):
+            settle(table, intakes.get(as_read))
         if contents.complete is None:
             contents.notes.append(
                 f"{source.name} has no ending of its own, so a cut between rows might not show"
@@ -212,41 +204,8 @@ class Job:
 
     def _table(self, source: Source, table: SourceTable, intake: Intake | None) -> NormalTable:
         plan = intake.plan if intake and intake.plan.dump == table.definition else self._plan(table)
-        findings, notes = list(plan.findings), list(table.notes)
-        if not table.names_columns:
-            message = "the INSERTs name no columns: named in every INSERT and COPY"
-            findings.append(Finding("no-column-list", None, message, drift=True))
-        if plan.table.left_out:
-            notes.append(f"left out: {', '.join(plan.table.left_out)}")
-        if plan.sort_key and not plan.table.key:
-            notes.append(
-                f"--columns leaves out some of {listed(plan.sort_key)}: no key is declared"
-            )
-        rows = intake.rows if intake else 0
-        if self._condition:
-            kept = f"keeps {rows:,} of {counted(table.rows, 'row')}"
-            fits = self._condition_for(plan)
-            notes.append(
-                f"--where {kept if fits else 'names none of its columns: all rows are kept'}"
-            )
-        is_sorted = self.options.sort and bool(plan.sort_key)
-        return NormalTable(plan, source.name, table.database, rows, is_sorted, findings, notes)
-
-    def _settled(self, source: Source, read: SourceTable, intake: Intake | None) -> NormalTable:
-        table = self._table(source, read, intake)
-        key = table.plan.sort_key
-        if not intake:
-            message = "the table has no rows: its outputs are empty, with their types"
-            table.findings.append(Finding("empty-table", None, message, drift=False))
-            return table
-        intake.settle(key)
-        table.spool, table.tally = intake.spool, intake.tally
-        if key and not self.options.sort:
-            table.notes.append("--no-sort: rows stay in input order, and keys were not compared")
-        elif key and not intake.spool.was_in_order:
-            message = f"the rows are out of key order: sorted by {listed(key)}"
-            table.findings.append(Finding("row-order", None, message, drift=True))
-        return table
+        is_filtered = self._condition_for(plan) is not None
+        return outlined(plan, table, source.name, self.options, intake, is_filtered)
 
     def _account_for(
         self, source: Source, contents: Contents, tables: list[NormalTable]

@@ -1,6 +1,6 @@
 """What one table becomes: its definition, its key, and each column's portable type."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -66,6 +66,19 @@ def make_plan(
     as_text = description.as_text | set(columns_called(as_list(options.text), whole).values())
     table = _with_columns(whole, comma_list(options.columns))
     return Plan(dump, whole, replace(description, table=table, as_text=as_text), findings)
+
+
+def describe_header(
+    references: References, options: Options, name: str, columns: Sequence[str]
+) -> Description | None:
+    """For portable rows with only a header, if a reference knows their columns."""
+    known = references.define(name, columns)
+    if not known or not all(map(known.find, columns)):
+        return None
+    # The rows may lack the key, but then its index is gone and another may take its place.
+    table = known.without(set(known.column_names) - {known[column].name for column in columns})
+    as_they_are = Options(text=options.text, columns=columns, extra_columns="keep")
+    return make_plan(table, references, as_they_are).description
 
 
 def _reconciled(
