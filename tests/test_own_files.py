@@ -2,6 +2,7 @@
 
 import lzma
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -9,9 +10,10 @@ import pytest
 import sqlnorm
 from tests.support.oracle import exact_rows
 from tests.support.paths import FIXTURES
-from tests.support.running import converted, rows_in, tables_in, write_sql
+from tests.support.running import checked, converted, rows_in, tables_in, write_sql
 from tests.support.samples import EVERY_TYPE
 
+PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
 ZERO_DATES = """
 CREATE TABLE posts (id int PRIMARY KEY, day date);
 INSERT INTO posts VALUES (1, '0000-00-00'), (2, NULL), (3, '2020-01-02');
@@ -100,3 +102,35 @@ def test_a_folder_gives_each_table_once(tmp_path):
     sqlnorm.convert(tmp_path, output=tmp_path, to=["csv", "parquet", "mysql", "postgres"])
     sqlnorm.convert(FIXTURES / "examplewiki-20261201-page.sql.gz", output=tmp_path, to="parquet")
     assert [table.name for table in sqlnorm.check(tmp_path).tables] == ["posts", "page"]
+
+
+def test_csv_that_duckdb_saved_holds_the_same_rows(tmp_path):
+    with duckdb.connect() as connection:
+        connection.execute("SET TimeZone = 'UTC'")
+        connection.read_parquet(str(written(PAGE, tmp_path, "parquet"))).to_csv(
+            str(tmp_path / "page.csv")
+        )
+    assert rows_in(tmp_path / "page.csv") == rows_in(PAGE)
+
+
+def test_csv_takes_other_spellings_but_no_rounded_integer(tmp_path):
+    text = "page_id,page_random,page_len\r\n1,1e-05,12.0\r\n\r\n2,0.0,3\r\n\r\n"
+    assert rows_in(write_sql(tmp_path, text, "page.csv")) == [[1, 1e-5, 12], [2, 0, 3]]
+    with pytest.raises(sqlnorm.DumpError, match=r"row 3 .*`page_len` holds '1.2E\+9'"):
+        rows_in(write_sql(tmp_path, text + "3,0.5,1.2E+9\r\n", "page.csv"))
+
+
+def test_a_blank_line_is_no_row_of_several_columns(tmp_path):
+    assert checked(write_sql(tmp_path, "a,b\n\n", "none.csv")).rows == 0
+    table = checked(write_sql(tmp_path, "a,b\n1,x\n\n", "sales-2024-01.csv"))
+    assert (table.name, table.rows) == ("sales-2024-01", 1)
+
+
+def test_a_query_refuses_parquet_whose_columns_were_changed(tmp_path):
+    path = written(PAGE, tmp_path, "parquet")
+    table = pq.read_table(path).replace_schema_metadata(
+        {"sqlnorm": pq.read_metadata(path).metadata[b"sqlnorm"]}
+    )
+    pq.write_table(table.drop_columns("page_len"), path)
+    with pytest.raises(sqlnorm.DumpError, match="columns of its description"):
+        sqlnorm.query("SELECT count(*) FROM page", path)

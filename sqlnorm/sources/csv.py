@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from sqlnorm.column_types import ColumnType
-from sqlnorm.errors import DumpError, IncompleteDump
+from sqlnorm.errors import BadValue, DumpError, IncompleteDump
 from sqlnorm.limits import ROW_BYTES
 from sqlnorm.model import Column, Table
 from sqlnorm.native import times
@@ -23,9 +23,8 @@ from sqlnorm.progress import Advance
 from sqlnorm.sources.base import Request
 from sqlnorm.sources.files import CHUNK_BYTES, chunks_of, name_of
 from sqlnorm.sources.portable_rows import PortableSource
-from sqlnorm.text import named
+from sqlnorm.text import excerpt, printable
 
-_PARSING = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
 _FIRST_ROW = re.compile(rb'((?:[^"\n]++|"[^"]*+")*+\n)')
 _TEXT = ColumnType("longtext", charset="utf8mb4")
 _GUESSES = (
@@ -67,7 +66,10 @@ def _blocks(path: Path, advance: Advance) -> Iterator[bytes]:
                 raise DumpError(f"{name_of(path)} has a row of over 1 GiB. Is a quote left open?")
         if pieces and not size:
             return
-    raise IncompleteDump(f"{name_of(path)} is incomplete: it does not end with a whole row.")
+    lack = (
+        "a quote is left open" if quotes % 2 else "it does not end with a whole row and a line end"
+    )
+    raise IncompleteDump(f"{name_of(path)} is incomplete: {lack}.")
 
 
 def _header_and_rows(path: Path, advance: Advance) -> tuple[list[str], Iterator[bytes]]:
@@ -75,6 +77,11 @@ def _header_and_rows(path: Path, advance: Advance) -> tuple[list[str], Iterator[
     first = next(blocks)
     _, header, rows = _FIRST_ROW.split(first, maxsplit=1)
     return _header(header, path), filter(None, chain([rows], blocks))
+
+
+def _parsing(columns: int) -> csv.ParseOptions:
+    """A blank line is a NULL in a table of one column, and no row in any other."""
+    return csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=columns > 1)
 
 
 def _parse(block: bytes, names: list[str], path: Path) -> pa.Table:
@@ -89,17 +96,19 @@ def _parse(block: bytes, names: list[str], path: Path) -> pa.Table:
         column_names=names, use_threads=False, block_size=len(block) + 2, skip_rows=1
     )
     try:
-        return csv.read_csv(io.BytesIO(b"-\n" + block), reading, _PARSING, converting)
+        return csv.read_csv(io.BytesIO(b"-\n" + block), reading, _parsing(len(names)), converting)
     except pa.ArrowInvalid as error:
         raise DumpError(f"{name_of(path)} is not CSV as sqlnorm writes it: {error}") from None
 
 
 def _header(block: bytes, path: Path) -> list[str]:
     try:
-        names: list[str] = csv.read_csv(io.BytesIO(block), parse_options=_PARSING).column_names
+        names: list[str] = csv.read_csv(io.BytesIO(block), parse_options=_parsing(1)).column_names
     except (pa.ArrowInvalid, UnicodeDecodeError) as error:
         raise DumpError(f"{name_of(path)} is not CSV as sqlnorm writes it: {error}") from None
-    if len({name.lower() for name in names if name}) < len(names):
+    if not all(names):
+        raise DumpError(f"{name_of(path)} has a column with no name. In pandas, pass index=False.")
+    if len({name.lower() for name in names}) < len(names):
         raise DumpError(f"{name_of(path)} has no header of distinct column names.")
     return names
 
@@ -123,6 +132,38 @@ def _typed(values: pa.Array, wanted: pa.DataType) -> pa.Array | None:
     return typed if is_finite and as_text(typed).equals(values) else None
 
 
+def _respelled(values: pa.Array, wanted: pa.DataType) -> pa.Array | None:
+    """The values in a type, if they are spelled as pandas or DuckDB would save them again."""
+    if wanted == pa.float64():
+        with suppress(ValueError):
+            typed = values.cast(wanted)
+            return None if pc.is_finite(typed).false_count else typed
+    elif pa.types.is_integer(wanted):  # With a NULL among them, pandas makes them floats.
+        return _typed(pc.replace_substring_regex(values, r"^(-?\d{1,15})\.0$", r"\1"), wanted)
+    elif pa.types.is_timestamp(wanted):
+        values = pc.replace_substring_regex(values, r"\+00(:00)?$", "Z")
+        return _typed(pc.replace_substring(values, " ", "T"), wanted)
+    return None
+
+
+def _column(values: pa.Array, field: pa.Field) -> pa.Array:
+    def read(text: pa.Array) -> pa.Array | None:
+        typed = _typed(text, field.type)
+        return _respelled(text, field.type) if typed is None else typed
+
+    if (typed := read(values)) is not None:
+        return typed
+    start, stop = 0, len(values)
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        start, stop = (start, middle) if read(values[start:middle]) is None else (middle, stop)
+    problem = (
+        f"holds '{excerpt(values[start].as_py().encode())}', which is not {field.type} as sqlnorm "
+        f"writes it. Pass --text {printable(field.name)} to keep the column as text."
+    )
+    raise BadValue(start, field.name, problem)
+
+
 class CsvFiles(PortableSource):
     """A file, or the parts of one."""
 
@@ -143,7 +184,9 @@ class CsvFiles(PortableSource):
     def describe(self, request: Request) -> Description:
         if not self.description:
             names, _ = _header_and_rows(self.paths[0], lambda _: None)
-            table = unquote(self.stem.rpartition("-")[2]) or self.stem
+            table = unquote(self.stem.rpartition("-")[2])
+            if not table or table.isdigit():  # As in sales-2024-01.
+                table = self.stem
             self.description = request.describe(table, names) or self._guessed(table, names)
         return self.description
 
@@ -165,13 +208,11 @@ class CsvFiles(PortableSource):
         return Description(Table(table, tuple(map(Column, names, types)), charset="utf8mb4"))
 
     def batches(self, description: Description, request: Request) -> Iterator[pa.RecordBatch]:
-        schema = description.schema
+        schema, rows = description.schema, 0
         for batch in self._text_batches(schema.names, request.advance):
-            arrays = [_typed(batch[field.name], field.type) for field in schema]
-            for field, values in zip(schema, arrays, strict=True):
-                if values is None:
-                    raise DumpError(
-                        f"{self.name}: column {named(field.name)} does not hold {field.type} "
-                        f"values as sqlnorm writes them. Pass --text {field.name} to keep its text."
-                    )
+            try:
+                arrays = [_column(batch[field.name], field) for field in schema]
+            except BadValue as bad:
+                raise bad.located(self.name, description.table.name, rows) from None
+            rows += batch.num_rows
             yield pa.RecordBatch.from_arrays(arrays, schema.names)

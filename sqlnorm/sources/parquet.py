@@ -13,6 +13,8 @@ from sqlnorm.sources.base import Request
 from sqlnorm.sources.files import name_of
 from sqlnorm.sources.portable_rows import PortableSource
 
+_AS_PLAIN_PARQUET = "A query can still read it, as FROM 'FILE.parquet'."
+
 
 @contextmanager
 def opened(path: Path) -> Iterator[pq.ParquetFile]:
@@ -28,11 +30,18 @@ def metadata_of(path: Path) -> dict[bytes, bytes]:
         return file.metadata.metadata or {}
 
 
+def _require_columns(file: pq.ParquetFile, schema: pa.Schema, path: Path) -> None:
+    if not file.schema_arrow.equals(schema):
+        raise DumpError(
+            f"{name_of(path)} does not have the columns of its description. {_AS_PLAIN_PARQUET}"
+        )
+
+
 def row_groups(path: Path, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
     """We write groups of a bounded size, so one at a time is little."""
     with opened(path) as file:
-        if schema and not file.schema_arrow.equals(schema):
-            raise DumpError(f"{name_of(path)} does not have the columns of its description.")
+        if schema:
+            _require_columns(file, schema, path)
         for group in range(file.num_row_groups):
             yield from file.read_row_group(group).to_batches()
 
@@ -40,9 +49,14 @@ def row_groups(path: Path, schema: pa.Schema | None = None) -> Iterator[pa.Recor
 def description_of(path: Path) -> Description:
     metadata = metadata_of(path)
     if METADATA_KEY not in metadata:
-        is_ours = any(key.startswith(METADATA_KEY) for key in metadata)
-        what = "a change set, for `sqlnorm apply`" if is_ours else "not from `sqlnorm convert`"
-        raise DumpError(f"{name_of(path)} is {what}, so it is no source.")
+        if any(key.startswith(METADATA_KEY) for key in metadata):
+            raise DumpError(
+                f"{name_of(path)} is a change set, for `sqlnorm apply`, so it is no source."
+            )
+        raise DumpError(
+            f"{name_of(path)} is not from `sqlnorm convert`, or another program has saved it again "
+            f"without its definition, so it is no source. {_AS_PLAIN_PARQUET}"
+        )
     return Description.from_json(metadata[METADATA_KEY], name_of(path))
 
 
@@ -54,7 +68,11 @@ class ParquetFiles(PortableSource):
         self.size = sum(path.stat().st_size for path in paths)
 
     def describe(self, request: Request) -> Description:
-        return description_of(self.paths[0])
+        description = description_of(self.paths[0])
+        for path in self.paths:  # Now, since a query has DuckDB read the rows.
+            with opened(path) as file:
+                _require_columns(file, description.schema, path)
+        return description
 
     def batches(self, description: Description, request: Request) -> Iterator[pa.RecordBatch]:
         for path in self.paths:
