@@ -259,3 +259,10 @@ def test_schema_takes_mediawikis_own_files(text, tmp_path):
     assert rows[0] == [1, "A", None, "2020-01-02T03:04:05Z", None]
     assert "column-type" not in [kind for kind, _, _ in found_in(dump, schema=schema)]
     assert b"ADD KEY `title` (`n_title`(60), `n_id`)" in converted(dump, "mysql", schema=schema)
+
+
+def test_a_schema_file_that_lacks_the_table_is_noted(tmp_path):
+    schema = tmp_path / "schema.sql"
+    schema.write_text("CREATE TABLE other (id int);")
+    table = checked("CREATE TABLE t (id int);", schema=schema)
+    assert table.notes == ["--schema has no table like it: it keeps its own definition"]

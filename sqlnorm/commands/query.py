@@ -1,7 +1,6 @@
 import tempfile
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,6 @@ from sqlnorm.querying.copies import Copies
 from sqlnorm.querying.session import Session
 from sqlnorm.sinks.single import SingleOutput
 from sqlnorm.sources.base import Source
-from sqlnorm.workers import Workers
 
 if TYPE_CHECKING:
     import pandas
@@ -62,12 +60,13 @@ def query(
     file = SingleOutput.at(output, results.FORMATS, inputs, force=force) if output else None
     with ExitStack() as cleanup, duck.interruptible():
         cleanup.callback(cache_folder.trim, inputs)
-        job = cache(lambda: cleanup.enter_context(Job(settings, near=cache_folder.folder())))
+        job = cleanup.enter_context(Job(settings, near=cache_folder.folder()))
         parent = settings.temp_dir or machine.default_temp_dir()
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory("", "sqlnorm-", parent)))
-        if settings.table or settings.text:
-            job().look_ahead(found)
-        copies = [Copies(source, settings, job, scratch / str(n)) for n, source in enumerate(found)]
+        copies = [Copies(source, job, scratch / str(n)) for n, source in enumerate(found)]
+        job.look_ahead(
+            [source for source in found if source.can_be_reread]
+        )  # Pipes have been read.
         memory = settings.memory and f"{max(parse_size(settings.memory), duck.LEAST_MEMORY)}B"
         connection = duck.connect(
             threads=settings.threads, memory_limit=memory, temp_directory=str(scratch / "duckdb")
@@ -80,8 +79,7 @@ def query(
         try:
             with settings.progress.stage("querying", None, "steps"):
                 if file:
-                    workers = Workers(settings.threads or machine.usable_cores())
-                    with closing(workers), file.opened(workers) as out:
+                    with file.opened(job.workers) as out:
                         answer.rows = results.write(relation, file.target.format.name, out)
                 elif preview is not None:
                     answer.table, answer.rows = results.preview(relation, preview)

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from sqlnorm.changes.diffing import only_table
-from sqlnorm.commands.diff import one_source
+from sqlnorm.commands.sources import find_sources
 from sqlnorm.errors import UsageError
 from sqlnorm.findings import Finding
 from sqlnorm.model import Table
 from sqlnorm.normalize.intake import Needs
-from sqlnorm.normalize.job import Job
+from sqlnorm.normalize.job import Job, Normalized
 from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import Location, Options
 from sqlnorm.sources.base import Source
+from sqlnorm.text import named
 
 if TYPE_CHECKING:
     import pandas
@@ -24,7 +24,22 @@ if TYPE_CHECKING:
 def read(source: Location, table: str | None = None, **options: Any) -> "TableReader":
     """Open one table of a source. Its rows are read when they are first asked for."""
     settings = Options(table=table or (), **options)
-    return TableReader(one_source(source, settings), settings)
+    found = find_sources([source], settings)
+    if len(found) > 1 and table:
+        with Job(settings) as job:
+            found = [each for each in found if job.outline(each).tables]
+            job.require_all_met()
+    if len(found) > 1:
+        names = ", ".join(each.name for each in found)
+        raise UsageError(f"{source} holds several sources. Name one of them: {names}.")
+    return TableReader(found[0], settings)
+
+
+def _only_table(source: Source, read: Normalized) -> NormalTable:
+    if len(read.tables) != 1:
+        names = ", ".join(map(named, [*(table.name for table in read.tables), *read.passed_over]))
+        raise UsageError(f"choose one table of {source.name} with table=. It has: {names}.")
+    return read.tables[0]
 
 
 class TableReader:
@@ -40,13 +55,13 @@ class TableReader:
         self._closing = weakref.finalize(self, self._cleanup.close)
         self._job = self._cleanup.enter_context(Job(options))
         self._was_started = False
-        self._outline = self._peek() or self._table
+        self._outline: NormalTable = self._peek() or self._table
 
     def _peek(self) -> NormalTable | None:
         if not self._source.can_be_reread:
             return None
         found = self._job.outline(self._source)
-        table = only_table(self._source, found)
+        table = _only_table(self._source, found)
         self._job.require_all_met()
         # Only the rows tell whether a generated column has values, or what key follows them.
         is_settled = not any(column.generated for column in table.plan.dump.columns)
@@ -59,7 +74,8 @@ class TableReader:
         self._was_started = True
         read = self._cleanup.enter_context(self._job.read(self._source, Needs()))
         self._job.require_all_met()
-        return only_table(self._source, read)
+        self._outline = _only_table(self._source, read)  # A key may have followed the rows.
+        return self._outline
 
     @property
     def _table(self) -> NormalTable:
@@ -102,7 +118,9 @@ class TableReader:
         return pa.Table.from_batches(taken, self.schema).slice(0, rows)
 
     def batches(self) -> Generator[pa.RecordBatch, None, None]:
-        yield from self._table.batches()
+        for batch in self._table.batches():
+            yield batch
+            self._require_open()
 
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self._table.schema)

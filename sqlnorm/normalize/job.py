@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from sqlnorm.normalize.where import Condition
 
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 16, 32)  # Long enough for a server to restart.
+SMALL_SOURCE_BYTES = 4 << 20  # Passing over this much, even compressed, is hardly felt.
 
 
 @dataclass(frozen=True)
@@ -100,19 +101,24 @@ class Job:
         """A table's portable rows as they come, for a caller that will stop early."""
         store = Store(self.budget, SpillFile(None), self.workers)
         condition = self._condition_for(table.plan)
-        with closing(
-            source.read(replace(self._request(), batch_bytes=1 << 16), Contents())
-        ) as read:
+        request = replace(self._request(), batch_bytes=1 << 16)
+        with closing(source.read(request, Contents())) as read:
             for rows in read:
-                intake = Intake(
-                    self._plan(rows.table), source.name, store, Needs(), False, condition
-                )
+                if rows.table.definition.name != table.name:
+                    continue
+                plan = self._plan(rows.table)
+                intake = Intake(plan, source.name, store, Needs(), False, condition)
                 yield Chunk(table, intake.prepare(rows).ordered.rows.batch).portable
 
     def outline(self, source: Source) -> Normalized:
         """Every table's definition, even if that takes a pass over the whole source."""
         found = self.peek(source)
-        return found if is_all_of(source, found) else self.peek(source, to_the_end=True)
+        # users.sql may go on after `users`. Wikimedia's files hold one table each.
+        is_wiki = any(table.plan.description.is_mediawiki for table in found.tables)
+        takes_name_on_trust = is_wiki or (source.size or 0) > SMALL_SOURCE_BYTES
+        if found.complete or (takes_name_on_trust and is_all_of(source, found)):
+            return found
+        return self.peek(source, to_the_end=True)
 
     def look_ahead(self, sources: Sequence[Source]) -> None:
         """Refuse a mistyped name before the long work, unless a source can be read only once."""

@@ -22,6 +22,8 @@ def outlined(
     if not table.names_columns:
         message = "the INSERTs name no columns: named in every INSERT and COPY"
         findings.append(Finding("no-column-list", None, message, drift=True))
+    if options.schema and not plan.description.reference:
+        notes.append("--schema has no table like it: it keeps its own definition")
     if plan.table.left_out:
         notes.append(f"left out: {', '.join(plan.table.left_out)}")
     if plan.sort_key and not plan.table.key:

@@ -60,4 +60,5 @@ class Condition:
                 return kept.to_arrow_table()[0].combine_chunks().sort()
         except duckdb.Error as error:
             columns = ", ".join(plan.whole.column_names)
-            raise UsageError(f"--where: {error}\n{plan.table.name} has: {columns}") from None
+            problem = str(error).partition("\n\nLINE ")[0]  # That would quote our own SQL.
+            raise UsageError(f"--where: {problem}\n{plan.table.name} has: {columns}") from None

@@ -3,20 +3,19 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from sqlnorm import __version__, cache_folder, duck
+from sqlnorm.normalize.intake import Needs
+from sqlnorm.normalize.job import Job, Normalized
 from sqlnorm.options import Options
+from sqlnorm.sinks.base import pour
 from sqlnorm.sinks.files import PendingFiles
 from sqlnorm.sources.base import Source
-
-if TYPE_CHECKING:
-    from sqlnorm.normalize.job import Job, Normalized
 
 _FORMAT_VERSION = 1
 _ENDS_BYTES = 1 << 20
@@ -47,20 +46,28 @@ def _identity(source: Source, options: Options) -> str:
     return digest.hexdigest()[:32]
 
 
+def _folder_in_cache(source: Source, options: Options) -> Path | None:
+    if source.size is None:
+        return None
+    folder = cache_folder.folder() / "tables" / _identity(source, options)
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        os.utime(folder)
+    except OSError:  # Many containers have no home to write to.
+        return None
+    return folder
+
+
 class Copies:
-    def __init__(
-        self, source: Source, options: Options, job: Callable[[], "Job"], scratch: Path
-    ) -> None:
-        """Copies of files go in the cache, and those of pipes and live databases in `scratch`."""
+    def __init__(self, source: Source, job: Job, scratch: Path) -> None:
+        """Copies of files go in the cache, if that can be written, and all others in `scratch`."""
         self.source, self._job = source, job
         is_parquet = source.paths and all(path.suffix == ".parquet" for path in source.paths)
-        self._is_its_own_copy = bool(is_parquet) and options.signature() == Options().signature()
-        self.folder = scratch
-        if source.size is not None:
-            self.folder = cache_folder.folder() / "tables" / _identity(source, options)
-        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        is_as_written = job.options.signature() == Options().signature()
+        self._is_its_own_copy = bool(is_parquet) and is_as_written
+        self.folder = _folder_in_cache(source, job.options) or scratch
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        os.utime(self.folder)
         self._lock = FileLock(self.folder / "lock")
         with self._lock:
             self.tables = self._read_listing() or self._list()
@@ -68,16 +75,16 @@ class Copies:
     def _read_listing(self) -> list[Listed] | None:
         try:
             listing = json.loads((self.folder / cache_folder.LISTING).read_bytes())
-        except FileNotFoundError:
+            return [Listed(**table) for table in listing["tables"]]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
-        return [Listed(**table) for table in listing["tables"]]
 
     def _list(self) -> list[Listed]:
         if not self.source.can_be_reread:
             self.tables = []
             self._convert(unwanted=())
             return self.tables
-        self.tables = _listed(self._job().outline(self.source))
+        self.tables = _listed(self._job.outline(self.source))
         with PendingFiles() as files:
             self._write_listing(files)
         return self.tables
@@ -105,11 +112,9 @@ class Copies:
                 self._convert(unwanted={table.name for table in self.tables} - missing)
 
     def _convert(self, unwanted: Collection[str]) -> None:
-        from sqlnorm.normalize.intake import Needs
-        from sqlnorm.sinks.base import pour
         from sqlnorm.sinks.parquet import ParquetSink
 
-        job = self._job()
+        job = self._job
         with job.read(self.source, Needs(), unwanted=unwanted) as read, PendingFiles() as files:
             numbers = {(table.database, table.name): n for n, table in enumerate(self.tables)}
             for table, listed in zip(read.tables, _listed(read), strict=True):
@@ -121,7 +126,7 @@ class Copies:
             self._write_listing(files)
 
 
-def _listed(read: "Normalized") -> list[Listed]:
+def _listed(read: Normalized) -> list[Listed]:
     notes = read.notes if read.complete is False else []
     return [
         Listed(

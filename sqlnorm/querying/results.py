@@ -1,7 +1,7 @@
 """A query's rows in our own formats, spelled as `convert` spells them."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import duckdb
 import pyarrow as pa
@@ -57,7 +57,22 @@ def _printable(relation: duckdb.DuckDBPyRelation, for_json: bool) -> Iterator[pa
             if is_json:
                 values = pa.ExtensionArray.from_storage(pa.json_(), values)
             arrays.append(values.cast(UTC_TIME) if getattr(values.type, "tz", None) else values)
-        yield pa.RecordBatch.from_arrays(arrays, relation.columns)
+        yield pa.RecordBatch.from_arrays(arrays, _distinct(relation.columns))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Readers of JSON and Parquet would lose one of two columns with one name.
+
+    >>> _distinct(["id", "id", "id_1"])
+    ['id', 'id_2', 'id_1']
+    """
+    distinct: list[str] = []
+    for name in names:
+        if name in distinct:
+            others = (f"{name}_{number}" for number in count(1))
+            name = next(other for other in others if other not in (*names, *distinct))
+        distinct.append(name)
+    return distinct
 
 
 def write(relation: duckdb.DuckDBPyRelation, format_name: str, out: Writer) -> int:
@@ -82,9 +97,10 @@ def _write_parquet(relation: duckdb.DuckDBPyRelation, out: Writer) -> int:
     from sqlnorm.sinks.parquet import as_arrow_file
 
     # Arrow cannot write DuckDB's intervals to Parquet.
+    names = _distinct(relation.columns)
     columns = [
         f"#{n}{'::VARCHAR' * (kind.id == 'interval')} AS {duck.quote_name(name)}"
-        for n, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
+        for n, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1)
     ]
     reader, rows = relation.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS), 0
     with pq.ParquetWriter(as_arrow_file(out), reader.schema, compression="zstd") as writer:

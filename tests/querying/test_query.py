@@ -200,3 +200,37 @@ def test_a_duckdb_file_is_loaded_all_or_nothing(tmp_path):
     assert in_file(file, "SELECT body FROM notes") == [{"body": "old"}]
     sqlnorm.load(new, into=file, data_only=True)
     assert in_file(file, "SELECT body FROM notes") == [{"body": "old"}, {"body": "new"}]
+
+
+def test_a_file_named_after_its_first_table_may_hold_more(tmp_path):
+    more = "CREATE TABLE days (day date); INSERT INTO days VALUES ('2020-00-01');"
+    dump = write_sql(tmp_path, notes("a") + more, "notes.sql")
+    assert ask("FROM notes", dump) == [(1, "a")]
+    assert ask("FROM days", dump, text="day") == [("2020-00-01",)]
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path, monkeypatch):
+    dump = write_sql(tmp_path, notes("a"))
+    monkeypatch.setenv("SQLNORM_CACHE_DIR", str(tmp_path / "cache"))
+    ask("FROM notes", dump)
+    (listing,) = tmp_path.glob("cache/tables/*/listing.json")
+    listing.write_text("{")
+    assert ask("FROM notes", dump) == [(1, "a")]
+    monkeypatch.setenv("SQLNORM_CACHE_DIR", str(dump / "cache"))
+    assert ask("FROM notes", dump) == [(1, "a")]
+
+
+@pytest.mark.parametrize(
+    "option", [{"columns": "typo"}, {"where": "typo = 1"}, {"text": "typo"}, {"schema": "typo"}]
+)
+def test_a_mistyped_option_is_refused(option):
+    for _ in range(2):
+        with pytest.raises(sqlnorm.SqlnormError, match="typo"):
+            ask("FROM page", PAGE, **option)
+
+
+def test_columns_of_one_name_are_both_kept(tmp_path):
+    for name in ("both.jsonl", "both.parquet"):
+        sqlnorm.query("SELECT 1 AS id, 2 AS id", PAGE, output=tmp_path / name)
+    assert json.loads((tmp_path / "both.jsonl").read_text()) == {"id": 1, "id_1": 2}
+    assert pq.read_table(tmp_path / "both.parquet").to_pylist() == [{"id": 1, "id_1": 2}]

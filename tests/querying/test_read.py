@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import sqlnorm
+from sqlnorm.normalize import job
 from tests.support.paths import FIXTURES
 from tests.support.running import write_sql
 from tests.support.samples import EVERY_TYPE
@@ -57,7 +58,8 @@ def test_pandas_keeps_words_and_large_integers(tmp_path):
     )
 
 
-def test_head_stops_early(tmp_path):
+def test_head_stops_early(tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "SMALL_SOURCE_BYTES", 0)
     rows = ",".join(f"({n})" for n in range(50_000, 0, -1))
     table = sqlnorm.read(
         write_sql(
@@ -79,3 +81,28 @@ def test_a_table_must_be_chosen_among_several(tmp_path):
         sqlnorm.read(dump)
     assert list(sqlnorm.read(dump, "b")) == [{"y": 1}, {"y": 2}]
     assert sqlnorm.read(dump, "a").to_arrow().schema.names == ["x"]
+
+
+def test_head_has_no_rows_of_a_table_that_follows(tmp_path, monkeypatch):
+    sql = "CREATE TABLE a (x int PRIMARY KEY); INSERT INTO a VALUES (1);"
+    dump = write_sql(tmp_path, sql + "CREATE TABLE b (x int); INSERT INTO b VALUES (2);", "a.sql")
+    with pytest.raises(sqlnorm.UsageError, match=r"table=.*`a`, `b`"):
+        sqlnorm.read(dump)
+    monkeypatch.setattr(job, "SMALL_SOURCE_BYTES", 0)
+    assert sqlnorm.read(dump).head().to_pylist() == [{"x": 1}]
+
+
+def test_a_table_is_chosen_from_a_folder(tmp_path):
+    sqlnorm.convert(PAGE, LINKS, output=tmp_path, to="parquet")
+    assert sqlnorm.read(tmp_path, "pagelinks").to_arrow().num_rows == 69
+    with pytest.raises(sqlnorm.UsageError, match="no table `nope`"):
+        sqlnorm.read(tmp_path, "nope")
+    with pytest.raises(sqlnorm.UsageError, match=r"20150601-page\.sql.*20261201-page\.sql"):
+        sqlnorm.read(FIXTURES, "page")
+
+
+def test_closing_during_a_pass_is_an_error():
+    with sqlnorm.read(LINKS, memory="2k") as links:
+        next(batches := links.batches())
+    with pytest.raises(sqlnorm.UsageError, match="closed"):
+        next(batches)
