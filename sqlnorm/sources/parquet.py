@@ -13,7 +13,7 @@ from sqlnorm.sources.base import Request
 from sqlnorm.sources.files import name_of
 from sqlnorm.sources.portable_rows import PortableSource
 
-_AS_PLAIN_PARQUET = "A query can still read it, as FROM 'FILE.parquet'."
+_AS_PLAIN_PARQUET = "Read it with DuckDB itself, or convert the dump again."
 
 
 @contextmanager
