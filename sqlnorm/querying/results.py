@@ -7,6 +7,7 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm import duck
+from sqlnorm.errors import QueryError
 from sqlnorm.native.encode import as_text
 from sqlnorm.portable import UTC_TIME
 from sqlnorm.sinks.base import Writer
@@ -103,7 +104,11 @@ def _write_parquet(relation: duckdb.DuckDBPyRelation, out: Writer) -> int:
         for n, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1)
     ]
     reader, rows = relation.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS), 0
-    with pq.ParquetWriter(as_arrow_file(out), reader.schema, compression="zstd") as writer:
+    try:
+        writer = pq.ParquetWriter(as_arrow_file(out), reader.schema, compression="zstd")
+    except pa.ArrowNotImplementedError as error:
+        raise QueryError(f"Parquet cannot hold a column: cast it to VARCHAR. ({error})") from None
+    with writer:
         for batch in _each(reader):
             writer.write_batch(batch)
             rows += batch.num_rows

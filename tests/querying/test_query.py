@@ -234,3 +234,9 @@ def test_columns_of_one_name_are_both_kept(tmp_path):
         sqlnorm.query("SELECT 1 AS id, 2 AS id", PAGE, output=tmp_path / name)
     assert json.loads((tmp_path / "both.jsonl").read_text()) == {"id": 1, "id_1": 2}
     assert pq.read_table(tmp_path / "both.parquet").to_pylist() == [{"id": 1, "id_1": 2}]
+
+
+def test_a_type_that_parquet_lacks_is_refused(tmp_path):
+    done = cli("query", "SELECT [INTERVAL 1 DAY]", PAGE, "-o", tmp_path / "spans.parquet")
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "cast it to VARCHAR" in done.stderr
