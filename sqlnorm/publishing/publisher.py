@@ -15,6 +15,7 @@ from sqlnorm import machine
 from sqlnorm.download.names import NAMESPACES
 from sqlnorm.errors import SqlnormError
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.manifest import Table, now
 from sqlnorm.publishing.origins import Origin, open_origin
 from sqlnorm.publishing.plan import Job, Planner, expired
@@ -39,6 +40,7 @@ class Publisher:
         self._stopped = threading.Event()
         self._memory = settings.memory
         self._worth_resuming: set[Path] = set()
+        self._still_needed: set[str] = set()  # Runs that a failed change set starts from.
 
     def publish(self) -> PublishReport:
         with self._cleanup:
@@ -52,6 +54,7 @@ class Publisher:
                 self._run_all(jobs)
             for wiki in list(self._site.wikis):
                 self._tidy(wiki)
+                self._report_losses(wiki)
             self._site.write_top()
         if is_plan_whole:
             self._site.clear_staging(but=self._worth_resuming)
@@ -129,10 +132,13 @@ class Publisher:
             made = future.result()
         except (SqlnormError, OSError) as error:
             # The site says only that it failed: a message may quote a path, a server or a row.
-            self._report.failures.append(Failure(job.name, str(error)))
+            subject = f"the changes of {job.name}" if isinstance(task, ChangeTask) else job.name
+            self._report.failures.append(Failure(subject, str(error)))
             if task:
                 self._site.mark(run, task.table, "failed")
                 self._worth_resuming.add(task.staging)
+            if isinstance(task, ChangeTask):
+                self._still_needed.add(f"{run.wiki}/{task.since}")
             return
         if isinstance(made, Path):
             self._site.land_namespaces(run, made)
@@ -154,7 +160,20 @@ class Publisher:
         if not settings.wikis or wiki in settings.wikis:
             wanted = settings.choice_for(wiki).tables
             for run in expired(self._site.runs(wiki), wanted, settings.keep):
-                self._site.retire(run)
-                self._report.deleted.append(run.folder)
+                if run.folder not in self._still_needed:
+                    self._site.retire(run)
+                    self._report.deleted.append(run.folder)
         for run in self._site.runs(wiki):
-            self._site.settle(run)
+            self._site.forget_lost_changes(run)
+            if not self._site.lost(run):  # A torrent is made from the files.
+                self._site.settle(run)
+
+    def _report_losses(self, wiki: str) -> None:
+        """Files that went missing, and that no job has made again."""
+        for run in self._site.runs(wiki):
+            if lost := self._site.lost(run):
+                message = (
+                    f"{lost[0].name} is missing or cut, and was not made again. "
+                    "Restore it, publish from a source that has this run, or delete its folder."
+                )
+                self._report.failures.append(Failure(run.folder, message))

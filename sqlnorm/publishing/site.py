@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -46,12 +47,18 @@ def locked_site(settings: Settings) -> Iterator["Site"]:
         lock.release()
 
 
+def _our_index(path: Path) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        index: dict[str, Any] = json.loads(path.read_bytes())
+        if isinstance(index["sqlnorm"], dict):
+            return index
+    return None
+
+
 def _require_ours(root: Path) -> None:
     """Our indexes have common names, and must not replace anyone else's."""
-    with suppress(OSError, ValueError, TypeError, AttributeError):
-        index = json.loads((root / "index.json").read_bytes())
-        if "sqlnorm" in index:
-            return require_site_format(index, str(root))
+    if index := _our_index(root / "index.json"):
+        return require_site_format(index, str(root))
     is_empty = all(p.name.startswith((".", "lost+found")) for p in root.glob("*"))
     if not is_empty and not (root / WORK).is_dir():
         raise OutputError(f"{root} holds other files. A new site needs a folder of its own.")
@@ -70,6 +77,9 @@ class Site:
             if root / run.folder != path.parent:
                 raise DumpError(f"{path} is the manifest of {run.folder}. Move it back, or away.")
             self.wikis[run.wiki][run.date] = run
+        for path in root.glob("[a-z]*/index.json"):  # All of its runs may have been deleted.
+            if _our_index(path):
+                self.wikis.setdefault(path.parent.name, {})
 
     def runs(self, wiki: str) -> list[Run]:
         """The newest first."""
@@ -81,6 +91,9 @@ class Site:
 
     def has(self, run: Run, file: File) -> bool:
         return file.is_in(self._root / run.folder)
+
+    def lost(self, run: Run) -> list[File]:
+        return [file for file in run.files if not self.has(run, file)]
 
     def recover(self) -> None:
         """Finish what a killed publisher left half done, and bring the pages up to date."""
@@ -121,6 +134,13 @@ class Site:
         self._add(run, {file.name: staged(file.name) for file in made.change_files})
         table.changes = made.changes
         self._save(run, [name])
+
+    def forget_lost_changes(self, run: Run) -> None:
+        """The run that one starts from may be gone, and then nothing can make it again."""
+        for table in run.done.values():
+            if lost := [file for file in table.change_files if not self.has(run, file)]:
+                table.changes = None
+                self._withdraw(run, lost)
 
     def land_namespaces(self, run: Run, staged: Path) -> None:
         if earlier := run.namespaces:

@@ -3,9 +3,13 @@
 import gzip
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
+from sqlnorm.publishing.change_task import ChangeTask
+from sqlnorm.publishing.runners import LocalRunner
+from sqlnorm.publishing.worker import Outcome
 from tests.publishing.imitation import add_run
 from tests.publishing.sites import fixture_dump, published, put_dumps, read_json
 from tests.support.running import cli
@@ -163,3 +167,104 @@ def test_sync_from_wikimedias_own_layout_loads_in_full(mirror, postgres):
             == 1
         )
     assert postgres.query("SELECT dump_date FROM sqlnorm_tables") == [("20261201",)]
+
+
+def test_sync_keeps_rows_that_were_appended(site, target, tmp_path):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    more = put_dumps(tmp_path / "more", "xxwiki", DATES[0], {"redirect": redirects({9: "Z"})})
+    sqlnorm.load(more, into=into, data_only=True)
+    with pytest.raises(sqlnorm.DatabaseError, match="not a plain copy"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert titles(query) == ROWS[0] | {9: "Z"}
+
+
+def test_sync_refuses_a_table_in_a_database_without_records(site, target):
+    into, query = target
+    site.add(0)
+    query("CREATE TABLE redirect (a int)")
+    with pytest.raises(sqlnorm.DatabaseError, match="not a plain copy"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
+    assert titles(query) == ROWS[0]
+
+
+def test_sync_keeps_a_table_with_no_key_current(site, target):
+    into, query = target
+    keyless = TABLE.replace(" PRIMARY KEY", "")
+    for number in (0, 1):
+        site.add(number, redirects(ROWS[number], keyless))
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+        assert titles(query) == ROWS[number]
+    assert sqlnorm.sync("xxwiki", into=into, mirror=site.url).skipped == ["redirect"]
+
+
+def test_sync_follows_a_run_that_was_made_again(site, target):
+    into, query = target
+    site.add(0)
+    site.add(1)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    site.add(1, redirects({7: "X"}))
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert titles(query) == {7: "X"}
+    assert sqlnorm.sync("xxwiki", into=into, mirror=site.url).skipped == ["redirect"]
+
+
+def test_sync_says_so_when_the_mirror_is_behind(site, postgres, tmp_path):
+    site.add(0)
+    later = put_dumps(tmp_path / "later", "xxwiki", DATES[2], {"redirect": redirects(ROWS[2])})
+    sqlnorm.load(later, into=postgres.url)
+    done = cli("sync", "xxwiki", "--into", postgres.url, "--mirror", site.url)
+    assert "is of 20260301, after the mirror's 20260101" in done.stderr
+    assert titles(postgres.query) == ROWS[2]
+
+
+def test_sync_loads_in_full_when_a_change_set_cannot_be_had(site, postgres):
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=postgres.url, mirror=site.url)
+    site.add(1)
+    next(site.root.glob("xxwiki/2*/*changes*")).unlink()
+    (table,) = sqlnorm.sync("xxwiki", into=postgres.url, mirror=site.url).tables
+    assert "loaded in full, since the changes did not apply" in table.notes[-1]
+    assert titles(postgres.query) == ROWS[1]
+
+
+def test_a_run_stays_until_the_changes_from_it_are_made(site, tmp_path, monkeypatch):
+    site.add(0)
+    dumps = put_dumps(tmp_path / "dumps", "xxwiki", DATES[1], {"redirect": redirects(ROWS[1])})
+    run = LocalRunner.run
+
+    def fail_changes(runner, task):
+        return Outcome("the disk is full.") if isinstance(task, ChangeTask) else run(runner, task)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalRunner, "run", fail_changes)
+        report = sqlnorm.publish(dumps, output=site.root, keep=1)
+    assert [each.subject for each in report.failures] == ["the changes of xxwiki/20260201:redirect"]
+    assert report.deleted == []
+    report = published(dumps, site.root, keep=1)
+    assert (report.changes, report.deleted) == (["xxwiki/20260201:redirect"], ["xxwiki/20260101"])
+
+
+def test_a_lost_change_set_leaves_the_indexes(site, tmp_path):
+    site.add(0)
+    site.add(1, keep=1, base_url=site.url)
+    next(site.root.glob("xxwiki/2*/*changes*")).unlink()
+    published(tmp_path / "dumps", site.root, keep=1, base_url=site.url)
+    assert sqlnorm.verify(site.root).problems == []
+    assert "changes-from" not in (site.root / "xxwiki/20260201/index.html").read_text()
+
+
+def test_a_change_set_has_no_dropped_column_and_only_the_keys_of_deleted_rows(site):
+    def dump(rows):
+        return redirects(rows).replace(b"NULL)", b"'SECRET')")
+
+    site.add(0, dump({1: "Gone", 2: "B"}))
+    site.add(1, dump(ROWS[1]))
+    site.add(1, dump(ROWS[1]), drop_columns="redirect.rd_fragment")
+    (path,) = site.root.glob("xxwiki/2*/*changes*")
+    rows = pq.read_table(path).to_pylist()
+    assert len(rows) == 3
+    for private in ("SECRET", "rd_fragment", "Gone"):
+        assert private not in f"{rows} {pq.read_metadata(path).metadata}"
