@@ -17,6 +17,10 @@ def sqlnorm_command() -> None:
     \b
     Example:
       sqlnorm convert enwiki-20260101-page.sql.gz
+
+    \b
+    For completion in bash:
+      eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
     """
 
 

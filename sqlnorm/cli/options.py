@@ -38,7 +38,10 @@ engine = click.option("--engine", metavar="NAME", help="MySQL's storage engine, 
 
 def into(*, required: bool) -> Callable[[Command], Command]:
     help = "postgresql://..., mysql://... or FILE.duckdb."
-    return click.option("--into", required=required, metavar="DATABASE", help=help)
+    # As a path, it has the shell complete a file's name.
+    return click.option(
+        "--into", required=required, type=click.Path(), metavar="DATABASE", help=help
+    )
 
 
 formats = _together(
@@ -113,7 +116,7 @@ resources = _together(
         help="Spill rows to disk past this, such as 1G.  [default: a third of RAM, at most 4G]",
     ),
     click.option("--temp-dir", type=click.Path(file_okay=False), help="Where to spill rows."),
-    click.option("--threads", type=int, metavar="N", help="[default: the usable cores]"),
+    click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: the cores]"),
 )
 
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing unless the run fails.")

@@ -25,7 +25,7 @@ _folder = click.Path(file_okay=False)
 @click.argument("wiki")
 @click.argument("tables", metavar="[TABLE]...", nargs=-1)
 @click.option("--date", metavar="YYYYMMDD", help="This run.  [default: the newest that is done]")
-@click.option("--mirror", metavar="URL", help="Where from.  [default: dumps.wikimedia.org]")
+@options.mirror
 @click.option("-o", "--output", type=_folder, help="The folder to fill.  [default: .]")
 @click.option(
     "--format",
@@ -59,7 +59,7 @@ def _listing(report: "FetchReport") -> Iterator[str]:
         rows = {name: _sizes(sizes) for name, sizes in run.tables.items()} | run.unfinished
         width = max((len(printable(name)) for name in rows), default=0)
         for name, text in rows.items():
-            yield f"  {printable(name):{width}}  {printable(text)}"
+            yield summary.hanging(f"  {printable(name):{width}}  ", printable(text))
         if not rows:
             yield "  no tables"
 
@@ -80,16 +80,20 @@ def _fetched(report: "FetchReport") -> Iterator[str]:
 @click.command()
 @click.option("--config", type=click.Path(dir_okay=False), help="A TOML file. Options win over it.")
 @click.option(
-    "--from", "source", metavar="SOURCE", help="A folder of dumps, a mirror or a mysql:// URL."
+    "--from",
+    "source",
+    type=click.Path(),
+    metavar="SOURCE",
+    help="A folder of WIKI-DATE-TABLE.sql.gz files, a mirror or a mysql:// URL.",
 )
 @click.option("-o", "--output", type=_folder, help="The site's folder.")
-@click.option("--wiki", "wikis", multiple=True, metavar="NAME", help="Repeatable.  [default: all]")
+@click.option("--wiki", "wikis", multiple=True, metavar="NAME", help="Only this wiki. Repeatable.")
 @click.option(
     "--table",
     "tables",
     multiple=True,
     metavar="NAME",
-    help="Repeatable.  [default: those that Wikimedia makes public]",
+    help="Only this table. Repeatable.  [default: those that Wikimedia makes public]",
 )
 @click.option("--date", metavar="YYYYMMDD", help="Only this run; or the date of a live one.")
 @options.formats
@@ -103,13 +107,15 @@ def _fetched(report: "FetchReport") -> Iterator[str]:
 def publish(as_json: bool, quiet: bool, to: tuple[str, ...], **given: Any) -> int:
     """Keep a static site of normalized tables current.
 
-    It does only what is left to do, so run it from cron. Away from a terminal it prints nothing
-    unless a job fails.
+    Without --to it writes CSV, Postgres, MySQL and Parquet, and each table's changes from the run
+    before. It does only what is left to do, so run it from cron. Away from a terminal it prints
+    nothing unless a job fails.
 
     \b
     Examples:
       sqlnorm publish --from dumps/ -o site/
-      sqlnorm publish --from https://dumps.wikimedia.org --wiki simplewiki --keep 3 -o site/
+      sqlnorm publish --from https://dumps.wikimedia.org --wiki simplewiki \\
+          --keep 3 -o site/
       sqlnorm publish --config mirror.toml
     """
     with progress_bars(quiet) as progress:

@@ -41,6 +41,7 @@ def query(
     \b
     Examples:
       sqlnorm query "SELECT count(*) FROM page" page.sql.gz
+      sqlnorm query "DESCRIBE links" dumps/
       sqlnorm query "FROM links WHERE from_title = 'Malta'" dumps/ -o malta.csv
     """
     output = output or (None if sys.stdout.isatty() else "-")
@@ -51,7 +52,7 @@ def query(
     _print_table(answer)
     if not quiet:
         for note in answer.notes:
-            click.echo(f"note: {printable(note)}", err=True)
+            click.echo(summary.note(note), err=True)
         if output not in (None, "-"):
             click.echo(f"Wrote {counted(answer.rows, 'row')} to {printable(output)}.", err=True)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from math import ceil
 from typing import Self
 
 from rich import progress
@@ -20,17 +21,28 @@ def _in_rows(count: float) -> str:
     return f"{count:.0f} rows"
 
 
+def _rate(task: progress.Task) -> float:
+    """Up to now. Rich's own ends at the last advance, so it stands still while a block is packed.
+
+    The first advance is left out, as it may be what a download had before it was resumed.
+    """
+    done = task.completed - task.fields.get("first", 0)
+    return done / task.elapsed if done > 0 and task.elapsed else 0
+
+
 class _AmountAndRate(progress.ProgressColumn):
     def render(self, task: progress.Task) -> Text:
         spell = {"bytes": in_bytes, "rows": _in_rows}.get(task.fields["unit"])
         if not spell:
             return Text(f"{task.percentage:.0f}%" if task.total else "")
-        return Text(spell(task.completed) + (f", {spell(task.speed)}/s" if task.speed else ""))
+        rate = _rate(task)
+        return Text(spell(task.completed) + (f", {spell(rate)}/s" if rate else ""))
 
 
 class _TimeLeft(progress.ProgressColumn):
     def render(self, task: progress.Task) -> Text:
-        left = task.time_remaining
+        rate = _rate(task)
+        left = ceil(max(task.remaining or 0, 0) / rate) if rate else 0
         minutes, seconds = divmod(int(left or task.elapsed or 0), 60)
         return Text(f"{minutes}:{seconds:02} {'left' if left else 'so far'}", "cyan")
 
@@ -61,9 +73,14 @@ class Bars(Progress):
     @contextmanager
     def stage(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
         task = self._bars.add_task(label, total=total, unit=unit)
+        has_begun = False
 
         def advance(amount: int) -> None:
+            nonlocal has_begun
             with suppress(KeyError):  # A thread that reads ahead may outlive its stage.
+                if not has_begun:
+                    has_begun = True
+                    self._bars.update(task, first=amount)
                 self._bars.advance(task, amount)
 
         try:

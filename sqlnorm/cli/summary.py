@@ -1,21 +1,25 @@
 """The closing summary, in words."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 import click
 
 from sqlnorm.report import CacheReport, DiffReport, FileReport, Report, TableReport
+from sqlnorm.sinks import FORMATS
 from sqlnorm.text import counted, in_bytes, listed, printable
 
 _UNPACK = {"xz": "xz -dc", "gz": "gzip -dc", "zst": "zstd -dc"}
 _COLOURS = {"fixed": "green", "drift": "yellow", "failed": "red"}
 _LABEL_WIDTH = 10
+_PART_NUMBER = re.compile(r"(?<=\.part-)\d+(?=-of-\d+\.[^/]*$)")
 
 
 class Summary(Protocol):
@@ -41,18 +45,33 @@ def show(
             click.echo(line, err=not is_data)
 
 
+def hanging(start: str, text: str) -> str:
+    """The text after a start that may be styled. On a terminal it is wrapped at words."""
+    if not (sys.stderr.isatty() and sys.stdout.isatty()):
+        return start + text
+    taken = len(click.unstyle(start))
+    wrapper = textwrap.TextWrapper(
+        max(40, shutil.get_terminal_size().columns - 1),
+        initial_indent=" " * taken,
+        subsequent_indent=" " * _LABEL_WIDTH,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return start + wrapper.fill(text)[taken:]
+
+
 def entry(label: str, text: str, *, wrap: bool = True) -> str:
-    """An indented line with a label. On a terminal it is wrapped at words."""
-    lines = [printable(text)]
-    if wrap and sys.stderr.isatty() and sys.stdout.isatty():
-        width = max(30, shutil.get_terminal_size().columns - _LABEL_WIDTH - 1)
-        lines = textwrap.wrap(lines[0], width, break_long_words=False, break_on_hyphens=False)
+    """An indented line with a label."""
     start = click.style(f"  {label}".ljust(_LABEL_WIDTH), fg=_COLOURS.get(label))
-    return start + ("\n" + " " * _LABEL_WIDTH).join(lines)
+    return hanging(start, printable(text)) if wrap else start + printable(text)
 
 
-def _bold(name: str) -> str:
-    return click.style(printable(name), bold=True)
+def note(text: str) -> str:
+    return hanging("note: ", printable(text))
+
+
+def _about(table: str, text: str) -> str:
+    return hanging(f"{click.style(printable(table), bold=True)}: ", text)
 
 
 def heading(table: TableReport) -> str:
@@ -61,20 +80,29 @@ def heading(table: TableReport) -> str:
     if reference := table.reference:
         facts.append(f"held to {'MediaWiki ' * reference[0].isdigit()}{printable(reference)}")
     name = f"{table.database}.{table.name}" if table.database else table.name
-    return f"{_bold(name)}: {', '.join(facts)}"
+    return _about(name, ", ".join(facts))
 
 
 def remarks(table: TableReport, drift_label: str) -> Iterator[str]:
     for finding in sorted(table.findings, key=lambda finding: not finding.drift):
         yield entry(drift_label if finding.drift else "note", finding.message)
-    for note in table.notes:
-        yield entry("note", note)
+    yield from (entry("note", text) for text in table.notes)
+
+
+def _outcome(table: TableReport) -> Iterator[str]:
+    # Nearly every dump has this finding, and it means something only to one who gets a script.
+    if not any(FORMATS[file.format].is_script for file in table.files):
+        table = replace(table, findings=[f for f in table.findings if f.kind != "no-column-list"])
+    yield heading(table)
+    yield from remarks(table, "fixed")
+    for file in table.files:
+        if file.path != "-":
+            yield entry("wrote", f"{file.path} ({in_bytes(file.bytes)})")
 
 
 def closing(report: Report) -> Iterator[str]:
     for source in report.sources:
-        for note in source.notes:
-            yield f"note: {printable(note)}"
+        yield from map(note, source.notes)
     rows = sum(table.rows or 0 for table in report.tables)
     tables = f" in {len(report.tables):,} tables" * (len(report.tables) > 1)
     yield f"Done: {counted(rows, 'row')}{tables}, {report.seconds:.1f} s."
@@ -82,52 +110,49 @@ def closing(report: Report) -> Iterator[str]:
 
 def conversion(report: Report) -> Iterator[str]:
     for table in report.tables:
-        yield heading(table)
-        yield from remarks(table, "fixed")
-        for file in table.files:
-            if file.path != "-":
-                yield entry("wrote", f"{file.path} ({in_bytes(file.bytes)})")
+        yield from _outcome(table)
     yield from closing(report)
-    files = {file.format: file for file in report.tables[0].files if file.path != "-"}
+    largest = max(report.tables, key=lambda table: table.rows or 0)
+    files = {file.format: file for file in largest.files if file.path != "-"}
     for label, command in filter(None, map(_next_step, files.values())):
         yield entry(label, command, wrap=False)
-    if files and "parquet" not in files and any(f.path.endswith(".xz") for f in files.values()):
+    if "parquet" in files:
+        path = files["parquet"].path
+        every = _PART_NUMBER.sub("*", path)
+        read = repr(path) if every == path else f"sorted(glob.glob({every!r}))"
+        yield entry("pandas", f"pd.read_parquet({read})", wrap=False)
+    elif any(file.path.endswith(".xz") for file in files.values()):
         yield entry("query", "DuckDB cannot read .xz: convert with --to parquet for it.")
 
 
 def _next_step(file: FileReport) -> tuple[str, str] | None:
-    path = shlex.quote(f"./{file.path}" if file.path.startswith("-") else file.path)
+    pieces = _PART_NUMBER.split(f"./{file.path}" if file.path.startswith("-") else file.path)
+    path, pattern = "*".join(map(shlex.quote, pieces)), "*".join(pieces)
     if file.format == "parquet":
-        sql = "SELECT * FROM '{}' LIMIT 10".format(file.path.replace("'", "''"))
-        is_plain = path == file.path
+        sql = "SELECT * FROM '{}' LIMIT 10".format(pattern.replace("'", "''"))
+        is_plain = path == pattern
         return "query", f'duckdb -c "{sql}"' if is_plain else f"duckdb -c {shlex.quote(sql)}"
     if client := {"postgres": "psql", "mysql": "mysql"}.get(file.format):
-        unpack = _UNPACK.get(file.path.rpartition(".")[2])
+        unpack = _UNPACK.get(file.path.rpartition(".")[2], "cat" if pieces[1:] else None)
         return "load", f"{unpack} {path} | {client} DB" if unpack else f"{client} DB < {path}"
     return None
 
 
 def loading(report: Report) -> Iterator[str]:
     for name in report.skipped:
-        yield f"{_bold(name)}: skipped, as it holds this content already"
+        yield _about(name, "skipped, as it holds this content already")
     for change in report.applied:
         counts = _change_counts(change.inserted, change.updated, change.deleted)
-        yield f"{_bold(change.table)}: {counts}, from {change.change_set}"
+        yield _about(change.table, f"{counts}, from {printable(change.change_set)}")
     for table in report.tables:
-        yield heading(table)
-        yield from remarks(table, "fixed")
-        for file in table.files:
-            if file.path != "-":
-                yield entry("wrote", f"{file.path} ({in_bytes(file.bytes)})")
-    for note in [
-        *filter(None, report.views.values()),
-        *(n for s in report.sources for n in s.notes),
-    ]:
-        yield f"note: {printable(note)}"
+        yield from _outcome(table)
+    yield from map(note, filter(None, report.views.values()))
+    for source in report.sources:
+        yield from map(note, source.notes)
     place = f" in {report.into}" if report.into else ""
     yield f"Done{place}, {report.seconds:.1f} s."
-    if views := [name for name, note in report.views.items() if not note or "joins" in note]:
-        yield entry("views", ", ".join(views))
+    if views := [name for name, amiss in report.views.items() if not amiss or "joins" in amiss]:
+        yield entry("views", ", ".join(sorted(views)))
 
 
 def _change_counts(inserted: int, updated: int, deleted: int) -> str:
@@ -136,14 +161,19 @@ def _change_counts(inserted: int, updated: int, deleted: int) -> str:
 
 def difference(report: DiffReport) -> Iterator[str]:
     counts = _change_counts(report.inserted, report.updated, report.deleted)
-    yield f"{_bold(report.table)}: {counts}; {counted(report.rows, 'row')} now"
+    yield _about(report.table, f"{counts}; {counted(report.rows, 'row')} now")
     for column, count in report.column_changes.items():
         yield entry("changed", f"{column} in {counted(count, 'row')}")
-    for note in report.notes:
-        yield entry("note", note)
+    yield from (entry("note", text) for text in report.notes)
     if report.file:
         yield entry("wrote", f"{report.file.path} ({in_bytes(report.file.bytes)})")
     yield f"Done, {report.seconds:.1f} s."
+
+
+def _end_of(path: str, taken: int) -> str:
+    """On a terminal, as much of its end as the line has room for."""
+    room = max(20, shutil.get_terminal_size().columns - taken)
+    return f"…{path[1 - room :]}" if sys.stdout.isatty() and len(path) > room else path
 
 
 def cache_contents(report: CacheReport) -> Iterator[str]:
@@ -152,7 +182,8 @@ def cache_contents(report: CacheReport) -> Iterator[str]:
         yield f"Removed {total} from {printable(report.folder)}."
         return
     for held in report.entries:
-        yield f"{held.last_used}  {in_bytes(held.bytes):>8}  {held.kind:8}  {printable(held.name)}"
+        facts = f"{held.last_used}  {in_bytes(held.bytes):>8}  {held.kind:8}  "
+        yield facts + _end_of(printable(held.name), len(facts))
     yield f"{total} of at most {in_bytes(report.limit)}, in {printable(report.folder)}."
 
 
@@ -168,8 +199,7 @@ def inspection(report: Report) -> Iterator[str]:
         if table.keys_unique:
             yield entry("ok", "every key is unique")
     for source in report.sources:
-        for note in source.notes:
-            yield f"note: {printable(note)}"
+        yield from map(note, source.notes)
         if source.complete:
             yield f"{source.name} is whole."
     drift = sum(finding.drift for table in report.tables for finding in table.findings)
