@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from sqlnorm.download import transfer
-from sqlnorm.download.client import CONNECTIONS, Client, DownloadError, NotFound
+from sqlnorm.download.client import CONNECTIONS, DEFAULT_MIRROR, Client, DownloadError, NotFound
 from sqlnorm.download.names import DATE, WIKI
 from sqlnorm.download.status import (
     RemoteFile,
@@ -90,9 +90,10 @@ class Mirror:
         run = passed_over[0]
         states = {table: run.status_of(table) or "absent" for table in tables} or run.unfinished
         why = ", ".join(f"{name} is {state}" for name, state in states.items() if state != "done")
+        here = f" --mirror {self.url}" * (self.url != DEFAULT_MIRROR)
         raise DownloadError(
             f"{self.url} has no run of {wiki} with all of that done: in {run.date}, {why}. "
-            f"`sqlnorm fetch {wiki} --list` shows what there is."
+            f"`sqlnorm fetch {wiki} --list{here}` shows what there is."
         )
 
     def download(
