@@ -1,12 +1,13 @@
 """A change set in a Parquet file, and chains of them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.header import DELETE, METADATA_KEY, Header
+from sqlnorm.changes.header import DELETE, INSERT, METADATA_KEY, UPDATE, Header
 from sqlnorm.errors import BadValue, DumpError, UsageError
 from sqlnorm.progress import Progress
 from sqlnorm.sources.files import name_of
@@ -33,11 +34,17 @@ class ChangeSet:
     def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
         """The operation and the row, in key order."""
         header = self.header
-        total = header.inserted + header.removed
-        with progress.stage(f"reading {printable(self.path.name)}", total, "rows") as advance:
+        counts = Counter({INSERT: header.inserted, UPDATE: header.updated, DELETE: header.deleted})
+        found: Counter[str] = Counter()
+        with progress.stage(
+            f"reading {printable(self.path.name)}", counts.total(), "rows"
+        ) as advance:
             for batch in row_groups(self.path, header.file_schema):
                 yield batch.select(header.schema.names)
+                found += operations_in(batch)
                 advance(batch.num_rows)
+        if found != counts:
+            raise DumpError(f"{self.name} is damaged: its rows are not those that it counts.")
 
     def exact_batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
         """The same for MySQL, if its values can be had exactly."""
@@ -52,6 +59,10 @@ class ChangeSet:
                 exact_values(description, c, batch[c.name]) for c in description.table.columns
             ]
             yield pa.RecordBatch.from_arrays([batch[0], *arrays], header.schema.names)
+
+
+def operations_in(changes: pa.RecordBatch) -> Counter[str]:
+    return Counter({row["values"]: row["counts"] for row in changes[0].value_counts().to_pylist()})
 
 
 def new_rows(changes: pa.RecordBatch) -> pa.RecordBatch:

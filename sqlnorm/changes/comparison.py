@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes.align import aligned
+from sqlnorm.changes.change_set import operations_in
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, Header
 from sqlnorm.errors import DumpError
 from sqlnorm.fingerprint import Fingerprint
@@ -95,8 +96,7 @@ class Comparison:
             pairs = aligned(old, new, self._header.key)
             for batch, column_changes, rows in job.workers.map(self._compare, pairs):
                 self.column_changes += column_changes
-                for entry in batch[0].value_counts().to_pylist():
-                    self._counts[entry["values"]] += entry["counts"]
+                self._counts += operations_in(batch)
                 advance(rows)
                 yield batch
 

@@ -1,15 +1,11 @@
 """Loading into MySQL or MariaDB.
 
 Its DDL cannot be rolled back, so a table is built under another name and swapped in by one RENAME,
-together with the records. A named lock marks a staging table as in use; one whose lock is free was
-left by a run that died, and is dropped.
+together with the records.
 """
 
-import hashlib
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import pymysql
@@ -17,22 +13,23 @@ import pymysql
 from sqlnorm.changes import mysql_sql
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.databases.base import Database, stamped
+from sqlnorm.databases.mysql_session import Session
 from sqlnorm.databases.watching import watched
-from sqlnorm.errors import DatabaseError, SqlnormError
+from sqlnorm.errors import DatabaseError
 from sqlnorm.fingerprint import Fingerprint
-from sqlnorm.mysql_server import Connection, MysqlAddress
+from sqlnorm.mysql_server import MysqlAddress
 from sqlnorm.mysql_text import quote_name
 from sqlnorm.normalize.intake import Needs
 from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import Options
 from sqlnorm.sinks import mysql_ddl
-from sqlnorm.sinks.mysql import STATEMENT_BYTES, Inserts, mysql_rows
-from sqlnorm.text import in_bytes, named, printable
+from sqlnorm.sinks.mysql import Inserts, mysql_rows
+from sqlnorm.text import named, printable
 from sqlnorm.wiki import records
 from sqlnorm.wiki.records import RECORDS, Record
 
-_SCRATCH = re.compile(r"sqlnorm_(?:new|old)_([0-9a-f]{16})")
-_LOCK_WAIT_TIMEOUT = 1205
+_MOST_WARNINGS = 65535
+_LAX_BYTES = 2 * _MOST_WARNINGS  # No statement this short can raise more.
 _TABLE = """
     SELECT t.table_name, t.table_type, t.engine, e.transactions = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
@@ -54,44 +51,27 @@ class Mysql(Database):
 
     def __init__(self, url: str, options: Options, engine: str | None) -> None:
         super().__init__(options)
-        self._address, self._engine = MysqlAddress.parse(url), engine
-        self.name = self._address.name
-        self._connection = self._address.connect()
-        ((self._packet_bytes, self._ignores_case, self._database, self._id),) = self.run(
-            "SELECT @@max_allowed_packet, @@lower_case_table_names, database(), connection_id()"
-        )
-        self._statement_bytes = min(STATEMENT_BYTES, self._packet_bytes // 2)
+        self._session, self._engine = Session(MysqlAddress.parse(url), options.progress), engine
+        self.name = self._session.name
+        ((self._ignores_case,),) = self.run("SELECT @@lower_case_table_names")
 
     def close(self) -> None:
-        for connection in (self._connection, self.__dict__.get("_helper")):
-            if connection and connection.open:
-                connection.close()
+        self._session.close()
 
-    @cached_property
-    def _helper(self) -> "Connection[Any]":
-        return self._address.connect()
+    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        return self._session.run(sql, values)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._session.transaction()
+
+    def holding_records(self) -> AbstractContextManager[None]:
+        return self._session.holding_records()
+
+    def clear_leftovers(self) -> None:
+        self._session.clear_leftovers()
 
     def explain(self, error: Exception) -> str:
         return MysqlAddress.cause(error)
-
-    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
-        with self._connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            return list(cursor.fetchall())
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        self._connection.begin()
-        try:
-            yield
-        except (SqlnormError, pymysql.Error):
-            with suppress(pymysql.Error):  # A lost connection has rolled back by itself.
-                self._connection.rollback()
-            raise
-        except BaseException:
-            self._abandon()
-            raise
-        self._connection.commit()
 
     def quoted(self, table: str) -> str:
         return quote_name(table)
@@ -126,60 +106,11 @@ class Mysql(Database):
             return False
         return True
 
-    def _scratch_id(self, table: str) -> str:
-        return hashlib.sha256(f"{self._database}/{table}".encode()).hexdigest()[:16]
-
-    def _lock(self, scratch_id: str, seconds: int) -> bool:
-        return bool(self.run("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])[0][0])
-
-    def _unlock(self, scratch_id: str) -> None:
-        self.run("SELECT release_lock(%s)", [f"sqlnorm {scratch_id}"])
-
-    @staticmethod
-    def _drop_scratch(scratch_id: str) -> str:
-        return f"DROP TABLE IF EXISTS sqlnorm_new_{scratch_id}, sqlnorm_old_{scratch_id}"
-
-    @contextmanager
-    def _scratch(self, table: str) -> Iterator[tuple[str, str]]:
-        """The names for a table's next and last version, held and then cleared."""
-        scratch_id = self._scratch_id(table)
-        with self.options.progress.stage(f"waiting for {printable(table)}", None, "steps"):
-            if not self._lock(scratch_id, mysql_sql.FOR_EVER_SECONDS):
-                raise DatabaseError(f"the wait for another load of {named(table)} was ended.")
-        self.run(self._drop_scratch(scratch_id))
-        try:
-            yield f"sqlnorm_new_{scratch_id}", f"sqlnorm_old_{scratch_id}"
-        except SqlnormError:
-            self._clear(scratch_id)
-            raise
-        except BaseException:
-            self._abandon()
-            raise
-        self._clear(scratch_id)
-
-    def _clear(self, scratch_id: str) -> None:
-        self.run(self._drop_scratch(scratch_id))
-        self._unlock(scratch_id)
-
-    def _abandon(self) -> None:
-        """The connection may be in mid-statement, so a new one ends it and clears up."""
-        with suppress(pymysql.Error, DatabaseError):
-            abandoned, self._connection = self._connection, self._address.connect(read_timeout=30)
-            with suppress(pymysql.Error):
-                self.run(f"KILL {self._id}")
-            ((self._id,),) = self.run("SELECT connection_id()")
-            if abandoned.open:
-                abandoned.close()
-            self.clear_leftovers(seconds=5)
-
-    def clear_leftovers(self, seconds: int = 0) -> None:
-        names = [name for (name,) in self.run("SHOW TABLES LIKE 'sqlnorm%'")]
-        for scratch_id in {found[1] for found in map(_SCRATCH.fullmatch, names) if found}:
-            if self._lock(scratch_id, seconds):
-                self._clear(scratch_id)
-
     def _set_mode(self, table: NormalTable) -> None:
         self.run(f"SET sql_mode = '{mysql_ddl.sql_mode(table)},NO_ENGINE_SUBSTITUTION'")
+        if table.tally.has_blank_enum:
+            with suppress(pymysql.OperationalError):  # MySQL 8 wants a privilege for it.
+                self.run(f"SET max_error_count = {_MOST_WARNINGS}")
 
     def _require_replaceable(self, table: str) -> None:
         facts = self._facts(table)
@@ -194,7 +125,7 @@ class Mysql(Database):
     def require_loadable(self, table: NormalTable) -> None:
         self._require_replaceable(table.name)
         self._set_mode(table)
-        with self._scratch(f"{table.name} trial") as (staging, retired):
+        with self._session.scratch(f"{table.name} trial") as (staging, retired):
             self._build(table, staging)
             self.run(f"RENAME TABLE {staging} TO {retired}")
             self.run(f"INSERT INTO {retired} SELECT * FROM {retired}")
@@ -213,23 +144,29 @@ class Mysql(Database):
         select = f"SELECT {', '.join(nulls)} FROM dual WHERE false"
         self.run(f"INSERT INTO {quote_name(table.name)} ({columns}) {select}")
 
-    def _send(self, statements: Iterable[bytes]) -> None:
-        for statement in statements:
-            if len(statement) >= self._packet_bytes:
-                raise DatabaseError(
-                    f"a row takes {in_bytes(len(statement))}, and {self.name} accepts "
-                    f"{in_bytes(self._packet_bytes)}. Raise its max_allowed_packet."
-                )
-            self._connection.query(statement)
-
     def _insert(self, table: NormalTable, name: str) -> Fingerprint:
         self._set_mode(table)
-        inserts = Inserts(table.definition, name, self._statement_bytes)
+        is_lax, size = table.tally.has_blank_enum, self._session.statement_bytes
+        inserts = Inserts(table.definition, name, min(size, _LAX_BYTES) if is_lax else size)
+
+        def send(statements: Iterable[bytes]) -> None:
+            for statement in statements:
+                self._session.send([statement])
+                if is_lax:
+                    self._require_only_blanks(table)
+
         fingerprint = self.pour(
-            table, lambda chunk: mysql_rows(chunk.exact), lambda rows: self._send(inserts.add(rows))
+            table, lambda chunk: mysql_rows(chunk.exact), lambda rows: send(inserts.add(rows))
         )
-        self._send(inserts.finish())
+        send(inserts.finish())
         return fingerprint
+
+    def _require_only_blanks(self, table: NormalTable) -> None:
+        """A server that is lax enough for an ENUM's blank only warns of a value that it cut."""
+        enums = [f"'{c.name.lower()}'" for c in table.definition.columns if c.type.name == "enum"]
+        for level, _, message in self.run("SHOW WARNINGS"):
+            if level != "Note" and not any(name in message.lower() for name in enums):
+                raise DatabaseError(f"a value does not fit {named(table.name)}: {message}.")
 
     def append_rows(self, table: NormalTable) -> None:
         self._insert(table, table.name)
@@ -238,28 +175,25 @@ class Mysql(Database):
         self.run(mysql_ddl.create_table(table, staging, self._engine))
         fingerprint = self._insert(table, staging)
         if self.options.indexes and (indexes := mysql_ddl.add_indexes(table.definition, staging)):
-            with watched(self.options.progress, f"indexing {printable(table.name)}", self._built):
+            with watched(
+                self.options.progress,
+                f"indexing {printable(table.name)}",
+                self._session.share_built,
+            ):
                 self.run(indexes)
         self.run(f"ANALYZE TABLE {staging}")
         return fingerprint
 
-    def _built(self) -> float:
-        with self._helper.cursor() as cursor:  # Only MariaDB reports it.
-            cursor.execute(
-                f"SELECT progress FROM information_schema.processlist WHERE id = {self._id}"
-            )
-            return float(cursor.fetchall()[0][0]) / 100
-
     def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
         self._set_mode(table)
-        with self._scratch(table.name) as (staging, retired):
+        with self._session.scratch(table.name) as (staging, retired):
             record = stamped(record, self._build(table, staging))
             self.when_free(table.name, lambda: self._swap(staging, retired, record, may_replace))
         return []
 
     def _swap(self, staging: str, retired: str, record: Record, may_replace: bool) -> bool:
         name, renames = quote_name(record.table_name), []
-        with self._scratch(RECORDS) as (new_records, old_records):
+        with self._session.scratch(RECORDS) as (new_records, old_records):
             if self._facts(record.table_name):
                 if not may_replace:
                     raise self.exists_error(record.table_name)
@@ -271,29 +205,7 @@ class Mysql(Database):
                 renames.append(f"{RECORDS} TO {old_records}")
             self.write_record(record, new_records)
             renames += [f"{staging} TO {name}", f"{new_records} TO {RECORDS}"]
-            return self._run_unless_locked(f"RENAME TABLE {', '.join(renames)}")
-
-    def _run_unless_locked(self, sql: str) -> bool:
-        self.run("SET lock_wait_timeout = 1")
-        try:
-            self.run(sql)
-        except pymysql.OperationalError as error:
-            if error.args[0] != _LOCK_WAIT_TIMEOUT:
-                raise
-            succeeded = False
-        else:
-            succeeded = True
-        self.run("SET lock_wait_timeout = DEFAULT")
-        return succeeded
-
-    @contextmanager
-    def holding_records(self) -> Iterator[None]:
-        self.run(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")
-        try:
-            yield
-        finally:
-            with suppress(pymysql.Error):  # A lost connection holds nothing.
-                self.run(f"DO release_lock({mysql_sql.RECORDS_LOCK})")
+            return self._session.run_unless_locked(f"RENAME TABLE {', '.join(renames)}")
 
     def deletes_cascade(self, changes: ChangeSet) -> bool:
         return bool(self.run(f"SELECT {mysql_sql.Statements(changes.header).cascades}")[0][0])
@@ -306,22 +218,22 @@ class Mysql(Database):
         self.run(f"SET sql_mode = '{mysql_sql.sql_mode(changes.header)}'")
         self.run(statements.drop_staging)  # It outlives the rollback of an earlier change set.
         self.run(statements.create_staging)
-        inserts = Inserts(statements.staging, mysql_sql.STAGING, self._statement_bytes)
+        inserts = Inserts(statements.staging, mysql_sql.STAGING, self._session.statement_bytes)
         for batch in changes.exact_batches(self.options.progress):
-            self._send(inserts.add(mysql_rows(batch)))
-        self._send(inserts.finish())
+            self._session.send(inserts.add(mysql_rows(batch)))
+        self._session.send(inserts.finish())
         with self.options.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
-            deleted = self._connection.query(statements.delete)
+            deleted = self._session.send([statements.delete.encode()])
             self.run(statements.insert)
         self.run(statements.drop_staging)
-        return int(deleted)
+        return deleted
 
     def after_commit(self, changes: ChangeSet) -> None:
         statement = mysql_sql.Statements(changes.header).set_next_id
         if not statement:
             return
         try:
-            self.when_free(changes.table, lambda: self._run_unless_locked(statement))
+            self.when_free(changes.table, lambda: self._session.run_unless_locked(statement))
         except (pymysql.Error, DatabaseError) as error:
             raise DatabaseError(
                 f"the changes are applied, but the auto-increment state of {named(changes.table)} "

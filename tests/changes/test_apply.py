@@ -317,3 +317,14 @@ def test_a_wrong_header_is_damage(wrong, route):
     pq.write_table(pq.read_table(changes).replace_schema_metadata(metadata), changes)
     with pytest.raises(sqlnorm.DumpError, match="header is wrong"):
         route.apply(changes)
+
+
+@pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb"], indirect=True)
+def test_a_change_set_that_has_lost_rows_is_refused(route):
+    route.load(FIRST)
+    before, changes = route.state("notes"), route.diff(FIRST, SECOND)
+    rows = pq.read_table(changes).replace_schema_metadata(pq.read_metadata(changes).metadata)
+    pq.write_table(rows[:-1], changes)
+    with pytest.raises(sqlnorm.DumpError, match="not those that it counts"):
+        route.apply(changes)
+    assert route.state("notes") == before

@@ -2,6 +2,8 @@
 
 import hashlib
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -229,3 +231,14 @@ def test_records_from_a_newer_release_are_refused(database, tmp_path):
     database.query("UPDATE sqlnorm_tables SET format_version = 2")
     with pytest.raises(sqlnorm.SqlnormError, match="newer sqlnorm"):
         sqlnorm.load(dump, into=database.url, replace=True)
+
+
+def test_loads_at_once_keep_each_table_with_its_record(database, tmp_path):
+    dumps = [
+        write_sql(tmp_path, notes(*"x" * rows, name=name), f"{rows}.sql")
+        for rows, name in enumerate(["one", "one", "one", "two"], 1)
+    ]
+    with ThreadPoolExecutor(len(dumps)) as pool:
+        list(pool.map(partial(sqlnorm.load, into=database.url, replace=True), dumps))
+    records = database.query("SELECT table_name, row_count FROM sqlnorm_tables ORDER BY 1")
+    assert records == [("one", len(bodies(database, "one"))), ("two", 4)]

@@ -185,7 +185,7 @@ def test_appending_waits_for_a_load_that_is_copying_the_records(mariadb, tmp_pat
     )
     with (
         closing(databases.connect(mariadb.url, Options())) as load,
-        load._scratch("sqlnorm_tables"),
+        load._session.scratch("sqlnorm_tables"),
     ):
         append.start()
         while not mariadb.query(waiting):
@@ -197,3 +197,13 @@ def test_appending_waits_for_a_load_that_is_copying_the_records(mariadb, tmp_pat
 def test_a_port_that_would_wrap_round_is_refused():
     with pytest.raises(sqlnorm.UsageError, match="PORT"):
         MysqlAddress.parse("mysql://localhost:99999/wiki")
+
+
+def test_a_blank_enum_does_not_let_other_values_be_cut(mariadb, tmp_path):
+    mariadb.query("CREATE TABLE notes (kind enum('a'), body varchar(2))")
+    dump = "CREATE TABLE notes (kind enum('a'), body text); INSERT INTO notes VALUES "
+    dump += "('', 'ok'), " * 100
+    with pytest.raises(sqlnorm.DatabaseError, match=r"does not fit.*'body'"):
+        sqlnorm.load(write_sql(tmp_path, dump + "('a', 'long');"), into=mariadb.url, data_only=True)
+    sqlnorm.load(write_sql(tmp_path, dump + "('a', 'ok');"), into=mariadb.url, data_only=True)
+    assert mariadb.query("SELECT count(*) FROM notes") == [(101,)]
