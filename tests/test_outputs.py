@@ -261,6 +261,13 @@ def test_schema_only_does_not_read_the_rows(tmp_path):
     assert re.search(rb"page_counter +bigint", done.stdout)
 
 
+def test_schema_only_says_when_it_may_have_missed_tables(tmp_path):
+    sql = "CREATE TABLE a (x int); INSERT INTO a VALUES (1); CREATE TABLE b (y int);"
+    (source,) = sqlnorm.check(write_sql(tmp_path, sql, "a.sql"), schema_only=True).sources
+    assert "--table NAME" in source.notes[0]
+    assert sqlnorm.check(PAGE, schema_only=True).sources[0].notes == []
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys, sqlnorm.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from sqlnorm.cli.commands import sqlnorm_command
+from sqlnorm.cli.summary import hanging
 from sqlnorm.errors import SqlnormError, UsageError
 
 FAILED, WRONG_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -75,6 +76,7 @@ def _run() -> int:
         click.echo("error: out of memory. Pass a smaller --memory.", err=True)
         return FAILED
     except (SqlnormError, OSError) as error:
-        click.echo(f"error: {error}", err=True)
+        first, *more = str(error).split("\n")  # Further lines are a database's, and laid out.
+        click.echo("\n".join([hanging("error: ", first), *more]), err=True)
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
     return status if isinstance(status, int) else 0

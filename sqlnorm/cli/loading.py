@@ -25,7 +25,8 @@ def load(sources: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> 
     """Load dumps into Postgres, MySQL or a DuckDB file.
 
     Each table is all or nothing, and readers keep the old one until the new one is whole. After an
-    interruption, the same command goes on with the tables that are left.
+    interruption, the same command goes on with the tables that are left. In Postgres and DuckDB,
+    MediaWiki's tables also get views with titles, such as links and redirects.
 
     \b
     Examples:

@@ -21,6 +21,7 @@ from sqlnorm.text import excerpt, in_bytes, named
 PEEK_BYTES = 64_000_000  # A fraction of a second, and all of most backups.
 
 _FIRST_WORD = re.compile(rb"\\.|\w+|.", re.DOTALL)
+_ONE_TABLE_OF_A_RUN = re.compile(r"-(?:\d{8}|latest)-")
 
 
 class _SeenEnough(Exception):
@@ -203,6 +204,11 @@ class DumpReader:
         if len(seen) < max(1, len(self._request.tables)):
             return
         if len(self._catalog.entries) == 1 and self._source.is_named_after(entry.name):
+            if not _ONE_TABLE_OF_A_RUN.search(self._source.stem):
+                self._contents.notes.append(
+                    f"{script.name} was not read past its first rows, so tables and keys after "
+                    "them are not shown; --table NAME reads on to a table"
+                )
             raise _SeenEnough
         if script.position > PEEK_BYTES:
             self._contents.notes.append(

@@ -1,0 +1,43 @@
+"""What each released version stored must go on opening. Never write tests/stored again: add to it."""
+
+import tarfile
+from decimal import Decimal
+
+import sqlnorm
+from tests.support.paths import ROOT
+from tests.support.running import converted, rows_in
+
+STORED = ROOT / "tests/stored"
+
+
+def test_a_parquet_file_and_a_change_set(tmp_path):
+    assert [row[0] for row in rows_in(STORED / "table-1.parquet")] == [4, 7, 8, 30]
+    assert b"`word` varchar(20) NULL DEFAULT" in converted(STORED / "table-1.parquet", "mysql")
+    sqlnorm.apply(
+        STORED / "changes-1.parquet",
+        onto=STORED / "table-1.parquet",
+        output=tmp_path / "new.parquet",
+    )
+    assert [row[0] for row in rows_in(tmp_path / "new.parquet")] == [4, 8, 9, 30]
+
+
+def test_a_loaded_tables_record(postgres):
+    postgres.psql(converted(STORED / "table-1.parquet", "postgres"))
+    postgres.query((STORED / "records-1.sql").read_text())
+    sqlnorm.apply(STORED / "changes-1.parquet", into=postgres.url)
+    assert postgres.query("SELECT price FROM things WHERE id = 8") == [(Decimal("10000.02"),)]
+
+
+def test_a_site(tmp_path):
+    with tarfile.open(STORED / "site-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    site = tmp_path / "site"
+    assert sqlnorm.verify(site, deep=True).problems == []
+    (dumps := tmp_path / "dumps").mkdir()
+    (dumps / "xxwiki-20260301-things.sql").write_bytes(
+        converted(STORED / "table-1.parquet", "mysql")
+    )
+    report = sqlnorm.publish(dumps, output=site, extra_tables=["things"], formats=["parquet"])
+    assert (report.failures, report.changes) == ([], ["xxwiki/20260301:things"])
+    verified = sqlnorm.verify(site, deep=True)
+    assert (verified.runs, verified.problems) == (3, [])
