@@ -48,7 +48,8 @@ def _entries() -> Iterator[Entry]:
                 name = json.loads((copy / LISTING).read_bytes())["source"]
             size = sum(file.stat().st_size for file in copy.iterdir())
             yield Entry(copy, "copy", name, size, copy.stat().st_mtime)
-    for file in folder().glob("downloads/**/*"):
+    # Only names like a run's files: the folder may be one that the user keeps other things in.
+    for file in folder().glob(f"downloads/*/*-{'[0-9]' * 8}-*"):
         with suppress(OSError):
             if file.is_file() and file.suffix != ".lock":
                 facts = file.stat()

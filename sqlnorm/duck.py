@@ -10,10 +10,11 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm.native.encode import as_text
+from sqlnorm.options import Options, parse_size
 
 Connection = duckdb.DuckDBPyConnection
 
-LEAST_MEMORY = 256 << 20  # With less, DuckDB fails where it should spill.
+_LEAST_MEMORY = 256 << 20  # With less, DuckDB fails where it should spill.
 
 _TYPES = {
     pa.int16(): "SMALLINT",
@@ -29,7 +30,9 @@ _TYPES = {
 }
 
 
-def connect(path: Path | None = None, **settings: str | int | None) -> Connection:
+def connect(options: Options, path: Path | None = None, spill: Path | None = None) -> Connection:
+    memory = options.memory and f"{max(parse_size(options.memory), _LEAST_MEMORY)}B"
+    settings = {"threads": options.threads, "memory_limit": memory, "temp_directory": spill}
     config: dict[str, Any] = {name: str(value) for name, value in settings.items() if value}
     config["autoinstall_known_extensions"] = False  # No download that nobody asked for.
     connection = duckdb.connect(str(path or ":memory:"), config=config)

@@ -1,7 +1,6 @@
 """What a command did: the closing summary, as data."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from sqlnorm.findings import Finding
 
@@ -51,13 +50,8 @@ class Applied:
     deleted: int
 
 
-class _Summary:
-    def as_dict(self: Any) -> dict[str, Any]:
-        return asdict(self)
-
-
 @dataclass
-class Report(_Summary):
+class Report:
     tables: list[TableReport] = field(default_factory=list)
     sources: list[SourceReport] = field(default_factory=list)
     seconds: float = 0.0
@@ -73,7 +67,7 @@ class Report(_Summary):
 
 
 @dataclass(frozen=True)
-class DiffReport(_Summary):
+class DiffReport:
     table: str
     key: list[str]
     rows: int  # In the new table.
@@ -95,7 +89,7 @@ class CacheEntry:
 
 
 @dataclass(frozen=True)
-class CacheReport(_Summary):
+class CacheReport:
     folder: str
     limit: int
     entries: list[CacheEntry]

@@ -121,6 +121,12 @@ def test_a_key_declared_after_the_rows_wins_over_the_references():
     assert rows_in(pagelinks(CURRENT[:3], rows) + late) == [[1, 0, 1], [1, 4, 1]]
 
 
+def test_row_order_is_judged_by_the_key_that_comes_last():
+    rows = ",".join(f"({n},{n * 7919 % 5003})" for n in range(5000))
+    dump = f"CREATE TABLE t (a int NOT NULL, b int NOT NULL UNIQUE); INSERT INTO t (a, b) VALUES {rows};"
+    assert found_in(f"{dump} ALTER TABLE t ADD PRIMARY KEY (a);", memory="100k") == []
+
+
 @pytest.mark.parametrize(
     ("own", "wanted", "result"),
     [

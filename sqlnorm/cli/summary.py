@@ -7,8 +7,8 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -16,17 +16,16 @@ from sqlnorm.report import CacheReport, DiffReport, FileReport, Report, TableRep
 from sqlnorm.sinks import FORMATS
 from sqlnorm.text import counted, in_bytes, listed, printable
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 _UNPACK = {"xz": "xz -dc", "gz": "gzip -dc", "zst": "zstd -dc"}
 _COLOURS = {"fixed": "green", "drift": "yellow", "failed": "red"}
 _LABEL_WIDTH = 10
 _PART_NUMBER = re.compile(r"(?<=\.part-)\d+(?=-of-\d+\.[^/]*$)")
 
 
-class Summary(Protocol):
-    def as_dict(self) -> dict[str, Any]: ...
-
-
-AnySummary = TypeVar("AnySummary", bound=Summary)
+AnySummary = TypeVar("AnySummary", bound="DataclassInstance")
 
 
 def show(
@@ -39,7 +38,7 @@ def show(
 ) -> None:
     """A summary goes to stderr, unless it is what the command is for."""
     if as_json:
-        click.echo(json.dumps(report.as_dict(), indent=2))
+        click.echo(json.dumps(asdict(report), indent=2))
     elif not quiet:
         for line in in_words(report):
             click.echo(line, err=not is_data)

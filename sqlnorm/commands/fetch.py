@@ -1,7 +1,6 @@
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from sqlnorm.download.mirror import Mirror
 from sqlnorm.download.names import DATE, TABLE, WIKI, require_name
@@ -31,9 +30,6 @@ class FetchReport:
     date: str | None = None
     files: list[FetchedFile] = field(default_factory=list)
     runs: list[ListedRun] = field(default_factory=list)
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def fetch(

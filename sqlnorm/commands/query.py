@@ -10,7 +10,7 @@ import pyarrow as pa
 from sqlnorm import cache_folder, duck, machine
 from sqlnorm.commands.sources import find_sources
 from sqlnorm.normalize.job import Job
-from sqlnorm.options import Location, Options, parse_size
+from sqlnorm.options import Location, Options
 from sqlnorm.querying import results
 from sqlnorm.querying.copies import Copies
 from sqlnorm.querying.session import Session
@@ -67,10 +67,7 @@ def query(
         job.look_ahead(
             [source for source in found if source.can_be_reread]
         )  # Pipes have been read.
-        memory = settings.memory and f"{max(parse_size(settings.memory), duck.LEAST_MEMORY)}B"
-        connection = duck.connect(
-            threads=settings.threads, memory_limit=memory, temp_directory=str(scratch / "duckdb")
-        )
+        connection = duck.connect(settings, spill=scratch / "duckdb")
         session = Session(cleanup.enter_context(closing(connection)), copies, sql)
         relation = session.run()
         answer = Answer(notes=list(session.notes))

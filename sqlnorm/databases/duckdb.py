@@ -20,7 +20,7 @@ from sqlnorm.duck import quote_name
 from sqlnorm.errors import DatabaseError
 from sqlnorm.fingerprint import Fingerprint
 from sqlnorm.normalize.table import NormalTable
-from sqlnorm.options import Options, parse_size
+from sqlnorm.options import Options
 from sqlnorm.text import named, printable
 from sqlnorm.wiki.records import Record
 from sqlnorm.wiki.views import Dialect
@@ -40,11 +40,8 @@ class Duckdb(Database):
         self._path, self._schema = Path(path), schema or "main"
         self._is_new = not self._path.exists()
         self.name = printable(path)
-        memory = options.memory and f"{max(parse_size(options.memory), duck.LEAST_MEMORY)}B"
         with self.doing("open"):
-            self._connection = duck.connect(
-                self._path.absolute(), threads=options.threads, memory_limit=memory
-            )
+            self._connection = duck.connect(options, self._path.absolute())
         ((catalog,),) = self.run("SELECT current_database()")
         self._quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
 

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from itertools import count
 from os import environ
 from typing import TypeVar
@@ -14,6 +13,7 @@ import urllib3
 from urllib3.exceptions import HTTPError, InvalidHeader, LocationParseError, SSLError
 from urllib3.util import parse_url
 
+from sqlnorm import __version__
 from sqlnorm.errors import SqlnormError, UsageError
 from sqlnorm.text import printable
 
@@ -48,7 +48,7 @@ class Passing(Exception):
 def user_agent() -> str:
     contact = environ.get("SQLNORM_CONTACT", "").encode("ascii", "ignore").decode()
     about = "; ".join(filter(None, ["converts SQL table dumps", printable(contact)]))
-    return f"sqlnorm/{version('sqlnorm')} ({about})"
+    return f"sqlnorm/{__version__} ({about})"
 
 
 def _origin(url: str) -> tuple[object, ...] | None:

@@ -14,6 +14,7 @@ from sqlnorm.progress import Advance
 from sqlnorm.text import in_bytes
 
 _SAMPLE_BYTES = 64 << 20  # Of rows: under a second's reading, and more than the reader runs ahead.
+_ROWS_WEIGHED = 10_000
 _MARGIN = 0.6  # Longer sorted runs compress better than the sample, and later rows may differ.
 
 Weigh = Callable[[pa.RecordBatch], int]
@@ -34,12 +35,14 @@ class Forecast:
 
         return count
 
-    def see(self, sample: pa.RecordBatch) -> None:
+    def see(self, batch: pa.RecordBatch) -> None:
         if not self._size or self._row_bytes >= _SAMPLE_BYTES:
             return
-        self._row_bytes += (sample_bytes := sample.nbytes)
+        self._row_bytes += batch.nbytes
         if self._row_bytes < _SAMPLE_BYTES:
             return
+        sample = batch[:_ROWS_WEIGHED]
+        sample_bytes = sample.nbytes
         total = self._row_bytes * self._size / self._source_bytes
         needs: list[tuple[Path, float, str]] = []
         if total > self._store.room and (folder := self._store.file.folder):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from sqlnorm.errors import BadValue, DumpError
-from sqlnorm.model import Table
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.spool import Sorted, Spool, Store
 from sqlnorm.normalize.values import Converter, Tally
@@ -56,9 +55,7 @@ class Intake:
         if carried.key != plan.sort_key:  # Then nothing vouches that the key has no NULL.
             carried = replace(carried, primary_key=None)
         self._carried = replace(plan, dump=carried)
-        # Sorting starts at once only on a key that the dump vouches for. A key that is merely the
-        # reference's may yet give way to one that an ALTER TABLE declares after the rows.
-        self._key = plan.sort_key if sort and _is_unique_in(plan.dump, plan.sort_key) else ()
+        self._key = plan.sort_key if sort and _is_certain(plan) else ()
         self.spool = self._new_spool()
 
     def _new_spool(self) -> Spool:
@@ -109,9 +106,13 @@ def _among(kept: pa.Array | None, bad: BadValue) -> BadValue:
     return bad if kept is None else BadValue(kept[bad.row].as_py(), bad.column, bad.problem)
 
 
-def _is_unique_in(dump: Table, key: Sequence[str]) -> bool:
-    indexes = filter(None, (dump.primary_key, *dump.indexes))
-    return any(index.unique and set(index.columns) <= set(key) for index in indexes)
+def _is_certain(plan: Plan) -> bool:
+    """Whether sorting may start at once. Any other key may yet give way to one that an ALTER TABLE
+    declares after the rows. Old MediaWiki tables have a UNIQUE index in their key's place."""
+    dump = plan.dump
+    stand_ins = dump.indexes if plan.description.is_mediawiki else ()
+    indexes = filter(None, (dump.primary_key, *stand_ins))
+    return any(index.unique and set(index.columns) <= set(plan.sort_key) for index in indexes)
 
 
 def _repeated_key(

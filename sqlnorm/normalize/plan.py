@@ -10,7 +10,6 @@ from sqlnorm.findings import Finding
 from sqlnorm.model import PRIMARY, Column, Index, IndexPart, Table
 from sqlnorm.options import Options, as_list, comma_list
 from sqlnorm.portable import Description, holds_mediawiki_time
-from sqlnorm.portable import is_calendar as is_calendar
 from sqlnorm.schema.drift import Reconciliation
 from sqlnorm.schema.references import References
 from sqlnorm.text import named

@@ -13,7 +13,8 @@ from sqlnorm.column_types import Family
 from sqlnorm.errors import BadValue
 from sqlnorm.model import Column
 from sqlnorm.native import text, times
-from sqlnorm.normalize.plan import Plan, is_calendar
+from sqlnorm.normalize.plan import Plan
+from sqlnorm.portable import is_calendar
 from sqlnorm.text import excerpt, printable
 
 _LARGEST_SIGNED = (1 << 63) - 1

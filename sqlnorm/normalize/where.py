@@ -7,6 +7,7 @@ from sqlnorm import duck
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
+from sqlnorm.options import Options
 
 _ROW = "sqlnorm row"
 
@@ -15,7 +16,7 @@ class Condition:
     def __init__(self, sql: str) -> None:
         self._sql = sql
         # Each worker evaluates its own batch, so DuckDB needs no threads.
-        self._connection = duck.connect(threads=1)
+        self._connection = duck.connect(Options(threads=1))
         try:
             duckdb.SQLExpression(sql)
         except duckdb.Error as error:

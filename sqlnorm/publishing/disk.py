@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from sqlnorm.sinks.files import sync_folder
+
 WORK = ".sqlnorm"
 
 
@@ -43,7 +45,7 @@ class Disk:
             _sync(self._temporary)
             self._rename_to(self._root / folder / name)
         self._fresh()  # Renaming a link onto its twin leaves both.
-        _sync(self._root / folder)
+        sync_folder(self._root / folder)
 
     def point(self, wiki: str, links: Mapping[str, str]) -> None:
         """Make these, each a name and its target, all of our links in the wiki's latest/."""
@@ -73,8 +75,5 @@ def _our_target(name: str, target: str) -> str:
 
 
 def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,7 +1,6 @@
 """What a publisher did."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,3 @@ class PublishReport:
     up_to_date: int = 0
     deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE.
     notes: list[str] = field(default_factory=list)
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlnorm.errors import OutputError, UsageError
+from sqlnorm.errors import UsageError
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.options import Location
 from sqlnorm.sinks import COMPRESSIONS, FORMATS, Format
-from sqlnorm.sinks.files import temporary_name
+from sqlnorm.sinks.files import require_free
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.part_names import parts_on_disk
 from sqlnorm.text import safe_name
@@ -146,12 +146,6 @@ class Destination:
         if not self.folder:
             return [None]
         paths = [self._file or self.folder / (stem + target.ending) for target in self.targets]
-        for path in [*paths, *(part for path in paths for part in self.earlier_parts(path))]:
-            for existing in filter(os.path.exists, (path, temporary_name(path))):
-                if any(existing.samefile(read) for source in sources for read in source.paths):
-                    raise OutputError(f"{existing} is a source, and is never overwritten.")
-            if os.path.lexists(path) and not self._force:
-                raise OutputError(f"{path} exists. Pass --force to overwrite it.")
-            if path.is_dir():
-                raise OutputError(f"{path} is a folder.")
+        for taken in [*paths, *(part for path in paths for part in self.earlier_parts(path))]:
+            require_free(taken, (read for source in sources for read in source.paths), self._force)
         return list(paths)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -33,6 +33,27 @@ def _write_all(descriptor: int, data: bytes | pa.Buffer) -> int:
 
 def temporary_name(path: Path) -> Path:
     return path.with_name(f"{path.name}.tmp")
+
+
+def require_free(path: Path, inputs: Iterable[Path], force: bool) -> None:
+    if existing := list(filter(os.path.exists, (path, temporary_name(path)))):
+        for read in inputs:
+            if any(map(read.samefile, existing)):
+                raise OutputError(f"{read} is a source, and is never overwritten.")
+    if os.path.lexists(path) and not force:
+        raise OutputError(f"{path} exists. Pass --force to overwrite it.")
+    if path.is_dir():
+        raise OutputError(f"{path} is a folder.")
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names in it last. Windows, and some file systems, have no such thing."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 class StandardOutput:
@@ -137,12 +158,6 @@ class PendingFiles:
                 raise OutputError(f"another process is writing {file.path}.")
         for file in self._files:
             file.rename()
-        if os.name == "posix":  # Only there can a folder be synced, which makes the names last.
-            for folder in {file.path.parent for file in self._files}:
-                with suppress(OSError):
-                    descriptor = os.open(folder, os.O_RDONLY)
-                    try:
-                        os.fsync(descriptor)
-                    finally:
-                        os.close(descriptor)
+        for folder in {file.path.parent for file in self._files}:
+            sync_folder(folder)
         self._files, self._made_folders = [], []

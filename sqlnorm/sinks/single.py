@@ -1,18 +1,17 @@
 """The one file, or standard output, that a command other than `convert` writes."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlnorm.errors import OutputError, UsageError
+from sqlnorm.errors import UsageError
 from sqlnorm.options import Location
 from sqlnorm.sinks import FORMATS
 from sqlnorm.sinks.base import Writer
 from sqlnorm.sinks.compression import Compressor
 from sqlnorm.sinks.destination import Target, require_level, target_of
-from sqlnorm.sinks.files import PendingFiles, StandardOutput, temporary_name
+from sqlnorm.sinks.files import PendingFiles, StandardOutput, require_free
 from sqlnorm.workers import Workers
 
 
@@ -43,11 +42,7 @@ class SingleOutput:
                 f"-o takes a file that ends in {endings}; text may add .xz, .gz or .zst."
             )
         require_level(level, [target])
-        for existing in filter(os.path.exists, (path, temporary_name(path))):
-            if any(map(existing.samefile, inputs)):
-                raise OutputError(f"{existing} is a source, and is never overwritten.")
-        if os.path.lexists(path) and not force:
-            raise OutputError(f"{path} exists. Pass --force to overwrite it.")
+        require_free(path, inputs, force)
         return cls(path, target, level)
 
     @contextmanager

@@ -1,6 +1,7 @@
 """A site's indexes, read by the tools that they are for."""
 
 import json
+from dataclasses import asdict
 from xml.etree import ElementTree
 
 import frictionless
@@ -39,7 +40,7 @@ def test_key_ranges_are_those_of_the_parts(example):
 
 def test_the_drift_report_is_that_of_check(example):
     drift = read_json(example.root / "examplewiki/20150601/examplewiki-20150601-drift.json")
-    (checked,) = sqlnorm.check(FIXTURES / "examplewiki-20150601-page.sql.gz").as_dict()["tables"]
+    (checked,) = asdict(sqlnorm.check(FIXTURES / "examplewiki-20150601-page.sql.gz"))["tables"]
     (page,) = (table for table in drift["tables"] if table["name"] == "page")
     assert page["findings"]
     assert page == {fact: checked[fact] for fact in page}

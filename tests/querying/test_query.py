@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
@@ -80,7 +81,12 @@ def test_the_cache_is_shown_bounded_and_cleared(tmp_path, monkeypatch):
         ask("FROM notes", dump)
     assert [entry.name for entry in sqlnorm.cache().entries] == [str(dumps[2]), str(dumps[0])]
     assert b"c.sql" in cli("cache").stdout
+    downloads = Path(sqlnorm.cache().folder) / "downloads/some"
+    downloads.mkdir(parents=True)
+    for name in ("mine.txt", "xxwiki-20260101-page.sql.gz"):
+        write_sql(downloads, "x", name)
     assert cli("cache", "--clear").returncode == 0
+    assert [path.name for path in downloads.iterdir()] == ["mine.txt"]
     assert sqlnorm.cache().entries == []
 
 
