@@ -41,9 +41,7 @@ def end_connections(database):
             "WHERE application_name = 'sqlnorm' AND datname = current_database()"
         )
         return
-    sql = (
-        "SELECT id FROM information_schema.processlist WHERE db = database() AND command = 'Sleep'"
-    )
+    sql = "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()"
     for (connection,) in database.query(sql):
         try:
             database.query(f"KILL {connection}")
