@@ -1,7 +1,8 @@
-"""Names and values as MySQL reads them."""
+"""Addresses, names and values as MySQL reads them."""
 
 import re
 
+MYSQL_SCHEMES = ("mysql://", "mariadb://")
 ESCAPES = {
     b"\0": rb"\0",
     b"\n": rb"\n",

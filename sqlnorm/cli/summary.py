@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from sqlnorm.report import CacheReport, DiffReport, FileReport, Report, TableReport
-from sqlnorm.sinks import FORMATS
+from sqlnorm.sinks import FORMATS, UNPACK_COMMANDS
 from sqlnorm.text import counted, in_bytes, listed, printable
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-_UNPACK = {"xz": "xz -dc", "gz": "gzip -dc", "zst": "zstd -dc"}
 _COLOURS = {"fixed": "green", "drift": "yellow", "failed": "red"}
 _LABEL_WIDTH = 10
 _PART_NUMBER = re.compile(r"(?<=\.part-)\d+(?=-of-\d+\.[^/]*$)")
@@ -132,7 +131,7 @@ def _next_step(file: FileReport) -> tuple[str, str] | None:
         is_plain = path == pattern
         return "query", f'duckdb -c "{sql}"' if is_plain else f"duckdb -c {shlex.quote(sql)}"
     if client := {"postgres": "psql", "mysql": "mysql"}.get(file.format):
-        unpack = _UNPACK.get(file.path.rpartition(".")[2], "cat" if pieces[1:] else None)
+        unpack = UNPACK_COMMANDS.get(file.path.rpartition(".")[2], "cat" if pieces[1:] else None)
         return "load", f"{unpack} {path} | {client} DB" if unpack else f"{client} DB < {path}"
     return None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlnorm.download.names import RemoteName
 from sqlnorm.errors import DumpError, UsageError
+from sqlnorm.mysql_text import MYSQL_SCHEMES
 from sqlnorm.options import Location, Options
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.files import DUMP_NAME, DumpFile, name_of, stem_of
@@ -66,7 +67,7 @@ def _repeated_parts(names: list[str]) -> list[str]:
 def _sources_at(name: str) -> list[Source]:
     if name == "-":
         return [DumpFile(None)]
-    if name.startswith(("mysql://", "mariadb://")):
+    if name.startswith(MYSQL_SCHEMES):
         from sqlnorm.sources.live import LiveDatabase
 
         return [LiveDatabase(name)]

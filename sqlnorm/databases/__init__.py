@@ -4,6 +4,7 @@ from os import fspath
 from typing import TYPE_CHECKING
 
 from sqlnorm.errors import UsageError
+from sqlnorm.mysql_text import MYSQL_SCHEMES
 from sqlnorm.options import Location, Options
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ def connect(
 ) -> "Database":
     """Only the one driver is imported."""
     address = fspath(into)
-    is_mysql = address.startswith(("mysql://", "mariadb://"))
+    is_mysql = address.startswith(MYSQL_SCHEMES)
     if engine and not is_mysql:
         raise UsageError("--engine is for MySQL.")
     if is_mysql:

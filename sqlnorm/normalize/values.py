@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from sqlnorm.column_types import Family
 from sqlnorm.errors import BadValue
+from sqlnorm.locating import first_null, first_refused
 from sqlnorm.model import Column
 from sqlnorm.native import text, times
 from sqlnorm.normalize.plan import Plan
@@ -88,8 +89,7 @@ class Converter:
 
     def _note_null(self, column: Column, values: pa.Array) -> None:
         if not self._plan.dump.primary_key:  # Then one may yet be declared on this column.
-            row = pc.indices_nonzero(values.is_null())[0].as_py()
-            bad = BadValue(row, column.name, "is NULL, which a key cannot be.")
+            bad = BadValue(first_null(values), column.name, "is NULL, which a key cannot be.")
             self.tally.unfit_for_key[column.name] = bad
 
     def _integers(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
@@ -187,11 +187,7 @@ def _numbers(column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
 
     if (numbers := cast(values)) is not None:
         return numbers
-    start, stop = 0, len(values)
-    while stop - start > 1:
-        middle = (start + stop) // 2
-        start, stop = (start, middle) if cast(values[start:middle]) is None else (middle, stop)
-    raise _bad(column, values, start, f"which is out of range for {declared}")
+    raise _bad(column, values, first_refused(values, cast), f"which is out of range for {declared}")
 
 
 def _bad(column: Column, values: pa.Array, row: int, problem: str) -> BadValue:

@@ -14,6 +14,7 @@ from sqlnorm.download.mirror import Mirror
 from sqlnorm.download.names import DATE, NAMESPACES, TABLE, WIKI
 from sqlnorm.download.status import RemoteFile, RemoteRun
 from sqlnorm.errors import DumpError, UsageError
+from sqlnorm.mysql_text import MYSQL_SCHEMES
 from sqlnorm.normalize.job import Job
 from sqlnorm.options import Options
 from sqlnorm.progress import Progress
@@ -65,7 +66,7 @@ class Origin(ABC):
 
 
 def open_origin(source: str, progress: Progress) -> Origin:
-    if source.startswith(("mysql://", "mariadb://")):
+    if source.startswith(MYSQL_SCHEMES):
         return _Database(source)
     return _Site(Mirror(source, progress)) if "://" in source else _Folder(Path(source))
 

@@ -10,6 +10,7 @@ import jinja2
 from sqlnorm.publishing.catalogs import iso_date
 from sqlnorm.publishing.manifest import Table
 from sqlnorm.publishing.settings import Settings
+from sqlnorm.sinks import UNPACK_COMMANDS
 from sqlnorm.text import counted, in_bytes, printable
 
 _FORMAT_TITLES = {
@@ -19,7 +20,6 @@ _FORMAT_TITLES = {
     "parquet": "Parquet",
     "jsonl": "JSONL",
 }
-_UNPACK = {"xz": " | xz -dc", "gz": " | gzip -dc", "zst": " | zstd -dc"}
 
 
 def commands(table: Table, folder: str) -> dict[str, str]:
@@ -31,8 +31,8 @@ def commands(table: Table, folder: str) -> dict[str, str]:
     found = {}
     for name, client in (("postgres", "psql DB"), ("mysql", "mysql DB")):
         if parts := urls.get(name):
-            unpack = _UNPACK.get(parts[0].rpartition(".")[2], "")
-            found[_FORMAT_TITLES[name]] = f"{_curl(parts)}{unpack} | {client}"
+            unpack = UNPACK_COMMANDS.get(parts[0].rpartition(".")[2])
+            found[_FORMAT_TITLES[name]] = " | ".join(filter(None, (_curl(parts), unpack, client)))
     if parts := urls.get("parquet"):
         listed = repr(parts if parts[1:] else parts[0])
         found["DuckDB"] = f"SELECT * FROM read_parquet({listed}) LIMIT 10;"

@@ -34,4 +34,5 @@ FORMATS = {
         Format("jsonl", ".jsonl", "JsonlSink"),
     )
 }
-COMPRESSIONS = ("xz", "gz", "zst", "none")
+UNPACK_COMMANDS = {"xz": "xz -dc", "gz": "gzip -dc", "zst": "zstd -dc"}
+COMPRESSIONS = (*UNPACK_COMMANDS, "none")

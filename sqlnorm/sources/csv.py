@@ -15,6 +15,7 @@ from pyarrow import csv
 from sqlnorm.column_types import ColumnType
 from sqlnorm.errors import BadValue, DumpError, IncompleteDump
 from sqlnorm.limits import ROW_BYTES
+from sqlnorm.locating import first_refused
 from sqlnorm.model import Column, Table
 from sqlnorm.native import times
 from sqlnorm.native.encode import as_text
@@ -153,15 +154,12 @@ def _column(values: pa.Array, field: pa.Field) -> pa.Array:
 
     if (typed := read(values)) is not None:
         return typed
-    start, stop = 0, len(values)
-    while stop - start > 1:
-        middle = (start + stop) // 2
-        start, stop = (start, middle) if read(values[start:middle]) is None else (middle, stop)
+    row = first_refused(values, read)
     problem = (
-        f"holds '{excerpt(values[start].as_py().encode())}', which is not {field.type} as sqlnorm "
+        f"holds '{excerpt(values[row].as_py().encode())}', which is not {field.type} as sqlnorm "
         f"writes it. Pass --text {printable(field.name)} to keep the column as text."
     )
-    raise BadValue(start, field.name, problem)
+    raise BadValue(row, field.name, problem)
 
 
 class CsvFiles(PortableSource):

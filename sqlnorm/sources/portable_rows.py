@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlnorm.errors import BadValue
+from sqlnorm.locating import first_null
 from sqlnorm.model import Column
 from sqlnorm.native import text
 from sqlnorm.native.encode import as_text
@@ -29,17 +29,12 @@ def exact_batch(
     for column, values in zip(description.table.columns, batch.columns, strict=True):
         is_time = is_calendar(values.type) and column.name not in description.table.key
         if values.null_count and not (column.nullable or is_time):
-            raise BadValue(_first_null(values), column.name, "is NULL, and may not be.")
+            raise BadValue(first_null(values), column.name, "is NULL, and may not be.")
         may_be_zero = not column.nullable or column.name in description.had_zero_dates
         if values.null_count and for_mysql and may_be_zero:
-            raise BadValue(_first_null(values), column.name, LOST_ZERO_DATE)
+            raise BadValue(first_null(values), column.name, LOST_ZERO_DATE)
         arrays.append(exact_values(description, column, values))
     return pa.RecordBatch.from_arrays(arrays, description.table.column_names)
-
-
-def _first_null(values: pa.Array) -> int:
-    row: int = pc.indices_nonzero(values.is_null())[0].as_py()
-    return row
 
 
 def exact_values(description: Description, column: Column, values: pa.Array) -> pa.Array:
