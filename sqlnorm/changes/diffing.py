@@ -13,7 +13,6 @@ from sqlnorm.normalize.table import NormalTable
 from sqlnorm.sinks.single import SingleOutput
 from sqlnorm.sources.base import Source
 from sqlnorm.text import named
-from sqlnorm.wiki.runs import run_of, short_name
 
 
 def only_table(source: Source, read: Normalized) -> NormalTable:
@@ -65,10 +64,10 @@ def compare_sources(
         require_comparable(old, new)
         zero_dates = old.description.had_zero_dates | new.description.had_zero_dates
         nullable = {c.name for table in (old, new) for c in table.definition.columns if c.nullable}
-        run = run_of(new_source)
+        run = new_source.run
         header = Header(
             new.description,
-            short_name(new_source),
+            new_source.short_name,
             run.wiki,
             run.date,
             has_old_values=old_values,

@@ -5,9 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
-from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.errors import DatabaseError
 from sqlnorm.fingerprint import Fingerprint
 from sqlnorm.normalize.intake import Needs
@@ -29,6 +28,7 @@ class Database(ABC):
     """One connection. Each method that changes a table does all of it or nothing."""
 
     needs: ClassVar[Needs] = Needs()
+    dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
     placeholder: ClassVar[str] = "%s"
     driver_error: ClassVar[type[Exception]]
 
@@ -74,26 +74,9 @@ class Database(ABC):
     def append_rows(self, table: NormalTable) -> None:
         """Inside a transaction."""
 
-    @abstractmethod
-    def apply_rows(self, changes: ChangeSet) -> int:
-        """Inside a transaction: delete, then insert. Return the number of rows deleted."""
-
-    def deletes_cascade(self, changes: ChangeSet) -> bool:
-        """Whether deleting a row of their table changes another's rows."""
-        return False
-
     def holding_records(self) -> AbstractContextManager[object]:
         """Keeps loads from copying the records, where they do. It must outlast the commit."""
         return nullcontext()
-
-    def lock_table(self, table: str) -> None:  # noqa: B027
-        """Keep other writers off a table and its record until the transaction ends."""
-
-    def after_changes(self, changes: ChangeSet) -> None:  # noqa: B027
-        """Inside the transaction, once the last change set is in."""
-
-    def after_commit(self, changes: ChangeSet) -> None:  # noqa: B027
-        """For what a database cannot do inside a transaction."""
 
     def clear_leftovers(self) -> None:  # noqa: B027
         """Remove what a run that was killed could not."""

@@ -13,7 +13,6 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm import duck
-from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.databases import wiki_views
 from sqlnorm.databases.base import Database, stamped
 from sqlnorm.duck import quote_name
@@ -27,12 +26,12 @@ from sqlnorm.wiki.views import Dialect
 
 _DIALECT = Dialect(duck.quote_text)
 _ROWS = "sqlnorm_rows"
-_STAGING = "temp.sqlnorm_changes"
 _HERE = "database_name = current_database() AND lower(schema_name) = lower(?)"
 
 
 class Duckdb(Database):
     placeholder = "?"
+    dialect = "duckdb"
     driver_error = duckdb.Error
 
     def __init__(self, path: str, options: Options, schema: str | None) -> None:
@@ -41,7 +40,7 @@ class Duckdb(Database):
         self._is_new = not self._path.exists()
         self.name = printable(path)
         with self.doing("open"):
-            self._connection = duck.connect(options, self._path.absolute())
+            self.connection = duck.connect(options, self._path.absolute())
         ((catalog,),) = self.run("SELECT current_database()")
         self._quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
 
@@ -49,23 +48,23 @@ class Duckdb(Database):
         is_unused = False
         with suppress(duckdb.Error):
             is_unused = self._is_new and not self.run("FROM duckdb_tables() WHERE NOT temporary")
-        self._connection.close()
+        self.connection.close()
         if is_unused:
             self._path.unlink(missing_ok=True)
 
     def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         with duck.interruptible():
-            return self._connection.execute(sql, values).fetchall()
+            return self.connection.execute(sql, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self._connection.begin()
+        self.connection.begin()
         try:
             yield
         except BaseException:
-            self._connection.rollback()
+            self.connection.rollback()
             raise
-        self._connection.commit()
+        self.connection.commit()
 
     def quoted(self, table: str) -> str:
         return f"{self._quoted_schema}.{quote_name(table)}"
@@ -90,18 +89,18 @@ class Duckdb(Database):
             raise DatabaseError(f"cannot replace {named(table.name)}: it is a view.")
 
     def require_appendable(self, table: NormalTable) -> None:
-        self._insert(self.quoted(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
+        self.insert(self.quoted(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
 
-    def _insert(self, target: str, batches: Iterable[pa.RecordBatch]) -> None:
+    def insert(self, target: str, batches: Iterable[pa.RecordBatch]) -> None:
         for batch in batches:
-            self._connection.register(_ROWS, duck.digestible(batch))
+            self.connection.register(_ROWS, duck.digestible(batch))
             self.run(f"INSERT INTO {target} BY NAME FROM {_ROWS}")
-            self._connection.unregister(_ROWS)
+            self.connection.unregister(_ROWS)
 
     def _fill(self, table: NormalTable) -> Fingerprint:
         target = self.quoted(table.name)
         return self.pour(
-            table, lambda chunk: [chunk.portable], lambda rows: self._insert(target, rows)
+            table, lambda chunk: [chunk.portable], lambda rows: self.insert(target, rows)
         )
 
     def append_rows(self, table: NormalTable) -> None:
@@ -114,10 +113,10 @@ class Duckdb(Database):
             create = f"CREATE {'OR REPLACE ' * may_replace}TABLE {self.quoted(table.name)}"
             self.run(f"{create} ({duck.columns_of(table.schema)})")
             self.write_record(stamped(record, self._fill(table)))
-            self._define_views(table.name)
+            self.define_views(table.name)
         return []
 
-    def _define_views(self, changed: str) -> None:
+    def define_views(self, changed: str) -> None:
         views = self._views()
         ours = [
             name for name, comment in views.items() if (comment or "").startswith(wiki_views.MARK)
@@ -131,21 +130,3 @@ class Duckdb(Database):
             name, select = self.quoted(view.name), wiki_views.definition(view, _DIALECT, "error")
             self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
             self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
-
-    def apply_rows(self, changes: ChangeSet) -> int:
-        header, table = changes.header, self.quoted(changes.table)
-        op, columns = quote_name(header.op_column), ", ".join(map(quote_name, header.columns))
-        key = " AND ".join(f"t.{name} = c.{name}" for name in map(quote_name, header.key))
-        self.run(f"CREATE TEMP TABLE sqlnorm_changes ({duck.columns_of(header.schema)})")
-        self._insert(_STAGING, changes.batches(self.options.progress))
-        ((deleted,),) = self.run(
-            f"DELETE FROM {table} t USING {_STAGING} c WHERE {key} AND c.{op} <> 'insert'"
-        )
-        self.run(
-            f"INSERT INTO {table} BY NAME SELECT {columns} FROM {_STAGING} WHERE {op} <> 'delete'"
-        )
-        self.run(f"DROP TABLE {_STAGING}")
-        return int(deleted)
-
-    def after_changes(self, changes: ChangeSet) -> None:
-        self._define_views(changes.table)

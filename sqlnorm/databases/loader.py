@@ -16,7 +16,6 @@ from sqlnorm.sources.base import Source, is_called
 from sqlnorm.text import named, printable
 from sqlnorm.wiki.namespaces import namespaces_beside
 from sqlnorm.wiki.records import RECORDS, Record
-from sqlnorm.wiki.runs import run_of, short_name
 
 _BLOCK_BYTES = 1 << 20
 
@@ -37,10 +36,10 @@ def checksum_of(source: Source, progress: Progress) -> str | None:
 
 def origin_of(source: Source, options: str, checksum: str | None) -> Record:
     """A record that lacks only its table."""
-    run = run_of(source)
+    run = source.run
     namespaces = namespaces_beside(source, run)
     listed = json.dumps(namespaces) if namespaces else None
-    return Record("", short_name(source), run.wiki, run.date, checksum, options, 0, listed)
+    return Record("", source.short_name, run.wiki, run.date, checksum, options, 0, listed)
 
 
 class Loader:

@@ -10,8 +10,6 @@ from typing import Any
 
 import pymysql
 
-from sqlnorm.changes import mysql_sql
-from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.databases.base import Database, stamped
 from sqlnorm.databases.mysql_session import Session
 from sqlnorm.databases.watching import watched
@@ -47,28 +45,29 @@ _DEPENDENTS = """
 
 class Mysql(Database):
     needs = Needs(portable=False, exact=True)
+    dialect = "mysql"
     driver_error = pymysql.Error
 
     def __init__(self, url: str, options: Options, engine: str | None) -> None:
         super().__init__(options)
-        self._session, self._engine = Session(MysqlAddress.parse(url), options.progress), engine
-        self.name = self._session.name
+        self.session, self._engine = Session(MysqlAddress.parse(url), options.progress), engine
+        self.name = self.session.name
         ((self._ignores_case,),) = self.run("SELECT @@lower_case_table_names")
 
     def close(self) -> None:
-        self._session.close()
+        self.session.close()
 
     def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
-        return self._session.run(sql, values)
+        return self.session.run(sql, values)
 
     def transaction(self) -> AbstractContextManager[None]:
-        return self._session.transaction()
+        return self.session.transaction()
 
     def holding_records(self) -> AbstractContextManager[None]:
-        return self._session.holding_records()
+        return self.session.holding_records()
 
     def clear_leftovers(self) -> None:
-        self._session.clear_leftovers()
+        self.session.clear_leftovers()
 
     def explain(self, error: Exception) -> str:
         return MysqlAddress.cause(error)
@@ -125,12 +124,12 @@ class Mysql(Database):
     def require_loadable(self, table: NormalTable) -> None:
         self._require_replaceable(table.name)
         self._set_mode(table)
-        with self._session.scratch(f"{table.name} trial") as (staging, retired):
+        with self.session.scratch(f"{table.name} trial") as (staging, retired):
             self._build(table, staging)
             self.run(f"RENAME TABLE {staging} TO {retired}")
             self.run(f"INSERT INTO {retired} SELECT * FROM {retired}")
 
-    def _require_rollback(self, table: str, doing: str) -> None:
+    def require_rollback(self, table: str, doing: str) -> None:
         _, engine, can_roll_back = self._facts(table) or (None, None, False)
         if not can_roll_back:
             raise DatabaseError(
@@ -139,19 +138,19 @@ class Mysql(Database):
             )
 
     def require_appendable(self, table: NormalTable) -> None:
-        self._require_rollback(table.name, "append to")
+        self.require_rollback(table.name, "append to")
         columns, nulls = mysql_ddl.column_list(table.definition), ["NULL"] * len(table.schema)
         select = f"SELECT {', '.join(nulls)} FROM dual WHERE false"
         self.run(f"INSERT INTO {quote_name(table.name)} ({columns}) {select}")
 
     def _insert(self, table: NormalTable, name: str) -> Fingerprint:
         self._set_mode(table)
-        is_lax, size = table.tally.has_blank_enum, self._session.statement_bytes
+        is_lax, size = table.tally.has_blank_enum, self.session.statement_bytes
         inserts = Inserts(table.definition, name, min(size, _LAX_BYTES) if is_lax else size)
 
         def send(statements: Iterable[bytes]) -> None:
             for statement in statements:
-                self._session.send([statement])
+                self.session.send([statement])
                 if is_lax:
                     self._require_only_blanks(table)
 
@@ -178,7 +177,7 @@ class Mysql(Database):
             with watched(
                 self.options.progress,
                 f"indexing {printable(table.name)}",
-                self._session.share_built,
+                self.session.share_built,
             ):
                 self.run(indexes)
         self.run(f"ANALYZE TABLE {staging}")
@@ -186,14 +185,14 @@ class Mysql(Database):
 
     def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
         self._set_mode(table)
-        with self._session.scratch(table.name) as (staging, retired):
+        with self.session.scratch(table.name) as (staging, retired):
             record = stamped(record, self._build(table, staging))
             self.when_free(table.name, lambda: self._swap(staging, retired, record, may_replace))
         return []
 
     def _swap(self, staging: str, retired: str, record: Record, may_replace: bool) -> bool:
         name, renames = quote_name(record.table_name), []
-        with self._session.scratch(RECORDS) as (new_records, old_records):
+        with self.session.scratch(RECORDS) as (new_records, old_records):
             if self._facts(record.table_name):
                 if not may_replace:
                     raise self.exists_error(record.table_name)
@@ -205,37 +204,4 @@ class Mysql(Database):
                 renames.append(f"{RECORDS} TO {old_records}")
             self.write_record(record, new_records)
             renames += [f"{staging} TO {name}", f"{new_records} TO {RECORDS}"]
-            return self._session.run_unless_locked(f"RENAME TABLE {', '.join(renames)}")
-
-    def deletes_cascade(self, changes: ChangeSet) -> bool:
-        return bool(self.run(f"SELECT {mysql_sql.Statements(changes.header).cascades}")[0][0])
-
-    def lock_table(self, table: str) -> None:
-        self._require_rollback(table, "change")
-
-    def apply_rows(self, changes: ChangeSet) -> int:
-        statements = mysql_sql.Statements(changes.header)
-        self.run(f"SET sql_mode = '{mysql_sql.sql_mode(changes.header)}'")
-        self.run(statements.drop_staging)  # It outlives the rollback of an earlier change set.
-        self.run(statements.create_staging)
-        inserts = Inserts(statements.staging, mysql_sql.STAGING, self._session.statement_bytes)
-        for batch in changes.exact_batches(self.options.progress):
-            self._session.send(inserts.add(mysql_rows(batch)))
-        self._session.send(inserts.finish())
-        with self.options.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
-            deleted = self._session.send([statements.delete.encode()])
-            self.run(statements.insert)
-        self.run(statements.drop_staging)
-        return deleted
-
-    def after_commit(self, changes: ChangeSet) -> None:
-        statement = mysql_sql.Statements(changes.header).set_next_id
-        if not statement:
-            return
-        try:
-            self.when_free(changes.table, lambda: self._session.run_unless_locked(statement))
-        except (pymysql.Error, DatabaseError) as error:
-            raise DatabaseError(
-                f"the changes are applied, but the auto-increment state of {named(changes.table)} "
-                f"is not: {self.explain(error)}. To finish, run: {printable(statement)}"
-            ) from None
+            return self.session.run_unless_locked(f"RENAME TABLE {', '.join(renames)}")

@@ -9,8 +9,6 @@ from typing import Any
 import psycopg
 import pyarrow as pa
 
-from sqlnorm.changes import postgres_sql
-from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.databases import postgres_connection, wiki_views
 from sqlnorm.databases.base import Database, stamped
 from sqlnorm.databases.postgres_catalog import Relation
@@ -62,28 +60,25 @@ _INDEX_PROGRESS = """
 
 
 class Postgres(Database):
+    dialect = "postgres"
     driver_error = psycopg.Error
 
     def __init__(self, url: str, options: Options, schema: str | None) -> None:
         super().__init__(options)
         self._url = url
-        self._connection = postgres_connection.connect(url)
-        self._pid = self._connection.info.backend_pid
-        self.name = postgres_connection.name_of(self._connection)
-        ((encoding, current),) = self.run("SELECT getdatabaseencoding(), current_schema()")
-        self._schema = fitted(schema or current or "public")
+        self.connection = postgres_connection.connect(url)
+        self.name = postgres_connection.name_of(self.connection)
+        ((encoding,),) = self.run("SELECT getdatabaseencoding()")
+        self._schema = fitted(schema or self.connection.users_schema or "public")
         if encoding != "UTF8":
             self.close()
             raise DatabaseError(
                 f"{self.name} is in {encoding}, and the rows are Unicode. "
                 "Make a database with: createdb --template=template0 --encoding=UTF8"
             )
-        # Every name that the server prints is then qualified, and none of ours can be shadowed.
-        self._users_search_path = self.run("SHOW search_path")[0][0]
-        self.run("SET search_path = pg_catalog")
 
     def close(self) -> None:
-        self._connection.close()
+        self.connection.close()
         if "_watcher" in self.__dict__:
             self._watcher.close()
 
@@ -92,17 +87,17 @@ class Postgres(Database):
         return postgres_connection.connect(self._url)
 
     def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
-        cursor = self._connection.execute(sql.encode(), values, prepare=False)
+        cursor = self.connection.execute(sql.encode(), values)
         return cursor.fetchall() if cursor.description is not None else []
 
     def transaction(self) -> AbstractContextManager[object]:
-        return self._connection.transaction()
+        return self.connection.transaction()
 
     def quoted(self, table: str) -> str:
         return f"{quote_name(self._schema)}.{quote_name(fitted(table))}"
 
     def _find(self, table: str) -> Relation | None:
-        return Relation.find(self._connection, self.quoted(table))
+        return Relation.find(self.connection, self.quoted(table))
 
     def columns_of(self, table: str) -> list[str] | None:
         relation = self._find(table)
@@ -129,9 +124,9 @@ class Postgres(Database):
         return bool(self.run(sql, [self.quoted(RECORDS), rights])[0][0])
 
     def require_loadable(self, table: NormalTable) -> None:
-        with self._connection.transaction(force_rollback=True):
+        with self.connection.transaction(force_rollback=True):
             self._create_schema()
-            trial = f"sqlnorm_trial_{self._pid}"
+            trial = f"sqlnorm_trial_{self._backend_pid()}"
             self.run(PostgresTable(table).create(self.quoted(trial)))
             if (old := self._find(table.name)) and (new := self._find(trial)):
                 require_replaceable(old, new, table.name)
@@ -140,21 +135,21 @@ class Postgres(Database):
                 raise DatabaseError(f"this user may not write {RECORDS} in {self.name}.")
 
     def require_appendable(self, table: NormalTable) -> None:
-        with self._connection.transaction(force_rollback=True):
+        with self.connection.transaction(force_rollback=True):
             self.append_rows(table)
 
     def append_rows(self, table: NormalTable) -> None:
         # As text, so that the server converts to whatever types the user chose. The table's
         # triggers run under the search path that they were written for.
-        self.run("SELECT set_config('search_path', %s, true)", [self._users_search_path])
+        self.run("SELECT set_config('search_path', %s, true)", [self.connection.users_search_path])
         sql = f"COPY {self.quoted(table.name)} ({PostgresTable(table).column_list}) FROM STDIN"
-        with self._connection.cursor().copy(sql.encode()) as copy:
+        with self.connection.cursor().copy(sql.encode()) as copy:
             self.pour(table, lambda chunk: memoryview(copy_rows(chunk.printable)), copy.write)
 
     @contextmanager
-    def _binary_copy(self, target: str, options: str = "") -> Iterator[psycopg.Copy]:
+    def binary_copy(self, target: str, options: str = "") -> Iterator[psycopg.Copy]:
         sql = f"COPY {target} FROM STDIN (FORMAT binary{options})"
-        with self._connection.cursor().copy(sql.encode()) as copy:
+        with self.connection.cursor().copy(sql.encode()) as copy:
             copy.write(_COPY_HEADER)
             yield copy
             copy.write(_COPY_TRAILER)
@@ -176,7 +171,7 @@ class Postgres(Database):
                 self.run(ddl.create(quoted))
             if ddl.sequence:
                 self.run("; ".join(ddl.create_sequence(quoted, self.quoted(staged(ddl.sequence)))))
-            with self._binary_copy(quoted, ", FREEZE") as copy:
+            with self.binary_copy(quoted, ", FREEZE") as copy:
                 fingerprint = self.pour(table, lambda chunk: _binary(chunk.portable), copy.write)
             self.run(
                 "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
@@ -187,22 +182,27 @@ class Postgres(Database):
             builds |= {
                 index.name: index.create(quoted, staged(index.name)) for index in ddl.indexes
             }
+            built = partial(self._built, self._backend_pid())
             for name, statement in builds.items():
-                with watched(self.options.progress, f"indexing {printable(name)}", self._built):
+                with watched(self.options.progress, f"indexing {printable(name)}", built):
                     self.run(statement)
             with self.options.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
                 self.run(f"ANALYZE {quoted}")
             swap = partial(
                 self._swap, staging, final_names, stamped(record, fingerprint), may_replace
             )
-            self._with_brief_locks(table.name, swap)
+            self.with_brief_locks(table.name, swap)
         return ddl.notes
 
-    def _built(self) -> float:
-        found = self._watcher.execute(_INDEX_PROGRESS, [self._pid]).fetchone()
+    def _backend_pid(self) -> int:
+        """The server process of this transaction. Behind a pooler, the next may have another."""
+        return int(self.run("SELECT pg_backend_pid()")[0][0])
+
+    def _built(self, pid: int) -> float:
+        found = self._watcher.execute(_INDEX_PROGRESS, [pid]).fetchone()
         return float(found[0]) if found else 0.0
 
-    def _with_brief_locks(self, table: str, work: Callable[[], None]) -> None:
+    def with_brief_locks(self, table: str, work: Callable[[], None]) -> None:
         def attempt() -> bool:
             try:
                 with self.transaction():
@@ -216,15 +216,15 @@ class Postgres(Database):
         self.when_free(table, attempt)
 
     def _swap(self, staging: str, names: dict[str, str], record: Record, may_replace: bool) -> None:
-        swap = Swap(self._connection, self._schema, staging, fitted(record.table_name))
+        swap = Swap(self.connection, self._schema, staging, fitted(record.table_name))
         if swap.old and not may_replace:
             raise self.exists_error(record.table_name)
         swap.exchange()
         self.write_record(record)
-        self._define_views(record.table_name)
+        self.define_views(record.table_name)
         swap.finish(names)
 
-    def _define_views(self, changed: str) -> None:
+    def define_views(self, changed: str) -> None:
         relations = dict(self.run(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)]))
         ours = [name for name, is_ours in relations.items() if is_ours]
         columns, refusal = self.run(_COLUMNS, [self._schema]), self.quoted("sqlnorm_refuse")
@@ -240,30 +240,6 @@ class Postgres(Database):
             name, select = self.quoted(view.name), wiki_views.definition(view, _DIALECT, refusal)
             self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
             self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
-
-    def deletes_cascade(self, changes: ChangeSet) -> bool:
-        statements = postgres_sql.Statements(changes.header, self.quoted(changes.table))
-        return bool(self.run(f"SELECT {statements.cascades}")[0][0])
-
-    def lock_table(self, table: str) -> None:
-        self.run(f"LOCK TABLE {self.quoted(table)} IN SHARE ROW EXCLUSIVE MODE")
-
-    def apply_rows(self, changes: ChangeSet) -> int:
-        statements = postgres_sql.Statements(changes.header, self.quoted(changes.table))
-        self.run(statements.create_staging)
-        with self._binary_copy(postgres_sql.STAGING) as copy:
-            for batch in changes.batches(self.options.progress):
-                copy.write(_binary(batch))
-        self.run("SELECT set_config('search_path', %s, true)", [self._users_search_path])
-        with self.options.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
-            self.run(statements.prepare)
-            deleted = self._connection.execute(statements.delete.encode()).rowcount
-            self.run(statements.insert)
-        self.run(f"{statements.finish}; SET LOCAL search_path = pg_catalog")
-        return deleted
-
-    def after_changes(self, changes: ChangeSet) -> None:
-        self._with_brief_locks(changes.table, partial(self._define_views, changes.table))
 
 
 def _binary(batch: pa.RecordBatch) -> memoryview:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from sqlnorm.databases.base import Database
-from sqlnorm.wiki.runs import Run
+from sqlnorm.sources.runs import Run
 from sqlnorm.wiki.views import Available, Dialect, View, select_list, views_on
 
 MARK = "Kept by sqlnorm."  # A view's comment begins so. Any other object of its name is the user's.

@@ -221,7 +221,10 @@ class Job:
         for table in tables:
             self._unmet.see_table(table.database or source.database, table.name)
             self._unmet.see_plan(table.plan)
-        return Normalized(tables, contents.complete, contents.notes, contents.passed_over)
+            table.run = replace(source.run, wiki=table.database or source.run.wiki)
+            table.is_complete = contents.complete is not False
+        notes = [*source.notes, *contents.notes]
+        return Normalized(tables, contents.complete, notes, contents.passed_over)
 
     def require_all_met(self) -> None:
         """For when every source has been seen."""

@@ -17,6 +17,7 @@ from sqlnorm.normalize.spool import Spool
 from sqlnorm.normalize.values import Converter, Tally, shadow_name
 from sqlnorm.portable import Description
 from sqlnorm.sources.rows import default_value
+from sqlnorm.sources.runs import Run
 from sqlnorm.text import counted, named
 
 Result = TypeVar("Result")
@@ -33,6 +34,8 @@ class NormalTable:
     notes: list[str]
     tally: Tally = field(default_factory=Tally)
     spool: Spool | None = None
+    run: Run = field(default_factory=Run)
+    is_complete: bool = True  # False if --allow-incomplete let a source that was cut pass.
 
     @classmethod
     def empty(cls, plan: Plan, source: str) -> "NormalTable":

@@ -19,8 +19,8 @@ from sqlnorm import duck
 from sqlnorm.duck import quote_name, quote_text
 from sqlnorm.errors import QueryError
 from sqlnorm.querying.copies import Copies, Listed
+from sqlnorm.sources.runs import Run
 from sqlnorm.wiki.namespaces import namespaces_beside
-from sqlnorm.wiki.runs import Run, run_of
 from sqlnorm.wiki.views import Available, Dialect, views_on
 
 _MAIN = "main"
@@ -212,7 +212,7 @@ def _placed(sources: Sequence[Copies]) -> Iterator[_Table]:
     """Each table, in a schema named after its run, its database or its file."""
     taken: set[tuple[str, str]] = set()
     for copies in sources:
-        source_run = run_of(copies.source)
+        source_run = copies.source.run
         for number, listed in enumerate(copies.tables):
             run = replace(source_run, wiki=listed.database or source_run.wiki)
             stem = copies.source.stem.removesuffix(listed.name).strip("-")

@@ -14,6 +14,7 @@ import pyarrow as pa
 from sqlnorm.model import Table
 from sqlnorm.portable import Description
 from sqlnorm.progress import Advance
+from sqlnorm.sources.runs import Run, run_in_name
 
 
 @dataclass(eq=False)
@@ -75,6 +76,7 @@ class Source(ABC):
     size: int | None = None  # The total that `Request.advance` counts up to.
     paths: Sequence[Path] = ()
     database: str | None = None  # Of a live source.
+    notes: Sequence[str] = ()  # For the summary, such as files beside it that were passed over.
 
     @abstractmethod
     def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]: ...
@@ -82,6 +84,16 @@ class Source(ABC):
     @property
     def can_be_reread(self) -> bool:
         return self.size is not None or self.database is not None
+
+    @property
+    def run(self) -> Run:
+        """The wiki or database that the source is from, and its date."""
+        return run_in_name(self.stem) or Run(self.database)
+
+    @property
+    def short_name(self) -> str:
+        """A name for records that outlive this machine's folders."""
+        return self.name if self.database else Path(self.name).name
 
     def is_named_after(self, table: str) -> bool:
         return self.stem == table or self.stem.endswith(f"-{table}")

@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext, suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sqlnorm.errors import DumpError
 from sqlnorm.progress import Advance
 from sqlnorm.sources.base import Contents, Request, Rows, Source
 from sqlnorm.sources.dump import DumpReader
+from sqlnorm.sources.runs import Run, run_in_header, run_in_name
 from sqlnorm.sources.script import Script
 from sqlnorm.sources.streams import Chunks, decompressed
 from sqlnorm.text import named, printable
@@ -20,6 +22,7 @@ from sqlnorm.workers import ahead
 
 CHUNK_BYTES = 1 << 20  # Still in cache when the scanner gets to it.
 _CHUNKS_AHEAD = 16
+_HEADER_BYTES = 4096
 _DAMAGE_SEARCH_BYTES = 64 << 20
 _COMPRESSED = r"(?:\.(?:gz|bz2|xz|zst))"
 DUMP_NAME = re.compile(rf"(.+?)(?:\.mysql)?\.sql{_COMPRESSED}*", re.IGNORECASE | re.DOTALL)
@@ -84,6 +87,18 @@ class DumpFile(Source):
         is_file = path is not None and path.is_file()
         self.stem = stem_of(path) if path and is_file else ""
         self.size = path.stat().st_size if path and is_file else None
+
+    @cached_property
+    def run(self) -> Run:
+        if named_run := run_in_name(self.stem):
+            return named_run
+        if self.size:
+            with (
+                closing(chunks_of(self.path, _HEADER_BYTES, lambda _: None)) as chunks,
+                suppress(DumpError, EOFError),  # A fault in the file is for `read` to report.
+            ):
+                return run_in_header(next(chunks, b""))
+        return Run()
 
     def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]:
         reader = DumpReader(self, request, contents)

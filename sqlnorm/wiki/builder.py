@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from sqlnorm.sources.runs import Run
 from sqlnorm.wiki.namespaces import Namespace
-from sqlnorm.wiki.runs import Run
 
 _TEXT_COLUMN = re.compile(
     r".*_(title|to|interwiki|fragment|lang|prefix|type|value|propname|site_id|site_page)"

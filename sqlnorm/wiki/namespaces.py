@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlnorm.errors import DumpError
 from sqlnorm.sources.base import Source
-from sqlnorm.wiki.runs import Run
+from sqlnorm.sources.runs import Run
 
 _SUBJECTS = {
     2: "User",

@@ -3,8 +3,8 @@
 import json
 from dataclasses import astuple, dataclass, fields
 
+from sqlnorm.sources.runs import Run
 from sqlnorm.wiki.namespaces import Namespace
-from sqlnorm.wiki.runs import Run
 
 RECORDS = "sqlnorm_tables"
 FORMAT_VERSION = 1

@@ -185,7 +185,7 @@ def test_appending_waits_for_a_load_that_is_copying_the_records(mariadb, tmp_pat
     )
     with (
         closing(databases.connect(mariadb.url, Options())) as load,
-        load._session.scratch("sqlnorm_tables"),
+        load.session.scratch("sqlnorm_tables"),
     ):
         append.start()
         while not mariadb.query(waiting):
