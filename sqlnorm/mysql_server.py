@@ -29,6 +29,10 @@ _PARAMETERS = {
     "ssl-cert": "ssl_cert",
     "ssl-key": "ssl_key",
 }
+# A server's own sql_select_limit would cut every result short, and say nothing.
+_SESSION_SETTINGS = (
+    "SET time_zone = '+00:00', wait_timeout = 2000000, sql_select_limit = 18446744073709551615"
+)
 _CONNECT_SECONDS = 20
 _LAST_PORT = 65535  # A higher number would wrap round to another port.
 
@@ -78,14 +82,24 @@ class MysqlAddress:
                 autocommit=True,
                 connect_timeout=_CONNECT_SECONDS,
                 max_allowed_packet=1 << 30,
+                defer_connect=True,
             )
+            if not self._may_use_socket(connection.host):
+                connection.unix_socket = None
+            connection.connect()
         except configparser.Error:  # Its message quotes the line, which may be the password's.
             raise UsageError(f"cannot parse {self.arguments['read_default_file']}.") from None
         except (pymysql.Error, OSError, RuntimeError) as error:
             raise self.failure(error, "cannot connect to") from error
         with connection.cursor() as cursor:
-            cursor.execute("SET time_zone = '+00:00', wait_timeout = 2000000")
+            cursor.execute(_SESSION_SETTINGS)
         return connection
+
+    def _may_use_socket(self, host: str) -> bool:
+        """PyMySQL would use an option file's socket whatever server the address names."""
+        if "unix_socket" in self.arguments:
+            return True
+        return host == "localhost" and not self.arguments["port"]
 
     @staticmethod
     def cause(error: Exception) -> str:

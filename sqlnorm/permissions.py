@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 _OWNER = stat.S_IRUSR | stat.S_IWUSR
@@ -22,16 +23,16 @@ class Permissions:
     @classmethod
     def of(cls, paths: Iterable[Path]) -> "Permissions":
         """Permissions that let only those read who may read all of these files."""
-        permissions = cls()
-        for path in paths:
-            permissions = permissions.narrowed_to(path)
-        return permissions
+        return cls().narrowed_to(*paths)
 
-    def narrowed_to(self, file: Path | int) -> "Permissions":
-        """These permissions, less what a file or an open descriptor denies.
+    def narrowed_to(self, *files: Path | int) -> "Permissions":
+        """These permissions, less whatever any of these files or open descriptors denies.
 
         A pipe, a terminal or a missing file says nothing about who may read the data.
         """
+        return reduce(Permissions._narrowed_to_one, files, self)
+
+    def _narrowed_to_one(self, file: Path | int) -> "Permissions":
         try:
             facts = os.stat(file)  # noqa: PTH116 (Path.stat takes no descriptor)
         except OSError:
@@ -50,8 +51,16 @@ class Permissions:
         """Create a file that does not exist yet, and return a descriptor to write it with."""
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         descriptor = os.open(path, flags, self.mode)
-        if self.group is not None:
-            self.restrict(path)
+        facts = os.fstat(descriptor)
+        if self.group is None or self.group == facts.st_gid:
+            return descriptor
+        # Someone in the wrong group may have opened it already, so start again with a private one.
+        os.close(descriptor)
+        path.unlink()
+        descriptor = os.open(path, flags, _OWNER)
+        with suppress(OSError):  # Only a member of the group may give a file to it.
+            os.fchown(descriptor, -1, self.group)
+            os.fchmod(descriptor, stat.S_IMODE(facts.st_mode))
         return descriptor
 
     def restrict(self, path: Path) -> None:
@@ -65,3 +74,6 @@ class Permissions:
         if stat.S_IMODE(facts.st_mode) & ~allowed:
             with suppress(OSError):  # Some file systems, such as FAT, have no modes.
                 path.chmod(facts.st_mode & allowed)
+
+
+UMASK_ONLY = Permissions()

@@ -10,7 +10,7 @@ import pytest
 from tests.support.databases import MariaDBDatabase, PostgresDatabase
 from tests.support.paths import SHARED
 from tests.support.programs import MissingProgramError
-from tests.support.servers import MariaDBServer, PostgresServer, Server
+from tests.support.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server
 
 AnyServer = TypeVar("AnyServer", bound=Server)
 
@@ -33,6 +33,11 @@ def mariadb_server() -> Iterator[MariaDBServer]:
 @pytest.fixture(scope="session")
 def postgres_server() -> Iterator[PostgresServer]:
     yield from _running(PostgresServer())
+
+
+@pytest.fixture
+def pgbouncer(postgres_server: PostgresServer) -> Iterator[PgBouncerServer]:
+    yield from _running(PgBouncerServer(postgres_server))
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +11,7 @@ from sqlnorm.normalize.intake import Needs
 from sqlnorm.normalize.job import Job
 from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import Location, Options, as_list
+from sqlnorm.permissions import Permissions
 from sqlnorm.report import FileReport, Report, SourceReport, TableReport
 from sqlnorm.sinks.base import pour
 from sqlnorm.sinks.destination import Destination, Target, require_level
@@ -58,13 +60,17 @@ def convert(
                     database = table.database if twins[table.name] > 1 else None
                     paths = destination.claim(source, table.name, database, found)
                     outputs = list(zip(targets, paths, strict=True))
+                    permissions = _permissions_of(source)
                     if size:
                         wholes = {target: path for target, path in outputs if path}
                         for path in wholes.values():
                             replaced.update([path, *destination.earlier_parts(path)])
-                        written = _write_in_parts(table, wholes, level, size, files, job)
+                        permissions = permissions.narrowed_to(*replaced)
+                        written = _write_in_parts(
+                            table, wholes, level, size, files, permissions, job
+                        )
                     else:
-                        written = write_table(table, outputs, level, files, job)
+                        written = write_table(table, outputs, level, files, permissions, job)
                     report.tables.append(written)
             report.sources.append(SourceReport(source.name, read.complete, read.notes))
     for path in replaced - {Path(file.path) for table in report.tables for file in table.files}:
@@ -72,15 +78,22 @@ def convert(
     return report
 
 
+def _permissions_of(source: Source) -> Permissions:
+    if source.paths or source.database:
+        return Permissions.of(source.paths)
+    return Permissions().narrowed_to(sys.stdin.fileno())
+
+
 def write_table(
     table: NormalTable,
     outputs: Sequence[tuple[Target, Path | None]],
     level: int | None,
     files: PendingFiles,
+    permissions: Permissions,
     job: Job,
 ) -> TableReport:
     targets = [target for target, _ in outputs]
-    outs = [files.create(path) if path else StandardOutput() for _, path in outputs]
+    outs = [files.create(path, permissions) if path else StandardOutput() for _, path in outputs]
     written = FileSet(table, list(zip(targets, outs, strict=True)), level, job)
     pour(table, written.sinks, job.options)
     written.close()
@@ -96,13 +109,14 @@ def _write_in_parts(
     level: int | None,
     size: int,
     files: PendingFiles,
+    permissions: Permissions,
     job: Job,
 ) -> TableReport:
     outs: dict[Target, list[PendingFile]] = {target: [] for target in paths}
 
     def create(number: int, target: Target) -> PendingFile:
         # The name holds the count of parts, which is known only after the last.
-        outs[target].append(files.create(part_path(paths[target], number, 0)))
+        outs[target].append(files.create(part_path(paths[target], number, 0), permissions))
         return outs[target][-1]
 
     splitter = Splitter(table, list(paths), level, size, job)

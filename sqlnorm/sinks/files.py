@@ -10,6 +10,7 @@ from typing import Self
 import pyarrow as pa
 
 from sqlnorm.errors import OutputError
+from sqlnorm.permissions import UMASK_ONLY, Permissions
 
 _FLUSH_BYTES = 16 << 20
 
@@ -70,14 +71,15 @@ class StandardOutput:
 
 
 class PendingFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, permissions: Permissions = UMASK_ONLY) -> None:
         self.path = path
         self.size = self._flushed = 0
         self._temporary = temporary_name(path)
         with _reporting(path):
             # One that a killed run left is replaced, and a link in its place is not followed.
             self._temporary.unlink(missing_ok=True)
-            self._file = self._temporary.open("xb", buffering=0)
+            descriptor = permissions.narrowed_to(path).create(self._temporary)
+            self._file = os.fdopen(descriptor, "wb", buffering=0)
             self._identity = os.fstat(self._file.fileno())
 
     def write(self, data: bytes | pa.Buffer, /) -> None:
@@ -133,9 +135,9 @@ class PendingFiles:
         if not os.access(folder, os.W_OK):
             raise OutputError(f"cannot write in {folder}: Permission denied.")
 
-    def create(self, path: Path) -> PendingFile:
+    def create(self, path: Path, permissions: Permissions = UMASK_ONLY) -> PendingFile:
         try:
-            self._files.append(file := PendingFile(path))
+            self._files.append(file := PendingFile(path, permissions))
         except KeyboardInterrupt:  # The file may exist already, with nobody to discard it.
             temporary_name(path).unlink(missing_ok=True)
             raise

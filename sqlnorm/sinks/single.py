@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlnorm.errors import UsageError
 from sqlnorm.options import Location
+from sqlnorm.permissions import UMASK_ONLY, Permissions
 from sqlnorm.sinks import FORMATS
 from sqlnorm.sinks.base import Writer
 from sqlnorm.sinks.compression import Compressor
@@ -20,6 +21,7 @@ class SingleOutput:
     path: Path | None  # None is standard output.
     target: Target
     level: int | None = None
+    permissions: Permissions = UMASK_ONLY
 
     @classmethod
     def at(
@@ -43,14 +45,14 @@ class SingleOutput:
             )
         require_level(level, [target])
         require_free(path, inputs, force)
-        return cls(path, target, level)
+        return cls(path, target, level, Permissions.of(inputs))
 
     @contextmanager
     def opened(self, workers: Workers) -> Iterator[Writer]:
         with PendingFiles() as files:
             if self.path:
                 files.make_folder(self.path.parent)
-            out = files.create(self.path) if self.path else StandardOutput()
+            out = files.create(self.path, self.permissions) if self.path else StandardOutput()
             if self.target.compression == "none":
                 yield out
             else:

@@ -13,6 +13,7 @@ DEBIAN_PACKAGES = {
     "mariadb-dump": "mariadb-client",
     "postgres": "postgresql",
     "initdb": "postgresql",
+    "pgbouncer": "pgbouncer",
     "psql": "postgresql-client",
 }
 

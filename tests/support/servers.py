@@ -251,6 +251,39 @@ class PostgresServer(Server):
         self.as_superuser(f"CREATE ROLE {USER} LOGIN PASSWORD '{self.password}'")
 
 
+class PgBouncerServer(Server):
+    """A transaction pooler in front of a Postgres server. All its clients share one session."""
+
+    PROGRAMS = ("pgbouncer",)
+    STOP_SIGNAL = signal.SIGKILL
+
+    def __init__(self, behind: PostgresServer) -> None:
+        super().__init__()
+        self._behind, self.password = behind, behind.password
+
+    def in_front_of(self, database: PostgresDatabase) -> PostgresDatabase:
+        return PostgresDatabase(database.name, self.port, self.password)
+
+    def as_superuser(self, sql: str) -> Rows:
+        return PostgresDatabase("postgres", self.port, self.password).query(sql)
+
+    def _initialize(self) -> None:
+        (self.folder / "users").write_text(f'"{USER}" "{self.password}"\n')
+
+    def _command(self) -> list[str]:
+        settings = self.folder / "pgbouncer.ini"
+        settings.write_text(
+            f"[databases]\n* = host={HOST} port={self._behind.port}\n"
+            f"[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = {self.folder / 'users'}\n"
+            "pool_mode = transaction\ndefault_pool_size = 1\nignore_startup_parameters = options\n"
+        )
+        return [programs.find("pgbouncer"), str(settings)]
+
+    def _create_user(self) -> None:
+        """It has the user of the server behind it."""
+
+
 def _unprivileged_account() -> dict[str, Any]:
     """Options for `subprocess` that give up root, under which neither server will run."""
     if os.geteuid() != 0:
