@@ -30,6 +30,7 @@ class Database(ABC):
     needs: ClassVar[Needs] = Needs()
     dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
     placeholder: ClassVar[str] = "%s"
+    long_text: ClassVar[str] = "TEXT"
     driver_error: ClassVar[type[Exception]]
 
     name: str  # For messages; it never holds a password.
@@ -140,14 +141,22 @@ class Database(ABC):
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def records(self) -> list[Record]:
-        if self.columns_of(RECORDS) is None:
+        """All rows of sqlnorm_tables, in any version up to ours."""
+        present = self.columns_of(RECORDS)
+        if present is None:
             return []
         table = self.quoted(RECORDS)
         for (version,) in self.run(f"SELECT DISTINCT format_version FROM {table}"):
-            require_format(version, records.FORMAT_VERSION, f"{RECORDS} in {self.name}")
-        return [
-            Record(*row) for row in self.run(f"SELECT {', '.join(records.COLUMNS)} FROM {table}")
-        ]
+            if version != 1:
+                require_format(version, records.FORMAT_VERSION, f"{RECORDS} in {self.name}")
+        columns = [name for name in records.COLUMNS if name in present]
+        rows = self.run(f"SELECT {', '.join(columns)} FROM {table}")
+        return [Record(**dict(zip(columns, row, strict=True))) for row in rows]
+
+    def records_of(self, table: str) -> list[Record]:
+        """The records of a table, under any name that this database takes for its own."""
+        key = self.table_key(table)
+        return [record for record in self.records() if self.table_key(record.table_name) == key]
 
     def stands(self, record: Record) -> bool:
         """Whether the table has not plainly been dropped or emptied since."""
@@ -157,9 +166,16 @@ class Database(ABC):
             self.run(f"SELECT 1 FROM {self.quoted(record.table_name)} LIMIT 1")
         )
 
-    def create_records(self, name: str = RECORDS) -> None:
-        if self.columns_of(name) is None:
-            self.run(f"CREATE TABLE {self.quoted(name)} ({records.DEFINITION})")
+    def create_records(self) -> None:
+        if self.columns_of(RECORDS) is None:
+            self.run(f"CREATE TABLE {self.quoted(RECORDS)} ({records.definition(self.long_text)})")
+
+    def upgrade_records(self, name: str = RECORDS) -> None:
+        """Add the columns of version 2 to a table of version 1. Its rows keep their version."""
+        present = self.columns_of(name) or []
+        for column in records.ADDED_IN_VERSION_2:
+            if column not in present:
+                self.run(f"ALTER TABLE {self.quoted(name)} ADD COLUMN {column} {self.long_text}")
 
     def _records_sql(self, name: str) -> str:
         return (
@@ -167,17 +183,21 @@ class Database(ABC):
         )
 
     def _insert_record(self, record: Record, name: str) -> None:
-        marks = ", ".join([self.placeholder] * len(records.COLUMNS))
-        columns = ", ".join(records.COLUMNS)
-        self.run(
-            f"INSERT INTO {self._records_sql(name)} ({columns}) VALUES ({marks})", record.values
-        )
+        row = record.as_row(self.columns_of(name) or [])
+        marks = ", ".join([self.placeholder] * len(row))
+        sql = f"INSERT INTO {self._records_sql(name)} ({', '.join(row)}) VALUES ({marks})"
+        self.run(sql, list(row.values()))
+
+    def _recorded_names(self, table: str, name: str) -> list[str]:
+        """The spellings of a table's name that the records in `name` have."""
+        found = self.run(f"SELECT DISTINCT table_name FROM {self.quoted(name)}")
+        return [each for (each,) in found if self.table_key(each) == self.table_key(table)]
 
     def write_record(self, record: Record, name: str = RECORDS) -> None:
-        """In place of the table's earlier ones."""
-        self.create_records(name)
+        """Write a table's record in place of its earlier ones."""
         table, mark = self._records_sql(name), self.placeholder
-        self.run(f"DELETE FROM {table} WHERE table_name = {mark}", [record.table_name])
+        for spelling in self._recorded_names(record.table_name, name):
+            self.run(f"DELETE FROM {table} WHERE table_name = {mark}", [spelling])
         self._insert_record(record, name)
 
     def append(self, table: NormalTable, record: Record) -> list[str]:
@@ -188,11 +208,12 @@ class Database(ABC):
             self.append_rows(table)
             if keeps_records:
                 held.enter_context(self.holding_records())
-                self.run(
-                    f"UPDATE {self._records_sql(RECORDS)} SET fingerprint = NULL "
-                    f"WHERE table_name = {self.placeholder}",
-                    [table.name],
-                )
+                for spelling in self._recorded_names(table.name, RECORDS):
+                    self.run(
+                        f"UPDATE {self._records_sql(RECORDS)} SET fingerprint = NULL "
+                        f"WHERE table_name = {self.placeholder}",
+                        [spelling],
+                    )
                 self._insert_record(replace(record, row_count=table.rows), RECORDS)
         return [] if keeps_records else [f"this user may not write {RECORDS}, so no record is kept"]
 

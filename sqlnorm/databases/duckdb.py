@@ -112,6 +112,8 @@ class Duckdb(Database):
             self.run(f"CREATE SCHEMA IF NOT EXISTS {self._quoted_schema}")
             create = f"CREATE {'OR REPLACE ' * may_replace}TABLE {self.quoted(table.name)}"
             self.run(f"{create} ({duck.columns_of(table.schema)})")
+            self.create_records()
+            self.upgrade_records()
             self.write_record(stamped(record, self._fill(table)))
             self.define_views(table.name)
         return []

@@ -154,4 +154,5 @@ class Loader:
             if self._options.data_only:
                 yield table, self._database.append(table, record)
             else:
+                record = replace(record, description=table.description.to_json())
                 yield table, self._database.load(table, record, self._may_replace)

@@ -46,6 +46,7 @@ _DEPENDENTS = """
 class Mysql(Database):
     needs = Needs(portable=False, exact=True)
     dialect = "mysql"
+    long_text = "LONGTEXT"
     driver_error = pymysql.Error
 
     def __init__(self, url: str, options: Options, engine: str | None) -> None:
@@ -90,12 +91,15 @@ class Mysql(Database):
             return None
         return [row[0] for row in self.run(f"SHOW COLUMNS FROM {quote_name(table)}")]
 
-    def create_records(self, name: str = RECORDS) -> None:
-        if not self._facts(name):
-            options = "ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
-            self.run(
-                f"CREATE TABLE IF NOT EXISTS {quote_name(name)} ({records.DEFINITION}) {options}"
-            )
+    def _create_records_as(self, name: str) -> None:
+        self.run(
+            f"CREATE TABLE IF NOT EXISTS {name} ({records.definition(self.long_text)}) "
+            "ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
+        )
+
+    def create_records(self) -> None:
+        if not self._facts(RECORDS):
+            self._create_records_as(RECORDS)
 
     def may_keep_records(self) -> bool:
         try:
@@ -198,10 +202,13 @@ class Mysql(Database):
                     raise self.exists_error(record.table_name)
                 self._require_replaceable(record.table_name)
                 renames.append(f"{name} TO {retired}")
-            self.create_records(new_records)
             if self._facts(RECORDS):
+                self.run(f"CREATE TABLE {new_records} LIKE {RECORDS}")
                 self.run(f"INSERT INTO {new_records} SELECT * FROM {RECORDS}")
+                self.upgrade_records(new_records)
                 renames.append(f"{RECORDS} TO {old_records}")
+            else:
+                self._create_records_as(new_records)
             self.write_record(record, new_records)
             renames += [f"{staging} TO {name}", f"{new_records} TO {RECORDS}"]
             return self.session.run_unless_locked(f"RENAME TABLE {', '.join(renames)}")

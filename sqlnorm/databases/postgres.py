@@ -220,6 +220,10 @@ class Postgres(Database):
         if swap.old and not may_replace:
             raise self.exists_error(record.table_name)
         swap.exchange()
+        self.create_records()
+        # Only the owner may add columns. Anyone else goes on writing version 1.
+        if (records := self._find(RECORDS)) and records.may_alter:
+            self.upgrade_records()
         self.write_record(record)
         self.define_views(record.table_name)
         swap.finish(names)

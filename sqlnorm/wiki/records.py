@@ -1,17 +1,26 @@
-"""The table sqlnorm_tables, which says where each loaded table came from."""
+"""The table sqlnorm_tables, which says where each loaded table came from.
+
+Each row has its own format version. Version 2 added `description` and `structure`.
+"""
 
 import json
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, fields
 
+from sqlnorm.portable import Description
 from sqlnorm.sources.runs import Run
+from sqlnorm.text import named
 from sqlnorm.wiki.namespaces import Namespace
 
 RECORDS = "sqlnorm_tables"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+ADDED_IN_VERSION_2 = ("description", "structure")
 
 
 @dataclass(frozen=True)
 class Record:
+    """One row of sqlnorm_tables: a load of a table, or an append to it."""
+
     table_name: str
     source: str
     wiki: str | None
@@ -23,6 +32,8 @@ class Record:
     row_count: int = 0
     fingerprint: str | None = None  # None once rows have been appended.
     format_version: int = FORMAT_VERSION
+    description: str | None = None  # JSON: the table that was loaded.
+    structure: str | None = None  # JSON: the columns, indexes and constraints that we made.
 
     @property
     def run(self) -> Run:
@@ -33,13 +44,37 @@ class Record:
         return [Namespace(int(row[0]), *row[1:]) for row in json.loads(self.namespaces or "[]")]
 
     @property
-    def values(self) -> tuple[object, ...]:
-        return astuple(self)
+    def loaded_description(self) -> Description | None:
+        """The table as it was loaded. None for an append, and for a record of version 1."""
+        if self.description is None:
+            return None
+        return Description.from_json(self.description, f"the record of {named(self.table_name)}")
+
+    @property
+    def is_append(self) -> bool:
+        """Whether this records rows that --data-only added, rather than a table that we made."""
+        return bool(json.loads(self.options).get("data_only"))
+
+    def as_row(self, columns: Collection[str]) -> dict[str, object]:
+        """The values for a sqlnorm_tables with these columns, which may be those of version 1."""
+        row = asdict(self)
+        if not set(ADDED_IN_VERSION_2) <= set(columns):
+            row = {name: value for name, value in row.items() if name not in ADDED_IN_VERSION_2}
+            return row | {"format_version": 1}
+        if self.description is not None:
+            row["format_version"] = FORMAT_VERSION
+        return row
 
 
 COLUMNS = [field.name for field in fields(Record)]
-# These types are the same words in all three databases.
-DEFINITION = ", ".join(
-    [f"{field.name} {'BIGINT' if field.type is int else 'TEXT'}" for field in fields(Record)]
-    + ["loaded_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP"]
-)
+
+
+def definition(long_text: str) -> str:
+    """The columns as SQL. `long_text` is the database's type for text of any length."""
+    first = [
+        f"{field.name} {'BIGINT' if field.type is int else 'TEXT'}"
+        for field in fields(Record)
+        if field.name not in ADDED_IN_VERSION_2
+    ]
+    added = [f"{name} {long_text}" for name in ADDED_IN_VERSION_2]
+    return ", ".join([*first, "loaded_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP", *added])

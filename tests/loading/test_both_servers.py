@@ -226,7 +226,7 @@ def test_names_stay_names(database, tmp_path):
 def test_records_from_a_newer_release_are_refused(database, tmp_path):
     dump = write_sql(tmp_path, notes("a"))
     sqlnorm.load(dump, into=database.url)
-    database.query("UPDATE sqlnorm_tables SET format_version = 2")
+    database.query("UPDATE sqlnorm_tables SET format_version = 3")
     with pytest.raises(sqlnorm.SqlnormError, match="newer sqlnorm"):
         sqlnorm.load(dump, into=database.url, replace=True)
 
