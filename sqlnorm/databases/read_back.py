@@ -1,0 +1,78 @@
+"""Reads a loaded table back from its database, to learn what it holds now."""
+
+from collections.abc import Generator
+from contextlib import closing
+from importlib import import_module
+
+import pyarrow as pa
+
+from sqlnorm.databases.base import Database
+from sqlnorm.databases.base_read import NotAsLoaded, Reader
+from sqlnorm.errors import BadValue
+from sqlnorm.fingerprint import Fingerprint
+from sqlnorm.portable import Description
+from sqlnorm.text import named, printable
+from sqlnorm.wiki.records import Record
+
+
+def _reader(database: Database, description: Description) -> Reader:
+    """Only the one driver is imported."""
+    module = import_module(f"sqlnorm.databases.{database.dialect}_read")
+    reader: Reader = getattr(module, f"{type(database).__name__}Reader")(database, description)
+    return reader
+
+
+def require_columns(database: Database, description: Description) -> None:
+    """Raise NotAsLoaded unless the table has each described column, with its type."""
+    place = f"{named(description.table.name)} in {database.name}"
+    if database.columns_of(description.table.name) is None:
+        raise NotAsLoaded(f"there is no {place}")
+    if altered := _reader(database, description).altered_columns():
+        raise NotAsLoaded(f"column {named(altered[0])} of {place} is missing or has another type")
+
+
+def batches_in(
+    database: Database, description: Description
+) -> Generator[pa.RecordBatch, None, None]:
+    """The described columns of a table as portable batches, in no particular order.
+
+    One statement reads them on the database's own connection, which is busy until the last batch.
+    Raises NotAsLoaded for a column or a value that no load could have put there.
+    """
+    require_columns(database, description)
+    try:
+        with closing(_reader(database, description).columns()) as batches:
+            for arrays in batches:
+                yield pa.RecordBatch.from_arrays(arrays, schema=description.schema)
+    except BadValue as bad:
+        raise NotAsLoaded(
+            f"column {named(bad.column)} of {named(description.table.name)} in {database.name} "
+            "has a value that sqlnorm did not load"
+        ) from None
+
+
+def fingerprint_in(database: Database, description: Description, rows: int | None = None) -> str:
+    """The fingerprint of what a table holds. `rows` is the count that the progress bar expects.
+
+    Raises NotAsLoaded as `batches_in` does.
+    """
+    fingerprint = Fingerprint(description.schema)
+    label = f"checking {printable(description.table.name)}"
+    with (
+        database.options.progress.stage(label, rows, "rows") as advance,
+        closing(batches_in(database, description)) as batches,
+    ):
+        for batch in batches:
+            fingerprint.add(Fingerprint.measure(batch))
+            advance(batch.num_rows)
+    return str(fingerprint)
+
+
+def holds_recorded_content(database: Database, record: Record, description: Description) -> bool:
+    """Whether a table, read back, has the fingerprint in its record."""
+    if not record.fingerprint:
+        return False
+    try:
+        return fingerprint_in(database, description, record.row_count) == record.fingerprint
+    except NotAsLoaded:
+        return False
