@@ -12,7 +12,7 @@ from tests.support.servers import MariaDBServer
 # The pooler itself sets application_name for each client that has one.
 SESSION = """
     SELECT pg_backend_pid(),
-        (SELECT json_object_agg(name, setting) FROM pg_settings WHERE name <> 'application_name'),
+        (SELECT json_object_agg(name, setting) FROM pg_settings WHERE source = 'session' AND name <> 'application_name'),
         (SELECT count(*) FROM pg_prepared_statements),
         (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()),
         (SELECT count(*) FROM pg_class WHERE relpersistence = 't')
