@@ -4,13 +4,15 @@ when it outgrows its limit."""
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
+from sqlnorm.cache_leases import leased_paths
+from sqlnorm.errors import OutputError
 from sqlnorm.options import parse_size
 
 DEFAULT_LIMIT = "50G"  # English Wikipedia's link tables, downloaded and converted.
@@ -18,15 +20,24 @@ LISTING = "listing.json"
 
 
 def folder() -> Path:
+    """Where the cache is."""
     return Path(os.environ.get("SQLNORM_CACHE_DIR") or platformdirs.user_cache_path("sqlnorm"))
 
 
+def is_download(path: Path) -> bool:
+    """Whether a path is that of a download in the cache."""
+    return path.is_relative_to(folder() / "downloads")
+
+
 def limit() -> int:
+    """The most bytes that the cache keeps."""
     return parse_size(os.environ.get("SQLNORM_CACHE_SIZE") or DEFAULT_LIMIT)
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A download, or the folder with the copies of one source."""
+
     path: Path
     kind: str
     name: str
@@ -62,10 +73,28 @@ def entries() -> list[Entry]:
     return sorted(_entries(), key=lambda entry: entry.last_used, reverse=True)
 
 
-def trim(in_use: Collection[Path] = ()) -> None:
+def trim() -> None:
+    """Remove the least recently used entries until the rest fit the limit. Those in use stay."""
     room = limit()
-    for entry in sorted(entries(), key=lambda entry: entry.path not in in_use):
-        if entry.bytes <= room or entry.path in in_use:
-            room -= entry.bytes
-        else:
-            entry.remove()
+    if sum(entry.bytes for entry in entries()) <= room:
+        return
+    with suppress(OSError), leased_paths(folder()) as in_use:  # The cache may be read-only.
+        for entry in sorted(entries(), key=lambda entry: entry.path not in in_use):
+            if entry.bytes <= room or entry.path in in_use:
+                room -= entry.bytes
+            else:
+                entry.remove()
+
+
+def clear() -> list[Entry]:
+    """Remove every entry that no running command is using, and return those."""
+    if not entries():
+        return []
+    try:
+        with leased_paths(folder()) as in_use:
+            unused = [entry for entry in entries() if entry.path not in in_use]
+            for entry in unused:
+                entry.remove()
+    except OSError as error:
+        raise OutputError(f"cannot clear {folder()}: {error.strerror}.") from None
+    return unused

@@ -3,14 +3,15 @@
 import pandas
 import pyarrow as pa
 
+# With a NULL among them, plain integers would become floats, and large ones be rounded.
+_MASKED = {pa.int64(): pandas.Int64Dtype(), pa.uint64(): pandas.UInt64Dtype()}
+
 
 def to_pandas(table: pa.Table) -> pandas.DataFrame:
+    """A frame whose integers have 64 bits, since NumPy's narrower ones wrap around silently."""
     columns = []
     for field, values in zip(table.schema, table.columns, strict=True):
-        # With a NULL among them, plain integers would become floats, and large ones be rounded.
-        if pa.types.is_integer(field.type) and field.nullable:
-            masked = pandas.api.types.pandas_dtype(str(field.type).title().replace("Ui", "UI"))
-            columns.append(values.to_pandas(types_mapper={field.type: masked}.get))
-        else:
-            columns.append(values.to_pandas())
+        if pa.types.is_integer(field.type) and field.type != pa.uint64():
+            values = values.cast(pa.int64())
+        columns.append(values.to_pandas(types_mapper=_MASKED.get if field.nullable else None))
     return pandas.concat(columns, axis="columns", keys=table.column_names)

@@ -91,7 +91,7 @@ def test_parquet_from_elsewhere_or_from_the_future_is_refused(tmp_path):
     pq.write_table(pa.table({"a": [1]}), tmp_path / "other.parquet")
     with pytest.raises(sqlnorm.DumpError, match="not from `sqlnorm convert`"):
         rows_in(tmp_path / "other.parquet")
-    future = pa.table({"a": [1]}, metadata={"sqlnorm": '{"format": 2}'})
+    future = pa.table({"a": [1]}, metadata={"sqlnorm": '{"format": 3}'})
     pq.write_table(future, tmp_path / "future.parquet")
     with pytest.raises(sqlnorm.DumpError, match="newer sqlnorm"):
         rows_in(tmp_path / "future.parquet")

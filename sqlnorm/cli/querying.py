@@ -76,14 +76,14 @@ def _print_table(answer: "Answer") -> None:
         table.add_row(*(Text("NULL", "dim") if v is None else Text(printable(v)) for v in row))
     console = Console(highlight=False)
     console.print(table)
-    rest = f"; the first {_ROWS_SHOWN} are shown. Pipe them, or pass -o, for all"
-    console.print(
-        f"({counted(answer.rows, 'row')}{rest * (answer.rows > _ROWS_SHOWN)})", style="dim"
-    )
+    count = counted(answer.rows, "row")
+    if answer.rows > _ROWS_SHOWN:
+        count += f"; the first {_ROWS_SHOWN} are shown. Pipe them, or pass -o, for all"
+    console.print(f"({count})", style="dim")
 
 
 @click.command()
-@click.option("--clear", is_flag=True, help="Remove everything in it.")
+@click.option("--clear", is_flag=True, help="Remove everything that no command is using.")
 @options.printing
 def cache(clear: bool, as_json: bool, quiet: bool) -> None:
     """Show or clear the sorted copies and downloads that are kept.

@@ -5,10 +5,8 @@ from sqlnorm.report import CacheEntry, CacheReport
 
 
 def cache(*, clear: bool = False) -> CacheReport:
-    """List what the cache folder holds. With `clear`, remove all that is listed."""
-    entries = cache_folder.entries()
-    for entry in entries * clear:
-        entry.remove()
+    """List what the cache holds. With `clear`, remove and list all that is not in use."""
+    entries = cache_folder.clear() if clear else cache_folder.entries()
     listed = [
         CacheEntry(entry.kind, entry.name, entry.bytes, _day(entry.last_used)) for entry in entries
     ]

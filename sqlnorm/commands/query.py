@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Answer:
+    """The result of a query."""
+
     rows: int = 0
     notes: list[str] = field(default_factory=list)
     table: pa.Table | None = None  # None if the rows went to an output, or the SQL gives none.
@@ -59,14 +61,16 @@ def query(
     inputs = [path for source in found for path in source.paths]
     file = SingleOutput.at(output, results.FORMATS, inputs, force=force) if output else None
     with ExitStack() as cleanup, duck.interruptible():
-        cleanup.callback(cache_folder.trim, inputs)
+        cleanup.callback(cache_folder.trim)
         job = cleanup.enter_context(Job(settings, near=cache_folder.folder()))
         parent = settings.temp_dir or machine.default_temp_dir()
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory("", "sqlnorm-", parent)))
-        copies = [Copies(source, job, scratch / str(n)) for n, source in enumerate(found)]
-        job.look_ahead(
-            [source for source in found if source.can_be_reread]
-        )  # Pipes have been read.
+        copies = [
+            cleanup.enter_context(closing(Copies(source, job, scratch / str(number))))
+            for number, source in enumerate(found)
+        ]
+        # Pipes have been read by now.
+        job.look_ahead([source for source in found if source.can_be_reread])
         connection = duck.connect(settings, spill=scratch / "duckdb")
         session = Session(cleanup.enter_context(closing(connection)), copies, sql)
         relation = session.run()

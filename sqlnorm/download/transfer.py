@@ -14,6 +14,11 @@ from sqlnorm.errors import OutputError
 from sqlnorm.progress import Advance, Progress
 
 
+def partial_path(path: Path) -> Path:
+    """Where a file is while it is being downloaded."""
+    return path.with_name(f".{path.name}.partial")
+
+
 def fault_in(path: Path, file: RemoteFile) -> str | None:
     """How a file on disk differs from what the mirror lists."""
     size = path.stat().st_size
@@ -56,7 +61,7 @@ def download(
 class _Transfer:
     def __init__(self, client: Client, file: RemoteFile, path: Path, advance: Advance) -> None:
         self._client, self._file, self._path, self._advance = client, file, path, advance
-        self._partial = path.with_name(f".{path.name}.partial")
+        self._partial = partial_path(path)
 
     def run(self) -> None:
         if self._partial.is_symlink():

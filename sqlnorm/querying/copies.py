@@ -4,30 +4,52 @@ import hashlib
 import json
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import pyarrow as pa
 from filelock import FileLock
 
 from sqlnorm import __version__, cache_folder, duck
+from sqlnorm.cache_leases import Lease
+from sqlnorm.errors import DumpError
 from sqlnorm.normalize.intake import Needs
-from sqlnorm.normalize.job import Job, Normalized
+from sqlnorm.normalize.job import SMALL_SOURCE_BYTES, Job, Normalized
+from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import Options
 from sqlnorm.sinks.base import pour
 from sqlnorm.sinks.files import PendingFiles
+from sqlnorm.sinks.parquet import ParquetSink
 from sqlnorm.sources.base import Source
+from sqlnorm.sources.parquet import ParquetFiles, verify_checksums
+from sqlnorm.text import printable
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _ENDS_BYTES = 1 << 20
+
+TableKey = tuple[str | None, str]  # A table's database and its name.
 
 
 @dataclass(frozen=True)
 class Listed:
+    """What is known of a table without opening its copy."""
+
     database: str | None
     name: str
     columns: dict[str, str]  # With DuckDB's types.
     has_long_decimals: bool
     notes: list[str]
+    is_copied: bool
+    is_provisional: bool  # Whether the columns may change once the rows have been read.
+
+    @property
+    def key(self) -> TableKey:
+        return self.database, self.name
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
 
 def _identity(source: Source, options: Options) -> str:
@@ -38,7 +60,9 @@ def _identity(source: Source, options: Options) -> str:
     for path in source.paths:
         with path.open("rb") as file:
             facts = os.fstat(file.fileno())
-            times = (facts.st_mtime_ns, facts.st_ctime_ns)
+            # Marking a download as used changes its ctime. It was checked against its mirror.
+            ctime = None if cache_folder.is_download(path) else facts.st_ctime_ns
+            times = (facts.st_mtime_ns, ctime)
             digest.update(repr((path.name, facts.st_ino, facts.st_size, times)).encode())
             digest.update(file.read(_ENDS_BYTES))
             file.seek(max(0, facts.st_size - _ENDS_BYTES))
@@ -46,95 +70,161 @@ def _identity(source: Source, options: Options) -> str:
     return digest.hexdigest()[:32]
 
 
-def _folder_in_cache(source: Source, options: Options) -> Path | None:
-    if source.size is None:
-        return None
-    folder = cache_folder.folder() / "tables" / _identity(source, options)
-    try:
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        os.utime(folder)
-    except OSError:  # Many containers have no home to write to.
-        return None
-    return folder
-
-
 class Copies:
+    """Lists a source's tables, and gives verified Parquet files of those that a query reads."""
+
     def __init__(self, source: Source, job: Job, scratch: Path) -> None:
         """Copies of files go in the cache, if that can be written, and all others in `scratch`."""
         self.source, self._job = source, job
-        is_parquet = source.paths and all(path.suffix == ".parquet" for path in source.paths)
-        is_as_written = job.options.signature() == Options().signature()
-        self._is_its_own_copy = bool(is_parquet) and is_as_written
-        self.folder = _folder_in_cache(source, job.options) or scratch
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        self._lock = FileLock(self.folder / "lock")
-        with self._lock:
-            self.tables = self._read_listing() or self._list()
-
-    def _read_listing(self) -> list[Listed] | None:
-        try:
-            listing = json.loads((self.folder / cache_folder.LISTING).read_bytes())
-            return [Listed(**table) for table in listing["tables"]]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return None
-
-    def _list(self) -> list[Listed]:
-        if not self.source.can_be_reread:
-            self.tables = []
-            self._convert(unwanted=())
-            return self.tables
-        self.tables = _listed(self._job.outline(self.source))
-        with PendingFiles() as files:
-            self._write_listing(files)
-        return self.tables
-
-    def _write_listing(self, files: PendingFiles) -> None:
-        name = str(self.source.paths[0].absolute()) if self.source.paths else self.source.name
-        listing = {"source": name, "tables": list(map(asdict, self.tables))}
-        file = files.create(self.folder / cache_folder.LISTING)
-        file.write(json.dumps(listing).encode())
-        file.close()
-
-    def files(self, number: int) -> list[Path]:
-        return (
-            list(self.source.paths)
-            if self._is_its_own_copy
-            else [self.folder / f"{number}.parquet"]
+        self.tables: dict[TableKey, Listed] = {}
+        self._has_all_tables = False
+        self._is_read_in_place = (
+            isinstance(source, ParquetFiles)
+            and source.can_be_read_in_place
+            and job.options.signature() == Options().signature()
         )
-
-    def make(self, numbers: Collection[int]) -> None:
-        """In one read of the source."""
+        self._lease: Lease | None = None
+        self._folder = self._folder_in_cache() or scratch
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self._lock = FileLock(self._folder / "lock")
         with self._lock:
-            self.tables = self._read_listing() or self.tables
-            missing = {self.tables[n].name for n in numbers if not self.files(n)[0].exists()}
-            if missing:
-                self._convert(unwanted={table.name for table in self.tables} - missing)
+            if not self._load_listing():
+                self._list_first_tables()
+
+    def close(self) -> None:
+        if self._lease:
+            self._lease.release()
+
+    def _folder_in_cache(self) -> Path | None:
+        if self.source.size is None or self._is_read_in_place:
+            return None
+        folder = cache_folder.folder() / "tables" / _identity(self.source, self._job.options)
+        self._lease = Lease(cache_folder.folder(), [folder])
+        try:
+            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            os.utime(folder)
+        except OSError:  # Many containers have no home to write to.
+            return None
+        return folder
+
+    def _load_listing(self) -> bool:
+        """Take over what earlier queries found out, unless that is missing or damaged."""
+        try:
+            listing = json.loads((self._folder / cache_folder.LISTING).read_bytes())
+            if listing.pop("checksum") != _digest(listing):
+                return False
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            return False
+        tables = (Listed(**table) for table in listing["tables"])
+        self.tables = {table.key: table for table in tables}
+        self._has_all_tables = listing["has_all_tables"]
+        return True
+
+    def _save_listing(self) -> None:
+        source = self.source
+        listing = {
+            "source": str(source.paths[0].absolute()) if source.paths else source.name,
+            "tables": list(map(asdict, self.tables.values())),
+            "has_all_tables": self._has_all_tables,
+        }
+        with PendingFiles() as files:
+            file = files.create(self._folder / cache_folder.LISTING)
+            file.write(json.dumps(listing | {"checksum": _digest(listing)}).encode())
+            file.close()
+
+    def _list_first_tables(self) -> None:
+        """List every table, except that a large file named after its first one is left for later.
+
+        Such a file seldom holds more, and making its copy will show that without another pass.
+        """
+        source = self.source
+        if not source.can_be_reread:
+            self._convert(unwanted=())
+            return
+        found = self._job.peek(source)
+        self.tables = self._listed(found, is_copied=False)
+        self._has_all_tables = bool(found.complete) or isinstance(source, ParquetFiles)
+        is_named_after_it = any(source.is_named_after(table.name) for table in found.tables)
+        if self._has_all_tables or (is_named_after_it and (source.size or 0) > SMALL_SOURCE_BYTES):
+            self._save_listing()
+        else:
+            self.list_all_tables()
+
+    def list_all_tables(self) -> None:
+        """Make `tables` complete, even if that takes a pass over the whole source."""
+        if self._has_all_tables:
+            return
+        with self._lock:
+            if self._load_listing() and self._has_all_tables:
+                return
+            label = f"listing the tables of {printable(self.source.stem) or self.source.name}"
+            with self._job.options.progress.stage(label, None, "steps"):
+                found = self._job.peek(self.source, to_the_end=True)
+            self.tables, self._has_all_tables = self._listed(found, is_copied=False), True
+            self._save_listing()
+
+    def files(self, key: TableKey) -> list[Path]:
+        if self._is_read_in_place:
+            return list(self.source.paths)
+        return [self._folder / f"{_digest(key)}.parquet"]
+
+    def prepare(self, keys: Collection[TableKey]) -> None:
+        """Verify these tables' files. Missing and damaged copies are made, in one read."""
+        if self._is_read_in_place:
+            for path in self.source.paths:
+                verify_checksums(path, self._job.workers)
+            return
+        with self._lock:
+            self._load_listing()
+            if missing := {key[1] for key in keys if not self._has_sound_copy(key)}:
+                self._convert(unwanted={name for _, name in self.tables} - missing)
+
+    def _has_sound_copy(self, key: TableKey) -> bool:
+        if key not in self.tables or not self.tables[key].is_copied:
+            return False
+        if not self.source.can_be_reread:  # It was made a moment ago, and cannot be made again.
+            return True
+        with suppress(DumpError):
+            verify_checksums(self.files(key)[0], self._job.workers)
+            return True
+        return False
 
     def _convert(self, unwanted: Collection[str]) -> None:
-        from sqlnorm.sinks.parquet import ParquetSink
-
         job = self._job
         with job.read(self.source, Needs(), unwanted=unwanted) as read, PendingFiles() as files:
-            numbers = {(table.database, table.name): n for n, table in enumerate(self.tables)}
-            for table, listed in zip(read.tables, _listed(read), strict=True):
-                number = numbers.setdefault((table.database, table.name), len(numbers))
-                self.tables[number : number + 1] = [listed]
-                file = files.create(self.files(number)[0])
+            for table in read.tables:
+                file = files.create(self.files((table.database, table.name))[0])
                 pour(table, [ParquetSink(table, file, job.options)], job.options)
                 file.close()
-            self._write_listing(files)
+            copied = self._listed(read, is_copied=True)
+        self.tables = {
+            key: table
+            for key, table in (self.tables | copied).items()
+            if key in copied or table.name in read.passed_over
+        }
+        self._has_all_tables = True
+        self._save_listing()
 
-
-def _listed(read: Normalized) -> list[Listed]:
-    notes = read.notes if read.complete is False else []
-    return [
-        Listed(
-            table.database,
-            table.name,
-            {field.name: duck.type_of(field.type) for field in table.schema},
-            any(str(field.type).startswith("decimal256") for field in table.schema),
-            notes,
+    def _listed(self, read: Normalized, *, is_copied: bool) -> dict[TableKey, Listed]:
+        lacks_rows = read.complete is False or isinstance(self.source, ParquetFiles)
+        # The source's own notes are about its folder, and may differ next time.
+        notes = [note for note in read.notes if lacks_rows and note not in self.source.notes]
+        tables = (
+            Listed(
+                table.database,
+                table.name,
+                {field.name: duck.type_of(field.type) for field in table.schema},
+                any(pa.types.is_decimal256(field.type) for field in table.schema),
+                notes,
+                is_copied,
+                is_provisional=not is_copied and _depends_on_rows(table),
+            )
+            for table in read.tables
         )
-        for table in read.tables
-    ]
+        return {table.key: table for table in tables}
+
+
+def _depends_on_rows(table: NormalTable) -> bool:
+    """Whether only its rows can tell which columns a table keeps."""
+    return any(column.generated for column in table.plan.dump.columns)

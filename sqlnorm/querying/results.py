@@ -100,12 +100,14 @@ def _write_parquet(relation: duckdb.DuckDBPyRelation, out: Writer) -> int:
     # Arrow cannot write DuckDB's intervals to Parquet.
     names = _distinct(relation.columns)
     columns = [
-        f"#{n}{'::VARCHAR' * (kind.id == 'interval')} AS {duck.quote_name(name)}"
+        f"#{n}{'::VARCHAR' if kind.id == 'interval' else ''} AS {duck.quote_name(name)}"
         for n, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1)
     ]
     reader, rows = relation.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS), 0
     try:
-        writer = pq.ParquetWriter(as_arrow_file(out), reader.schema, compression="zstd")
+        writer = pq.ParquetWriter(
+            as_arrow_file(out), reader.schema, compression="zstd", write_page_checksum=True
+        )
     except pa.ArrowNotImplementedError as error:
         raise QueryError(f"Parquet cannot hold a column: cast it to VARCHAR. ({error})") from None
     with writer:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import pyarrow as pa
+from isal.isal_zlib import crc32
 
 from sqlnorm.normalize.table import Chunk, NormalTable
 from sqlnorm.options import Options
+from sqlnorm.sources.part_links import PartLink
 from sqlnorm.text import printable
 
 
@@ -24,6 +26,7 @@ class Sink(ABC):
         self.table, self.out, self.options = table, out, options
         # Of a table's parts. Whether one is the last shows only just before `finish`.
         self.is_first, self.is_last = is_first, True
+        self.part: PartLink | None = None  # Set at the same time, if there are several parts.
         self.notes: list[str] = []
         self.begin()
 
@@ -36,6 +39,14 @@ class Sink(ABC):
 
     def write(self, encoded: Any) -> None:
         self.out.write(encoded)
+
+    def measure(self, encoded: Any) -> int:
+        """The bytes that encoded rows take before compression."""
+        return len(encoded)
+
+    def checksum(self, encoded: Any, earlier: int) -> int:
+        """Extend the checksum of all earlier rows, wherever one chunk ends and the next begins."""
+        return int(crc32(encoded, earlier))
 
     def finish(self) -> None:  # noqa: B027
         pass

@@ -28,7 +28,9 @@ class Target:
 
     @property
     def ending(self) -> str:
-        return self.format.ending + f".{self.compression}" * (self.compression != "none")
+        if self.compression == "none":
+            return self.format.ending
+        return f"{self.format.ending}.{self.compression}"
 
 
 def targets_for(formats: Sequence[str], compression: str) -> list[Target]:
@@ -58,6 +60,14 @@ def require_level(level: int | None, targets: Sequence[Target]) -> None:
         levels = _LEVELS.get(target.compression)
         if levels and level is not None and level not in levels:
             raise UsageError(f"--level is {levels[0]} to {levels[-1]} for {target.compression}.")
+
+
+def output_stem(source: Source, table: str, database: str | None) -> str:
+    """The name of a table's outputs, without an ending. `database` tells twins apart."""
+    if source.is_named_after(table) and not database:
+        return source.stem
+    own = safe_name(f"{database}-{table}" if database else table)
+    return f"{source.stem}-{own}" if source.stem else own
 
 
 class Destination:
@@ -102,7 +112,7 @@ class Destination:
 
     def foresee(self, source: Source, sources: Sequence[Source], plan: Plan) -> None:
         """Refuse now what `claim` would refuse after the table has been read."""
-        self._paths(self._stem(source, plan.table.name, None), sources)
+        self._paths(output_stem(source, plan.table.name, None), sources)
 
     def claim(
         self, source: Source, table: str, database: str | None, sources: Sequence[Source]
@@ -110,7 +120,7 @@ class Destination:
         """A path for each target, or None for standard output. `database` tells twins apart."""
         self.require_room_for(1)
         self._tables += 1
-        stem = first_choice = self._stem(source, table, database)
+        stem = first_choice = output_stem(source, table, database)
         twins = 1
         # Some file systems ignore case and accents' encoding.
         while (folded := unicodedata.normalize("NFC", stem).casefold()) in self._taken:
@@ -134,13 +144,6 @@ class Destination:
     def earlier_parts(self, path: Path) -> list[Path]:
         """What a run in parts replaces, beside the file itself. Two sets must never mix."""
         return parts_on_disk(path) if self._in_parts else []
-
-    @staticmethod
-    def _stem(source: Source, table: str, database: str | None) -> str:
-        if source.is_named_after(table) and not database:
-            return source.stem
-        own = safe_name(f"{database}-{table}" if database else table)
-        return f"{source.stem}-{own}" if source.stem else own
 
     def _paths(self, stem: str, sources: Sequence[Source]) -> list[Path | None]:
         if not self.folder:

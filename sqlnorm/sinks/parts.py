@@ -14,13 +14,13 @@ from typing import Any
 import pyarrow as pa
 
 from sqlnorm.errors import UsageError
-from sqlnorm.native.order import Keyed
 from sqlnorm.normalize.job import Job
 from sqlnorm.normalize.table import Chunk, NormalTable
 from sqlnorm.options import parse_size
 from sqlnorm.sinks.destination import Target
 from sqlnorm.sinks.file_set import File, FileSet
 from sqlnorm.sinks.jsonl import jsonl_rows
+from sqlnorm.sources.part_links import PartLink
 from sqlnorm.text import printable
 
 _SMALLEST_PART = 1 << 10
@@ -58,6 +58,8 @@ class _Encoded:
 
 
 class Splitter:
+    """Cuts a table into parts, each of which is linked to the one before it by a checksum."""
+
     def __init__(
         self, table: NormalTable, targets: Sequence[Target], level: int | None, size: int, job: Job
     ) -> None:
@@ -66,6 +68,8 @@ class Splitter:
         # Rows are encoded before it is known which part's sinks will get them.
         self._encoders = [t.format.sink(table, io.BytesIO(), job.options) for t in targets]
         self.notes = [note for encoder in self._encoders for note in encoder.notes]
+        # For each format: of all rows so far, and of those before the part that is open.
+        self._checksums = self._checksums_before = [0] * len(targets)
 
     def write(
         self, create: Callable[[int, Target], File], finished: Sequence[int] = ()
@@ -99,6 +103,11 @@ class Splitter:
     def _batches_after(self, skipped: int, advance: Callable[[int], None]) -> Iterator[_Encoded]:
         for batch in self._table.spool.map(self._encode) if self._table.spool else ():
             count = batch.rows.num_rows
+            if skipped:
+                self._extend_checksums(
+                    batch if skipped >= count else self._encode(batch.rows[:skipped])
+                )
+                self._checksums_before = self._checksums
             if skipped < count:
                 yield self._encode(batch.rows[skipped:]) if skipped else batch
             skipped = max(0, skipped - count)
@@ -107,11 +116,12 @@ class Splitter:
     def _encode(self, rows: pa.RecordBatch) -> _Encoded:
         chunk = Chunk(self._table, rows)
         pieces = [encoder.encode(chunk) for encoder in self._encoders]
-        sizes = [
-            Keyed(piece).size(0, chunk.rows) if isinstance(piece, pa.RecordBatch) else len(piece)
-            for piece in pieces
-        ]
-        return _Encoded(rows, pieces, sizes)
+        pairs = zip(self._encoders, pieces, strict=True)
+        return _Encoded(rows, pieces, [encoder.measure(piece) for encoder, piece in pairs])
+
+    def _extend_checksums(self, rows: _Encoded) -> None:
+        formats = zip(self._encoders, rows.pieces, self._checksums, strict=True)
+        self._checksums = [encoder.checksum(piece, earlier) for encoder, piece, earlier in formats]
 
     def _fitting(
         self, rows: pa.RecordBatch, room: Sequence[int], whole: _Encoded | None
@@ -137,14 +147,18 @@ class Splitter:
     def _add(self, taken: _Encoded, part: Part, files: FileSet) -> None:
         for sink, piece in zip(files.sinks, taken.pieces, strict=True):
             sink.write(piece)
+        self._extend_checksums(taken)
         part.rows += taken.rows.num_rows
         part.first_row = part.first_row or Chunk(self._table, taken.rows[:1])
         part.last_row = Chunk(self._table, taken.rows[-1:])
 
-    @staticmethod
-    def _close(part: Part, files: FileSet, *, is_last: bool) -> Part:
-        for sink in files.sinks:
+    def _close(self, part: Part, files: FileSet, *, is_last: bool) -> Part:
+        links = zip(files.sinks, self._checksums_before, self._checksums, strict=True)
+        for sink, before, after in links:
             sink.is_last = is_last
+            if not (sink.is_first and is_last):
+                sink.part = PartLink(part.number, is_last, f"{before:x}", f"{after:x}")
             sink.finish()
         files.close()
+        self._checksums_before = self._checksums
         return part

@@ -26,7 +26,7 @@ class PartName:
         return cls(found["stem"], found["ending"], number, count)
 
     def __str__(self) -> str:
-        part = f".part-{self.number:04}-of-{self.count:04}" * (self.count != 1)
+        part = "" if self.count == 1 else f".part-{self.number:04}-of-{self.count:04}"
         return self.stem + part + self.ending
 
 

@@ -19,9 +19,9 @@ _SUBJECTS = {
     14: "Category",
 }
 _CANONICAL = {-2: "Media", -1: "Special", 0: "", 1: "Talk"} | {
-    number + is_talk: name + "_talk" * is_talk
+    number + offset: name + suffix
     for number, name in _SUBJECTS.items()
-    for is_talk in (False, True)
+    for offset, suffix in ((0, ""), (1, "_talk"))
 }
 
 

@@ -71,7 +71,7 @@ def select_list(types: Columns, expressions: Columns, dialect: Dialect) -> str:
     """Cast, so that a view keeps its types from one era to the next."""
     return ",\n    ".join(
         f"CAST({expressions.get(name, 'NULL')} AS {kind})"
-        f'{dialect.text_collation * (kind == TEXT)} AS "{name}"'
+        f'{dialect.text_collation if kind == TEXT else ""} AS "{name}"'
         for name, kind in types.items()
     )
 

@@ -1,6 +1,7 @@
 """WIKI:TABLE as a source, and our own site as a mirror."""
 
 import csv
+import gc
 import json
 import shutil
 from pathlib import Path
@@ -16,6 +17,7 @@ from tests.publishing.sites import data_files, fixture_dumps, published, read_js
 from tests.support import oracle
 from tests.support.paths import FIXTURES
 from tests.support.running import converted, rows_in
+from tests.support.stages import AtStage
 
 
 def test_undated_tables_come_from_one_run(mirror, tmp_path):
@@ -109,3 +111,33 @@ def test_the_corpus_arrives_in_postgres_with_the_same_rows(shared, serve, postgr
         assert len(rows) == int(entry["rows"])
         assert sorted(map(repr, rows)) == sorted(map(repr, rows_in(corpus / entry["file"])))
         postgres.query(f'DROP TABLE "{table}"')
+
+
+def test_a_query_reuses_its_copy_of_a_download(mirror):
+    add_run(mirror.root, "xxwiki", "20260101", fixture_dumps("page"), namespaces=None)
+    for is_first in (True, False):
+        progress = AtStage("", None)
+        answer = sqlnorm.query("FROM page", "xxwiki:page", mirror=mirror.url, progress=progress)
+        assert (answer.rows, "writing page" in progress.labels) == (48, is_first)
+
+
+@pytest.mark.parametrize("stage", ["xxwiki-20260101-page", "reading"], ids=["download", "reading"])
+def test_downloads_in_use_are_not_removed(stage, mirror):
+    add_run(mirror.root, "xxwiki", "20260101", fixture_dumps("page", "redirect"))
+    removed = []
+    progress = AtStage(stage, lambda: removed.append(sqlnorm.cache(clear=True).entries))
+    report = sqlnorm.check("xxwiki:page", "xxwiki:redirect", mirror=mirror.url, progress=progress)
+    assert (removed, len(report.tables)) == ([[]], 2)
+    sqlnorm.cache(clear=True)
+    assert sqlnorm.cache().entries == []
+
+
+def test_sync_holds_its_downloads_only_while_it_runs(mirror, tmp_path):
+    add_run(mirror.root, "xxwiki", "20260101", fixture_dumps("page"), namespaces=None)
+    removed = []
+    progress = AtStage("reading", lambda: removed.append(sqlnorm.cache(clear=True).entries))
+    sqlnorm.sync("xxwiki", into=tmp_path / "a.duckdb", mirror=mirror.url, progress=progress)
+    assert removed == [[]]
+    gc.collect()
+    sqlnorm.cache(clear=True)
+    assert sqlnorm.cache().entries == []

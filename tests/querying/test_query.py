@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
+from sqlnorm.querying import copies
 from tests.loading.dumps import notes
 from tests.querying.engines import rows_of
 from tests.support.paths import FIXTURES
@@ -246,3 +247,105 @@ def test_a_type_that_parquet_lacks_is_refused(tmp_path):
     done = cli("query", "SELECT [INTERVAL 1 DAY]", PAGE, "-o", tmp_path / "spans.parquet")
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "cast it to VARCHAR" in done.stderr
+
+
+@pytest.fixture
+def large_sources(monkeypatch):
+    """Treat every file as too large to look through unless that is needed."""
+    monkeypatch.setattr(copies, "SMALL_SOURCE_BYTES", 0)
+
+
+def joined(folder, *tables, name):
+    dumps = (FIXTURES / f"examplewiki-20261201-{table}.sql.gz" for table in tables)
+    return write_sql(folder, b"".join(dump.read_bytes() for dump in dumps), name)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(*) FROM redirect",
+        "SELECT count(*) FROM redirects",
+        "SELECT count(*) FROM page, redirect",
+        "SHOW TABLES",
+        "DESCRIBE redirect",
+    ],
+)
+def test_a_second_table_is_looked_for(sql, large_sources, tmp_path):
+    dump = joined(tmp_path, "page", "redirect", name="examplewiki-20261201-page.sql.gz")
+    assert ask(sql, dump) == ask(sql, PAGE, FIXTURES / "examplewiki-20261201-redirect.sql.gz")
+
+
+def test_a_second_table_of_the_same_name_is_seen(large_sources, tmp_path):
+    dump = joined(tmp_path, "redirect", "page", name="redirect.sql.gz")
+    for _ in range(2):
+        with pytest.raises(sqlnorm.QueryError, match="several sources have a table page"):
+            ask("SELECT count(*) FROM page", PAGE, dump)
+
+
+def test_each_source_is_passed_over_only_once(large_sources):
+    def labels():
+        progress = AtStage("", None)
+        redirect = FIXTURES / "examplewiki-20261201-redirect.sql.gz"
+        sqlnorm.query("FROM page", PAGE, redirect, progress=progress)
+        return [label for label in progress.labels if label.startswith(("reading", "listing"))]
+
+    assert labels() == [
+        "reading examplewiki-20261201-page",
+        "listing the tables of examplewiki-20261201-redirect",
+    ]
+    assert labels() == []
+
+
+@pytest.mark.parametrize("pattern", ["*.parquet", "listing.json"])
+def test_a_damaged_copy_is_made_again(pattern, tmp_path):
+    dump = write_sql(tmp_path, notes("a", "b"))
+    ask("FROM notes", dump)
+    (path,) = Path(sqlnorm.cache().folder).glob(f"tables/*/{pattern}")
+    whole = path.read_bytes()
+    for position in range(0, len(whole), len(whole) // 40):
+        damaged = bytearray(whole)
+        damaged[position] ^= 1
+        path.write_bytes(damaged)
+        assert ask("SELECT id, body FROM notes", dump) == [(1, "a"), (2, "b")]
+        assert path.read_bytes() == whole
+
+
+@pytest.mark.parametrize("stage", ["reading", "writing", "querying"])
+@pytest.mark.parametrize("other_command", ["clear", "trim"])
+def test_a_copy_in_use_is_not_removed(other_command, stage, tmp_path):
+    def interfere():
+        arguments = {"clear": ["cache", "--clear"], "trim": ["query", "FROM page", PAGE]}
+        done = cli(*arguments[other_command], env=os.environ | {"SQLNORM_CACHE_SIZE": "1"})
+        assert done.returncode == 0
+
+    dump = write_sql(tmp_path, notes("a"))
+    assert ask("FROM notes", dump, progress=AtStage(stage, interfere)) == [(1, "a")]
+    assert [entry.name for entry in sqlnorm.cache(clear=True).entries] == [str(dump)]
+
+
+def test_a_killed_query_holds_nothing_in_the_cache(tmp_path):
+    killed_at("writing", "query", "FROM notes", write_sql(tmp_path, notes("a")))
+    assert len(sqlnorm.cache(clear=True).entries) == 1
+    assert list(Path(sqlnorm.cache().folder).glob("*/*")) == []
+
+
+GENERATED = "CREATE TABLE t (a int, b int AS (a + 1)); INSERT INTO t (a) VALUES (1);"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT column_name FROM (DESCRIBE {})",
+        "SELECT column_name FROM (DESC SELECT * FROM {})",
+        "SELECT name FROM pragma_table_info('{}')",
+        "SELECT column_name FROM information_schema.columns WHERE table_name = '{}' AND table_schema = 'main'",
+    ],
+)
+@pytest.mark.parametrize("table", ["t", "page"])
+def test_columns_that_the_rows_decide_are_described_truthfully(table, sql, tmp_path):
+    old_page = FIXTURES / "examplewiki-20150601-page.sql.gz"
+    dump = old_page if table == "page" else write_sql(tmp_path, GENERATED)
+    columns = sqlnorm.read(dump).to_arrow().column_names
+    assert [name for (name,) in ask(sql.format(table), dump)] == columns
+    sqlnorm.cache(clear=True)
+    assert sqlnorm.query(f"FROM {table} LIMIT 0", dump).table.column_names == columns

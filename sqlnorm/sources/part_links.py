@@ -1,0 +1,40 @@
+"""How the parts of a table prove that they belong together, and in which order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from sqlnorm.errors import DumpError
+from sqlnorm.sources.files import name_of
+
+
+@dataclass(frozen=True)
+class PartLink:
+    """A part's place in its table. Each part's `before` is the `after` of the one before it."""
+
+    number: int
+    is_last: bool
+    before: str  # A checksum of all the rows in earlier parts.
+    after: str  # The same, with this part's rows.
+
+
+def mixed_parts(first: Path, second: Path) -> DumpError:
+    """The error for two files that are named as parts of one table, and are not."""
+    return DumpError(
+        f"{name_of(first)} and {name_of(second)} are not parts of the same conversion. "
+        "Download or convert all parts of the table again."
+    )
+
+
+def require_linked(paths: Sequence[Path], links: Sequence[PartLink | None]) -> None:
+    """Refuse files that are not all the parts of one table, in order."""
+    for (earlier, previous), (path, link) in pairwise(zip(paths, links, strict=True)):
+        if not previous or not link or link.before != previous.after:
+            raise mixed_parts(earlier, path)
+    for number, (path, link) in enumerate(zip(paths, links, strict=True), 1):
+        if link and (link.number, link.is_last) != (number, number == len(paths)):
+            raise DumpError(
+                f"{name_of(path)} has been renamed: it is not part {number} of {len(paths)}. "
+                "Download or convert all parts of the table again."
+            )
