@@ -43,9 +43,7 @@ class ByteRange(NamedTuple):
 
 
 class ChecksumWriter:
-    """A file for Arrow to write Parquet to, which computes the checksums on the way."""
-
-    closed = False
+    """Passes the bytes of a Parquet file on, and computes their checksums on the way."""
 
     def __init__(self, write: Callable[[bytes], object]) -> None:
         self._write = write

@@ -101,6 +101,15 @@ def test_other_readers_get_every_type(read, tmp_path):
     assert read(path) == expected
 
 
+@pytest.mark.parametrize("read", [with_fastparquet, with_duckdb, with_polars])
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_other_readers_get_more_text_than_arrows_dictionary_holds(repeats, read, tmp_path):
+    bodies = [f"{number // repeats:0500}" for number in range(4000 * repeats)]
+    table = as_parquet(notes(*bodies, columns="id int PRIMARY KEY, body text"), tmp_path)
+    sqlnorm.query("FROM notes", table, output=tmp_path / "answer.parquet")
+    assert read(table)["body"] == read(tmp_path / "answer.parquet")["body"] == bodies
+
+
 def test_a_renamed_file_keeps_its_wiki_and_date(tmp_path):
     dump = FIXTURES / "examplewiki-20261201-page.sql.gz"
     page = as_parquet(dump, tmp_path, "otherwiki-20200101-page.parquet")

@@ -13,6 +13,7 @@ from sqlnorm.portable import UTC_TIME
 from sqlnorm.sinks.base import Writer
 from sqlnorm.sinks.csv import csv_header, csv_rows
 from sqlnorm.sinks.jsonl import jsonl_rows
+from sqlnorm.sinks.parquet import open_arrow_writer
 
 FORMATS = ("csv", "jsonl", "parquet")
 _BATCH_ROWS = 1 << 17
@@ -93,10 +94,6 @@ def write(relation: duckdb.DuckDBPyRelation, format_name: str, out: Writer) -> i
 
 
 def _write_parquet(relation: duckdb.DuckDBPyRelation, out: Writer) -> int:
-    import pyarrow.parquet as pq
-
-    from sqlnorm.sinks.parquet import as_arrow_file
-
     # Arrow cannot write DuckDB's intervals to Parquet.
     names = _distinct(relation.columns)
     columns = [
@@ -104,14 +101,14 @@ def _write_parquet(relation: duckdb.DuckDBPyRelation, out: Writer) -> int:
         for n, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1)
     ]
     reader, rows = relation.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS), 0
+    batches = _each(reader)
+    first = list(islice(batches, 1))
     try:
-        writer = pq.ParquetWriter(
-            as_arrow_file(out), reader.schema, compression="zstd", write_page_checksum=True
-        )
+        writer = open_arrow_writer(out, reader.schema, first[0] if first else None)
     except pa.ArrowNotImplementedError as error:
         raise QueryError(f"Parquet cannot hold a column: cast it to VARCHAR. ({error})") from None
     with writer:
-        for batch in _each(reader):
+        for batch in chain(first, batches):
             writer.write_batch(batch)
             rows += batch.num_rows
     return rows

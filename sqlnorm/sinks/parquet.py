@@ -14,6 +14,7 @@ from sqlnorm.sinks.base import Sink, Writer
 from sqlnorm.sources.parquet_header import ParquetHeader
 
 _GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
+_LEAST_REPEATS = 4  # On average. With fewer, a dictionary's indexes cost more than it saves.
 
 
 class _File:
@@ -25,34 +26,55 @@ class _File:
         self.write = out.write
 
 
-def as_arrow_file(out: Writer) -> pa.NativeFile:
-    """A writer as a file that Arrow can write to."""
-    return pa.PythonFile(_File(out), "w")
+def open_arrow_writer(
+    out: Writer, schema: pa.Schema, sample: pa.RecordBatch | None, key: Sequence[str] = ()
+) -> pq.ParquetWriter:
+    """Arrow's writer for rows like `sample`, limited to what every reader gets right.
+
+    That is the first version of data pages, and either the plain or the dictionary encoding for
+    each column. `key` is what the rows are sorted by.
+    """
+    # zstd does better on sorted ids than a dictionary does.
+    sorted_ids = {name for name in key if pa.types.is_integer(schema.field(name).type)}
+    others = [name for name in schema.names if name not in sorted_ids]
+    repeating = [name for name in others if sample is not None and _repeats(sample[name])]
+    return pq.ParquetWriter(
+        pa.PythonFile(_File(out), "w"),
+        schema,
+        compression="zstd",
+        data_page_version="1.0",
+        use_dictionary=repeating,
+        # At this limit Arrow would go on in plain pages, whose text fastparquet reads as NULL.
+        dictionary_pagesize_limit=(1 << 31) - 1,
+        sorting_columns=[pq.SortingColumn(schema.names.index(name)) for name in key] or None,
+        write_page_checksum=True,
+        write_page_index=False,  # It would lie between the row groups and the footer.
+    )
+
+
+def _repeats(values: pa.Array) -> bool:
+    """Whether values repeat enough for a dictionary to pay."""
+    try:
+        return len(values.unique()) * _LEAST_REPEATS <= len(values)
+    except pa.ArrowNotImplementedError:  # A query may give lists or structs.
+        return False
 
 
 class ParquetWriter:
-    """Writes rows in groups of a bounded size, with checksums over the whole file.
-
-    It uses only the plain and dictionary encodings. Some readers refuse or misread the others.
-    """
+    """Writes rows in groups of a bounded size, with checksums over the whole file."""
 
     def __init__(self, out: Writer, schema: pa.Schema, key: Sequence[str] = ()) -> None:
         """`key` is what the rows are sorted by."""
-        # Other columns tend to repeat their values, but zstd does better on plain sorted ids.
-        plain = [name for name in key if pa.types.is_integer(schema.field(name).type)]
-        order = [pq.SortingColumn(schema.names.index(name)) for name in key]
+        self._schema, self._key = schema, key
         self._file = parquet_checksums.ChecksumWriter(out.write)
-        self._writer = pq.ParquetWriter(
-            pa.PythonFile(self._file, "w"),
-            schema,
-            compression="zstd",
-            use_dictionary=[name for name in schema.names if name not in plain],
-            sorting_columns=order or None,
-            write_page_checksum=True,
-            write_page_index=False,  # It would lie between the row groups and the footer.
-        )
+        self._writer: pq.ParquetWriter | None = None  # The first group decides its encodings.
         self._group: list[pa.RecordBatch] = []
         self._room = _GROUP_BYTES
+
+    def _open(self, sample: pa.RecordBatch | None) -> pq.ParquetWriter:
+        if not self._writer:
+            self._writer = open_arrow_writer(self._file, self._schema, sample, self._key)
+        return self._writer
 
     def write(self, batch: pa.RecordBatch) -> None:
         rows, start = Keyed(batch), 0
@@ -67,18 +89,20 @@ class ParquetWriter:
     def _write_group(self) -> None:
         # Joined, because Arrow would end pages where the pieces end.
         group = pa.concat_batches(self._group)
+        writer = self._open(group)
         self._file.begin_row_group()
-        self._writer.write_batch(group, row_group_size=group.num_rows)
+        writer.write_batch(group, row_group_size=group.num_rows)
         self._file.end_row_group()
         self._group, self._room = [], _GROUP_BYTES
 
     def finish(self, metadata: dict[bytes, str]) -> None:
         if self._group:
             self._write_group()
+        writer = self._open(sample=None)
         # The checksums come first, so that damage which shortens the list cannot hide only them.
         checksums = {parquet_checksums.KEY: self._file.begin_footer().decode()}
-        self._writer.add_key_value_metadata(checksums | metadata)
-        self._writer.close()
+        writer.add_key_value_metadata(checksums | metadata)
+        writer.close()
         self._file.end_footer()
 
 
