@@ -50,6 +50,7 @@ class Options:
     table: str | Sequence[str] = ()
     release: str | None = None
     schema: Location | None = None
+    reference: bool = True
     extra_columns: Literal["keep", "drop"] | None = None
     text: str | Sequence[str] = ()
     columns: str | Sequence[str] = ()
@@ -71,6 +72,7 @@ class Options:
         chosen = {
             "release": self.release,
             "schema": schema,
+            "no_reference": not self.reference,
             "extra_columns": self.extra_columns,
             "text": sorted(as_list(self.text)),
             "columns": comma_list(self.columns),
@@ -86,6 +88,11 @@ class Options:
     def __post_init__(self) -> None:
         if self.release and self.schema:
             raise UsageError("--release and --schema both choose the reference. Pass one.")
+        if not self.reference and (self.release or self.schema):
+            other = "--release" if self.release else "--schema"
+            raise UsageError(
+                f"{other} chooses a reference, and --no-reference uses none. Pass one."
+            )
         if self.extra_columns not in (None, "keep", "drop"):
             raise UsageError("--extra-columns takes keep or drop.")
         if self.threads is not None and self.threads < 1:

@@ -94,7 +94,8 @@ def test_a_missing_unique_index_is_added_as_a_plain_one():
 )
 def test_extra_columns(policy, kept):
     dump = """CREATE TABLE site_stats (ss_row_id int unsigned PRIMARY KEY, ss_total_views bigint,
-        mine int, ss_total_edits bigint unsigned, ss_users bigint, KEY views (ss_total_views));"""
+        mine int, ss_total_edits bigint unsigned, ss_users bigint, ss_total_pages bigint,
+        ss_images int, KEY views (ss_total_views));"""
     columns = tables_in(dump, extra_columns=policy)["site_stats"].columns
     assert columns[7:] == kept
 

@@ -78,10 +78,11 @@ reading = _together(
         type=click.Path(dir_okay=False),
         help="Hold tables to this tables.sql, tables.json or dump.",
     ),
+    _switch_off("reference", "Take no table for MediaWiki's: each keeps its own definition."),
     click.option(
         "--extra-columns",
         type=click.Choice(["keep", "drop"]),
-        help="Columns that the reference lacks.  [default: drop only the three dead ones]",
+        help="Columns that the reference lacks.  [default: drop only dead ones with no data]",
     ),
     click.option(
         "--text", multiple=True, metavar="COLUMN", help="Make this column text. Repeatable."

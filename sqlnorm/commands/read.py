@@ -54,18 +54,21 @@ class TableReader:
         self._cleanup = ExitStack()
         self._closing = weakref.finalize(self, self._cleanup.close)
         self._job = self._cleanup.enter_context(Job(options))
-        self._was_started = False
-        self._outline: NormalTable = self._peek() or self._table
+        self._was_started = self._needs_rows = False
+        self._known: NormalTable = self._peek() if source.can_be_reread else self._table
 
-    def _peek(self) -> NormalTable | None:
-        if not self._source.can_be_reread:
-            return None
+    def _peek(self) -> NormalTable:
         found = self._job.outline(self._source)
         table = _only_table(self._source, found)
         self._job.require_all_met()
-        # Only the rows tell whether a generated column has values, or what key follows them.
-        is_settled = not any(column.generated for column in table.plan.dump.columns)
-        return table if is_settled and (table.plan.sort_key or found.complete) else None
+        key_may_follow = not (table.plan.sort_key or found.complete)
+        self._needs_rows = table.plan.depends_on_rows or key_may_follow
+        return table
+
+    @property
+    def _outline(self) -> NormalTable:
+        """The table with its final columns. The rows are read only if they decide those."""
+        return self._table if self._needs_rows else self._known
 
     @cached_property
     def _read(self) -> NormalTable:
@@ -74,8 +77,9 @@ class TableReader:
         self._was_started = True
         read = self._cleanup.enter_context(self._job.read(self._source, Needs()))
         self._job.require_all_met()
-        self._outline = _only_table(self._source, read)  # A key may have followed the rows.
-        return self._outline
+        self._known = _only_table(self._source, read)  # A key may have followed the rows.
+        self._needs_rows = False
+        return self._known
 
     @property
     def _table(self) -> NormalTable:
@@ -88,7 +92,7 @@ class TableReader:
 
     @property
     def name(self) -> str:
-        return self._outline.name
+        return self._known.name
 
     @property
     def definition(self) -> Table:
@@ -104,7 +108,7 @@ class TableReader:
         return self._table.findings
 
     def head(self, rows: int = 10) -> pa.Table:
-        """The file's first rows, in its own order, without reading the rest."""
+        """The file's first rows, in its own order. The rest is read only if `schema` needs it."""
         self._require_open()
         if self._source.can_be_reread:
             batches = self._job.first_batches(self._source, self._outline)
@@ -149,6 +153,5 @@ class TableReader:
         self.close()
 
     def __repr__(self) -> str:
-        return (
-            f"<sqlnorm table {self.name!r} of {self._source.name}: {', '.join(self.schema.names)}>"
-        )
+        columns = "" if self._needs_rows else f": {', '.join(self.schema.names)}"
+        return f"<sqlnorm table {self.name!r} of {self._source.name}{columns}>"

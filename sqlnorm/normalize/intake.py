@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from sqlnorm.errors import BadValue, DumpError
+from sqlnorm.normalize.collisions import CollisionCheck
+from sqlnorm.normalize.dead_columns import holds_data
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.spool import Sorted, Spool, Store
-from sqlnorm.normalize.values import Converter, Tally
+from sqlnorm.normalize.values import Converter, Tally, shown_value
 from sqlnorm.sources.base import Rows
-from sqlnorm.text import excerpt, named, printable
+from sqlnorm.text import named, printable
 
 if TYPE_CHECKING:
     from sqlnorm.normalize.where import Condition
@@ -28,13 +30,18 @@ class Needs:
 
 @dataclass(frozen=True)
 class Prepared:
+    """A batch that is ready to be added to its intake."""
+
     intake: "Intake"
     ordered: Sorted
     tally: Tally
     rows_before: int
+    for_checks: list[Sorted]
 
 
 class Intake:
+    """Converts, filters and spools a table's rows, by the plan made at its first INSERT."""
+
     def __init__(
         self,
         plan: Plan,
@@ -43,7 +50,9 @@ class Intake:
         needs: Needs,
         sort: bool,
         condition: "Condition | None",
+        checks: Sequence[CollisionCheck] = (),
     ) -> None:
+        self.checks = checks
         self.plan, self._source, self._store = plan, source, store
         self._needs, self._sort, self._condition = needs, sort, condition
         self.tally = Tally()
@@ -75,22 +84,37 @@ class Intake:
             batch = converter.batch(batch)
         except BadValue as bad:
             raise _among(kept, bad).located(rows.origin, table, rows.rows_before) from None
-        unfit = converter.tally.unfit_for_key
-        unfit.update({name: _among(kept, fault) for name, fault in unfit.items()})
-        for fault in filter(None, map(unfit.get, self._key)):
-            raise fault.located(rows.origin, table, rows.rows_before)
+        tally = converter.tally
+        for faults in (tally.nulls, tally.unfit_for_key):
+            faults.update({name: _among(kept, fault) for name, fault in faults.items()})
+            for fault in filter(None, map(faults.get, self._key)):
+                raise fault.located(rows.origin, table, rows.rows_before)
+        # These two look at all rows, whatever --where keeps.
+        tally.dead_in_use = {
+            name
+            for name in self.plan.undecided
+            if holds_data(self.plan.dump[name], rows.batch[name])
+        }
+        for_checks = [check.prepare(rows) for check in self.checks]
         ordered = self.spool.sort(batch, rows.rows_before if kept is None else None)
-        return Prepared(self, ordered, converter.tally, rows.rows_before)
+        return Prepared(self, ordered, tally, rows.rows_before, for_checks)
 
     def add(self, prepared: Prepared) -> None:
+        """Take in what `prepare` gave, in the order of the source."""
         self.tally.add(prepared.tally, prepared.rows_before)
         self.rows += prepared.ordered.rows.rows
         self.spool.add(prepared.ordered)
+        for check, values in zip(self.checks, prepared.for_checks, strict=True):
+            check.add(values)
 
-    def settle(self, key: tuple[str, ...]) -> None:
+    def settle(self, final: Plan) -> None:
         """Now that the source has ended and the key is certain, sort by it if that is still due."""
-        for bad in filter(None, map(self.tally.unfit_for_key.get, key)):
+        key = final.sort_key
+        nulls = map(self.tally.nulls.get, (*key, *final.dump.key))
+        for bad in filter(None, (*nulls, *map(self.tally.unfit_for_key.get, key))):
             raise bad.located(self._source, self.plan.dump.name, 0)
+        for check in self.checks:
+            check.finish()
         if not self._sort or not key or key == self._key:
             return
         earlier, self._key = self.spool, key
@@ -119,10 +143,7 @@ def _repeated_key(
     source: str, table: str, key: Sequence[str], rows: pa.RecordBatch, numbers: Sequence[int]
 ) -> DumpError:
     def shown(row: int, name: str) -> str:
-        value = rows[name][row].as_py()
-        if isinstance(value, str | bytes):
-            return f"'{excerpt(value.encode() if isinstance(value, str) else value)}'"
-        return "NULL" if value is None else str(value)
+        return shown_value(rows[name][row])
 
     which = f"rows {numbers[0]:,} and {numbers[1]:,}" if numbers else "two rows"
     repeated = ", ".join(f"{printable(name)}={shown(0, name)}" for name in key)

@@ -5,13 +5,16 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import pyarrow as pa
 
 from sqlnorm import machine
-from sqlnorm.errors import SourceLost, UsageError
+from sqlnorm.errors import DumpError, SourceLost, UsageError
+from sqlnorm.model import Index
+from sqlnorm.normalize.collisions import CollisionCheck, indexes_to_check
 from sqlnorm.normalize.forecast import Forecast, Weigh
 from sqlnorm.normalize.intake import Intake, Needs, Prepared
 from sqlnorm.normalize.outcome import outlined, settle
@@ -22,8 +25,9 @@ from sqlnorm.normalize.table import Chunk, NormalTable
 from sqlnorm.normalize.unmet import Unmet
 from sqlnorm.options import Options, as_list, parse_size
 from sqlnorm.schema.references import References
-from sqlnorm.sources.base import Contents, Request, Rows, Source, SourceTable
-from sqlnorm.text import printable
+from sqlnorm.sources.base import Contents, Request, Rows, SilentInserts, Source, SourceTable
+from sqlnorm.sources.runs import run_in_name
+from sqlnorm.text import named, printable
 from sqlnorm.workers import Workers
 
 if TYPE_CHECKING:
@@ -74,25 +78,28 @@ class Job:
         return Path(chosen) if chosen else machine.default_temp_dir(self._near)
 
     def _plan(self, table: SourceTable) -> Plan:
-        return make_plan(table.definition, self.references, self.options, table.description)
+        """The plan by which all of a table's batches are handled."""
+        return make_plan(table.start.definition, self.references, self.options, table.description)
 
     def _condition_for(self, plan: Plan) -> "Condition | None":
         fits = self._condition is not None and self._condition.fits(plan)
         self._condition_fitted |= fits
         return self._condition if fits else None
 
-    def _request(self) -> Request:
+    def _request(self, source: Source) -> Request:
         tables, define = as_list(self.options.table), self.references.define
         request = Request(tables, define, 1 << 20, lambda _: None, self.options.allow_incomplete)
-        return replace(request, describe=partial(describe_header, self.references, self.options))
+        is_of_run = run_in_name(source.stem) is not None
+        describe = partial(describe_header, self.references, self.options, is_of_run)
+        return replace(request, describe=describe)
 
     def peek(self, source: Source, *, to_the_end: bool = False) -> Normalized:
         """The definitions alone, from no more of the source than they need."""
         contents = Contents()
-        request = replace(self._request(), definitions_only=True, peek=not to_the_end)
+        request = replace(self._request(source), definitions_only=True, peek=not to_the_end)
         for _ in source.read(request, contents):
             pass
-        tables = [self._table(source, table, None) for table in contents.tables]
+        tables = [self._peeked(source, table) for table in contents.tables]
         return self._account_for(source, contents, tables)
 
     def first_batches(
@@ -101,7 +108,7 @@ class Job:
         """A table's portable rows as they come, for a caller that will stop early."""
         store = Store(self.budget, SpillFile(None), self.workers)
         condition = self._condition_for(table.plan)
-        request = replace(self._request(), batch_bytes=1 << 16)
+        request = replace(self._request(source), batch_bytes=1 << 16)
         with closing(source.read(request, Contents())) as read:
             for rows in read:
                 if rows.table.definition.name != table.name:
@@ -144,7 +151,7 @@ class Job:
         `foresee` gets each table early, and may refuse it. A live source that goes away is read
         again from its start, so that all its tables are of one snapshot.
         """
-        request = replace(self._request(), exact=needs.exact, unwanted=unwanted)
+        request = replace(self._request(source), exact=needs.exact, unwanted=unwanted)
         for attempt, pause in enumerate((*RETRY_SECONDS, None), 1):
             with ExitStack() as cleanup:
                 file = cleanup.enter_context(closing(SpillFile(self.temp_dir)))
@@ -187,8 +194,16 @@ class Job:
             for rows in batches:
                 if rows.table not in intakes:
                     foresee(plan := self._plan(rows.table))
-                    sort, condition = self.options.sort, self._condition_for(plan)
-                    intakes[rows.table] = Intake(plan, source.name, store, needs, sort, condition)
+                    checks = self._checks(source, plan, rows.table.start.silent_inserts, store)
+                    intakes[rows.table] = Intake(
+                        plan,
+                        source.name,
+                        store,
+                        needs,
+                        self.options.sort,
+                        self._condition_for(plan),
+                        checks,
+                    )
                 yield rows
 
         label = f"reading {printable(source.stem) or source.name}"
@@ -199,19 +214,77 @@ class Job:
                 for prepared in self.workers.map(prepare, with_intakes(batches)):
                     forecast.see(prepared.ordered.rows.batch)
                     prepared.intake.add(prepared)
-        tables = [self._table(source, table, intakes.get(table)) for table in contents.tables]
-        for table, as_read in zip(tables, contents.tables, strict=True):
-            settle(table, intakes.get(as_read))
+        tables = [self._finished(source, table, intakes.get(table)) for table in contents.tables]
+        self._check_late_collisions(source, request, store, intakes)
         if contents.complete is None:
             contents.notes.append(
                 f"{source.name} has no ending of its own, so a cut between rows might not show"
             )
         return self._account_for(source, contents, tables)
 
-    def _table(self, source: Source, table: SourceTable, intake: Intake | None) -> NormalTable:
-        plan = intake.plan if intake and intake.plan.dump == table.definition else self._plan(table)
+    def _peeked(self, source: Source, table: SourceTable) -> NormalTable:
+        plan = make_plan(table.definition, self.references, self.options, table.description)
         is_filtered = self._condition_for(plan) is not None
-        return outlined(plan, table, source.name, self.options, intake, is_filtered)
+        return outlined(plan, table, source.name, self.options, None, is_filtered)
+
+    def _finished(self, source: Source, table: SourceTable, intake: Intake | None) -> NormalTable:
+        """A table with its rows, and the plan that all of the source leads to."""
+        plan = early = intake.plan if intake else self._plan(table)
+        if early.undecided or early.dump != table.definition:
+            in_use = intake.tally.dead_in_use if intake else set()
+            plan = make_plan(
+                table.definition, self.references, self.options, table.description, in_use
+            )
+        self._unmet.see_plan(early)
+        condition = self._condition_for(early)
+        if condition and intake:
+            condition.require_same_columns(early, plan)
+        finished = outlined(plan, table, source.name, self.options, intake, condition is not None)
+        settle(finished, intake)
+        return finished
+
+    def _checks(
+        self,
+        source: Source,
+        plan: Plan,
+        inserts: SilentInserts | None,
+        store: Store,
+        done: Collection[Index] = (),
+    ) -> list[CollisionCheck]:
+        if not (inserts and self.options.sort):
+            return []
+        indexes = indexes_to_check(inserts, plan, self._condition_for(plan) is not None)
+        return [
+            CollisionCheck(index, inserts, plan, source.name, store)
+            for index in indexes
+            if index not in done
+        ]
+
+    def _check_late_collisions(
+        self, source: Source, request: Request, store: Store, intakes: dict[SourceTable, Intake]
+    ) -> None:
+        """Read the source again if INSERT IGNORE, REPLACE or an index came after a table's first
+        rows. That is rare, and so plain INSERTs need not keep anything for the check."""
+        late: dict[tuple[str | None, str], list[CollisionCheck]] = {}
+        for table, intake in intakes.items():
+            done = [check.index for check in intake.checks]
+            if checks := self._checks(source, intake.plan, table.silent_inserts, store, done):
+                late[table.database, table.definition.name] = checks
+        if not late:
+            return
+        if not source.can_be_reread:
+            (_, name), *_ = late
+            raise DumpError(
+                f"{source.name}: INSERT IGNORE or REPLACE follows other rows of {named(name)}, and "
+                "finding the rows that a server would drop takes a second pass. "
+                "Save the dump to a file, and pass that."
+            )
+        with closing(source.read(replace(request, advance=lambda _: None), Contents())) as batches:
+            for rows in batches:
+                for check in late.get((rows.table.database, rows.table.definition.name), []):
+                    check.add(check.prepare(rows))
+        for check in chain.from_iterable(late.values()):
+            check.finish()
 
     def _account_for(
         self, source: Source, contents: Contents, tables: list[NormalTable]

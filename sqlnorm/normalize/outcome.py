@@ -44,7 +44,7 @@ def settle(table: NormalTable, intake: Intake | None) -> None:
         table.findings.append(Finding("empty-table", None, message, drift=False))
         return
     key = table.plan.sort_key
-    intake.settle(key)
+    intake.settle(table.plan)
     table.spool, table.tally = intake.spool, intake.tally
     if key and not table.is_sorted:
         table.notes.append("--no-sort: rows stay in input order, and keys were not compared")

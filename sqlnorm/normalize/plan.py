@@ -9,18 +9,22 @@ from sqlnorm.errors import UsageError
 from sqlnorm.findings import Finding
 from sqlnorm.model import PRIMARY, Column, Index, IndexPart, Table
 from sqlnorm.options import Options, as_list, comma_list
-from sqlnorm.portable import Description, holds_mediawiki_time
-from sqlnorm.schema.drift import Reconciliation
+from sqlnorm.portable import Description
+from sqlnorm.schema.drift import DEAD_COLUMNS, Dead, Reconciliation
+from sqlnorm.schema.recognition import has_time_type
 from sqlnorm.schema.references import References
 from sqlnorm.text import named
 
 
 @dataclass(frozen=True)
 class Plan:
+    """How a source's table is normalized."""
+
     dump: Table
     whole: Table  # Normalized, before --columns.
     description: Description
     findings: list[Finding]
+    undecided: tuple[str, ...] = ()  # Dead columns, which go unless the rows have data in them.
 
     @classmethod
     def of(cls, description: Description) -> "Plan":
@@ -30,6 +34,14 @@ class Plan:
     @property
     def table(self) -> Table:
         return self.description.table
+
+    @property
+    def depends_on_rows(self) -> bool:
+        """Whether reading the rows may still take columns away. It never adds one.
+
+        That happens to a dead column with no data, and to a generated column with no values.
+        """
+        return bool(self.undecided) or any(column.generated for column in self.dump.columns)
 
     @property
     def sort_key(self) -> tuple[str, ...]:
@@ -53,25 +65,32 @@ def columns_called(names: Collection[str], table: Table) -> dict[str, str]:
 
 
 def make_plan(
-    dump: Table, references: References, options: Options, earlier: Description | None = None
+    dump: Table,
+    references: References,
+    options: Options,
+    earlier: Description | None = None,
+    in_use: Collection[str] | None = None,
 ) -> Plan:
-    """`earlier` comes with a file that we wrote. Its choices stand unless others are asked for."""
-    findings: list[Finding] = []
+    """`earlier` comes with a file that we wrote. Its choices stand unless others are asked for.
+
+    `in_use` has the dead columns that hold data, and is None until all rows have been read.
+    """
     if earlier and not (options.release or options.schema or options.extra_columns):
-        description = earlier
+        plan = Plan.of(earlier)
     else:
-        description, findings = _reconciled(dump, references, options, earlier)
-    whole = _with_key(description.table, comma_list(options.key))
-    as_text = description.as_text | set(columns_called(as_list(options.text), whole).values())
+        plan = _reconciled(dump, references, options, earlier, in_use)
+    whole = _with_key(plan.table, comma_list(options.key))
+    as_text = plan.as_text | set(columns_called(as_list(options.text), whole).values())
     table = _with_columns(whole, comma_list(options.columns))
-    return Plan(dump, whole, replace(description, table=table, as_text=as_text), findings)
+    description = replace(plan.description, table=table, as_text=as_text)
+    return replace(plan, dump=dump, whole=whole, description=description)
 
 
 def describe_header(
-    references: References, options: Options, name: str, columns: Sequence[str]
+    references: References, options: Options, is_of_run: bool, name: str, columns: Sequence[str]
 ) -> Description | None:
     """For portable rows with only a header, if a reference knows their columns."""
-    known = references.define(name, columns)
+    known = references.define_header(name, columns, is_of_run)
     if not known or not all(map(known.find, columns)):
         return None
     # The rows may lack the key, but then its index is gone and another may take its place.
@@ -81,20 +100,38 @@ def describe_header(
 
 
 def _reconciled(
-    dump: Table, references: References, options: Options, earlier: Description | None
-) -> tuple[Description, list[Finding]]:
-    reference, is_mediawiki = references.choose(dump)
-    settled = Reconciliation(dump, reference.table if reference else None, options.extra_columns)
+    dump: Table,
+    references: References,
+    options: Options,
+    earlier: Description | None,
+    in_use: Collection[str] | None,
+) -> Plan:
+    choice = references.choose(dump)
+    reference = choice.reference
+    dead = _dead_columns(dump, options, in_use) if choice.is_mediawiki else {}
+    settled = Reconciliation(
+        dump, reference.table if reference else None, options.extra_columns, dead
+    )
     table, label = settled.table, reference.label if reference else None
     if earlier:
-        return replace(earlier, table=table, reference=label), settled.findings
-    if not table.charset:  # The server's own default might not hold the values.
-        table = replace(table, charset="binary" if is_mediawiki else "utf8mb4")
-    # A reference may widen a type, but the dump's own says whether the values are times.
-    columns = {column.name: column for column in (*table.columns, *dump.columns)}
-    times = {name for name, column in columns.items() if holds_mediawiki_time(column)}
-    description = Description(table, label, is_mediawiki, frozenset(times if is_mediawiki else ()))
-    return description, settled.findings
+        description = replace(earlier, table=table, reference=label)
+    else:
+        if not table.charset:  # The server's own default might not hold the values.
+            table = replace(table, charset="binary" if choice.is_mediawiki else "utf8mb4")
+        # A reference may widen a type, but only a column that was 14 wide holds nothing but times.
+        columns = {column.name: column for column in (*table.columns, *dump.columns)}.values()
+        times = {c.name for c in columns if c.name.lower() in choice.times and has_time_type(c)}
+        description = Description(table, label, choice.is_mediawiki, frozenset(times))
+    return Plan(dump, table, description, settled.findings, tuple(settled.undecided))
+
+
+def _dead_columns(dump: Table, options: Options, in_use: Collection[str] | None) -> dict[str, Dead]:
+    """What is known of each dead column. One that --columns or --key asks for is not dead."""
+    asked = columns_called([*comma_list(options.columns), *comma_list(options.key)], dump).values()
+    names = [n for n in dump.column_names if n.lower() in DEAD_COLUMNS and n not in asked]
+    if in_use is None:
+        return dict.fromkeys(names, Dead.UNREAD)
+    return {name: Dead.IN_USE if name in in_use else Dead.EMPTY for name in names}
 
 
 def _with_key(table: Table, names: list[str]) -> Table:

@@ -27,14 +27,26 @@ def shadow_name(column: str) -> str:
     return f"\0{column}"
 
 
+def shown_value(scalar: pa.Scalar) -> str:
+    """A value as a message quotes it."""
+    value = scalar.as_py()
+    if isinstance(value, str | bytes):
+        return f"'{excerpt(value.encode() if isinstance(value, str) else value)}'"
+    return "NULL" if value is None else str(value)
+
+
 @dataclass
 class Tally:
+    """What was seen in the values. It covers all that an ALTER TABLE after the rows may need."""
+
     escaped: Counter[str] = field(default_factory=Counter)
     zero_dates: Counter[str] = field(default_factory=Counter)
     longest: Counter[str] = field(default_factory=Counter)  # In bytes.
     highest_id: Counter[str] = field(default_factory=Counter)
     has_blank_enum: bool = False
-    # For each column, the first value that bars it from the key.
+    dead_in_use: set[str] = field(default_factory=set)
+    # For each column, its first NULL, and the first other value that bars it from the key.
+    nulls: dict[str, BadValue] = field(default_factory=dict)
     unfit_for_key: dict[str, BadValue] = field(default_factory=dict)
 
     def add(self, later: "Tally", rows_before: int) -> None:
@@ -43,8 +55,10 @@ class Tally:
         self.longest |= later.longest
         self.highest_id |= later.highest_id
         self.has_blank_enum |= later.has_blank_enum
-        for name, bad in later.unfit_for_key.items():
-            self.unfit_for_key.setdefault(name, BadValue(rows_before + bad.row, name, bad.problem))
+        self.dead_in_use |= later.dead_in_use
+        for own, more in ((self.nulls, later.nulls), (self.unfit_for_key, later.unfit_for_key)):
+            for name, bad in more.items():
+                own.setdefault(name, BadValue(rows_before + bad.row, name, bad.problem))
 
 
 class Converter:
@@ -90,16 +104,15 @@ class Converter:
     def _note_null(self, column: Column, values: pa.Array) -> None:
         if not self._plan.dump.primary_key:  # Then one may yet be declared on this column.
             bad = BadValue(first_null(values), column.name, "is NULL, which a key cannot be.")
-            self.tally.unfit_for_key[column.name] = bad
+            self.tally.nulls[column.name] = bad
 
     def _integers(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         narrows = values.type == pa.uint64() and wanted == pa.int64()
-        # phpMyAdmin declares AUTO_INCREMENT after the rows, as it does the key.
-        if narrows or column.auto_increment or not self._plan.dump.primary_key:
-            highest = self.tally.highest_id[column.name] = pc.max(values).as_py() or 0
-            if narrows and highest > _LARGEST_SIGNED:
-                problem = "which is past the signed 64 bits that MediaWiki's ids are given"
-                _refuse(column, values, lambda value: value > _LARGEST_SIGNED, problem)
+        # Any column may be declared AUTO_INCREMENT after the rows, as phpMyAdmin does it.
+        highest = self.tally.highest_id[column.name] = pc.max(values).as_py() or 0
+        if narrows and highest > _LARGEST_SIGNED:
+            problem = "which is past the signed 64 bits that MediaWiki's ids are given"
+            _refuse(column, values, lambda value: value > _LARGEST_SIGNED, problem)
         if column.type.name == "year":
             no_years = range(0 if column.type.size == 2 else 1, 1901)  # In a YEAR(2), 0 is 2000.
             if any(year in no_years for year in pc.unique(values).drop_null().to_pylist()):

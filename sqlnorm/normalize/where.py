@@ -8,27 +8,60 @@ from sqlnorm.errors import UsageError
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
 from sqlnorm.options import Options
-
-_ROW = "sqlnorm row"
+from sqlnorm.text import named
 
 
 class Condition:
+    """A condition that sees a table's columns, and nothing else."""
+
     def __init__(self, sql: str) -> None:
         self._sql = sql
         # Each worker evaluates its own batch, so DuckDB needs no threads.
         self._connection = duck.connect(Options(threads=1))
+        # Otherwise a subquery could name one of our Python variables as a table.
+        self._connection.execute("SET GLOBAL python_enable_replacements = false")
         try:
             duckdb.SQLExpression(sql)
         except duckdb.Error as error:
             raise UsageError(f"--where: {error}") from None
         tree = list(duck.nodes(duck.parse(self._connection, f"SELECT {sql}\n")))
-        self._names = {part.lower() for node in tree for part in node.get("column_names", [])}
-        self._uses_all = any(node.get("class") == "STAR" for node in tree)
+        paths = [node["column_names"] for node in tree if node.get("column_names")]
+        # In title.lower(), the column is parsed as the function's schema.
+        paths += [[n["schema"]] for n in tree if n.get("class") == "FUNCTION" and n.get("schema")]
+        self._names = {part.lower() for path in paths for part in path}
+        self._last_names = {path[-1].lower() for path in paths}
+        self._has_star = any(node.get("class") in ("STAR", "POSITIONAL_REFERENCE") for node in tree)
         self.misfit: UsageError | None = None
 
+    def _uses_all(self, plan: Plan) -> bool:
+        """Whether it reaches columns without naming them: by *, by #1, or as the table's struct."""
+        name = plan.table.name
+        return self._has_star or (name.lower() in self._last_names and not plan.whole.find(name))
+
     def _columns(self, plan: Plan) -> list[str]:
-        names = plan.whole.column_names
-        return names if self._uses_all else [name for name in names if name.lower() in self._names]
+        uses_all = self._uses_all(plan)
+        return [
+            name
+            for name in plan.whole.column_names
+            # A dead column nearly always goes, so it is seen only if it is named.
+            if name.lower() in self._names or (uses_all and name not in plan.undecided)
+        ]
+
+    def require_same_columns(self, early: Plan, final: Plan) -> None:
+        """Refuse if the rows were chosen by other columns than the table turned out to have."""
+        seen, table = self._columns(early), named(final.table.name)
+        for name in seen:
+            if early.dump.find(name) and not final.dump.find(name):
+                raise UsageError(
+                    f"--where uses the generated column {named(name)} of {table}, for which the "
+                    "dump has no values. Name other columns in the condition."
+                )
+        for name in self._columns(final):
+            if name not in seen:
+                raise UsageError(
+                    f"--where uses all columns of {table}, and only the rows showed that "
+                    f"{named(name)} stays among them. Pass --extra-columns keep."
+                )
 
     def fits(self, plan: Plan) -> bool:
         """False for a table that has none of its columns. Having only some is an error."""
@@ -53,13 +86,36 @@ class Condition:
         return self._select(plan, arrays, exact.num_rows)
 
     def _select(self, plan: Plan, arrays: dict[str, pa.Array], rows: int) -> pa.Array:
-        batch = duck.digestible(pa.record_batch(arrays | {_ROW: pa.arange(0, rows)}))
+        number = self._unused_name(plan)
+        batch = duck.digestible(pa.record_batch(arrays | {number: pa.arange(0, rows)}))
         try:
             with self._connection.cursor() as cursor:
-                table = cursor.from_arrow(batch).set_alias(plan.table.name)
-                kept = table.filter(duckdb.SQLExpression(self._sql)).project(duck.quote_name(_ROW))
-                return kept.to_arrow_table()[0].combine_chunks().sort()
+                numbered = cursor.from_arrow(batch)
+                if self._uses_all(plan):
+                    condition = self._in_own_scope(plan, list(arrays), number)
+                    kept = numbered.set_alias(number).filter(duckdb.SQLExpression(condition))
+                else:
+                    kept = numbered.set_alias(plan.table.name).filter(
+                        duckdb.SQLExpression(self._sql)
+                    )
+                numbers = kept.project(duck.quote_name(number)).to_arrow_table()[0]
+                return numbers.combine_chunks().sort()
         except duckdb.Error as error:
             columns = ", ".join(plan.whole.column_names)
             problem = str(error).partition("\n\nLINE ")[0]  # That would quote our own SQL.
             raise UsageError(f"--where: {problem}\n{plan.table.name} has: {columns}") from None
+
+    def _unused_name(self, plan: Plan) -> str:
+        """A name for the row numbers that neither the table nor the condition has."""
+        name = "sqlnorm row"
+        while name in self._names or plan.whole.find(name) or name == plan.table.name.lower():
+            name += "_"
+        return name
+
+    def _in_own_scope(self, plan: Plan, columns: list[str], number: str) -> str:
+        """The condition as a subquery on one row that has only the table's columns."""
+        outer, table = duck.quote_name(number), duck.quote_name(plan.table.name)
+        row = ", ".join(f"{outer}.{name} AS {name}" for name in map(duck.quote_name, columns))
+        # Using the number keeps DuckDB from giving equal rows one result of random().
+        one_row = f"SELECT {row} WHERE {outer}.{outer} >= 0"
+        return f"EXISTS (SELECT 1 FROM ({one_row}) AS {table} WHERE {self._sql}\n)"

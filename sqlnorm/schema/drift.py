@@ -1,6 +1,8 @@
 """Holds a dump's definition to a reference: the definition to write, and what was found."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from enum import Enum
 
 from sqlnorm.column_types import ColumnType
 from sqlnorm.findings import Finding, Kind
@@ -13,6 +15,14 @@ DEAD_COLUMNS = {
     "page_no_title_convert": ColumnType("tinyint"),
     "ss_total_views": ColumnType("bigint", unsigned=True),
 }
+
+
+class Dead(Enum):
+    """What is known of a dead column's values, with the outcome as a finding words it."""
+
+    UNREAD = "will be dropped if every value is its default"
+    EMPTY = "dropped, as every value is its default"
+    IN_USE = "kept, as it holds values other than its default"
 
 
 def key_of(table: Table, reference: Table | None = None) -> Index | None:
@@ -47,13 +57,23 @@ def _lower(names: tuple[str, ...]) -> list[str]:
 
 
 class Reconciliation:
-    def __init__(self, dump: Table, reference: Table | None, extra_columns: str | None) -> None:
+    """A dump's table in the shape of a reference, with a finding for each difference."""
+
+    def __init__(
+        self,
+        dump: Table,
+        reference: Table | None,
+        extra_columns: str | None,
+        dead: Mapping[str, Dead] | None = None,
+    ) -> None:
+        """`dead` has the dead columns whose fate depends on their values."""
         self.findings: list[Finding] = []
+        self.undecided: list[str] = []  # Dead columns that stay until their values are known.
         self.table = dump
         self._dump = dump
         self._key = key_of(dump, reference)
         if reference:
-            self._settle_extra_columns(reference, extra_columns)
+            self._settle_extra_columns(reference, extra_columns, dead or {})
             self._arrange_columns(reference)
         self._declare_key(reference)
         if reference:
@@ -62,19 +82,28 @@ class Reconciliation:
     def _found(self, kind: Kind, subject: str | None, message: str, *, drift: bool) -> None:
         self.findings.append(Finding(kind, subject, message, drift))
 
-    def _settle_extra_columns(self, reference: Table, policy: str | None) -> None:
+    def _settle_extra_columns(
+        self, reference: Table, policy: str | None, dead: Mapping[str, Dead]
+    ) -> None:
         dropped = []
         for name in self._dump.column_names:
             if reference.find(name):
                 continue
-            is_dead = name.lower() in DEAD_COLUMNS
-            drop = policy == "drop" or (is_dead and policy is None)
-            what = "a dead column" if is_dead else "not in the reference"
+            what = "a dead column" if name in dead else "not in the reference"
             if self._key and name in self._key.columns:
-                drop, what = False, f"{what}, but in the key"
-            outcome = "dropped" if drop else "kept"
-            self._found("extra-column", name, f"{named(name)} is {what}: {outcome}", drift=drop)
-            dropped += [name] * drop
+                message, drift = f"{what}, but in the key: kept", False
+            elif name in dead and policy is None:
+                message, drift = f"{what}: {dead[name].value}", dead[name] is not Dead.IN_USE
+                if dead[name] is Dead.EMPTY:
+                    dropped.append(name)
+                elif dead[name] is Dead.UNREAD:
+                    self.undecided.append(name)
+            elif policy == "drop":
+                message, drift = f"{what}: dropped", True
+                dropped.append(name)
+            else:
+                message, drift = f"{what}: kept", False
+            self._found("extra-column", name, f"{named(name)} is {message}", drift=drift)
         self.table = self.table.without(dropped)
         for index in self._dump.indexes:
             if index not in self.table.indexes:

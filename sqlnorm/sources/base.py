@@ -11,10 +11,26 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sqlnorm.model import Table
+from sqlnorm.model import Index, Table
 from sqlnorm.portable import Description
 from sqlnorm.progress import Advance
 from sqlnorm.sources.runs import Run, run_in_name
+
+
+@dataclass(frozen=True)
+class SilentInserts:
+    """A table's INSERT IGNORE and REPLACE statements, which drop a row that repeats a key."""
+
+    indexes: tuple[Index, ...]  # The unique ones that the table had by then.
+    is_from_server: bool  # Whether a dump tool wrote all these statements.
+
+
+@dataclass(frozen=True)
+class TableStart:
+    """A table as it was at its first INSERT."""
+
+    definition: Table
+    silent_inserts: SilentInserts | None = None
 
 
 @dataclass(eq=False)
@@ -27,6 +43,17 @@ class SourceTable:
     names_columns: bool = True
     notes: list[str] = field(default_factory=list)
     description: Description | None = None  # If it has been normalized before.
+    silent_inserts: SilentInserts | None = None
+    at_first_insert: TableStart | None = None
+
+    @property
+    def start(self) -> TableStart:
+        """What every batch is handled by.
+
+        A batch is handed over when it is full, so how much of the source has been read by then
+        depends on the memory budget. This does not.
+        """
+        return self.at_first_insert or TableStart(self.definition)
 
 
 @dataclass(frozen=True)

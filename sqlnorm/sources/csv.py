@@ -22,6 +22,7 @@ from sqlnorm.native.encode import as_text
 from sqlnorm.portable import Description
 from sqlnorm.progress import Advance
 from sqlnorm.sources.base import Request
+from sqlnorm.sources.csv_separators import refuse_other_separator
 from sqlnorm.sources.files import CHUNK_BYTES, chunks_of, name_of
 from sqlnorm.sources.portable_rows import PortableSource
 from sqlnorm.text import excerpt, printable
@@ -77,6 +78,7 @@ def _header_and_rows(path: Path, advance: Advance) -> tuple[list[str], Iterator[
     blocks = _blocks(path, advance)
     first = next(blocks)
     _, header, rows = _FIRST_ROW.split(first, maxsplit=1)
+    refuse_other_separator(first, name_of(path))
     return _header(header, path), filter(None, chain([rows], blocks))
 
 

@@ -8,13 +8,22 @@ from sqlnorm import limits
 from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources import charsets
-from sqlnorm.sources.base import Contents, Request, Rows, Source, SourceTable
+from sqlnorm.sources.base import (
+    Contents,
+    Request,
+    Rows,
+    SilentInserts,
+    Source,
+    SourceTable,
+    TableStart,
+)
 from sqlnorm.sources.catalog import FIRST_WORDS, NOT_A_STATEMENT, NOT_CARRIED_OUT, Catalog, Entry
 from sqlnorm.sources.ending import Ending
 from sqlnorm.sources.rows import TableRows
 from sqlnorm.sources.script import BYTE_ORDER_MARK, EndOfText, Script
 from sqlnorm.sources.session import Session, byte_classes
 from sqlnorm.sources.signatures import HEAD_BYTES, refuse_wrong_file
+from sqlnorm.sources.sqlite import SqliteGuard
 from sqlnorm.sources.tokens import Unreadable
 from sqlnorm.text import excerpt, in_bytes, named
 
@@ -38,6 +47,18 @@ class _Target:
     values_wanted: int
 
 
+def _note_insert(table: SourceTable, header: re.Match[bytes], ending: Ending) -> None:
+    definition, earlier = table.definition, table.silent_inserts
+    if header["ignore"] or header["replace"]:
+        indexes = (definition.primary_key, *definition.indexes)
+        table.silent_inserts = SilentInserts(
+            tuple(index for index in indexes if index and index.unique),
+            is_from_server=ending.is_inside_dump and (not earlier or earlier.is_from_server),
+        )
+    if not table.at_first_insert:
+        table.at_first_insert = TableStart(definition, table.silent_inserts)
+
+
 class DumpReader:
     """Reads one or more scripts as one dump."""
 
@@ -48,6 +69,7 @@ class DumpReader:
         self._targets: dict[bytes, _Target] = {}  # By header, until another statement comes.
         self._pending: dict[TableRows, int] = {}  # The bytes that each scanner holds.
         self._pending_bytes = 0
+        self._sqlite = SqliteGuard()
         self._place = ""
         self._has_byte_order_mark = False
 
@@ -55,6 +77,7 @@ class DumpReader:
         head = script.peek(HEAD_BYTES)
         if not script.was_cut:
             refuse_wrong_file(head, script.name)
+        self._sqlite.see_head(head.removeprefix(BYTE_ORDER_MARK))
         self._has_byte_order_mark = head.startswith(BYTE_ORDER_MARK)
         self._catalog.session = Session(crlf=head.partition(b"\n")[0].endswith(b"\r"))
         self._catalog.database = database
@@ -107,7 +130,7 @@ class DumpReader:
                 word = _FIRST_WORD.findall(start)[0].upper()
             if word in (b"INSERT", b"REPLACE"):
                 ending.see_content()
-                yield from self._insert(script)
+                yield from self._insert(script, ending)
             else:
                 self._other_statement(script, word, ending)
 
@@ -120,9 +143,11 @@ class DumpReader:
                 return
             if word in (b"SOURCE", b"\\."):
                 raise Unreadable(f"`source` reads another file, which {NOT_CARRIED_OUT}")
+            self._sqlite.see_start(statement)
             if word not in FIRST_WORDS and len(statement) > len(word):
                 raise Unreadable(NOT_A_STATEMENT)  # Now, since no delimiter may ever come.
             statement = script.statement(or_line=word == b"USE")
+            self._sqlite.see_statement(statement)
             if self._catalog.apply(statement):
                 self._targets.clear()
                 script.escapes = self._catalog.session.settings.escapes
@@ -133,7 +158,7 @@ class DumpReader:
         if statement[:12].upper() == b"CREATE TABLE":
             ending.see_content()
 
-    def _insert(self, script: Script) -> Iterator[Rows]:
+    def _insert(self, script: Script, ending: Ending) -> Iterator[Rows]:
         position = script.position
         header = script.insert_header()
         if not (target := self._targets.get(header[0])):
@@ -145,6 +170,8 @@ class DumpReader:
             if len(self._targets) > limits.COLUMNS:  # Each row might bring a header of its own.
                 self._targets.clear()
             self._targets[header[0]] = target
+            if table := target.entry.table:
+                _note_insert(table, header, ending)
         if self._request.peek:
             self._stop_peeking_if_done(script, target.entry)
         target.entry.has_rows = True
@@ -159,6 +186,7 @@ class DumpReader:
             raise script.error(f'before {self._place}, "{excerpt(end)}" {problem}.')
 
     def _target(self, header: re.Match[bytes], script: Script) -> _Target:
+        self._sqlite.see_insert(header[0])
         catalog, settings = self._catalog, self._catalog.session.settings
         database = catalog.tokens(header["database"]).name() if header["database"] else None
         name = catalog.tokens(header["table"]).name()

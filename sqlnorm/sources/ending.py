@@ -58,6 +58,11 @@ class Ending:
         self._ended = True
 
     @property
+    def is_inside_dump(self) -> bool:
+        """Whether a dump tool's header has come, and its ending has not yet."""
+        return self._header_open
+
+    @property
     def missing(self) -> str | None:
         if self._failure:
             return f'the tool that wrote it reports "{excerpt(self._failure, 120)}"'

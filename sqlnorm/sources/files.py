@@ -16,6 +16,7 @@ from sqlnorm.sources.base import Contents, Request, Rows, Source
 from sqlnorm.sources.dump import DumpReader
 from sqlnorm.sources.runs import Run, run_in_header, run_in_name
 from sqlnorm.sources.script import Script
+from sqlnorm.sources.signatures import HEAD_BYTES, refuse_mysql_shell_file
 from sqlnorm.sources.streams import Chunks, decompressed
 from sqlnorm.text import named, printable
 from sqlnorm.workers import ahead
@@ -67,6 +68,7 @@ def read_file(
         script = Script(name_of(path), chunks, delimiter)
         if may_be_empty and not script.peek(1) and not script.was_cut:
             return
+        refuse_mysql_shell_file(script.peek(HEAD_BYTES), script.name)
         try:
             yield from reader.read(script, database)
         except DumpError:

@@ -35,7 +35,8 @@ QUOTED = {
 NAME = rb'(?:`(?:[^`]|``)++`|"(?:[^"]|"")++"|[\w$\x80-\xff]++)'
 GAP = rb"(?:\s++|(?:\#|--\s)[^\n]*+\n|/\*.*?\*/)*+"
 _INSERT_HEADER = re.compile(
-    rb"(?:INSERT|REPLACE)\b (?:~ (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|IGNORE|INTO)\b)*+"
+    rb"(?:INSERT|(?P<replace>REPLACE))\b"
+    rb"(?:~ (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|(?P<ignore>IGNORE)|INTO)\b)*"
     rb"~ (?:(?P<database>NAME) ~ \. ~)? (?P<table>NAME)"
     rb"~ (?:\( (?P<columns>~ (?:NAME ~ (?:, ~ NAME ~)*+)?) \) ~)? VALUES?(?=\W)".replace(
         b"NAME", NAME

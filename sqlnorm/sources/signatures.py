@@ -53,7 +53,18 @@ _WRONG_FILES = {
 }
 
 
+def refuse_mysql_shell_file(head: bytes, name: str) -> None:
+    """Refuse a file of a MySQL Shell dump as a source of rows. It does serve as a --schema."""
+    if re.match(_START + rb"-- MySQLShell dump ", head):
+        raise DumpError(
+            f"{name} is part of a MySQL Shell dump, whose rows are not SQL: they are in files such "
+            "as .tsv.zst beside it. Restore the dump with util.loadDump, then pass the mysql:// "
+            "address of that database, or a mysqldump of it."
+        )
+
+
 def refuse_wrong_file(head: bytes, name: str) -> None:
+    """Refuse a file whose first bytes show that it is no MySQL dump."""
     for pattern, verdict in _WRONG_FILES.items():
         if re.match(pattern, head, re.IGNORECASE | re.DOTALL):
             raise DumpError(f"{name} {verdict}")

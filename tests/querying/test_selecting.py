@@ -1,5 +1,6 @@
 """--columns and --where."""
 
+import duckdb
 import pytest
 
 import sqlnorm
@@ -71,3 +72,40 @@ def test_a_mistyped_condition_loads_nothing_from_a_backup_of_many_tables(tmp_pat
     with pytest.raises(sqlnorm.UsageError, match="nope"):
         sqlnorm.load(*dumps, into=postgres.url, where="nope = 1")
     assert postgres.query("SELECT to_regclass('x')") == [(None,)]
+
+
+@pytest.mark.parametrize("memory", [None, "2k"])
+@pytest.mark.parametrize(
+    "where",
+    [
+        "COLUMNS(*) > 0",
+        "COLUMNS('a|row') IS NOT NULL -- a comment",
+        "least(*COLUMNS(*)) > 0",
+        "COLUMNS(* EXCLUDE (a)) > 1",
+        "#2 > 1",
+        "#1 = 1 AND b > 0",
+        "t = {'a': 1, 'b': 1}",
+        "t::text NOT LIKE '%row%' AND t.a > 1",
+        "(SELECT len(json_keys(to_json(t)))) = 2",
+        "a IN (SELECT * FROM range(2))",
+        "EXISTS (SELECT * FROM range(3) WHERE range = b + 1)",
+        "a.abs() = 2",
+    ],
+)
+def test_where_sees_what_duckdb_sees_in_the_table(where, memory):
+    rows = ",".join(["(1,1),(2,0),(3,NULL),(1,1),(-2,5),(4,2)"] * 20)
+    sql = f"CREATE TABLE t (a int, b int); INSERT INTO t VALUES {rows};"
+    expected = duckdb.connect().sql(f"{sql} FROM t WHERE {where}\nORDER BY rowid").fetchall()
+    assert rows_in(sql, where=where, memory=memory) == list(map(list, expected)) != []
+
+
+@pytest.mark.parametrize("where", ["#2 = 0", '"sqlnorm row" = 0', "a IN (SELECT a FROM batch)"])
+def test_where_cannot_reach_what_is_ours(where):
+    with pytest.raises(sqlnorm.UsageError, match="--where"):
+        rows_in("CREATE TABLE t (a int); INSERT INTO t VALUES (1);", where=where)
+
+
+def test_where_refuses_a_generated_column_that_has_no_values():
+    sql = "CREATE TABLE t (a int, b int AS (a + 1)); INSERT INTO t (a) VALUES (1);"
+    with pytest.raises(sqlnorm.UsageError, match="generated column `b`"):
+        rows_in(sql, where="COLUMNS(*) > 0")
