@@ -43,6 +43,12 @@ class Plan:
         """
         return bool(self.undecided) or any(column.generated for column in self.dump.columns)
 
+    def without_undecided(self) -> "Plan":
+        """The plan as it will be if no dead column holds data."""
+        description = replace(self.description, table=self.table.without(self.undecided))
+        whole = self.whole.without(self.undecided)
+        return replace(self, whole=whole, description=description, undecided=())
+
     @property
     def sort_key(self) -> tuple[str, ...]:
         return self.whole.key

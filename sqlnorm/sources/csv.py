@@ -110,7 +110,10 @@ def _header(block: bytes, path: Path) -> list[str]:
     except (pa.ArrowInvalid, UnicodeDecodeError) as error:
         raise DumpError(f"{name_of(path)} is not CSV as sqlnorm writes it: {error}") from None
     if not all(names):
-        raise DumpError(f"{name_of(path)} has a column with no name. In pandas, pass index=False.")
+        raise DumpError(
+            f"{name_of(path)} has a column with no name in its first line. Remove any title above "
+            "the header, and any comma at its end. In pandas, pass index=False."
+        )
     if len({name.lower() for name in names}) < len(names):
         raise DumpError(f"{name_of(path)} has no header of distinct column names.")
     return names

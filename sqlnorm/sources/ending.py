@@ -18,6 +18,8 @@ _OPENING_SET = re.compile(rb"SET\s+@OLD_%b\s*=" % _SAVED, re.IGNORECASE)
 _CLOSING_SET = re.compile(
     rb"SET\s+(?:%b|CHARACTER_SET_CLIENT)\s*=\s*(?:IFNULL\()?@OLD_" % _SAVED, re.IGNORECASE
 )
+# mysqldump writes this before each table, even with --compact.
+_TABLE_SET = re.compile(rb"SET\s+@saved_cs_client\b")
 _BEGIN = re.compile(rb"START\s+TRANSACTION|BEGIN\b", re.IGNORECASE)
 _COMMIT = re.compile(rb"COMMIT\b", re.IGNORECASE)
 
@@ -29,6 +31,7 @@ class Ending:
         self._content_since_header = False
         self._ended = False
         self._restarted = False
+        self._has_table_set = False
         self._failure: bytes | None = None
 
     def see_comment(self, line: bytes) -> None:
@@ -45,6 +48,8 @@ class Ending:
             self._header_open = True
         elif _CLOSING_SET.match(statement):
             self._close()
+        elif _TABLE_SET.match(statement):
+            self._has_table_set = True
         elif _BEGIN.match(statement):
             self._transaction_open = True
         elif _COMMIT.match(statement) and self._transaction_open:
@@ -54,13 +59,13 @@ class Ending:
         self._content_since_header, self._ended = True, False
 
     def _close(self) -> None:
-        self._header_open = self._transaction_open = False
+        self._header_open = self._transaction_open = self._has_table_set = False
         self._ended = True
 
     @property
     def is_inside_dump(self) -> bool:
-        """Whether a dump tool's header has come, and its ending has not yet."""
-        return self._header_open
+        """Whether a dump tool's output has begun, and has not yet ended."""
+        return self._header_open or self._has_table_set
 
     @property
     def missing(self) -> str | None:

@@ -36,7 +36,7 @@ NAME = rb'(?:`(?:[^`]|``)++`|"(?:[^"]|"")++"|[\w$\x80-\xff]++)'
 GAP = rb"(?:\s++|(?:\#|--\s)[^\n]*+\n|/\*.*?\*/)*+"
 _INSERT_HEADER = re.compile(
     rb"(?:INSERT|(?P<replace>REPLACE))\b"
-    rb"(?:~ (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|(?P<ignore>IGNORE)|INTO)\b)*"
+    rb"(?>(?:~ (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|(?P<ignore>IGNORE)|INTO)\b)*)"
     rb"~ (?:(?P<database>NAME) ~ \. ~)? (?P<table>NAME)"
     rb"~ (?:\( (?P<columns>~ (?:NAME ~ (?:, ~ NAME ~)*+)?) \) ~)? VALUES?(?=\W)".replace(
         b"NAME", NAME

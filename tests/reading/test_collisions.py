@@ -93,14 +93,14 @@ def test_a_pipe_is_checked_or_refused():
     assert "Save the dump to a file" in check("INSERT").stderr
 
 
-@pytest.mark.parametrize("option", ["--insert-ignore", "--replace"])
+@pytest.mark.parametrize("option", ["--insert-ignore", "--replace --compact"])
 def test_a_servers_own_dump_converts(option, mariadb):
     collations = ["general_ci", "unicode_ci", "bin", "nopad_bin", "turkish_ci", "danish_ci"]
     words = [*"aAåäÅiIıİßйи🍎🍐", "ss", "a ", "aa", "", " "]
     for name in collations:
         mariadb.query(f"CREATE TABLE t_{name} (v varchar(9) COLLATE utf8mb4_{name} PRIMARY KEY)")
         mariadb.query(f"INSERT IGNORE t_{name} VALUES {','.join(['(%s)'] * len(words))}", words)
-    assert_holds_the_tables_of(mariadb, mariadb.dump(option))
+    assert_holds_the_tables_of(mariadb, mariadb.dump(*option.split()))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,9 @@
 import pytest
 
 import sqlnorm
+from sqlnorm.normalize.job import Job
+from sqlnorm.options import Options
+from sqlnorm.sources.files import DumpFile
 from tests.support import oracle
 from tests.support.running import checked, rows_in, tables_in, write_sql
 
@@ -72,3 +75,11 @@ def test_a_condition_on_all_columns_sees_those_that_stay():
     with pytest.raises(sqlnorm.UsageError, match="--extra-columns keep"):
         rows_in(stats(31), where="COLUMNS(*) > 0")
     assert len(rows_in(stats(31), where="COLUMNS(*) > 0", extra_columns="keep")) == 1
+
+
+def test_a_peek_shows_it_and_can_tell_the_table_without_it(tmp_path):
+    dump = write_sql(tmp_path, stats(0))
+    with Job(Options()) as job:
+        (peeked,) = job.peek(DumpFile(dump)).tables
+    assert peeked.plan.depends_on_rows and "ss_total_views" in peeked.schema.names
+    assert peeked.plan.without_undecided().table == sqlnorm.read(dump).definition
