@@ -1,5 +1,6 @@
 """A site's indexes, read by the tools that they are for."""
 
+import hashlib
 import json
 from dataclasses import asdict
 from xml.etree import ElementTree
@@ -82,10 +83,16 @@ def test_libtorrent_gets_the_run_from_the_web_seed(example, tmp_path):
     torrent.save_path = str(tmp_path)
     off = dict.fromkeys(["enable_dht", "enable_lsd", "enable_upnp", "enable_natpmp"], False)
     on = {"listen_interfaces": "127.0.0.1:0", "always_send_user_agent": True}
-    session = libtorrent.session(on | off)
+    alerts = {"alert_mask": libtorrent.alert.category_t.storage_notification}
+    session = libtorrent.session(on | off | alerts)
     handle = session.add_torrent(torrent)
     wait_until(lambda: handle.status().is_seeding)
+    # It seeds once the pieces are checked in memory, which may be before they are on disk.
+    handle.flush_cache()
+    flushed = libtorrent.cache_flushed_alert
+    wait_until(lambda: any(isinstance(alert, flushed) for alert in session.pop_alerts()))
     sums = (example.root / RUN / "examplewiki-20261201-sha1sums.txt").read_text()
-    assert sorted(path.name for path in (tmp_path / "20261201").iterdir()) == sorted(
-        sums.split()[1::2]
+    assert sorted(sums.splitlines()) == sorted(
+        f"{hashlib.sha1(path.read_bytes()).hexdigest()}  {path.name}"
+        for path in (tmp_path / "20261201").iterdir()
     )
