@@ -8,9 +8,8 @@ from functools import cache
 import jinja2
 
 from sqlnorm.publishing.catalogs import iso_date
-from sqlnorm.publishing.manifest import Table
+from sqlnorm.publishing.load_commands import load_commands
 from sqlnorm.publishing.settings import Settings
-from sqlnorm.sinks import UNPACK_COMMANDS
 from sqlnorm.text import counted, in_bytes, printable
 
 _FORMAT_TITLES = {
@@ -20,39 +19,6 @@ _FORMAT_TITLES = {
     "parquet": "Parquet",
     "jsonl": "JSONL",
 }
-
-
-def commands(table: Table, folder: str) -> dict[str, str]:
-    """What a reader can paste. Names and addresses hold nothing that needs quoting."""
-    urls = {
-        name: [f"{folder}/{file.name}" for file in files]
-        for name, files in table.files_by_format().items()
-    }
-    found = {}
-    for name, client in (("postgres", "psql DB"), ("mysql", "mysql DB")):
-        if parts := urls.get(name):
-            unpack = UNPACK_COMMANDS.get(parts[0].rpartition(".")[2])
-            found[_FORMAT_TITLES[name]] = " | ".join(filter(None, (_curl(parts), unpack, client)))
-    if parts := urls.get("parquet"):
-        listed = repr(parts if parts[1:] else parts[0])
-        found["DuckDB"] = f"SELECT * FROM read_parquet({listed}) LIMIT 10;"
-        found["pandas"] = (
-            f"pd.concat(map(pd.read_parquet, {listed}), ignore_index=True)"
-            if parts[1:]
-            else f"pd.read_parquet({listed})"
-        )
-    elif parts := urls.get("csv"):
-        # By default pandas would take a title like "NaN" for a missing value.
-        read = "pd.read_csv(url, keep_default_na=False)"
-        found["pandas"] = f"pd.concat([{read} for url in {parts!r}], ignore_index=True)"
-    return found
-
-
-def _curl(parts: list[str]) -> str:
-    if len(parts) == 1:
-        return f"curl -fsS {parts[0]}"
-    numbered = parts[0].replace(".part-0001-", f".part-[0001-{len(parts):04}]-")
-    return f"curl -fsS --fail-early '{numbered}'"
 
 
 def _rss_time(time: str) -> str:
@@ -80,7 +46,7 @@ def _environment() -> jinja2.Environment:
         "printable": printable,
         "rss_time": _rss_time,
     }
-    environment.globals["commands"] = commands
+    environment.globals["commands"] = load_commands
     return environment
 
 

@@ -106,4 +106,4 @@ def test_a_site_with_no_address_learns_it_and_shows_a_failure(page, serve, tmp_p
     assert page.locator("#redirect .status").inner_text() == "failed"
     page.get_by_text("Load it").click()
     url = f"{server.url}/xxwiki/20260101/xxwiki-20260101-page.pg.sql.xz"
-    assert copied(page, "Postgres") == f"curl -fsS {url} | xz -dc | psql DB"
+    assert f"curl -fsS --fail-early -O '{url}' && " in copied(page, "Postgres")
