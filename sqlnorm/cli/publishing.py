@@ -62,6 +62,7 @@ def _listing(report: "FetchReport") -> Iterator[str]:
             yield summary.hanging(f"  {printable(name):{width}}  ", printable(text))
         if not rows:
             yield "  no tables"
+    yield from (summary.entry("skipped", note) for note in report.notes)
 
 
 def _sizes(by_format: dict[str, int | None]) -> str:
@@ -74,6 +75,7 @@ def _fetched(report: "FetchReport") -> Iterator[str]:
     for file in report.files:
         label = "wrote" if file.downloaded else "had"
         yield summary.entry(label, f"{file.path} ({in_bytes(file.bytes)})")
+    yield from (summary.entry("skipped", note) for note in report.notes)
     yield f"Done: {counted(len(report.files), 'file')}, checked."
 
 
@@ -94,6 +96,13 @@ def _fetched(report: "FetchReport") -> Iterator[str]:
     multiple=True,
     metavar="NAME",
     help="Only this table. Repeatable.  [default: those that Wikimedia makes public]",
+)
+@click.option(
+    "--remove-table",
+    "remove_tables",
+    multiple=True,
+    metavar="NAME",
+    help="Delete from the site this table, which is no longer published. Repeatable.",
 )
 @click.option("--date", metavar="YYYYMMDD", help="Only this run; or the date of a live one.")
 @options.formats
@@ -132,8 +141,9 @@ def _published(report: "PublishReport") -> Iterator[str]:
         yield summary.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({facts})")
     yield from (summary.entry("wrote", f"the changes of {table}") for table in report.changes)
     yield from (summary.entry("deleted", run) for run in report.deleted)
+    yield from (summary.entry("kept", note) for note in report.kept)
     yield from (summary.entry("skipped", note) for note in report.notes)
-    failed = f", {len(report.failures):,} failed" * bool(report.failures)
+    failed = f", {len(report.failures):,} failed" if report.failures else ""
     yield f"{counted(len(report.published), 'table')} new, {report.up_to_date:,} current{failed}."
 
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlnorm.download.mirror import Mirror
-from sqlnorm.download.names import DATE, TABLE, WIKI, require_name
+from sqlnorm.download.names import TABLE, WIKI, require_date, require_name
 from sqlnorm.download.status import RemoteFile, RemoteRun
 from sqlnorm.options import Location, as_list
 from sqlnorm.progress import Progress
@@ -30,6 +30,7 @@ class FetchReport:
     date: str | None = None
     files: list[FetchedFile] = field(default_factory=list)
     runs: list[ListedRun] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Folders that were skipped, and why.
 
 
 def fetch(
@@ -48,19 +49,20 @@ def fetch(
     for table in tables:
         require_name(table, TABLE)
     if date is not None:
-        require_name(date, DATE)
+        require_date(date)
     folder = Path(output or ".")
     with Mirror(mirror, progress) as site:
         report = FetchReport(wiki, site.url)
         if list_only:
             report.runs = [_listed(run, tables) for run in site.runs(wiki, date)]
+            report.notes = site.notes
             return report
         run = site.newest(wiki, tables, date)
         names = dict.fromkeys(tables) or sorted(run.tables)
         files = [file for name in names for file in run.files_of(name, as_list(formats))]
         files += [run.namespaces] if run.namespaces else []
         downloaded = site.download(files, folder, replace=force)
-    report.date = run.date
+    report.date, report.notes = run.date, site.notes
     for file in files:
         path = folder / file.name
         report.files.append(FetchedFile(str(path), path.stat().st_size, file in downloaded))

@@ -10,7 +10,7 @@ from typing import Self
 
 from sqlnorm.download import transfer
 from sqlnorm.download.client import CONNECTIONS, DEFAULT_MIRROR, Client, DownloadError, NotFound
-from sqlnorm.download.names import DATE, WIKI
+from sqlnorm.download.names import DATE, WIKI, date_problem, require_date
 from sqlnorm.download.status import (
     RemoteFile,
     RemoteRun,
@@ -31,6 +31,7 @@ class Mirror:
         self._client = Client(url)
         self._progress = progress or Progress()
         self.url = self._client.url
+        self.skipped: dict[str, str] = {}  # Why each WIKI/DATE that it lists is not a run.
 
     def __enter__(self) -> Self:
         return self
@@ -41,11 +42,25 @@ class Mirror:
     def close(self) -> None:
         self._client.close()
 
+    @property
+    def notes(self) -> list[str]:
+        """A line for each folder that was skipped because of its date."""
+        return [f"{folder} is not a run: {why}" for folder, why in sorted(self.skipped.items())]
+
     def wikis(self) -> list[str]:
         return sorted(self._listed("index.json", "wikis", WIKI))
 
     def dates(self, wiki: str) -> list[str]:
         """The newest first. Never from latest/, which mixes runs."""
+        dates = []
+        for date in self._listed_dates(wiki):
+            if problem := date_problem(date):
+                self.skipped[f"{wiki}/{date}"] = problem
+            else:
+                dates.append(date)
+        return dates
+
+    def _listed_dates(self, wiki: str) -> list[str]:
         with suppress(NotFound):
             listing = self._client.read(f"{wiki}/").decode("latin-1")
             if dates := set(_RUN_LINK.findall(listing)):
@@ -76,7 +91,8 @@ class Mirror:
 
     def runs(self, wiki: str, date: str | None = None) -> Iterator[RemoteRun]:
         """The newest first, each asked for only when it is needed."""
-        return (self.run(wiki, each) for each in ([date] if date else self.dates(wiki)))
+        dates = [require_date(date)] if date else self.dates(wiki)
+        return (self.run(wiki, each) for each in dates)
 
     def newest(self, wiki: str, tables: Sequence[str], date: str | None = None) -> RemoteRun:
         """The newest run in which these tables are done; with none named, all its tables."""
@@ -84,13 +100,15 @@ class Mirror:
         for run in self.runs(wiki, date):
             if run.has(tables):
                 return run
-            passed_over += [run] * bool(run.tables or run.unfinished)
+            if run.tables or run.unfinished:
+                passed_over.append(run)
         if not passed_over:
-            raise NotFound(f"{self.url} has no run {'/'.join(filter(None, (wiki, date)))}.")
+            missing = f"{self.url} has no run {'/'.join(filter(None, (wiki, date)))}"
+            raise NotFound("; ".join([missing, *self.notes]) + ".")
         run = passed_over[0]
         states = {table: run.status_of(table) or "absent" for table in tables} or run.unfinished
         why = ", ".join(f"{name} is {state}" for name, state in states.items() if state != "done")
-        here = f" --mirror {self.url}" * (self.url != DEFAULT_MIRROR)
+        here = f" --mirror {self.url}" if self.url != DEFAULT_MIRROR else ""
         raise DownloadError(
             f"{self.url} has no run of {wiki} with all of that done: in {run.date}, {why}. "
             f"`sqlnorm fetch {wiki} --list{here}` shows what there is."

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlnorm.download.names import DATE, FILE, WIKI
+from sqlnorm.download.names import DATE, FILE, WIKI, date_problem
 from sqlnorm.download.status import require_site_format
 from sqlnorm.errors import DumpError
 from sqlnorm.options import Options
@@ -61,6 +61,8 @@ class Audit:
             run = Run.read(folder / MANIFEST)
         except DumpError as error:
             return self._fault(folder / MANIFEST, str(error).removeprefix(f"{folder / MANIFEST} "))
+        if problem := date_problem(run.date):
+            self._fault(folder, f"is not a run: {problem}")
         for file in filter(None, (*run.files, run.torrent)):
             self._compare(folder / file.name, vars(file), MANIFEST)
         if not run.files:  # Its other indexes may be yet to come, or gone already.

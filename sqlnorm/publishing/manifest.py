@@ -53,6 +53,13 @@ class File:
         path = folder / self.name
         return path.is_file() and path.stat().st_size == self.size
 
+    def is_intact_in(self, folder: Path) -> bool:
+        """Whether it is there with the right checksum. This reads the whole file."""
+        if not self.is_in(folder):
+            return False
+        with (folder / self.name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
 
 @dataclass(frozen=True)
 class Changes:

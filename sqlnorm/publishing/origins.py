@@ -4,14 +4,15 @@ import re
 import shutil
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlnorm.download.client import CONNECTIONS, NotFound
+from sqlnorm.download.client import CONNECTIONS, DownloadError, NotFound
 from sqlnorm.download.mirror import Mirror
-from sqlnorm.download.names import DATE, NAMESPACES, TABLE, WIKI
+from sqlnorm.download.names import DATE, NAMESPACES, TABLE, WIKI, date_problem
 from sqlnorm.download.status import RemoteFile, RemoteRun
 from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.mysql_text import MYSQL_SCHEMES
@@ -41,16 +42,30 @@ class Offer:
 
 
 class Origin(ABC):
+    """A source of runs."""
+
     is_live = False
+    is_mirror = False  # Its older runs are taken only to make up for an empty table.
     lookahead = 0  # How many tables may be on their way while others are converted.
-    passed_over: Sequence[str] = ()
 
     @abstractmethod
     def wikis(self) -> list[str]: ...
 
     @abstractmethod
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> list[Offer]:
-        """The runs to publish, the newest first."""
+    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[Offer]:
+        """The runs that have any of the tables, the newest first, each read when it is needed."""
+
+    def has_wiki(self, wiki: str) -> bool:
+        """Whether it has this wiki. Raises an error if that cannot be found out."""
+        return wiki in self.wikis()
+
+    def notes(self) -> list[str]:
+        """What it has skipped so far, and why."""
+        return []
+
+    def misdated(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
+        """The dumps of these tables that have an impossible date, each with the reason."""
+        return {}
 
     def bring(self, item: Input, folder: Path) -> str:
         """Where a task can read it. What has to be downloaded goes into the folder."""
@@ -76,30 +91,39 @@ class _Folder(Origin):
         if not folder.is_dir():
             raise UsageError(f"cannot publish from {folder}: it is no folder.")
         self._runs: defaultdict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
-        self.passed_over = passed_over = []
+        self._notes: list[str] = []
         for path in sorted(folder.rglob("*.sql*")):
             if any(part.startswith(".") for part in path.relative_to(folder).parts):
                 continue
             if found := _DUMP.fullmatch(path.name):
                 self._runs[found[1]].setdefault(found[2], {}).setdefault(found[3], path.absolute())
             elif not re.search(r"-latest-|\.(pg|mysql)\.sql", path.name):
-                passed_over.append(f"{path} is not named like WIKI-YYYYMMDD-TABLE.sql.gz")
+                self._notes.append(f"{path} is not named like WIKI-YYYYMMDD-TABLE.sql.gz")
         if not self._runs:
             raise DumpError(f"{folder} has no dump that is named like enwiki-20260101-page.sql.gz.")
 
     def wikis(self) -> list[str]:
         return sorted(self._runs)
 
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> list[Offer]:
-        offers = []
+    def notes(self) -> list[str]:
+        return self._notes
+
+    def misdated(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
+        return {
+            str(path): problem
+            for day, dumps in self._runs.get(wiki, {}).items()
+            for name, path in dumps.items()
+            if name in tables and (problem := date_problem(day))
+        }
+
+    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[Offer]:
         for day, dumps in sorted(self._runs.get(wiki, {}).items(), reverse=True):
             wanted = {name: path for name, path in dumps.items() if name in tables}
-            if wanted and date in ("", day):
+            if wanted and date in ("", day) and not date_problem(day):
                 beside = (path.with_name(f"{wiki}-{day}-{NAMESPACES}") for path in wanted.values())
                 namespaces = next((_local(path) for path in beside if path.is_file()), None)
                 inputs = {name: _local(path) for name, path in wanted.items()}
-                offers.append(Offer(day, inputs, namespaces=namespaces))
-        return offers
+                yield Offer(day, inputs, namespaces=namespaces)
 
 
 def _local(path: Path) -> Input:
@@ -108,6 +132,7 @@ def _local(path: Path) -> Input:
 
 
 class _Site(Origin):
+    is_mirror = True
     lookahead = CONNECTIONS
 
     def __init__(self, mirror: Mirror) -> None:
@@ -119,15 +144,25 @@ class _Site(Origin):
         except NotFound as error:
             raise NotFound(f"{error} Name the wikis to publish with --wiki.") from None
 
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> list[Offer]:
-        """The newest finished run, and what is done of any after it."""
-        offers = []
+    def has_wiki(self, wiki: str) -> bool:
+        try:
+            self._mirror.dates(wiki)
+        except NotFound:
+            return False
+        except DownloadError:
+            with suppress(DownloadError):
+                if wiki in self._mirror.wikis():
+                    return True
+            raise
+        return True
+
+    def notes(self) -> list[str]:
+        return self._mirror.notes
+
+    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[Offer]:
         for run in self._mirror.runs(wiki, date or None):
             if (offer := _offer_of(run, tables)).tables:
-                offers.append(offer)
-                if not offer.waiting:
-                    break
-        return offers
+                yield offer
 
     def bring(self, item: Input, folder: Path) -> str:
         self._mirror.download(item.remote, folder)
@@ -162,8 +197,9 @@ class _Database(Origin):
             raise UsageError(f"a wiki cannot be called {name!r}. Give it a name with --wiki.")
         return [name]
 
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> list[Offer]:
+    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[Offer]:
         with Job(Options(table=tables)) as job:
             there = [table.name for table in job.peek(self._source).tables]
-        inputs = dict.fromkeys(there, Input("live", self._url))
-        return [Offer(date or datetime.now(UTC).strftime("%Y%m%d"), inputs)] if there else []
+        if there:
+            inputs = dict.fromkeys(there, Input("live", self._url))
+            yield Offer(date or datetime.now(UTC).strftime("%Y%m%d"), inputs)

@@ -9,17 +9,22 @@ from collections import Counter, deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from sqlnorm import machine
-from sqlnorm.download.names import NAMESPACES
+from sqlnorm.download.names import NAMESPACES, date_problem
 from sqlnorm.errors import SqlnormError
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.change_task import ChangeTask
-from sqlnorm.publishing.manifest import Table, now
+from sqlnorm.publishing.exposure import exposures
+from sqlnorm.publishing.jobs import Job
+from sqlnorm.publishing.manifest import Run, Table, now
 from sqlnorm.publishing.origins import Origin, open_origin
-from sqlnorm.publishing.plan import Job, Planner, expired
+from sqlnorm.publishing.plan import Planner
+from sqlnorm.publishing.preflight import SettingsMismatch
 from sqlnorm.publishing.report import Failure, Published, PublishReport
+from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
 from sqlnorm.publishing.settings import Settings
 from sqlnorm.publishing.site import Site
@@ -31,6 +36,8 @@ _MOST_LOCAL_JOBS = 4  # Each uses every core when it can, and they share the mem
 
 
 class Publisher:
+    """Brings one site up to date."""
+
     def __init__(self, site: Site, settings: Settings, progress: Progress) -> None:
         self._site, self._settings, self._progress = site, settings, progress
         self._report = PublishReport(settings.output)
@@ -41,42 +48,69 @@ class Publisher:
         self._memory = settings.memory
         self._worth_resuming: set[Path] = set()
         self._still_needed: set[str] = set()  # Runs that a failed change set starts from.
+        self._is_intact: dict[str, bool] = {}  # By run. Checked before an older run is deleted.
 
     def publish(self) -> PublishReport:
+        """Do all that is due. A failure is put in the report, and not raised."""
         with self._cleanup:
             self._cleanup.callback(self._stopped.set)
             self._site.recover()
-            jobs = self._planner.jobs()
-            is_plan_whole = not self._report.failures
-            for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
-                jobs += self._planner.change_jobs(wiki)
-            if jobs:
-                self._run_all(jobs)
-            for wiki in list(self._site.wikis):
-                self._tidy(wiki)
-                self._report_losses(wiki)
-            self._site.write_top()
+            try:
+                self._update(self._planner.jobs())
+            except SettingsMismatch as mismatch:
+                self._report.failures += mismatch.failures
+            self._report.failures += exposures(self._site, self._settings)
+            for origin in self._origins.values():
+                self._report.notes += origin.notes()
+        return self._report
+
+    def _update(self, jobs: list[Job]) -> None:
+        is_plan_whole = not self._report.failures
+        self._remove_tables()
+        for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
+            jobs += self._planner.change_jobs(wiki)
+        self._run_all(jobs)
+        while jobs := self._planner.older_jobs():
+            self._run_all(jobs)
+        self._run_all(list(self._planner.redaction_jobs()))
+        for wiki in list(self._site.wikis):
+            self._tidy(wiki)
+            self._report_losses(wiki)
+            self._report_extra_runs(wiki)
+        self._site.write_top()
         if is_plan_whole:
             self._site.clear_staging(but=self._worth_resuming)
-        return self._report
+
+    def _remove_tables(self) -> None:
+        for wiki in filter(self._settings.covers, sorted(self._site.wikis)):
+            unwanted = self._settings.choice_for(wiki).remove_tables
+            for run in self._site.all_runs(wiki):
+                for name in sorted(run.tables.keys() & unwanted):
+                    self._site.remove_table(run, name)
+                    self._report.deleted.append(f"{run.folder}:{name}")
 
     def _origin(self, source: str) -> Origin:
         if source not in self._origins:
             origin = self._cleanup.enter_context(closing(open_origin(source, self._progress)))
             self._origins[source] = origin
-            self._report.notes += origin.passed_over
         return self._origins[source]
 
+    @cached_property
     def _runner(self) -> Runner:
         settings = self._settings
+        runner: Runner
         if settings.scheduler:
-            return DaskRunner(settings.scheduler, settings.jobs, settings.stall_seconds)
-        slots = settings.jobs or min(machine.usable_cores(), _MOST_LOCAL_JOBS)
-        self._memory = settings.memory or machine.default_memory() // slots
-        return LocalRunner(slots, settings.stall_seconds)
+            runner = DaskRunner(settings.scheduler, settings.jobs, settings.stall_seconds)
+        else:
+            slots = settings.jobs or min(machine.usable_cores(), _MOST_LOCAL_JOBS)
+            self._memory = settings.memory or machine.default_memory() // slots
+            runner = LocalRunner(slots, settings.stall_seconds)
+        return self._cleanup.enter_context(closing(runner))
 
     def _run_all(self, jobs: list[Job]) -> None:
-        runner = self._cleanup.enter_context(closing(self._runner()))
+        if not jobs:
+            return
+        runner = self._runner
         # No more than this are under way, which bounds the disk that downloads take.
         window = runner.slots + max(job.origin.lookahead if job.origin else 0 for job in jobs)
         threads = self._cleanup.enter_context(closing(Workers(window)))
@@ -95,7 +129,8 @@ class Publisher:
                     advance(id(job) in counted)
                     wiki = job.run.wiki
                     left[wiki] -= 1
-                    if not left[wiki] and job.origin:  # Before any old run is deleted.
+                    # Change sets are made before any old run is deleted.
+                    if not left[wiki] and not isinstance(job.task, ChangeTask):
                         waiting.extendleft(changes := list(self._planner.change_jobs(wiki)))
                         left[wiki] = len(changes)
                     if not left[wiki]:
@@ -109,13 +144,18 @@ class Publisher:
             job.origin.copy(job.input, staged)
             return staged
         if not task.result():
-            if job.origin and job.input:
-                task = replace(task, source=job.origin.bring(job.input, task.staging / "source"))
+            task = job.task_with_source()
             self._convert(replace(task, options=replace(task.options, memory=self._memory)), runner)
         if not (table := task.result()):
             raise SqlnormError(f"it left nothing in {task.staging}. Do all workers share it?")
         if table.changes:
             return replace(table, changes=replace(table.changes, recipe=job.recipe))
+        if not table.rows and job.run.tables[task.table].rows:
+            task.clear()
+            raise SqlnormError(
+                "its source has no rows now, so the published rows were kept. "
+                "To publish the empty table, delete the run's folder."
+            )
         return replace(table, recipe=job.recipe, updated=now())
 
     def _convert(self, task: Task, runner: Runner) -> None:
@@ -156,17 +196,49 @@ class Publisher:
             )
 
     def _tidy(self, wiki: str) -> None:
-        settings = self._settings
-        if not settings.wikis or wiki in settings.wikis:
-            wanted = settings.choice_for(wiki).tables
-            for run in expired(self._site.runs(wiki), wanted, settings.keep):
-                if run.folder not in self._still_needed:
+        if self._settings.covers(wiki):
+            for run in self._site.runs(wiki):
+                if run.folder not in self._still_needed and self._has_expired(run):
                     self._site.retire(run)
                     self._report.deleted.append(run.folder)
         for run in self._site.runs(wiki):
             self._site.forget_lost_changes(run)
             if not self._site.lost(run):  # A torrent is made from the files.
                 self._site.settle(run)
+
+    def _has_expired(self, run: Run) -> bool:
+        has_rows, keep = row_presence(run), self._settings.keep
+        newer = self._site.complete_after(run.wiki, run.date)
+        if not is_superseded(has_rows, newer, keep):
+            return False
+        return is_superseded(has_rows, list(filter(self._check_files, newer)), keep)
+
+    def _check_files(self, run: Run) -> bool:
+        if run.folder not in self._is_intact:
+            damaged = self._site.damaged(run)
+            self._is_intact[run.folder] = not damaged
+            for file in damaged:
+                message = f"{file.name} has the wrong checksum. Delete it and publish again."
+                self._report.failures.append(Failure(run.folder, message))
+        return self._is_intact[run.folder]
+
+    def _report_extra_runs(self, wiki: str) -> None:
+        """Runs with an impossible date, and runs that stay although `keep` newer ones exist."""
+        if not self._settings.covers(wiki):
+            return
+        keep = self._settings.keep
+        for run in self._site.all_runs(wiki):
+            newer = self._site.complete_after(wiki, run.date) if keep else []
+            if problem := date_problem(run.date):
+                message = f"{problem}, so the site no longer lists this run. Delete its folder."
+                self._report.failures.append(Failure(run.folder, message))
+            elif keep and len(newer) >= keep:
+                self._note_if_kept(run, tables_not_replaced(row_presence(run), newer, keep))
+
+    def _note_if_kept(self, run: Run, tables: list[str]) -> None:
+        if tables:
+            note = f"{run.folder}, as in newer runs these are missing or empty: {', '.join(tables)}"
+            self._report.kept.append(note)
 
     def _report_losses(self, wiki: str) -> None:
         """Files that went missing, and that no job has made again."""

@@ -25,5 +25,6 @@ class PublishReport:
     changes: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE that got a change set.
     failures: list[Failure] = field(default_factory=list)
     up_to_date: int = 0
-    deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE.
+    deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE, or WIKI/DATE:TABLE.
+    kept: list[str] = field(default_factory=list)  # Runs that stay beyond `keep`, and why.
     notes: list[str] = field(default_factory=list)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from sqlnorm.download.names import DATE, TABLE, WIKI, require_name
+from sqlnorm.download.names import TABLE, WIKI, require_date, require_name
 from sqlnorm.errors import UsageError
 from sqlnorm.options import Location
-from sqlnorm.schema import releases
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.sinks.destination import Target, require_level, targets_for
 from sqlnorm.sinks.parts import parse_part_size
 
 # It goes into commands that readers paste into a shell, so it holds nothing that one would act on.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
-_LISTS = ("tables", "extra_tables", "keep_columns", "drop_columns")
+_LISTS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,19 @@ class Choice:
     named: Sequence[str]  # Those of them that the publisher named, and so vouches for.
     keep_columns: Sequence[str]
     drop_columns: Sequence[str]
+    remove_tables: Sequence[str]
+
+    def kept_in(self, table: str) -> list[str]:
+        """The table's columns that `keep_columns` names."""
+        return _columns_of(table, self.keep_columns)
+
+    def dropped_from(self, table: str) -> list[str]:
+        """The table's columns that `drop_columns` names."""
+        return _columns_of(table, self.drop_columns)
+
+
+def _columns_of(table: str, columns: Sequence[str]) -> list[str]:
+    return sorted(name.partition(".")[2] for name in columns if name.startswith(f"{table}."))
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Settings:
     date: str = ""
     tables: list[str] = field(default_factory=list)
     extra_tables: list[str] = field(default_factory=list)
+    remove_tables: list[str] = field(default_factory=list)
     keep_columns: list[str] = field(default_factory=list)
     drop_columns: list[str] = field(default_factory=list)
     wiki: dict[str, Any] = field(default_factory=dict)
@@ -65,7 +79,7 @@ class Settings:
         if not self.output:
             raise UsageError("name the site's folder with -o, or with `output` in the TOML file.")
         if self.date:
-            require_name(self.date, DATE)
+            require_date(self.date)
         for name in ("keep", "jobs", "stall_seconds"):
             if getattr(self, name) is not None and getattr(self, name) <= 0:
                 raise UsageError(f"`{name}` must be more than 0.")
@@ -85,6 +99,8 @@ class Settings:
                 if name not in ("from", *_LISTS):
                     raise UsageError(f"[wiki.{wiki}] takes from, {', '.join(_LISTS)}; not {name}.")
                 _require_type(name, value, str if name == "from" else list[str])
+            if section.get("tables") == []:  # It would mean all public tables.
+                raise UsageError(f"`tables` in [wiki.{wiki}] is empty. Name some, or leave it out.")
         wikis = [require_name(wiki, WIKI) for wiki in (*self.wikis, *self.wiki)]
         choices = [self.choice_for(wiki) for wiki in wikis or [""]]
         if not all(choice.source for choice in choices):
@@ -96,6 +112,20 @@ class Settings:
                 table, _, name = column.partition(".")
                 if table not in tables or not name:
                     raise UsageError(f"{column!r} is not TABLE.COLUMN of a published table.")
+        for wiki, section in self.wiki.items():
+            for column in section.get("drop_columns", []):
+                if column.partition(".")[0] not in self.choice_for(wiki).tables:
+                    raise UsageError(
+                        f"[wiki.{wiki}] drops {column!r}, but {wiki} does not publish that table."
+                    )
+        for wiki in ("", *self.wiki):
+            choice = self.choice_for(wiki)
+            for table in choice.remove_tables:
+                if require_name(table, TABLE) in choice.tables:
+                    raise UsageError(
+                        f"cannot remove {table!r} while it is among the tables to publish. "
+                        "Set `tables` and `extra_tables` so that they leave it out."
+                    )
 
     @property
     def targets(self) -> list[Target]:
@@ -105,15 +135,19 @@ class Settings:
         own = self.wiki.get(wiki, {})
         listed = own.get("tables", self.tables)
         named = [*listed, *self.extra_tables, *own.get("extra_tables", [])]
-        # The tables with a definition in sqlnorm are just those that Wikimedia has ever dumped.
-        public = [] if listed else releases.table_names()
+        public = () if listed else PUBLIC_TABLES
         return Choice(
             own.get("from", self.source),
             sorted({*public, *named}),
             named,
             [*self.keep_columns, *own.get("keep_columns", [])],
             [*self.drop_columns, *own.get("drop_columns", [])],
+            [*self.remove_tables, *own.get("remove_tables", [])],
         )
+
+    def covers(self, wiki: str) -> bool:
+        """Whether `wikis` lets this wiki be changed."""
+        return not self.wikis or wiki in self.wikis
 
 
 def _require_type(name: str, value: object, wanted: Any) -> None:

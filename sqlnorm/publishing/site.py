@@ -15,6 +15,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from sqlnorm.download.names import date_problem
 from sqlnorm.download.status import require_site_format
 from sqlnorm.errors import DumpError, OutputError
 from sqlnorm.publishing import indexes
@@ -70,6 +71,7 @@ class Site:
         self._root, self._settings = root, settings
         self._disk = Disk(root)
         self.staging = root / WORK / "staging"
+        self.empty_sources = root / WORK / "empty"  # A marker for each dump found to have no rows.
         self._top_is_due = 0.0
         self.wikis: defaultdict[str, dict[str, Run]] = defaultdict(dict)
         for path in manifests_in(root):
@@ -82,9 +84,23 @@ class Site:
                 self.wikis.setdefault(path.parent.name, {})
 
     def runs(self, wiki: str) -> list[Run]:
-        """The newest first."""
-        runs = sorted(self.wikis[wiki].items(), reverse=True)
+        """The runs that the indexes list, the newest first."""
+        return [run for run in self.all_runs(wiki) if not date_problem(run.date)]
+
+    def all_runs(self, wiki: str) -> list[Run]:
+        """The same, with any whose date is impossible. Their files are served too."""
+        runs = sorted(self.wikis.get(wiki, {}).items(), reverse=True)
         return [run for _, run in runs if not run.is_retired]
+
+    def complete_after(self, wiki: str, date: str) -> list[Run]:
+        """The newer runs in which every job is done and no file is missing."""
+        newer = [run for run in self.runs(wiki) if run.date > date]
+        return [run for run in newer if run.status == "done" and not self.lost(run)]
+
+    def damaged(self, run: Run) -> list[File]:
+        """The files of the run's tables whose checksum is wrong. This reads them all."""
+        files = [file for table in run.done.values() for file in table.files]
+        return [file for file in files if not file.is_intact_in(self._root / run.folder)]
 
     def path_of(self, run: Run, file: File) -> Path:
         return self._root / run.folder / file.name
@@ -163,6 +179,13 @@ class Site:
             self._disk.write(path, torrent_of(run, self._root / run.folder, seed))
             run.torrent, run.web_seed = File.at(self._root / path), seed
             self._save(run, [])
+
+    def remove_table(self, run: Run, name: str) -> None:
+        """Delete a table's files and change set; and the run, if it has no other table."""
+        if set(run.tables) == {name}:
+            self.retire(run)
+        else:
+            self._withdraw(run, run.tables.pop(name).all_files)
 
     def retire(self, run: Run) -> None:
         files = run.files

@@ -78,7 +78,8 @@ class TableTask(Task):
         """The count in a part's name is not known until the last is written."""
         return self.staging / str(replace(PartName.parse(name), count=0))
 
-    def _open_source(self) -> Source:
+    def open_source(self) -> Source:
+        """The file or database that holds the table."""
         if not self.privacy.is_live:
             return file_source(Path(self.source))
         from sqlnorm.sources.live import LiveDatabase
@@ -86,7 +87,7 @@ class TableTask(Task):
         return LiveDatabase(self.source)
 
     def _convert(self, options: Options) -> Table:
-        source = self._open_source()
+        source = self.open_source()
         if self.privacy.dropped:
             with Job(options) as job:
                 plan = self._only(job.peek(source).tables, source).plan

@@ -3,7 +3,10 @@ import gzip
 import pytest
 
 from sqlnorm.download import client
+from sqlnorm.errors import SqlnormError
 from sqlnorm.publishing import publisher
+from sqlnorm.publishing.runners import LocalRunner
+from sqlnorm.publishing.worker import Outcome
 from tests.publishing.imitation import Imitation
 from tests.publishing.sites import published, put_dumps
 from tests.support.paths import FIXTURES
@@ -16,6 +19,20 @@ def offline_and_impatient(monkeypatch, tmp_path):
     monkeypatch.setattr(client, "RETRY_SECONDS", (0, 0, 0))
     monkeypatch.setattr(publisher, "RETRY_SECONDS", (0, 0))
     monkeypatch.setenv("SQLNORM_CACHE_DIR", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Tasks run in the test's own process, which is quicker and can be interfered with."""
+
+    def run(_, task):
+        try:
+            task.run(task.options.progress)
+        except SqlnormError as error:
+            return Outcome(str(error))
+        return Outcome()
+
+    monkeypatch.setattr(LocalRunner, "run", run)
 
 
 @pytest.fixture

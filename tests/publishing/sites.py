@@ -5,6 +5,7 @@ import json
 import time
 
 import sqlnorm
+from tests.support.compression import plain_bytes
 from tests.support.paths import FIXTURES
 
 
@@ -35,6 +36,18 @@ def links_dump(rows):
         ) CHARSET=binary;
         INSERT INTO pagelinks VALUES {values};
     """.encode()
+
+
+def no_links_dump():
+    return links_dump(1).partition(b"INSERT")[0]
+
+
+def runs_on(site, wiki="xxwiki"):
+    return sorted(path.parent.name for path in site.glob(f"{wiki}/*/manifest.json"))
+
+
+def everything_in(site):
+    return b"".join(plain_bytes(path) for path in site.rglob("*") if path.is_file())
 
 
 def published(source, site, **settings):

@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -16,7 +17,6 @@ import pytest
 import sqlnorm
 from sqlnorm.publishing import disk, task
 from sqlnorm.publishing.runners import LocalRunner
-from sqlnorm.publishing.worker import Outcome
 from tests.publishing.imitation import add_run
 from tests.publishing.sites import (
     data_files,
@@ -67,17 +67,6 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    """Tasks run in the test's own process, which is quicker and can be interfered with."""
-
-    def run(_, task):
-        task.run(task.options.progress)
-        return Outcome()
-
-    monkeypatch.setattr(LocalRunner, "run", run)
 
 
 def test_killing_the_publisher_at_random_moments(undisturbed, tmp_path):
@@ -162,14 +151,25 @@ def test_a_restarted_job_keeps_its_finished_parts(in_process, undisturbed, tmp_p
     assert data_files(site) == expected
 
 
-def test_a_worker_that_is_killed_is_replaced(undisturbed, tmp_path):
+def test_a_worker_that_is_killed_is_replaced(undisturbed, tmp_path, monkeypatch):
     dumps, expected = undisturbed
     site, others = tmp_path / "site", psutil.Process().children()
+    killed, run = threading.Event(), LocalRunner.run
+
+    def run_and_wait(runner, task):
+        """However slow the test is, the parts are still staged when it looks."""
+        outcome = run(runner, task)
+        if task.table == "pagelinks":
+            wait_until(killed.is_set)
+        return outcome
+
+    monkeypatch.setattr(LocalRunner, "run", run_and_wait)
     with ThreadPoolExecutor() as pool:
         publishing = pool.submit(published, dumps, site, **SETTINGS)
         wait_until(lambda: staged_parts(site))
         (worker,) = set(psutil.Process().children()) - set(others)
         worker.kill()
+        killed.set()
         publishing.result()
     assert data_files(site) == expected
 
@@ -225,8 +225,8 @@ def test_a_cluster_that_loses_its_publisher_and_a_worker(undisturbed, cluster, m
         return next((worker for worker in workers if psutil.Process(worker.pid).children()), None)
 
     with subprocess.Popen(command, stderr=subprocess.PIPE) as publisher:
-        wait_until(lambda: len(finished_files(site)) > len(finished))
-        wait_until(busy_worker).kill()
+        wait_until(lambda: publisher.poll() is not None or finished_files(site) != finished)
+        wait_until(lambda: busy_worker() or (publisher.poll() is not None and workers[0])).kill()
         assert sqlnorm.verify(site).problems == []
         assert (publisher.communicate()[1], publisher.returncode) == (b"", 0)
     assert finished.items() <= finished_files(site).items()

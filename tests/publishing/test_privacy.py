@@ -1,22 +1,30 @@
 """Nothing private gets onto a site unless it is asked for."""
 
 import gzip
+import os
+import stat
 
 import pytest
 
 import sqlnorm
-from tests.publishing.sites import fixture_dump, published, put_dumps, statuses
+from sqlnorm.schema import releases
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
+from tests.publishing.sites import (
+    everything_in,
+    fixture_dump,
+    published,
+    put_dumps,
+    read_json,
+    runs_on,
+    statuses,
+)
 from tests.support.compression import plain_bytes
+from tests.support.running import cli
 
 USERS = b"""
 CREATE TABLE user (user_id int PRIMARY KEY, user_name text, user_password text);
 INSERT INTO user VALUES (1, 'Example', 'SECRET');
 """
-
-
-def everything_in(site):
-    paths = [path for path in site.rglob("*") if path.is_file()]
-    return b"".join(plain_bytes(path) for path in paths)
 
 
 def test_only_public_tables_are_published_by_default(tmp_path):
@@ -68,3 +76,101 @@ def test_a_live_column_that_no_reference_knows_waits_for_a_decision(live, tmp_pa
     assert job.rows == 48
     for private in (b"SECRET", b"page_note", live.password.encode(), b"mysql://"):
         assert private not in everything_in(site)
+
+
+def test_a_definition_does_not_make_a_table_public(in_process, tmp_path, monkeypatch):
+    assert set(releases.table_names()) >= PUBLIC_TABLES
+    files = {release: dict(tables) for release, tables in releases._files().items()}
+    files["1.45"]["secrets"] = "(id int, secret text)"
+    monkeypatch.setattr(releases, "_files", lambda: files)
+    for name in ("table_names", "history"):  # Without their caches.
+        monkeypatch.setattr(releases, name, getattr(releases, name).__wrapped__)
+    secrets = (
+        b"CREATE TABLE secrets (id int, secret text); INSERT INTO secrets VALUES (1,'SECRET');"
+    )
+    dumps = {"secrets": secrets, "page": fixture_dump("page")}
+    report = published(put_dumps(tmp_path / "in", "xxwiki", "20260101", dumps), tmp_path / "site")
+    assert "secrets" in releases.table_names()
+    assert [job.table for job in report.published] == ["page"]
+    assert b"SECRET" not in everything_in(tmp_path / "site")
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o027], ids=oct)
+def test_a_site_follows_the_umask_and_not_its_source(umask, tmp_path):
+    dumps, site = tmp_path / "in", tmp_path / "site"
+    for date in ("20260101", "20260201"):
+        put_dumps(dumps, "xxwiki", date, {"redirect": fixture_dump("redirect")})
+    (dumps / "xxwiki-20260201-siteinfo-namespaces.json.gz").write_bytes(gzip.compress(b"{}"))
+    for path in dumps.iterdir():
+        path.chmod(0o600)
+    earlier = os.umask(umask)
+    try:
+        published(dumps, site, base_url="https://example.org")
+    finally:
+        os.umask(earlier)
+    paths = [path for path in site.rglob("*") if ".sqlnorm" not in path.parts]
+    for kind in ("changes-from", "namespaces", ".torrent", ".csv.xz"):
+        assert any(kind in path.name for path in paths)
+    for path in paths:
+        assert stat.S_IMODE(path.stat().st_mode) == (0o777 if path.is_dir() else 0o666) & ~umask
+
+
+def site_with_passwords(tmp_path, **settings):
+    """Three runs, of which the source now has only the last."""
+    dumps, site = tmp_path / "in", tmp_path / "site"
+    for month in "123":
+        users = USERS.replace(b"'SECRET'", f"'SECRET{month}'".encode())
+        tables = {"user": users, "redirect": fixture_dump("redirect")}
+        put_dumps(dumps, "xxwiki", f"20260{month}01", tables)
+    published(dumps, site, extra_tables="user", **settings)
+    for path in dumps.glob("*-20260[12]01-*"):
+        path.unlink()
+    return dumps, site
+
+
+@pytest.mark.parametrize("formats", [["csv", "parquet"], ["csv", "mysql"]], ids=str)
+def test_a_dropped_column_leaves_runs_that_the_source_no_longer_has(in_process, formats, tmp_path):
+    dumps, site = site_with_passwords(tmp_path, formats=formats)
+    settings = {"formats": formats, "extra_tables": "user", "drop_columns": "user.user_password"}
+    assert len(published(dumps, site, **settings).published) == 3
+    for private in (b"SECRET", b"user_password"):
+        assert private not in everything_in(site)
+    tables = sorted(site.glob("xxwiki/2*/*-user.csv.xz"))
+    assert list(map(plain_bytes, tables)) == [b"user_id,user_name\n1,Example\n"] * 3
+    assert len(list(site.glob("xxwiki/2*/*-user.changes-*"))) == 2
+    assert published(dumps, site, **settings).published == []
+    assert sqlnorm.verify(site, deep=True).problems == []
+
+
+def test_a_dropped_column_that_cannot_be_taken_out_is_a_failure(in_process, tmp_path):
+    dumps, site = site_with_passwords(tmp_path, formats="postgres")
+    settings = {"formats": "postgres", "extra_tables": "user", "drop_columns": "user.user_password"}
+    failures = sqlnorm.publish(dumps, output=site, **settings).failures
+    assert [failure.subject for failure in failures] == [
+        "xxwiki/20260201:user",
+        "xxwiki/20260101:user",
+    ]
+    assert "still serves it in xxwiki-20260201-user.pg.sql.xz" in failures[0].message
+
+
+def test_a_private_table_that_is_no_longer_named_fails_until_it_is_removed(in_process, tmp_path):
+    dumps, site = site_with_passwords(tmp_path)
+    done = cli("publish", "--from", dumps, "-o", site)
+    assert done.returncode == 1
+    for words in ("xxwiki-20260101-user.parquet", "user.changes-from", "--remove-table user"):
+        assert words in done.stderr
+    assert b"SECRET1" in everything_in(site)
+    done = cli("publish", "--from", dumps, "-o", site, "--remove-table", "user")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert list(site.rglob("*user*")) == []
+    assert b"SECRET" not in everything_in(site)
+    assert len(list(site.glob("xxwiki/2*/*-redirect.parquet"))) == 3
+    assert sqlnorm.verify(site).problems == []
+
+
+def test_a_run_goes_with_its_only_table(in_process, tmp_path):
+    dumps, site = tmp_path / "in", tmp_path / "site"
+    published(put_dumps(dumps, "xxwiki", "20260101", {"user": USERS}), site, tables="user")
+    put_dumps(dumps, "xxwiki", "20260201", {"redirect": fixture_dump("redirect")})
+    assert published(dumps, site, remove_tables="user").deleted == ["xxwiki/20260101:user"]
+    assert runs_on(site) == list(read_json(site / "xxwiki/index.json")["runs"]) == ["20260201"]

@@ -1,0 +1,82 @@
+"""A publisher's unit of work, and what can be learned from its source without running it."""
+
+import hashlib
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from sqlnorm.download.names import NAMESPACES
+from sqlnorm.normalize import job as normalizing
+from sqlnorm.publishing.manifest import Run
+from sqlnorm.publishing.origins import Input, Origin
+from sqlnorm.publishing.site import Site
+from sqlnorm.publishing.task import TableTask, Task
+
+
+def digest(*facts: object) -> str:
+    """A short name that changes when any of the facts does."""
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Makes one table, change set or namespaces file of a run."""
+
+    run: Run
+    origin: Origin | None  # Neither is there for a job that reads the site's own files.
+    input: Input | None
+    task: Task | None = None  # Without one, the input is the run's namespaces file.
+    recipe: str = ""
+
+    @property
+    def table(self) -> str:
+        """The table's name, or that of the namespaces file."""
+        return self.task.table if self.task else NAMESPACES
+
+    @property
+    def name(self) -> str:
+        """WIKI/DATE:TABLE."""
+        return f"{self.run.folder}:{self.table}"
+
+    def is_finished(self, site: Site) -> bool:
+        """Whether the site has the table's files, made from this source with these settings."""
+        table = self.run.done.get(self.table)
+        if not table or table.recipe != self.recipe:
+            return False
+        return all(site.has(self.run, file) for file in table.files)
+
+    def task_with_source(self) -> Task:
+        """The task, ready to run. A download stays in its staging folder, and is not repeated."""
+        assert self.task
+        if not (self.origin and self.input):
+            return self.task
+        source = self.origin.bring(self.input, self.task.staging / "source")
+        return replace(self.task, source=source)
+
+    def column_names(self, site: Site) -> list[str]:
+        """The columns of the table in its source, and those that normalizing adds."""
+        assert isinstance(self.task, TableTask)
+        if self.is_finished(site):  # It would have failed if a dropped column were not there.
+            published = [column["name"] for column in self.run.tables[self.table].columns]
+            return [*published, *self.task.privacy.dropped]
+        task = self.task_with_source()
+        assert isinstance(task, TableTask)
+        with normalizing.Job(replace(task.options, table=task.table)) as job:
+            plans = [table.plan for table in job.peek(task.open_source()).tables]
+        return [name for plan in plans for name in plan.dump.column_names + plan.whole.column_names]
+
+    def has_rows(self, site: Site) -> bool:
+        """Whether the table has a row in its source. Reads no further than the first."""
+        assert self.input
+        known_empty = site.empty_sources / digest(self.name, self.input.identity)
+        if known_empty.exists():
+            return False
+        task = self.task_with_source()
+        assert isinstance(task, TableTask)
+        with normalizing.Job(replace(task.options, table=task.table)) as job:
+            for table in job.peek(task.open_source()).tables:
+                with closing(job.first_batches(task.open_source(), table)) as batches:
+                    if any(batch.num_rows for batch in batches):
+                        return True
+        known_empty.parent.mkdir(exist_ok=True)
+        known_empty.touch()
+        return False

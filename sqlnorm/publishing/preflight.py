@@ -1,0 +1,139 @@
+"""Checks the names in the settings against the sources, before anything is published."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlnorm.errors import SqlnormError
+from sqlnorm.publishing.jobs import Job
+from sqlnorm.publishing.origins import Origin
+from sqlnorm.publishing.report import Failure
+from sqlnorm.publishing.settings import Settings
+from sqlnorm.publishing.site import Site
+from sqlnorm.schema import releases
+from sqlnorm.schema.drift import DEAD_COLUMNS
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
+from sqlnorm.text import listed, named
+
+
+class SettingsMismatch(SqlnormError):
+    """Settings name things that the sources lack, so nothing may be published or deleted."""
+
+    def __init__(self, failures: Sequence[Failure]) -> None:
+        super().__init__(failures[0].message)
+        self.failures = failures
+
+
+def _refuse(mismatches: Mapping[str, str]) -> None:
+    ending = "Nothing was published or deleted."
+    if mismatches:
+        raise SettingsMismatch([Failure(s, f"{text} {ending}") for s, text in mismatches.items()])
+
+
+@dataclass(frozen=True)
+class Preflight:
+    """Each check raises SettingsMismatch for a name that is known to match nothing."""
+
+    site: Site
+    settings: Settings
+    origin_of: Callable[[str], Origin]
+
+    def check_sections(self) -> dict[str, str]:
+        """Returns the sections whose wiki could not be confirmed, each with the error."""
+        mismatches, unconfirmed = {}, {}
+        for wiki in self.settings.wiki:
+            try:
+                if not self._exists(wiki):
+                    mismatches[f"[wiki.{wiki}]"] = (
+                        "its source has no wiki of this name. Correct the section, or remove it."
+                    )
+            except (SqlnormError, OSError) as error:
+                unconfirmed[wiki] = str(error)
+        _refuse(mismatches)
+        return unconfirmed
+
+    def _exists(self, wiki: str) -> bool:
+        settings = self.settings
+        source = settings.choice_for(wiki).source
+        origin = self.origin_of(source)
+        if origin.is_live:  # A database is published under whatever name it is given.
+            return source != settings.source or wiki in (settings.wikis or origin.wikis())
+        return any(run.done for run in self.site.all_runs(wiki)) or origin.has_wiki(wiki)
+
+    def tables_in_doubt(self, wiki: str, unconfirmed: Collection[str]) -> set[str]:
+        """The wiki's tables that an unconfirmed section would restrict, if it is misspelled."""
+        settings, doubtful = self.settings, set[str]()
+        choice = settings.choice_for(wiki)
+        for name in unconfirmed:
+            other = settings.choice_for(name)
+            if name != wiki and name not in settings.wikis and other.source == choice.source:
+                dropped = set(other.drop_columns) - set(choice.drop_columns)
+                doubtful |= {column.partition(".")[0] for column in dropped}
+                if wiki not in settings.wiki:
+                    doubtful |= set(choice.tables) - set(other.tables)
+        return doubtful
+
+    def check_tables(self, absent: Collection[str]) -> None:
+        """`absent` are the named tables that no source offers."""
+        unknown = set(absent) - PUBLIC_TABLES - self._tables_on_site()
+        _refuse(dict.fromkeys(sorted(unknown), "no wiki has a table of this name."))
+
+    def _tables_on_site(self) -> set[str]:
+        runs = [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]
+        return {name for run in runs for name in run.done}
+
+    def check_columns(self, jobs: Sequence[Job], unreachable: Collection[str]) -> None:
+        """`jobs` has a job for each table on offer, whether or not it is due."""
+        mismatches = {}
+        for setting, column, wiki in self._column_settings():
+            table, _, name = column.partition(".")
+            if self._is_served(table, name, wiki):
+                continue
+            own = [j for j in jobs if j.table == table and wiki in (None, j.run.wiki)]
+            if own:
+                found = self._columns_if_lacking(name, own)
+                if found is not None:
+                    mismatches[column] = (
+                        f"{setting} names {named(name)}, and {named(table)} has only "
+                        f"{listed(found)}."
+                    )
+                continue
+            may_be_unseen = wiki in unreachable if wiki else bool(unreachable)
+            if not (may_be_unseen or table in self._tables_on_site() or _is_standard(table, name)):
+                mismatches[column] = f"{setting} names it, but the source has no such table."
+        _refuse(mismatches)
+
+    def _is_served(self, table: str, column: str, wiki: str | None) -> bool:
+        """Whether the site has this column, in one wiki or in any."""
+        wikis = [wiki] if wiki else list(self.site.wikis)
+        runs = [run for each in wikis for run in self.site.all_runs(each) if table in run.tables]
+        served = {each["name"].lower() for run in runs for each in run.tables[table].columns}
+        return column.lower() in served
+
+    def _column_settings(self) -> Iterator[tuple[str, str, str | None]]:
+        """Each setting's name, a TABLE.COLUMN in it, and its section's wiki, if any."""
+        settings = self.settings
+        for setting in ("drop_columns", "keep_columns"):
+            for column in getattr(settings, setting):
+                yield setting, column, None
+            for wiki, section in settings.wiki.items():
+                if settings.covers(wiki):
+                    yield from ((setting, column, wiki) for column in section.get(setting, []))
+
+    def _columns_if_lacking(self, name: str, jobs: Sequence[Job]) -> list[str] | None:
+        """The columns that these tables have, if all could be read and none has this one."""
+        found: list[str] = []
+        read = 0
+        # Finished tables come first, as they need no download.
+        for job in sorted(jobs, key=lambda job: not job.is_finished(self.site)):
+            with suppress(SqlnormError, OSError):  # The job will report it.
+                found += job.column_names(self.site)
+                read += 1
+            if name.lower() in map(str.lower, found):
+                return None
+        return list(dict.fromkeys(found)) if read == len(jobs) else None
+
+
+def _is_standard(table: str, column: str) -> bool:
+    history = releases.history(table)
+    return column in DEAD_COLUMNS or any(reference.table.find(column) for reference in history)
