@@ -12,6 +12,8 @@ from typing import BinaryIO, NamedTuple
 
 from isal.isal_zlib import crc32
 
+from sqlnorm.portable import METADATA_KEY
+
 KEY = b"sqlnorm.checksums"
 
 _MAGIC = b"PAR1"
@@ -80,22 +82,23 @@ class ChecksumWriter:
         return json.dumps(checksums).encode()
 
 
-def verify_footer(
-    file: BinaryIO, footer_size: int, metadata: Mapping[bytes, bytes]
-) -> Sequence[ByteRange] | None:
+def verify_footer(file: BinaryIO, metadata: Mapping[bytes, bytes]) -> Sequence[ByteRange] | None:
     """Verify all bytes outside the row groups, and return the row groups' ranges.
 
     Returns None for a file that was written without checksums.
     """
     if file.read(len(_MAGIC)) != _MAGIC:
         raise Damaged("it does not begin as a Parquet file does")
+    file.seek(-_TRAILER_BYTES, os.SEEK_END)
+    footer_size = int.from_bytes(file.read(4), "little")
     footer_start = file.seek(-footer_size - _TRAILER_BYTES, os.SEEK_END)
     footer = file.read()
     mismatch = Damaged("its footer does not match its checksum")
     if KEY not in metadata:
-        # Damage may have hit the key, or have hidden all of the metadata.
+        # Damage may have hit the key, or have hidden all of our metadata from the parser.
         has_value = any(value.startswith(_PREFIX) for value in metadata.values())
-        if has_value or (not metadata and KEY in footer):
+        has_our_keys = any(key.startswith(METADATA_KEY) for key in metadata)
+        if has_value or (_PREFIX in footer and not has_our_keys):
             raise mismatch
         return None
     if not (value := metadata[KEY]).startswith(_PREFIX):

@@ -171,7 +171,7 @@ TINY = "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1),(2),(3),(4
 def test_every_flipped_bit_in_a_table_is_noticed(dump, small_groups, tmp_path):
     path = as_parquet(dump, tmp_path)
     for _ in flips(path, every_bit=True):
-        with pytest.raises(sqlnorm.DumpError, match=r"table\.parquet is (damaged|not from)"):
+        with pytest.raises(sqlnorm.DumpError, match=r"table\.parquet is damaged"):
             list(row_groups(path, file_source(path).header.description.schema))
 
 
@@ -189,7 +189,7 @@ def test_every_flipped_byte_in_a_change_set_is_noticed(tmp_path):
     old, changes = as_parquet(TINY, tmp_path), tmp_path / "changes.parquet"
     sqlnorm.diff(old, write_sql(tmp_path, TINY.replace("(4)", "(5)"), "new.sql"), output=changes)
     for _ in flips(changes):
-        with pytest.raises(sqlnorm.DumpError, match=r"changes\.parquet"):
+        with pytest.raises(sqlnorm.DumpError, match=r"changes\.parquet is damaged"):
             sqlnorm.apply(changes, onto=old, output=tmp_path / "new.csv")
 
 

@@ -72,7 +72,7 @@ def _opened(path: Path) -> Iterator[_File]:
         pq.ParquetFile(path, page_checksum_verification=True) as parquet,
     ):
         footer = parquet.metadata
-        ranges = verify_footer(raw, footer.serialized_size, footer.metadata or {})
+        ranges = verify_footer(raw, footer.metadata or {})
         if ranges is not None and len(ranges) != footer.num_row_groups:
             raise Damaged("its checksums are not those of its row groups")
         counts = (footer.row_group(n).num_rows for n in range(footer.num_row_groups))
