@@ -16,7 +16,6 @@ from sqlnorm.cache_leases import Lease
 from sqlnorm.errors import DumpError
 from sqlnorm.normalize.intake import Needs
 from sqlnorm.normalize.job import SMALL_SOURCE_BYTES, Job, Normalized
-from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import Options
 from sqlnorm.sinks.base import pour
 from sqlnorm.sinks.files import PendingFiles
@@ -218,13 +217,8 @@ class Copies:
                 any(pa.types.is_decimal256(field.type) for field in table.schema),
                 notes,
                 is_copied,
-                is_provisional=not is_copied and _depends_on_rows(table),
+                is_provisional=not is_copied and table.plan.depends_on_rows,
             )
             for table in read.tables
         )
         return {table.key: table for table in tables}
-
-
-def _depends_on_rows(table: NormalTable) -> bool:
-    """Whether only its rows can tell which columns a table keeps."""
-    return any(column.generated for column in table.plan.dump.columns)
