@@ -1,5 +1,6 @@
 """Names a table's content, whichever file it came in."""
 
+import copy
 import hashlib
 import json
 
@@ -11,7 +12,7 @@ _VERSION = 1
 
 
 class Fingerprint:
-    """It covers the columns' names and portable types, and every value."""
+    """A hash of the columns' names and portable types, and of every row, in any order."""
 
     def __init__(self, schema: pa.Schema) -> None:
         self._columns = [(field.name, str(field.type)) for field in schema]
@@ -26,6 +27,18 @@ class Fingerprint:
     def add(self, measured: tuple[int, int]) -> None:
         self.rows += measured[0]
         self._sum += measured[1]
+
+    def __add__(self, other: "Fingerprint") -> "Fingerprint":
+        """The fingerprint with the other's rows as well."""
+        total = copy.copy(self)
+        total.add((other.rows, other._sum))
+        return total
+
+    def __sub__(self, other: "Fingerprint") -> "Fingerprint":
+        """The fingerprint without the other's rows."""
+        rest = copy.copy(self)
+        rest.add((-other.rows, -other._sum))
+        return rest
 
     def __str__(self) -> str:
         content = json.dumps([self._columns, self.rows, self._sum]).encode()

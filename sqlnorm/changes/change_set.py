@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.header import DELETE, INSERT, METADATA_KEY, UPDATE, Header
+from sqlnorm.changes.header import DELETE, INSERT, METADATA_KEY, UPDATE, Header, NotExact
 from sqlnorm.errors import BadValue, DumpError, UsageError
 from sqlnorm.progress import Progress
 from sqlnorm.sources.files import name_of
@@ -17,6 +17,8 @@ from sqlnorm.text import named, printable
 
 
 class ChangeSet:
+    """A Parquet file from `diff` that can be applied."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, name_of(path)
         if not path.is_file():
@@ -54,7 +56,7 @@ class ChangeSet:
             try:
                 exact_batch(description, new_rows(batch), for_mysql=True)
             except BadValue as bad:
-                raise DumpError(f"{self.name}: {named(bad.column)} {bad.problem}") from None
+                raise NotExact(f"{self.name}: {named(bad.column)} {bad.problem}") from None
             arrays = [
                 exact_values(description, c, batch[c.name]) for c in description.table.columns
             ]
@@ -89,7 +91,7 @@ def require_base(chain: Sequence[ChangeSet], found: str, holder: str) -> None:
         return
     done = [changes for changes in chain if changes.header.result == found]
     if done:
-        rest = " Pass only those after it." * (done[-1] is not chain[-1])
+        rest = "" if done[-1] is chain[-1] else " Pass only those after it."
         raise DumpError(
             f"{holder} is already where {done[-1].name} leads. Nothing was changed.{rest}"
         )

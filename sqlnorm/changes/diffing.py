@@ -64,17 +64,17 @@ def compare_sources(
         require_comparable(old, new)
         zero_dates = old.description.had_zero_dates | new.description.had_zero_dates
         nullable = {c.name for table in (old, new) for c in table.definition.columns if c.nullable}
-        run = new_source.run
         header = Header(
             new.description,
             new_source.short_name,
-            run.wiki,
-            run.date,
+            new.run.wiki,
+            new.run.date,
             has_old_values=old_values,
             ignored_columns=_ignored(ignore_columns, new),
             blurred_columns=tuple(sorted(zero_dates & nullable)),
             widened_columns=_widened(old, new),
             has_blank_enum=old.tally.has_blank_enum or new.tally.has_blank_enum,
+            is_complete=new.is_complete,
         )
         if needs.exact:
             header.require_same_types(f"a script for {new.source}")

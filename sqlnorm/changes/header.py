@@ -7,17 +7,23 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlnorm.errors import DumpError
+from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.portable import Description, require_format
 from sqlnorm.text import listed, named
 
 METADATA_KEY = b"sqlnorm.changes"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 2 added `is_complete`.
 INSERT, UPDATE, DELETE = "insert", "update", "delete"
+
+
+class NotExact(DumpError):
+    """A change set cannot give a MySQL table the values that loading the new dump would."""
 
 
 @dataclass(frozen=True)
 class Header:
+    """What a change set says of its table, its sources and its rows."""
+
     description: Description  # Of the new table.
     source: str
     wiki: str | None = None
@@ -29,6 +35,7 @@ class Header:
     # Where the old MySQL type cannot hold every new value. The server might round or cut one.
     widened_columns: tuple[str, ...] = ()
     has_blank_enum: bool = False  # Only a lax MySQL server takes one.
+    is_complete: bool = True  # False if the new source was cut short.
     # The rest is known when all rows have been compared.
     base: str = ""
     result: str = ""
@@ -64,8 +71,9 @@ class Header:
     @cached_property
     def old_columns(self) -> dict[str, str]:
         """Each column outside the key, and where its value before the change goes."""
-        names = [name for name in self.columns if name not in self.key] * self.has_old_values
-        return {name: self._unused(f"old_{name}") for name in names}
+        if not self.has_old_values:
+            return {}
+        return {name: self._unused(f"old_{name}") for name in self.columns if name not in self.key}
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -85,9 +93,16 @@ class Header:
                 "applied. Make it again without --ignore-columns."
             )
 
+    def require_complete(self, name: str) -> None:
+        if not self.is_complete:
+            raise IncompleteDump(
+                f"{name} leads to an incomplete table: it was made from a dump that was cut short. "
+                "Make it from a whole dump, or pass --allow-incomplete to apply it."
+            )
+
     def require_same_types(self, name: str) -> None:
         for column in self.widened_columns:
-            raise DumpError(
+            raise NotExact(
                 f"{name} cannot change a MySQL table: {named(column)} has become "
                 f"{self.description.table[column].type}, which its old type cannot hold. "
                 "A full load is needed."
@@ -96,7 +111,7 @@ class Header:
     def require_exact(self, name: str) -> None:
         self.require_same_types(name)
         for column in self.blurred_columns:
-            raise DumpError(
+            raise NotExact(
                 f"{name} cannot give MySQL its exact values: in {named(column)}, zero dates became "
                 "NULL. Load the new dump, or diff the two dumps into a .mysql.sql script."
             )
@@ -110,7 +125,8 @@ class Header:
     def from_json(cls, text: bytes, name: str) -> "Header":
         try:
             plain = json.loads(text)
-            require_format(plain.pop("format"), FORMAT_VERSION, name)
+            if (version := plain.pop("format")) != 1:
+                require_format(version, FORMAT_VERSION, name)
             plain["description"] = Description.from_json(json.dumps(plain["description"]), name)
             table = plain["description"].table
             for names in ("ignored_columns", "blurred_columns", "widened_columns"):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlnorm.changes.header import DELETE, INSERT, Header
+from sqlnorm.changes.header import DELETE, INSERT, UPDATE, Header
 from sqlnorm.column_types import ColumnType
 from sqlnorm.model import Column
 from sqlnorm.mysql_text import quote_name, quote_value
@@ -10,6 +10,7 @@ from sqlnorm.sinks.mysql_ddl import column_list, mode_for
 from sqlnorm.wiki.records import RECORDS
 
 STAGING = "sqlnorm_changes"
+_UPDATED = "sqlnorm_updated"
 FOR_EVER_SECONDS = 31_536_000
 # A load swaps in a copy of the records, so whoever writes them holds this named lock.
 RECORDS_LOCK = f"concat('sqlnorm ', left(sha2(concat(database(), '/{RECORDS}'), 256), 16))"
@@ -17,44 +18,140 @@ OPENING = """\
 -- Written by sqlnorm. Run it with the mysql or mariadb client, without --force.
 SET NAMES utf8mb4;
 SET @OLD_TIME_ZONE=@@TIME_ZONE, TIME_ZONE='+00:00';
-SET @OLD_SQL_MODE=@@SQL_MODE, SQL_MODE='{}';
+SET @OLD_SQL_MODE=@@SQL_MODE, @OLD_CONCAT_MAX=@@GROUP_CONCAT_MAX_LEN
+  /*!80003 , @OLD_STATS_EXPIRY=@@INFORMATION_SCHEMA_STATS_EXPIRY */;
+SET {};
 """
-ENDING = "SET SQL_MODE=@OLD_SQL_MODE, TIME_ZONE=@OLD_TIME_ZONE;\n"
+ENDING = """\
+SET SQL_MODE=@OLD_SQL_MODE, TIME_ZONE=@OLD_TIME_ZONE, GROUP_CONCAT_MAX_LEN=@OLD_CONCAT_MAX
+  /*!80003 , INFORMATION_SCHEMA_STATS_EXPIRY=@OLD_STATS_EXPIRY */;
+"""
 
 
-def sql_mode(header: Header) -> str:
-    return mode_for(header.has_blank_enum)
+def settings(header: Header) -> str:
+    """What the statements need of the session, as the arguments of SET."""
+    # By default MySQL cuts a list of columns at 1,024 bytes, and caches a table's counter.
+    return (
+        f"SQL_MODE='{mode_for(header.has_blank_enum)}', GROUP_CONCAT_MAX_LEN=1048576 "
+        "/*!80003 , INFORMATION_SCHEMA_STATS_EXPIRY=0 */"
+    )
+
+
+def quote_text(text: str) -> str:
+    """Text as a string literal."""
+    return quote_value(text.encode())
+
+
+def _execute(expression: str) -> list[str]:
+    """Statements that run the SQL which an expression gives."""
+    return [
+        f"SET @sqlnorm_sql = {expression}",
+        "PREPARE sqlnorm_statement FROM @sqlnorm_sql",
+        "EXECUTE sqlnorm_statement",
+        "DEALLOCATE PREPARE sqlnorm_statement",
+    ]
+
+
+def execute_if(condition: str, statement: str) -> list[str]:
+    """Statements that run another only if a condition holds."""
+    return _execute(f"if({condition}, {quote_text(statement)}, 'DO 0')")
 
 
 class Statements:
+    """Run in this order: create_staging, save_added_columns, delete, insert, drop_staging.
+
+    All deletes come before the inserts, so that two rows can swap their values under a unique
+    index. The columns that the user added are looked up on the server, as a script cannot know
+    them.
+    """
+
     def __init__(self, header: Header, guard: str = "TRUE") -> None:
         """No row changes unless `guard` holds."""
-        definition, table = header.description.table, quote_name(header.table)
-        op, columns = quote_name(header.op_column), column_list(definition)
+        self._header, self._guard = header, guard
+        definition = header.description.table
+        self._table = table = quote_name(header.table)
+        self._op = op = quote_name(header.op_column)
         key = " AND ".join(f"t.{name} = c.{name}" for name in map(quote_name, header.key))
+        self._joined = f"{STAGING} c STRAIGHT_JOIN {table} t ON {key}"
+        name = quote_text(header.table)
+        self._in_catalog = (
+            f"table_schema = database() AND table_name = {name} "
+            f"AND (@@lower_case_table_names OR BINARY table_name = {name})"
+        )
         operation = Column(header.op_column, ColumnType("char", 6))
         self.staging = replace(definition, columns=(operation, *definition.columns))
         # The outer join gives the table's own types, without NOT NULL.
-        copied = ", ".join(f"t.{quote_name(column.name)}" for column in definition.columns)
         self.create_staging = (
-            f"CREATE TEMPORARY TABLE {STAGING} ENGINE=InnoDB SELECT '{INSERT}' AS {op}, {copied} "
+            f"CREATE TEMPORARY TABLE {STAGING} ENGINE=InnoDB "
+            f"SELECT '{INSERT}' AS {op}, {self._our_columns('t')} "
             f"FROM (SELECT 1) one LEFT JOIN {table} t ON FALSE LIMIT 0"
         )
-        # All deletes come first, so that two rows can swap their values under a unique index.
-        self.delete = (
-            f"DELETE t FROM {STAGING} c STRAIGHT_JOIN {table} t ON {key} "
-            f"WHERE c.{op} <> '{INSERT}' AND {guard}"
+        self.replaced_rows = (
+            f"SELECT {self._our_columns('t')} FROM {self._joined} WHERE c.{op} <> '{INSERT}'"
         )
-        self.insert = (
-            f"INSERT INTO {table} ({columns}) "
-            f"SELECT {columns} FROM {STAGING} WHERE {op} <> '{DELETE}' AND {guard}"
-        )
-        self.drop_staging = f"DROP TEMPORARY TABLE IF EXISTS {STAGING}"
+        self.delete = f"DELETE t FROM {self._joined} WHERE c.{op} <> '{INSERT}' AND {guard}"
+        self.new_row_count = f"(SELECT count(*) FROM {self._joined} WHERE c.{op} <> '{DELETE}')"
+        self.drop_staging = f"DROP TEMPORARY TABLE IF EXISTS {STAGING}, {_UPDATED}"
         self.cascades = (
             "EXISTS (SELECT 1 FROM information_schema.referential_constraints "
             "WHERE delete_rule IN ('CASCADE', 'SET NULL') "
-            "AND unique_constraint_schema = database() "
-            f"AND BINARY referenced_table_name = {quote_value(header.table.encode())})"
+            f"AND unique_constraint_schema = database() AND BINARY referenced_table_name = {name})"
         )
-        next_id = min(definition.next_id or 0, (1 << 64) - 1)
-        self.set_next_id = f"ALTER TABLE {table} AUTO_INCREMENT = {next_id}" if next_id else None
+        self.next_id = min(definition.next_id or 0, (1 << 64) - 1)
+        self.counter_is_behind = (
+            "EXISTS (SELECT 1 FROM information_schema.tables "
+            f"WHERE {self._in_catalog} AND auto_increment < {self.next_id})"
+        )
+        self.set_next_id = f"ALTER TABLE {table} AUTO_INCREMENT = {self.next_id}"
+
+    def _our_columns(self, alias: str) -> str:
+        return ", ".join(f"{alias}.{quote_name(name)}" for name in self._header.columns)
+
+    @property
+    def save_added_columns(self) -> list[str]:
+        """If the user added columns, copy the updated rows with their values in those."""
+        ours = ", ".join(map(quote_text, self._header.columns))
+        quoted = "concat('`', replace(column_name, '`', '``'), '`')"
+        find = (
+            f"SELECT group_concat({quoted} ORDER BY ordinal_position), "
+            f"group_concat('t.', {quoted} ORDER BY ordinal_position) "
+            "INTO @sqlnorm_added, @sqlnorm_added_values FROM information_schema.columns "
+            f"WHERE {self._in_catalog} AND BINARY column_name NOT IN ({ours}) "
+            "AND coalesce(generation_expression, '') = ''"
+        )
+        start = f"CREATE TEMPORARY TABLE {_UPDATED} ENGINE=InnoDB SELECT {self._our_columns('c')}, "
+        end = f" FROM {self._joined} WHERE c.{self._op} = '{UPDATE}'"
+        return [find, *_execute_with("@sqlnorm_added_values", start, end)]
+
+    @property
+    def insert(self) -> list[str]:
+        """Insert the updated rows that were saved, and then the others."""
+        columns, op = column_list(self._header.description.table), self._op
+        start = f"INSERT INTO {self._table} ({columns}, "
+        end = f") SELECT * FROM {_UPDATED} WHERE {self._guard}"
+        restore = _execute_with("@sqlnorm_added", start, end)
+        others = (
+            f"INSERT INTO {self._table} ({columns}) SELECT {columns} FROM {STAGING} "
+            f"WHERE ({op} = '{INSERT}' OR {op} = '{UPDATE}' AND @sqlnorm_added IS NULL) "
+            f"AND {self._guard}"
+        )
+        if self._header.inserted:
+            return [*restore, others]
+        # Even an INSERT of no rows fails if it leaves out a NOT NULL column that has no default.
+        return [*restore, *execute_if("@sqlnorm_added IS NULL", others)]
+
+    @property
+    def advance_counter(self) -> list[str]:
+        """Move the auto-increment state forward, never back. It cannot be in a transaction."""
+        if not self.next_id:
+            return []
+        return execute_if(f"{self._guard} AND {self.counter_is_behind}", self.set_next_id)
+
+
+def _execute_with(variable: str, start: str, end: str) -> list[str]:
+    """Run the statement that has a variable's text in its middle, unless that is NULL."""
+    middle = f"convert({variable} USING utf8mb4)"
+    return _execute(
+        f"coalesce(concat(convert({quote_text(start)} USING utf8mb4), {middle}, "
+        f"convert({quote_text(end)} USING utf8mb4)), 'DO 0')"
+    )

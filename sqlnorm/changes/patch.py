@@ -16,6 +16,7 @@ from sqlnorm.portable import Description
 from sqlnorm.progress import Progress
 from sqlnorm.sources.base import Request, Source
 from sqlnorm.sources.portable_rows import PortableSource
+from sqlnorm.sources.runs import Run
 from sqlnorm.text import safe_name
 
 
@@ -37,15 +38,23 @@ def _patched(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.R
 
 
 class Patched(PortableSource):
+    """The table that a chain of change sets makes of an old one."""
+
     def __init__(self, old: NormalTable, origin: Source, chain: Sequence[ChangeSet]) -> None:
         self._old, self._chain = old, chain
         self.name = chain[-1].name
         self.stem = safe_name(old.name)
         self.paths = [*origin.paths, *(changes.path for changes in chain)]
+        self.is_whole = chain[-1].header.is_complete
         base = Fingerprint(old.schema)
         for measured in old.map(lambda chunk: Fingerprint.measure(chunk.printable)):
             base.add(measured)
         require_base(chain, str(base), old.source)
+
+    @property
+    def run(self) -> Run:
+        header = self._chain[-1].header
+        return Run(header.wiki, header.date)
 
     def describe(self, request: Request) -> Description:
         return self._chain[-1].header.description

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from sqlnorm.changes import mysql_sql, postgres_sql
 from sqlnorm.changes.header import METADATA_KEY, Header
-from sqlnorm.mysql_text import quote_value
 from sqlnorm.normalize.values import shadow_name
 from sqlnorm.sinks import mysql, postgres
 from sqlnorm.sinks.base import Writer
@@ -23,11 +22,14 @@ _NOT_LOADED = "sqlnorm: the table has no record. Load it with sqlnorm load"
 _APPLIED = "sqlnorm: these changes have been applied already"
 _OTHER_BASE = "sqlnorm: the table is not the content that these changes start from"
 _TAMPERED = "sqlnorm: rows of the table have been changed since it was loaded"
+_NOT_INSERTED = "sqlnorm: the new rows could not be inserted"
 _CASCADES = "sqlnorm: a foreign key would delete or clear rows of another table"
 _NO_ROLLBACK = "sqlnorm: the table is not InnoDB and could not roll back"
 
 
 class ChangeWriter(ABC):
+    """Writes a change set in one format."""
+
     def __init__(self, header: Header, out: Writer) -> None:
         self.header, self.out = header, out
         self.begin()
@@ -69,15 +71,19 @@ class _Jsonl(ChangeWriter):
         self.out.write(jsonl_rows(changes))
 
 
-def _record_of(header: Header, quote: Callable[[str], str]) -> tuple[str, str]:
-    """A query for the table's fingerprint, and the statement that moves its record on."""
-    where = f"table_name = {quote(header.table)} AND format_version = {FORMAT_VERSION}"
+def _record_of(header: Header, quote: Callable[[str], str], marked: str) -> tuple[str, str]:
+    """A query for the table's fingerprint, and the statement that moves its record on.
+
+    `marked` is an expression for the record's options with allow_incomplete among them.
+    """
+    options = "options" if header.is_complete else marked
+    where = f"table_name = {quote(header.table)} AND format_version <= {FORMAT_VERSION}"
     date = quote(header.date) if header.date else "NULL"
     return (
         f"(SELECT max(fingerprint) FROM {RECORDS} WHERE {where})",
         f"UPDATE {RECORDS} SET fingerprint = {quote(header.result)}, row_count = {header.rows}, "
         f"source = {quote(header.source)}, dump_date = {date}, checksum = NULL, "
-        f"loaded_at = CURRENT_TIMESTAMP WHERE {where}",
+        f"options = {options}, loaded_at = CURRENT_TIMESTAMP WHERE {where}",
     )
 
 
@@ -96,7 +102,8 @@ class _PostgresScript(ChangeWriter):
 
     def finish(self, header: Header) -> None:
         statements = postgres_sql.Statements(header, self._table)
-        fingerprint, move_record = _record_of(header, quote_text)
+        marked = "jsonb_set(options::jsonb, '{allow_incomplete}', 'true')::text"
+        fingerprint, move_record = _record_of(header, quote_text, marked)
         require_base = f"""DECLARE held text; BEGIN
             IF {statements.cascades} THEN RAISE '{_CASCADES}'; END IF;
             IF to_regclass('{RECORDS}') IS NOT NULL THEN held := {fingerprint}; END IF;
@@ -111,6 +118,7 @@ class _PostgresScript(ChangeWriter):
         self.write_statements(
             postgres_sql.do(require_base),
             statements.prepare,
+            statements.save_added_columns,
             postgres_sql.do(delete),
             statements.insert,
             statements.finish,
@@ -121,10 +129,10 @@ class _PostgresScript(ChangeWriter):
 
 class _MysqlScript(ChangeWriter):
     def begin(self) -> None:
-        self._statements = mysql_sql.Statements(self.header, guard="@sqlnorm_fault IS NULL")
-        self._inserts = mysql.Inserts(self._statements.staging, mysql_sql.STAGING)
-        self.out.write(mysql_sql.OPENING.format(mysql_sql.sql_mode(self.header)).encode())
-        self.write_statements(self._statements.drop_staging, self._statements.create_staging)
+        statements = mysql_sql.Statements(self.header)
+        self._inserts = mysql.Inserts(statements.staging, mysql_sql.STAGING)
+        self.out.write(mysql_sql.OPENING.format(mysql_sql.settings(self.header)).encode())
+        self.write_statements(statements.drop_staging, statements.create_staging)
 
     def write(self, changes: pa.RecordBatch) -> None:
         description, arrays = self.header.description, [changes[0]]
@@ -138,13 +146,12 @@ class _MysqlScript(ChangeWriter):
             self.out.write(statement + b";\n")
 
     def finish(self, header: Header) -> None:
-        def quote(text: str) -> str:
-            return quote_value(text.encode())
-
         for statement in self._inserts.finish():
             self.out.write(statement + b";\n")
-        statements = self._statements
-        fingerprint, move_record = _record_of(header, quote)
+        statements = mysql_sql.Statements(header, guard="@sqlnorm_fault IS NULL")
+        quote = mysql_sql.quote_text
+        marked = "json_set(options, '$.allow_incomplete', true)"
+        fingerprint, move_record = _record_of(header, quote, marked)
         engine = (
             "(SELECT max(engine) FROM information_schema.tables "
             f"WHERE table_schema = database() AND table_name = {quote(header.table)})"
@@ -162,16 +169,22 @@ class _MysqlScript(ChangeWriter):
             f"  WHEN {fingerprint} = '{header.base}' THEN NULL\n"
             f"  WHEN {fingerprint} = '{header.result}' THEN '{_APPLIED}' ELSE '{_OTHER_BASE}' END",
             stop_at_fault,
+            *statements.save_added_columns,
             statements.delete,
             f"SET @sqlnorm_fault = coalesce(@sqlnorm_fault, "
             f"if(row_count() = {header.removed}, NULL, '{_TAMPERED}'))",
             stop_at_fault,
-            statements.insert,
+            *statements.insert,
+            # A client may go on after an error, as it does with `source`.
+            "SET @sqlnorm_fault = coalesce(@sqlnorm_fault, "
+            f"if({statements.new_row_count} >= {header.inserted + header.updated}, "
+            f"NULL, '{_NOT_INSERTED}'))",
+            *mysql_sql.execute_if("@sqlnorm_fault IS NOT NULL", "ROLLBACK"),
             f"{move_record} AND @sqlnorm_fault IS NULL",
             "COMMIT",
             f"DO release_lock({mysql_sql.RECORDS_LOCK})",
             statements.drop_staging,
-            *filter(None, [statements.set_next_id]),
+            *statements.advance_counter,
         )
         self.out.write(mysql_sql.ENDING.encode())
 

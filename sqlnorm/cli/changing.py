@@ -68,6 +68,7 @@ def apply(changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) ->
     """Apply change sets to a database, or to an old file.
 
     They apply in the order given, all or nothing, and only to the content that they start from.
+    The options for reading and writing files are for --onto.
 
     \b
     Examples:
@@ -87,7 +88,7 @@ def apply(changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) ->
 @options.into(required=True)
 @options.db_schema
 @click.option(
-    "--replace", is_flag=True, help="Also replace tables that are no copy of this wiki's."
+    "--replace", is_flag=True, help="Also replace tables that were changed, or are not this wiki's."
 )
 @options.engine
 @options.no_indexes
@@ -97,7 +98,7 @@ def sync(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **given
     """Bring a database to a mirror's newest run.
 
     A table follows the mirror's change sets where they reach, and is loaded in full where they do
-    not. With no TABLE it takes all of the run's.
+    not. Columns that you added keep their values. With no TABLE it takes all of the run's.
 
     \b
     Example:

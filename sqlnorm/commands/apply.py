@@ -11,6 +11,7 @@ from sqlnorm.changes.patch import Patched
 from sqlnorm.commands.convert import convert
 from sqlnorm.commands.diff import one_source
 from sqlnorm.commands.reporting import timed_report
+from sqlnorm.commands.unused_options import given_options, refuse_unused
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.intake import Needs
@@ -20,6 +21,7 @@ from sqlnorm.report import Applied, Report
 from sqlnorm.sources.csv import CsvFiles
 
 _OUTPUT_OPTIONS = ("indexes", "data_only", "temp_dir", "threads", "progress")
+_DUCKDB_OPTIONS = {"memory", "threads"}  # A server has its own settings.
 
 
 def apply(
@@ -38,19 +40,33 @@ def apply(
     settings = Options(**options)
     if not changes or (into is None) == (onto is None) or (output is None) != (onto is None):
         raise UsageError("pass change sets, and either --into DATABASE or --onto OLD -o NEW.")
+    given = given_options(settings)
+    writing = {"to": to, "compress": compress, "level": level, "force": force}
+    if into is not None:
+        given |= {name for name, value in writing.items() if value}
+        if level is not None:  # It may be 0.
+            given.add("level")
+        refuse_unused(given - _DUCKDB_OPTIONS - {"allow_incomplete"}, "with --into")
+    else:
+        refuse_unused(given & {"key", "sort"}, "with --onto")
+        refuse_unused(["db_schema"] if db_schema else [], "with --onto")
     with timed_report() as report:
         change_sets = [ChangeSet(Path(path)) for path in changes]
         by_table = chains(change_sets)
+        if not settings.allow_incomplete:
+            for chain in by_table.values():
+                chain[-1].header.require_complete(chain[-1].name)
         if into is not None:
             with (
                 closing(databases.connect(into, settings, db_schema)) as database,
                 database.doing("apply changes to"),
             ):
+                if database.dialect != "duckdb":
+                    refuse_unused(given & _DUCKDB_OPTIONS, "on a database server")
                 apply_chains(database, by_table)
             report.into, report.views = database.name, database.view_notes
         elif onto is not None and len(by_table) == 1:
-            writing = {"output": output, "to": to, "compress": compress, "level": level}
-            report.tables = _rebuild(change_sets, onto, settings, force=force, **writing).tables
+            report.tables = _rebuild(change_sets, onto, settings, output=output, **writing).tables
         else:
             raise UsageError("--onto rebuilds one table, and these change sets are of several.")
         report.applied = list(map(applied, change_sets))
@@ -58,6 +74,7 @@ def apply(
 
 
 def applied(changes: ChangeSet) -> Applied:
+    """A change set's line in the report."""
     header = changes.header
     return Applied(header.table, changes.name, header.inserted, header.updated, header.deleted)
 

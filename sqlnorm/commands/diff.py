@@ -5,6 +5,7 @@ from typing import Any
 from sqlnorm.changes.diffing import compare_sources
 from sqlnorm.changes.writers import WRITERS
 from sqlnorm.commands.sources import find_sources
+from sqlnorm.commands.unused_options import given_options, refuse_unused
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.job import Job
 from sqlnorm.options import Location, Options, comma_list
@@ -14,6 +15,7 @@ from sqlnorm.sources.base import Source
 
 
 def one_source(location: Location | Source, options: Options) -> Source:
+    """The source at a location, which must hold only one."""
     first, *others = find_sources([location], options)
     if others:
         raise UsageError(f"{location} holds several sources. Name one of them.")
@@ -35,6 +37,12 @@ def diff(
     start, settings = time.monotonic(), Options(**options)
     if not settings.sort:
         raise UsageError("a diff needs the rows sorted.")
+    refuse_unused(given_options(settings) & {"indexes", "data_only"}, "on a diff")
+    writing = {"old_values": old_values, "level": level is not None, "force": force}
+    if not output:
+        refuse_unused([name for name, is_given in writing.items() if is_given], "without -o")
+    elif output == "-":
+        refuse_unused([name for name in ("level", "force") if writing[name]], "with -o -")
     before, after = one_source(old, settings), one_source(new, settings)
     inputs = [*before.paths, *after.paths]
     file = (

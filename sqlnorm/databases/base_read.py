@@ -22,5 +22,8 @@ class Reader(ABC):
         """The described columns that the table lacks, or has with another type."""
 
     @abstractmethod
-    def columns(self) -> Generator[list[pa.Array], None, None]:
-        """The portable arrays of each batch. Raises BadValue for a value that has no such form."""
+    def columns(self, source: str) -> Generator[list[pa.Array], None, None]:
+        """The portable arrays of each batch, from the table or subquery that `source` spells.
+
+        Raises BadValue for a value that has no portable form.
+        """

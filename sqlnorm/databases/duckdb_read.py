@@ -32,11 +32,11 @@ class DuckdbReader(Reader):
             != str(self._database.connection.type(duck.type_of(field.type)))
         ]
 
-    def columns(self) -> Generator[list[pa.Array], None, None]:
+    def columns(self, source: str) -> Generator[list[pa.Array], None, None]:
         selected = ", ".join(map(_selected, self._description.schema))
         columns = self._description.table.columns
         with duck.interruptible():
-            result = self._database.connection.sql(f"SELECT {selected} FROM {self._table}")
+            result = self._database.connection.sql(f"SELECT {selected} FROM {source}")
             for batch in result.to_arrow_reader(_BATCH_ROWS):
                 yield list(map(self._portable, columns, batch.columns))
 

@@ -1,5 +1,7 @@
 """Applying change sets in MySQL or MariaDB."""
 
+from collections.abc import Sequence
+
 import pymysql
 
 from sqlnorm.changes import mysql_sql
@@ -18,44 +20,46 @@ class MysqlApplier(Applier):
         self._database = database
 
     def deletes_cascade(self, changes: ChangeSet) -> bool:
-        return bool(
-            self._database.run(f"SELECT {mysql_sql.Statements(changes.header).cascades}")[0][0]
-        )
+        statements = mysql_sql.Statements(changes.header)
+        return bool(self._database.run(f"SELECT {statements.cascades}")[0][0])
 
     def lock_table(self, table: str) -> None:
         self._database.require_rollback(table, "change")
 
-    def apply_rows(self, changes: ChangeSet) -> int:
-        statements = mysql_sql.Statements(changes.header)
-        self._database.run(f"SET sql_mode = '{mysql_sql.sql_mode(changes.header)}'")
-        self._database.run(
-            statements.drop_staging
-        )  # It outlives the rollback of an earlier change set.
-        self._database.run(statements.create_staging)
-        inserts = Inserts(
-            statements.staging, mysql_sql.STAGING, self._database.session.statement_bytes
-        )
+    def stage(self, changes: ChangeSet) -> str:
+        session, statements = self._database.session, mysql_sql.Statements(changes.header)
+        session.run(f"SET {mysql_sql.settings(changes.header)}")
+        session.run(statements.drop_staging)  # It outlives the rollback of an earlier change set.
+        session.run(statements.create_staging)
+        inserts = Inserts(statements.staging, mysql_sql.STAGING, session.statement_bytes)
         for batch in changes.exact_batches(self._database.options.progress):
-            self._database.session.send(inserts.add(mysql_rows(batch)))
-        self._database.session.send(inserts.finish())
-        with self._database.options.progress.stage(
-            f"changing {printable(changes.table)}", None, "steps"
-        ):
-            deleted = self._database.session.send([statements.delete.encode()])
-            self._database.run(statements.insert)
-        self._database.run(statements.drop_staging)
-        return deleted
+            session.send(inserts.add(mysql_rows(batch)))
+        session.send(inserts.finish())
+        return statements.replaced_rows
 
-    def after_commit(self, changes: ChangeSet) -> None:
-        statement = mysql_sql.Statements(changes.header).set_next_id
-        if not statement:
+    def replace_rows(self, changes: ChangeSet) -> None:
+        database, sql = self._database, mysql_sql.Statements(changes.header)
+        with database.options.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
+            for statement in (*sql.save_added_columns, sql.delete, *sql.insert, sql.drop_staging):
+                database.run(statement)
+
+    def after_commit(self, chain: Sequence[ChangeSet]) -> None:
+        database, table = self._database, chain[0].table
+        statements = max(
+            (mysql_sql.Statements(changes.header) for changes in chain),
+            key=lambda each: each.next_id,
+        )
+
+        def advance_counter() -> bool:
+            ((is_behind,),) = database.run(f"SELECT {statements.counter_is_behind}")
+            return not is_behind or database.session.run_unless_locked(statements.set_next_id)
+
+        if not statements.next_id:
             return
         try:
-            self._database.when_free(
-                changes.table, lambda: self._database.session.run_unless_locked(statement)
-            )
+            database.when_free(table, advance_counter)
         except (pymysql.Error, DatabaseError) as error:
             raise DatabaseError(
-                f"the changes are applied, but the auto-increment state of {named(changes.table)} "
-                f"is not: {self._database.explain(error)}. To finish, run: {printable(statement)}"
+                f"the changes are applied, but the auto-increment state of {named(table)} is not: "
+                f"{database.explain(error)}. To finish, run: {printable(statements.set_next_id)}"
             ) from None

@@ -53,9 +53,9 @@ class MysqlReader(Reader):
         portable_type = self._description.portable_type
         return bool(portable_type(replace(column, type=found)) == portable_type(column))
 
-    def columns(self) -> Generator[list[pa.Array], None, None]:
+    def columns(self, source: str) -> Generator[list[pa.Array], None, None]:
         columns = self._description.table.columns
-        with closing(self._rows()) as batches:
+        with closing(self._rows(source)) as batches:
             for sizes, joined in batches:
                 try:
                     yield list(map(self._portable, columns, _split(sizes, joined, len(columns))))
@@ -64,7 +64,7 @@ class MysqlReader(Reader):
                         pass
                     raise
 
-    def _rows(self) -> Generator[tuple[list[bytes], list[bytes]], None, None]:
+    def _rows(self, source: str) -> Generator[tuple[list[bytes], list[bytes]], None, None]:
         values = [self._as_bytes(column) for column in self._description.table.columns]
         size_list = ", ".join(f"ifnull(length({value}), -1)" for value in values)
         connection = self._database.session._connection
@@ -75,7 +75,7 @@ class MysqlReader(Reader):
         try:
             cursor.execute(
                 f"SELECT concat_ws(_binary',', {size_list}), "
-                f"concat_ws(_binary'', {', '.join(values)}) FROM {self._table} LIMIT {_ALL_ROWS}"
+                f"concat_ws(_binary'', {', '.join(values)}) FROM {source} LIMIT {_ALL_ROWS}"
             )
             while row := cursor.read_next():
                 if row[1] is None:

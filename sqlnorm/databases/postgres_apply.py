@@ -16,31 +16,33 @@ class PostgresApplier(Applier):
     def __init__(self, database: Postgres) -> None:
         self._database = database
 
+    def _statements(self, changes: ChangeSet) -> postgres_sql.Statements:
+        return postgres_sql.Statements(changes.header, self._database.quoted(changes.table))
+
     def deletes_cascade(self, changes: ChangeSet) -> bool:
-        statements = postgres_sql.Statements(changes.header, self._database.quoted(changes.table))
-        return bool(self._database.run(f"SELECT {statements.cascades}")[0][0])
+        return bool(self._database.run(f"SELECT {self._statements(changes).cascades}")[0][0])
 
     def lock_table(self, table: str) -> None:
         self._database.run(f"LOCK TABLE {self._database.quoted(table)} IN SHARE ROW EXCLUSIVE MODE")
 
-    def apply_rows(self, changes: ChangeSet) -> int:
-        statements = postgres_sql.Statements(changes.header, self._database.quoted(changes.table))
-        self._database.run(statements.create_staging)
-        with self._database.binary_copy(postgres_sql.STAGING) as copy:
-            for batch in changes.batches(self._database.options.progress):
+    def stage(self, changes: ChangeSet) -> str:
+        database, statements = self._database, self._statements(changes)
+        database.run(statements.create_staging)
+        with database.binary_copy(postgres_sql.STAGING) as copy:
+            for batch in changes.batches(database.options.progress):
                 copy.write(memoryview(copy_binary.encode(batch)))
-        self._database.run(
-            "SELECT set_config('search_path', %s, true)",
-            [self._database.connection.users_search_path],
-        )
-        with self._database.options.progress.stage(
-            f"changing {printable(changes.table)}", None, "steps"
-        ):
-            self._database.run(statements.prepare)
-            deleted = self._database.connection.execute(statements.delete.encode()).rowcount
-            self._database.run(statements.insert)
-        self._database.run(f"{statements.finish}; SET LOCAL search_path = pg_catalog")
-        return deleted
+        database.run(statements.prepare)
+        return statements.replaced_rows
+
+    def replace_rows(self, changes: ChangeSet) -> None:
+        database, sql = self._database, self._statements(changes)
+        # The table's triggers run under the search path that they were written for.
+        users_path = database.connection.users_search_path
+        database.run("SELECT set_config('search_path', %s, true)", [users_path])
+        with database.options.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
+            for statement in (sql.save_added_columns, sql.delete, sql.insert, sql.finish):
+                database.run(statement)
+        database.run("SET LOCAL search_path = pg_catalog")
 
     def after_changes(self, changes: ChangeSet) -> None:
         self._database.with_brief_locks(

@@ -50,9 +50,9 @@ class PostgresReader(Reader):
         found = self._types_in(f"SELECT * FROM {self._table}")
         return [name for name in names.values() if found.get(name) != wanted[name]]
 
-    def columns(self) -> Generator[list[pa.Array], None, None]:
+    def columns(self, source: str) -> Generator[list[pa.Array], None, None]:
         selected = ", ".join(map(self._selected, self._description.schema))
-        sql = f"COPY (SELECT {selected} FROM {self._table}) TO STDOUT (FORMAT csv)"
+        sql = f"COPY (SELECT {selected} FROM {source}) TO STDOUT (FORMAT csv)"
         lines = bytearray()
         with self._connection.transaction(), self._connection.cursor().copy(sql.encode()) as copy:
             while line := copy.read():

@@ -32,16 +32,18 @@ def require_columns(database: Database, description: Description) -> None:
 
 
 def batches_in(
-    database: Database, description: Description
+    database: Database, description: Description, subquery: str | None = None
 ) -> Generator[pa.RecordBatch, None, None]:
     """The described columns of a table as portable batches, in no particular order.
 
+    A `subquery` selects some of its rows in place of all.
     One statement reads them on the database's own connection, which is busy until the last batch.
     Raises NotAsLoaded for a column or a value that no load could have put there.
     """
     require_columns(database, description)
+    source = f"({subquery}) selected" if subquery else database.quoted(description.table.name)
     try:
-        with closing(_reader(database, description).columns()) as batches:
+        with closing(_reader(database, description).columns(source)) as batches:
             for arrays in batches:
                 yield pa.RecordBatch.from_arrays(arrays, schema=description.schema)
     except BadValue as bad:
@@ -51,21 +53,25 @@ def batches_in(
         ) from None
 
 
-def fingerprint_in(database: Database, description: Description, rows: int | None = None) -> str:
-    """The fingerprint of what a table holds. `rows` is the count that the progress bar expects.
-
-    Raises NotAsLoaded as `batches_in` does.
-    """
+def measure(
+    database: Database, description: Description, rows: int | None, subquery: str | None = None
+) -> Fingerprint:
+    """The fingerprint of `batches_in`. `rows` is the count that the progress bar expects."""
     fingerprint = Fingerprint(description.schema)
     label = f"checking {printable(description.table.name)}"
     with (
         database.options.progress.stage(label, rows, "rows") as advance,
-        closing(batches_in(database, description)) as batches,
+        closing(batches_in(database, description, subquery)) as batches,
     ):
         for batch in batches:
             fingerprint.add(Fingerprint.measure(batch))
             advance(batch.num_rows)
-    return str(fingerprint)
+    return fingerprint
+
+
+def fingerprint_in(database: Database, description: Description, rows: int | None = None) -> str:
+    """The fingerprint of what a table holds. Raises NotAsLoaded as `batches_in` does."""
+    return str(measure(database, description, rows))
 
 
 def holds_recorded_content(database: Database, record: Record, description: Description) -> bool:

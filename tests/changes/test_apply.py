@@ -6,15 +6,18 @@ import random
 from contextlib import closing
 
 import duckdb
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
 from sqlnorm import databases
 from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.changes.header import METADATA_KEY
 from sqlnorm.changes.mysql_sql import RECORDS_LOCK
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.options import Options
+from sqlnorm.sinks.parquet import ParquetWriter
 from tests.loading.dumps import notes
 from tests.support import oracle
 from tests.support.paths import shared_files
@@ -82,6 +85,17 @@ class Route:
 @pytest.fixture(params=ROUTES)
 def route(request, tmp_path):
     return Route(request.param, request, tmp_path)
+
+
+def rewrite(changes, edit=lambda rows: rows, **header):
+    """Edit a change set's rows or header, and leave it a sound Parquet file."""
+    header = json.loads(pq.read_metadata(changes).metadata[METADATA_KEY]) | header
+    table = pq.read_table(changes)
+    edited = pa.RecordBatch.from_pylist(edit(table.to_pylist()), table.schema)
+    with changes.open("wb") as file:
+        writer = ParquetWriter(file, table.schema)
+        writer.write(edited)
+        writer.finish({METADATA_KEY: json.dumps(header)})
 
 
 VALUES = {
@@ -301,8 +315,9 @@ def test_a_failure_after_the_commit_says_that_the_changes_are_in(route, mariadb_
     mariadb_server.as_superuser(
         f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
     )
-    with pytest.raises(sqlnorm.DatabaseError, match=r"changes are applied.*AUTO_INCREMENT = 4"):
-        sqlnorm.apply(route.diff(FIRST, SECOND), into=f"mysql://{name}:p@127.0.0.1:{port}/{name}")
+    changes = route.diff(FIRST, SECOND.replace("UNIQUE)", "UNIQUE) AUTO_INCREMENT=70"))
+    with pytest.raises(sqlnorm.DatabaseError, match=r"changes are applied.*AUTO_INCREMENT = 70"):
+        sqlnorm.apply(changes, into=f"mysql://{name}:p@127.0.0.1:{port}/{name}")
     assert route.query("SELECT count(*) FROM notes") == [(3,)]
 
 
@@ -312,9 +327,7 @@ def test_a_failure_after_the_commit_says_that_the_changes_are_in(route, mariadb_
 )
 def test_a_wrong_header_is_damage(wrong, route):
     changes = route.diff(FIRST, SECOND)
-    header = json.loads(pq.read_metadata(changes).metadata[b"sqlnorm.changes"]) | wrong
-    metadata = {"sqlnorm.changes": json.dumps(header)}
-    pq.write_table(pq.read_table(changes).replace_schema_metadata(metadata), changes)
+    rewrite(changes, **wrong)
     with pytest.raises(sqlnorm.DumpError, match="header is wrong"):
         route.apply(changes)
 
@@ -323,8 +336,7 @@ def test_a_wrong_header_is_damage(wrong, route):
 def test_a_change_set_that_has_lost_rows_is_refused(route):
     route.load(FIRST)
     before, changes = route.state("notes"), route.diff(FIRST, SECOND)
-    rows = pq.read_table(changes).replace_schema_metadata(pq.read_metadata(changes).metadata)
-    pq.write_table(rows[:-1], changes)
+    rewrite(changes, lambda rows: rows[:-1])
     with pytest.raises(sqlnorm.DumpError, match="not those that it counts"):
         route.apply(changes)
     assert route.state("notes") == before

@@ -13,6 +13,7 @@ from sqlnorm.publishing.worker import Outcome
 from tests.publishing.imitation import add_run
 from tests.publishing.sites import fixture_dump, published, put_dumps, read_json
 from tests.support.running import cli
+from tests.support.stages import AtStage
 
 DATES = ["20260101", "20260201", "20260301"]
 TABLE = """CREATE TABLE redirect (rd_from int unsigned PRIMARY KEY, rd_namespace int NOT NULL,
@@ -119,7 +120,7 @@ def test_sync_loads_once_and_then_follows_the_chain(formats, site, target):
     assert done.returncode == 0 and "skipped" in done.stderr
 
 
-@pytest.mark.parametrize("cause", ["a gap", "another key", "an edit"])
+@pytest.mark.parametrize("cause", ["a gap", "another key"])
 def test_sync_loads_in_full_when_no_chain_fits(cause, site, target):
     into, query = target
     site.add(0)
@@ -127,15 +128,12 @@ def test_sync_loads_in_full_when_no_chain_fits(cause, site, target):
     if cause == "a gap":
         site.add(1, keep=1)
         site.add(2, keep=1)
-    elif cause == "another key":
+    else:
         other = TABLE.replace(" PRIMARY KEY", "").replace(
             "(255));", "(255), PRIMARY KEY (rd_title));"
         )
         site.add(2, redirects(ROWS[2], other))
         assert "the key was" in (site.root / "xxwiki/20260301/index.html").read_text()
-    else:
-        query("DELETE FROM redirect WHERE rd_from = 1")
-        site.add(2)
     report = sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     assert (report.applied, len(report.tables), titles(query)) == ([], 1, ROWS[2])
 
@@ -268,3 +266,121 @@ def test_a_change_set_has_no_dropped_column_and_only_the_keys_of_deleted_rows(si
     assert len(rows) == 3
     for private in ("SECRET", "rd_fragment", "Gone"):
         assert private not in f"{rows} {pq.read_metadata(path).metadata}"
+
+
+def add_column(query):
+    query("ALTER TABLE redirect ADD COLUMN mine int")
+    query("UPDATE redirect SET mine = 10 * rd_from")
+
+
+def own_values(query):
+    return dict(query("SELECT rd_from, mine FROM redirect"))
+
+
+def as_version_1(query):
+    query("UPDATE sqlnorm_tables SET format_version = 1, description = NULL, structure = NULL")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("change_set", ["whole", "missing", "damaged"])
+def test_sync_keeps_the_values_of_added_columns(change_set, version, site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    add_column(query)
+    if version == 1:
+        as_version_1(query)
+    assert sqlnorm.sync("xxwiki", into=into, mirror=site.url).skipped == ["redirect"]
+    site.add(1)
+    (path,) = site.root.glob("xxwiki/2*/*changes*")
+    if change_set == "missing":
+        path.unlink()
+    elif change_set == "damaged":
+        path.write_bytes(b"x" * path.stat().st_size)
+    report = sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert (report.tables, titles(query), own_values(query)) == ([], ROWS[1], {2: 20, 3: None})
+    assert sqlnorm.sync("xxwiki", into=into, mirror=site.url).skipped == ["redirect"]
+
+
+def test_sync_refuses_a_full_load_that_would_lose_a_column(site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    add_column(query)
+    other = TABLE.replace(" PRIMARY KEY", "").replace("(255));", "(255), PRIMARY KEY (rd_title));")
+    site.add(1, redirects(ROWS[1], other))
+    progress = AtStage("reading", lambda: pytest.fail("it read rows"))
+    with pytest.raises(sqlnorm.DatabaseError, match=r"the key was.*you added \(mine\)"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url, progress=progress)
+    assert own_values(query) == {1: 10, 2: 20}
+
+
+@pytest.mark.parametrize("mirror_has", ["the same run", "changes", "no changes"])
+@pytest.mark.parametrize(
+    "edit", ["UPDATE redirect SET rd_title = 'Mine' WHERE rd_from = 2", "DELETE FROM redirect"]
+)
+def test_sync_replaces_an_edited_table_only_when_told_to(edit, mirror_has, site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    query(edit)
+    edited, newest = titles(query), 0
+    if mirror_has != "the same run":
+        site.add(newest := 1)
+    if mirror_has == "no changes":
+        next(site.root.glob("xxwiki/2*/*changes*")).unlink()
+    with pytest.raises(sqlnorm.DatabaseError, match=r"changed since it was loaded.*--replace"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert titles(query) == edited
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
+    assert titles(query) == ROWS[newest]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_sync_leaves_a_table_of_the_users_that_took_the_name(version, site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    if version == 1:
+        as_version_1(query)
+    query("DROP TABLE redirect")
+    query("CREATE TABLE redirect AS SELECT 7 AS mine")
+    site.add(1)
+    with pytest.raises(sqlnorm.DatabaseError, match="left alone"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert query("SELECT * FROM redirect") == [(7,)]
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_row_that_the_database_refuses_is_an_error(replace, site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    add_column(query)
+    required = "MODIFY mine int NOT NULL" if "mysql:" in into else "ALTER mine SET NOT NULL"
+    query(f"ALTER TABLE redirect {required}")
+    site.add(1)
+    with pytest.raises(sqlnorm.DatabaseError, match=r"cannot apply.*mine"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=replace)
+    assert (titles(query), own_values(query)) == (ROWS[0], {1: 10, 2: 20})
+
+
+def test_a_failure_after_the_commit_causes_no_reload(site, mariadb, mariadb_server):
+    counting = TABLE.replace("PRIMARY KEY", "PRIMARY KEY AUTO_INCREMENT")
+    site.add(0, redirects(ROWS[0], counting))
+    sqlnorm.sync("xxwiki", into=mariadb.url, mirror=site.url)
+    site.add(1, redirects(ROWS[1], counting.replace("));", ")) AUTO_INCREMENT=70;")))
+    name, rights = mariadb.name, "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES"
+    mariadb_server.as_superuser(
+        f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
+    )
+    into = f"mysql://{name}:p@127.0.0.1:{mariadb.port}/{name}"
+    with pytest.raises(sqlnorm.DatabaseError, match=r"^the changes are applied"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert titles(mariadb.query) == ROWS[1]
+
+
+@pytest.mark.parametrize("option", [{"where": "false"}, {"columns": "a"}, {"data_only": True}])
+def test_sync_refuses_options_that_change_sets_would_ignore(option, tmp_path):
+    with pytest.raises(sqlnorm.UsageError, match="no effect on sync"):
+        sqlnorm.sync("xxwiki", into=tmp_path / "wiki.duckdb", **option)
