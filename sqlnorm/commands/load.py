@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -11,6 +12,7 @@ from sqlnorm.databases.loader import Loader
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.job import Job
 from sqlnorm.options import Location, Options
+from sqlnorm.permissions import Permissions
 from sqlnorm.report import Report, SourceReport
 from sqlnorm.sources.base import Source
 from sqlnorm.text import named
@@ -41,6 +43,13 @@ def load(
     return report
 
 
+def _permissions_of(sources: Sequence[Source]) -> Permissions:
+    permissions = Permissions.of(path for source in sources for path in source.paths)
+    if all(source.paths or source.database for source in sources):
+        return permissions
+    return permissions.narrowed_to(sys.stdin.fileno())
+
+
 def load_sources(
     job: Job,
     database: Database,
@@ -50,16 +59,23 @@ def load_sources(
     replace: bool,
     engine: str | None,
 ) -> None:
+    """Load sources that have been found into an open database, and add them to the report."""
+    database.keep_private(_permissions_of(sources))
     loader = Loader(job, database, sources, may_replace=replace, engine=engine)
     for source in sources:
         report.skipped += (done := loader.done[source])
         if loader.is_finished(source):
+            if source.notes:
+                report.sources.append(SourceReport(source.name, None, list(source.notes)))
             continue
         foresee = partial(loader.foresee, source)
         with job.read(source, database.needs, foresee, unwanted=done + loader.unwanted) as read:
-            if source is sources[-1] and not report.skipped:
+            if source is sources[-1] and not any(loader.done.values()):
                 job.require_all_met()
             for table, notes in loader.load(source, read):
+                if notes is None:
+                    report.skipped.append(table.name)
+                    continue
                 report.tables.append(table_report(table, portable=database.needs.portable))
                 report.tables[-1].notes += notes
         if RECORDS in loader.unwanted and RECORDS in read.passed_over:

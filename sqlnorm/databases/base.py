@@ -7,11 +7,13 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar
 
+from sqlnorm.databases.structure import Element
 from sqlnorm.errors import DatabaseError
 from sqlnorm.fingerprint import Fingerprint
 from sqlnorm.normalize.intake import Needs
 from sqlnorm.normalize.table import Chunk, NormalTable
 from sqlnorm.options import Options
+from sqlnorm.permissions import Permissions
 from sqlnorm.portable import require_format
 from sqlnorm.text import named, printable
 from sqlnorm.wiki import records
@@ -61,6 +63,10 @@ class Database(ABC):
         """None if there is no such table."""
 
     @abstractmethod
+    def structure_of(self, table: str) -> list[Element]:
+        """What a table consists of, in an order that it can be built in."""
+
+    @abstractmethod
     def require_loadable(self, table: NormalTable) -> None:
         """Fail now for anything that would fail `load` later. The table has no rows yet."""
 
@@ -73,7 +79,18 @@ class Database(ABC):
 
     @abstractmethod
     def append_rows(self, table: NormalTable) -> None:
-        """Inside a transaction."""
+        """Inside a transaction: insert the rows, and move the table's sequences past them."""
+
+    @abstractmethod
+    def temporary_copy(self, table: NormalTable) -> AbstractContextManager[str]:
+        """A temporary table of these rows, with the types of the table that they are for."""
+
+    @abstractmethod
+    def comparable(self, column: str) -> str:
+        """SQL for a column's value that is equal only for the very same values."""
+
+    def keep_private(self, permissions: Permissions) -> None:  # noqa: B027
+        """Limit who may read a database file that this connection has created."""
 
     def holding_records(self) -> AbstractContextManager[object]:
         """Keeps loads from copying the records, where they do. It must outlast the commit."""

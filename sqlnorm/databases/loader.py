@@ -5,12 +5,15 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from sqlnorm.databases.appending import is_appended_already
 from sqlnorm.databases.base import Database
-from sqlnorm.errors import DatabaseError, UsageError
+from sqlnorm.databases.read_back import holds_recorded_content
+from sqlnorm.errors import DatabaseError, DumpError, UsageError
 from sqlnorm.normalize.job import Job, Normalized
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import as_list
+from sqlnorm.portable import Description
 from sqlnorm.progress import Progress
 from sqlnorm.sources.base import Source, is_called
 from sqlnorm.text import named, printable
@@ -43,6 +46,8 @@ def origin_of(source: Source, options: str, checksum: str | None) -> Record:
 
 
 class Loader:
+    """Loads one command's sources. `done` has the tables of each that need no loading."""
+
     def __init__(
         self,
         job: Job,
@@ -53,6 +58,7 @@ class Loader:
         engine: str | None,
     ) -> None:
         self._options, self._database, self._may_replace = job.options, database, may_replace
+        self._job = job
         self._claims: dict[str, tuple[Source, str | None]] = {}
         self._checked: set[str] = set()
         self._asked = set(as_list(self._options.table))
@@ -68,10 +74,8 @@ class Loader:
         }
         has_records = database.columns_of(RECORDS) is not None and database.may_keep_records()
         records = database.records() if has_records else []
-        self._matching = {source: self._records_of(source, records) for source in sources}
-        # Skipping is for going on with a load that stopped. If none did, --replace means it.
-        if may_replace and all(map(self.is_finished, sources)):
-            self._matching = {source: [] for source in sources}
+        self._earlier = {source: self._records_of(source, records) for source in sources}
+        self._matching = {source: self._still_held(source) for source in sources}
         self.done = {
             source: [record.table_name for record in matching]
             for source, matching in self._matching.items()
@@ -85,6 +89,7 @@ class Loader:
                     self._check(table)
 
     def _records_of(self, source: Source, records: list[Record]) -> list[Record]:
+        """The records of earlier loads of this very source, with the same options."""
         origin, asked = self._origins[source], self._asked
         return [
             record
@@ -94,10 +99,39 @@ class Loader:
             # A CSV file has its table's name in its own, and not in its content.
             and (".csv" not in origin.source or source.is_named_after(record.table_name))
             and (not asked or any(is_called(n, record.wiki, record.table_name) for n in asked))
-            and self._database.stands(record)
         ]
 
+    def _still_held(self, source: Source) -> list[Record]:
+        """Those of a source's earlier loads whose tables, read back, are unchanged."""
+        origin = self._origins[source]
+        candidates = [
+            record
+            for record in self._earlier[source]
+            if record.fingerprint
+            # The views are made from these, and they are not in the file's content.
+            and (record.dump_date, record.namespaces) == (origin.dump_date, origin.namespaces)
+        ]
+        in_source = self._descriptions_in(
+            source, {record.table_name for record in candidates if record.description is None}
+        )
+        return [
+            record
+            for record in candidates
+            if (description := record.loaded_description or in_source.get(record.table_name))
+            and holds_recorded_content(self._database, record, description)
+        ]
+
+    def _descriptions_in(self, source: Source, tables: set[str]) -> dict[str, Description]:
+        """For records of version 1, which have no description of their own."""
+        if not tables:
+            return {}
+        found = self._job.peek(source).tables
+        if not tables <= {table.name for table in found}:
+            found = self._job.peek(source, to_the_end=True).tables
+        return {table.name: table.description for table in found}
+
     def is_finished(self, source: Source) -> bool:
+        """Whether every wanted table of a source is in the database already."""
         matching = self._matching[source]
         if self._asked and len(matching) >= len(self._asked):
             return True
@@ -142,8 +176,20 @@ class Loader:
         if plan.table.name not in self._checked:
             self._check(NormalTable.empty(plan, source.name))
 
-    def load(self, source: Source, read: Normalized) -> Iterator[tuple[NormalTable, list[str]]]:
-        tables = read.tables
+    def _require_unchanged(self, source: Source) -> None:
+        """Otherwise its rows would be recorded under the checksum of other content."""
+        if checksum_of(source, self._options.progress) != self._origins[source].checksum:
+            raise DumpError(
+                f"{source.name} changed while it was being read, so its rows were not loaded. "
+                "Run the command again once the file is complete."
+            )
+
+    def load(
+        self, source: Source, read: Normalized
+    ) -> Iterator[tuple[NormalTable, list[str] | None]]:
+        """Load each table, and yield it with its notes, or with None if it was skipped."""
+        self._require_unchanged(source)
+        tables, database = read.tables, self._database
         for table in tables:
             self._claim(source, table)
             self.foresee(source, table.plan)
@@ -151,8 +197,17 @@ class Loader:
         for table in tables:
             record = replace(self._origins[source], table_name=table.name, source_tables=count)
             record = replace(record, wiki=table.database or record.wiki)
-            if self._options.data_only:
-                yield table, self._database.append(table, record)
-            else:
+            if not self._options.data_only:
                 record = replace(record, description=table.description.to_json())
-                yield table, self._database.load(table, record, self._may_replace)
+                yield table, database.load(table, record, self._may_replace)
+            elif self._was_appended(source, table) and is_appended_already(database, table):
+                yield table, None
+            else:
+                yield table, database.append(table, record)
+
+    def _was_appended(self, source: Source, table: NormalTable) -> bool:
+        # One file may hold tables of one name from several databases.
+        return any(
+            record.table_name == table.name and table.database in (None, record.wiki)
+            for record in self._earlier[source]
+        )

@@ -4,14 +4,22 @@ Its DDL cannot be rolled back, so a table is built under another name and swappe
 together with the records.
 """
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pymysql
 
+from sqlnorm.databases import mysql_structure
+from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Database, stamped
 from sqlnorm.databases.mysql_session import Session
+from sqlnorm.databases.sequences import ColumnSequence
+from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.databases.watching import watched
 from sqlnorm.errors import DatabaseError
 from sqlnorm.fingerprint import Fingerprint
@@ -33,6 +41,8 @@ _TABLE = """
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
     WHERE t.table_schema = database() AND t.table_name = %s
 """
+_NUMERIC = re.compile(r"\w*int\b|decimal")
+_NEXTVAL = re.compile(r"nextval\((`(?:[^`]|``)*`\.`(?:[^`]|``)*`)\)")
 _DEPENDENTS = """
     SELECT concat('the trigger ', trigger_name) FROM information_schema.triggers
     WHERE event_object_schema = database() AND BINARY event_object_table = %s
@@ -53,7 +63,9 @@ class Mysql(Database):
         super().__init__(options)
         self.session, self._engine = Session(MysqlAddress.parse(url), options.progress), engine
         self.name = self.session.name
-        ((self._ignores_case,),) = self.run("SELECT @@lower_case_table_names")
+        ((self._ignores_case, self._is_mariadb),) = self.run(
+            "SELECT @@lower_case_table_names, version() LIKE '%MariaDB%'"
+        )
 
     def close(self) -> None:
         self.session.close()
@@ -90,6 +102,12 @@ class Mysql(Database):
         if not self._facts(table):
             return None
         return [row[0] for row in self.run(f"SHOW COLUMNS FROM {quote_name(table)}")]
+
+    def structure_of(self, table: str) -> list[Element]:
+        return mysql_structure.parse_structure(self.session.show_create_table(table))
+
+    def comparable(self, column: str) -> str:
+        return f"sha2({quote_name(column)}, 256)"
 
     def _create_records_as(self, name: str) -> None:
         self.run(
@@ -130,6 +148,7 @@ class Mysql(Database):
         self._set_mode(table)
         with self.session.scratch(f"{table.name} trial") as (staging, retired):
             self._build(table, staging)
+            self._rebuild_additions(table, staging)
             self.run(f"RENAME TABLE {staging} TO {retired}")
             self.run(f"INSERT INTO {retired} SELECT * FROM {retired}")
 
@@ -143,9 +162,33 @@ class Mysql(Database):
 
     def require_appendable(self, table: NormalTable) -> None:
         self.require_rollback(table.name, "append to")
+        self._require_movable_sequences(table)
         columns, nulls = mysql_ddl.column_list(table.definition), ["NULL"] * len(table.schema)
         select = f"SELECT {', '.join(nulls)} FROM dual WHERE false"
         self.run(f"INSERT INTO {quote_name(table.name)} ({columns}) {select}")
+
+    def _require_movable_sequences(self, table: NormalTable) -> None:
+        try:
+            for sequence in self._sequences(table):
+                self.run(f"SELECT setval({sequence.name}, 0) FROM dual WHERE false")
+                self.run(f"SELECT {sequence.column} FROM {quote_name(table.name)} LIMIT 0")
+        except pymysql.OperationalError as error:
+            raise DatabaseError(
+                f"a sequence of {named(table.name)} must be moved past the appended rows, which "
+                f"needs SELECT and INSERT on it and SELECT on the table: {self.explain(error)}."
+            ) from None
+
+    def _sequences(self, table: NormalTable) -> Iterator[ColumnSequence]:
+        """MariaDB's sequences. An AUTO_INCREMENT counter follows the rows by itself."""
+        for column, kind, *_, default, _ in self.run(f"SHOW COLUMNS FROM {quote_name(table.name)}"):
+            found = _NEXTVAL.fullmatch(default) if isinstance(default, str) else None
+            if found and table.definition.find(column) and _NUMERIC.match(kind):
+                ((start, increment, lowest, highest),) = self.run(
+                    f"SELECT start_value, increment, minimum_value, maximum_value FROM {found[1]}"
+                )
+                yield ColumnSequence(
+                    quote_name(column), found[1], start, increment or 1, lowest, highest
+                )
 
     def _insert(self, table: NormalTable, name: str) -> Fingerprint:
         self._set_mode(table)
@@ -173,6 +216,19 @@ class Mysql(Database):
 
     def append_rows(self, table: NormalTable) -> None:
         self._insert(table, table.name)
+        for sequence in self._sequences(table):
+            sequence.advance(self, table.name)  # MariaDB's setval never moves back.
+
+    @contextmanager
+    def temporary_copy(self, table: NormalTable) -> Iterator[str]:
+        name, columns = "sqlnorm_copy", mysql_ddl.column_list(table.definition)
+        self._set_mode(table)
+        self.run(
+            f"CREATE TEMPORARY TABLE {name} SELECT {columns} FROM {quote_name(table.name)} LIMIT 0"
+        )
+        self._insert(table, name)
+        yield name
+        self.run(f"DROP TEMPORARY TABLE {name}")
 
     def _build(self, table: NormalTable, staging: str) -> Fingerprint:
         self.run(mysql_ddl.create_table(table, staging, self._engine))
@@ -184,23 +240,97 @@ class Mysql(Database):
                 self.session.share_built,
             ):
                 self.run(indexes)
-        self.run(f"ANALYZE TABLE {staging}")
         return fingerprint
+
+    def _rebuild_additions(
+        self, table: NormalTable, staging: str
+    ) -> tuple[Additions, dict[str, Element]]:
+        """Also returns the constraints that were built under temporary names, by those names."""
+        additions = find_additions(self, table, self.structure_of(staging))
+        if not additions.to_build:
+            return additions, {}
+        # These are named per database, so the old table has their names until it is dropped.
+        shared = [Kind.FOREIGN_KEY] if self._is_mariadb else [Kind.FOREIGN_KEY, Kind.CHECK]
+        elements, renamed = [], {}
+        for element in additions.to_build:
+            name = f"sqlnorm_{uuid.uuid4().hex}" if element.kind in shared else element.name
+            elements.append(replace(self._with_exact_default(table.name, element), name=name))
+            if name != element.name:
+                renamed[name] = element
+        # Strict, or NOT NULL would turn a NULL into a zero.
+        mode = mysql_ddl.mode_for(has_blank_enum=False)
+        self.run(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION', foreign_key_checks = 1")
+        statement = mysql_structure.alter_table(table.definition, staging, elements)
+        label = f"rebuilding what was added to {printable(table.name)}"
+        with (
+            watched(self.options.progress, label, self.session.share_built),
+            additions.building(self, additions.to_build),
+        ):
+            self.session.send([statement.encode(errors="surrogateescape")])
+        # An engine that has no foreign keys ignores them without a word.
+        built = {element.name for element in self.structure_of(staging)}
+        if lost := [element for name, element in renamed.items() if name not in built]:
+            raise DatabaseError(
+                f"cannot replace {named(table.name)}, which would lose {lost[0].label}: the new "
+                "table's engine does not support it. Use InnoDB."
+            )
+        return additions, renamed
+
+    def _with_exact_default(self, table: str, element: Element) -> Element:
+        """SHOW CREATE TABLE puts a question mark for a character of four bytes, or a stray byte."""
+        is_constant = element.kind is Kind.DEFAULT and element.definition.startswith("DEFAULT '")
+        if not (is_constant and "?" in element.definition):
+            return element
+        column, copy = quote_name(element.name), "sqlnorm_default"
+        self.run(f"CREATE TEMPORARY TABLE {copy} SELECT {column} FROM {quote_name(table)} LIMIT 0")
+        self.run(f"INSERT INTO {copy} VALUES ()")
+        ((charset, digits),) = self.run(f"SELECT charset({column}), hex({column}) FROM {copy}")
+        self.run(f"DROP TEMPORARY TABLE {copy}")
+        return replace(element, definition=f"DEFAULT _{charset} x'{digits}'")
+
+    def _restore_names(self, table: str, renamed: dict[str, Element]) -> None:
+        """Give constraints their own names back, once the old table is gone."""
+        clauses = []
+        for name, element in renamed.items():
+            kind = "FOREIGN KEY" if element.kind is Kind.FOREIGN_KEY else "CHECK"
+            clauses += [f"DROP {kind} {name}", mysql_structure.add_constraint(element)]
+        statement = f"ALTER TABLE {quote_name(table)} {', '.join(clauses)}"
+        try:
+            self.run("SET foreign_key_checks = 0")  # The rows were checked under the other name.
+            self.when_free(table, partial(self.session.run_unless_locked, statement))
+            self.run("SET foreign_key_checks = 1")
+        except (pymysql.Error, DatabaseError) as error:
+            raise DatabaseError(
+                f"{named(table)} is loaded, but its constraints still have temporary names: "
+                f"{self.explain(error)}. To finish, run: {printable(statement)}"
+            ) from None
 
     def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
         self._set_mode(table)
         with self.session.scratch(table.name) as (staging, retired):
             record = stamped(record, self._build(table, staging))
-            self.when_free(table.name, lambda: self._swap(staging, retired, record, may_replace))
-        return []
+            ours = self.structure_of(staging)
+            additions, renamed = self._rebuild_additions(table, staging)
+            self.run(f"ANALYZE TABLE {staging}")
+            record = additions.recorded(record, ours)
+            self.when_free(
+                table.name, partial(self._swap, staging, retired, additions, record, may_replace)
+            )
+            if renamed:
+                self.run(f"DROP TABLE {retired}")
+                self._restore_names(table.name, renamed)
+        return additions.notes
 
-    def _swap(self, staging: str, retired: str, record: Record, may_replace: bool) -> bool:
+    def _swap(
+        self, staging: str, retired: str, additions: Additions, record: Record, may_replace: bool
+    ) -> bool:
         name, renames = quote_name(record.table_name), []
         with self.session.scratch(RECORDS) as (new_records, old_records):
             if self._facts(record.table_name):
                 if not may_replace:
                     raise self.exists_error(record.table_name)
                 self._require_replaceable(record.table_name)
+                additions.require_unchanged(self.structure_of(record.table_name))
                 renames.append(f"{name} TO {retired}")
             if self._facts(RECORDS):
                 self.run(f"CREATE TABLE {new_records} LIKE {RECORDS}")

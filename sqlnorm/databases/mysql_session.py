@@ -16,6 +16,7 @@ import pymysql
 from sqlnorm.changes import mysql_sql
 from sqlnorm.errors import DatabaseError, SqlnormError
 from sqlnorm.mysql_server import Connection, MysqlAddress
+from sqlnorm.mysql_text import quote_name
 from sqlnorm.progress import Progress
 from sqlnorm.sinks.mysql import STATEMENT_BYTES
 from sqlnorm.text import in_bytes, named, printable
@@ -72,6 +73,16 @@ class Session:
                 )
             changed += self._connection.query(statement)
         return changed
+
+    def show_create_table(self, table: str) -> str:
+        """Bytes that are not UTF-8, as a binary default may have, come as surrogates."""
+        self.run("SET character_set_results = binary, sql_quote_show_create = 1")
+        try:
+            ((_, statement),) = self.run(f"SHOW CREATE TABLE {quote_name(table)}")
+        finally:
+            with suppress(pymysql.Error):
+                self.run("SET character_set_results = utf8mb4")
+        return bytes(statement).decode(errors="surrogateescape")
 
     def share_built(self) -> float:
         with self._helper.cursor() as cursor:  # Only MariaDB reports it.

@@ -10,14 +10,19 @@ import psycopg
 import pyarrow as pa
 
 from sqlnorm.databases import postgres_connection, wiki_views
+from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Database, stamped
 from sqlnorm.databases.postgres_catalog import Relation
+from sqlnorm.databases.postgres_staging import Staging
+from sqlnorm.databases.postgres_structure import read_structure
 from sqlnorm.databases.postgres_swap import Swap, require_replaceable
+from sqlnorm.databases.structure import Element
 from sqlnorm.databases.watching import watched
 from sqlnorm.errors import DatabaseError
 from sqlnorm.native import copy_binary
 from sqlnorm.normalize.table import NormalTable
 from sqlnorm.options import Options
+from sqlnorm.sinks import postgres_sequences
 from sqlnorm.sinks.postgres import copy_rows
 from sqlnorm.sinks.postgres_ddl import PostgresTable, fitted, quote_name, quote_text
 from sqlnorm.text import printable
@@ -106,6 +111,21 @@ class Postgres(Database):
     def column_names(self, table: NormalTable) -> list[str]:
         return list(PostgresTable(table).columns.values())
 
+    def structure_of(self, table: str) -> list[Element]:
+        return read_structure(self.connection, self.quoted(table))
+
+    def comparable(self, column: str) -> str:
+        return f'{quote_name(column)}::text COLLATE "C"'
+
+    def explain(self, error: Exception) -> str:
+        """Without the context lines that say where in our own SQL the error arose."""
+        if isinstance(error, psycopg.errors.InsufficientPrivilege) and error.diag.message_primary:
+            return error.diag.message_primary
+        return super().explain(error)
+
+    def _set_search_path(self, path: str) -> None:
+        self.run("SELECT set_config('search_path', %s, true)", [path])
+
     def _take_turn(self) -> None:
         """Loads into one schema share its records and views, so they swap one at a time."""
         self.run("SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema])
@@ -126,25 +146,64 @@ class Postgres(Database):
     def require_loadable(self, table: NormalTable) -> None:
         with self.connection.transaction(force_rollback=True):
             self._create_schema()
-            trial = f"sqlnorm_trial_{self._backend_pid()}"
-            self.run(PostgresTable(table).create(self.quoted(trial)))
-            if (old := self._find(table.name)) and (new := self._find(trial)):
-                require_replaceable(old, new, table.name)
-                self.run(f"ALTER TABLE {self.quoted(trial)} OWNER TO {old.owner}")
+            name = f"sqlnorm_trial_{self._backend_pid()}"
+            trial = Staging(
+                self.connection, self._schema, name, PostgresTable(table, self.options.indexes)
+            )
+            self.run(trial.create())
             if not self.may_keep_records():
                 raise DatabaseError(f"this user may not write {RECORDS} in {self.name}.")
+            if (old := self._find(table.name)) and (new := self._find(trial.name)):
+                require_replaceable(old, new, table.name)
+                for statement in trial.index_builds().values():
+                    self.run(statement)
+                self._rebuild_additions(table, trial)
+                self.run(f"ALTER TABLE {trial.quoted} OWNER TO {old.owner}")
+
+    def _rebuild_additions(self, table: NormalTable, staging: Staging) -> Additions:
+        additions = find_additions(self, table, staging.structure())
+        statements = {element: staging.statement_for(element) for element in additions.to_build}
+        # The user's functions run under the search path that they were written for.
+        self._set_search_path(self.connection.users_search_path)
+        for element, statement in statements.items():
+            label = f"rebuilding {element.label}"
+            with (
+                self.options.progress.stage(label, None, "steps"),
+                additions.building(self, [element]),
+            ):
+                self.run(statement)
+        with self.options.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
+            self.run(f"ANALYZE {staging.quoted}")
+        self._set_search_path("pg_catalog")
+        return additions
 
     def require_appendable(self, table: NormalTable) -> None:
+        target = self.quoted(table.name)
         with self.connection.transaction(force_rollback=True):
-            self.append_rows(table)
+            self.run(postgres_sequences.require_rights(target, self.column_names(table)))
+            self._copy_as_text(table, target)
 
     def append_rows(self, table: NormalTable) -> None:
+        target = self.quoted(table.name)
+        self._copy_as_text(table, target)
+        self.run(postgres_sequences.advance(target, self.column_names(table)))
+
+    def _copy_as_text(self, table: NormalTable, target: str) -> None:
         # As text, so that the server converts to whatever types the user chose. The table's
         # triggers run under the search path that they were written for.
-        self.run("SELECT set_config('search_path', %s, true)", [self.connection.users_search_path])
-        sql = f"COPY {self.quoted(table.name)} ({PostgresTable(table).column_list}) FROM STDIN"
+        self._set_search_path(self.connection.users_search_path)
+        sql = f"COPY {target} ({PostgresTable(table).column_list}) FROM STDIN"
         with self.connection.cursor().copy(sql.encode()) as copy:
             self.pour(table, lambda chunk: memoryview(copy_rows(chunk.printable)), copy.write)
+
+    @contextmanager
+    def temporary_copy(self, table: NormalTable) -> Iterator[str]:
+        name = "pg_temp.sqlnorm_copy"
+        select = f"SELECT {PostgresTable(table).column_list} FROM {self.quoted(table.name)}"
+        with self.connection.transaction(force_rollback=True):
+            self.run(f"CREATE TABLE {name} AS {select} WITH NO DATA")
+            self._copy_as_text(table, name)
+            yield name
 
     @contextmanager
     def binary_copy(self, target: str, options: str = "") -> Iterator[psycopg.Copy]:
@@ -156,43 +215,29 @@ class Postgres(Database):
 
     def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
         ddl = PostgresTable(table, self.options.indexes)
-        staging = fitted(f"sqlnorm_new_{ddl.name}")
-        quoted = self.quoted(staging)
-        final_names: dict[str, str] = {}
-
-        def staged(name: str) -> str:
-            final_names[temporary := fitted(f"{staging}_{len(final_names)}")] = name
-            return temporary
-
+        staging = Staging(self.connection, self._schema, fitted(f"sqlnorm_new_{ddl.name}"), ddl)
         self._create_schema()
         with self.transaction():
             # A second load of this table waits here for the first to end.
             with self.options.progress.stage(f"creating {printable(table.name)}", None, "steps"):
-                self.run(ddl.create(quoted))
-            if ddl.sequence:
-                self.run("; ".join(ddl.create_sequence(quoted, self.quoted(staged(ddl.sequence)))))
-            with self.binary_copy(quoted, ", FREEZE") as copy:
+                self.run(staging.create())
+            with self.binary_copy(staging.quoted, ", FREEZE") as copy:
                 fingerprint = self.pour(table, lambda chunk: _binary(chunk.portable), copy.write)
             self.run(
                 "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
                 "FROM pg_settings WHERE name = 'maintenance_work_mem'",
                 [_INDEX_MEMORY_KB],
             )
-            builds = {f"{ddl.name} key": ddl.add_key(quoted)} if ddl.key else {}
-            builds |= {
-                index.name: index.create(quoted, staged(index.name)) for index in ddl.indexes
-            }
             built = partial(self._built, self._backend_pid())
-            for name, statement in builds.items():
+            for name, statement in staging.index_builds().items():
                 with watched(self.options.progress, f"indexing {printable(name)}", built):
                     self.run(statement)
-            with self.options.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
-                self.run(f"ANALYZE {quoted}")
-            swap = partial(
-                self._swap, staging, final_names, stamped(record, fingerprint), may_replace
+            additions = self._rebuild_additions(table, staging)
+            record = stamped(record, fingerprint)
+            self.with_brief_locks(
+                table.name, partial(self._swap, staging, additions, record, may_replace)
             )
-            self.with_brief_locks(table.name, swap)
-        return ddl.notes
+        return ddl.notes + additions.notes
 
     def _backend_pid(self) -> int:
         """The server process of this transaction. Behind a pooler, the next may have another."""
@@ -215,18 +260,25 @@ class Postgres(Database):
 
         self.when_free(table, attempt)
 
-    def _swap(self, staging: str, names: dict[str, str], record: Record, may_replace: bool) -> None:
-        swap = Swap(self.connection, self._schema, staging, fitted(record.table_name))
-        if swap.old and not may_replace:
-            raise self.exists_error(record.table_name)
+    def _swap(
+        self, staging: Staging, additions: Additions, record: Record, may_replace: bool
+    ) -> None:
+        name = record.table_name
+        swap = Swap(self.connection, self._schema, staging, fitted(name))
+        if swap.old:
+            if not may_replace:
+                raise self.exists_error(name)
+            swap.lock()
+            additions.require_unchanged(self.structure_of(name))
         swap.exchange()
         self.create_records()
         # Only the owner may add columns. Anyone else goes on writing version 1.
         if (records := self._find(RECORDS)) and records.may_alter:
             self.upgrade_records()
-        self.write_record(record)
-        self.define_views(record.table_name)
-        swap.finish(names)
+        self.write_record(record)  # The views are made from it.
+        self.define_views(name)
+        swap.finish()
+        self.write_record(additions.recorded(record, self.structure_of(name)))
 
     def define_views(self, changed: str) -> None:
         relations = dict(self.run(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)]))

@@ -46,7 +46,8 @@ _GRANTS = """
     SELECT g.privilege_type, acl.column_name,
         CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END, g.is_grantable
     FROM (
-        SELECT NULL AS column_name, coalesce(relacl, acldefault('r', relowner)) AS entries
+        SELECT NULL AS column_name, coalesce(relacl, acldefault(
+            CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)) AS entries
         FROM pg_class WHERE oid = %(table)s
         UNION ALL SELECT attname::text, attacl FROM pg_attribute
         WHERE attrelid = %(table)s AND NOT attisdropped

@@ -25,7 +25,7 @@ def column_list(table: Table) -> str:
 
 def create_table(table: NormalTable, name: str, engine: str | None = None) -> str:
     definition = table.definition
-    lines = [_column(column, definition) for column in definition.columns]
+    lines = [column_definition(column, definition) for column in definition.columns]
     if definition.primary_key:
         lines.append(f"PRIMARY KEY {_parts(definition.primary_key)}")
     lines += map(_index, _indexes_needed_at_once(definition))
@@ -70,7 +70,8 @@ def _parts(index: Index) -> str:
     return f"({', '.join(parts)})"
 
 
-def _column(column: Column, table: Table) -> str:
+def column_definition(column: Column, table: Table) -> str:
+    """A column as CREATE TABLE declares it."""
     declared = column.type
     arguments = [str(number) for number in (declared.size, declared.scale) if number is not None]
     arguments += map(quote_value, declared.members)

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from sqlnorm.native.encode import Dialect
 from sqlnorm.normalize.table import Chunk
+from sqlnorm.sinks import postgres_sequences
 from sqlnorm.sinks.base import Sink, separated
 from sqlnorm.sinks.postgres_ddl import PostgresTable, quote_name
 
@@ -39,7 +40,8 @@ class PostgresSink(Sink):
         self.out.write(OPENING.encode())
         copy = f"COPY {name} ({ddl.column_list}) FROM stdin"
         if self.options.data_only:
-            self._write_statements([copy])
+            rights = postgres_sequences.require_rights(name, ddl.columns.values())
+            self._write_statements([rights, copy])
             return
         sequence = ddl.create_sequence(name, quote_name(ddl.sequence)) if ddl.sequence else []
         if self.is_first:
@@ -60,8 +62,11 @@ class PostgresSink(Sink):
     def finish(self) -> None:
         ddl, name = self._ddl, self._name
         self.out.write(b"\\.\n\n")
-        if not self.options.data_only:
-            key = [ddl.add_key(name)] * bool(ddl.key and self.is_first)
-            indexes = [index.create(name, index.name) for index in ddl.indexes]
-            self._write_statements(key + indexes * self.is_last)
+        if self.options.data_only:
+            self._write_statements([postgres_sequences.advance(name, ddl.columns.values())])
+        else:
+            if ddl.key and self.is_first:
+                self._write_statements([ddl.add_key(name)])
+            if self.is_last:
+                self._write_statements([index.create(name, index.name) for index in ddl.indexes])
         self._write_statements([f"ANALYZE {name}", "COMMIT"])
