@@ -91,7 +91,14 @@ class Planner:
         """Ask each wiki's source for its newest runs. Returns the wikis for which that failed."""
         names = sorted(self._wiki_names(), key=lambda name: (self._complete_as_of(name), name))
         choices = {name: self.settings.choice_for(name) for name in names}
-        origins = {name: self.origin_of(choice.source) for name, choice in choices.items()}
+        origins, failures = {}, []
+        for name, choice in choices.items():
+            try:
+                origins[name] = self.origin_of(choice.source)
+            except (SqlnormError, OSError) as error:
+                if choice.source == self.settings.source:
+                    raise
+                failures.append(Failure(name, str(error)))
 
         def ask(name: str) -> _Wiki | Failure:
             origin, choice = origins[name], choices[name]
@@ -103,9 +110,9 @@ class Planner:
             return _Wiki(name, choice, origin, newest, offers)
 
         with closing(Workers(CONNECTIONS)) as workers:
-            answers = list(workers.map(ask, names))
+            answers = list(workers.map(ask, origins))
         self._wikis = [answer for answer in answers if isinstance(answer, _Wiki)]
-        failures = [answer for answer in answers if isinstance(answer, Failure)]
+        failures += [answer for answer in answers if isinstance(answer, Failure)]
         self.report.failures += failures
         for wiki in self._wikis:
             for path, problem in wiki.origin.misdated(wiki.name, wiki.choice.tables).items():

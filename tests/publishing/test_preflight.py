@@ -101,10 +101,12 @@ def test_a_listed_wiki_that_cannot_be_reached_stops_no_other(publish, mirror):
     assert jobs(report) == ["aawiki:page", "aawiki:redirect"]
 
 
-def test_a_section_s_own_source_that_cannot_be_reached_stops_no_other(publish, mirror, tmp_path):
+@pytest.mark.parametrize("kind", ["mirror", "folder"])
+def test_a_section_s_own_source_that_is_away_stops_no_other(publish, mirror, tmp_path, kind):
     dumps = put_dumps(tmp_path / "dumps", "aawiki", "20260101", BOTH)
     mirror.faults["/xxwiki/"] += [(503, {})] * 20
-    report = publish(dumps, f'[wiki.xxwiki]\nfrom = "{mirror.url}"\n{DROP}')
+    source = mirror.url if kind == "mirror" else tmp_path / "not mounted"
+    report = publish(dumps, f'[wiki.xxwiki]\nfrom = "{source}"\n{DROP}')
     assert [failure.subject for failure in report.failures] == ["xxwiki"]
     assert jobs(report) == ["aawiki:page", "aawiki:redirect"]
 
