@@ -135,6 +135,11 @@ class Run:
         return {name: table for name, table in sorted(self.tables.items()) if table.files}
 
     @property
+    def table_files(self) -> list[File]:
+        """The tables' own files, without change sets."""
+        return [file for table in self.done.values() for file in table.files]
+
+    @property
     def files(self) -> list[File]:
         """The data."""
         files = [file for table in self.done.values() for file in table.all_files]

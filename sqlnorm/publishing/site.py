@@ -93,14 +93,13 @@ class Site:
         return [run for _, run in runs if not run.is_retired]
 
     def complete_after(self, wiki: str, date: str) -> list[Run]:
-        """The newer runs in which every job is done and no file is missing."""
-        newer = [run for run in self.runs(wiki) if run.date > date]
-        return [run for run in newer if run.status == "done" and not self.lost(run)]
+        """The newer runs in which every job is done and no table lacks a file."""
+        done = [run for run in self.runs(wiki) if run.date > date and run.status == "done"]
+        return [run for run in done if all(self.has(run, file) for file in run.table_files)]
 
     def damaged(self, run: Run) -> list[File]:
         """The files of the run's tables whose checksum is wrong. This reads them all."""
-        files = [file for table in run.done.values() for file in table.files]
-        return [file for file in files if not file.is_intact_in(self._root / run.folder)]
+        return [file for file in run.table_files if not file.is_intact_in(self._root / run.folder)]
 
     def path_of(self, run: Run, file: File) -> Path:
         return self._root / run.folder / file.name
