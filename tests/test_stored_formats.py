@@ -3,9 +3,12 @@
 import tarfile
 from decimal import Decimal
 
+import pytest
+
 import sqlnorm
+from tests.loading.targets import opened, target_of
 from tests.support.paths import ROOT
-from tests.support.running import converted, rows_in
+from tests.support.running import converted, rows_in, write_sql
 
 STORED = ROOT / "tests/stored"
 
@@ -21,11 +24,29 @@ def test_a_parquet_file_and_a_change_set(tmp_path):
     assert [row[0] for row in rows_in(tmp_path / "new.parquet")] == [4, 8, 9, 30]
 
 
-def test_a_loaded_tables_record(postgres):
+@pytest.mark.parametrize("kind", ["postgres", "mariadb", "duckdb"])
+def test_a_loaded_tables_record_of_version_1(kind, request, tmp_path):
+    target = target_of(kind, request)
+    sqlnorm.load(STORED / "table-1.parquet", into=target.url)
+    target.query("DROP TABLE sqlnorm_tables")
+    script = (STORED / "records-1.sql").read_text()
+    for statement in script.replace("public.", "").replace(" without time zone", "").split(";")[:2]:
+        target.query(statement)
+    sqlnorm.load(write_sql(tmp_path, "CREATE TABLE other (id int);"), into=target.url)
+    sqlnorm.apply(STORED / "changes-1.parquet", into=target.url)
+    assert target.query("SELECT price FROM things WHERE id = 8") == [(Decimal("10000.02"),)]
+
+
+def test_a_loaded_tables_record_of_version_2(postgres):
     postgres.psql(converted(STORED / "table-1.parquet", "postgres"))
-    postgres.query((STORED / "records-1.sql").read_text())
+    postgres.query((STORED / "records-2.sql").read_text())
+    with opened(postgres) as database:
+        assert database.records()[0].loaded_description.table.key == ("id",)
     sqlnorm.apply(STORED / "changes-1.parquet", into=postgres.url)
     assert postgres.query("SELECT price FROM things WHERE id = 8") == [(Decimal("10000.02"),)]
+    postgres.query("CREATE INDEX mine ON things (price)")
+    report = sqlnorm.load(STORED / "table-1.parquet", into=postgres.url, replace=True)
+    assert "kept from the old table: index `mine`" in report.tables[0].notes
 
 
 def test_a_site(tmp_path):

@@ -49,9 +49,11 @@ class Additions:
         ours = [element for element in new if element not in self.theirs]
         return replace(record, structure=structure.to_json(ours))
 
-    def require_unchanged(self, now: Iterable[Element]) -> None:
+    def require_unchanged(self, now: Iterable[Element], ignoring: Sequence[Kind] = ()) -> None:
         """Refuse to drop an old table that was altered after we looked at it."""
-        if self.old is not None and self.old != frozenset(now):
+        if self.old is None:
+            return
+        if any(element.kind not in ignoring for element in self.old.symmetric_difference(now)):
             raise DatabaseError(
                 f"{named(self.table)} was altered while its replacement was being built, so it "
                 "was not replaced. Run the command again."

@@ -175,14 +175,6 @@ class Database(ABC):
         key = self.table_key(table)
         return [record for record in self.records() if self.table_key(record.table_name) == key]
 
-    def stands(self, record: Record) -> bool:
-        """Whether the table has not plainly been dropped or emptied since."""
-        if self.columns_of(record.table_name) is None:
-            return False
-        return not record.row_count or bool(
-            self.run(f"SELECT 1 FROM {self.quoted(record.table_name)} LIMIT 1")
-        )
-
     def create_records(self) -> None:
         if self.columns_of(RECORDS) is None:
             self.run(f"CREATE TABLE {self.quoted(RECORDS)} ({records.definition(self.long_text)})")

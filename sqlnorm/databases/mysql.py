@@ -326,19 +326,38 @@ class Mysql(Database):
     ) -> bool:
         name, renames = quote_name(record.table_name), []
         with self.session.scratch(RECORDS) as (new_records, old_records):
-            if self._facts(record.table_name):
+            if replaces := bool(self._facts(record.table_name)):
                 if not may_replace:
                     raise self.exists_error(record.table_name)
                 self._require_replaceable(record.table_name)
                 additions.require_unchanged(self.structure_of(record.table_name))
-                renames.append(f"{name} TO {retired}")
+                renames.append((name, retired))
             if self._facts(RECORDS):
                 self.run(f"CREATE TABLE {new_records} LIKE {RECORDS}")
                 self.run(f"INSERT INTO {new_records} SELECT * FROM {RECORDS}")
                 self.upgrade_records(new_records)
-                renames.append(f"{RECORDS} TO {old_records}")
+                renames.append((RECORDS, old_records))
             else:
                 self._create_records_as(new_records)
             self.write_record(record, new_records)
-            renames += [f"{staging} TO {name}", f"{new_records} TO {RECORDS}"]
-            return self.session.run_unless_locked(f"RENAME TABLE {', '.join(renames)}")
+            renames += [(staging, name), (new_records, RECORDS)]
+            if not self.session.run_unless_locked(_rename(renames)):
+                return False
+            if replaces:
+                self._undo_if_altered(retired, additions, renames)
+            return True
+
+    def _undo_if_altered(
+        self, retired: str, additions: Additions, renames: list[tuple[str, str]]
+    ) -> None:
+        """The lock that RENAME waited for may have been that of the user's ALTER TABLE."""
+        try:
+            # RENAME itself changes the names that the server gave to constraints.
+            additions.require_unchanged(self.structure_of(retired), (Kind.FOREIGN_KEY, Kind.CHECK))
+        except DatabaseError:
+            self.run(_rename([(new, old) for old, new in reversed(renames)]))
+            raise
+
+
+def _rename(renames: Iterable[tuple[str, str]]) -> str:
+    return f"RENAME TABLE {', '.join(f'{old} TO {new}' for old, new in renames)}"

@@ -3,6 +3,7 @@
 import pytest
 
 import sqlnorm
+from sqlnorm.databases.mysql_session import Session
 from tests.loading.dumps import bodies
 from tests.loading.targets import as_version_1, target_of, unread
 from tests.support import programs
@@ -235,6 +236,21 @@ def test_a_column_added_during_the_load_is_not_lost(stage, kind, request, tmp_pa
     with pytest.raises(sqlnorm.DatabaseError, match=r"`mine`|was altered"):
         load(target, tmp_path, NEW, progress=progress)
     assert target.query("SELECT body, mine FROM notes") == [("old", None)]
+
+
+def test_a_column_added_just_before_the_rename_is_not_lost(mariadb, tmp_path, monkeypatch):
+    load(mariadb, tmp_path, OLD)
+    rename = Session.run_unless_locked
+
+    def alter_and_rename(session, sql):
+        mariadb.query("ALTER TABLE notes ADD COLUMN mine int")
+        return rename(session, sql)
+
+    monkeypatch.setattr(Session, "run_unless_locked", alter_and_rename)
+    with pytest.raises(sqlnorm.DatabaseError, match="was altered"):
+        load(mariadb, tmp_path, NEW)
+    assert mariadb.query("SELECT body, mine FROM notes") == [("old", None)]
+    assert mariadb.query("SELECT row_count FROM sqlnorm_tables") == [(1,)]
 
 
 def test_the_users_identity_is_refused_in_postgres(postgres, tmp_path):
