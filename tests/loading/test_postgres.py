@@ -46,6 +46,7 @@ def test_the_table_equals_the_scripts(dump, postgres, postgres_server, tmp_path)
         report = sqlnorm.load(dump, into=postgres.url, replace=True)
         for sql in SHAPE:
             assert postgres.query(sql) == by_script.query(sql)
+        postgres.query("UPDATE sqlnorm_tables SET checksum = NULL")  # So that it is not skipped.
     for table in report.tables:
         assert oracle.postgres_rows(postgres, table.name) == oracle.postgres_rows(
             by_script, table.name
