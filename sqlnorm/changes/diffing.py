@@ -39,8 +39,9 @@ def _refuse_early(job: Job, old: Source, new: Source, ignore_columns: Sequence[s
         if all(is_all_of(source, peek) for source, peek in peeks):
             tables = [only_table(source, peek) for source, peek in peeks]
             _ignored(ignore_columns, tables[1])
-            # A peek that stopped at the rows has not seen a key that is added after them.
-            if all(table.plan.sort_key for table in tables):
+            # A peek that stopped at the rows has not seen a key that is added after them,
+            # nor whether a dead column holds data.
+            if all(table.plan.sort_key and not table.plan.depends_on_rows for table in tables):
                 require_comparable(*tables)
 
 

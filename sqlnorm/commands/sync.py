@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache, partial
+from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -195,7 +196,9 @@ class _Syncer:
             if table in run.tables:
                 with Job(self._database.options) as job:
                     outline = job.outline(self._download(run, table))
-                yield from (found.description for found in outline.tables if found.name == table)
+                for found in outline.tables:
+                    if found.name == table:
+                        yield from _outcomes(found.plan)
 
     def _added_columns(self, description: Description) -> list[str]:
         ours = self._database.column_names(NormalTable.empty(Plan.of(description), ""))
@@ -251,6 +254,13 @@ class _Syncer:
             f"lose the columns that you added {listed(added)}, so it was left alone. "
             "Copy those columns to another table, and drop them from this one."
         )
+
+
+def _outcomes(plan: Plan) -> Iterator[Description]:
+    """Each description that a plan may lead to, as its dead columns go or stay."""
+    for count in range(len(plan.undecided) + 1):
+        for dropped in combinations(plan.undecided, count):
+            yield dataclasses.replace(plan.description, table=plan.table.without(dropped))
 
 
 def _is_of(run: RemoteRun, record: Record) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 import sqlnorm
 from tests.loading.dumps import notes
+from tests.support.paths import FIXTURES
 from tests.support.running import cli, converted, write_sql
 from tests.support.samples import EVERY_TYPE
 
@@ -144,3 +145,10 @@ def test_onto_another_base_writes_nothing(pair, tmp_path):
         with pytest.raises(sqlnorm.DumpError, match=message):
             sqlnorm.apply(tmp_path / "changes.parquet", onto=base, output=tmp_path / "t.csv")
     assert not (tmp_path / "t.csv").exists()
+
+
+def test_a_dump_with_a_dead_column_compares_with_its_parquet_file(tmp_path):
+    dump, parquet = FIXTURES / "examplewiki-20150601-page.sql.gz", tmp_path / "page.parquet"
+    sqlnorm.convert(dump, output=parquet)
+    report = sqlnorm.diff(parquet, dump)
+    assert report.rows and (report.inserted, report.updated, report.deleted) == (0, 0, 0)

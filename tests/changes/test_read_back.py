@@ -10,7 +10,7 @@ import sqlnorm
 from sqlnorm import databases
 from sqlnorm.databases import read_back
 from sqlnorm.options import Options
-from sqlnorm.portable import METADATA_KEY, Description
+from sqlnorm.sources.parquet import header_of
 from tests.changes.test_apply import Route, random_pair
 from tests.support.paths import FIXTURES
 from tests.support.running import write_sql
@@ -45,8 +45,7 @@ def load(route, tmp_path):
         path = write_sql(tmp_path, dump) if isinstance(dump, str | bytes) else dump
         sqlnorm.load(path, into=route.into, **options)
         sqlnorm.convert(path, output=(parquet := tmp_path / "t.parquet"), **options)
-        text = pq.read_metadata(parquet).metadata[METADATA_KEY]
-        return Description.from_json(text, ""), pq.read_table(parquet)
+        return header_of(parquet).description, pq.read_table(parquet)
 
     return load
 

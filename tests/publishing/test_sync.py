@@ -302,6 +302,18 @@ def test_sync_keeps_the_values_of_added_columns(change_set, version, site, targe
     assert sqlnorm.sync("xxwiki", into=into, mirror=site.url).skipped == ["redirect"]
 
 
+def test_a_full_load_keeps_the_users_index(site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    query("CREATE INDEX mine ON redirect (rd_namespace)")
+    site.add(1)
+    next(site.root.glob("xxwiki/2*/*changes*")).unlink()
+    assert len(sqlnorm.sync("xxwiki", into=into, mirror=site.url).tables) == 1
+    query("DROP INDEX mine ON redirect" if "mysql:" in into else "DROP INDEX mine")
+    assert titles(query) == ROWS[1]
+
+
 def test_sync_refuses_a_full_load_that_would_lose_a_column(site, target):
     into, query = target
     site.add(0)
@@ -384,3 +396,13 @@ def test_a_failure_after_the_commit_causes_no_reload(site, mariadb, mariadb_serv
 def test_sync_refuses_options_that_change_sets_would_ignore(option, tmp_path):
     with pytest.raises(sqlnorm.UsageError, match="no effect on sync"):
         sqlnorm.sync("xxwiki", into=tmp_path / "wiki.duckdb", **option)
+
+
+def test_a_record_of_version_1_is_verified_with_a_dump_that_has_a_dead_column(mirror, target):
+    into, query = target
+    dumps = {"page": fixture_dump("page", "20150601")}
+    namespaces = gzip.compress(b'{"query": {"namespaces": {}}}')
+    add_run(mirror.root, "examplewiki", "20150601", dumps, namespaces=namespaces)
+    sqlnorm.sync("examplewiki", "page", into=into, mirror=mirror.url)
+    as_version_1(query)
+    assert sqlnorm.sync("examplewiki", "page", into=into, mirror=mirror.url).skipped == ["page"]
