@@ -10,6 +10,7 @@ from sqlnorm.native.encode import Dialect
 from sqlnorm.normalize.table import Chunk
 from sqlnorm.sinks import mysql_ddl
 from sqlnorm.sinks.base import Sink, separated
+from sqlnorm.sources.ending import INCOMPLETE_COMMENT
 
 STATEMENT_BYTES = 1_000_000  # Under the smallest default of max_allowed_packet.
 
@@ -26,7 +27,6 @@ SET @OLD_SQL_MODE=@@SQL_MODE, SQL_MODE='{sql_mode}';
 _ENDING = """
 SET SQL_MODE=@OLD_SQL_MODE;
 SET TIME_ZONE=@OLD_TIME_ZONE;
--- Dump completed
 """
 
 
@@ -89,3 +89,6 @@ class MysqlSink(Sink):
         if indexes and self.is_last and self.options.indexes and not self.options.data_only:
             self.out.write(f"\n{indexes};\n".encode())
         self.out.write(_ENDING.encode())
+        if self.part:
+            self.out.write(self.part.to_comment())
+        self.out.write(b"-- Dump completed\n" if self.table.is_complete else INCOMPLETE_COMMENT)

@@ -72,6 +72,7 @@ class DumpReader:
         self._sqlite = SqliteGuard()
         self._place = ""
         self._has_byte_order_mark = False
+        self.ending = Ending()  # Of the script that was read last.
 
     def read(self, script: Script, database: str | None = None) -> Iterator[Rows]:
         head = script.peek(HEAD_BYTES)
@@ -82,7 +83,7 @@ class DumpReader:
         self._catalog.session = Session(crlf=head.partition(b"\n")[0].endswith(b"\r"))
         self._catalog.database = database
         self._targets.clear()
-        ending = Ending()
+        ending = self.ending = Ending()
         try:
             yield from self._statements(script, ending)
             missing = "its compressed data stops early" if script.was_cut else ending.missing

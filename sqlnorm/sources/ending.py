@@ -6,7 +6,11 @@ trailer shows that rows are missing.
 
 import re
 
+from sqlnorm.sources.part_links import PartLink
 from sqlnorm.text import excerpt
+
+# The last line of our own script, if its table was read with --allow-incomplete.
+INCOMPLETE_COMMENT = b"-- Incomplete: sqlnorm made this from a source that was cut short.\n"
 
 # Dumpers before version 10 (MySQL 4.0) wrote no ending.
 _HEADER = re.compile(rb"-- (?:MySQL|MariaDB) dump [1-9]\d[.-]|-- Dump created by MySQL pump")
@@ -33,6 +37,8 @@ class Ending:
         self._restarted = False
         self._has_table_set = False
         self._failure: bytes | None = None
+        self._is_of_cut_source = False
+        self.part: PartLink | None = None  # If the script is one of the parts that we write.
 
     def see_comment(self, line: bytes) -> None:
         if _HEADER.match(line):
@@ -42,6 +48,10 @@ class Ending:
             self._close()
         elif _FAILURE.match(line):
             self._failure = self._failure or line[3:].strip()
+        elif line.strip() == INCOMPLETE_COMMENT.strip():
+            self._is_of_cut_source = True
+        elif part := PartLink.from_comment(line):
+            self.part = part
 
     def see_statement(self, statement: bytes) -> None:
         if _OPENING_SET.match(statement):
@@ -71,6 +81,8 @@ class Ending:
     def missing(self) -> str | None:
         if self._failure:
             return f'the tool that wrote it reports "{excerpt(self._failure, 120)}"'
+        if self._is_of_cut_source:
+            return "it was made from a source that was cut short"
         if self._restarted:
             return "a second dump begins in it before the first has ended"
         if self._header_open:

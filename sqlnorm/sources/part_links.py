@@ -1,12 +1,15 @@
 """How the parts of a table prove that they belong together, and in which order."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from sqlnorm.errors import DumpError
-from sqlnorm.sources.files import name_of
+from sqlnorm.text import printable
+
+_COMMENT = re.compile(rb"-- sqlnorm part (\d{1,9})( \(last\))?, checksums (\w+) to (\w+)\s*")
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,24 @@ class PartLink:
     before: str  # A checksum of all the rows in earlier parts.
     after: str  # The same, with this part's rows.
 
+    def to_comment(self) -> bytes:
+        """The link as a line of a MySQL script."""
+        place = f"{self.number} (last)" if self.is_last else self.number
+        return f"-- sqlnorm part {place}, checksums {self.before} to {self.after}\n".encode()
+
+    @classmethod
+    def from_comment(cls, line: bytes) -> "PartLink | None":
+        """The link in a comment line, if it holds one."""
+        if not (found := _COMMENT.fullmatch(line)):
+            return None
+        return cls(int(found[1]), bool(found[2]), found[3].decode(), found[4].decode())
+
 
 def mixed_parts(first: Path, second: Path) -> DumpError:
     """The error for two files that are named as parts of one table, and are not."""
     return DumpError(
-        f"{name_of(first)} and {name_of(second)} are not parts of the same conversion. "
-        "Download or convert all parts of the table again."
+        f"{printable(str(first))} and {printable(str(second))} are not parts of the same "
+        "conversion. Download or convert all parts of the table again."
     )
 
 
@@ -35,6 +50,6 @@ def require_linked(paths: Sequence[Path], links: Sequence[PartLink | None]) -> N
     for number, (path, link) in enumerate(zip(paths, links, strict=True), 1):
         if link and (link.number, link.is_last) != (number, number == len(paths)):
             raise DumpError(
-                f"{name_of(path)} has been renamed: it is not part {number} of {len(paths)}. "
-                "Download or convert all parts of the table again."
+                f"{printable(str(path))} has been renamed: it is not part {number} of "
+                f"{len(paths)}. Download or convert all parts of the table again."
             )

@@ -7,6 +7,7 @@ from sqlnorm.errors import IncompleteDump
 from sqlnorm.sources.base import Contents, Request, Rows, Source
 from sqlnorm.sources.dump import DumpReader
 from sqlnorm.sources.files import DumpFile, name_of, read_file
+from sqlnorm.sources.part_links import require_linked
 from sqlnorm.sources.part_names import PartName, part_path
 
 
@@ -19,8 +20,14 @@ class DumpParts(Source):
 
     def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]:
         reader = DumpReader(self, request, contents)
+        links = []
         for path in self.paths:
             yield from read_file(reader, path, request)
+            links.append(reader.ending.part)
+        # The link is at a part's end, which a peek or a cut leaves out. 0.1.0 wrote none.
+        saw_every_end = not request.peek and contents.complete is not False
+        if all(links) or (any(links) and saw_every_end):
+            require_linked(self.paths, links)
         yield from reader.finish()
 
 
