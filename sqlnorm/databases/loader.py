@@ -155,7 +155,12 @@ class Loader:
         """The table must have no rows."""
         database = self._database
         columns = database.columns_of(table.name)
-        self._checked.add(table.name)
+        if (
+            table.plan.undecided
+        ):  # Dead columns are checked once the rows have shown that they stay.
+            table = replace(table, plan=table.plan.without_undecided())
+        else:
+            self._checked.add(table.name)
         if not self._options.data_only:
             if columns is not None and not self._may_replace:
                 raise database.exists_error(table.name)

@@ -89,8 +89,11 @@ class TableTask(Task):
     def _convert(self, options: Options) -> Table:
         source = self.open_source()
         if self.privacy.dropped:
-            with Job(options) as job:
+            with Job(options, near=self.staging) as job:
                 plan = self._only(job.peek(source).tables, source).plan
+                if plan.undecided:  # Naming a dead column in `columns` would keep it.
+                    with job.read(source, Needs(portable=False)) as read:
+                        plan = self._only(read.tables, source).plan
             options = replace(options, columns=self.privacy.columns_to_publish(plan))
         needs = Needs(exact=any(target.format.is_exact for target in self.targets))
         with (
