@@ -42,12 +42,6 @@ def _plain_type(declared: ColumnType) -> pa.DataType:
     return {Family.FLOAT: pa.float64(), Family.BYTES: pa.binary()}.get(declared.family, pa.string())
 
 
-def holds_mediawiki_time(column: Column) -> bool:
-    # An expiry may say "infinity".
-    is_expiry = column.name.lower().endswith("_expiry")
-    return column.type.is_string and column.type.size == 14 and not is_expiry
-
-
 @dataclass(frozen=True)
 class Description:
     """All that is needed, beside the portable rows, to write a table in any format."""

@@ -128,7 +128,8 @@ class Loader:
         found = self._job.peek(source).tables
         if not tables <= {table.name for table in found}:
             found = self._job.peek(source, to_the_end=True).tables
-        return {table.name: table.description for table in found}
+        # sqlnorm 0.1.0 dropped every dead column.
+        return {t.name: replace(t, plan=t.plan.without_undecided()).description for t in found}
 
     def is_finished(self, source: Source) -> bool:
         """Whether every wanted table of a source is in the database already."""

@@ -54,7 +54,7 @@ def test_pandas_keeps_words_and_large_integers(tmp_path):
     )
     assert (
         sqlnorm.query("SELECT page_lang::int AS n FROM page", PAGE).to_pandas()["n"].dtype
-        == "Int32"
+        == "Int64"
     )
 
 

@@ -18,6 +18,7 @@ from tests.support.compression import plain_bytes
 from tests.support.running import COMMAND, cli, write_sql
 
 ROWS = 1500
+OPEN_PIPE = "-"  # As a last source, it keeps the command from finishing before it is stopped.
 SLOWLY = ["--to", "csv", "--level", "9", "--threads", "1"]
 
 
@@ -66,7 +67,7 @@ def ending_of(process):
 
 @pytest.mark.parametrize("names", ["SIGINT", "SIGTERM", "SIGHUP", "SIGINT SIGTERM SIGINT"])
 def test_signals_while_writing(names, start, dump, tmp_path):
-    process = start(dump, "-o", "new/folder", *SLOWLY)
+    process = start(dump, OPEN_PIPE, "-o", "new/folder", *SLOWLY)
     wait_until_writing(process, tmp_path)
     for name in names.split():
         process.send_signal(getattr(signal, name))
@@ -103,7 +104,7 @@ def test_an_interrupt_that_a_library_swallows_comes_again():
 
 def test_the_same_command_works_after_kill_9(start, dump, tmp_path):
     arguments = [dump, "--memory", "100K", *SLOWLY]
-    process = start(*arguments)
+    process = start(*arguments, OPEN_PIPE)
     wait_until_writing(process, tmp_path)
     process.kill()
     process.wait()
