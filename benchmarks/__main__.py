@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import chart, files, servers
 from benchmarks.measuring import Bench
-from tests.support.paths import ROOT
+from harness.paths import ROOT
 
 SUITES = {
     suite.__name__: suite

@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.agreement import count_lost_lines, require_same_rows
 from benchmarks.measuring import Bench, Side, rival, sqlnorm
-from tests.support import programs
-from tests.support.paths import FIXTURES
+from harness import programs
+from harness.paths import FIXTURES
 
 LINKS = ("pagelinks-2024", 20_000_000)
 TITLED_LINKS = ("pagelinks-2015", 10_000_000)

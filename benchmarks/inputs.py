@@ -9,7 +9,7 @@ import sqlnorm
 from benchmarks.generate import write_dump
 from benchmarks.synthetic.noise import Numbers
 from benchmarks.synthetic.shapes import SHAPES, Pagelinks2024, Shape
-from tests.support.paths import SHARED
+from harness.paths import SHARED
 
 KEYS = {
     "pagelinks-2024": "pl_from, pl_target_id",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.support.paths import ROOT
+from harness.paths import ROOT
 
 Command = Sequence[str | Path]
 

@@ -29,11 +29,12 @@ def our_xz(source: str, out: str, threads: str, level: str = "") -> None:
     """sqlnorm's compressor alone, on a file that is ready."""
     from pathlib import Path
 
-    from sqlnorm.sinks.compression import Compressor
-    from sqlnorm.workers import Workers
+    from sqlnorm.formats import XZ
+    from sqlnorm.runtime.compression import Compressor
+    from sqlnorm.runtime.workers import Workers
 
     with Path(source).open("rb") as plain, Path(out).open("wb") as packed:
-        compressor = Compressor(packed, "xz", int(level) if level else None, Workers(int(threads)))
+        compressor = Compressor(packed, XZ, int(level) if level else None, Workers(int(threads)))
         while block := plain.read(1 << 20):
             compressor.write(block)
         compressor.finish()

@@ -8,8 +8,8 @@ import sqlnorm as library
 from benchmarks import inputs
 from benchmarks.files import LINKS, converting
 from benchmarks.measuring import Bench, Command, Side, sqlnorm
-from tests.support.databases import HOST, USER, PostgresDatabase
-from tests.support.servers import MariaDBServer, PostgresServer
+from harness.databases import HOST, USER, PostgresDatabase
+from harness.servers import MariaDBServer, PostgresServer
 
 # What `sqlnorm load` asks for. Both sides get it.
 INDEX_MEMORY = "SET maintenance_work_mem = '512MB'"

@@ -1,10 +1,12 @@
 """Turn MySQL dumps, above all Wikimedia's, into checked, key-sorted, portable data."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from sqlnorm import progress
 from sqlnorm.errors import (
     DatabaseError,
+    DownloadError,
     DumpError,
     IncompleteDump,
     OutputError,
@@ -12,26 +14,13 @@ from sqlnorm.errors import (
     SqlnormError,
     UsageError,
 )
-from sqlnorm.text import original_bytes
-
-if TYPE_CHECKING:
-    from sqlnorm.commands.apply import apply
-    from sqlnorm.commands.cache import cache
-    from sqlnorm.commands.check import check
-    from sqlnorm.commands.convert import convert
-    from sqlnorm.commands.diff import diff
-    from sqlnorm.commands.fetch import fetch
-    from sqlnorm.commands.load import load
-    from sqlnorm.commands.publish import publish
-    from sqlnorm.commands.query import query
-    from sqlnorm.commands.read import read
-    from sqlnorm.commands.sync import sync
-    from sqlnorm.commands.verify import verify
+from sqlnorm.model.portable_text import original_bytes
 
 __version__ = "0.1.0"
 
 __all__ = [
     "DatabaseError",
+    "DownloadError",
     "DumpError",
     "IncompleteDump",
     "OutputError",
@@ -46,6 +35,7 @@ __all__ = [
     "fetch",
     "load",
     "original_bytes",
+    "progress",
     "publish",
     "query",
     "read",
@@ -53,9 +43,26 @@ __all__ = [
     "verify",
 ]
 
+if TYPE_CHECKING:
+    from sqlnorm.commands.apply import apply
+    from sqlnorm.commands.cache import cache
+    from sqlnorm.commands.check import check
+    from sqlnorm.commands.convert import convert
+    from sqlnorm.commands.diff import diff
+    from sqlnorm.commands.fetch import fetch
+    from sqlnorm.commands.load import load
+    from sqlnorm.commands.publish import publish
+    from sqlnorm.commands.query import query
+    from sqlnorm.commands.read import read
+    from sqlnorm.commands.sync import sync
+    from sqlnorm.commands.verify import verify
+else:
 
-def __getattr__(name: str) -> Any:
-    # The commands load Arrow and more, so each is imported when it is first used.
-    if name in __all__:
-        return getattr(import_module(f"{__name__}.commands.{name}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        # The commands import Arrow and more, so each is imported when it is first used.
+        if name in __all__:
+            return getattr(import_module(f"{__name__}.commands.{name}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

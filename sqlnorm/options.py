@@ -1,25 +1,33 @@
-"""The options that mean the same in every command."""
+"""The options that several commands share, in groups. docs/commands.md describes each option.
+
+A public function spells out its keywords and builds the groups that it needs. The code below it
+takes only the groups that it uses.
+"""
 
 import hashlib
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 from sqlnorm.errors import UsageError
-from sqlnorm.progress import Progress
 
-Location = str | PathLike[str]
+Location = str | PathLike[str]  # A path or an address.
+Names = str | Sequence[str]  # One name, or several.
+Size = int | str  # A number of bytes, or text such as "500M".
+ExtraColumns = Literal["keep", "drop"]
 
-SMALLEST_MEMORY = 1 << 10
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", re.IGNORECASE)
+_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+_SMALLEST_SIZE = 1 << 10  # Anything less is surely a number whose unit was forgotten.
 
 
-def parse_size(size: int | str) -> int:
-    """
+def parse_size(size: Size) -> int:
+    """A size in bytes.
+
     >>> parse_size("1.5K")
     1536
     """
@@ -28,74 +36,109 @@ def parse_size(size: int | str) -> int:
     found = _SIZE.fullmatch(size.strip())
     if not found:
         raise UsageError(f"{size!r} is not a size. Write it like 500M or 2G.")
-    return int(float(found[1]) * 1024 ** " kmgt".index(found[2].lower() or " "))
+    return int(float(found[1]) * _UNITS[found[2].lower()])
 
 
-def as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def parse_size_option(option: str, size: Size) -> int:
+    """The value of an option such as --memory, in bytes."""
+    if (count := parse_size(size)) < _SMALLEST_SIZE:
+        raise UsageError(f"{option} {size} is too small. Add a unit, as in 500M.")
+    return count
 
 
-def comma_list(names: str | Sequence[str]) -> list[str]:
+def as_tuple(names: Names) -> tuple[str, ...]:
+    """One name or several, as a tuple."""
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def split_commas(names: Names) -> tuple[str, ...]:
+    """Names that may also be given as lists with commas, as a tuple.
+
+    >>> split_commas(["a, b", "c"])
+    ('a', 'b', 'c')
     """
-    >>> comma_list(["a, b", "c"])
-    ['a', 'b', 'c']
-    """
-    return [name.strip() for group in as_list(names) for name in group.split(",") if name.strip()]
+    pieces = (piece.strip() for group in as_tuple(names) for piece in group.split(","))
+    return tuple(piece for piece in pieces if piece)
 
 
 @dataclass(frozen=True)
-class Options:
-    """Each library call takes these as keyword arguments. docs/commands.md describes them."""
+class Selection:
+    """Which tables, columns and rows of the sources to take. By default, all of them."""
 
-    table: str | Sequence[str] = ()
+    tables: tuple[str, ...] = ()  # Each is NAME or DATABASE.NAME.
+    columns: tuple[str, ...] = ()
+    where: str | None = None
+    allow_incomplete: bool = False
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How tables are normalized: the reference, the column types, the key and the row order."""
+
     release: str | None = None
     schema: Location | None = None
     reference: bool = True
-    extra_columns: Literal["keep", "drop"] | None = None
-    text: str | Sequence[str] = ()
-    columns: str | Sequence[str] = ()
-    where: str | None = None
-    key: str | Sequence[str] = ()
+    extra_columns: ExtraColumns | None = None
+    text: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
     sort: bool = True
-    indexes: bool = True
-    data_only: bool = False
-    allow_incomplete: bool = False
-    memory: int | str | None = None
-    temp_dir: Location | None = None
-    threads: int | None = None
-    mirror: str | None = None
-    progress: Progress = field(default_factory=Progress)
-
-    def signature(self, **more: object) -> str:
-        """The options that bear on a table's content and definition, as JSON."""
-        schema = self.schema and hashlib.sha1(Path(self.schema).read_bytes()).hexdigest()
-        chosen = {
-            "release": self.release,
-            "schema": schema,
-            "no_reference": not self.reference,
-            "extra_columns": self.extra_columns,
-            "text": sorted(as_list(self.text)),
-            "columns": comma_list(self.columns),
-            "where": self.where,
-            "key": comma_list(self.key),
-            "no_sort": not self.sort,
-            "no_indexes": not self.indexes,
-            "data_only": self.data_only,
-            "allow_incomplete": self.allow_incomplete,
-        }
-        return json.dumps({name: value for name, value in (chosen | more).items() if value})
 
     def __post_init__(self) -> None:
         if self.release and self.schema:
-            raise UsageError("--release and --schema both choose the reference. Pass one.")
+            raise UsageError("--release and --schema both choose the reference. Pass only one.")
         if not self.reference and (self.release or self.schema):
-            other = "--release" if self.release else "--schema"
-            raise UsageError(
-                f"{other} chooses a reference, and --no-reference uses none. Pass one."
-            )
+            raise UsageError("--no-reference cannot be combined with --release or --schema.")
         if self.extra_columns not in (None, "keep", "drop"):
-            raise UsageError("--extra-columns takes keep or drop.")
+            raise UsageError("--extra-columns must be keep or drop.")
+
+
+@dataclass(frozen=True)
+class DdlOptions:
+    """What a script or a load creates beside the rows."""
+
+    indexes: bool = True
+    data_only: bool = False
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a command may use of the machine. None leaves the choice to sqlnorm."""
+
+    memory: Size | None = None
+    temp_dir: Location | None = None
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.memory is not None:
+            parse_size_option("--memory", self.memory)
+        if self.temp_dir and not Path(self.temp_dir).is_dir():
+            raise UsageError(f"--temp-dir {self.temp_dir} is not a folder.")
         if self.threads is not None and self.threads < 1:
             raise UsageError("--threads must be 1 or more.")
-        if self.memory is not None and parse_size(self.memory) < SMALLEST_MEMORY:
-            raise UsageError(f"--memory {self.memory} is too little. Give a unit, as in 500M.")
+
+
+def options_signature(
+    selection: Selection, shape: Shape, ddl: DdlOptions, engine: str | None = None
+) -> str:
+    """The options that affect a table's content or definition, as JSON. Defaults are left out.
+
+    `sqlnorm_tables` stores this text and later loads compare it, so its keys and their order must
+    not change.
+    """
+    schema = hashlib.sha1(Path(shape.schema).read_bytes()).hexdigest() if shape.schema else None
+    options = {
+        "release": shape.release,
+        "schema": schema,
+        "no_reference": not shape.reference,
+        "extra_columns": shape.extra_columns,
+        "text": sorted(shape.text),
+        "columns": selection.columns,
+        "where": selection.where,
+        "key": shape.key,
+        "no_sort": not shape.sort,
+        "no_indexes": not ddl.indexes,
+        "data_only": ddl.data_only,
+        "allow_incomplete": selection.allow_incomplete,
+        "engine": engine,
+    }
+    return json.dumps({name: value for name, value in options.items() if value})

@@ -1,17 +1,19 @@
-"""How long work says where it is. This base shows nothing; the command line draws bars."""
+"""How long-running work reports its progress."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-Advance = Callable[[int], None]
+Advance = Callable[[int], None]  # Adds an amount to the work that is done.
 Unit = Literal["bytes", "rows", "steps"]
 
 
 class Progress:
-    is_shown = False
+    """Receives progress reports. This class shows nothing; a subclass can draw bars."""
+
+    is_shown = False  # If True, sqlnorm also asks database servers how far they have got.
 
     @contextmanager
     def stage(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
-        """Yield a function that adds to the amount done. Any thread may call it."""
+        """Begin a stage of the work, and yield the function that advances it, on any thread."""
         yield lambda amount: None

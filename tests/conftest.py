@@ -7,10 +7,12 @@ from typing import TypeVar
 
 import pytest
 
-from tests.support.databases import MariaDBDatabase, PostgresDatabase
-from tests.support.paths import SHARED
-from tests.support.programs import MissingProgramError
-from tests.support.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server
+from harness.databases import MariaDBDatabase, PostgresDatabase
+from harness.paths import SHARED
+from harness.programs import MissingProgramError
+from harness.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server
+
+pytest_plugins = ["tests.support.engines", "tests.support.mirrors"]
 
 AnyServer = TypeVar("AnyServer", bound=Server)
 

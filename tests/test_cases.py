@@ -6,8 +6,8 @@ import re
 import pytest
 
 import sqlnorm
+from harness.paths import SHARED, shared_files
 from tests.support import oracle
-from tests.support.paths import SHARED, shared_files
 from tests.support.running import cli
 
 EXPECTED = {}

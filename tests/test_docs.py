@@ -5,15 +5,14 @@ import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import sqlnorm
-from sqlnorm import options, text
-from sqlnorm.cli.commands import sqlnorm_command
-from sqlnorm.download import names
-from tests.support.paths import FIXTURES, ROOT
+from harness.paths import FIXTURES, ROOT
+from sqlnorm.cli.group import sqlnorm_command
 from tests.support.running import cli
 from tools import commands_page
 
@@ -68,7 +67,10 @@ def test_the_readme_shows_real_output(folder):
 
 def test_python_examples(folder):
     results = [doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)]
-    results += map(doctest.testmod, (options, text, names))
+    for path in (ROOT / "sqlnorm").rglob("*.py"):
+        if ">>> " in path.read_text():
+            name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+            results.append(doctest.testmod(import_module(name)))
     assert all(result.attempted and not result.failed for result in results)
 
 

@@ -3,7 +3,7 @@
 import ast
 import graphlib
 
-from tests.support.paths import ROOT
+from harness.paths import ROOT
 
 # From the top down. None stands for the modules that are in no package.
 LAYERS = [
@@ -13,12 +13,15 @@ LAYERS = [
     "querying",
     "databases",
     "changes",
-    "download",
     "wiki",
     "sinks",
     "normalize",
     "schema",
     "sources",
+    "mirror",
+    "dialects",
+    "runtime",
+    "model",
     None,
     "native",
 ]

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from harness.databases import MariaDBDatabase, PostgresDatabase
 from tests.support import oracle
-from tests.support.databases import MariaDBDatabase, PostgresDatabase
 
 # MySQL type, literal, portable spelling
 VALUES = [

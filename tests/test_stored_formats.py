@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 
 import sqlnorm
-from tests.loading.targets import opened, target_of
-from tests.support.paths import ROOT
+from harness.paths import ROOT
+from tests.databases.targets import opened, target_of
 from tests.support.running import converted, rows_in, write_sql
 
 STORED = ROOT / "tests/stored"

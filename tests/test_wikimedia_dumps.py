@@ -3,8 +3,8 @@
 import pytest
 
 import sqlnorm
+from harness.paths import FIXTURES, WIKIMEDIA_DUMPS
 from tests.support import oracle
-from tests.support.paths import FIXTURES, WIKIMEDIA_DUMPS
 from tests.support.running import assert_every_output_holds, checked, cli, converted, tables_in
 
 DUMPS = [*sorted(FIXTURES.glob("*.sql.gz")), *WIKIMEDIA_DUMPS]

@@ -2,7 +2,7 @@
 
 import click
 
-from sqlnorm.cli.commands import sqlnorm_command
+from sqlnorm.cli.group import sqlnorm_command
 
 OPENING = """\
 # Commands

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from sqlnorm.changes.header import DELETE, INSERT, METADATA_KEY, UPDATE, Header, NotExact
 from sqlnorm.errors import BadValue, DumpError, UsageError
+from sqlnorm.messages import name_of, named, printable
 from sqlnorm.progress import Progress
-from sqlnorm.sources.files import name_of
-from sqlnorm.sources.parquet import metadata_of, row_groups
-from sqlnorm.sources.portable_rows import exact_batch, exact_values
-from sqlnorm.text import named, printable
+from sqlnorm.reports import Applied
+from sqlnorm.sources.own.base import exact_batch, exact_values
+from sqlnorm.sources.own.parquet import metadata_of, row_groups
 
 
 class ChangeSet:
@@ -32,6 +32,11 @@ class ChangeSet:
         self.header = Header.from_json(metadata[METADATA_KEY], self.name)
         self.header.require_applicable(self.name)
         self.table = self.header.table
+
+    def report(self) -> Applied:
+        """Its entry in the report of a command that has applied it."""
+        header = self.header
+        return Applied(header.table, self.name, header.inserted, header.updated, header.deleted)
 
     def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
         """The operation and the row, in key order."""

@@ -11,13 +11,13 @@ from sqlnorm.changes.align import aligned
 from sqlnorm.changes.change_set import operations_in
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, Header
 from sqlnorm.errors import DumpError
-from sqlnorm.fingerprint import Fingerprint
+from sqlnorm.messages import listed, named, printable
+from sqlnorm.model.description import is_calendar
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences
-from sqlnorm.normalize.job import Job
-from sqlnorm.normalize.table import Chunk, NormalTable
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.normalize.values import shadow_name
-from sqlnorm.portable import is_calendar
-from sqlnorm.text import listed, named, printable
+from sqlnorm.runtime.workspace import Workspace
 
 
 class NotComparable(DumpError):
@@ -26,7 +26,7 @@ class NotComparable(DumpError):
         self.obstacle = obstacle  # Without the sources' names.
 
 
-def require_comparable(old: NormalTable, new: NormalTable) -> None:
+def require_comparable(old: NormalizedTable, new: NormalizedTable) -> None:
     for table in (old, new):
         if not table.definition.key:
             why = "--columns leaves out its key" if table.plan.sort_key else "it has no key"
@@ -45,11 +45,11 @@ def require_comparable(old: NormalTable, new: NormalTable) -> None:
         )
 
 
-def _type_in(table: NormalTable, column: str) -> pa.DataType | None:
+def _type_in(table: NormalizedTable, column: str) -> pa.DataType | None:
     return table.schema.field(column).type if column in table.schema.names else None
 
 
-def _differences(old: NormalTable, new: NormalTable) -> list[str]:
+def _differences(old: NormalizedTable, new: NormalizedTable) -> list[str]:
     before, after = old.schema.names, new.schema.names
     found = [f"{named(name)} is only in the old one" for name in before if name not in after]
     found += [f"{named(name)} is only in the new one" for name in after if name not in before]
@@ -69,7 +69,9 @@ def _differences(old: NormalTable, new: NormalTable) -> list[str]:
 class Comparison:
     """With `exact`, zero dates are told from NULL, and travel in shadow columns at the end."""
 
-    def __init__(self, old: NormalTable, new: NormalTable, header: Header, exact: bool) -> None:
+    def __init__(
+        self, old: NormalizedTable, new: NormalizedTable, header: Header, exact: bool
+    ) -> None:
         self._old, self._new, self._header = old, new, header
         self._shadowed = [field.name for field in new.schema if exact and is_calendar(field.type)]
         self._compared = [name for name in header.columns if name not in header.ignored_columns]
@@ -77,11 +79,11 @@ class Comparison:
         self._counts: Counter[str] = Counter()
         self.column_changes: Counter[str] = Counter()
 
-    def _rows(self, table: NormalTable, fingerprint: Fingerprint) -> Iterator[pa.RecordBatch]:
-        def prepare(chunk: Chunk) -> tuple[pa.RecordBatch, tuple[int, int]]:
+    def _rows(self, table: NormalizedTable, fingerprint: Fingerprint) -> Iterator[pa.RecordBatch]:
+        def prepare(chunk: TableBatch) -> tuple[pa.RecordBatch, tuple[int, int]]:
             batch = chunk.portable
             for name in self._shadowed:
-                zeros = pc.if_else(batch[name].is_null(), chunk.exact[name].cast(pa.binary()), None)
+                zeros = pc.if_else(batch[name].is_null(), chunk.mysql[name].cast(pa.binary()), None)
                 batch = batch.append_column(shadow_name(name), zeros)
             return batch, Fingerprint.measure(chunk.portable)
 
@@ -89,12 +91,12 @@ class Comparison:
             fingerprint.add(measured)
             yield batch
 
-    def changes(self, job: Job) -> Iterator[pa.RecordBatch]:
+    def changes(self, workspace: Workspace) -> Iterator[pa.RecordBatch]:
         old, new = map(self._rows, (self._old, self._new), self._fingerprints)
         label = f"comparing {printable(self._new.name)}"
-        with job.options.progress.stage(label, self._old.rows + self._new.rows, "rows") as advance:
+        with workspace.progress.stage(label, self._old.rows + self._new.rows, "rows") as advance:
             pairs = aligned(old, new, self._header.key)
-            for batch, column_changes, rows in job.workers.map(self._compare, pairs):
+            for batch, column_changes, rows in workspace.workers.map(self._compare, pairs):
                 self.column_changes += column_changes
                 self._counts += operations_in(batch)
                 advance(rows)

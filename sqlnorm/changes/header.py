@@ -8,8 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from sqlnorm.errors import DumpError, IncompleteDump
-from sqlnorm.portable import Description, require_format
-from sqlnorm.text import listed, named
+from sqlnorm.messages import listed, named
+from sqlnorm.model.description import Description
+from sqlnorm.model.stored import require_known_version
+from sqlnorm.model.stored_description import description_from_json, description_to_json
 
 METADATA_KEY = b"sqlnorm.changes"
 FORMAT_VERSION = 2  # Version 2 added `is_complete`.
@@ -118,7 +120,7 @@ class Header:
 
     def to_json(self) -> str:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        description = json.loads(self.description.to_json())
+        description = json.loads(description_to_json(self.description))
         return json.dumps({"format": FORMAT_VERSION, **plain, "description": description})
 
     @classmethod
@@ -126,8 +128,8 @@ class Header:
         try:
             plain = json.loads(text)
             if (version := plain.pop("format")) != 1:
-                require_format(version, FORMAT_VERSION, name)
-            plain["description"] = Description.from_json(json.dumps(plain["description"]), name)
+                require_known_version(version, FORMAT_VERSION, name)
+            plain["description"] = description_from_json(json.dumps(plain["description"]), name)
             table = plain["description"].table
             for names in ("ignored_columns", "blurred_columns", "widened_columns"):
                 plain[names] = tuple(table[name].name for name in plain.get(names, ()))

@@ -8,16 +8,24 @@ import pyarrow.compute as pc
 from sqlnorm.changes.align import aligned
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
 from sqlnorm.errors import DumpError
-from sqlnorm.fingerprint import Fingerprint
+from sqlnorm.model.database import Origin
+from sqlnorm.model.description import Description
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences
 from sqlnorm.native.order import Keyed
-from sqlnorm.normalize.table import NormalTable
-from sqlnorm.portable import Description
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.progress import Progress
-from sqlnorm.sources.base import Request, Source
-from sqlnorm.sources.portable_rows import PortableSource
-from sqlnorm.sources.runs import Run
-from sqlnorm.text import safe_name
+from sqlnorm.reports import Report, TableReport
+from sqlnorm.runtime.names import safe_name
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.conversion import Conversion
+from sqlnorm.sinks.destination import Destination
+from sqlnorm.sinks.file_set import WriteOptions
+from sqlnorm.sources.base import ReadRequest, Source
+from sqlnorm.sources.own.base import PortableSource
+from sqlnorm.sources.own.csv import CsvSource
 
 
 def _patched(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.RecordBatch]:
@@ -40,7 +48,7 @@ def _patched(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.R
 class Patched(PortableSource):
     """The table that a chain of change sets makes of an old one."""
 
-    def __init__(self, old: NormalTable, origin: Source, chain: Sequence[ChangeSet]) -> None:
+    def __init__(self, old: NormalizedTable, origin: Source, chain: Sequence[ChangeSet]) -> None:
         self._old, self._chain = old, chain
         self.name = chain[-1].name
         self.stem = safe_name(old.name)
@@ -52,14 +60,14 @@ class Patched(PortableSource):
         require_base(chain, str(base), old.source)
 
     @property
-    def run(self) -> Run:
+    def origin(self) -> Origin:
         header = self._chain[-1].header
-        return Run(header.wiki, header.date)
+        return Origin(header.wiki, header.date)
 
-    def describe(self, request: Request) -> Description:
+    def describe(self, request: ReadRequest) -> Description:
         return self._chain[-1].header.description
 
-    def batches(self, description: Description, request: Request) -> Iterator[pa.RecordBatch]:
+    def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
         batches, result = self._old.batches(), Fingerprint(description.schema)
         for changes in self._chain:
             batches = _patched(batches, changes)
@@ -71,3 +79,21 @@ class Patched(PortableSource):
             raise DumpError(
                 f"{self.name} is damaged: it does not lead to the content that it names."
             )
+
+
+def rebuild(
+    old: Source,
+    chain: Sequence[ChangeSet],
+    planner: Planner,
+    workspace: Workspace,
+    destination: Destination,
+    options: WriteOptions,
+) -> TableReport:
+    """Write the table that a chain of change sets makes of an old source."""
+    if isinstance(old, CsvSource):  # It has no types of its own.
+        old.description = chain[0].header.description
+    with SourceReader([old], planner, workspace).read(old, memory=workspace.memory // 2) as read:
+        patched, report = Patched(read.only_table(), old, chain), Report()
+        with Conversion(destination, options, workspace, patched.paths) as conversion:
+            conversion.convert(SourceReader([patched], Planner(), workspace), patched, report)
+    return report.tables[0]

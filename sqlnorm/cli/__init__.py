@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from sqlnorm.cli.commands import sqlnorm_command
+from sqlnorm.cli.group import sqlnorm_command
 from sqlnorm.cli.summary import hanging
 from sqlnorm.errors import SqlnormError, UsageError
 

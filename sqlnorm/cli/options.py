@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from sqlnorm.errors import UsageError
-from sqlnorm.sinks import COMPRESSIONS, FORMATS
+from sqlnorm.formats import COMPRESS_CHOICES, FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -52,7 +52,7 @@ formats = _together(
         help="A format to write. Repeat it for several from one read.",
     ),
     click.option(
-        "--compress", type=click.Choice(COMPRESSIONS), help="For text formats.  [default: xz]"
+        "--compress", type=click.Choice(COMPRESS_CHOICES), help="For text formats.  [default: xz]"
     ),
     level,
 )

@@ -9,13 +9,11 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, summary
 from sqlnorm.cli.bars import progress_bars
-from sqlnorm.sinks import FORMATS
-from sqlnorm.text import counted, in_bytes, printable
+from sqlnorm.formats import FORMATS
+from sqlnorm.messages import counted, format_size, printable
 
 if TYPE_CHECKING:
-    from sqlnorm.commands.fetch import FetchReport
-    from sqlnorm.publishing.audit import VerifyReport
-    from sqlnorm.publishing.report import PublishReport
+    from sqlnorm.reports import FetchReport, PublishReport, VerifyReport
 
 FAILED = 1
 _folder = click.Path(file_okay=False)
@@ -66,7 +64,7 @@ def _listing(report: "FetchReport") -> Iterator[str]:
 
 
 def _sizes(by_format: dict[str, int | None]) -> str:
-    words = {name: in_bytes(size) if size else "done" for name, size in by_format.items()}
+    words = {name: format_size(size) if size else "done" for name, size in by_format.items()}
     return words.get("sql") or ", ".join(f"{name} {size}" for name, size in words.items())
 
 
@@ -74,7 +72,7 @@ def _fetched(report: "FetchReport") -> Iterator[str]:
     yield click.style(f"{report.wiki}/{report.date}", bold=True)
     for file in report.files:
         label = "wrote" if file.downloaded else "had"
-        yield summary.entry(label, f"{file.path} ({in_bytes(file.bytes)})")
+        yield summary.entry(label, f"{file.path} ({format_size(file.bytes)})")
     yield from (summary.entry("skipped", note) for note in report.notes)
     yield f"Done: {counted(len(report.files), 'file')}, checked."
 
@@ -137,7 +135,7 @@ def publish(as_json: bool, quiet: bool, to: tuple[str, ...], **given: Any) -> in
 
 def _published(report: "PublishReport") -> Iterator[str]:
     for job in report.published:
-        facts = f"{counted(job.rows, 'row')}, {in_bytes(job.bytes)}"
+        facts = f"{counted(job.rows, 'row')}, {format_size(job.bytes)}"
         yield summary.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({facts})")
     yield from (summary.entry("wrote", f"the changes of {table}") for table in report.changes)
     yield from (summary.entry("deleted", run) for run in report.deleted)
@@ -171,7 +169,7 @@ def verify(folder: str, as_json: bool, quiet: bool, **given: Any) -> int:
 
 
 def _verified(report: "VerifyReport") -> Iterator[str]:
-    files = f"{counted(report.files, 'file')} ({in_bytes(report.bytes)})"
+    files = f"{counted(report.files, 'file')} ({format_size(report.bytes)})"
     verdict = counted(len(report.problems), "problem") if report.problems else "all sound"
     yield f"{files} in {counted(report.runs, 'run')}: {verdict}."
 

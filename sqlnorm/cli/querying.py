@@ -8,10 +8,10 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, summary
 from sqlnorm.cli.bars import progress_bars
-from sqlnorm.text import counted, printable
+from sqlnorm.messages import counted, printable
 
 if TYPE_CHECKING:
-    from sqlnorm.commands.query import Answer
+    from sqlnorm.querying.answer import Answer
 
 _ROWS_SHOWN = 200
 
@@ -27,6 +27,7 @@ _ROWS_SHOWN = 200
 )
 @options.force
 @options.reading
+@options.no_sort
 @options.resources
 @options.quiet
 def query(

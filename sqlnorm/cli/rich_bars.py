@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Column
 from rich.text import Text
 
+from sqlnorm.messages import format_size
 from sqlnorm.progress import Advance, Progress, Unit
-from sqlnorm.text import in_bytes
 
 
 def _in_rows(count: float) -> str:
@@ -32,7 +32,7 @@ def _rate(task: progress.Task) -> float:
 
 class _AmountAndRate(progress.ProgressColumn):
     def render(self, task: progress.Task) -> Text:
-        spell = {"bytes": in_bytes, "rows": _in_rows}.get(task.fields["unit"])
+        spell = {"bytes": format_size, "rows": _in_rows}.get(task.fields["unit"])
         if not spell:
             return Text(f"{task.percentage:.0f}%" if task.total else "")
         rate = _rate(task)

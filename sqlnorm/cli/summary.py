@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from sqlnorm.report import CacheReport, DiffReport, FileReport, Report, TableReport
-from sqlnorm.sinks import FORMATS, UNPACK_COMMANDS
-from sqlnorm.text import counted, in_bytes, listed, printable
+from sqlnorm.formats import FORMATS, FileName
+from sqlnorm.messages import counted, format_size, listed, printable
+from sqlnorm.reports import CacheReport, DiffReport, FileReport, Report, TableReport
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -95,7 +95,7 @@ def _outcome(table: TableReport) -> Iterator[str]:
     yield from remarks(table, "fixed")
     for file in table.files:
         if file.path != "-":
-            yield entry("wrote", f"{file.path} ({in_bytes(file.bytes)})")
+            yield entry("wrote", f"{file.path} ({format_size(file.bytes)})")
 
 
 def closing(report: Report) -> Iterator[str]:
@@ -130,8 +130,9 @@ def _next_step(file: FileReport) -> tuple[str, str] | None:
         sql = "SELECT * FROM '{}' LIMIT 10".format(pattern.replace("'", "''"))
         is_plain = path == pattern
         return "query", f'duckdb -c "{sql}"' if is_plain else f"duckdb -c {shlex.quote(sql)}"
-    if client := {"postgres": "psql", "mysql": "mysql"}.get(file.format):
-        unpack = UNPACK_COMMANDS.get(file.path.rpartition(".")[2], "cat" if pieces[1:] else None)
+    if client := FORMATS[file.format].client:
+        compression = FileName.parse(file.path).compression
+        unpack = compression.unpack_command if compression else "cat" if pieces[1:] else None
         return "load", f"{unpack} {path} | {client} DB" if unpack else f"{client} DB < {path}"
     return None
 
@@ -164,7 +165,7 @@ def difference(report: DiffReport) -> Iterator[str]:
         yield entry("changed", f"{column} in {counted(count, 'row')}")
     yield from (entry("note", text) for text in report.notes)
     if report.file:
-        yield entry("wrote", f"{report.file.path} ({in_bytes(report.file.bytes)})")
+        yield entry("wrote", f"{report.file.path} ({format_size(report.file.bytes)})")
     yield f"Done, {report.seconds:.1f} s."
 
 
@@ -175,14 +176,14 @@ def _end_of(path: str, taken: int) -> str:
 
 
 def cache_contents(report: CacheReport) -> Iterator[str]:
-    total = in_bytes(sum(held.bytes for held in report.entries))
+    total = format_size(sum(held.bytes for held in report.entries))
     if report.was_cleared:
         yield f"Removed {total} from {printable(report.folder)}."
         return
     for held in report.entries:
-        facts = f"{held.last_used}  {in_bytes(held.bytes):>8}  {held.kind:8}  "
+        facts = f"{held.last_used}  {format_size(held.bytes):>8}  {held.kind:8}  "
         yield facts + _end_of(printable(held.name), len(facts))
-    yield f"{total} of at most {in_bytes(report.limit)}, in {printable(report.folder)}."
+    yield f"{total} of at most {format_size(report.limit)}, in {printable(report.folder)}."
 
 
 def inspection(report: Report) -> Iterator[str]:

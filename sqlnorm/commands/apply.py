@@ -1,91 +1,128 @@
-from collections.abc import Sequence
+"""`sqlnorm.apply`."""
+
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from sqlnorm import databases
 from sqlnorm.changes.change_set import ChangeSet, chains
-from sqlnorm.changes.diffing import only_table
-from sqlnorm.changes.patch import Patched
-from sqlnorm.commands.convert import convert
-from sqlnorm.commands.diff import one_source
-from sqlnorm.commands.reporting import timed_report
-from sqlnorm.commands.unused_options import given_options, refuse_unused
+from sqlnorm.changes.patch import rebuild
+from sqlnorm.commands import command
+from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.intake import Needs
-from sqlnorm.normalize.job import Job
-from sqlnorm.options import Location, Options
-from sqlnorm.report import Applied, Report
-from sqlnorm.sources.csv import CsvFiles
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.options import (
+    DdlOptions,
+    ExtraColumns,
+    Location,
+    Names,
+    Resources,
+    Selection,
+    Shape,
+    Size,
+    as_tuple,
+    split_commas,
+)
+from sqlnorm.progress import Progress
+from sqlnorm.reports import Report, timed_report
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.destination import Destination
+from sqlnorm.sinks.file_set import WriteOptions
+from sqlnorm.sources.locations import find_source
 
-_OUTPUT_OPTIONS = ("indexes", "data_only", "temp_dir", "threads", "progress")
-_DUCKDB_OPTIONS = {"memory", "threads"}  # A server has its own settings.
 
-
+@command
 def apply(
     *changes: Location,
     into: Location | None = None,
     db_schema: str | None = None,
     onto: Location | None = None,
     output: Location | None = None,
-    to: str | Sequence[str] = (),
+    to: Names = (),
     compress: str | None = None,
     level: int | None = None,
     force: bool = False,
-    **options: Any,
+    table: Names = (),
+    columns: Names = (),
+    where: str | None = None,
+    allow_incomplete: bool = False,
+    release: str | None = None,
+    schema: Location | None = None,
+    reference: bool = True,
+    extra_columns: ExtraColumns | None = None,
+    text: Names = (),
+    indexes: bool = True,
+    data_only: bool = False,
+    mirror: str | None = None,
+    memory: Size | None = None,
+    temp_dir: Location | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Report:
-    """Apply change sets, in order, to the loaded tables `into` a database or `onto` an old file."""
-    settings = Options(**options)
+    """Apply change sets in order, either `into` a database or `onto` an old file.
+
+    The keywords for reading and writing files are for `onto`. Each keyword is the option of that
+    name in `sqlnorm apply --help`, and False stands for an option's --no- form.
+    """
     if not changes or (into is None) == (onto is None) or (output is None) != (onto is None):
         raise UsageError("pass change sets, and either --into DATABASE or --onto OLD -o NEW.")
-    given = given_options(settings)
-    writing = {"to": to, "compress": compress, "level": level, "force": force}
-    if into is not None:
-        given |= {name for name, value in writing.items() if value}
-        if level is not None:  # It may be 0.
-            given.add("level")
-        refuse_unused(given - _DUCKDB_OPTIONS - {"allow_incomplete"}, "with --into")
+    if into is None:
+        refuse_unused({"--db-schema": db_schema}, "with --onto")
     else:
-        refuse_unused(given & {"key", "sort"}, "with --onto")
-        refuse_unused(["db_schema"] if db_schema else [], "with --onto")
+        file_options = {
+            "--to": to,
+            "--compress": compress,
+            "--level": level is not None,
+            "--force": force,
+            "--table": table,
+            "--columns": columns,
+            "--where": where is not None,
+            "--release": release,
+            "--schema": schema,
+            "--no-reference": not reference,
+            "--extra-columns": extra_columns,
+            "--text": text,
+            "--no-indexes": not indexes,
+            "--data-only": data_only,
+            "--mirror": mirror,
+            "--temp-dir": temp_dir,
+        }
+        refuse_unused(file_options, "with --into")
+    resources = Resources(memory, temp_dir, threads)
     with timed_report() as report:
         change_sets = [ChangeSet(Path(path)) for path in changes]
         by_table = chains(change_sets)
-        if not settings.allow_incomplete:
+        if not allow_incomplete:
             for chain in by_table.values():
                 chain[-1].header.require_complete(chain[-1].name)
         if into is not None:
             with (
-                closing(databases.connect(into, settings, db_schema)) as database,
-                database.doing("apply changes to"),
+                Workspace(resources, progress) as workspace,
+                closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
+                target.doing("apply changes to"),
             ):
-                if database.dialect != "duckdb":
-                    refuse_unused(given & _DUCKDB_OPTIONS, "on a database server")
-                apply_chains(database, by_table)
-            report.into, report.views = database.name, database.view_notes
+                if target.dialect != "duckdb":  # A server has its own settings.
+                    refuse_unused(
+                        {"--memory": memory, "--threads": threads}, "on a database server"
+                    )
+                apply_chains(target, by_table)
+            report.into, report.views = target.name, target.view_notes
         elif onto is not None and len(by_table) == 1:
-            report.tables = _rebuild(change_sets, onto, settings, output=output, **writing).tables
+            first = change_sets[0].header
+            tables = as_tuple(table or first.table)
+            selection = Selection(tables, split_commas(columns), where, allow_incomplete)
+            planner = Planner(
+                selection,
+                Shape(release, schema, reference, extra_columns, as_tuple(text), first.key),
+            )
+            destination = Destination(output, as_tuple(to), compress, force=force)
+            writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))
+            with Workspace(resources, progress, destination.folder) as workspace:
+                old = find_source(onto, planner.references.define, mirror, workspace.progress)
+                report.tables = [
+                    rebuild(old, change_sets, planner, workspace, destination, writing)
+                ]
         else:
             raise UsageError("--onto rebuilds one table, and these change sets are of several.")
-        report.applied = list(map(applied, change_sets))
+        report.applied = [each.report() for each in change_sets]
     return report
-
-
-def applied(changes: ChangeSet) -> Applied:
-    """A change set's line in the report."""
-    header = changes.header
-    return Applied(header.table, changes.name, header.inserted, header.updated, header.deleted)
-
-
-def _rebuild(chain: list[ChangeSet], onto: Location, settings: Options, **writing: Any) -> Report:
-    first = chain[0].header
-    source = one_source(onto, settings)
-    if isinstance(source, CsvFiles):  # It has no types of its own.
-        source.description = first.description
-    reading = replace(settings, table=settings.table or first.table, key=first.key)
-    with Job(reading) as job, job.read(source, Needs(), share=2) as read:
-        patched = Patched(only_table(source, read), source, chain)
-        shared = {name: getattr(settings, name) for name in _OUTPUT_OPTIONS}
-        return convert(patched, memory=max(job.budget // 2, 1 << 10), **shared, **writing)

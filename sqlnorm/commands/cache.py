@@ -1,9 +1,13 @@
+"""`sqlnorm.cache`."""
+
 from datetime import UTC, datetime
 
-from sqlnorm import cache_folder
-from sqlnorm.report import CacheEntry, CacheReport
+from sqlnorm.commands import command
+from sqlnorm.reports import CacheEntry, CacheReport
+from sqlnorm.runtime import cache as cache_folder
 
 
+@command
 def cache(*, clear: bool = False) -> CacheReport:
     """List what the cache holds. With `clear`, remove and list all that is not in use."""
     entries = cache_folder.clear() if clear else cache_folder.entries()

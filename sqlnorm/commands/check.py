@@ -1,28 +1,64 @@
-from typing import Any
+"""`sqlnorm.check`."""
 
-from sqlnorm.commands.reporting import table_report, timed_report
-from sqlnorm.commands.sources import find_sources
-from sqlnorm.normalize.intake import Needs
-from sqlnorm.normalize.job import Job
-from sqlnorm.options import Location, Options
-from sqlnorm.report import Report, SourceReport
-from sqlnorm.sinks.base import pour
+from sqlnorm.commands import command
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.options import (
+    ExtraColumns,
+    Location,
+    Names,
+    Resources,
+    Selection,
+    Shape,
+    Size,
+    as_tuple,
+)
+from sqlnorm.progress import Progress
+from sqlnorm.reports import Report, timed_report
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sources.locations import find_sources
 
 
-def check(*sources: Location, schema_only: bool = False, **options: Any) -> Report:
-    """Read dumps as `convert` would, write nothing, and report what it would change."""
-    with timed_report() as report, Job(Options(**options)) as job:
-        for source in find_sources(sources, job.options):
+@command
+def check(
+    *sources: Location,
+    schema_only: bool = False,
+    table: Names = (),
+    allow_incomplete: bool = False,
+    release: str | None = None,
+    schema: Location | None = None,
+    reference: bool = True,
+    extra_columns: ExtraColumns | None = None,
+    text: Names = (),
+    sort: bool = True,
+    mirror: str | None = None,
+    memory: Size | None = None,
+    temp_dir: Location | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Read dumps as `convert` would, write nothing, and report what it would change.
+
+    With `schema_only`, no rows are read. Each keyword is the option of that name in
+    `sqlnorm check --help`, and False stands for an option's --no- form.
+    """
+    selection = Selection(as_tuple(table), allow_incomplete=allow_incomplete)
+    planner = Planner(
+        selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
+    )
+    resources = Resources(memory, temp_dir, threads)
+    with timed_report() as report, Workspace(resources, progress) as workspace:
+        found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+        reader = SourceReader(found, planner, workspace)
+        for source in found:
             if schema_only:
-                found = job.peek(source)
+                checked = reader.peek(source)
             else:
-                with job.read(source, Needs()) as found:
-                    for table in found.tables:
-                        pour(table, [], job.options)  # Only the merge shows all repeated keys.
-            report.sources.append(SourceReport(source.name, found.complete, found.notes))
+                with reader.read(source) as checked:
+                    for each in checked.tables:
+                        each.check_keys(workspace.progress)
+            report.sources.append(checked.report())
             report.tables += [
-                table_report(table, portable=True, was_read=not schema_only)
-                for table in found.tables
+                each.report(portable=True, has_rows=not schema_only) for each in checked.tables
             ]
-        job.require_all_met()
     return report

@@ -1,62 +1,91 @@
+"""`sqlnorm.diff`."""
+
 import time
-from collections.abc import Sequence
-from typing import Any
 
 from sqlnorm.changes.diffing import compare_sources
-from sqlnorm.changes.writers import WRITERS
-from sqlnorm.commands.sources import find_sources
-from sqlnorm.commands.unused_options import given_options, refuse_unused
+from sqlnorm.commands import command
+from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.job import Job
-from sqlnorm.options import Location, Options, comma_list
-from sqlnorm.report import DiffReport, FileReport
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.options import (
+    ExtraColumns,
+    Location,
+    Names,
+    Resources,
+    Selection,
+    Shape,
+    Size,
+    as_tuple,
+    split_commas,
+)
+from sqlnorm.progress import Progress
+from sqlnorm.reports import DiffReport, FileReport
+from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
-from sqlnorm.sources.base import Source
+from sqlnorm.sources.locations import find_source
 
 
-def one_source(location: Location | Source, options: Options) -> Source:
-    """The source at a location, which must hold only one."""
-    first, *others = find_sources([location], options)
-    if others:
-        raise UsageError(f"{location} holds several sources. Name one of them.")
-    return first
-
-
+@command
 def diff(
-    old: Location | Source,
-    new: Location | Source,
+    old: Location,
+    new: Location,
     *,
     output: Location | None = None,
     old_values: bool = False,
-    ignore_columns: str | Sequence[str] = (),
+    ignore_columns: Names = (),
+    key: Names = (),
     level: int | None = None,
     force: bool = False,
-    **options: Any,
+    table: Names = (),
+    columns: Names = (),
+    where: str | None = None,
+    allow_incomplete: bool = False,
+    release: str | None = None,
+    schema: Location | None = None,
+    reference: bool = True,
+    extra_columns: ExtraColumns | None = None,
+    text: Names = (),
+    mirror: str | None = None,
+    memory: Size | None = None,
+    temp_dir: Location | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
 ) -> DiffReport:
-    """Compare two dumps of a table by key, and write the changes to `output`, if there is one."""
-    start, settings = time.monotonic(), Options(**options)
-    if not settings.sort:
-        raise UsageError("a diff needs the rows sorted.")
-    refuse_unused(given_options(settings) & {"indexes", "data_only"}, "on a diff")
-    writing = {"old_values": old_values, "level": level is not None, "force": force}
+    """Compare two dumps of a table by key, and write the changes to `output`, if there is one.
+
+    Each keyword is the option of that name in `sqlnorm diff --help`, and False stands for an
+    option's --no- form.
+    """
+    start = time.monotonic()
+    file_options = {"--level": level is not None, "--force": force}
     if not output:
-        refuse_unused([name for name, is_given in writing.items() if is_given], "without -o")
+        refuse_unused(file_options | {"--old-values": old_values}, "without -o")
     elif output == "-":
-        refuse_unused([name for name in ("level", "force") if writing[name]], "with -o -")
-    before, after = one_source(old, settings), one_source(new, settings)
-    inputs = [*before.paths, *after.paths]
-    file = (
-        SingleOutput.at(output, list(WRITERS), inputs, force=force, level=level) if output else None
+        refuse_unused(file_options, "with -o -")
+    selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
+    planner = Planner(
+        selection,
+        Shape(release, schema, reference, extra_columns, as_tuple(text), split_commas(key)),
     )
-    if file and file.target.format.is_script and (ignore_columns or old_values):
-        raise UsageError("--ignore-columns and --old-values are for reading, not for scripts.")
-    with Job(settings, near=file.path.parent if file and file.path else None) as job:
-        ignored = comma_list(ignore_columns)
-        comparison, notes = compare_sources(job, before, after, file, old_values, ignored)
-    header = comparison.header
-    written = None
+    resources, progress = Resources(memory, temp_dir, threads), progress or Progress()
+    before = find_source(old, planner.references.define, mirror, progress)
+    after = find_source(new, planner.references.define, mirror, progress)
+    file = None
+    if output:
+        file = SingleOutput.at(
+            output, [before, after], allow_scripts=True, force=force, level=level
+        )
+        if file.type.format.is_script and (ignore_columns or old_values):
+            raise UsageError("--ignore-columns and --old-values cannot be used for a script.")
+    with Workspace(
+        resources, progress, file.path.parent if file and file.path else None
+    ) as workspace:
+        comparison, notes = compare_sources(
+            before, after, planner, workspace, file, old_values, split_commas(ignore_columns)
+        )
+    header, written = comparison.header, None
     if file and file.path:
-        written = FileReport(str(file.path), file.target.format.name, file.path.stat().st_size)
+        written = FileReport(str(file.path), file.type.format.name, file.path.stat().st_size)
     return DiffReport(
         table=header.table,
         key=list(header.key),

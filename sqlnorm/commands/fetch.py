@@ -1,45 +1,25 @@
+"""`sqlnorm.fetch`."""
+
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlnorm.download.mirror import Mirror
-from sqlnorm.download.names import TABLE, WIKI, require_date, require_name
-from sqlnorm.download.status import RemoteFile, RemoteRun
-from sqlnorm.options import Location, as_list
+from sqlnorm.commands import command
+from sqlnorm.mirror.mirror import Mirror
+from sqlnorm.mirror.names import TABLE, WIKI, require_date, require_name
+from sqlnorm.mirror.status import RemoteFile, RemoteRun
+from sqlnorm.options import Location, Names, as_tuple
 from sqlnorm.progress import Progress
+from sqlnorm.reports import FetchedFile, FetchReport, ListedRun
 
 
-@dataclass(frozen=True)
-class FetchedFile:
-    path: str
-    bytes: int
-    downloaded: bool  # If not, it was there already.
-
-
-@dataclass(frozen=True)
-class ListedRun:
-    date: str
-    tables: dict[str, dict[str, int | None]]  # Bytes by format, where the run tells.
-    unfinished: dict[str, str]  # The status of each table job that is not done.
-
-
-@dataclass
-class FetchReport:
-    wiki: str
-    mirror: str
-    date: str | None = None
-    files: list[FetchedFile] = field(default_factory=list)
-    runs: list[ListedRun] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # Folders that were skipped, and why.
-
-
+@command
 def fetch(
     wiki: str,
     *tables: str,
     date: str | None = None,
     mirror: str | None = None,
     output: Location | None = None,
-    formats: str | Sequence[str] = (),
+    formats: Names = (),
     force: bool = False,
     list_only: bool = False,
     progress: Progress | None = None,
@@ -59,7 +39,7 @@ def fetch(
             return report
         run = site.newest(wiki, tables, date)
         names = dict.fromkeys(tables) or sorted(run.tables)
-        files = [file for name in names for file in run.files_of(name, as_list(formats))]
+        files = [file for name in names for file in run.files_of(name, as_tuple(formats))]
         files += [run.namespaces] if run.namespaces else []
         downloaded = site.download(files, folder, replace=force)
     report.date, report.notes = run.date, site.notes

@@ -1,24 +1,77 @@
-from typing import Any
+"""`sqlnorm.publish`."""
 
-from sqlnorm.options import Location
+from sqlnorm.commands import command
+from sqlnorm.options import Location, Names, Size
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.config import read_settings
 from sqlnorm.publishing.publisher import Publisher
-from sqlnorm.publishing.report import PublishReport
-from sqlnorm.publishing.settings import read_settings
 from sqlnorm.publishing.site import locked_site
+from sqlnorm.reports import PublishReport
 
 
+@command
 def publish(
     source: Location | None = None,
     *,
     config: Location | None = None,
+    output: Location | None = None,
+    wikis: Names = (),
+    date: str | None = None,
+    tables: Names = (),
+    extra_tables: Names = (),
+    remove_tables: Names = (),
+    keep_columns: Names = (),
+    drop_columns: Names = (),
+    wiki: dict[str, dict[str, str | list[str]]] | None = None,
+    formats: Names = (),
+    compress: str | None = None,
+    level: int | None = None,
+    part_size: Size | None = None,
+    keep: int | None = None,
+    base_url: str | None = None,
+    title: str | None = None,
+    publisher: str | None = None,
+    license: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    stall_seconds: float | None = None,
+    memory: Size | None = None,
+    temp_dir: Location | None = None,
+    threads: int | None = None,
     progress: Progress | None = None,
-    **settings: Any,
 ) -> PublishReport:
-    """Bring a site up to date. The settings are those of the TOML file, and win over it.
+    """Bring a static site of normalized tables up to date.
 
-    A job that fails does not stop the others and raises nothing: see the report's `failures`.
+    The keywords are the settings of the TOML file `config`, and override it; docs/publishing.md
+    describes them. A job that fails stops no other and raises nothing: see the report's `failures`.
     """
-    chosen = read_settings(config, settings | {"source": source})
-    with locked_site(chosen) as site:
-        return Publisher(site, chosen, progress or Progress()).publish()
+    given = {
+        "source": source,
+        "output": output,
+        "wikis": wikis,
+        "date": date,
+        "tables": tables,
+        "extra_tables": extra_tables,
+        "remove_tables": remove_tables,
+        "keep_columns": keep_columns,
+        "drop_columns": drop_columns,
+        "wiki": wiki,
+        "formats": formats,
+        "compress": compress,
+        "level": level,
+        "part_size": part_size,
+        "keep": keep,
+        "base_url": base_url,
+        "title": title,
+        "publisher": publisher,
+        "license": license,
+        "jobs": jobs,
+        "scheduler": scheduler,
+        "stall_seconds": stall_seconds,
+        "memory": memory,
+        "temp_dir": temp_dir,
+        "threads": threads,
+    }
+    settings = read_settings(config, given)
+    with locked_site(settings) as site:
+        return Publisher(site, settings, progress or Progress()).publish()

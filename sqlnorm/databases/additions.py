@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from sqlnorm.changes.records import Record
 from sqlnorm.databases import structure
-from sqlnorm.databases.base import Database
+from sqlnorm.databases.base import Target
 from sqlnorm.databases.structure import Element, Kind, column_types
 from sqlnorm.errors import DatabaseError
-from sqlnorm.model import Table
-from sqlnorm.normalize.table import NormalTable
+from sqlnorm.messages import named
+from sqlnorm.model.table import Table
+from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.schema import releases
-from sqlnorm.text import named
-from sqlnorm.wiki.records import Record
 
 # These only describe a column, and mean nothing once the column is gone.
 _DESCRIBES_COLUMN = (Kind.DEFAULT, Kind.COLUMN_COMMENT, Kind.COLUMN_SETTING)
@@ -60,7 +60,7 @@ class Additions:
             )
 
     @contextmanager
-    def building(self, database: Database, elements: Sequence[Element]) -> Iterator[None]:
+    def building(self, database: Target, elements: Sequence[Element]) -> Iterator[None]:
         """Explain a failure to build these elements on the new table."""
         try:
             yield
@@ -72,7 +72,7 @@ class Additions:
             ) from None
 
 
-def find_additions(database: Database, table: NormalTable, new: Sequence[Element]) -> Additions:
+def find_additions(database: Target, table: NormalizedTable, new: Sequence[Element]) -> Additions:
     """What to carry over to a new table of structure `new`. Refuses if anything would be lost."""
     record = next((each for each in database.records_of(table.name) if not each.is_append), None)
     if record is None or database.columns_of(table.name) is None:
@@ -152,8 +152,8 @@ def _require_no_added_columns(
 
 
 def _known_to_be_ours(
-    database: Database,
-    table: NormalTable,
+    database: Target,
+    table: NormalizedTable,
     record: Record,
     old: Sequence[Element],
     new: Sequence[Element],
@@ -190,7 +190,7 @@ def _known_to_be_ours(
     return list(filter(is_ours, old))
 
 
-def _mediawiki_definitions(table: NormalTable) -> list[Table]:
+def _mediawiki_definitions(table: NormalizedTable) -> list[Table]:
     """Every definition that the table has had in MediaWiki, if it is one of MediaWiki's."""
     names = [name for name in releases.table_names() if table.name.lower().endswith(name)]
     if not (names and table.description.is_mediawiki):

@@ -6,14 +6,14 @@ for it. The server compares the source's rows with the table's instead.
 
 from collections.abc import Sequence
 
-from sqlnorm.databases.base import Database
+from sqlnorm.changes.records import RECORDS
+from sqlnorm.databases.base import Target
 from sqlnorm.errors import DatabaseError
-from sqlnorm.normalize.table import NormalTable
-from sqlnorm.text import counted, named
-from sqlnorm.wiki.records import RECORDS
+from sqlnorm.messages import counted, named
+from sqlnorm.normalize.table import NormalizedTable
 
 
-def is_appended_already(database: Database, table: NormalTable) -> bool:
+def is_appended_already(database: Target, table: NormalizedTable) -> bool:
     """True if the table has all these rows, and False if it has none. Otherwise it refuses."""
     target = database.quoted(table.name)
     names = dict(zip(table.definition.column_names, database.column_names(table), strict=True))
@@ -39,7 +39,7 @@ def is_appended_already(database: Database, table: NormalTable) -> bool:
     return not missing
 
 
-def _count_missing(database: Database, rows: str, table: str, columns: Sequence[str]) -> int:
+def _count_missing(database: Target, rows: str, table: str, columns: Sequence[str]) -> int:
     """How many of `rows` have no row of their own in `table` that is equal in these columns."""
     aliases = [f"c{number}" for number in range(len(columns))]
     values = ", ".join(

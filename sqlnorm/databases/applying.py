@@ -12,15 +12,15 @@ from dataclasses import replace
 from importlib import import_module
 
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
+from sqlnorm.changes.records import Record
 from sqlnorm.databases import read_back
-from sqlnorm.databases.base import Database
+from sqlnorm.databases.base import Target
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.base_read import NotAsLoaded
 from sqlnorm.errors import DatabaseError, DumpError, SqlnormError
-from sqlnorm.fingerprint import Fingerprint
+from sqlnorm.messages import counted, named
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.progress import Progress
-from sqlnorm.text import counted, named
-from sqlnorm.wiki.records import Record
 
 
 class TableChanged(DatabaseError):
@@ -35,14 +35,14 @@ class _Mismatch(SqlnormError):
         self.chain, self.record, self.if_intact = chain, record, if_intact
 
 
-def _applier(database: Database) -> Applier:
+def _applier(database: Target) -> Applier:
     """Only the one driver is imported."""
-    module = import_module(f"sqlnorm.databases.{database.dialect}_apply")
-    applier: Applier = getattr(module, f"{type(database).__name__}Applier")(database)
+    module = import_module(f"sqlnorm.databases.{database.dialect}.apply")
+    applier: Applier = getattr(module, f"{database.dialect.title()}Applier")(database)
     return applier
 
 
-def apply_chains(database: Database, chains: Mapping[str, Sequence[ChangeSet]]) -> None:
+def apply_chains(database: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> None:
     """Apply each table's change sets in order: all of them, or none."""
     applier = _applier(database)
     for table in chains:
@@ -63,14 +63,14 @@ def apply_chains(database: Database, chains: Mapping[str, Sequence[ChangeSet]]) 
         applier.after_commit(chain)
 
 
-def _changed(database: Database, record: Record, how: str) -> TableChanged:
+def _changed(database: Target, record: Record, how: str) -> TableChanged:
     return TableChanged(
         f"{named(record.table_name)} in {database.name} has been changed since it was loaded: "
         f"{how}. Nothing was applied. Load it again with `sqlnorm load --replace`."
     )
 
 
-def _apply_chain(database: Database, applier: Applier, chain: Sequence[ChangeSet]) -> None:
+def _apply_chain(database: Target, applier: Applier, chain: Sequence[ChangeSet]) -> None:
     table = chain[0].table
     place = f"{named(table)} in {database.name}"
     record = next(iter(database.records_of(table)), None)
@@ -94,7 +94,7 @@ def _apply_chain(database: Database, applier: Applier, chain: Sequence[ChangeSet
 
 
 def _change_rows(
-    database: Database, applier: Applier, chain: Sequence[ChangeSet], record: Record
+    database: Target, applier: Applier, chain: Sequence[ChangeSet], record: Record
 ) -> None:
     last = chain[-1].header
     removed, added = Fingerprint(last.description.schema), Fingerprint(last.description.schema)

@@ -7,17 +7,18 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar
 
+from sqlnorm.changes import records
+from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.structure import Element
 from sqlnorm.errors import DatabaseError
-from sqlnorm.fingerprint import Fingerprint
-from sqlnorm.normalize.intake import Needs
-from sqlnorm.normalize.table import Chunk, NormalTable
-from sqlnorm.options import Options
-from sqlnorm.permissions import Permissions
-from sqlnorm.portable import require_format
-from sqlnorm.text import named, printable
-from sqlnorm.wiki import records
-from sqlnorm.wiki.records import RECORDS, Record
+from sqlnorm.messages import named, printable
+from sqlnorm.model.fingerprint import Fingerprint
+from sqlnorm.model.stored import require_known_version
+from sqlnorm.normalize.collector import ValueForms
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.options import DdlOptions
+from sqlnorm.runtime.permissions import Permissions
+from sqlnorm.runtime.workspace import Workspace
 
 Encoded = TypeVar("Encoded")
 
@@ -26,19 +27,20 @@ SWAP_PATIENCE_SECONDS = 1800
 _LONGEST_PAUSE_SECONDS = 5
 
 
-class Database(ABC):
+class Target(ABC):
     """One connection. Each method that changes a table does all of it or nothing."""
 
-    needs: ClassVar[Needs] = Needs()
+    forms: ClassVar[ValueForms] = ValueForms()
     dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
     placeholder: ClassVar[str] = "%s"
     long_text: ClassVar[str] = "TEXT"
     driver_error: ClassVar[type[Exception]]
 
+    engine: str | None = None  # The storage engine that the user chose, in MySQL.
     name: str  # For messages; it never holds a password.
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
+    def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
+        self.workspace, self.progress, self.ddl = workspace, workspace.progress, ddl
         self.view_notes: dict[str, str] = {}  # The latest word on each of MediaWiki's views.
 
     @abstractmethod
@@ -67,22 +69,22 @@ class Database(ABC):
         """What a table consists of, in an order that it can be built in."""
 
     @abstractmethod
-    def require_loadable(self, table: NormalTable) -> None:
+    def require_loadable(self, table: NormalizedTable) -> None:
         """Fail now for anything that would fail `load` later. The table has no rows yet."""
 
     @abstractmethod
-    def require_appendable(self, table: NormalTable) -> None: ...
+    def require_appendable(self, table: NormalizedTable) -> None: ...
 
     @abstractmethod
-    def load(self, table: NormalTable, record: Record, may_replace: bool) -> list[str]:
+    def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         """Build the table beside any old one, swap them, and return notes for the summary."""
 
     @abstractmethod
-    def append_rows(self, table: NormalTable) -> None:
+    def append_rows(self, table: NormalizedTable) -> None:
         """Inside a transaction: insert the rows, and move the table's sequences past them."""
 
     @abstractmethod
-    def temporary_copy(self, table: NormalTable) -> AbstractContextManager[str]:
+    def temporary_copy(self, table: NormalizedTable) -> AbstractContextManager[str]:
         """A temporary table of these rows, with the types of the table that they are for."""
 
     @abstractmethod
@@ -107,7 +109,7 @@ class Database(ABC):
         """Equal for two names that this database takes for one."""
         return table
 
-    def column_names(self, table: NormalTable) -> list[str]:
+    def column_names(self, table: NormalizedTable) -> list[str]:
         return table.definition.column_names
 
     @contextmanager
@@ -126,18 +128,18 @@ class Database(ABC):
             "Pass --replace to replace it, or --data-only to append to it."
         )
 
-    def pour(
+    def send_rows(
         self,
-        table: NormalTable,
-        encode: Callable[[Chunk], Encoded],
+        table: NormalizedTable,
+        encode: Callable[[TableBatch], Encoded],
         write: Callable[[Encoded], object],
     ) -> Fingerprint:
-        def work(chunk: Chunk) -> tuple[Encoded, tuple[int, int]]:
+        def work(chunk: TableBatch) -> tuple[Encoded, tuple[int, int]]:
             return encode(chunk), Fingerprint.measure(chunk.printable)
 
         fingerprint = Fingerprint(table.schema)
         label = f"loading {printable(table.name)}"
-        with self.options.progress.stage(label, table.rows, "rows") as advance:
+        with self.progress.stage(label, table.rows, "rows") as advance:
             for encoded, measured in table.map(work):
                 write(encoded)
                 fingerprint.add(measured)
@@ -147,7 +149,7 @@ class Database(ABC):
     def when_free(self, table: str, attempt: Callable[[], bool]) -> None:
         """Try until `attempt` gets its locks."""
         deadline, pause = time.monotonic() + SWAP_PATIENCE_SECONDS, 0.1
-        with self.options.progress.stage(f"swapping {printable(table)} in", None, "steps"):
+        with self.progress.stage(f"swapping {printable(table)} in", None, "steps"):
             while not attempt():
                 if time.monotonic() > deadline:
                     raise DatabaseError(
@@ -165,7 +167,7 @@ class Database(ABC):
         table = self.quoted(RECORDS)
         for (version,) in self.run(f"SELECT DISTINCT format_version FROM {table}"):
             if version != 1:
-                require_format(version, records.FORMAT_VERSION, f"{RECORDS} in {self.name}")
+                require_known_version(version, records.FORMAT_VERSION, f"{RECORDS} in {self.name}")
         columns = [name for name in records.COLUMNS if name in present]
         rows = self.run(f"SELECT {', '.join(columns)} FROM {table}")
         return [Record(**dict(zip(columns, row, strict=True))) for row in rows]
@@ -209,7 +211,7 @@ class Database(ABC):
             self.run(f"DELETE FROM {table} WHERE table_name = {mark}", [spelling])
         self._insert_record(record, name)
 
-    def append(self, table: NormalTable, record: Record) -> list[str]:
+    def append(self, table: NormalizedTable, record: Record) -> list[str]:
         keeps_records = self.may_keep_records()
         if keeps_records:
             self.create_records()

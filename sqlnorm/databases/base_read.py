@@ -14,7 +14,7 @@ class NotAsLoaded(DatabaseError):
     """A table has a column or a value that loading did not give it. The message is one clause."""
 
 
-class Reader(ABC):
+class TableScanner(ABC):
     """Reads the described columns of one table."""
 
     @abstractmethod

@@ -6,23 +6,25 @@ from importlib import import_module
 
 import pyarrow as pa
 
-from sqlnorm.databases.base import Database
-from sqlnorm.databases.base_read import NotAsLoaded, Reader
+from sqlnorm.changes.records import Record
+from sqlnorm.databases.base import Target
+from sqlnorm.databases.base_read import NotAsLoaded, TableScanner
 from sqlnorm.errors import BadValue
-from sqlnorm.fingerprint import Fingerprint
-from sqlnorm.portable import Description
-from sqlnorm.text import named, printable
-from sqlnorm.wiki.records import Record
+from sqlnorm.messages import named, printable
+from sqlnorm.model.description import Description
+from sqlnorm.model.fingerprint import Fingerprint
 
 
-def _reader(database: Database, description: Description) -> Reader:
+def _reader(database: Target, description: Description) -> TableScanner:
     """Only the one driver is imported."""
-    module = import_module(f"sqlnorm.databases.{database.dialect}_read")
-    reader: Reader = getattr(module, f"{type(database).__name__}Reader")(database, description)
+    module = import_module(f"sqlnorm.databases.{database.dialect}.read_back")
+    reader: TableScanner = getattr(module, f"{database.dialect.title()}Reader")(
+        database, description
+    )
     return reader
 
 
-def require_columns(database: Database, description: Description) -> None:
+def require_columns(database: Target, description: Description) -> None:
     """Raise NotAsLoaded unless the table has each described column, with its type."""
     place = f"{named(description.table.name)} in {database.name}"
     if database.columns_of(description.table.name) is None:
@@ -32,7 +34,7 @@ def require_columns(database: Database, description: Description) -> None:
 
 
 def batches_in(
-    database: Database, description: Description, subquery: str | None = None
+    database: Target, description: Description, subquery: str | None = None
 ) -> Generator[pa.RecordBatch, None, None]:
     """The described columns of a table as portable batches, in no particular order.
 
@@ -54,13 +56,13 @@ def batches_in(
 
 
 def measure(
-    database: Database, description: Description, rows: int | None, subquery: str | None = None
+    database: Target, description: Description, rows: int | None, subquery: str | None = None
 ) -> Fingerprint:
     """The fingerprint of `batches_in`. `rows` is the count that the progress bar expects."""
     fingerprint = Fingerprint(description.schema)
     label = f"checking {printable(description.table.name)}"
     with (
-        database.options.progress.stage(label, rows, "rows") as advance,
+        database.progress.stage(label, rows, "rows") as advance,
         closing(batches_in(database, description, subquery)) as batches,
     ):
         for batch in batches:
@@ -69,12 +71,12 @@ def measure(
     return fingerprint
 
 
-def fingerprint_in(database: Database, description: Description, rows: int | None = None) -> str:
+def fingerprint_in(database: Target, description: Description, rows: int | None = None) -> str:
     """The fingerprint of what a table holds. Raises NotAsLoaded as `batches_in` does."""
     return str(measure(database, description, rows))
 
 
-def holds_recorded_content(database: Database, record: Record, description: Description) -> bool:
+def holds_recorded_content(database: Target, record: Record, description: Description) -> bool:
     """Whether a table, read back, has the fingerprint in its record."""
     if not record.fingerprint:
         return False

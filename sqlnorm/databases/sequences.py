@@ -1,12 +1,12 @@
 """Moves the sequences behind a table's columns past its rows, in MariaDB and DuckDB.
 
-Postgres does the same in SQL, which its script shares: see `sinks/postgres_sequences.py`.
+Postgres does the same in SQL, which its script shares: see `dialects/postgres.py`.
 """
 
 from dataclasses import dataclass
 from math import floor
 
-from sqlnorm.databases.base import Database
+from sqlnorm.databases.base import Target
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class ColumnSequence:
     lowest: int
     highest: int
 
-    def advance(self, database: Database, table: str) -> None:
+    def advance(self, database: Target, table: str) -> None:
         """Make its next value come after the column's values, in the sequence's own steps."""
         furthest = "max" if self.increment > 0 else "min"
         ((reached,),) = database.run(

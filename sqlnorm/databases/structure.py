@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
-from sqlnorm.text import named
+from sqlnorm.messages import named
 
 
 class Kind(Enum):

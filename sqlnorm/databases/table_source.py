@@ -6,17 +6,17 @@ from contextlib import closing
 import pyarrow as pa
 
 from sqlnorm.databases import read_back
-from sqlnorm.databases.base import Database
-from sqlnorm.portable import Description
-from sqlnorm.sources.base import Request
-from sqlnorm.sources.portable_rows import PortableSource
-from sqlnorm.text import safe_name
+from sqlnorm.databases.base import Target
+from sqlnorm.model.description import Description
+from sqlnorm.runtime.names import safe_name
+from sqlnorm.sources.base import ReadRequest
+from sqlnorm.sources.own.base import PortableSource
 
 
 class LoadedTable(PortableSource):
     """The described columns of a table in a database."""
 
-    def __init__(self, database: Database, description: Description) -> None:
+    def __init__(self, database: Target, description: Description) -> None:
         self._database, self._description = database, description
         self.name, self.stem = database.name, safe_name(description.table.name)
 
@@ -24,10 +24,10 @@ class LoadedTable(PortableSource):
     def can_be_reread(self) -> bool:
         return True
 
-    def describe(self, request: Request) -> Description:
+    def describe(self, request: ReadRequest) -> Description:
         return self._description
 
-    def batches(self, description: Description, request: Request) -> Iterator[pa.RecordBatch]:
+    def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
         with closing(read_back.batches_in(self._database, description)) as batches:
             for batch in batches:
                 request.advance(batch.nbytes)

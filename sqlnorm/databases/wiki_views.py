@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from sqlnorm.databases.base import Database
-from sqlnorm.sources.runs import Run
-from sqlnorm.wiki.views import Available, Dialect, View, select_list, views_on
+from sqlnorm.databases.base import Target
+from sqlnorm.model.database import Origin
+from sqlnorm.wiki.views import Available, View, ViewDialect, select_list, views_on
 
 MARK = "Kept by sqlnorm."  # A view's comment begins so. Any other object of its name is the user's.
 
 
 def due_views(
-    database: Database,
+    database: Target,
     columns: Iterable[tuple[str, str, str]],
     changed: str,
     ours: Collection[str],
     taken: Collection[str],
-    dialect: Dialect,
+    dialect: ViewDialect,
     has_title_index: Callable[[str], bool] = lambda table: False,
 ) -> Iterator[View]:
     """The views to define now that a table has changed. `columns` has table, column and type."""
@@ -29,7 +29,7 @@ def due_views(
         tables[name] = Available(
             database.in_view(name),
             types[name],
-            record.run if record else Run(),
+            record.origin if record else Origin(),
             record.namespace_list if record else None,
             has_title_index=name.endswith("page") and has_title_index(name),
         )
@@ -45,7 +45,7 @@ def due_views(
         yield view
 
 
-def definition(view: View, dialect: Dialect, refusal: str) -> str:
+def definition(view: View, dialect: ViewDialect, refusal: str) -> str:
     """A view that cannot give right answers raises the reason, through the function `refusal`."""
     if view.select:
         return view.select
@@ -55,5 +55,5 @@ def definition(view: View, dialect: Dialect, refusal: str) -> str:
     return f"SELECT * FROM (SELECT {columns} WHERE {refusal}({reason}) LIMIT 1) refused"
 
 
-def comment(view: View, dialect: Dialect) -> str:
+def comment(view: View, dialect: ViewDialect) -> str:
     return dialect.quote_text(" ".join(filter(None, [MARK, view.problem or view.note])))

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 def as_text(array: pa.Array, spelling: str = "portable", decimals: int = 0) -> pa.Array: ...
 
-class Dialect:
+class RowEncoder:
     def __init__(
         self,
         *,

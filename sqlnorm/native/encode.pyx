@@ -1,4 +1,4 @@
-"""Rows as lines of text. A Dialect says how; the sinks hold the dialects."""
+"""Rows as lines of text. A RowEncoder says how; each format has its own."""
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
@@ -179,7 +179,7 @@ def as_text(array, str spelling="portable", int decimals=0):
     """Each value as CSV spells it. Times may be spelled for "mysql" instead, or "packed"."""
     if pa.types.is_string(array.type) or pa.types.is_floating(array.type):
         return pc.cast(array, pa.string())
-    cdef Dialect plain = Dialect(null=b"", escapes={b"x": b"x"}, hex_prefix=rb"\x")
+    cdef RowEncoder plain = RowEncoder(null=b"", escapes={b"x": b"x"}, hex_prefix=rb"\x")
     cdef Field field
     field.view, field.bare = view_of(array), False
     cdef Py_ssize_t rows = len(array), row, room = SLACK + plain.room_for(&field.view, rows)
@@ -203,7 +203,7 @@ def as_text(array, str spelling="portable", int decimals=0):
     return pa.Array.from_buffers(pa.string(), rows, [validity, offsets_buffer, data_buffer])
 
 
-cdef class Dialect:
+cdef class RowEncoder:
     """How one format spells values.
 
     Text gets `quote` around it: always with `quote_all`, else when it is empty or holds a byte of

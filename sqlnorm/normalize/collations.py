@@ -9,7 +9,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.column_types import ColumnType
+from sqlnorm.model.column_types import ColumnType
 
 _UNICODE = r"(?:utf8(?:mb[34])?|ucs2|utf16(?:le)?|utf32)"
 _GENERAL = re.compile(rf"{_UNICODE}_general(?:_nopad)?_ci")

@@ -9,17 +9,17 @@ from functools import partial, reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.column_types import BYTES_TWIN, Family
 from sqlnorm.errors import BadValue, DumpError
-from sqlnorm.model import Index, IndexPart
+from sqlnorm.messages import named, printable
+from sqlnorm.model.column_types import BYTES_TWIN, Family
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import Index, IndexPart
 from sqlnorm.native.encode import as_text
 from sqlnorm.normalize.collations import collation_of
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.normalize.spool import Sorted, Spool, Store
+from sqlnorm.normalize.sort.spool import Sorted, Spool, Store
 from sqlnorm.normalize.values import Converter, shown_value
-from sqlnorm.portable import Description
-from sqlnorm.sources.base import Rows, SilentInserts
-from sqlnorm.text import named, printable
+from sqlnorm.sources.base import SilentInserts, SourceBatch
 
 
 def indexes_to_check(inserts: SilentInserts, plan: Plan, is_filtered: bool) -> list[Index]:
@@ -54,13 +54,13 @@ class CollisionCheck:
         }
         self._spool = Spool(store, range(len(index.parts)), self._explain)
 
-    def prepare(self, rows: Rows) -> Sorted:
+    def prepare(self, rows: SourceBatch) -> Sorted:
         """Any thread may do this part."""
         exact = [rows.batch[name] for name in self.index.columns]
         try:
             compared = list(map(self._as_compared, self.index.parts, exact))
         except BadValue as bad:
-            raise bad.located(rows.origin, self._table.name, rows.rows_before) from None
+            raise bad.located(rows.file, self._table.name, rows.rows_before) from None
         first = rows.rows_before + 1
         arrays = [*compared, *exact, pa.arange(first, first + rows.batch.num_rows)]
         batch = pa.record_batch(arrays, [str(place) for place in range(len(arrays))])

@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.model import Column
+from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow
-from sqlnorm.sources.rows import default_value
+from sqlnorm.sources.sql.rows import default_value
 
 
 def holds_data(column: Column, exact: pa.Array) -> bool:

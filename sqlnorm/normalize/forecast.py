@@ -3,28 +3,35 @@
 import shutil
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
 from sqlnorm.errors import OutputError
-from sqlnorm.normalize.spill import pack
-from sqlnorm.normalize.spool import Store
+from sqlnorm.messages import format_size
+from sqlnorm.normalize.sort.spill import pack
+from sqlnorm.normalize.sort.spool import Store
 from sqlnorm.progress import Advance
-from sqlnorm.text import in_bytes
 
 _SAMPLE_BYTES = 64 << 20  # Of rows: under a second's reading, and more than the reader runs ahead.
 _ROWS_WEIGHED = 10_000
 _MARGIN = 0.6  # Longer sorted runs compress better than the sample, and later rows may differ.
 
-Weigh = Callable[[pa.RecordBatch], int]
+
+@dataclass(frozen=True)
+class OutputSpace:
+    """Where a command will write, and a function that estimates what some rows will take there."""
+
+    folder: Path
+    estimate_size: Callable[[pa.RecordBatch], int]
 
 
 class Forecast:
     def __init__(
-        self, source: str, size: int, store: Store, output: tuple[Path, Weigh] | None
+        self, source: str, size: int | None, store: Store, output: OutputSpace | None
     ) -> None:
-        """A `size` of 0 is unknown. `output` is a folder, and what some rows would take there."""
+        """`size` is the source's. Without it, nothing is forecast."""
         self._source, self._size, self._store, self._output = source, size, store, output
         self._source_bytes = self._row_bytes = 0
 
@@ -49,16 +56,18 @@ class Forecast:
             spilled = (total - self._store.room) / sample_bytes * pack(sample).size
             needs.append((folder, spilled, "to sort (--temp-dir moves that)"))
         if self._output:
-            folder, weigh = self._output
-            needs.append((folder, total / sample_bytes * weigh(sample), "for the output"))
+            written = total / sample_bytes * self._output.estimate_size(sample)
+            needs.append((self._output.folder, written, "for the output"))
         by_disk: Counter[int] = Counter()
         for folder, size, _ in needs:
             by_disk[folder.stat().st_dev] += int(size)
         for folder, _, _ in needs:
             disk, free = folder.stat().st_dev, shutil.disk_usage(folder).free
             if free < _MARGIN * by_disk[disk]:
-                uses = [f"{in_bytes(n)} {use}" for at, n, use in needs if at.stat().st_dev == disk]
+                uses = [
+                    f"{format_size(n)} {use}" for at, n, use in needs if at.stat().st_dev == disk
+                ]
                 raise OutputError(
                     f"{self._source} needs about {' and '.join(uses)}, "
-                    f"but {folder} has {in_bytes(free)} free."
+                    f"but {folder} has {format_size(free)} free."
                 )

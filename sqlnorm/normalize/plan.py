@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from sqlnorm.errors import UsageError
-from sqlnorm.findings import Finding
-from sqlnorm.model import PRIMARY, Column, Index, IndexPart, Table
-from sqlnorm.options import Options, as_list, comma_list
-from sqlnorm.portable import Description
+from sqlnorm.messages import named
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
+from sqlnorm.options import Shape
+from sqlnorm.reports import Finding
 from sqlnorm.schema.drift import DEAD_COLUMNS, Dead, Reconciliation
 from sqlnorm.schema.recognition import has_time_type
 from sqlnorm.schema.references import References
-from sqlnorm.text import named
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ def columns_called(names: Collection[str], table: Table) -> dict[str, str]:
 def make_plan(
     dump: Table,
     references: References,
-    options: Options,
+    shape: Shape,
+    columns: Sequence[str] = (),
     earlier: Description | None = None,
     in_use: Collection[str] | None = None,
 ) -> Plan:
@@ -81,42 +82,30 @@ def make_plan(
 
     `in_use` has the dead columns that hold data, and is None until all rows have been read.
     """
-    if earlier and not (options.release or options.schema or options.extra_columns):
+    if earlier and not (shape.release or shape.schema or shape.extra_columns):
         plan = Plan.of(earlier)
     else:
-        plan = _reconciled(dump, references, options, earlier, in_use)
-    whole = _with_key(plan.table, comma_list(options.key))
-    as_text = plan.as_text | set(columns_called(as_list(options.text), whole).values())
-    table = _with_columns(whole, comma_list(options.columns))
+        plan = _reconciled(dump, references, shape, columns, earlier, in_use)
+    whole = _with_key(plan.table, shape.key)
+    as_text = plan.as_text | set(columns_called(shape.text, whole).values())
+    table = _with_columns(whole, columns)
     description = replace(plan.description, table=table, as_text=as_text)
     return replace(plan, dump=dump, whole=whole, description=description)
-
-
-def describe_header(
-    references: References, options: Options, is_of_run: bool, name: str, columns: Sequence[str]
-) -> Description | None:
-    """For portable rows with only a header, if a reference knows their columns."""
-    known = references.define_header(name, columns, is_of_run)
-    if not known or not all(map(known.find, columns)):
-        return None
-    # The rows may lack the key, but then its index is gone and another may take its place.
-    table = known.without(set(known.column_names) - {known[column].name for column in columns})
-    as_they_are = Options(text=options.text, columns=columns, extra_columns="keep")
-    return make_plan(table, references, as_they_are).description
 
 
 def _reconciled(
     dump: Table,
     references: References,
-    options: Options,
+    shape: Shape,
+    columns: Sequence[str],
     earlier: Description | None,
     in_use: Collection[str] | None,
 ) -> Plan:
     choice = references.choose(dump)
     reference = choice.reference
-    dead = _dead_columns(dump, options, in_use) if choice.is_mediawiki else {}
+    dead = _dead_columns(dump, [*columns, *shape.key], in_use) if choice.is_mediawiki else {}
     settled = Reconciliation(
-        dump, reference.table if reference else None, options.extra_columns, dead
+        dump, reference.table if reference else None, shape.extra_columns, dead
     )
     table, label = settled.table, reference.label if reference else None
     if earlier:
@@ -125,22 +114,24 @@ def _reconciled(
         if not table.charset:  # The server's own default might not hold the values.
             table = replace(table, charset="binary" if choice.is_mediawiki else "utf8mb4")
         # A reference may widen a type, but only a column that was 14 wide holds nothing but times.
-        columns = {column.name: column for column in (*table.columns, *dump.columns)}.values()
-        times = {c.name for c in columns if c.name.lower() in choice.times and has_time_type(c)}
+        declared = {column.name: column for column in (*table.columns, *dump.columns)}.values()
+        times = {c.name for c in declared if c.name.lower() in choice.times and has_time_type(c)}
         description = Description(table, label, choice.is_mediawiki, frozenset(times))
     return Plan(dump, table, description, settled.findings, tuple(settled.undecided))
 
 
-def _dead_columns(dump: Table, options: Options, in_use: Collection[str] | None) -> dict[str, Dead]:
+def _dead_columns(
+    dump: Table, chosen: Sequence[str], in_use: Collection[str] | None
+) -> dict[str, Dead]:
     """What is known of each dead column. One that --columns or --key asks for is not dead."""
-    asked = columns_called([*comma_list(options.columns), *comma_list(options.key)], dump).values()
+    asked = columns_called(chosen, dump).values()
     names = [n for n in dump.column_names if n.lower() in DEAD_COLUMNS and n not in asked]
     if in_use is None:
         return dict.fromkeys(names, Dead.UNREAD)
     return {name: Dead.IN_USE if name in in_use else Dead.EMPTY for name in names}
 
 
-def _with_key(table: Table, names: list[str]) -> Table:
+def _with_key(table: Table, names: Sequence[str]) -> Table:
     if not names:
         return table
     found = columns_called(names, table)
@@ -154,7 +145,7 @@ def _with_key(table: Table, names: list[str]) -> Table:
     )
 
 
-def _with_columns(table: Table, names: list[str]) -> Table:
+def _with_columns(table: Table, names: Sequence[str]) -> Table:
     """A table that has none of the columns stays whole."""
     chosen = list(dict.fromkeys(columns_called(names, table).values()))
     if not chosen:

@@ -7,39 +7,40 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+from sqlnorm.dialects.common import RowFacts
 from sqlnorm.errors import BadValue
-from sqlnorm.findings import Finding
-from sqlnorm.model import Column, Table
+from sqlnorm.messages import counted, named, printable
+from sqlnorm.model.database import Database
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import Column, Table
 from sqlnorm.native import text
 from sqlnorm.native.scan import BadRow
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.normalize.spool import Spool
-from sqlnorm.normalize.values import Converter, Tally, shadow_name
-from sqlnorm.portable import Description
-from sqlnorm.sources.rows import default_value
-from sqlnorm.sources.runs import Run
-from sqlnorm.text import counted, named
+from sqlnorm.normalize.sort.spool import Spool
+from sqlnorm.normalize.values import Converter, ValueStats, shadow_name
+from sqlnorm.progress import Progress
+from sqlnorm.reports import ColumnReport, Finding, TableReport
+from sqlnorm.sources.sql.rows import default_value
 
 Result = TypeVar("Result")
 
 
 @dataclass(eq=False)
-class NormalTable:
-    plan: Plan
-    source: str
-    database: str | None
-    rows: int
-    is_sorted: bool
-    findings: list[Finding]
-    notes: list[str]
-    tally: Tally = field(default_factory=Tally)
-    spool: Spool | None = None
-    run: Run = field(default_factory=Run)
-    is_complete: bool = True  # False if --allow-incomplete let a source that was cut pass.
+class NormalizedTable:
+    """A table's plan, and its rows in their final order. By default it has no rows."""
 
-    @classmethod
-    def empty(cls, plan: Plan, source: str) -> "NormalTable":
-        return cls(plan, source, None, rows=0, is_sorted=False, findings=[], notes=[])
+    plan: Plan
+    source: str  # Its name, for messages.
+    database: Database = field(default_factory=Database)
+    rows: int = 0
+    is_sorted: bool = False
+    is_filtered: bool = False  # Whether --where applies to it.
+    is_complete: bool = True  # False if --allow-incomplete let a source that was cut pass.
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    stats: ValueStats = field(default_factory=ValueStats)
+    spool: Spool | None = None
+    first_plan: Plan | None = None  # The plan that its rows were read by.
 
     @property
     def definition(self) -> Table:
@@ -69,12 +70,14 @@ class NormalTable:
             ),
             packed_times=planned.packed_times & names,
             as_text=planned.as_text & names,
-            had_zero_dates=(planned.had_zero_dates | set(self.tally.zero_dates)) & names,
+            had_zero_dates=(planned.had_zero_dates | set(self.stats.zero_dates)) & names,
         )
 
-    def map(self, work: Callable[["Chunk"], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[["TableBatch"], Result]) -> Iterator[Result]:
         """Apply `work` to all rows on the workers' threads, and yield the results in order."""
-        return self.spool.map(lambda batch: work(Chunk(self, batch))) if self.spool else iter(())
+        return (
+            self.spool.map(lambda batch: work(TableBatch(self, batch))) if self.spool else iter(())
+        )
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         return self.map(lambda chunk: chunk.portable)
@@ -83,10 +86,38 @@ class NormalTable:
     def next_id(self) -> int:
         """What the auto-increment column gives the next row."""
         counters = [column.name for column in self.definition.columns if column.auto_increment]
-        highest = max((self.tally.highest_id[name] for name in counters), default=0)
+        highest = max((self.stats.highest_id[name] for name in counters), default=0)
         return max(self.definition.next_id or 1, highest + 1)
 
-    def portable_default(self, column: Column) -> pa.Array | None:
+    @property
+    def row_facts(self) -> RowFacts:
+        """What the dialects need, beside the description, to write the DDL."""
+        defaults = {c.name: self._portable_default(c) for c in self.definition.columns}
+        known = {name: value for name, value in defaults.items() if value is not None}
+        return RowFacts(self.stats.longest, self.stats.has_blank_enum, known)
+
+    def check_keys(self, progress: Progress) -> None:
+        """Raise DumpError for a repeated key. Writing the rows would find one too."""
+        with progress.stage(f"checking {printable(self.name)}", self.rows, "rows") as advance:
+            for rows in self.map(lambda batch: batch.rows):
+                advance(rows)
+
+    def report(self, *, portable: bool, has_rows: bool = True) -> TableReport:
+        """The table's entry in a report. `portable` adds what that form did to the values."""
+        return TableReport(
+            name=self.name,
+            source=self.source,
+            database=self.database.name,
+            rows=self.rows if has_rows else None,
+            reference=self.plan.description.reference,
+            key=list(self.definition.key),
+            keys_unique=True if has_rows and self.is_sorted else None,
+            columns=[ColumnReport(c.name, str(c.type), c.nullable) for c in self.plan.dump.columns],
+            findings=self.findings,
+            notes=[*self.notes, *self.portable_notes] if portable else list(self.notes),
+        )
+
+    def _portable_default(self, column: Column) -> pa.Array | None:
         """A constant default as an array of one value, unless it has no portable form."""
         if not isinstance(column.default, bytes):
             return None
@@ -104,21 +135,21 @@ class NormalTable:
         return [
             *(
                 f"{named(name)}: in {counted(count, 'value')}, {escapes}"
-                for name, count in self.tally.escaped.items()
+                for name, count in self.stats.escaped.items()
                 if self.definition.find(name)
             ),
             *(
                 f"{named(name)}: {counted(count, 'zero or empty date')} became NULL"
-                for name, count in self.tally.zero_dates.items()
+                for name, count in self.stats.zero_dates.items()
                 if self.definition.find(name)
             ),
         ]
 
 
-class Chunk:
+class TableBatch:
     """Some rows of a table, in the forms that sinks take."""
 
-    def __init__(self, table: NormalTable, spooled: pa.RecordBatch) -> None:
+    def __init__(self, table: NormalizedTable, spooled: pa.RecordBatch) -> None:
         self._table = table
         self._spooled = dict(zip(spooled.schema.names, spooled.columns, strict=True))
         self.rows: int = spooled.num_rows
@@ -143,14 +174,14 @@ class Chunk:
         return pa.RecordBatch.from_arrays(arrays, self._table.schema.names)
 
     @cached_property
-    def exact(self) -> pa.RecordBatch:
+    def mysql(self) -> pa.RecordBatch:
         """The values as they came. The table must have been read with `exact=True`."""
         arrays = []
         for wanted in self._table.schema:
             values = self._spooled.get(shadow_name(wanted.name))
             if values is None:
                 values = self._column(wanted)
-                if self._table.tally.escaped[wanted.name]:
+                if self._table.stats.escaped[wanted.name]:
                     values = text.restore(values)
             arrays.append(values)
         return pa.RecordBatch.from_arrays(arrays, self._table.schema.names)

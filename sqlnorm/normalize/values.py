@@ -9,14 +9,14 @@ from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperatio
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.column_types import Family
 from sqlnorm.errors import BadValue
-from sqlnorm.locating import first_null, first_refused
-from sqlnorm.model import Column
+from sqlnorm.messages import excerpt, printable
+from sqlnorm.model.bad_rows import first_null, first_refused
+from sqlnorm.model.column_types import Family
+from sqlnorm.model.description import is_calendar
+from sqlnorm.model.table import Column
 from sqlnorm.native import text, times
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.portable import is_calendar
-from sqlnorm.text import excerpt, printable
 
 _LARGEST_SIGNED = (1 << 63) - 1
 _LARGEST_FLOAT = 3.402823466385289e38
@@ -36,7 +36,7 @@ def shown_value(scalar: pa.Scalar) -> str:
 
 
 @dataclass
-class Tally:
+class ValueStats:
     """What was seen in the values. It covers all that an ALTER TABLE after the rows may need."""
 
     escaped: Counter[str] = field(default_factory=Counter)
@@ -49,7 +49,7 @@ class Tally:
     nulls: dict[str, BadValue] = field(default_factory=dict)
     unfit_for_key: dict[str, BadValue] = field(default_factory=dict)
 
-    def add(self, later: "Tally", rows_before: int) -> None:
+    def add(self, later: "ValueStats", rows_before: int) -> None:
         self.escaped += later.escaped
         self.zero_dates += later.zero_dates
         self.longest |= later.longest
@@ -58,7 +58,7 @@ class Tally:
         self.dead_in_use |= later.dead_in_use
         for own, more in ((self.nulls, later.nulls), (self.unfit_for_key, later.unfit_for_key)):
             for name, bad in more.items():
-                own.setdefault(name, BadValue(rows_before + bad.row, name, bad.problem))
+                own.setdefault(name, bad.in_row(rows_before + bad.row))
 
 
 class Converter:
@@ -68,7 +68,7 @@ class Converter:
         self._plan = plan
         self._portable = portable
         self._exact = exact
-        self.tally = Tally()
+        self.stats = ValueStats()
 
     def batch(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """The dump's columns in the dump's order, then their shadows."""
@@ -97,19 +97,19 @@ class Converter:
         if column.name not in self._plan.as_text:
             values = self._as_mysql_stores(column, values)
         if wanted == pa.string():
-            values, self.tally.escaped[column.name] = text.escape(values)
-        self.tally.longest[column.name] = text.longest(values)
+            values, self.stats.escaped[column.name] = text.escape(values)
+        self.stats.longest[column.name] = text.longest(values)
         return values
 
     def _note_null(self, column: Column, values: pa.Array) -> None:
         if not self._plan.dump.primary_key:  # Then one may yet be declared on this column.
             bad = BadValue(first_null(values), column.name, "is NULL, which a key cannot be.")
-            self.tally.nulls[column.name] = bad
+            self.stats.nulls[column.name] = bad
 
     def _integers(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         narrows = values.type == pa.uint64() and wanted == pa.int64()
         # Any column may be declared AUTO_INCREMENT after the rows, as phpMyAdmin does it.
-        highest = self.tally.highest_id[column.name] = pc.max(values).as_py() or 0
+        highest = self.stats.highest_id[column.name] = pc.max(values).as_py() or 0
         if narrows and highest > _LARGEST_SIGNED:
             problem = "which is past the signed 64 bits that MediaWiki's ids are given"
             _refuse(column, values, lambda value: value > _LARGEST_SIGNED, problem)
@@ -121,16 +121,16 @@ class Converter:
 
     def _times(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         parsed, zeros, first_zero, first_impossible = times.parse(values, wanted)
-        self.tally.zero_dates[column.name] = zeros
+        self.stats.zero_dates[column.name] = zeros
         if first_impossible >= 0:
             kind = "date" if is_calendar(wanted) else "time"
             bad = _bad(column, values, first_impossible, f"which is an impossible {kind}")
             if self._portable:
                 raise bad
-            self.tally.unfit_for_key[column.name] = bad
+            self.stats.unfit_for_key[column.name] = bad
         elif zeros:
             problem = "which would become NULL, and it is in the key"
-            self.tally.unfit_for_key[column.name] = _bad(column, values, first_zero, problem)
+            self.stats.unfit_for_key[column.name] = _bad(column, values, first_zero, problem)
         return parsed
 
     def _as_mysql_stores(self, column: Column, values: pa.Array) -> pa.Array:
@@ -142,7 +142,7 @@ class Converter:
             return pc.ascii_rpad(values.view(pa.string()), declared.size, "\0").view(pa.binary())
         if declared.family is Family.LABEL:
             used = set(pc.unique(values).to_pylist()) - {None}
-            self.tally.has_blank_enum |= declared.name == "enum" and b"" in used
+            self.stats.has_blank_enum |= declared.name == "enum" and b"" in used
             members = set(declared.members)  # An ENUM may have 65,535.
             stored = {
                 label: label if label in members else _stored_label(column, label) for label in used
@@ -207,7 +207,7 @@ def _bad(column: Column, values: pa.Array, row: int, problem: str) -> BadValue:
     value = values[row].as_py()
     shown = f"'{excerpt(value)}'" if isinstance(value, bytes) else value
     advice = f"Pass --text {printable(column.name)} to keep the column as text."
-    return BadValue(row, column.name, f"holds {shown}, {problem}. {advice}")
+    return BadValue(row, column.name, f"holds {shown}, {problem}.", {"text": advice})
 
 
 def _refuse(column: Column, values: pa.Array, is_bad: Callable[..., bool], problem: str) -> None:

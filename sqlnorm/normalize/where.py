@@ -1,14 +1,19 @@
 """--where: a condition in DuckDB's SQL, on portable values."""
 
+import json
+from collections.abc import Iterator
+from typing import Any
+
 import duckdb
 import pyarrow as pa
 
-from sqlnorm import duck
+from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
 from sqlnorm.errors import UsageError
+from sqlnorm.messages import named
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
-from sqlnorm.options import Options
-from sqlnorm.text import named
+from sqlnorm.options import Resources
+from sqlnorm.runtime.duckdb import connect_to_duckdb
 
 
 class Condition:
@@ -17,21 +22,21 @@ class Condition:
     def __init__(self, sql: str) -> None:
         self._sql = sql
         # Each worker evaluates its own batch, so DuckDB needs no threads.
-        self._connection = duck.connect(Options(threads=1))
+        self._connection = connect_to_duckdb(Resources(threads=1))
         # Otherwise a subquery could name one of our Python variables as a table.
         self._connection.execute("SET GLOBAL python_enable_replacements = false")
         try:
             duckdb.SQLExpression(sql)
         except duckdb.Error as error:
             raise UsageError(f"--where: {error}") from None
-        tree = list(duck.nodes(duck.parse(self._connection, f"SELECT {sql}\n")))
+        tree = list(_nodes(_parse(self._connection, f"SELECT {sql}\n")))
         paths = [node["column_names"] for node in tree if node.get("column_names")]
         # In title.lower(), the column is parsed as the function's schema.
         paths += [[n["schema"]] for n in tree if n.get("class") == "FUNCTION" and n.get("schema")]
         self._names = {part.lower() for path in paths for part in path}
         self._last_names = {path[-1].lower() for path in paths}
         self._has_star = any(node.get("class") in ("STAR", "POSITIONAL_REFERENCE") for node in tree)
-        self.misfit: UsageError | None = None
+        self.last_error: UsageError | None = None
 
     def _uses_all(self, plan: Plan) -> bool:
         """Whether it reaches columns without naming them: by *, by #1, or as the table's struct."""
@@ -63,7 +68,7 @@ class Condition:
                     f"{named(name)} stays among them. Pass --extra-columns keep."
                 )
 
-    def fits(self, plan: Plan) -> bool:
+    def applies_to(self, plan: Plan) -> bool:
         """False for a table that has none of its columns. Having only some is an error."""
         fields = [(name, plan.portable_type(plan.whole[name])) for name in self._columns(plan)]
         try:
@@ -71,7 +76,7 @@ class Condition:
         except UsageError as error:
             if fields or not self._names:
                 raise
-            self.misfit = error
+            self.last_error = error
             return False
         return True
 
@@ -87,7 +92,7 @@ class Condition:
 
     def _select(self, plan: Plan, arrays: dict[str, pa.Array], rows: int) -> pa.Array:
         number = self._unused_name(plan)
-        batch = duck.digestible(pa.record_batch(arrays | {number: pa.arange(0, rows)}))
+        batch = with_duckdb_types(pa.record_batch(arrays | {number: pa.arange(0, rows)}))
         try:
             with self._connection.cursor() as cursor:
                 numbered = cursor.from_arrow(batch)
@@ -98,7 +103,7 @@ class Condition:
                     kept = numbered.set_alias(plan.table.name).filter(
                         duckdb.SQLExpression(self._sql)
                     )
-                numbers = kept.project(duck.quote_name(number)).to_arrow_table()[0]
+                numbers = kept.project(quote_name(number)).to_arrow_table()[0]
                 return numbers.combine_chunks().sort()
         except duckdb.Error as error:
             columns = ", ".join(plan.whole.column_names)
@@ -114,8 +119,22 @@ class Condition:
 
     def _in_own_scope(self, plan: Plan, columns: list[str], number: str) -> str:
         """The condition as a subquery on one row that has only the table's columns."""
-        outer, table = duck.quote_name(number), duck.quote_name(plan.table.name)
-        row = ", ".join(f"{outer}.{name} AS {name}" for name in map(duck.quote_name, columns))
+        outer, table = quote_name(number), quote_name(plan.table.name)
+        row = ", ".join(f"{outer}.{name} AS {name}" for name in map(quote_name, columns))
         # Using the number keeps DuckDB from giving equal rows one result of random().
         one_row = f"SELECT {row} WHERE {outer}.{outer} >= 0"
         return f"EXISTS (SELECT 1 FROM ({one_row}) AS {table} WHERE {self._sql}\n)"
+
+
+def _nodes(tree: object) -> Iterator[dict[str, Any]]:
+    """Every object in a parse tree or a plan."""
+    if isinstance(tree, dict):
+        yield tree
+    if isinstance(tree, dict | list):
+        for child in tree.values() if isinstance(tree, dict) else tree:
+            yield from _nodes(child)
+
+
+def _parse(connection: duckdb.DuckDBPyConnection, select: str) -> Any:
+    ((tree,),) = connection.execute(f"SELECT json_serialize_sql({quote_text(select)})").fetchall()
+    return json.loads(tree)

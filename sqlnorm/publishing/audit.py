@@ -5,42 +5,49 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlnorm.download.names import DATE, FILE, WIKI, date_problem
-from sqlnorm.download.status import require_site_format
 from sqlnorm.errors import DumpError
-from sqlnorm.options import Options
+from sqlnorm.messages import printable
+from sqlnorm.mirror.names import DATE, FILE, WIKI, date_problem
+from sqlnorm.mirror.status import require_site_format
 from sqlnorm.publishing.contents import faults_in_rows
-from sqlnorm.publishing.manifest import ALGORITHMS, MANIFEST, File, Run
-from sqlnorm.text import printable
+from sqlnorm.publishing.manifest import ALGORITHMS, MANIFEST, PublishedFile, RunManifest
+from sqlnorm.publishing.site import manifests_in
+from sqlnorm.reports import Problem, VerifyReport
+from sqlnorm.runtime.workspace import Workspace
 
 # A file's path from the index's folder, and the facts that the index gives about it.
 Claims = Iterator[tuple[str, dict[str, Any]]]
 _PLAIN_PATH = re.compile(rf"(?:(?:{WIKI}/|\.\./)?{DATE}/)?{FILE}")
 
 
-@dataclass(frozen=True)
-class Problem:
-    path: str
-    message: str
-
-
-@dataclass
-class VerifyReport:
-    runs: int = 0
-    files: int = 0
-    bytes: int = 0
-    problems: list[Problem] = field(default_factory=list)
+def audit_folder(root: Path, deep: bool, workspace: Workspace) -> VerifyReport:
+    """Check a site, a wiki or a run, whichever the folder is."""
+    audit = Audit(deep, workspace)
+    if (root / MANIFEST).is_file():
+        audit.run(root)
+        return audit.report
+    of_wiki = sorted(root.glob(f"{'[0-9]' * 8}/{MANIFEST}"))
+    runs = [path.parent for path in of_wiki or manifests_in(root)]
+    is_site = not of_wiki and (bool(runs) or (root / "catalog.jsonld").is_file())
+    if not runs and not is_site:
+        raise DumpError(f"{root} is no site that sqlnorm published, and no wiki or run of one.")
+    for run in runs:
+        audit.run(run)
+    for wiki in sorted({run.parent for run in runs} | {p.parent for p in root.glob("*/latest")}):
+        audit.wiki(wiki)
+    if is_site:
+        audit.site(root)
+    return audit.report
 
 
 class Audit:
-    def __init__(self, deep: bool, options: Options) -> None:
-        self._deep, self._options = deep, options
+    def __init__(self, deep: bool, workspace: Workspace) -> None:
+        self._deep, self._workspace = deep, workspace
         self.report = VerifyReport()
-        self._measured: dict[Path, File | None] = {}
+        self._measured: dict[Path, PublishedFile | None] = {}
         self._faulty: set[Path] = set()
 
     def site(self, folder: Path) -> None:
@@ -58,7 +65,7 @@ class Audit:
     def run(self, folder: Path) -> None:
         self.report.runs += 1
         try:
-            run = Run.read(folder / MANIFEST)
+            run = RunManifest.read(folder / MANIFEST)
         except DumpError as error:
             return self._fault(folder / MANIFEST, str(error).removeprefix(f"{folder / MANIFEST} "))
         if problem := date_problem(run.date):
@@ -75,7 +82,7 @@ class Audit:
             for files in table.files_by_format().values():
                 paths = [folder / file.name for file in files]
                 if not self._faulty.intersection(map(_plain, paths)):
-                    for fault in faults_in_rows(table, files, paths, self._options):
+                    for fault in faults_in_rows(table, files, paths, self._workspace):
                         self._fault(paths[0], fault)
         return None
 
@@ -101,14 +108,14 @@ class Audit:
                 return self._fault(path, f"has {fact} {found}, and {index} says {facts[fact]}")
         return None
 
-    def _measure(self, path: Path) -> File | None:
+    def _measure(self, path: Path) -> PublishedFile | None:
         if path not in self._measured:
             self._measured[path] = None
             with (
                 suppress(FileNotFoundError),
-                self._options.progress.stage(path.name, None, "steps"),
+                self._workspace.progress.stage(path.name, None, "steps"),
             ):
-                self._measured[path] = file = File.at(path)
+                self._measured[path] = file = PublishedFile.at(path)
                 self.report.files += path.name != MANIFEST
                 self.report.bytes += file.size * (path.name != MANIFEST)
         return self._measured[path]

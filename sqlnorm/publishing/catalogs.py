@@ -3,18 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlnorm.publishing.manifest import MARK, File, Run, Table
-from sqlnorm.publishing.settings import Settings
+from sqlnorm.formats import COMPRESSIONS, FORMATS, ZSTD, Compression
+from sqlnorm.publishing.config import PublishConfig
+from sqlnorm.publishing.manifest import MARK, PublishedFile, PublishedTable, RunManifest
 
-_MEDIA_TYPES = {
-    "csv": "text/csv",
-    "postgres": "application/sql",
-    "mysql": "application/sql",
-    "parquet": "application/vnd.apache.parquet",
-    "jsonl": "application/jsonl",
-    None: "application/json",
-}
-_COMPRESSIONS = {"xz": "application/x-xz", "gz": "application/gzip", "zst": "application/zstd"}
 _FIELD_TYPES = {  # By the start of Arrow's name. The rest is text, as bytes and durations are.
     "int": "integer",
     "uint": "integer",
@@ -37,12 +29,16 @@ def iso_date(date: str) -> str:
     return f"{date[:4]}-{date[4:6]}-{date[6:]}"
 
 
-def _compression(file: File) -> str | None:
-    ending = file.name.rpartition(".")[2]
-    return ending if ending in _COMPRESSIONS else None
+def _compression(file: PublishedFile) -> Compression | None:
+    return COMPRESSIONS.get(file.name.rpartition(".")[2])
 
 
-def data_package(run: Run, settings: Settings) -> dict[str, Any]:
+def _media_type(file: PublishedFile) -> str:
+    """Of the content. The one file with no format is the list of namespaces."""
+    return FORMATS[file.format].media_type if file.format else "application/json"
+
+
+def data_package(run: RunManifest, settings: PublishConfig) -> dict[str, Any]:
     """One resource for each file, since a resource has only one hash."""
     tables = {file.name: table for table in run.done.values() for file in table.files}
     return {
@@ -54,24 +50,24 @@ def data_package(run: Run, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _resource(file: File, table: Table | None) -> dict[str, Any]:
+def _resource(file: PublishedFile, table: PublishedTable | None) -> dict[str, Any]:
     resource = {
         "name": file.name.lower(),
         "path": file.name,
         "type": "file",
-        "mediatype": _MEDIA_TYPES[file.format],
+        "mediatype": _media_type(file),
         "bytes": file.size,
         "hash": f"sha256:{file.sha256}",
     }
     # Readers of data packages know no zstd, and check the hash of no Parquet that is a table.
-    if not table or file.format != "csv" or _compression(file) == "zst":
+    if not table or file.format != "csv" or _compression(file) == ZSTD:
         return resource
     schema = {"fields": list(map(_field, table.columns))}
     return resource | {
         "type": "table",
         "format": "csv",
         "encoding": "utf-8",
-        **({"compression": _compression(file)} if _compression(file) else {}),
+        **({"compression": compression.name} if (compression := _compression(file)) else {}),
         "dialect": {"csv": {"delimiter": ",", "lineTerminator": "\n", "skipInitialSpace": False}},
         "schema": schema | ({"primaryKey": table.key} if table.key else {}),
     }
@@ -86,7 +82,9 @@ def _field(column: dict[str, Any]) -> dict[str, Any]:
     return field | {"missingValues": [], "constraints": {"required": True}}
 
 
-def dcat_catalog(wikis: Mapping[str, Sequence[Run]], settings: Settings) -> dict[str, Any]:
+def dcat_catalog(
+    wikis: Mapping[str, Sequence[RunManifest]], settings: PublishConfig
+) -> dict[str, Any]:
     """Each table's newest run. Without a base address, links are relative to the catalogue."""
     base = f"{settings.base_url.rstrip('/') or '.'}/"
     datasets = []
@@ -104,7 +102,7 @@ def dcat_catalog(wikis: Mapping[str, Sequence[Run]], settings: Settings) -> dict
     }
 
 
-def _dataset(run: Run, name: str, base: str, settings: Settings) -> dict[str, Any]:
+def _dataset(run: RunManifest, name: str, base: str, settings: PublishConfig) -> dict[str, Any]:
     table, folder = run.tables[name], f"{base}{run.folder}/"
     licensed = {"dct:license": {"@id": settings.license}} if settings.license else {}
     return {
@@ -117,15 +115,15 @@ def _dataset(run: Run, name: str, base: str, settings: Settings) -> dict[str, An
     }
 
 
-def _distribution(file: File, folder: str) -> dict[str, Any]:
-    packed = _COMPRESSIONS.get(_compression(file) or "")
+def _distribution(file: PublishedFile, folder: str) -> dict[str, Any]:
+    packed = _compression(file)
     return {
         "@type": "dcat:Distribution",
         "dct:title": file.name,
         "dcat:accessURL": {"@id": folder},
         "dcat:downloadURL": {"@id": folder + file.name},
-        "dcat:mediaType": {"@id": _IANA + _MEDIA_TYPES[file.format]},
-        **({"dcat:compressFormat": {"@id": _IANA + packed}} if packed else {}),
+        "dcat:mediaType": {"@id": _IANA + _media_type(file)},
+        **({"dcat:compressFormat": {"@id": _IANA + packed.media_type}} if packed else {}),
         "dcat:byteSize": {"@type": "xsd:nonNegativeInteger", "@value": str(file.size)},
         "spdx:checksum": {
             "@type": "spdx:Checksum",

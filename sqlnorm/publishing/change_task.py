@@ -8,17 +8,14 @@ from pathlib import Path
 
 from sqlnorm.changes.comparison import NotComparable
 from sqlnorm.changes.diffing import compare_sources
-from sqlnorm.normalize.job import Job
-from sqlnorm.options import Options
-from sqlnorm.publishing.manifest import Changes, File, Table
+from sqlnorm.formats import FORMATS, FileType, readable_formats
+from sqlnorm.publishing.manifest import Changes, PublishedFile, PublishedTable
 from sqlnorm.publishing.task import Task
-from sqlnorm.sinks import FORMATS
-from sqlnorm.sinks.destination import Target
+from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
-from sqlnorm.sources.parts import file_source
+from sqlnorm.sources.registry import open_file
 
-# CSV is last, as it has no types or key of its own.
-COMPARABLE_FORMATS = ("parquet", "mysql", "csv")
+COMPARABLE_FORMATS = [known.name for known in readable_formats()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,16 +23,17 @@ class ChangeTask(Task):
     since: str
     old_source: Path
 
-    def _convert(self, options: Options) -> Table:
+    def _convert(self, workspace: Workspace) -> PublishedTable:
         path = self.staged(f"{self.stem}.changes-from-{self.since}.parquet")
-        output = SingleOutput(path, Target(FORMATS["parquet"], "none"))
-        old, new = file_source(self.old_source), file_source(Path(self.source))
+        output = SingleOutput(path, FileType(FORMATS["parquet"]))
+        old, new = open_file(self.old_source), open_file(Path(self.source))
         try:
-            with Job(options, near=self.staging) as job:
-                header = compare_sources(job, old, new, output)[0].header
+            header = compare_sources(old, new, self.planner(), workspace, output)[0].header
         except NotComparable as reason:
-            return Table(changes=Changes(self.since, obstacle=reason.obstacle))
+            return PublishedTable(changes=Changes(self.since, obstacle=reason.obstacle))
         rows = header.inserted + header.removed
-        file = replace(File.at(path), format="parquet", rows=rows)
+        file = replace(PublishedFile.at(path), format="parquet", rows=rows)
         counts = (header.inserted, header.updated, header.deleted)
-        return Table(changes=Changes(self.since, file, header.base, header.result, *counts))
+        return PublishedTable(
+            changes=Changes(self.since, file, header.base, header.result, *counts)
+        )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sqlnorm.sinks.files import sync_folder
+from sqlnorm.runtime.files import sync_folder
 
 WORK = ".sqlnorm"
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
-from sqlnorm.publishing.manifest import Run
-from sqlnorm.publishing.report import Failure
-from sqlnorm.publishing.settings import Choice, Settings
+from sqlnorm.messages import listed
+from sqlnorm.publishing.config import Choice, PublishConfig
+from sqlnorm.publishing.manifest import RunManifest
 from sqlnorm.publishing.site import Site
+from sqlnorm.reports import Failure
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
-from sqlnorm.text import listed
 
 
-def columns_to_drop(run: Run, table: str, choice: Choice) -> list[str]:
+def columns_to_drop(run: RunManifest, table: str, choice: Choice) -> list[str]:
     """The published columns of the table that `drop_columns` names."""
     dropped = {name.lower() for name in choice.dropped_from(table)}
     return [c["name"] for c in run.tables[table].columns if c["name"].lower() in dropped]
 
 
-def exposures(site: Site, settings: Settings) -> Iterator[Failure]:
+def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
     """A failure for each table that has a dropped column, or is private and no longer named."""
     for wiki in sorted(site.wikis):
         choice = settings.choice_for(wiki)

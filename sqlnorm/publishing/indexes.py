@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlnorm.download.names import job_name
+from sqlnorm.mirror.names import job_name
 from sqlnorm.publishing.catalogs import data_package, dcat_catalog
-from sqlnorm.publishing.manifest import ALGORITHMS, MARK, File, Run, as_json
+from sqlnorm.publishing.config import PublishConfig
+from sqlnorm.publishing.manifest import ALGORITHMS, MARK, PublishedFile, RunManifest, as_json
 from sqlnorm.publishing.pages import render
-from sqlnorm.publishing.settings import Settings
 
 _WIKIMEDIA_STATUS_VERSION = "0.8"
 
 
-def of_run(run: Run, settings: Settings) -> dict[str, bytes]:
+def of_run(run: RunManifest, settings: PublishConfig) -> dict[str, bytes]:
     return {
         **{run.name_of(f"{name}sums.txt"): _checksums(run, name) for name in ALGORITHMS},
         run.name_of("drift.json"): as_json(_drift(run)),
@@ -30,7 +30,7 @@ def paths_of_table(wiki: str, table: str) -> tuple[str, str, str]:
     return f"tables/{table}.html", f"latest/{wiki}-latest-{table}.json", feed_path(wiki, table)
 
 
-def of_table(table: str, runs: Sequence[Run], settings: Settings) -> dict[str, bytes]:
+def of_table(table: str, runs: Sequence[RunManifest], settings: PublishConfig) -> dict[str, bytes]:
     wiki = runs[0].wiki
     timeline, latest, feed = paths_of_table(wiki, table)
     runs = [run for run in runs if table in run.tables]
@@ -45,7 +45,7 @@ def of_table(table: str, runs: Sequence[Run], settings: Settings) -> dict[str, b
     }
 
 
-def latest_links(runs: Sequence[Run]) -> dict[str, str]:
+def latest_links(runs: Sequence[RunManifest]) -> dict[str, str]:
     newest = {name: run for run in reversed(runs) for name in run.done}
     return {
         file.name.replace(run.name_of(""), f"{run.wiki}-latest-", 1): f"../{run.date}/{file.name}"
@@ -54,7 +54,7 @@ def latest_links(runs: Sequence[Run]) -> dict[str, str]:
     }
 
 
-def of_wiki(wiki: str, runs: Sequence[Run], settings: Settings) -> dict[str, bytes]:
+def of_wiki(wiki: str, runs: Sequence[RunManifest], settings: PublishConfig) -> dict[str, bytes]:
     states = {
         run.date: {
             "status": run.status,
@@ -68,7 +68,9 @@ def of_wiki(wiki: str, runs: Sequence[Run], settings: Settings) -> dict[str, byt
     }
 
 
-def of_site(wikis: Mapping[str, Sequence[Run]], settings: Settings) -> dict[str, bytes]:
+def of_site(
+    wikis: Mapping[str, Sequence[RunManifest]], settings: PublishConfig
+) -> dict[str, bytes]:
     newest = {wiki: dump_status(runs[0]) for wiki, runs in wikis.items()}
     return {
         # These can be large, and indenting is slow.
@@ -78,14 +80,14 @@ def of_site(wikis: Mapping[str, Sequence[Run]], settings: Settings) -> dict[str,
     }
 
 
-def dump_status(run: Run) -> dict[str, Any]:
+def dump_status(run: RunManifest) -> dict[str, Any]:
     """In Wikimedia's form, with more facts about each file."""
 
-    def job(status: str, updated: str, files: Sequence[File]) -> dict[str, Any]:
+    def job(status: str, updated: str, files: Sequence[PublishedFile]) -> dict[str, Any]:
         listed = {"files": {file.name: facts(file) for file in files}} if files else {}
         return {"status": status, "updated": updated, **listed}
 
-    def facts(file: File) -> dict[str, Any]:
+    def facts(file: PublishedFile) -> dict[str, Any]:
         known = {key: value for key, value in vars(file).items() if value is not None}
         return {"url": f"/{run.folder}/{known.pop('name')}", **known}
 
@@ -106,11 +108,11 @@ def dump_status(run: Run) -> dict[str, Any]:
     return {"jobs": jobs, "version": _WIKIMEDIA_STATUS_VERSION, **MARK}
 
 
-def _checksums(run: Run, algorithm: str) -> bytes:
+def _checksums(run: RunManifest, algorithm: str) -> bytes:
     return "".join(f"{getattr(file, algorithm)}  {file.name}\n" for file in run.files).encode()
 
 
-def _drift(run: Run) -> dict[str, Any]:
+def _drift(run: RunManifest) -> dict[str, Any]:
     """As `check --json` prints it."""
     facts = ("rows", "reference", "key", "findings", "notes")
     tables = [

@@ -4,12 +4,13 @@ import hashlib
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from sqlnorm.download.names import NAMESPACES
-from sqlnorm.normalize import job as normalizing
-from sqlnorm.publishing.manifest import Run
-from sqlnorm.publishing.origins import Input, Origin
+from sqlnorm.mirror.names import NAMESPACES
+from sqlnorm.normalize.survey import first_batches, peek
+from sqlnorm.publishing.manifest import RunManifest
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import TableTask, Task
+from sqlnorm.publishing.upstream import Input, Upstream
+from sqlnorm.runtime.workspace import Workspace
 
 
 def digest(*facts: object) -> str:
@@ -21,8 +22,8 @@ def digest(*facts: object) -> str:
 class Job:
     """Makes one table, change set or namespaces file of a run."""
 
-    run: Run
-    origin: Origin | None  # Neither is there for a job that reads the site's own files.
+    run: RunManifest
+    upstream: Upstream | None  # Neither is there for a job that reads the site's own files.
     input: Input | None
     task: Task | None = None  # Without one, the input is the run's namespaces file.
     recipe: str = ""
@@ -47,9 +48,9 @@ class Job:
     def task_with_source(self) -> Task:
         """The task, ready to run. A download stays in its staging folder, and is not repeated."""
         assert self.task
-        if not (self.origin and self.input):
+        if not (self.upstream and self.input):
             return self.task
-        source = self.origin.bring(self.input, self.task.staging / "source")
+        source = self.upstream.bring(self.input, self.task.staging / "source")
         return replace(self.task, source=source)
 
     def column_names(self, site: Site) -> list[str]:
@@ -60,8 +61,7 @@ class Job:
             return [*published, *self.task.privacy.dropped]
         task = self.task_with_source()
         assert isinstance(task, TableTask)
-        with normalizing.Job(replace(task.options, table=task.table)) as job:
-            plans = [table.plan for table in job.peek(task.open_source()).tables]
+        plans = [table.plan for table in peek(task.open_source(), task.planner()).tables]
         return [name for plan in plans for name in plan.dump.column_names + plan.whole.column_names]
 
     def has_rows(self, site: Site) -> bool:
@@ -72,9 +72,10 @@ class Job:
             return False
         task = self.task_with_source()
         assert isinstance(task, TableTask)
-        with normalizing.Job(replace(task.options, table=task.table)) as job:
-            for table in job.peek(task.open_source()).tables:
-                with closing(job.first_batches(task.open_source(), table)) as batches:
+        source, planner = task.open_source(), task.planner()
+        with Workspace(task.resources) as workspace:
+            for table in peek(source, planner).tables:
+                with closing(first_batches(source, table, planner, workspace)) as batches:
                     if any(batch.num_rows for batch in batches):
                         return True
         known_empty.parent.mkdir(exist_ok=True)

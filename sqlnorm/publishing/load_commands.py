@@ -5,8 +5,8 @@ Names and addresses hold nothing that needs quoting: the manifest and the settin
 
 from collections.abc import Sequence
 
-from sqlnorm.publishing.manifest import File, Table
-from sqlnorm.sinks import UNPACK_COMMANDS
+from sqlnorm.formats import FileName
+from sqlnorm.publishing.manifest import PublishedFile, PublishedTable
 
 # A plain sh runs its EXIT trap after a signal only if the signal has a trap too.
 _MAKE_FOLDER = """d=$(mktemp -d) && trap 'rm -rf "$d"' EXIT && trap 'exit 1' HUP INT TERM"""
@@ -16,7 +16,7 @@ _FAILED = '"$d/.failed"'
 _STRIP_TRANSACTION = "sed '1,/^BEGIN;$/s/^BEGIN;$//; $d'"
 
 
-def load_commands(table: Table, folder: str) -> dict[str, str]:
+def load_commands(table: PublishedTable, folder: str) -> dict[str, str]:
     """Each command by its label. `folder` is the address of the table's run."""
     formats = table.files_by_format()
     urls = {name: [f"{folder}/{file.name}" for file in files] for name, files in formats.items()}
@@ -42,7 +42,7 @@ def load_commands(table: Table, folder: str) -> dict[str, str]:
     return found
 
 
-def _download_and_run(files: Sequence[File], folder: str, load: str) -> str:
+def _download_and_run(files: Sequence[PublishedFile], folder: str, load: str) -> str:
     """A shell command that runs `load` once all files are in "$d" with the right checksums."""
     url = f"{folder}/{files[0].name}".replace(".part-0001-", f".part-[0001-{len(files):04}]-")
     sums = " ".join(f"{file.sha256} {file.name}" for file in files)
@@ -51,12 +51,13 @@ def _download_and_run(files: Sequence[File], folder: str, load: str) -> str:
     return f"({_MAKE_FOLDER} && {download} && {load} && test ! -e {_FAILED})"
 
 
-def _unpack(files: Sequence[File], paths: str) -> str:
-    program = UNPACK_COMMANDS.get(files[0].name.rpartition(".")[2], "cat")
+def _unpack(files: Sequence[PublishedFile], paths: str) -> str:
+    compression = FileName.parse(files[0].name).compression
+    program = compression.unpack_command if compression else "cat"
     return f"{{ {program} {paths} || touch {_FAILED}; }}"
 
 
-def _in_one_transaction(files: Sequence[File]) -> str:
+def _in_one_transaction(files: Sequence[PublishedFile]) -> str:
     part = _unpack(files, '"$f"')
     parts = f'for f in "$d"/*; do {part} | {_STRIP_TRANSACTION} || touch {_FAILED}; done'
     return f"{{ echo 'BEGIN;'; {parts}; test -e {_FAILED} || echo 'COMMIT;'; }}"

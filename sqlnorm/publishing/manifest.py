@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlnorm.download.names import DATE, FILE, TABLE, WIKI
-from sqlnorm.download.status import SITE_FORMAT, require_site_format
 from sqlnorm.errors import DumpError
+from sqlnorm.mirror.names import DATE, FILE, TABLE, WIKI
+from sqlnorm.mirror.status import SITE_FORMAT, require_site_format
 
 MANIFEST = "manifest.json"
 MARK = {"sqlnorm": {"format": SITE_FORMAT}}
@@ -28,7 +28,7 @@ def as_json(value: object, indent: int | None = 1) -> bytes:
 
 
 @dataclass(frozen=True)
-class File:
+class PublishedFile:
     name: str
     size: int
     md5: str
@@ -40,7 +40,7 @@ class File:
     last_key: list[Any] | None = None
 
     @classmethod
-    def at(cls, path: Path) -> "File":
+    def at(cls, path: Path) -> "PublishedFile":
         digests = [hashlib.new(algorithm, usedforsecurity=False) for algorithm in ALGORITHMS]
         with path.open("rb") as file:
             while block := file.read(1 << 20):
@@ -66,7 +66,7 @@ class Changes:
     """From the table's run before this one. Without a file, `obstacle` says why there is none."""
 
     since: str
-    file: File | None = None
+    file: PublishedFile | None = None
     base: str = ""  # The fingerprints of the content that it starts from and leads to.
     result: str = ""
     inserted: int = 0
@@ -77,7 +77,7 @@ class Changes:
 
 
 @dataclass
-class Table:
+class PublishedTable:
     """One job. All but the first two fields are empty until it is done."""
 
     status: Status = "waiting"
@@ -89,36 +89,38 @@ class Table:
     columns: list[dict[str, Any]] = field(default_factory=list)
     findings: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    files: list[File] = field(default_factory=list)
+    files: list[PublishedFile] = field(default_factory=list)
     changes: Changes | None = None
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Table":
+    def from_dict(cls, fields: dict[str, Any]) -> "PublishedTable":
         if changes := fields["changes"]:
-            changes = replace(Changes(**changes), file=changes["file"] and File(**changes["file"]))
-        files = [File(**file) for file in fields["files"]]
+            changes = replace(
+                Changes(**changes), file=changes["file"] and PublishedFile(**changes["file"])
+            )
+        files = [PublishedFile(**file) for file in fields["files"]]
         return replace(cls(**fields), files=files, changes=changes)
 
     @property
-    def change_files(self) -> list[File]:
+    def change_files(self) -> list[PublishedFile]:
         return [self.changes.file] if self.changes and self.changes.file else []
 
     @property
-    def all_files(self) -> list[File]:
+    def all_files(self) -> list[PublishedFile]:
         return self.files + self.change_files
 
-    def files_by_format(self) -> dict[str, list[File]]:
+    def files_by_format(self) -> dict[str, list[PublishedFile]]:
         formats = dict.fromkeys(str(file.format) for file in self.files)
         return {name: [file for file in self.files if file.format == name] for name in formats}
 
 
 @dataclass
-class Run:
+class RunManifest:
     wiki: str
     date: str
-    tables: dict[str, Table] = field(default_factory=dict)
-    namespaces: File | None = None
-    torrent: File | None = None
+    tables: dict[str, PublishedTable] = field(default_factory=dict)
+    namespaces: PublishedFile | None = None
+    torrent: PublishedFile | None = None
     web_seed: str = ""
     withdrawn: list[str] = field(default_factory=list)  # Ours, and to go once no index names them.
     is_retired: bool = False  # Then the whole run is to go.
@@ -131,16 +133,16 @@ class Run:
         return f"{self.wiki}-{self.date}-{what}"
 
     @property
-    def done(self) -> dict[str, Table]:
+    def done(self) -> dict[str, PublishedTable]:
         return {name: table for name, table in sorted(self.tables.items()) if table.files}
 
     @property
-    def table_files(self) -> list[File]:
+    def table_files(self) -> list[PublishedFile]:
         """The tables' own files, without change sets."""
         return [file for table in self.done.values() for file in table.files]
 
     @property
-    def files(self) -> list[File]:
+    def files(self) -> list[PublishedFile]:
         """The data."""
         files = [file for table in self.done.values() for file in table.all_files]
         return [*files, self.namespaces] if self.namespaces else files
@@ -162,14 +164,16 @@ class Run:
         return as_json(MARK | vars(self) | {"tables": dict(sorted(self.tables.items()))})
 
     @classmethod
-    def read(cls, path: Path) -> "Run":
+    def read(cls, path: Path) -> "RunManifest":
         try:
             fields = json.loads(path.read_bytes())
             require_site_format(fields, str(path))
             del fields["sqlnorm"]
-            fields["tables"] = {name: Table.from_dict(t) for name, t in fields["tables"].items()}
+            fields["tables"] = {
+                name: PublishedTable.from_dict(t) for name, t in fields["tables"].items()
+            }
             for name in ("namespaces", "torrent"):
-                fields[name] = fields[name] and File(**fields[name])
+                fields[name] = fields[name] and PublishedFile(**fields[name])
             run = cls(**fields)
             run._require_plain_names()
         except (ValueError, KeyError, TypeError, AttributeError) as error:

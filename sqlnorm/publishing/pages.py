@@ -7,18 +7,11 @@ from functools import cache
 
 import jinja2
 
+from sqlnorm.formats import FORMATS
+from sqlnorm.messages import counted, format_size, printable
 from sqlnorm.publishing.catalogs import iso_date
+from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.load_commands import load_commands
-from sqlnorm.publishing.settings import Settings
-from sqlnorm.text import counted, in_bytes, printable
-
-_FORMAT_TITLES = {
-    "csv": "CSV",
-    "postgres": "Postgres",
-    "mysql": "MySQL",
-    "parquet": "Parquet",
-    "jsonl": "JSONL",
-}
 
 
 def _rss_time(time: str) -> str:
@@ -37,10 +30,10 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {
-        "bytes": in_bytes,
+        "bytes": format_size,
         "counted": counted,
         "day": iso_date,
-        "format_title": _FORMAT_TITLES.get,
+        "format_title": lambda name: FORMATS[name].title,
         "key": lambda values: printable(json.dumps(values, ensure_ascii=False)[1:-1]),
         "number": "{:,}".format,
         "printable": printable,
@@ -50,7 +43,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, settings: Settings, folder: str, **facts: object) -> bytes:
+def render(template: str, settings: PublishConfig, folder: str, **facts: object) -> bytes:
     """`folder` is where in the site the page will be."""
     top = "/".join(".." for name in folder.split("/") if name) or "."
     base = settings.base_url.rstrip("/")

@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlnorm.errors import SqlnormError
+from sqlnorm.messages import listed, named
+from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.jobs import Job
-from sqlnorm.publishing.origins import Origin
-from sqlnorm.publishing.report import Failure
-from sqlnorm.publishing.settings import Settings
 from sqlnorm.publishing.site import Site
+from sqlnorm.publishing.upstream import Upstream
+from sqlnorm.reports import Failure
 from sqlnorm.schema import releases
 from sqlnorm.schema.drift import DEAD_COLUMNS
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
-from sqlnorm.text import listed, named
 
 
 class SettingsMismatch(SqlnormError):
@@ -35,8 +35,8 @@ class Preflight:
     """Each check raises SettingsMismatch for a name that is known to match nothing."""
 
     site: Site
-    settings: Settings
-    origin_of: Callable[[str], Origin]
+    settings: PublishConfig
+    upstream_of: Callable[[str], Upstream]
 
     def check_sections(self) -> dict[str, str]:
         """Returns the sections whose wiki could not be confirmed, each with the error."""
@@ -55,10 +55,10 @@ class Preflight:
     def _exists(self, wiki: str) -> bool:
         settings = self.settings
         source = settings.choice_for(wiki).source
-        origin = self.origin_of(source)
-        if origin.is_live:  # A database is published under whatever name it is given.
-            return source != settings.source or wiki in (settings.wikis or origin.wikis())
-        return any(run.done for run in self.site.all_runs(wiki)) or origin.has_wiki(wiki)
+        upstream = self.upstream_of(source)
+        if upstream.is_live:  # A database is published under whatever name it is given.
+            return source != settings.source or wiki in (settings.wikis or upstream.wikis())
+        return any(run.done for run in self.site.all_runs(wiki)) or upstream.has_wiki(wiki)
 
     def tables_in_doubt(self, wiki: str, unconfirmed: Collection[str]) -> set[str]:
         """The wiki's tables that an unconfirmed section would restrict, if it is misspelled."""

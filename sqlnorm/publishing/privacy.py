@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlnorm.errors import DumpError
+from sqlnorm.messages import listed, named
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.schema import releases
 from sqlnorm.schema.drift import DEAD_COLUMNS
 from sqlnorm.schema.references import mediawiki_name
-from sqlnorm.text import listed, named
 
 
 @dataclass(frozen=True)

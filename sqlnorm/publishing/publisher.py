@@ -12,24 +12,24 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sqlnorm import machine
-from sqlnorm.download.names import NAMESPACES, date_problem
 from sqlnorm.errors import SqlnormError
+from sqlnorm.mirror.names import NAMESPACES, date_problem
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.change_task import ChangeTask
+from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.exposure import exposures
 from sqlnorm.publishing.jobs import Job
-from sqlnorm.publishing.manifest import Run, Table, now
-from sqlnorm.publishing.origins import Origin, open_origin
-from sqlnorm.publishing.plan import Planner
+from sqlnorm.publishing.manifest import PublishedTable, RunManifest, now
+from sqlnorm.publishing.plan import JobPlanner
 from sqlnorm.publishing.preflight import SettingsMismatch
-from sqlnorm.publishing.report import Failure, Published, PublishReport
 from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
-from sqlnorm.publishing.settings import Settings
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import Task
-from sqlnorm.workers import Workers
+from sqlnorm.publishing.upstream import Upstream, open_upstream
+from sqlnorm.reports import Failure, Published, PublishReport
+from sqlnorm.runtime import machine
+from sqlnorm.runtime.workers import Workers
 
 RETRY_SECONDS: tuple[float, ...] = (1, 10)
 _MOST_LOCAL_JOBS = 4  # Each uses every core when it can, and they share the memory.
@@ -38,11 +38,11 @@ _MOST_LOCAL_JOBS = 4  # Each uses every core when it can, and they share the mem
 class Publisher:
     """Brings one site up to date."""
 
-    def __init__(self, site: Site, settings: Settings, progress: Progress) -> None:
+    def __init__(self, site: Site, settings: PublishConfig, progress: Progress) -> None:
         self._site, self._settings, self._progress = site, settings, progress
         self._report = PublishReport(settings.output)
-        self._planner = Planner(site, settings, self._origin, self._report)
-        self._origins: dict[str, Origin] = {}
+        self._planner = JobPlanner(site, settings, self._upstream, self._report)
+        self._upstreams: dict[str, Upstream] = {}
         self._cleanup = ExitStack()
         self._stopped = threading.Event()
         self._memory = settings.memory
@@ -60,8 +60,8 @@ class Publisher:
             except SettingsMismatch as mismatch:
                 self._report.failures += mismatch.failures
             self._report.failures += exposures(self._site, self._settings)
-            for origin in self._origins.values():
-                self._report.notes += origin.notes()
+            for upstream in self._upstreams.values():
+                self._report.notes += upstream.notes()
         return self._report
 
     def _update(self, jobs: list[Job]) -> None:
@@ -89,11 +89,11 @@ class Publisher:
                     self._site.remove_table(run, name)
                     self._report.deleted.append(f"{run.folder}:{name}")
 
-    def _origin(self, source: str) -> Origin:
-        if source not in self._origins:
-            origin = self._cleanup.enter_context(closing(open_origin(source, self._progress)))
-            self._origins[source] = origin
-        return self._origins[source]
+    def _upstream(self, source: str) -> Upstream:
+        if source not in self._upstreams:
+            upstream = self._cleanup.enter_context(closing(open_upstream(source, self._progress)))
+            self._upstreams[source] = upstream
+        return self._upstreams[source]
 
     @cached_property
     def _runner(self) -> Runner:
@@ -112,11 +112,11 @@ class Publisher:
             return
         runner = self._runner
         # No more than this are under way, which bounds the disk that downloads take.
-        window = runner.slots + max(job.origin.lookahead if job.origin else 0 for job in jobs)
+        window = runner.slots + max(job.upstream.lookahead if job.upstream else 0 for job in jobs)
         threads = self._cleanup.enter_context(closing(Workers(window)))
         waiting, left = deque(jobs), Counter(job.run.wiki for job in jobs)
         counted = set(map(id, jobs))
-        running: dict[Future[Table | Path], Job] = {}
+        running: dict[Future[PublishedTable | Path], Job] = {}
         with self._progress.stage("publishing", len(jobs), "steps") as advance:
             while waiting or running:
                 while waiting and len(running) < window:
@@ -136,16 +136,18 @@ class Publisher:
                     if not left[wiki]:
                         self._tidy(wiki)
 
-    def _make(self, job: Job, runner: Runner) -> Table | Path:
+    def _make(self, job: Job, runner: Runner) -> PublishedTable | Path:
         """On a thread of its own, which leaves the site alone."""
         if not (task := job.task):
-            assert job.origin and job.input
+            assert job.upstream and job.input
             staged = self._site.staging / NAMESPACES / job.run.name_of(NAMESPACES)
-            job.origin.copy(job.input, staged)
+            job.upstream.copy(job.input, staged)
             return staged
         if not task.result():
             task = job.task_with_source()
-            self._convert(replace(task, options=replace(task.options, memory=self._memory)), runner)
+            self._convert(
+                replace(task, resources=replace(task.resources, memory=self._memory)), runner
+            )
         if not (table := task.result()):
             raise SqlnormError(f"it left nothing in {task.staging}. Do all workers share it?")
         if table.changes:
@@ -166,7 +168,7 @@ class Publisher:
             if not outcome.may_pass or pause is None or self._stopped.wait(pause):
                 raise SqlnormError(outcome.error + f" (tried {tries} times)" * (tries > 1))
 
-    def _finish(self, job: Job, future: "Future[Table | Path]") -> None:
+    def _finish(self, job: Job, future: "Future[PublishedTable | Path]") -> None:
         run, task = job.run, job.task
         try:
             made = future.result()
@@ -206,14 +208,14 @@ class Publisher:
             if not self._site.lost(run):  # A torrent is made from the files.
                 self._site.settle(run)
 
-    def _has_expired(self, run: Run) -> bool:
+    def _has_expired(self, run: RunManifest) -> bool:
         has_rows, keep = row_presence(run), self._settings.keep
         newer = self._site.complete_after(run.wiki, run.date)
         if not is_superseded(has_rows, newer, keep):
             return False
         return is_superseded(has_rows, list(filter(self._check_files, newer)), keep)
 
-    def _check_files(self, run: Run) -> bool:
+    def _check_files(self, run: RunManifest) -> bool:
         if run.folder not in self._is_intact:
             damaged = self._site.damaged(run)
             self._is_intact[run.folder] = not damaged
@@ -235,7 +237,7 @@ class Publisher:
             elif keep and len(newer) >= keep:
                 self._note_if_kept(run, tables_not_replaced(row_presence(run), newer, keep))
 
-    def _note_if_kept(self, run: Run, tables: list[str]) -> None:
+    def _note_if_kept(self, run: RunManifest, tables: list[str]) -> None:
         if tables:
             note = f"{run.folder}, as in newer runs these are missing or empty: {', '.join(tables)}"
             self._report.kept.append(note)

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from sqlnorm.publishing.manifest import Run
+from sqlnorm.publishing.manifest import RunManifest
 
 _SMALLEST_PIECE, _LARGEST_PIECE = 16 << 10, 16 << 20
 _PIECES = 2000  # About what clients expect.
 
 
-def torrent_of(run: Run, folder: Path, web_seed: str) -> bytes:
+def torrent_of(run: RunManifest, folder: Path, web_seed: str) -> bytes:
     """A client asks for the seed's address, then the torrent's name, then a file's."""
     share = sum(file.size for file in run.files) // _PIECES
     piece = min(max(1 << share.bit_length(), _SMALLEST_PIECE), _LARGEST_PIECE)

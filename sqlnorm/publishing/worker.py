@@ -108,7 +108,9 @@ def _outcome_of(task: "Task") -> Outcome:
     try:
         task.run(_Heartbeat())
     except (SqlnormError, OSError) as error:
-        return Outcome(str(error), may_pass=not isinstance(error, DumpError | UsageError))
+        # The advice is on options of other commands.
+        message = error.message if isinstance(error, SqlnormError) else str(error)
+        return Outcome(message, may_pass=not isinstance(error, DumpError | UsageError))
     except MemoryError:
         return Outcome("out of memory. Pass a smaller --memory, or fewer --jobs.", may_pass=True)
     return Outcome()

@@ -12,15 +12,15 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sqlnorm import duck
-from sqlnorm.duck import quote_name, quote_text
+from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
+from sqlnorm.model.database import Origin
 from sqlnorm.querying.copies import Copies, Listed, TableKey
-from sqlnorm.sources.runs import Run
-from sqlnorm.wiki.namespaces import namespaces_beside
-from sqlnorm.wiki.views import Available, Dialect, views_on
+from sqlnorm.sources.siteinfo import namespaces_beside
+from sqlnorm.wiki.views import Available, ViewDialect, views_on
 
 LISTS_TABLES = re.compile(r"\b(show|pragma|information_schema|duckdb_|sqlite_|pg_)", re.I)
 
@@ -35,7 +35,7 @@ class QueryTable:
 
     copies: Copies
     key: TableKey
-    run: Run
+    run: Origin
     schema: str
 
     @property
@@ -78,15 +78,17 @@ class _ThroughArrow:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         empty = pa.RecordBatch.from_pylist([], pq.read_schema(self._paths[0]))
         files = (pq.ParquetFile(path) for path in self._paths)
-        batches = (duck.digestible(batch) for file in files for batch in file.iter_batches())
-        reader = pa.RecordBatchReader.from_batches(duck.digestible(empty).schema, batches)
+        batches = (with_duckdb_types(batch) for file in files for batch in file.iter_batches())
+        reader = pa.RecordBatchReader.from_batches(with_duckdb_types(empty).schema, batches)
         return reader.__arrow_c_stream__(requested_schema)
 
 
 class Catalog:
     """Keeps a DuckDB connection's views in step with what is known of the sources."""
 
-    def __init__(self, connection: duck.Connection, sources: Sequence[Copies], sql: str) -> None:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, sources: Sequence[Copies], sql: str
+    ) -> None:
         self._connection, self._sources, self._sql = connection, sources, sql
         self._marks: dict[Meaning, int] = {}
         self._scans: dict[tuple[Copies, TableKey], str] = {}  # Of the tables that have been read.
@@ -164,7 +166,7 @@ class Catalog:
             yield from self._wiki_views(schema, tables)
 
     def _wiki_views(self, schema: str, tables: dict[str, Available]) -> Iterator[tuple[str, str]]:
-        for view in views_on(tables, Dialect(quote_text)):
+        for view in views_on(tables, ViewDialect(quote_text)):
             if view.name in map(str.lower, tables):
                 continue
             if schema == _MAIN and view.select:
@@ -205,7 +207,7 @@ def _placed(sources: Sequence[Copies]) -> Iterator[QueryTable]:
     """Each table, in a schema named after its run, its database or its file."""
     taken: set[tuple[str, str]] = set()
     for copies in sources:
-        source_run = copies.source.run
+        source_run = copies.source.origin
         for listed in copies.tables.values():
             run = replace(source_run, wiki=listed.database or source_run.wiki)
             stem = copies.source.stem.removesuffix(listed.name).strip("-")

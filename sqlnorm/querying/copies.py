@@ -11,18 +11,22 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock
 
-from sqlnorm import __version__, cache_folder, duck
-from sqlnorm.cache_leases import Lease
+from sqlnorm import __version__
+from sqlnorm.dialects.duckdb import type_of
 from sqlnorm.errors import DumpError
-from sqlnorm.normalize.intake import Needs
-from sqlnorm.normalize.job import SMALL_SOURCE_BYTES, Job, Normalized
-from sqlnorm.options import Options
-from sqlnorm.sinks.base import pour
-from sqlnorm.sinks.files import PendingFiles
-from sqlnorm.sinks.parquet import ParquetSink
+from sqlnorm.formats import FORMATS
+from sqlnorm.messages import printable
+from sqlnorm.normalize.outcome import NormalizedSource
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.normalize.survey import SMALL_SOURCE_BYTES, peek, survey
+from sqlnorm.options import DdlOptions, options_signature
+from sqlnorm.runtime import cache
+from sqlnorm.runtime.files import PendingFiles
+from sqlnorm.runtime.leases import Lease
+from sqlnorm.sinks.base import open_sink, write_table
 from sqlnorm.sources.base import Source
-from sqlnorm.sources.parquet import ParquetFiles, verify_checksums
-from sqlnorm.text import printable
+from sqlnorm.sources.own.parquet import ParquetSource, verify_checksums
 
 _FORMAT_VERSION = 2
 _ENDS_BYTES = 1 << 20
@@ -51,16 +55,20 @@ def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
 
-def _identity(source: Source, options: Options) -> str:
+def _signature(planner: Planner) -> str:
+    return options_signature(planner.selection, planner.shape, DdlOptions())
+
+
+def _identity(source: Source, planner: Planner) -> str:
     """Changes whenever the answer might. Clocks tick too slowly to tell two quick writes apart,
     so a file's two ends count as well; a compressed file's end has the checksum of all of it."""
-    settings = [_FORMAT_VERSION, __version__, options.signature(table=options.table)]
+    settings = [_FORMAT_VERSION, __version__, _signature(planner), planner.selection.tables]
     digest = hashlib.sha256(json.dumps(settings).encode())
     for path in source.paths:
         with path.open("rb") as file:
             facts = os.fstat(file.fileno())
             # Marking a download as used changes its ctime. It was checked against its mirror.
-            ctime = None if cache_folder.is_download(path) else facts.st_ctime_ns
+            ctime = None if cache.is_download(path) else facts.st_ctime_ns
             times = (facts.st_mtime_ns, ctime)
             digest.update(repr((path.name, facts.st_ino, facts.st_size, times)).encode())
             digest.update(file.read(_ENDS_BYTES))
@@ -72,15 +80,16 @@ def _identity(source: Source, options: Options) -> str:
 class Copies:
     """Lists a source's tables, and gives verified Parquet files of those that a query reads."""
 
-    def __init__(self, source: Source, job: Job, scratch: Path) -> None:
+    def __init__(self, source: Source, reader: SourceReader, scratch: Path) -> None:
         """Copies of files go in the cache, if that can be written, and all others in `scratch`."""
-        self.source, self._job = source, job
+        self.source, self._reader = source, reader
+        self._planner, self._workspace = reader.planner, reader.workspace
         self.tables: dict[TableKey, Listed] = {}
         self._has_all_tables = False
         self._is_read_in_place = (
-            isinstance(source, ParquetFiles)
+            isinstance(source, ParquetSource)
             and source.can_be_read_in_place
-            and job.options.signature() == Options().signature()
+            and _signature(reader.planner) == _signature(Planner())
         )
         self._lease: Lease | None = None
         self._folder = self._folder_in_cache() or scratch
@@ -97,8 +106,8 @@ class Copies:
     def _folder_in_cache(self) -> Path | None:
         if self.source.size is None or self._is_read_in_place:
             return None
-        folder = cache_folder.folder() / "tables" / _identity(self.source, self._job.options)
-        self._lease = Lease(cache_folder.folder(), [folder])
+        folder = cache.folder() / "tables" / _identity(self.source, self._planner)
+        self._lease = Lease(cache.folder(), [folder])
         try:
             folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -110,7 +119,7 @@ class Copies:
     def _load_listing(self) -> bool:
         """Take over what earlier queries found out, unless that is missing or damaged."""
         try:
-            listing = json.loads((self._folder / cache_folder.LISTING).read_bytes())
+            listing = json.loads((self._folder / cache.LISTING).read_bytes())
             if listing.pop("checksum") != _digest(listing):
                 return False
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
@@ -128,7 +137,7 @@ class Copies:
             "has_all_tables": self._has_all_tables,
         }
         with PendingFiles() as files:
-            file = files.create(self._folder / cache_folder.LISTING)
+            file = files.create(self._folder / cache.LISTING)
             file.write(json.dumps(listing | {"checksum": _digest(listing)}).encode())
             file.close()
 
@@ -141,9 +150,9 @@ class Copies:
         if not source.can_be_reread:
             self._convert(unwanted=())
             return
-        found = self._job.peek(source)
+        found = peek(source, self._planner)
         self.tables = self._listed(found, is_copied=False)
-        self._has_all_tables = bool(found.complete) or isinstance(source, ParquetFiles)
+        self._has_all_tables = bool(found.complete) or isinstance(source, ParquetSource)
         is_named_after_it = any(source.is_named_after(table.name) for table in found.tables)
         if self._has_all_tables or (is_named_after_it and (source.size or 0) > SMALL_SOURCE_BYTES):
             self._save_listing()
@@ -158,8 +167,8 @@ class Copies:
             if self._load_listing() and self._has_all_tables:
                 return
             label = f"listing the tables of {printable(self.source.stem) or self.source.name}"
-            with self._job.options.progress.stage(label, None, "steps"):
-                found = self._job.peek(self.source, to_the_end=True)
+            with self._workspace.progress.stage(label, None, "steps"):
+                found = survey(self.source, self._planner)
             self.tables, self._has_all_tables = self._listed(found, is_copied=False), True
             self._save_listing()
 
@@ -172,7 +181,7 @@ class Copies:
         """Verify these tables' files. Missing and damaged copies are made, in one read."""
         if self._is_read_in_place:
             for path in self.source.paths:
-                verify_checksums(path, self._job.workers)
+                verify_checksums(path, self._workspace.workers)
             return
         with self._lock:
             self._load_listing()
@@ -185,16 +194,16 @@ class Copies:
         if not self.source.can_be_reread:  # It was made a moment ago, and cannot be made again.
             return True
         with suppress(DumpError):
-            verify_checksums(self.files(key)[0], self._job.workers)
+            verify_checksums(self.files(key)[0], self._workspace.workers)
             return True
         return False
 
     def _convert(self, unwanted: Collection[str]) -> None:
-        job = self._job
-        with job.read(self.source, Needs(), unwanted=unwanted) as read, PendingFiles() as files:
+        with self._reader.read(self.source, skip=unwanted) as read, PendingFiles() as files:
             for table in read.tables:
-                file = files.create(self.files((table.database, table.name))[0])
-                pour(table, [ParquetSink(table, file, job.options)], job.options)
+                file = files.create(self.files((table.database.name, table.name))[0])
+                sink = open_sink(FORMATS["parquet"], table, file, DdlOptions())
+                write_table(table, [sink], self._workspace.progress)
                 file.close()
             copied = self._listed(read, is_copied=True)
         self.tables = {
@@ -205,15 +214,15 @@ class Copies:
         self._has_all_tables = True
         self._save_listing()
 
-    def _listed(self, read: Normalized, *, is_copied: bool) -> dict[TableKey, Listed]:
-        lacks_rows = read.complete is False or isinstance(self.source, ParquetFiles)
+    def _listed(self, read: NormalizedSource, *, is_copied: bool) -> dict[TableKey, Listed]:
+        lacks_rows = read.complete is False or isinstance(self.source, ParquetSource)
         # The source's own notes are about its folder, and may differ next time.
         notes = [note for note in read.notes if lacks_rows and note not in self.source.notes]
         tables = (
             Listed(
-                table.database,
+                table.database.name,
                 table.name,
-                {field.name: duck.type_of(field.type) for field in table.schema},
+                {field.name: type_of(field.type) for field in table.schema},
                 any(pa.types.is_decimal256(field.type) for field in table.schema),
                 notes,
                 is_copied,

@@ -6,16 +6,13 @@ from itertools import chain, count, islice
 import duckdb
 import pyarrow as pa
 
-from sqlnorm import duck
-from sqlnorm.errors import QueryError
+from sqlnorm.dialects.duckdb import quote_name, quote_text
+from sqlnorm.formats import Format
+from sqlnorm.model.description import UTC_TIME
 from sqlnorm.native.encode import as_text
-from sqlnorm.portable import UTC_TIME
-from sqlnorm.sinks.base import Writer
-from sqlnorm.sinks.csv import csv_header, csv_rows
-from sqlnorm.sinks.jsonl import jsonl_rows
-from sqlnorm.sinks.parquet import open_arrow_writer
+from sqlnorm.runtime.files import Output
+from sqlnorm.sinks.base import row_writer
 
-FORMATS = ("csv", "jsonl", "parquet")
 _BATCH_ROWS = 1 << 17
 _INTEGERS = {
     f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")
@@ -29,7 +26,7 @@ def _spelled(column: str, kind: str, for_json: bool) -> tuple[str, bool]:
     if kind in _ENCODED_AS_THEY_ARE or (kind == "double" and not for_json):
         return column, False
     if kind in _CALENDAR:
-        problem = duck.quote_text("a date is not in the years 1 to 9999: cast it to VARCHAR")
+        problem = quote_text("a date is not in the years 1 to 9999: cast it to VARCHAR")
         in_range = f"{column} IS NULL OR year({column}) BETWEEN 1 AND 9999"
         return f"CASE WHEN {in_range} THEN {column} ELSE error({problem}) END", False
     if not for_json or kind == "interval":
@@ -77,41 +74,37 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def write(relation: duckdb.DuckDBPyRelation, format_name: str, out: Writer) -> int:
-    """Return the number of rows."""
-    if format_name == "parquet":
-        return _write_parquet(relation, out)
-    batches = _printable(relation, for_json=format_name == "jsonl")
-    # The header waits for the first rows, so that a query that fails prints nothing.
+def write(relation: duckdb.DuckDBPyRelation, file_format: Format, out: Output) -> int:
+    """Write a query's rows in a format that is not a script, and return their number."""
+    writer = row_writer(file_format)
+    if writer.keeps_types:
+        reader = _with_arrow_types(relation).to_arrow_reader(_BATCH_ROWS)
+        schema, batches = reader.schema, _each(reader)
+    else:
+        schema = pa.schema([(name, pa.string()) for name in relation.columns])
+        batches = _printable(relation, for_json=writer.takes_json)
+    # Nothing is written before the first rows have come, so a query that fails prints nothing.
     first = list(islice(batches, 1))
-    if format_name == "csv":
-        out.write(csv_header(relation.columns))
     rows = 0
-    for batch in chain(first, batches):
-        out.write(csv_rows(batch) if format_name == "csv" else jsonl_rows(batch))
-        rows += batch.num_rows
-    return rows
 
-
-def _write_parquet(relation: duckdb.DuckDBPyRelation, out: Writer) -> int:
-    # Arrow cannot write DuckDB's intervals to Parquet.
-    names = _distinct(relation.columns)
-    columns = [
-        f"#{n}{'::VARCHAR' if kind.id == 'interval' else ''} AS {duck.quote_name(name)}"
-        for n, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1)
-    ]
-    reader, rows = relation.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS), 0
-    batches = _each(reader)
-    first = list(islice(batches, 1))
-    try:
-        writer = open_arrow_writer(out, reader.schema, first[0] if first else None)
-    except pa.ArrowNotImplementedError as error:
-        raise QueryError(f"Parquet cannot hold a column: cast it to VARCHAR. ({error})") from None
-    with writer:
+    def counting() -> Iterator[pa.RecordBatch]:
+        nonlocal rows
         for batch in chain(first, batches):
-            writer.write_batch(batch)
             rows += batch.num_rows
+            yield batch
+
+    writer.write_all(out, schema, counting())
     return rows
+
+
+def _with_arrow_types(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """The rows with distinct column names, and with intervals as text: Parquet has no such type."""
+    columns = []
+    names = _distinct(relation.columns)
+    for number, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1):
+        value = f"#{number}::VARCHAR" if kind.id == "interval" else f"#{number}"
+        columns.append(f"{value} AS {quote_name(name)}")
+    return relation.project(", ".join(columns))
 
 
 def preview(relation: duckdb.DuckDBPyRelation, most: int) -> tuple[pa.Table, int]:

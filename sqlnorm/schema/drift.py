@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from enum import Enum
 
-from sqlnorm.column_types import ColumnType
-from sqlnorm.findings import Finding, Kind
-from sqlnorm.model import PRIMARY, Column, Index, IndexPart, Table
-from sqlnorm.text import listed, named
+from sqlnorm.messages import listed, named
+from sqlnorm.model.column_types import ColumnType
+from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
+from sqlnorm.reports import Finding, FindingKind
 
 # MediaWiki stopped writing these before 1.25, and Wikimedia's wikis kept them for years.
 DEAD_COLUMNS = {
@@ -79,7 +79,7 @@ class Reconciliation:
         if reference:
             self._complete_indexes(reference)
 
-    def _found(self, kind: Kind, subject: str | None, message: str, *, drift: bool) -> None:
+    def _found(self, kind: FindingKind, subject: str | None, message: str, *, drift: bool) -> None:
         self.findings.append(Finding(kind, subject, message, drift))
 
     def _settle_extra_columns(

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
-from sqlnorm.column_types import ColumnType, Family
-from sqlnorm.model import Column, Table
+from sqlnorm.model.column_types import ColumnType, Family
+from sqlnorm.model.table import Column, Table
 from sqlnorm.schema import releases
 from sqlnorm.schema.drift import DEAD_COLUMNS
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqlnorm.model import Column, Table
-from sqlnorm.options import Options
+from sqlnorm.model.table import Column, Table
+from sqlnorm.options import Shape
 from sqlnorm.schema import recognition, releases
 from sqlnorm.schema.drift import DEAD_COLUMNS, Reconciliation
 from sqlnorm.schema.recognition import candidates, time_columns, versions_of
@@ -60,10 +60,10 @@ def _closest(known: str, dump: Table) -> Reference:
 class References:
     """The reference definitions that the options ask for."""
 
-    def __init__(self, options: Options) -> None:
-        self._is_wanted = options.reference
-        self._release = releases.known_release(options.release) if options.release else None
-        self._file = read_schema_file(Path(options.schema)) if options.schema else None
+    def __init__(self, shape: Shape) -> None:
+        self._is_wanted = shape.reference
+        self._release = releases.known_release(shape.release) if shape.release else None
+        self._file = read_schema_file(Path(shape.schema)) if shape.schema else None
 
     def _in_file(self, name: str) -> Table | None:
         if not self._file:

@@ -10,9 +10,9 @@ from functools import cache
 from importlib import resources
 
 from sqlnorm.errors import UsageError
-from sqlnorm.model import Table
-from sqlnorm.sources import ddl
-from sqlnorm.sources.tokens import tokenize
+from sqlnorm.model.table import Table
+from sqlnorm.sources.sql import ddl
+from sqlnorm.sources.sql.tokens import tokenize
 
 _RELEASE = re.compile(r"\A-- MediaWiki (\d+\.\d+)")
 _DEFINITION = re.compile(r"^CREATE TABLE `(\w+)` (\(.*?^\));", re.MULTILINE | re.DOTALL)

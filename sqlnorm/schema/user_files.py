@@ -8,13 +8,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from sqlnorm.dialects.mysql import quote_name, quote_value
 from sqlnorm.errors import DumpError, IncompleteDump
-from sqlnorm.model import Table
-from sqlnorm.mysql_text import quote_name, quote_value
-from sqlnorm.sources.base import Contents, Request
-from sqlnorm.sources.dump import DumpReader
-from sqlnorm.sources.files import CHUNK_BYTES, DumpFile, chunks_of, name_of
-from sqlnorm.sources.script import BYTE_ORDER_MARK, Script
+from sqlnorm.messages import name_of
+from sqlnorm.model.table import Table
+from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
+from sqlnorm.sources.base import ReadRequest, SourceContents
+from sqlnorm.sources.sql.reader import DumpReader
+from sqlnorm.sources.sql.script import BYTE_ORDER_MARK, Script
+from sqlnorm.sources.sql.source import DumpSource
 
 _PLACEHOLDER = re.compile(rb"/\*(?:_|\$wgDB\w+)\*/")
 _PLAIN_TYPES = {
@@ -36,7 +38,7 @@ class SchemaFile:
 
 def _whole_chunks(path: Path) -> Iterator[bytes]:
     try:
-        yield from chunks_of(path, CHUNK_BYTES, lambda _: None)
+        yield from read_chunks(path, CHUNK_BYTES, lambda _: None)
     except EOFError:
         raise IncompleteDump(f"{name_of(path)} is incomplete: it stops early.") from None
 
@@ -50,9 +52,9 @@ def read_schema_file(path: Path) -> SchemaFile:
         script = Script(name, iter([_json_as_sql(b"".join([head, *chunks]), name)]))
     else:  # A file that was written by hand may lack its last semicolon.
         script = Script(name, chain([head], chunks, [b"\n;"]))
-    contents = Contents()
-    request = Request((), lambda *_: None, CHUNK_BYTES, lambda _: None, definitions_only=True)
-    reader = DumpReader(DumpFile(path), request, contents)
+    contents = SourceContents()
+    request = ReadRequest((), lambda *_: None, CHUNK_BYTES, lambda _: None, definitions_only=True)
+    reader = DumpReader(DumpSource([path], stem=""), request, contents)
     for _ in chain(reader.read(script), reader.finish()):
         pass
     tables = {table.definition.name: table.definition for table in contents.tables}

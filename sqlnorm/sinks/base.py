@@ -1,73 +1,184 @@
-"""What every format does. A sink formats; where the bytes go is its writer's business."""
+"""The two base classes of output formats, and the loop that writes a table through them.
+
+A format whose files hold only rows, such as CSV, is a `RowWriter`. It then serves for tables, query
+results and change sets alike. A script, which also creates its table, is a `Sink`.
+
+Both split the work in two: `encode` runs on any thread, and `write` gets the results in order. The
+bytes written must not depend on where one batch ends and the next begins.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pkgutil import resolve_name
+from typing import Any, ClassVar
 
 import pyarrow as pa
 from isal.isal_zlib import crc32
 
-from sqlnorm.normalize.table import Chunk, NormalTable
-from sqlnorm.options import Options
+from sqlnorm.formats import Format
+from sqlnorm.messages import printable
+from sqlnorm.model.description import METADATA_KEY
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.options import DdlOptions
+from sqlnorm.progress import Progress
+from sqlnorm.runtime.files import Output
+from sqlnorm.sources.own.parquet_header import ParquetHeader
 from sqlnorm.sources.part_links import PartLink
-from sqlnorm.text import printable
 
 
-class Writer(Protocol):
-    def write(self, data: bytes | pa.Buffer, /) -> object: ...
+class RowWriter(ABC):
+    """Writes portable rows in one format. A text format needs only `encode`, and maybe `begin`."""
 
+    header_lines: ClassVar[int] = 0
+    keeps_types: ClassVar[bool] = False  # If not, integers may come narrower than in the schema.
+    takes_json: ClassVar[bool] = False  # Whether a query's lists and structs should come as JSON.
 
-class Sink(ABC):
-    """The bytes written must not depend on where one chunk ends and the next begins."""
-
-    def __init__(
-        self, table: NormalTable, out: Writer, options: Options, *, is_first: bool = True
-    ) -> None:
-        self.table, self.out, self.options = table, out, options
-        # Of a table's parts. Whether one is the last shows only just before `finish`.
-        self.is_first, self.is_last = is_first, True
-        self.part: PartLink | None = None  # Set at the same time, if there are several parts.
-        self.notes: list[str] = []
+    def __init__(self, out: Output, schema: pa.Schema, sorted_by: Sequence[str] = ()) -> None:
+        self.out, self.schema, self.sorted_by = out, schema, sorted_by
         self.begin()
 
     def begin(self) -> None:  # noqa: B027
-        pass
+        """Write whatever comes before the rows."""
 
     @abstractmethod
-    def encode(self, chunk: Chunk) -> Any:
-        """The part of the work that any thread may do."""
+    def encode(self, batch: pa.RecordBatch) -> Any:
+        """Turn rows into what `write` takes, which by default is bytes."""
 
     def write(self, encoded: Any) -> None:
+        """Write rows that `encode` has prepared."""
         self.out.write(encoded)
+
+    def finish(self, metadata: Mapping[bytes, str]) -> None:  # noqa: B027
+        """Write whatever comes after the rows. A format with no place for metadata ignores it."""
 
     def measure(self, encoded: Any) -> int:
         """The bytes that encoded rows take before compression."""
         return len(encoded)
 
     def checksum(self, encoded: Any, earlier: int) -> int:
-        """Extend the checksum of all earlier rows, wherever one chunk ends and the next begins."""
+        """Extend the checksum of all earlier rows with these."""
         return int(crc32(encoded, earlier))
 
-    def finish(self) -> None:  # noqa: B027
-        pass
+    @classmethod
+    def write_all(cls, out: Output, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+        """Write a whole file on this thread, as for the result of a query."""
+        writer = cls(out, schema)
+        for batch in batches:
+            writer.write(writer.encode(batch))
+        writer.finish({})
+
+    @classmethod
+    def count_rows(cls, content: Iterator[bytes]) -> int:
+        """Count the rows in a file, for a format that has no reader. By default a row is a line."""
+        return sum(bytes(chunk).count(b"\n") for chunk in content) - cls.header_lines
 
 
-def pour(table: NormalTable, sinks: Sequence[Sink], options: Options) -> None:
-    """Fill all sinks in one pass over the rows."""
+class Sink(ABC):
+    """Writes one table, or one part of it, in one format."""
 
-    def encode(chunk: Chunk) -> tuple[int, list[Any]]:
-        return chunk.rows, [sink.encode(chunk) for sink in sinks]
+    def __init__(
+        self, table: NormalizedTable, out: Output, ddl: DdlOptions, *, is_first_part: bool = True
+    ) -> None:
+        self.table, self.out, self.ddl, self.is_first_part = table, out, ddl, is_first_part
+        self.notes: list[str] = []  # For the summary.
+        self.begin()
 
-    label = f"{'writing' if sinks else 'checking'} {printable(table.name)}"
-    with options.progress.stage(label, table.rows, "rows") as advance:
+    @abstractmethod
+    def begin(self) -> None:
+        """Write whatever comes before the rows."""
+
+    @abstractmethod
+    def encode(self, batch: TableBatch) -> Any:
+        """Turn rows into what `write` takes, which by default is bytes."""
+
+    def write(self, encoded: Any) -> None:
+        """Write rows that `encode` has prepared."""
+        self.out.write(encoded)
+
+    @abstractmethod
+    def finish(self, part: PartLink | None) -> None:
+        """Write whatever comes after the rows. `part` is None if the file has the whole table."""
+
+    def measure(self, encoded: Any) -> int:
+        """The bytes that encoded rows take before compression."""
+        return len(encoded)
+
+    def checksum(self, encoded: Any, earlier: int) -> int:
+        """Extend the checksum of all earlier rows with these."""
+        return int(crc32(encoded, earlier))
+
+    @classmethod
+    def count_rows(cls, content: Iterator[bytes]) -> int:
+        """Count the rows in a file. A script needs this if its format has no reader."""
+        raise NotImplementedError
+
+
+class _RowSink(Sink):
+    """Writes a table through a RowWriter."""
+
+    def __init__(self, writer: type[RowWriter], table: NormalizedTable, out: Output) -> None:
+        self._writer_class = writer
+        super().__init__(table, out, DdlOptions())
+
+    def begin(self) -> None:
+        sorted_by = self.table.definition.key if self.table.is_sorted else ()
+        self._writer = self._writer_class(self.out, self.table.schema, sorted_by)
+
+    def encode(self, batch: TableBatch) -> Any:
+        return self._writer.encode(batch.portable if self._writer.keeps_types else batch.printable)
+
+    def write(self, encoded: Any) -> None:
+        self._writer.write(encoded)
+
+    def finish(self, part: PartLink | None) -> None:
+        table = self.table
+        header = ParquetHeader(table.description, table.database.origin, table.is_complete, part)
+        self._writer.finish({METADATA_KEY: header.to_json()})
+
+    def measure(self, encoded: Any) -> int:
+        return self._writer.measure(encoded)
+
+    def checksum(self, encoded: Any, earlier: int) -> int:
+        return self._writer.checksum(encoded, earlier)
+
+
+def row_writer(file_format: Format) -> type[RowWriter]:
+    """The writer of a format that is not a script."""
+    writer: type[RowWriter] = resolve_name(file_format.writer)
+    return writer
+
+
+def open_sink(
+    file_format: Format,
+    table: NormalizedTable,
+    out: Output,
+    ddl: DdlOptions,
+    *,
+    is_first_part: bool = True,
+) -> Sink:
+    """Begin to write a table in any format."""
+    if not file_format.is_script:
+        return _RowSink(row_writer(file_format), table, out)
+    sink: type[Sink] = resolve_name(file_format.writer)
+    return sink(table, out, ddl, is_first_part=is_first_part)
+
+
+def count_rows(file_format: Format, content: Iterator[bytes]) -> int:
+    """Count the rows in the decompressed content of a file whose format has no reader."""
+    writer: type[Sink] | type[RowWriter] = resolve_name(file_format.writer)
+    return writer.count_rows(content)
+
+
+def write_table(table: NormalizedTable, sinks: Sequence[Sink], progress: Progress) -> None:
+    """Write a whole table to all sinks, in one pass over its rows."""
+
+    def encode(batch: TableBatch) -> tuple[int, list[Any]]:
+        return batch.rows, [sink.encode(batch) for sink in sinks]
+
+    with progress.stage(f"writing {printable(table.name)}", table.rows, "rows") as advance:
         for rows, encoded in table.map(encode):
             for sink, piece in zip(sinks, encoded, strict=True):
                 sink.write(piece)
             advance(rows)
         for sink in sinks:
-            sink.finish()
-
-
-def separated(count: int, separator: bytes, first: bytes = b"") -> list[bytes]:
-    """The prefixes that an encoder puts before each of `count` values."""
-    return [first, *[separator] * (count - 1)]
+            sink.finish(None)

@@ -2,12 +2,13 @@
 
 import pyarrow as pa
 
-from sqlnorm.native.encode import Dialect
-from sqlnorm.normalize.table import Chunk
-from sqlnorm.sinks.base import Sink, separated
+from sqlnorm.dialects.common import separators
+from sqlnorm.native.encode import RowEncoder
+from sqlnorm.sinks.base import RowWriter
 
-_CSV = Dialect(
+_CSV = RowEncoder(
     null=b"",
+    # Only a quote is changed. The others are listed because they make a value need quotes.
     escapes={b'"': b'""', b",": b",", b"\n": b"\n", b"\r": b"\r"},
     hex_prefix=rb"\x",
     quote=b'"',
@@ -15,16 +16,18 @@ _CSV = Dialect(
 
 
 def csv_rows(batch: pa.RecordBatch) -> pa.Buffer:
-    return _CSV.encode(batch, separated(batch.num_columns, b","), b"\n")
+    """Portable rows as lines of CSV."""
+    return _CSV.encode(batch, separators(batch.num_columns, b","), b"\n")
 
 
-def csv_header(names: list[str]) -> pa.Buffer:
-    return csv_rows(pa.record_batch([pa.array([name]) for name in names], names))
+class CsvWriter(RowWriter):
+    """Writes a header line with the column names, and then the rows."""
 
+    header_lines = 1
 
-class CsvSink(Sink):
     def begin(self) -> None:
-        self.out.write(csv_header(self.table.schema.names))
+        names = self.schema.names
+        self.out.write(csv_rows(pa.record_batch([pa.array([name]) for name in names], names)))
 
-    def encode(self, chunk: Chunk) -> pa.Buffer:
-        return csv_rows(chunk.printable)
+    def encode(self, batch: pa.RecordBatch) -> pa.Buffer:
+        return csv_rows(batch)

@@ -1,154 +1,143 @@
-"""What -o, --to and --compress ask for, and which file each table gets."""
+"""What -o, --to and --compress ask for, and which files each table gets."""
 
 import os
-import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.plan import Plan
+from sqlnorm.formats import (
+    COMPRESSIONS,
+    FORMATS,
+    NO_COMPRESSION,
+    XZ,
+    FileName,
+    FileType,
+    Format,
+    file_types,
+    part_path,
+)
 from sqlnorm.options import Location
-from sqlnorm.sinks import COMPRESSIONS, FORMATS, Format
-from sqlnorm.sinks.files import require_free
-from sqlnorm.sources.base import Source
-from sqlnorm.sources.part_names import parts_on_disk
-from sqlnorm.text import safe_name
+from sqlnorm.runtime.files import require_free
 
-DEFAULT_FORMATS = ("csv", "postgres")
-_LEVELS = {"xz": range(10), "gz": range(10), "zst": range(1, 23)}
-_LOOKS_LIKE_A_FILE = re.compile(r"\.(sql|json|tsv|txt|xlsx?|zip|bz2|gz|xz|zst|duckdb|db)$", re.I)
+_DEFAULT_FORMATS = ("csv", "postgres")
+# A path with one of these is surely meant as a file, so no folder of that name is made.
+_FOREIGN_ENDINGS = (".json", ".tsv", ".txt", ".xls", ".xlsx", ".zip", ".duckdb", ".db")
 
 
-@dataclass(frozen=True)
-class Target:
-    format: Format
-    compression: str
+def file_type_of(path: Path, formats: Sequence[str] = ()) -> FileType | None:
+    """The file type that a path's ending names, if it is one that sqlnorm writes.
 
-    @property
-    def ending(self) -> str:
-        if self.compression == "none":
-            return self.format.ending
-        return f"{self.format.ending}.{self.compression}"
-
-
-def targets_for(formats: Sequence[str], compression: str) -> list[Target]:
-    if unknown := [name for name in formats if name not in FORMATS]:
-        raise UsageError(f"--to takes {', '.join(FORMATS)}, not {unknown[0]!r}.")
-    if compression not in COMPRESSIONS:
-        raise UsageError(f"--compress takes {', '.join(COMPRESSIONS)}, not {compression!r}.")
-    chosen = [FORMATS[name] for name in dict.fromkeys(formats)]
-    return [Target(known, compression if known.is_text else "none") for known in chosen]
+    A plain .sql does not say whose SQL it is, so `formats` must then name one script format.
+    """
+    name = FileName.parse(path.name)
+    file_format, compression = name.format, name.compression
+    if name.is_dump and len(formats) == 1 and FORMATS[formats[0]].is_script:
+        file_format = FORMATS[formats[0]]
+    if not file_format or (compression and not (compression.levels and file_format.is_text)):
+        return None
+    return FileType(file_format, compression)
 
 
-def target_of(path: Path, formats: Sequence[str] = ()) -> Target | None:
-    """What a file's ending stands for. A bare .sql needs --to to say whose SQL it is."""
-    name = path.name.lower()
-    compression = next((known for known in COMPRESSIONS if name.endswith(f".{known}")), "none")
-    name = name.removesuffix(f".{compression}")
-    for known in FORMATS.values():
-        if name.endswith(known.ending) and (known.is_text or compression == "none"):
-            return Target(known, compression)
-    if name.endswith(".sql") and len(formats) == 1 and FORMATS[formats[0]].is_script:
-        return Target(FORMATS[formats[0]], compression)
-    return None
+def describe_endings(formats: Iterable[Format]) -> str:
+    """The endings of these formats, for a message."""
+    endings = ", ".join(known.ending for known in formats)
+    compressed = ", ".join(known.ending for known in COMPRESSIONS.values() if known.levels)
+    return f"{endings} (a text format may be followed by {compressed})"
 
 
-def require_level(level: int | None, targets: Sequence[Target]) -> None:
-    for target in targets:
-        levels = _LEVELS.get(target.compression)
-        if levels and level is not None and level not in levels:
-            raise UsageError(f"--level is {levels[0]} to {levels[-1]} for {target.compression}.")
-
-
-def output_stem(source: Source, table: str, database: str | None) -> str:
-    """The name of a table's outputs, without an ending. `database` tells twins apart."""
-    if source.is_named_after(table) and not database:
-        return source.stem
-    own = safe_name(f"{database}-{table}" if database else table)
-    return f"{source.stem}-{own}" if source.stem else own
+def _looks_like_a_file(path: Path) -> bool:
+    compressed = [known.ending for known in COMPRESSIONS.values()]
+    has_known_ending = bool(FileName.parse(path.name).ending)
+    return has_known_ending or path.suffix.lower() in (*_FOREIGN_ENDINGS, *compressed)
 
 
 class Destination:
-    """A folder, one file, or standard output."""
+    """Where `convert` writes: a folder, one file, or standard output."""
 
     def __init__(
         self,
         output: Location | None,
         formats: Sequence[str],
-        compression: str | None,
+        compress: str | None,
+        *,
         force: bool,
         in_parts: bool = False,
     ) -> None:
-        self._force, self._in_parts = force, in_parts
-        self._taken: set[str] = set()
-        self._tables = 0
-        self.folder: Path | None = None
+        self.folder: Path | None = None  # None for standard output.
         self._file: Path | None = None
+        self._force, self._in_parts = force, in_parts
+        self._stems_taken: set[str] = set()
         if output == "-":
-            self.targets = targets_for(formats or ["csv"], compression or "none")
-            if len(self.targets) > 1:
-                raise UsageError("-o - takes one format.")
+            self.types = file_types(formats or ["csv"], compress or NO_COMPRESSION)
+            if len(self.types) > 1:
+                raise UsageError("-o - writes one format to standard output. Pass --to only once.")
             if in_parts:
-                raise UsageError("--part-size writes files, so it cannot go with -o -.")
+                raise UsageError("--part-size writes several files, so it cannot go with -o -.")
             return
-        self.targets = targets_for(formats or DEFAULT_FORMATS, compression or "xz")
+        self.types = file_types(formats or _DEFAULT_FORMATS, compress or XZ.name)
         path = Path(output or ".")
         if path.is_dir() or os.fspath(output or "").endswith(("/", os.sep)):
             self.folder = path
-        elif target := target_of(path, formats):
-            if set(formats) - {target.format.name} or compression not in (None, target.compression):
-                raise UsageError(f"the ending of {path} disagrees with --to or --compress.")
-            self.folder, self._file, self.targets = path.parent, path, [target]
-        elif path.exists() or _LOOKS_LIKE_A_FILE.search(path.name):
-            endings = ", ".join(known.ending for known in FORMATS.values())
+        elif file_type := file_type_of(path, formats):
+            _require_agreement(path, file_type, formats, compress)
+            self.folder, self._file, self.types = path.parent, path, [file_type]
+        elif path.exists() or _looks_like_a_file(path):
             raise UsageError(
-                f"-o {path} is no folder, and its ending names no format. "
-                f"Use {endings}; all but .parquet may add .xz, .gz or .zst."
+                f"-o {path} is not a folder, and its ending names no format. "
+                f"Use {describe_endings(FORMATS.values())}."
             )
         else:
             self.folder = path
 
-    def foresee(self, source: Source, sources: Sequence[Source], plan: Plan) -> None:
-        """Refuse now what `claim` would refuse after the table has been read."""
-        self._paths(output_stem(source, plan.table.name, None), sources)
+    def validate(self, stem: str, inputs: Sequence[Path]) -> None:
+        """Raise now if `claim` would find a file in the way. No input is ever overwritten."""
+        self._paths(stem, inputs)
 
-    def claim(
-        self, source: Source, table: str, database: str | None, sources: Sequence[Source]
-    ) -> list[Path | None]:
-        """A path for each target, or None for standard output. `database` tells twins apart."""
+    def claim(self, stem: str, inputs: Sequence[Path]) -> list[Path] | None:
+        """Reserve a table's path for each file type. None means standard output."""
         self.require_room_for(1)
-        self._tables += 1
-        stem = first_choice = output_stem(source, table, database)
-        twins = 1
-        # Some file systems ignore case and accents' encoding.
-        while (folded := unicodedata.normalize("NFC", stem).casefold()) in self._taken:
-            twins += 1
-            stem = f"{first_choice}~{twins}"
-        self._taken.add(folded)
-        return self._paths(stem, sources)
+        unique_stem, number = stem, 1
+        while _folded(unique_stem) in self._stems_taken:
+            number += 1
+            unique_stem = f"{stem}~{number}"
+        self._stems_taken.add(_folded(unique_stem))
+        return self._paths(unique_stem, inputs)
 
     def require_room_for(self, tables: int) -> None:
-        is_stream_of_scripts = not self.folder and self.targets[0].format.is_script
-        if (
-            self._tables + tables > 1
-            and (self._file or not self.folder)
-            and not is_stream_of_scripts
-        ):
+        """Raise UsageError if the destination cannot take this many more tables."""
+        holds_many = not self._file if self.folder else self.types[0].format.is_script
+        if not holds_many and len(self._stems_taken) + tables > 1:
             raise UsageError(
-                f"-o {self._file or '-'} holds one table, and there are more. "
+                f"-o {self._file or '-'} can hold only one table, and there are more. "
                 "Choose one with --table, or give -o a folder."
             )
 
     def earlier_parts(self, path: Path) -> list[Path]:
-        """What a run in parts replaces, beside the file itself. Two sets must never mix."""
-        return parts_on_disk(path) if self._in_parts else []
+        """The parts on disk that writing `path` in parts replaces. Two sets must never mix."""
+        if not self._in_parts:
+            return []
+        beside = path.parent.glob("*.part-*")
+        return sorted(part for part in beside if part != path and part_path(part, 1, 1) == path)
 
-    def _paths(self, stem: str, sources: Sequence[Source]) -> list[Path | None]:
+    def _paths(self, stem: str, inputs: Sequence[Path]) -> list[Path] | None:
         if not self.folder:
-            return [None]
-        paths = [self._file or self.folder / (stem + target.ending) for target in self.targets]
-        for taken in [*paths, *(part for path in paths for part in self.earlier_parts(path))]:
-            require_free(taken, (read for source in sources for read in source.paths), self._force)
-        return list(paths)
+            return None
+        paths = [self._file or self.folder / (stem + file_type.ending) for file_type in self.types]
+        for path in paths:
+            for replaced in (path, *self.earlier_parts(path)):
+                require_free(replaced, inputs, self._force)
+        return paths
+
+
+def _require_agreement(
+    path: Path, file_type: FileType, formats: Sequence[str], compress: str | None
+) -> None:
+    compression = file_type.compression.name if file_type.compression else NO_COMPRESSION
+    if set(formats) - {file_type.format.name} or compress not in (None, compression):
+        raise UsageError(f"the ending of {path} disagrees with --to or --compress.")
+
+
+def _folded(stem: str) -> str:
+    """Equal for names that some file systems take for one, by letter case or accent encoding."""
+    return unicodedata.normalize("NFC", stem).casefold()

@@ -1,56 +1,86 @@
-"""The same rows in several formats: a sink, perhaps a compressor, and a file for each."""
+"""One table's rows in several formats at once: a sink, maybe a compressor, and a file for each."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
 
-from sqlnorm.normalize.job import Job
-from sqlnorm.normalize.table import NormalTable
-from sqlnorm.sinks.base import Sink, Writer
-from sqlnorm.sinks.compression import Compressor
+from sqlnorm.formats import FileType, validate_level
+from sqlnorm.normalize.collector import ValueForms
+from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.options import DdlOptions
+from sqlnorm.runtime.compression import Compressor
+from sqlnorm.runtime.files import Output
+from sqlnorm.runtime.workers import Workers
+from sqlnorm.sinks.base import Sink, open_sink
 from sqlnorm.sinks.csv import csv_rows
-from sqlnorm.sinks.destination import Target
 
 
-class File(Writer, Protocol):
+@dataclass(frozen=True)
+class WriteOptions:
+    """The file types to write each table in, and how."""
+
+    types: Sequence[FileType]
+    level: int | None = None
+    ddl: DdlOptions = field(default_factory=DdlOptions)
+
+    def __post_init__(self) -> None:
+        validate_level(self.level, self.types)
+
+    @property
+    def forms(self) -> ValueForms:
+        """The forms of the values that these formats take."""
+        takes_mysql = [file_type.format.has_mysql_values for file_type in self.types]
+        return ValueForms(portable=not all(takes_mysql), mysql=any(takes_mysql))
+
+    def estimate_size(self, rows: pa.RecordBatch) -> int:
+        """Roughly the bytes that these rows would take, in all file types together."""
+        text = csv_rows(rows)
+        compressed = pa.compress(text, "zstd").size * 3 // 4  # xz and Parquet beat quick zstd.
+        return sum(
+            text.size if file_type.format.is_text and not file_type.compression else compressed
+            for file_type in self.types
+        )
+
+
+class ClosableOutput(Output, Protocol):
+    """A file or standard output."""
+
     def close(self) -> None: ...
 
 
-def estimated_size(targets: Sequence[Target], rows: pa.RecordBatch) -> int:
-    """Roughly what these rows take in all targets. xz and Parquet do better than quick zstd."""
-    text = csv_rows(rows)
-    packed = pa.compress(text, "zstd").size * 3 // 4
-    is_plain = [target.format.is_text and target.compression == "none" for target in targets]
-    return sum(text.size if plain else packed for plain in is_plain)
-
-
 class FileSet:
+    """The sinks that write a table, or a part of it, to one file for each file type."""
+
     def __init__(
         self,
-        table: NormalTable,
-        outputs: Sequence[tuple[Target, File]],
-        level: int | None,
-        job: Job,
+        table: NormalizedTable,
+        files: Sequence[ClosableOutput],
+        options: WriteOptions,
+        workers: Workers,
         *,
-        is_first: bool = True,
+        is_first_part: bool = True,
     ) -> None:
-        self._files = [file for _, file in outputs]
+        self._files = files
         self._compressors: list[Compressor] = []
         self.sinks: list[Sink] = []
-        for target, file in outputs:
-            out: Writer = file
-            if target.compression != "none":
-                out = Compressor(file, target.compression, level, job.workers)
+        for file_type, file in zip(options.types, files, strict=True):
+            out: Output = file
+            if file_type.compression:
+                out = Compressor(file, file_type.compression, options.level, workers)
                 self._compressors.append(out)
-            self.sinks.append(target.format.sink(table, out, job.options, is_first=is_first))
+            self.sinks.append(
+                open_sink(file_type.format, table, out, options.ddl, is_first_part=is_first_part)
+            )
 
     @property
     def notes(self) -> list[str]:
+        """What the sinks have to say for the summary."""
         return [note for sink in self.sinks for note in sink.notes]
 
     def close(self) -> None:
-        """For when the sinks have finished."""
+        """Finish compressing, and close the files. The sinks must have finished."""
         for compressor in self._compressors:
             compressor.finish()
         for file in self._files:

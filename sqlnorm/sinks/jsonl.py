@@ -1,14 +1,14 @@
-"""One JSON object a line."""
+"""JSON Lines: one object for each row."""
 
 import json
 
 import pyarrow as pa
 
-from sqlnorm.native.encode import Dialect
-from sqlnorm.normalize.table import Chunk
-from sqlnorm.sinks.base import Sink, separated
+from sqlnorm.dialects.common import separators
+from sqlnorm.native.encode import RowEncoder
+from sqlnorm.sinks.base import RowWriter
 
-_JSON = Dialect(
+_JSON = RowEncoder(
     null=b"null",
     escapes={bytes([byte]): json.dumps(chr(byte))[1:-1].encode() for byte in [*range(32), *b'"\\']},
     hex_prefix=rb"\\x",
@@ -19,11 +19,17 @@ _JSON = Dialect(
 
 
 def jsonl_rows(batch: pa.RecordBatch) -> pa.Buffer:
-    starts = separated(batch.num_columns, b",", first=b"{")
+    """Portable rows as lines of JSON."""
+    starts = separators(batch.num_columns, b",", first=b"{")
     keys = [json.dumps(name, ensure_ascii=False).encode() + b":" for name in batch.schema.names]
-    return _JSON.encode(batch, [a + b for a, b in zip(starts, keys, strict=True)], b"}\n")
+    prefixes = [start + key for start, key in zip(starts, keys, strict=True)]
+    return _JSON.encode(batch, prefixes, b"}\n")
 
 
-class JsonlSink(Sink):
-    def encode(self, chunk: Chunk) -> pa.Buffer:
-        return jsonl_rows(chunk.printable)
+class JsonlWriter(RowWriter):
+    """Writes each row as an object whose keys are the column names."""
+
+    takes_json = True
+
+    def encode(self, batch: pa.RecordBatch) -> pa.Buffer:
+        return jsonl_rows(batch)

@@ -1,17 +1,17 @@
 """Parquet with zstd, in row groups whose statistics let a reader skip by key."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sqlnorm import parquet_checksums
+from sqlnorm.errors import QueryError
 from sqlnorm.native.digest import sum_of_rows
 from sqlnorm.native.order import Keyed
-from sqlnorm.normalize.table import Chunk
-from sqlnorm.portable import METADATA_KEY
-from sqlnorm.sinks.base import Sink, Writer
-from sqlnorm.sources.parquet_header import ParquetHeader
+from sqlnorm.runtime import parquet_checksums
+from sqlnorm.runtime.files import Output
+from sqlnorm.sinks.base import RowWriter
 
 _GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
 _LEAST_REPEATS = 4  # On average. With fewer, a dictionary's indexes cost more than it saves.
@@ -22,12 +22,12 @@ class _File:
 
     closed = False
 
-    def __init__(self, out: Writer) -> None:
+    def __init__(self, out: Output) -> None:
         self.write = out.write
 
 
-def open_arrow_writer(
-    out: Writer, schema: pa.Schema, sample: pa.RecordBatch | None, key: Sequence[str] = ()
+def _arrow_writer(
+    out: Output, schema: pa.Schema, sample: pa.RecordBatch | None, key: Sequence[str] = ()
 ) -> pq.ParquetWriter:
     """Arrow's writer for rows like `sample`, limited to what every reader gets right.
 
@@ -60,21 +60,30 @@ def _repeats(values: pa.Array) -> bool:
         return False
 
 
-class ParquetWriter:
+class ParquetWriter(RowWriter):
     """Writes rows in groups of a bounded size, with checksums over the whole file."""
 
-    def __init__(self, out: Writer, schema: pa.Schema, key: Sequence[str] = ()) -> None:
-        """`key` is what the rows are sorted by."""
-        self._schema, self._key = schema, key
-        self._file = parquet_checksums.ChecksumWriter(out.write)
+    keeps_types = True
+
+    def begin(self) -> None:
+        self._file = parquet_checksums.ChecksumWriter(self.out.write)
         self._writer: pq.ParquetWriter | None = None  # The first group decides its encodings.
         self._group: list[pa.RecordBatch] = []
         self._room = _GROUP_BYTES
 
     def _open(self, sample: pa.RecordBatch | None) -> pq.ParquetWriter:
         if not self._writer:
-            self._writer = open_arrow_writer(self._file, self._schema, sample, self._key)
+            self._writer = _arrow_writer(self._file, self.schema, sample, self.sorted_by)
         return self._writer
+
+    def encode(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        return batch  # Arrow encodes a whole row group at a time.
+
+    def measure(self, batch: pa.RecordBatch) -> int:
+        return Keyed(batch).size(0, batch.num_rows)
+
+    def checksum(self, batch: pa.RecordBatch, earlier: int) -> int:
+        return (earlier + sum_of_rows(batch)) % (1 << 64)
 
     def write(self, batch: pa.RecordBatch) -> None:
         rows, start = Keyed(batch), 0
@@ -95,37 +104,27 @@ class ParquetWriter:
         self._file.end_row_group()
         self._group, self._room = [], _GROUP_BYTES
 
-    def finish(self, metadata: dict[bytes, str]) -> None:
+    def finish(self, metadata: Mapping[bytes, str]) -> None:
         if self._group:
             self._write_group()
         writer = self._open(sample=None)
         # The checksums come first, so that damage which shortens the list cannot hide only them.
         checksums = {parquet_checksums.KEY: self._file.begin_footer().decode()}
-        writer.add_key_value_metadata(checksums | metadata)
+        writer.add_key_value_metadata({**checksums, **metadata})
         writer.close()
         self._file.end_footer()
 
-
-class ParquetSink(Sink):
-    """A table as a Parquet file that can be read back as a source."""
-
-    def begin(self) -> None:
-        key = self.table.definition.key if self.table.is_sorted else ()
-        self._writer = ParquetWriter(self.out, self.table.schema, key)
-
-    def encode(self, chunk: Chunk) -> pa.RecordBatch:
-        return chunk.portable
-
-    def write(self, encoded: pa.RecordBatch) -> None:
-        self._writer.write(encoded)
-
-    def measure(self, encoded: pa.RecordBatch) -> int:
-        return Keyed(encoded).size(0, encoded.num_rows)
-
-    def checksum(self, encoded: pa.RecordBatch, earlier: int) -> int:
-        return (earlier + sum_of_rows(encoded)) % (1 << 64)
-
-    def finish(self) -> None:
-        table = self.table
-        header = ParquetHeader(table.description, table.run, table.is_complete, self.part)
-        self._writer.finish({METADATA_KEY: header.to_json()})
+    @classmethod
+    def write_all(cls, out: Output, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+        """Write plain Parquet, since a query may give types that no table of ours has."""
+        batches = iter(batches)
+        first = list(islice(batches, 1))
+        try:
+            writer = _arrow_writer(out, schema, first[0] if first else None)
+        except pa.ArrowNotImplementedError as error:
+            raise QueryError(
+                f"Parquet cannot hold a column of the result ({error}). Cast it to VARCHAR."
+            ) from None
+        with writer:
+            for batch in chain(first, batches):
+                writer.write_batch(batch)

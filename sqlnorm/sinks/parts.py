@@ -13,34 +13,26 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlnorm.errors import UsageError
-from sqlnorm.normalize.job import Job
-from sqlnorm.normalize.table import Chunk, NormalTable
-from sqlnorm.options import parse_size
-from sqlnorm.sinks.destination import Target
-from sqlnorm.sinks.file_set import File, FileSet
+from sqlnorm.messages import printable
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.base import open_sink
+from sqlnorm.sinks.file_set import ClosableOutput, FileSet, WriteOptions
 from sqlnorm.sinks.jsonl import jsonl_rows
 from sqlnorm.sources.part_links import PartLink
-from sqlnorm.text import printable
 
-_SMALLEST_PART = 1 << 10
-
-
-def parse_part_size(size: int | str) -> int:
-    if parse_size(size) < _SMALLEST_PART:
-        raise UsageError(f"--part-size {size} is too little. Give a unit, as in 500M.")
-    return parse_size(size)
+CreateFiles = Callable[[int], Sequence[ClosableOutput]]  # Given a part's number, one for each type.
 
 
 @dataclass
 class Part:
     number: int
     rows: int = 0
-    first_row: Chunk | None = None
-    last_row: Chunk | None = None
+    first_row: TableBatch | None = None
+    last_row: TableBatch | None = None
 
 
-def key_of(row: Chunk | None, key: Sequence[str]) -> list[Any] | None:
+def key_of(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
     """As JSONL spells it."""
     if not row or not key:
         return None
@@ -61,19 +53,18 @@ class Splitter:
     """Cuts a table into parts, each of which is linked to the one before it by a checksum."""
 
     def __init__(
-        self, table: NormalTable, targets: Sequence[Target], level: int | None, size: int, job: Job
+        self, table: NormalizedTable, options: WriteOptions, size: int, workspace: Workspace
     ) -> None:
-        self._table, self._targets, self._level, self._job = table, targets, level, job
-        self._size = size
+        self._table, self._options, self._size, self._workspace = table, options, size, workspace
         # Rows are encoded before it is known which part's sinks will get them.
-        self._encoders = [t.format.sink(table, io.BytesIO(), job.options) for t in targets]
+        self._encoders = [
+            open_sink(each.format, table, io.BytesIO(), options.ddl) for each in options.types
+        ]
         self.notes = [note for encoder in self._encoders for note in encoder.notes]
         # For each format: of all rows so far, and of those before the part that is open.
-        self._checksums = self._checksums_before = [0] * len(targets)
+        self._checksums = self._checksums_before = [0] * len(options.types)
 
-    def write(
-        self, create: Callable[[int, Target], File], finished: Sequence[int] = ()
-    ) -> Iterator[Part]:
+    def write(self, create: CreateFiles, finished: Sequence[int] = ()) -> Iterator[Part]:
         """Yield each part once its files are closed.
 
         `finished` has the row counts of leading parts that exist already, and are passed over.
@@ -84,7 +75,7 @@ class Splitter:
         part = Part(len(finished) + 1)
         files, room = self._open(part, create)
         label = f"writing {printable(table.name)}"
-        with self._job.options.progress.stage(label, table.rows, "rows") as advance:
+        with self._workspace.progress.stage(label, table.rows, "rows") as advance:
             for batch in self._batches_after(done, advance):
                 rest, ahead = batch.rows, [batch]
                 while rest.num_rows:
@@ -114,7 +105,7 @@ class Splitter:
             advance(count)
 
     def _encode(self, rows: pa.RecordBatch) -> _Encoded:
-        chunk = Chunk(self._table, rows)
+        chunk = TableBatch(self._table, rows)
         pieces = [encoder.encode(chunk) for encoder in self._encoders]
         pairs = zip(self._encoders, pieces, strict=True)
         return _Encoded(rows, pieces, [encoder.measure(piece) for encoder, piece in pairs])
@@ -139,26 +130,25 @@ class Splitter:
         count = bisect_right(range(most), False, lo=most // 2 + 1, key=is_too_many) - 1
         return self._encode(rows[:count]) if count else None
 
-    def _open(self, part: Part, create: Callable[[int, Target], File]) -> tuple[FileSet, list[int]]:
-        outputs = [(target, create(part.number, target)) for target in self._targets]
-        files = FileSet(self._table, outputs, self._level, self._job, is_first=part.number == 1)
-        return files, [self._size] * len(outputs)
+    def _open(self, part: Part, create: CreateFiles) -> tuple[FileSet, list[int]]:
+        outs, workers = create(part.number), self._workspace.workers
+        files = FileSet(self._table, outs, self._options, workers, is_first_part=part.number == 1)
+        return files, [self._size] * len(outs)
 
     def _add(self, taken: _Encoded, part: Part, files: FileSet) -> None:
         for sink, piece in zip(files.sinks, taken.pieces, strict=True):
             sink.write(piece)
         self._extend_checksums(taken)
         part.rows += taken.rows.num_rows
-        part.first_row = part.first_row or Chunk(self._table, taken.rows[:1])
-        part.last_row = Chunk(self._table, taken.rows[-1:])
+        part.first_row = part.first_row or TableBatch(self._table, taken.rows[:1])
+        part.last_row = TableBatch(self._table, taken.rows[-1:])
 
     def _close(self, part: Part, files: FileSet, *, is_last: bool) -> Part:
         links = zip(files.sinks, self._checksums_before, self._checksums, strict=True)
         for sink, before, after in links:
-            sink.is_last = is_last
-            if not (sink.is_first and is_last):
-                sink.part = PartLink(part.number, is_last, f"{before:x}", f"{after:x}")
-            sink.finish()
+            link = PartLink(part.number, is_last, f"{before:x}", f"{after:x}")
+            is_whole_table = part.number == 1 and is_last
+            sink.finish(None if is_whole_table else link)
         files.close()
         self._checksums_before = self._checksums
         return part

@@ -1,72 +1,80 @@
 """A script for psql: one transaction, which stops at the first error."""
 
 import re
+from collections.abc import Iterator
 
 import pyarrow as pa
 
-from sqlnorm.native.encode import Dialect
-from sqlnorm.normalize.table import Chunk
-from sqlnorm.sinks import postgres_sequences
-from sqlnorm.sinks.base import Sink, separated
-from sqlnorm.sinks.postgres_ddl import PostgresTable, quote_name
+from sqlnorm.dialects import postgres
+from sqlnorm.normalize.table import TableBatch
+from sqlnorm.sinks.base import Sink
+from sqlnorm.sources.part_links import PartLink
 
-_COPY_TEXT = Dialect(
-    null=rb"\N",
-    escapes={b"\\": rb"\\", b"\t": rb"\t", b"\n": rb"\n", b"\r": rb"\r"},
-    hex_prefix=rb"\\x",
-    quote_all=True,
-)
-_CREATE = re.compile(r"\ACREATE \w+ ")
-OPENING = """\
--- Written by sqlnorm. Run it with psql.
-\\set ON_ERROR_STOP on
-SET client_encoding = 'UTF8';
-BEGIN;
-SET LOCAL statement_timeout = 0;
-SET LOCAL IntervalStyle = postgres;
-
-"""
-
-
-def copy_rows(batch: pa.RecordBatch) -> pa.Buffer:
-    return _COPY_TEXT.encode(batch, separated(batch.num_columns, b"\t"), b"\n")
+_COPY_START = re.compile(rb"^COPY .* FROM stdin.*;(?=\n)", re.MULTILINE)
+_COPY_END = b"\n\\.\n"
 
 
 class PostgresSink(Sink):
-    def begin(self) -> None:
-        self._ddl = ddl = PostgresTable(self.table, self.options.indexes)
-        self._name = name = quote_name(ddl.name)
-        self.notes += ddl.notes
-        self.out.write(OPENING.encode())
-        copy = f"COPY {name} ({ddl.column_list}) FROM stdin"
-        if self.options.data_only:
-            rights = postgres_sequences.require_rights(name, ddl.columns.values())
-            self._write_statements([rights, copy])
-            return
-        sequence = ddl.create_sequence(name, quote_name(ddl.sequence)) if ddl.sequence else []
-        if self.is_first:
-            self._write_statements([ddl.create(name), *sequence, f"{copy} WITH (FREEZE)"])
-            return
-        # A later part may follow the others, or stand alone. The key stops it from loading twice.
-        create = ddl.create(name).removesuffix("\n)")
-        create += f",\n  PRIMARY KEY ({ddl.key})" * bool(ddl.key) + "\n)"
-        optional = [_CREATE.sub(r"\g<0>IF NOT EXISTS ", sql) for sql in (create, *sequence)]
-        self._write_statements(["SET LOCAL client_min_messages = warning", *optional, copy])
+    """Writes CREATE TABLE, one COPY, and then the key and the indexes."""
 
-    def _write_statements(self, statements: list[str]) -> None:
+    def begin(self) -> None:
+        self._table = table = postgres.PostgresTable(
+            self.table.description, self.table.row_facts, with_indexes=self.ddl.indexes
+        )
+        self._name = name = postgres.quote_name(table.name)
+        self.notes += table.notes
+        self.out.write(postgres.SCRIPT_OPENING.encode())
+        copy = f"COPY {name} ({table.column_list}) FROM stdin"
+        if self.ddl.data_only:
+            self._write(postgres.require_sequence_rights(name, table.columns.values()), copy)
+        elif self.is_first_part:
+            sequence = self._create_sequence(if_missing=False)
+            self._write(table.create(name), *sequence, f"{copy} WITH (FREEZE)")
+        else:
+            # A later part may follow the others, or be run alone. Its key stops a second run.
+            self._write(
+                "SET LOCAL client_min_messages = warning",
+                table.create(name, if_missing=True, with_key=True),
+                *self._create_sequence(if_missing=True),
+                copy,
+            )
+
+    def _create_sequence(self, *, if_missing: bool) -> list[str]:
+        if not self._table.sequence:
+            return []
+        sequence = postgres.quote_name(self._table.sequence)
+        return self._table.create_sequence(self._name, sequence, if_missing=if_missing)
+
+    def _write(self, *statements: str) -> None:
         self.out.write("".join(f"{statement};\n" for statement in statements).encode())
 
-    def encode(self, chunk: Chunk) -> pa.Buffer:
-        return copy_rows(chunk.printable)
+    def encode(self, batch: TableBatch) -> pa.Buffer:
+        return postgres.copy_rows(batch.printable)
 
-    def finish(self) -> None:
-        ddl, name = self._ddl, self._name
-        self.out.write(b"\\.\n\n")
-        if self.options.data_only:
-            self._write_statements([postgres_sequences.advance(name, ddl.columns.values())])
+    def finish(self, part: PartLink | None) -> None:
+        table, name = self._table, self._name
+        self.out.write(postgres.END_OF_COPY)
+        if self.ddl.data_only:
+            self._write(postgres.advance_sequences(name, table.columns.values()))
         else:
-            if ddl.key and self.is_first:
-                self._write_statements([ddl.add_key(name)])
-            if self.is_last:
-                self._write_statements([index.create(name, index.name) for index in ddl.indexes])
-        self._write_statements([f"ANALYZE {name}", "COMMIT"])
+            if table.key and self.is_first_part:
+                self._write(table.add_key(name))
+            if part is None or part.is_last:
+                self._write(*(index.create(name, index.name) for index in table.indexes))
+        self._write(f"ANALYZE {name}", "COMMIT")
+
+    @classmethod
+    def count_rows(cls, content: Iterator[bytes]) -> int:
+        rows, text, is_inside_copy = 0, b"", False
+        for chunk in content:
+            text += chunk
+            if not is_inside_copy:
+                if not (start := _COPY_START.search(text)):
+                    continue
+                text, is_inside_copy = text[start.end() :], True
+            # The text starts at the line end before a row, and a line end follows each row.
+            if (end := text.find(_COPY_END)) >= 0:
+                return rows + text.count(b"\n", 0, end)
+            counted, text = text[: -len(_COPY_END)], text[-len(_COPY_END) :]
+            rows += counted.count(b"\n")
+        raise EOFError("its COPY does not end")

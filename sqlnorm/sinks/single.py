@@ -1,25 +1,28 @@
-"""The one file, or standard output, that a command other than `convert` writes."""
+"""The one file, or standard output, that `query` or `diff` writes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from sqlnorm.errors import UsageError
+from sqlnorm.formats import FORMATS, FileType, validate_level
 from sqlnorm.options import Location
-from sqlnorm.permissions import UMASK_ONLY, Permissions
-from sqlnorm.sinks import FORMATS
-from sqlnorm.sinks.base import Writer
-from sqlnorm.sinks.compression import Compressor
-from sqlnorm.sinks.destination import Target, require_level, target_of
-from sqlnorm.sinks.files import PendingFiles, StandardOutput, require_free
-from sqlnorm.workers import Workers
+from sqlnorm.runtime.compression import Compressor
+from sqlnorm.runtime.files import Output, PendingFiles, StandardOutput, require_free
+from sqlnorm.runtime.permissions import UMASK_ONLY, Permissions
+from sqlnorm.runtime.workers import Workers
+from sqlnorm.sinks.destination import describe_endings, file_type_of
+from sqlnorm.sources.base import Source, permissions_of
 
 
 @dataclass(frozen=True)
 class SingleOutput:
+    """Where to write one file, and in which type."""
+
     path: Path | None  # None is standard output.
-    target: Target
+    type: FileType
     level: int | None = None
     permissions: Permissions = UMASK_ONLY
 
@@ -27,36 +30,35 @@ class SingleOutput:
     def at(
         cls,
         output: Location,
-        formats: Sequence[str],
-        inputs: Sequence[Path],
+        sources: Sequence[Source],
         *,
+        allow_scripts: bool,
         force: bool,
         level: int | None = None,
-    ) -> "SingleOutput":
-        """Standard output gets CSV."""
+    ) -> Self:
+        """The output that -o names, for rows from these sources. Standard output gets CSV."""
         if output == "-":
-            return cls(None, Target(FORMATS["csv"], "none"))
+            return cls(None, FileType(FORMATS["csv"]))
         path = Path(output)
-        target = target_of(path)
-        if not target or target.format.name not in formats or path.is_dir():
-            endings = ", ".join(FORMATS[name].ending for name in formats)
-            raise UsageError(
-                f"-o takes a file that ends in {endings}; text may add .xz, .gz or .zst."
-            )
-        require_level(level, [target])
-        require_free(path, inputs, force)
-        return cls(path, target, level, Permissions.of(inputs))
+        allowed = [known for known in FORMATS.values() if allow_scripts or not known.is_script]
+        file_type = file_type_of(path)
+        if not file_type or file_type.format not in allowed or path.is_dir():
+            raise UsageError(f"-o must name a file that ends in {describe_endings(allowed)}.")
+        validate_level(level, [file_type])
+        require_free(path, [read for source in sources for read in source.paths], force)
+        return cls(path, file_type, level, permissions_of(sources))
 
     @contextmanager
-    def opened(self, workers: Workers) -> Iterator[Writer]:
+    def opened(self, workers: Workers) -> Iterator[Output]:
+        """Open it for writing. A file gets its name only if the block ends without an error."""
         with PendingFiles() as files:
             if self.path:
                 files.make_folder(self.path.parent)
             out = files.create(self.path, self.permissions) if self.path else StandardOutput()
-            if self.target.compression == "none":
-                yield out
-            else:
-                compressor = Compressor(out, self.target.compression, self.level, workers)
+            if self.type.compression:
+                compressor = Compressor(out, self.type.compression, self.level, workers)
                 yield compressor
                 compressor.finish()
+            else:
+                yield out
             out.close()

@@ -4,6 +4,7 @@ In the exact form integers and BIT are Arrow integers of MySQL's width. Everythi
 of its text, with text in UTF-8 and TIMESTAMP in UTC.
 """
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import dataclass, field
@@ -11,10 +12,17 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sqlnorm.model import Index, Table
-from sqlnorm.portable import Description
+from sqlnorm.messages import name_of
+from sqlnorm.model.database import Origin
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import Index, Table
 from sqlnorm.progress import Advance
-from sqlnorm.sources.runs import Run, run_in_name
+from sqlnorm.runtime.names import safe_name
+from sqlnorm.runtime.permissions import Permissions
+from sqlnorm.sources.origin import origin_in_name
+
+# Gives the definition for INSERTs that have no CREATE TABLE, from their table and their columns.
+Define = Callable[[str, Sequence[str] | None], Table | None]
 
 
 @dataclass(frozen=True)
@@ -25,55 +33,50 @@ class SilentInserts:
     is_from_server: bool  # Whether a dump tool wrote all these statements.
 
 
+TableId = tuple[str | None, str]  # A table's database, if the source names it, and its name.
+
+
 @dataclass(frozen=True)
-class TableStart:
-    """A table as it was at its first INSERT."""
-
-    definition: Table
-    silent_inserts: SilentInserts | None = None
-
-
-@dataclass(eq=False)
 class SourceTable:
-    """A table as read so far. Keys may still arrive after its rows."""
+    """What a source has said about one table, up to some point in it."""
 
     definition: Table
     database: str | None = None
-    rows: int = 0
-    names_columns: bool = True
-    notes: list[str] = field(default_factory=list)
-    description: Description | None = None  # If it has been normalized before.
+    description: Description | None = None  # If sqlnorm has normalized it before.
     silent_inserts: SilentInserts | None = None
-    at_first_insert: TableStart | None = None
+    rows: int = 0
+    names_columns: bool = True  # Whether its INSERTs list their columns.
+    notes: tuple[str, ...] = ()
 
     @property
-    def start(self) -> TableStart:
-        """What every batch is handled by.
-
-        A batch is handed over when it is full, so how much of the source has been read by then
-        depends on the memory budget. This does not.
-        """
-        return self.at_first_insert or TableStart(self.definition)
+    def id(self) -> TableId:
+        return self.database, self.definition.name
 
 
 @dataclass(frozen=True)
-class Rows:
+class SourceBatch:
+    """Some rows of a table, and the table as it was defined when they were scanned.
+
+    All batches of a table carry its definition at its first row, so how they are handled does not
+    depend on where they end. A key that is declared later is in `SourceContents.tables`.
+    """
+
     table: SourceTable
     batch: pa.RecordBatch
     rows_before: int
-    origin: str
+    file: str  # The name of the file or server that they came from, for messages.
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     tables: Sequence[str]  # Each NAME or DATABASE.NAME; all tables if empty.
-    define: Callable[[str, Sequence[str] | None], Table | None]  # For rows with no CREATE TABLE.
-    batch_bytes: int
-    advance: Advance
+    define: Define
+    batch_bytes: int = 1 << 20
+    advance: Advance = lambda count: None
     allow_incomplete: bool = False
     definitions_only: bool = False
     peek: bool = False  # With definitions only: stop early, and forgive a cut.
-    exact: bool = False  # Whether the rows are for MySQL.
+    for_mysql: bool = False  # Whether the exact MySQL values are needed.
     unwanted: Collection[str] = ()
     describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
 
@@ -88,7 +91,7 @@ def is_called(wanted: str, database: str | None, name: str) -> bool:
 
 
 @dataclass
-class Contents:
+class SourceContents:
     """What a source turned out to hold. It is final once the rows have ended."""
 
     tables: list[SourceTable] = field(default_factory=list)
@@ -106,16 +109,18 @@ class Source(ABC):
     notes: Sequence[str] = ()  # For the summary, such as files beside it that were passed over.
 
     @abstractmethod
-    def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]: ...
+    def read(
+        self, request: ReadRequest, contents: SourceContents
+    ) -> Generator[SourceBatch, None, None]: ...
 
     @property
     def can_be_reread(self) -> bool:
         return self.size is not None or self.database is not None
 
     @property
-    def run(self) -> Run:
+    def origin(self) -> Origin:
         """The wiki or database that the source is from, and its date."""
-        return run_in_name(self.stem) or Run(self.database)
+        return origin_in_name(self.stem) or Origin(self.database)
 
     @property
     def short_name(self) -> str:
@@ -124,3 +129,33 @@ class Source(ABC):
 
     def is_named_after(self, table: str) -> bool:
         return self.stem == table or self.stem.endswith(f"-{table}")
+
+    def output_stem(self, table: str, database: str | None = None) -> str:
+        """The name of a table's outputs, without an ending. `database` tells namesakes apart."""
+        if self.is_named_after(table) and not database:
+            return self.stem
+        own = safe_name(f"{database}-{table}" if database else table)
+        return f"{self.stem}-{own}" if self.stem else own
+
+
+class FileSource(Source):
+    """A source in one file, or in the parts of one. sources/registry.py chooses the subclass."""
+
+    def __init__(self, paths: Sequence[Path], stem: str) -> None:
+        self.paths, self.stem = paths, stem
+        self.name = name_of(paths[0] if paths else None)
+        if paths and all(path.is_file() for path in paths):  # A pipe has no size.
+            self.size = sum(path.stat().st_size for path in paths)
+
+    @classmethod
+    @abstractmethod
+    def recognizes(cls, head: bytes) -> bool:
+        """Whether a file whose decompressed content begins so is surely of this kind."""
+
+
+def permissions_of(sources: Sequence[Source]) -> Permissions:
+    """The widest permissions for a file that holds rows from these sources."""
+    permissions = Permissions.of(path for source in sources for path in source.paths)
+    if any(isinstance(source, FileSource) and not source.paths for source in sources):
+        return permissions.narrowed_to(sys.stdin.fileno())
+    return permissions

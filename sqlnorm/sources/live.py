@@ -2,27 +2,30 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 import pymysql
 from pymysql.cursors import SSCursor
 
+from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import DatabaseError, DumpError, SourceLost
-from sqlnorm.model import Table
-from sqlnorm.mysql_server import Connection, MysqlAddress
-from sqlnorm.mysql_text import quote_name
-from sqlnorm.sources import ddl
-from sqlnorm.sources.base import Contents, Request, Rows, Source, SourceTable
-from sqlnorm.sources.rows import exact_type
-from sqlnorm.sources.script import Script
-from sqlnorm.sources.tokens import Unreadable, tokenize
-from sqlnorm.text import counted, named, safe_name
+from sqlnorm.messages import counted, named
+from sqlnorm.model.table import Table
+from sqlnorm.runtime.names import safe_name
+from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents, SourceTable
+from sqlnorm.sources.mysql_server import Connection, MysqlAddress
+from sqlnorm.sources.sql import ddl
+from sqlnorm.sources.sql.rows import exact_type
+from sqlnorm.sources.sql.script import Script
+from sqlnorm.sources.sql.tokens import Unreadable, tokenize
 
 _SILENCE_SECONDS = 600  # A server that says nothing for so long is taken to be gone.
 # Shutdown, a killed query or connection, a table altered under the snapshot, and the client's
 # codes for a lost connection.
 _PASSING_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
+_NO_SNAPSHOT = "its engine has no snapshots: it is as it was when read"
 _OBJECTS = """
     SELECT t.table_name, t.table_type, coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
@@ -32,7 +35,7 @@ _OBJECTS = """
 """
 
 
-class LiveDatabase(Source):
+class LiveSource(Source):
     def __init__(self, url: str) -> None:
         self._address = MysqlAddress.parse(url)
         self.name = self._address.name
@@ -43,7 +46,9 @@ class LiveDatabase(Source):
     def is_named_after(self, table: str) -> bool:
         return False
 
-    def read(self, request: Request, contents: Contents) -> Generator[Rows, None, None]:
+    def read(
+        self, request: ReadRequest, contents: SourceContents
+    ) -> Generator[SourceBatch, None, None]:
         try:
             connection = self._address.connect(
                 conv={}, use_unicode=False, cursorclass=SSCursor, read_timeout=_SILENCE_SECONDS
@@ -61,8 +66,8 @@ class LiveDatabase(Source):
             _hang_up(connection)
 
     def _snapshot(
-        self, connection: "Connection[Any]", request: Request, contents: Contents
-    ) -> Iterator[Rows]:
+        self, connection: "Connection[Any]", request: ReadRequest, contents: SourceContents
+    ) -> Iterator[SourceBatch]:
         cursor = connection.cursor()
         cursor.execute("SET sql_mode = '', sql_quote_show_create = 1, net_write_timeout = 86400")
         cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
@@ -76,17 +81,18 @@ class LiveDatabase(Source):
             elif not request.wants(self.database, name):
                 contents.passed_over.append(name)
             else:
-                contents.tables.append(table := SourceTable(self._definition(cursor, name)))
-                if is_transactional != b"1":
-                    table.notes.append("its engine has no snapshots: it is as it was when read")
+                notes = () if is_transactional == b"1" else (_NO_SNAPSHOT,)
+                contents.tables.append(SourceTable(self._definition(cursor, name), notes=notes))
         if not contents.tables and not contents.passed_over:
             raise DumpError(f"{self.name} has no table that this user may read.")
         for kind, names in left_out.items():
             contents.notes.append(
                 f"left out {counted(len(names), kind)}: {', '.join(map(named, names))}"
             )
-        for table in contents.tables * (not request.definitions_only):
-            yield from self._rows(cursor, table, request)
+        if not request.definitions_only:
+            for place, table in enumerate(contents.tables):
+                count = yield from self._rows(cursor, table, request)
+                contents.tables[place] = replace(table, rows=count)
         contents.complete = True
 
     def _definition(self, cursor: SSCursor, name: str) -> Table:
@@ -99,8 +105,11 @@ class LiveDatabase(Source):
         except Unreadable as fault:
             raise DumpError(f"{self.name}: cannot take {named(name)}: {fault}.") from None
 
-    def _rows(self, cursor: SSCursor, table: SourceTable, request: Request) -> Iterator[Rows]:
-        definition = table.definition
+    def _rows(
+        self, cursor: SSCursor, table: SourceTable, request: ReadRequest
+    ) -> Generator[SourceBatch, None, int]:
+        """Yield a table's rows, and return their number."""
+        definition, count = table.definition, 0
         selected = [
             quote_name(c.name) + " + 0" * (c.type.name == "bit") for c in definition.columns
         ]
@@ -115,15 +124,15 @@ class LiveDatabase(Source):
                 if size >= most:
                     break
             if not rows:
-                return
+                return count
             request.advance(size - overhead * len(rows))
             arrays = []
             for column, values in zip(definition.columns, zip(*rows, strict=True), strict=True):
                 raw, wanted = pa.array(values, pa.binary()), exact_type(column.type)
                 arrays.append(raw if wanted == raw.type else raw.view(pa.string()).cast(wanted))
             batch = pa.RecordBatch.from_arrays(arrays, definition.column_names)
-            yield Rows(table, batch, table.rows, self.name)
-            table.rows += len(rows)
+            yield SourceBatch(table, batch, count, self.name)
+            count += len(rows)
 
 
 def _statement_text(statement: bytes) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from sqlnorm.errors import DumpError
-from sqlnorm.text import printable
+from sqlnorm.messages import printable
 
 _COMMENT = re.compile(rb"-- sqlnorm part (\d{1,9})( \(last\))?, checksums (\w+) to (\w+)\s*")
 

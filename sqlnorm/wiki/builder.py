@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlnorm.sources.runs import Run
-from sqlnorm.wiki.namespaces import Namespace
+from sqlnorm.model.database import Namespace, Origin
 
 _TEXT_COLUMN = re.compile(
     r".*_(title|to|interwiki|fragment|lang|prefix|type|value|propname|site_id|site_page)"
@@ -21,7 +20,7 @@ class Available:
 
     sql: str
     column_types: Mapping[str, str]
-    run: Run
+    run: Origin
     namespaces: Sequence[Namespace] | None = None
     problem: str | None = None  # Why it may not be used after all.
     has_title_index: bool = False
@@ -57,7 +56,7 @@ class Builder:
 
     def _file_for(self, table: str) -> str:
         runs = (known.run for known in (*self.used.values(), *self.tables.values()))
-        run = next((run for run in runs if run.wiki), Run("WIKI"))
+        run = next((run for run in runs if run.wiki), Origin("WIKI"))
         return f"{run.wiki}-{run.date or 'DATE'}-{table}.sql.gz"
 
     def page(self) -> str:

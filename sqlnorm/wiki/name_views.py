@@ -1,7 +1,7 @@
 """The SQL of the views that name things: namespaces, and Wikidata's items."""
 
+from sqlnorm.sources.siteinfo import CANONICAL
 from sqlnorm.wiki.builder import Builder, Select
-from sqlnorm.wiki.namespaces import CANONICAL
 
 WIKIDATA_TABLE = "wb_items_per_site"  # It is always from Wikidata, whatever the wiki.
 # Each with a column that tells it from another application's table of that name.

@@ -14,7 +14,7 @@ ID, NUMBER, TEXT = "BIGINT", "INTEGER", "TEXT"
 
 
 @dataclass(frozen=True)
-class Dialect:
+class ViewDialect:
     quote_text: Callable[[str], str]
     text_collation: str = ""
 
@@ -67,7 +67,7 @@ _VIEWS: dict[str, tuple[Columns, type[Builder], Callable[[Any], Select]]] = {
 VIEW_NAMES = tuple(_VIEWS)
 
 
-def select_list(types: Columns, expressions: Columns, dialect: Dialect) -> str:
+def select_list(types: Columns, expressions: Columns, dialect: ViewDialect) -> str:
     """Cast, so that a view keeps its types from one era to the next."""
     return ",\n    ".join(
         f"CAST({expressions.get(name, 'NULL')} AS {kind})"
@@ -76,7 +76,7 @@ def select_list(types: Columns, expressions: Columns, dialect: Dialect) -> str:
     )
 
 
-def views_on(tables: Mapping[str, Available], dialect: Dialect) -> list[View]:
+def views_on(tables: Mapping[str, Available], dialect: ViewDialect) -> list[View]:
     """Every view: with its SELECT, or with the reason that it has none."""
     tables = _without_prefix(tables)
     return [_view(name, tables, dialect) for name in _VIEWS]
@@ -91,7 +91,7 @@ def _without_prefix(tables: Mapping[str, Available]) -> Mapping[str, Available]:
     return {name[len(prefix) :]: table for name, table in tables.items() if name.startswith(prefix)}
 
 
-def _view(name: str, tables: Mapping[str, Available], dialect: Dialect) -> View:
+def _view(name: str, tables: Mapping[str, Available], dialect: ViewDialect) -> View:
     types, kind, build = _VIEWS[name]
     builder = kind(tables, dialect.quote_text)
     try:

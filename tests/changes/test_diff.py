@@ -5,8 +5,8 @@ import json
 import pytest
 
 import sqlnorm
-from tests.loading.dumps import notes
-from tests.support.paths import FIXTURES
+from harness.paths import FIXTURES
+from tests.support.notes import notes
 from tests.support.running import cli, converted, write_sql
 from tests.support.samples import EVERY_TYPE
 

@@ -8,15 +8,15 @@ or the batches, escaped text must be UTF-8 that gives its bytes back, and sortin
 import numpy as np
 import pyarrow as pa
 
-from sqlnorm.mysql_text import ESCAPES
+from sqlnorm.dialects.mysql import ESCAPES
 from sqlnorm.native import text, times
-from sqlnorm.native.encode import Dialect
+from sqlnorm.native.encode import RowEncoder
 from sqlnorm.native.order import Keyed
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
-from sqlnorm.sources.ddl import create_table
-from sqlnorm.sources.rows import Slot
-from sqlnorm.sources.session import Settings, byte_classes
-from sqlnorm.sources.tokens import tokenize
+from sqlnorm.sources.sql.ddl import create_table
+from sqlnorm.sources.sql.rows import Slot
+from sqlnorm.sources.sql.tokens import tokenize
+from sqlnorm.sources.sql.variables import SessionSettings, byte_classes
 
 HEADER = b"INSERT INTO t VALUES"
 
@@ -36,15 +36,15 @@ _TABLES = [
     ("a int, b text", [], b"(),( );"),
 ]
 _SETTINGS = [
-    Settings(),
-    Settings(crlf=True),
-    Settings(charset="sjis"),
-    Settings(sql_mode="NO_BACKSLASH_ESCAPES"),
+    SessionSettings(),
+    SessionSettings(crlf=True),
+    SessionSettings(charset="sjis"),
+    SessionSettings(sql_mode="NO_BACKSLASH_ESCAPES"),
 ]
 _TIMES = [pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.duration("us")]
 _DIALECTS = [
-    Dialect(null=b"", escapes={b'"': b'""', b",": b","}, hex_prefix=rb"\x", quote=b'"'),
-    Dialect(
+    RowEncoder(null=b"", escapes={b'"': b'""', b",": b","}, hex_prefix=rb"\x", quote=b'"'),
+    RowEncoder(
         null=b"N", escapes=ESCAPES, hex_prefix=b"0x", quote=b"'", quote_all=True, bytes_as_text=True
     ),
 ]

@@ -10,9 +10,9 @@ import libtorrent
 import pytest
 
 import sqlnorm
-from tests.publishing.sites import read_json, wait_until
-from tests.support.compression import plain_bytes
-from tests.support.paths import FIXTURES
+from harness.compression import plain_bytes
+from harness.paths import FIXTURES
+from tests.support.sites import read_json, wait_until
 
 RUN = "examplewiki/20261201"
 

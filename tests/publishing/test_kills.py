@@ -17,8 +17,9 @@ import pytest
 import sqlnorm
 from sqlnorm.publishing import disk, task
 from sqlnorm.publishing.runners import LocalRunner
-from tests.publishing.imitation import add_run
-from tests.publishing.sites import (
+from tests.support.imitation import add_run
+from tests.support.running import COMMAND
+from tests.support.sites import (
     data_files,
     fixture_dumps,
     links_dump,
@@ -27,7 +28,6 @@ from tests.publishing.sites import (
     read_json,
     wait_until,
 )
-from tests.support.running import COMMAND
 
 SETTINGS = {"part_size": "64K", "base_url": "https://example.org"}
 ARGUMENTS = ["--part-size", "64K", "--base-url", "https://example.org"]

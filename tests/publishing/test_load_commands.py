@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from tests.publishing.imitation import Imitation
-from tests.publishing.sites import published, put_dumps
-from tests.support.databases import HOST, USER
+from harness.databases import HOST, USER
+from tests.support.imitation import Imitation
+from tests.support.sites import published, put_dumps
 
 # In Postgres's scripts these rows look like the statements around them.
 ROWS = sorted(["BEGIN;", "COMMIT;", "\\.", *(f"row {n:03}" for n in range(200))])

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import sqlnorm
-from tests.publishing.sites import fixture_dumps, published, put_dumps
+from tests.support.sites import fixture_dumps, published, put_dumps
 
 
 @pytest.fixture

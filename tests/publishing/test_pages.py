@@ -12,10 +12,10 @@ import urllib3
 from playwright.sync_api import sync_playwright
 
 import sqlnorm
-from tests.publishing.sites import fixture_dumps, put_dumps
+from harness.paths import FIXTURES
 from tests.support import oracle
-from tests.support.paths import FIXTURES
 from tests.support.running import rows_in
+from tests.support.sites import fixture_dumps, put_dumps
 
 PHONE = {"width": 360, "height": 740}
 # Without these, Chromium calls home.

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import sqlnorm
-from tests.publishing.imitation import add_run
-from tests.publishing.sites import data_files, fixture_dumps, put_dumps, runs_on, statuses
+from tests.support.imitation import add_run
+from tests.support.sites import data_files, fixture_dumps, put_dumps, runs_on, statuses
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

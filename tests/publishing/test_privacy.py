@@ -7,9 +7,11 @@ import stat
 import pytest
 
 import sqlnorm
+from harness.compression import plain_bytes
 from sqlnorm.schema import releases
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
-from tests.publishing.sites import (
+from tests.support.running import cli
+from tests.support.sites import (
     everything_in,
     fixture_dump,
     published,
@@ -18,8 +20,6 @@ from tests.publishing.sites import (
     runs_on,
     statuses,
 )
-from tests.support.compression import plain_bytes
-from tests.support.running import cli
 
 USERS = b"""
 CREATE TABLE user (user_id int PRIMARY KEY, user_name text, user_password text);

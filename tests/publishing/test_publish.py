@@ -6,8 +6,9 @@ import pytest
 from filelock import FileLock
 
 import sqlnorm
-from tests.publishing.imitation import add_run
-from tests.publishing.sites import (
+from tests.support.imitation import add_run
+from tests.support.running import cli
+from tests.support.sites import (
     fixture_dump,
     fixture_dumps,
     published,
@@ -15,7 +16,6 @@ from tests.publishing.sites import (
     read_json,
     statuses,
 )
-from tests.support.running import cli
 
 BOTH = fixture_dumps("page", "redirect")
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import sqlnorm
-from sqlnorm.publishing import origins
 from sqlnorm.publishing import site as site_module
-from tests.publishing.imitation import add_run
-from tests.publishing.sites import (
+from sqlnorm.publishing import upstream as origins
+from tests.support.imitation import add_run
+from tests.support.sites import (
     fixture_dump,
     links_dump,
     no_links_dump,

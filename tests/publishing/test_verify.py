@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import sqlnorm
-from sqlnorm.publishing.manifest import File
-from tests.publishing.sites import read_json
+from sqlnorm.publishing.manifest import PublishedFile
 from tests.support.running import cli
+from tests.support.sites import read_json
 
 RUN = "examplewiki/20261201"
 STEM = f"{RUN}/examplewiki-20261201"
@@ -65,11 +65,11 @@ def test_the_command_names_each_faulty_file(site):
 def rewrite(site, ending, change):
     """Change a file's lines, and have every index agree with it."""
     path = site / f"{STEM}-redirect.{ending}.xz"
-    old = File.at(path)
+    old = PublishedFile.at(path)
     lines = lzma.decompress(path.read_bytes()).splitlines(keepends=True)
     change(lines)
     path.write_bytes(lzma.compress(b"".join(lines)))
-    new = File.at(path)
+    new = PublishedFile.at(path)
     manifest = read_json(site / RUN / "manifest.json")
     for file in manifest["tables"]["redirect"]["files"]:
         if file["sha1"] == old.sha1:

@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
+from harness.paths import FIXTURES
 from sqlnorm.querying import copies
-from tests.loading.dumps import notes
-from tests.querying.engines import rows_of
-from tests.support.paths import FIXTURES
+from tests.support.engines import rows_of
+from tests.support.notes import notes
 from tests.support.running import cli, converted, write_sql
 from tests.support.samples import EVERY_TYPE
 from tests.support.stages import AtStage, killed_at
@@ -246,7 +246,7 @@ def test_columns_of_one_name_are_both_kept(tmp_path):
 def test_a_type_that_parquet_lacks_is_refused(tmp_path):
     done = cli("query", "SELECT [INTERVAL 1 DAY]", PAGE, "-o", tmp_path / "spans.parquet")
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
-    assert "cast it to VARCHAR" in done.stderr
+    assert "Cast it to VARCHAR" in done.stderr
 
 
 @pytest.fixture

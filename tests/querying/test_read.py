@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 import sqlnorm
-from sqlnorm.normalize import job
-from tests.support.paths import FIXTURES
+from harness.paths import FIXTURES
+from sqlnorm.normalize import survey
 from tests.support.running import write_sql
 from tests.support.samples import EVERY_TYPE
 
@@ -59,7 +59,7 @@ def test_pandas_keeps_words_and_large_integers(tmp_path):
 
 
 def test_head_stops_early(tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "SMALL_SOURCE_BYTES", 0)
+    monkeypatch.setattr(survey, "SMALL_SOURCE_BYTES", 0)
     rows = ",".join(f"({n})" for n in range(50_000, 0, -1))
     table = sqlnorm.read(
         write_sql(
@@ -86,9 +86,9 @@ def test_a_table_must_be_chosen_among_several(tmp_path):
 def test_head_has_no_rows_of_a_table_that_follows(tmp_path, monkeypatch):
     sql = "CREATE TABLE a (x int PRIMARY KEY); INSERT INTO a VALUES (1);"
     dump = write_sql(tmp_path, sql + "CREATE TABLE b (x int); INSERT INTO b VALUES (2);", "a.sql")
-    with pytest.raises(sqlnorm.UsageError, match=r"table=.*`a`, `b`"):
+    with pytest.raises(sqlnorm.UsageError, match=r"`a`, `b`.*table="):
         sqlnorm.read(dump)
-    monkeypatch.setattr(job, "SMALL_SOURCE_BYTES", 0)
+    monkeypatch.setattr(survey, "SMALL_SOURCE_BYTES", 0)
     assert sqlnorm.read(dump).head().to_pylist() == [{"x": 1}]
 
 

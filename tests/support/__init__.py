@@ -1,1 +1,1 @@
-"""What tests share: real servers, and an oracle that knows nothing of sqlnorm."""
+"""What tests share: samples, fixtures, and an oracle that knows nothing of sqlnorm."""

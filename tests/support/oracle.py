@@ -26,8 +26,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pymysql.converters import encoders
 
-from tests.support.compression import plain_bytes
-from tests.support.databases import MariaDBDatabase, PostgresDatabase, Rows
+from harness.compression import plain_bytes
+from harness.databases import MariaDBDatabase, PostgresDatabase, Rows
 
 Row = list[Any]
 

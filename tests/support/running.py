@@ -1,15 +1,21 @@
 """Short ways to run the product on a little SQL."""
 
+import re
 import subprocess
 import sys
 import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 import sqlnorm
+from harness.compression import plain_bytes
+from sqlnorm import databases
+from sqlnorm.cli.group import sqlnorm_command
+from sqlnorm.options import DdlOptions, Resources
+from sqlnorm.runtime.workspace import Workspace
 from tests.support import oracle
-from tests.support.compression import plain_bytes
 
 COMMAND = [sys.executable, "-m", "sqlnorm"]
 
@@ -21,7 +27,28 @@ def cli(*arguments, cwd=None, stdin=b"", **options):
     )
     done.stderr = done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
+    if arguments and done.stderr.startswith("error: "):
+        assert_names_only_options_of(str(arguments[0]), done.stderr)
     return done
+
+
+def assert_names_only_options_of(command, message):
+    """Every option that an error suggests exists, unless it is quoted as another command's."""
+    known = {name for option in sqlnorm_command.commands[command].params for name in option.opts}
+    own_words = re.sub(
+        r'`[^`]*`|"[^"]*"|(mysqldump|createdb)( --\S+)+', "", " ".join(message.split())
+    )
+    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", own_words)) <= known | {"--help"}, message
+
+
+@contextmanager
+def connected_to(address, progress=None):
+    """sqlnorm's own connection to a database."""
+    with (
+        Workspace(Resources(), progress) as workspace,
+        closing(databases.connect(address, workspace, DdlOptions())) as target,
+    ):
+        yield target
 
 
 def write_sql(folder, sql, name="dump.sql"):

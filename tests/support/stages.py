@@ -5,8 +5,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from harness.paths import ROOT
 from sqlnorm.progress import Progress
-from tests.support.paths import ROOT
 
 
 class AtStage(Progress):

@@ -1,0 +1,1 @@
+"""Real database servers and programs, for the tests, the benchmarks and the fixture builder."""

@@ -1,0 +1,45 @@
+"""Keeps a DuckDB file, and the files that DuckDB makes beside it, from other readers.
+
+DuckDB creates its files with the umask's mode, but uses those that are there already.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from sqlnorm.runtime.permissions import Permissions
+
+
+class DuckdbFile:
+    """A database file with its write-ahead log and its folder for spilled rows."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.is_new = not self.path.exists()
+        self.log = self.path.with_name(f"{self.path.name}.wal")
+        self._spill = self.path.with_name(f"{self.path.name}.tmp")
+        self._made_spill = False
+
+    def recreate(self, permissions: Permissions) -> None:
+        """Make the closed, empty database anew. A chmod would not stop one who has it open."""
+        content = self.path.read_bytes()
+        self.path.unlink()
+        with os.fdopen(permissions.create(self.path), "wb") as file:
+            file.write(content)
+
+    def prepare_for_writing(self) -> None:
+        """Make the log and the folder, no more readable than the database itself."""
+        with suppress(FileExistsError):
+            os.close(Permissions.of([self.path]).create(self.log))
+        with suppress(FileExistsError):
+            self._spill.mkdir(mode=0o700)
+            self._made_spill = True
+
+    def tidy_up(self) -> None:
+        """Remove what was prepared and not used. Call it while the database is still locked."""
+        with suppress(OSError):
+            if not self.log.stat().st_size:
+                self.log.unlink()
+        if self._made_spill:
+            with suppress(OSError):
+                self._spill.rmdir()

@@ -1,0 +1,273 @@
+"""Loading into a DuckDB file.
+
+No key or index is declared. DuckDB keeps an index in memory, which a large table would not fit in,
+and it finds rows by key quickly without one, since they are stored in key order.
+"""
+
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from sqlnorm.changes.records import Record
+from sqlnorm.databases import wiki_views
+from sqlnorm.databases.additions import Additions, find_additions
+from sqlnorm.databases.base import Target, stamped
+from sqlnorm.databases.duckdb import structure as duckdb_structure
+from sqlnorm.databases.duckdb.file import DuckdbFile
+from sqlnorm.databases.duckdb.structure import CONSTRAINTS
+from sqlnorm.databases.sequences import ColumnSequence
+from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.dialects.duckdb import column_definitions, quote_name, quote_text, with_duckdb_types
+from sqlnorm.errors import DatabaseError
+from sqlnorm.messages import named, printable
+from sqlnorm.model.fingerprint import Fingerprint
+from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.options import DdlOptions
+from sqlnorm.runtime.duckdb import connect_to_duckdb, interruptible
+from sqlnorm.runtime.permissions import Permissions
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.wiki.views import ViewDialect
+
+_DIALECT = ViewDialect(quote_text)
+_ROWS = "sqlnorm_rows"
+_HERE = "database_name = current_database() AND lower(schema_name) = lower(?)"
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_NEXTVAL = re.compile(r"nextval\('((?:[^']|'')*)'\)")
+_NAME_PART = re.compile(r'"((?:[^"]|"")*)"|([^.]+)')
+# Only a sequence's SQL tells the value that it gives next.
+_SEQUENCE = """
+    SELECT schema_name, sequence_name,
+        regexp_extract(sql, 'START (-?\\d+) (NO )?CYCLE;$', 1)::BIGINT,
+        increment_by, min_value, max_value
+    FROM duckdb_sequences()
+    WHERE database_name = current_database() AND lower(sequence_name) = lower($name)
+        AND lower(schema_name) IN (lower($schema), 'main')
+    ORDER BY schema_name = 'main' LIMIT 1
+"""
+
+
+class DuckdbTarget(Target):
+    """A connection to a DuckDB file, which no other process can have open meanwhile."""
+
+    placeholder = "?"
+    dialect = "duckdb"
+    driver_error = duckdb.Error
+
+    def __init__(
+        self, path: str, workspace: Workspace, ddl: DdlOptions, schema: str | None
+    ) -> None:
+        super().__init__(workspace, ddl)
+        self._file, self._schema = DuckdbFile(Path(path)), schema or "main"
+        self.name = printable(path)
+        with self.doing("open"):
+            self.connection = connect_to_duckdb(workspace.resources, self._file.path)
+        ((catalog,),) = self.run("SELECT current_database()")
+        self._quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
+
+    def _is_unused(self) -> bool:
+        return self._file.is_new and not self.run("FROM duckdb_tables() WHERE NOT temporary")
+
+    def close(self) -> None:
+        is_unused = False
+        with suppress(duckdb.Error):
+            is_unused = self._is_unused()
+        self._file.tidy_up()
+        self.connection.close()
+        if is_unused:
+            self._file.path.unlink(missing_ok=True)
+
+    def keep_private(self, permissions: Permissions) -> None:
+        if permissions == Permissions() or not self._file.is_new:
+            return
+        if self._is_unused():
+            self.connection.close()
+            self._file.recreate(permissions)
+            self.connection = connect_to_duckdb(self.workspace.resources, self._file.path)
+        else:
+            permissions.restrict(self._file.path)
+
+    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        with interruptible():
+            return self.connection.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._file.prepare_for_writing()
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):  # After a fatal error, nothing of it was written.
+                self.connection.rollback()
+            raise
+        self.connection.commit()
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """Closing the file would do it too, but would hide a failure."""
+        try:
+            self.run("CHECKPOINT")
+        except duckdb.TransactionException:
+            return  # Another connection of this process is writing, and will do it later.
+        except duckdb.Error as error:
+            raise DatabaseError(
+                f"cannot finish writing {self.name}: {self.explain(error)}\n"
+                f"The last changes are only in {printable(self._file.log.name)}, so keep that file "
+                "beside it. Make room on the disk, and run the command again."
+            ) from None
+
+    @contextmanager
+    def _rolled_back(self) -> Iterator[None]:
+        self._file.prepare_for_writing()
+        self.connection.begin()
+        try:
+            yield
+        finally:
+            self.connection.rollback()
+
+    def quoted(self, table: str) -> str:
+        return f"{self._quoted_schema}.{quote_name(table)}"
+
+    def in_view(self, table: str) -> str:
+        """Without the file's name, so that the file can be renamed or attached under another."""
+        return quote_name(table)
+
+    def table_key(self, table: str) -> str:
+        return table.translate(_ASCII_LOWER)  # To DuckDB, `É` and `é` are two names.
+
+    def _in_catalog(self, table: str, listing: str, column: str) -> list[tuple[Any, ...]]:
+        """The schema, the table and one more column, from each row of a listing for a table."""
+        sql = f"SELECT schema_name, table_name, {column} FROM {listing}() WHERE {_HERE}"
+        found = self.run(f"{sql} AND lower(table_name) = lower(?)", [self._schema, table])
+        return [row for row in found if self.table_key(row[1]) == self.table_key(table)]
+
+    def columns_of(self, table: str) -> list[str] | None:
+        return [row[2] for row in self._in_catalog(table, "duckdb_columns", "column_name")] or None
+
+    def structure_of(self, table: str) -> list[Element]:
+        schema, name, _ = self._in_catalog(table, "duckdb_columns", "column_name")[0]
+        return duckdb_structure.read_structure(self.connection, schema, name)
+
+    def comparable(self, column: str) -> str:
+        return f"encode({quote_name(column)}::VARCHAR)"
+
+    def _views(self) -> dict[str, str | None]:
+        sql = f"SELECT lower(view_name), comment FROM duckdb_views() WHERE {_HERE} AND NOT internal"
+        return dict(self.run(sql, [self._schema]))
+
+    def require_loadable(self, table: NormalizedTable) -> None:
+        if table.name.lower() in self._views():
+            raise DatabaseError(f"cannot replace {named(table.name)}: it is a view.")
+        if triggers := self._in_catalog(table.name, "duckdb_triggers", "trigger_name"):
+            raise DatabaseError(
+                f"cannot replace {named(table.name)}, which would lose the trigger "
+                f"{named(triggers[0][2])}. Drop it first."
+            )
+        if self.columns_of(table.name) is not None:
+            with self._rolled_back():
+                self._build(table, may_replace=True)
+
+    def require_appendable(self, table: NormalizedTable) -> None:
+        self.insert(self.quoted(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
+
+    def insert(self, target: str, batches: Iterable[pa.RecordBatch]) -> None:
+        for batch in batches:
+            self.connection.register(_ROWS, with_duckdb_types(batch))
+            self.run(f"INSERT INTO {target} BY NAME FROM {_ROWS}")
+            self.connection.unregister(_ROWS)
+
+    def _fill(self, table: NormalizedTable, target: str) -> Fingerprint:
+        return self.send_rows(
+            table, lambda chunk: [chunk.portable], lambda rows: self.insert(target, rows)
+        )
+
+    def append_rows(self, table: NormalizedTable) -> None:
+        self._fill(table, self.quoted(table.name))
+        for sequence in self._sequences(table):
+            sequence.advance(self, table.name)
+
+    def _sequences(self, table: NormalizedTable) -> Iterator[ColumnSequence]:
+        numeric_default = "CASE WHEN numeric_precision > 0 THEN [column_name, column_default] END"
+        for schema, _, facts in self._in_catalog(table.name, "duckdb_columns", numeric_default):
+            column, default = facts or ("", None)
+            found = _NEXTVAL.fullmatch(default or "")
+            if not (found and table.definition.find(column)):
+                continue
+            parts = _NAME_PART.findall(found[1].replace("''", "'"))
+            *path, name = (quoted.replace('""', '"') or plain for quoted, plain in parts)
+            values = {"name": name, "schema": path[-1] if path else schema}
+            for *place, start, increment, lowest, highest in self.connection.execute(
+                _SEQUENCE, values
+            ).fetchall():
+                spelled = quote_text(".".join(map(quote_name, place)))
+                yield ColumnSequence(quote_name(column), spelled, start, increment, lowest, highest)
+
+    @contextmanager
+    def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
+        name, columns = "sqlnorm_copy", ", ".join(map(quote_name, table.schema.names))
+        with self._rolled_back():
+            self.run(
+                f"CREATE TEMP TABLE {name} AS SELECT {columns} FROM {self.quoted(table.name)} "
+                "WITH NO DATA"
+            )
+            self._fill(table, f"temp.{name}")
+            yield f"temp.{name}"
+
+    def _find_additions(self, table: NormalizedTable) -> Additions:
+        if self.columns_of(table.name) is None:
+            return Additions(table.name)
+        trial = f"sqlnorm_trial_{uuid.uuid4().hex}"
+        self.run(f"CREATE TABLE {self.quoted(trial)} ({column_definitions(table.schema)})")
+        new = self.structure_of(trial)
+        self.run(f"DROP TABLE {self.quoted(trial)}")
+        return find_additions(self, table, new)
+
+    def _build(self, table: NormalizedTable, may_replace: bool) -> tuple[Fingerprint, Additions]:
+        """Inside a transaction, which keeps the old table until it commits."""
+        additions, target = self._find_additions(table), self.quoted(table.name)
+        constraints = [each for each in additions.to_build if each.kind in CONSTRAINTS]
+        lines = [column_definitions(table.schema), *(each.definition for each in constraints)]
+        create = "CREATE OR REPLACE TABLE" if may_replace else "CREATE TABLE"
+        self.run(f"{create} {target} ({', '.join(lines)})")
+        # Before the rows, since an index that is made after them is checked only at the commit.
+        for element in additions.to_build:
+            if element not in constraints:
+                with additions.building(self, [element]):
+                    self.run(duckdb_structure.statement_for(element, self._quoted_schema, target))
+        checking = (*CONSTRAINTS, Kind.NOT_NULL, Kind.INDEX)
+        checks = [each for each in additions.to_build if each.kind in checking]
+        with additions.building(self, checks) if checks else nullcontext():
+            return self._fill(table, target), additions
+
+    def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
+        with self.transaction():
+            self.run(f"CREATE SCHEMA IF NOT EXISTS {self._quoted_schema}")
+            fingerprint, additions = self._build(table, may_replace)
+            record = additions.recorded(stamped(record, fingerprint), self.structure_of(table.name))
+            self.create_records()
+            self.upgrade_records()
+            self.write_record(record)
+            self.define_views(table.name)
+        return additions.notes
+
+    def define_views(self, changed: str) -> None:
+        views = self._views()
+        ours = [
+            name for name, comment in views.items() if (comment or "").startswith(wiki_views.MARK)
+        ]
+        columns = self.run(
+            f"SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE {_HERE}",
+            [self._schema],
+        )
+        taken = {table.lower() for table, _, _ in columns}
+        for view in wiki_views.due_views(self, columns, changed, ours, taken, _DIALECT):
+            name, select = self.quoted(view.name), wiki_views.definition(view, _DIALECT, "error")
+            self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
+            self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")

@@ -1,0 +1,165 @@
+"""A connection that writes to MySQL, with its locks and staging tables.
+
+A named lock marks a staging table as in use. One whose lock is free was left by a run that died,
+and is dropped.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+import pymysql
+
+from sqlnorm.changes import mysql as mysql_sql
+from sqlnorm.dialects.mysql import STATEMENT_BYTES, quote_name
+from sqlnorm.errors import DatabaseError, SqlnormError
+from sqlnorm.messages import format_size, named, printable
+from sqlnorm.progress import Progress
+from sqlnorm.sources.mysql_server import Connection, MysqlAddress
+
+_SCRATCH = re.compile(r"sqlnorm_(?:new|old)_([0-9a-f]{16})")
+_LOCK_WAIT_TIMEOUT = 1205
+
+
+class MysqlSession:
+    def __init__(self, address: MysqlAddress, progress: Progress) -> None:
+        self._address, self._progress, self.name = address, progress, address.name
+        self._connection = address.connect()
+        ((self._packet_bytes, self._database, self._id),) = self.run(
+            "SELECT @@max_allowed_packet, database(), connection_id()"
+        )
+        self.statement_bytes: int = min(STATEMENT_BYTES, self._packet_bytes // 2)
+
+    def close(self) -> None:
+        for connection in (self._connection, self.__dict__.get("_helper")):
+            if connection and connection.open:
+                connection.close()
+
+    @cached_property
+    def _helper(self) -> "Connection[Any]":
+        return self._address.connect()
+
+    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        with self._connection.cursor() as cursor:
+            cursor.execute(sql, values)
+            return list(cursor.fetchall())
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._connection.begin()
+        try:
+            yield
+        except (SqlnormError, pymysql.Error):
+            with suppress(pymysql.Error):  # A lost connection has rolled back by itself.
+                self._connection.rollback()
+            raise
+        except BaseException:
+            self._abandon()
+            raise
+        self._connection.commit()
+
+    def send(self, statements: Iterable[bytes]) -> int:
+        """Return the number of rows that they changed."""
+        changed = 0
+        for statement in statements:
+            if len(statement) >= self._packet_bytes:
+                raise DatabaseError(
+                    f"a row takes {format_size(len(statement))}, and {self.name} accepts "
+                    f"{format_size(self._packet_bytes)}. Raise its max_allowed_packet."
+                )
+            changed += self._connection.query(statement)
+        return changed
+
+    def show_create_table(self, table: str) -> str:
+        """Bytes that are not UTF-8, as a binary default may have, come as surrogates."""
+        self.run("SET character_set_results = binary, sql_quote_show_create = 1")
+        try:
+            ((_, statement),) = self.run(f"SHOW CREATE TABLE {quote_name(table)}")
+        finally:
+            with suppress(pymysql.Error):
+                self.run("SET character_set_results = utf8mb4")
+        return bytes(statement).decode(errors="surrogateescape")
+
+    def share_built(self) -> float:
+        with self._helper.cursor() as cursor:  # Only MariaDB reports it.
+            cursor.execute(
+                f"SELECT progress FROM information_schema.processlist WHERE id = {self._id}"
+            )
+            return float(cursor.fetchall()[0][0]) / 100
+
+    def run_unless_locked(self, sql: str) -> bool:
+        self.run("SET lock_wait_timeout = 1")
+        try:
+            self.run(sql)
+        except pymysql.OperationalError as error:
+            if error.args[0] != _LOCK_WAIT_TIMEOUT:
+                raise
+            succeeded = False
+        else:
+            succeeded = True
+        self.run("SET lock_wait_timeout = DEFAULT")
+        return succeeded
+
+    @contextmanager
+    def holding_records(self) -> Iterator[None]:
+        self.run(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")
+        try:
+            yield
+        finally:
+            with suppress(pymysql.Error):  # A lost connection holds nothing.
+                self.run(f"DO release_lock({mysql_sql.RECORDS_LOCK})")
+
+    def _scratch_id(self, table: str) -> str:
+        return hashlib.sha256(f"{self._database}/{table}".encode()).hexdigest()[:16]
+
+    def _lock(self, scratch_id: str, seconds: int) -> bool:
+        return bool(self.run("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])[0][0])
+
+    def _unlock(self, scratch_id: str) -> None:
+        self.run("SELECT release_lock(%s)", [f"sqlnorm {scratch_id}"])
+
+    @staticmethod
+    def _drop_scratch(scratch_id: str) -> str:
+        return f"DROP TABLE IF EXISTS sqlnorm_new_{scratch_id}, sqlnorm_old_{scratch_id}"
+
+    @contextmanager
+    def scratch(self, table: str) -> Iterator[tuple[str, str]]:
+        """The names for a table's next and last version, held and then cleared."""
+        scratch_id = self._scratch_id(table)
+        with self._progress.stage(f"waiting for {printable(table)}", None, "steps"):
+            if not self._lock(scratch_id, mysql_sql.FOR_EVER_SECONDS):
+                raise DatabaseError(f"the wait for another load of {named(table)} was ended.")
+        self.run(self._drop_scratch(scratch_id))
+        try:
+            yield f"sqlnorm_new_{scratch_id}", f"sqlnorm_old_{scratch_id}"
+        except SqlnormError:
+            self._clear(scratch_id)
+            raise
+        except BaseException:
+            self._abandon()
+            raise
+        self._clear(scratch_id)
+
+    def _clear(self, scratch_id: str) -> None:
+        self.run(self._drop_scratch(scratch_id))
+        self._unlock(scratch_id)
+
+    def _abandon(self) -> None:
+        """The connection may be in mid-statement, so a new one ends it and clears up."""
+        with suppress(pymysql.Error, DatabaseError):
+            abandoned, self._connection = self._connection, self._address.connect(read_timeout=30)
+            with suppress(pymysql.Error):
+                self.run(f"KILL {self._id}")
+            ((self._id,),) = self.run("SELECT connection_id()")
+            if abandoned.open:
+                abandoned.close()
+            self.clear_leftovers(seconds=5)
+
+    def clear_leftovers(self, seconds: int = 0) -> None:
+        names = [name for (name,) in self.run("SHOW TABLES LIKE 'sqlnorm%'")]
+        for scratch_id in {found[1] for found in map(_SCRATCH.fullmatch, names) if found}:
+            if self._lock(scratch_id, seconds):
+                self._clear(scratch_id)

@@ -1,0 +1,151 @@
+"""Reads a MySQL table's structure from SHOW CREATE TABLE, and builds its elements on another.
+
+Only that statement tells all, in MySQL and MariaDB alike, and in words that the server takes back.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.dialects import mysql
+from sqlnorm.dialects.mysql import quote_name
+from sqlnorm.model.table import Table
+
+_NAME = r"`(?:[^`]|``)*`"
+_TEXT = r"'(?:[^'\\]|\\.|'')*'"
+_OPAQUE = re.compile(rf"{_NAME}|{_TEXT}|/\*.*?\*/|[()]", re.DOTALL)
+_ATTRIBUTE = re.compile(
+    r" (NOT NULL|DEFAULT NULL|NULL|DEFAULT|ON UPDATE|AUTO_INCREMENT|COMMENT|CHECK|INVISIBLE"
+    r"|/\*!\d+ INVISIBLE \*/)(?= |$)"
+)
+_ATTRIBUTE_KINDS = {
+    "NOT NULL": Kind.NOT_NULL,
+    "DEFAULT": Kind.DEFAULT,
+    "AUTO_INCREMENT": Kind.COUNTER,
+    "COMMENT": Kind.COLUMN_COMMENT,
+    "CHECK": Kind.COLUMN_CHECK,
+}
+_OF_COLUMN = (*_ATTRIBUTE_KINDS.values(), Kind.COLUMN_SETTING)
+_OPTION = re.compile(r"(?:DEFAULT )?(\S+?)=\S+|TABLESPACE \S+|/\*.*?\*/", re.DOTALL)
+_PARTITIONING = re.compile(r"\s(?:/\*!\d+ )?PARTITION BY ")
+# These follow from the rows, the engine or the columns' types.
+_IMPLIED_OPTIONS = ("AUTO_INCREMENT", "PAGE_CHECKSUM", "TRANSACTIONAL", "CHARSET", "COLLATE")
+
+
+def _masked(sql: str) -> str:
+    """The SQL with underscores in place of what is in quotes or brackets."""
+    pieces, position, level = [], 0, 0
+    for found in _OPAQUE.finditer(sql):
+        between, token = sql[position : found.start()], found[0]
+        pieces.append(between if level == 0 else "_" * len(between))
+        if token == ")":
+            level -= 1
+        is_shown = level == 0 and token[0] in "()/"
+        pieces.append(token if is_shown else "_" * len(token))
+        if token == "(":
+            level += 1
+        position = found.end()
+    return "".join(pieces) + sql[position:]
+
+
+def _names_in(sql: str) -> list[str]:
+    tokens = re.findall(f"{_NAME}|{_TEXT}", sql, re.DOTALL)
+    return [token[1:-1].replace("``", "`") for token in tokens if token.startswith("`")]
+
+
+def parse_structure(create_table: str) -> list[Element]:
+    """The structure that SHOW CREATE TABLE describes."""
+    outline = _masked(create_table)
+    start, end = outline.index("("), outline.index(")")
+    body = create_table[start + 1 : end]
+    cuts = [-1, *(found.start() for found in re.finditer(",", _masked(body))), len(body)]
+    elements: list[Element] = []
+    for after, before in pairwise(cuts):
+        line = body[after + 1 : before].strip()
+        elements += _of_column(line) if line.startswith("`") else [_of_table(line)]
+    return elements + list(_options(create_table[end + 1 :]))
+
+
+def _of_column(line: str) -> Iterator[Element]:
+    name = _names_in(line)[0]
+    line = line[len(quote_name(name)) :]
+    attributes = list(_ATTRIBUTE.finditer(_masked(line)))
+    cuts = [*(found.start() for found in attributes), len(line)]
+    yield Element(Kind.COLUMN, name, line[: cuts[0]].strip(), (name,))
+    for found, (start, end) in zip(attributes, pairwise(cuts), strict=True):
+        if found[1] not in ("NULL", "DEFAULT NULL"):
+            kind = _ATTRIBUTE_KINDS.get(found[1], Kind.COLUMN_SETTING)
+            yield Element(kind, name, line[start:end].strip(), (name,))
+
+
+def _of_table(line: str) -> Element:
+    """An index or a constraint."""
+    names = _names_in(line)
+    if line.startswith("PRIMARY KEY"):
+        return Element(Kind.PRIMARY_KEY, "", line, tuple(names))
+    if not line.startswith("CONSTRAINT"):
+        return Element(Kind.INDEX, names[0], line, tuple(names[1:]))
+    definition = line.removeprefix(f"CONSTRAINT {quote_name(names[0])} ")
+    if not definition.startswith("FOREIGN KEY"):
+        return Element(Kind.CHECK, names[0], definition, tuple(names[1:]))
+    own_columns = definition[: _masked(definition).index(")")]
+    return Element(Kind.FOREIGN_KEY, names[0], definition, tuple(_names_in(own_columns)))
+
+
+def _options(sql: str) -> Iterator[Element]:
+    if partitioning := _PARTITIONING.search(_masked(sql)):
+        yield Element(Kind.PARTITIONING, "", sql[partitioning.start() :].strip())
+        sql = sql[: partitioning.start()]
+    for found in _OPTION.finditer(_masked(sql)):
+        option = sql[found.start() : found.end()]
+        if found[1] == "ENGINE":
+            yield Element(Kind.ENGINE, "", option.removeprefix("ENGINE="))
+        elif found[1] == "COMMENT":
+            yield Element(Kind.TABLE_COMMENT, "", option)
+        elif found[1] not in _IMPLIED_OPTIONS:
+            yield Element(Kind.TABLE_SETTING, option.partition("=")[0], option)
+
+
+def alter_table(table: Table, staging: str, elements: Sequence[Element]) -> str:
+    """One statement that gives the staging table of `table` all these elements."""
+    attributes: dict[str, list[Element]] = {}
+    clauses, partitioning = [], ""
+    for element in elements:
+        if element.kind in _OF_COLUMN:
+            attributes.setdefault(element.name, []).append(element)
+        elif element.kind is Kind.PARTITIONING:
+            partitioning = element.definition
+        elif element.kind in (Kind.TABLE_COMMENT, Kind.TABLE_SETTING):
+            clauses.append(element.definition)
+        elif element.kind in (Kind.CHECK, Kind.FOREIGN_KEY):
+            clauses.append(add_constraint(_referring_to(staging, table.name, element)))
+        else:
+            clauses.append(f"ADD {element.definition}")
+    modified = [_modify(table, name, each) for name, each in attributes.items()]
+    return f"ALTER TABLE {staging} {', '.join(modified + clauses)} {partitioning}"
+
+
+def add_constraint(element: Element) -> str:
+    """The clause of ALTER TABLE that adds a CHECK or a foreign key."""
+    return f"ADD CONSTRAINT {quote_name(element.name)} {element.definition}"
+
+
+def _referring_to(staging: str, table: str, element: Element) -> Element:
+    """A foreign key from the table to itself has to refer to the new table."""
+    if element.kind is not Kind.FOREIGN_KEY:
+        return element
+    old, new = f") REFERENCES {quote_name(table)} (", f") REFERENCES {staging} ("
+    return replace(element, definition=element.definition.replace(old, new, 1))
+
+
+def _modify(table: Table, name: str, attributes: Sequence[Element]) -> str:
+    """MODIFY restates a column, so it is the dump's definition with the user's attributes."""
+    column, kinds = table[name], {attribute.kind for attribute in attributes}
+    if Kind.NOT_NULL in kinds:
+        column = replace(column, nullable=False)
+    if Kind.DEFAULT in kinds:
+        column = replace(column, default=None)
+    more = [each.definition for each in attributes if each.kind is not Kind.NOT_NULL]
+    return " ".join(["MODIFY", mysql.column_definition(column, table), *more])

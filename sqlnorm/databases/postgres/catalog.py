@@ -1,0 +1,117 @@
+"""What hangs on a Postgres table that is about to be replaced."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlnorm.databases.postgres.connection import Connection
+from sqlnorm.databases.wiki_views import MARK
+
+_VIEWS = """
+    SELECT v.oid::regclass::text, pg_get_viewdef(v.oid), coalesce(v.reloptions, '{}'),
+        v.relowner::regrole::text, pg_has_role(v.relowner, 'USAGE'),
+        coalesce(starts_with(obj_description(v.oid, 'pg_class'), %(mark)s), false),
+        array_remove(array_agg(DISTINCT a.attname::text), NULL)
+    FROM pg_depend d
+    JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
+    JOIN pg_class v ON v.oid = r.ev_class AND v.relkind = 'v' AND r.rulename = '_RETURN'
+    LEFT JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
+    WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = %(table)s
+    GROUP BY v.oid ORDER BY v.oid DESC
+"""
+# A normal dependency would make DROP fail. The others would be dropped with it, unnoticed.
+_OTHER_DEPENDENTS = """
+    WITH own AS (
+        SELECT 'pg_class'::regclass AS catalog, %(table)s::oid AS id
+        UNION SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE oid = %(table)s
+        UNION SELECT classid, objid FROM pg_depend
+        WHERE refclassid = 'pg_class'::regclass AND refobjid = %(table)s AND deptype IN ('a', 'i')
+    )
+    SELECT coalesce(
+        (SELECT pg_describe_object('pg_class'::regclass, ev_class, 0) FROM pg_rewrite
+         WHERE d.classid = 'pg_rewrite'::regclass AND oid = d.objid AND rulename = '_RETURN'),
+        pg_describe_object(d.classid, d.objid, 0))
+    FROM pg_depend d JOIN own ON (d.refclassid, d.refobjid) = (own.catalog, own.id)
+    WHERE CASE WHEN (d.classid, d.objid) IN (SELECT * FROM own)
+        THEN d.classid::regclass::text
+            IN ('pg_trigger', 'pg_policy', 'pg_rewrite', 'pg_publication_rel')
+        ELSE d.deptype = 'n' AND NOT EXISTS (
+            SELECT FROM pg_rewrite r JOIN pg_class v ON v.oid = r.ev_class
+            WHERE d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND v.relkind = 'v'
+                AND r.rulename = '_RETURN' AND d.refobjid = %(table)s) END
+    UNION SELECT 'row-level security' FROM pg_class WHERE oid = %(table)s AND relrowsecurity
+    UNION SELECT 'its parent ' || inhparent::regclass FROM pg_inherits WHERE inhrelid = %(table)s
+    ORDER BY 1
+"""
+_GRANTS = """
+    SELECT g.privilege_type, acl.column_name,
+        CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END, g.is_grantable
+    FROM (
+        SELECT NULL AS column_name, coalesce(relacl, acldefault(
+            CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)) AS entries
+        FROM pg_class WHERE oid = %(table)s
+        UNION ALL SELECT attname::text, attacl FROM pg_attribute
+        WHERE attrelid = %(table)s AND NOT attisdropped
+    ) acl, aclexplode(acl.entries) g
+"""
+_COLUMN_TYPES = """
+    SELECT attname::text, format_type(atttypid, atttypmod)
+        || coalesce(' COLLATE ' || nullif(nullif(attcollation, 0), 100)::regcollation, '')
+    FROM pg_attribute WHERE attrelid = %(table)s AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+"""
+
+
+@dataclass(frozen=True)
+class DependentView:
+    name: str  # Names here are quoted and qualified.
+    select: str
+    options: list[str]
+    owner: str
+    may_alter: bool
+    is_ours: bool
+    columns_used: list[str]
+
+    @property
+    def redefinition(self) -> str:
+        options = f" WITH ({', '.join(self.options)})" if self.options else ""
+        return f"CREATE OR REPLACE VIEW {self.name}{options} AS {self.select}"
+
+
+@dataclass(frozen=True)
+class Grant:
+    privilege: str
+    column: str | None
+    grantee: str
+    is_grantable: bool
+
+
+@dataclass(frozen=True)
+class Relation:
+    connection: Connection
+    oid: int
+    kind: str
+    owner: str
+    may_alter: bool
+
+    @classmethod
+    def find(cls, connection: Connection, quoted: str) -> "Relation | None":
+        found = connection.execute(
+            "SELECT oid, relkind, relowner::regrole::text, pg_has_role(relowner, 'USAGE') "
+            "FROM pg_class WHERE oid = to_regclass(%s)",
+            [quoted],
+        ).fetchone()
+        return cls(connection, *found) if found else None
+
+    def _ask(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql, {"table": self.oid, "mark": MARK}).fetchall()
+
+    def views(self) -> list[DependentView]:
+        return [DependentView(*row) for row in self._ask(_VIEWS)]
+
+    def other_dependents(self) -> list[str]:
+        return [description for (description,) in self._ask(_OTHER_DEPENDENTS)]
+
+    def grants(self) -> list[Grant]:
+        return [Grant(*row) for row in self._ask(_GRANTS)]
+
+    def column_types(self) -> dict[str, str]:
+        return dict(self._ask(_COLUMN_TYPES))

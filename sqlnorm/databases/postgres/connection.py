@@ -1,0 +1,116 @@
+"""Connecting to Postgres. No message ever holds the password."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
+from urllib.parse import quote
+
+import psycopg
+
+from sqlnorm.errors import DatabaseError, UsageError
+from sqlnorm.messages import printable
+
+# libpq ends the login at its first @ or /, and would then quote the rest as a host or a port.
+_LOGIN = re.compile(
+    r"""(?P<scheme>\w+://) (?P<user>[^:/?\[]*) :
+    (?!\d*(?:[/,][^@]*)?\?\w+=)  # That is a port, and the @ is a parameter's.
+    (?P<password>.*?) @ (?P<rest>[^@?]*(?:\?\w+=.*|\?[^@]*)?)""",
+    re.DOTALL | re.VERBOSE,
+)
+_SETTINGS = {
+    "statement_timeout": "0",
+    "idle_in_transaction_session_timeout": "0",
+    "transaction_timeout": "0",
+    "client_connection_check_interval": "1s",  # An index build stops if we are killed.
+    "standard_conforming_strings": "on",
+    "IntervalStyle": "postgres",
+    "TimeZone": "UTC",
+    # Every name that the server prints is then qualified, and none of ours can be shadowed.
+    "search_path": "pg_catalog",
+}
+# Older servers, and those on some systems, lack a few settings.
+_UNSUPPORTED = (psycopg.errors.UndefinedObject, psycopg.errors.InvalidParameterValue)
+_SET_LOCALLY = """
+    SELECT pg_catalog.set_config(name, value, true)
+    FROM unnest(%s::text[], %s::text[]) AS setting(name, value)
+"""
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    """A connection on which our settings last for one transaction at a time.
+
+    A transaction pooler hands the server's session to other clients between transactions, so
+    nothing may stay on it. A statement outside a transaction therefore gets one of its own.
+    """
+
+    users_search_path: str
+    users_schema: str | None  # The first schema on that path that exists.
+    _settings: dict[str, str]
+
+    @property
+    def _is_idle(self) -> bool:
+        return self.info.transaction_status is psycopg.pq.TransactionStatus.IDLE
+
+    @contextmanager
+    def transaction(
+        self, savepoint_name: str | None = None, force_rollback: bool = False
+    ) -> Iterator[psycopg.Transaction]:
+        is_outermost = self._is_idle
+        with super().transaction(savepoint_name, force_rollback) as transaction:
+            if is_outermost:
+                self.execute(_SET_LOCALLY, [list(self._settings), list(self._settings.values())])
+            yield transaction
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> psycopg.Cursor[Any]:
+        with self.transaction() if self._is_idle else nullcontext():
+            return super().execute(query, params, **options)
+
+    def set_up(self) -> None:
+        """Learn the user's search path, and which of our settings the server has."""
+        self._settings = {}
+        self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+        with self.transaction():
+            ((self.users_search_path, self.users_schema, pid),) = self.execute(
+                "SELECT current_setting('search_path'), current_schema(), pg_backend_pid()"
+            ).fetchall()
+            for name, value in _SETTINGS.items():
+                with suppress(*_UNSUPPORTED), self.transaction():
+                    self.execute("SELECT set_config(%s, %s, true)", [name, value])
+                    self._settings[name] = value
+        # The connection is idle while a dump is read. A pooler gives its clients made-up process
+        # ids, so a session with the id that we were given is ours alone.
+        if pid == self.info.backend_pid:
+            with suppress(*_UNSUPPORTED):
+                self.execute("SET idle_session_timeout = 0")
+
+
+def _escaped(url: str) -> str:
+    if not (found := _LOGIN.fullmatch(url)):
+        return url
+    user, password = (quote(found[part], safe="%") for part in ("user", "password"))
+    return f"{found['scheme']}{user}:{password}@{found['rest']}"
+
+
+def connect(url: str) -> Connection:
+    url = _escaped(url)
+    try:
+        connection = Connection.connect(
+            url,
+            autocommit=True,
+            prepare_threshold=None,  # A prepared statement would stay on a pooler's session.
+            client_encoding="UTF8",
+            fallback_application_name="sqlnorm",
+        )
+    except psycopg.ProgrammingError:  # Its message quotes the address.
+        raise UsageError("--into is not an address that libpq can read.") from None
+    except psycopg.Error as error:
+        raise DatabaseError(f"cannot connect to Postgres: {str(error).strip()}") from None
+    connection.set_up()
+    return connection
+
+
+def address_of(connection: Connection) -> str:
+    info = connection.info
+    place = "" if info.host.startswith("/") else f"{info.user}@{info.host}:{info.port}"
+    return printable(f"postgresql://{place}/{info.dbname}")

@@ -1,0 +1,1 @@
+"""SQL text for each kind of database. Nothing here connects to one."""

@@ -1,0 +1,196 @@
+"""MySQL's SQL: names, values, CREATE TABLE and INSERT. MariaDB takes the same."""
+
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from sqlnorm.dialects.common import separators
+from sqlnorm.model.column_types import ColumnType, Family
+from sqlnorm.model.table import Column, Computed, Index, IndexPart, Table
+from sqlnorm.native.encode import RowEncoder
+
+MYSQL_SCHEMES = ("mysql://", "mariadb://")
+STATEMENT_BYTES = 1_000_000  # Under the smallest default of max_allowed_packet.
+LARGEST_ID = 2**64 - 1
+ESCAPES = {
+    b"\0": rb"\0",
+    b"\n": rb"\n",
+    b"\r": rb"\r",
+    b"\x1a": rb"\Z",
+    b"\\": rb"\\",
+    b"'": rb"\'",
+}
+
+_NEEDS_ESCAPE = re.compile(b"[%b]" % re.escape(b"".join(ESCAPES)))
+_ROWS = RowEncoder(
+    null=b"NULL", escapes=ESCAPES, hex_prefix=b"0x", quote=b"'", quote_all=True, bytes_as_text=True
+)
+_ROW_END = b"),\n"
+# Only these engines allow an auto-increment column that does not begin an index.
+_ENGINES_WITH_GROUPED_IDS = ("myisam", "aria")
+
+
+def quote_name(name: str) -> str:
+    """A name in backticks."""
+    return "`" + name.replace("`", "``") + "`"
+
+
+def quote_value(value: bytes) -> str:
+    """Bytes as a string literal, or as a hex literal if they are not UTF-8."""
+    try:
+        return "'" + _NEEDS_ESCAPE.sub(lambda found: ESCAPES[found[0]], value).decode() + "'"
+    except UnicodeDecodeError:
+        return "0x" + value.hex()
+
+
+def quote_text(text: str) -> str:
+    """Text as a string literal."""
+    return quote_value(text.encode())
+
+
+def sql_mode(*, has_blank_enum: bool) -> str:
+    """The mode to insert rows in. It is strict, so that a value which does not fit is an error.
+
+    The exception is a table with the blank ENUM value, which only a lax server takes.
+    """
+    modes = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES"
+    return modes if has_blank_enum else f"{modes},STRICT_ALL_TABLES"
+
+
+def column_list(table: Table) -> str:
+    """All of a table's column names, quoted and with commas."""
+    return ", ".join(map(quote_name, table.column_names))
+
+
+def create_table(
+    table: Table, name: str, engine: str | None = None, *, if_missing: bool = False
+) -> str:
+    """CREATE TABLE with the primary key. `add_indexes` adds the other indexes after the rows."""
+    lines = [column_definition(column, table) for column in table.columns]
+    if table.primary_key:
+        lines.append(f"PRIMARY KEY {_index_parts(table.primary_key)}")
+    lines += map(_index_definition, _indexes_needed_at_once(table))
+    counters = [column.name for column in table.columns if column.auto_increment]
+    if (engine or "").lower() not in _ENGINES_WITH_GROUPED_IDS:
+        leading = {index.columns[0] for index in (table.primary_key, *table.indexes) if index}
+        lines += [f"KEY ({quote_name(counter)})" for counter in counters if counter not in leading]
+    options = []
+    if engine:
+        options.append(f"ENGINE={quote_name(engine)}")
+    if counters:
+        options.append(f"AUTO_INCREMENT={min(table.next_id or 1, LARGEST_ID)}")
+    options.append(f"DEFAULT CHARSET={table.charset}")
+    if table.collation:
+        options.append(f"COLLATE={table.collation}")
+    create = "CREATE TABLE IF NOT EXISTS" if if_missing else "CREATE TABLE"
+    body = ",\n  ".join(lines)
+    return f"{create} {quote_name(name)} (\n  {body}\n) {' '.join(options)}"
+
+
+def add_indexes(table: Table, name: str) -> str | None:
+    """One ALTER TABLE for all remaining indexes, so that the server reads the rows once."""
+    created = _indexes_needed_at_once(table)
+    clauses = [f"ADD {_index_definition(index)}" for index in table.indexes if index not in created]
+    if not clauses:
+        return None
+    return f"ALTER TABLE {quote_name(name)}\n  " + ",\n  ".join(clauses)
+
+
+def _indexes_needed_at_once(table: Table) -> list[Index]:
+    """MySQL wants an index that begins with the auto-increment column from the start."""
+    if table.key and table[table.key[0]].auto_increment:
+        return []
+    return [index for index in table.indexes if table[index.columns[0]].auto_increment][:1]
+
+
+def _index_definition(index: Index) -> str:
+    kind = "UNIQUE KEY" if index.unique else "KEY"
+    return f"{kind} {quote_name(index.name)} {_index_parts(index)}"
+
+
+def _index_parts(index: Index) -> str:
+    return f"({', '.join(map(_index_part, index.parts))})"
+
+
+def _index_part(part: IndexPart) -> str:
+    text = f"{quote_name(part.column)}({part.prefix})" if part.prefix else quote_name(part.column)
+    return f"{text} DESC" if part.descending else text
+
+
+def column_definition(column: Column, table: Table) -> str:
+    """A column as CREATE TABLE declares it."""
+    declared = column.type
+    words = [quote_name(column.name), _type(declared)]
+    if (declared.charset, declared.collation) != (table.charset, table.collation):
+        if declared.charset:
+            words.append(f"CHARACTER SET {declared.charset}")
+        if declared.collation:
+            words.append(f"COLLATE {declared.collation}")
+    words.append("NULL" if column.nullable else "NOT NULL")
+    now = f"CURRENT_TIMESTAMP({declared.size})" if declared.size else "CURRENT_TIMESTAMP"
+    if isinstance(column.default, bytes):
+        words.append(f"DEFAULT {_default(declared, column.default)}")
+    elif column.default is Computed.NOW:
+        words.append(f"DEFAULT {now}")
+    if column.now_on_update:
+        words.append(f"ON UPDATE {now}")
+    if column.auto_increment:
+        words.append("AUTO_INCREMENT")
+    return " ".join(words)
+
+
+def _type(declared: ColumnType) -> str:
+    arguments = [str(number) for number in (declared.size, declared.scale) if number is not None]
+    arguments += map(quote_value, declared.members)
+    words = [f"{declared.name}({','.join(arguments)})" if arguments else declared.name]
+    if declared.unsigned:
+        words.append("unsigned")
+    if declared.zerofill:
+        words.append("zerofill")
+    if declared.binary_collation:
+        words.append("binary")
+    return " ".join(words)
+
+
+def _default(declared: ColumnType, value: bytes) -> str:
+    if declared.family in (Family.INTEGER, Family.BIT) and re.fullmatch(rb"-?\d+", value):
+        return value.decode()
+    # MySQL 8 takes a default for TEXT and BLOB only in brackets, and MariaDB takes it either way.
+    if declared.is_blob or declared.name == "json":
+        return f"({quote_value(value)})"
+    return quote_value(value)
+
+
+def mysql_rows(batch: pa.RecordBatch) -> bytes:
+    """Rows in the MySQL form as an INSERT lists them, each on a line that ends in a comma."""
+    prefixes = separators(batch.num_columns, b",", first=b"(")
+    rows: bytes = _ROWS.encode(batch, prefixes, _ROW_END).to_pybytes()
+    return rows
+
+
+class Inserts:
+    """Groups the output of `mysql_rows` into INSERT statements, which have no semicolon."""
+
+    def __init__(self, table: Table, name: str, size: int = STATEMENT_BYTES) -> None:
+        """The statements insert `table`'s columns into `name`, about `size` bytes at a time."""
+        self._header = f"INSERT INTO {quote_name(name)} ({column_list(table)}) VALUES\n".encode()
+        self._size = size
+        self._waiting = b""
+
+    def add(self, rows: bytes) -> Iterator[bytes]:
+        """Take more rows, and yield the statements that are now full."""
+        rows, start = self._waiting + rows, 0
+        while len(rows) - start > self._size:
+            # No value holds a bare line end, so each one ends a row.
+            line_end = rows.rfind(b"\n", start, start + self._size)
+            if line_end < 0:  # A row that is too long gets a statement of its own.
+                line_end = rows.index(b"\n", start)
+            yield self._header + memoryview(rows)[start : line_end - len(b",")]
+            start = line_end + 1
+        self._waiting = rows[start:]
+
+    def finish(self) -> Iterator[bytes]:
+        """Yield the last statement, if any rows are waiting."""
+        if self._waiting:
+            yield self._header + self._waiting.removesuffix(b",\n")

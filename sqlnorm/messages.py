@@ -1,0 +1,58 @@
+"""Names, numbers and excerpts as messages and summaries spell them, always safe to print."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def printable(text: str) -> str:
+    """The text, with an escape for each character that a terminal would act on or not show."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def named(name: str) -> str:
+    """The name of a table, a column or an index, in backticks."""
+    return f"`{printable(name)}`"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Column names in brackets, as in a key.
+
+    >>> listed(["pl_from", "pl_title"])
+    '(pl_from, pl_title)'
+    """
+    return f"({', '.join(map(printable, names))})"
+
+
+def name_of(path: Path | None) -> str:
+    """A file's name. No path means standard input."""
+    return printable(str(path)) if path else "standard input"
+
+
+def excerpt(raw: bytes, size: int = 60) -> str:
+    """The start of some bytes as text, with dots if there is more."""
+    start = printable(raw[:size].decode(errors="backslashreplace"))
+    return f"{start}..." if len(raw) > size else start
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def format_size(size: float) -> str:
+    """A number of bytes to about three digits.
+
+    >>> format_size(608), format_size(60_700_000)
+    ('608 B', '60.7 MB')
+    """
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.0f} {unit}" if unit == "B" or size >= 99.95 else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"

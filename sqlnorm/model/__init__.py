@@ -1,0 +1,1 @@
+"""What tables and databases are, apart from any file format or server."""

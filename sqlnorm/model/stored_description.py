@@ -1,0 +1,214 @@
+"""A table's description as Parquet files, change sets and `sqlnorm_tables` store it."""
+
+from typing import Annotated, Literal, Self
+
+from msgspec import Meta, Struct
+
+from sqlnorm.model import stored
+from sqlnorm.model.column_types import FAMILIES, ColumnType
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import Column, Computed, Index, IndexPart, Table
+
+# A character set or a collation goes into SQL unquoted, and a file may come from anywhere.
+_Word = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_]+\Z")]
+_Count = Annotated[int, Meta(ge=0)]
+
+
+class _Bytes(Struct):
+    hex: Annotated[str, Meta(pattern=r"\A(?:[0-9a-fA-F]{2})*\Z")]
+
+
+class _Type(Struct):
+    name: str
+    size: _Count | None
+    scale: _Count | None
+    members: list[_Bytes]
+    unsigned: bool
+    zerofill: bool
+    charset: _Word | None
+    collation: _Word | None
+    binary_collation: bool
+
+    def __post_init__(self) -> None:
+        if self.name not in FAMILIES:
+            raise ValueError("unknown column type")
+
+
+class _Column(Struct):
+    name: str
+    type: _Type
+    nullable: bool
+    default: _Bytes | Literal["NOW", "EXPRESSION"] | None
+    now_on_update: bool
+    auto_increment: bool
+    generated: bool
+    invisible: bool
+
+
+class _IndexPart(Struct):
+    column: str
+    prefix: _Count | None
+    descending: bool
+
+
+class _Index(Struct):
+    name: str
+    parts: Annotated[list[_IndexPart], Meta(min_length=1)]
+    unique: bool
+
+
+class _Table(Struct):
+    name: str
+    columns: list[_Column]
+    primary_key: _Index | None
+    indexes: list[_Index]
+    next_id: _Count | None
+    charset: _Word | None
+    collation: _Word | None
+    left_out: list[str]
+
+    def __post_init__(self) -> None:
+        names = {column.name for column in self.columns}
+        for index in filter(None, (self.primary_key, *self.indexes)):
+            if any(part.column not in names for part in index.parts):
+                raise ValueError("an index names a column that the table does not have")
+
+
+class StoredDescription(Struct):
+    """Version 1, the only one so far. Other stored formats hold it as a field."""
+
+    format: Literal[1]
+    table: _Table
+    reference: str | None
+    is_mediawiki: bool
+    packed_times: list[str]
+    as_text: list[str]
+    had_zero_dates: list[str]
+
+    @classmethod
+    def of(cls, description: Description) -> Self:
+        """The stored form of a description."""
+        return cls(
+            format=1,
+            table=_store_table(description.table),
+            reference=description.reference,
+            is_mediawiki=description.is_mediawiki,
+            packed_times=sorted(description.packed_times),
+            as_text=sorted(description.as_text),
+            had_zero_dates=sorted(description.had_zero_dates),
+        )
+
+    def load(self) -> Description:
+        """The description that was stored."""
+        return Description(
+            table=_load_table(self.table),
+            reference=self.reference,
+            is_mediawiki=self.is_mediawiki,
+            packed_times=frozenset(self.packed_times),
+            as_text=frozenset(self.as_text),
+            had_zero_dates=frozenset(self.had_zero_dates),
+        )
+
+
+def description_to_json(description: Description) -> str:
+    """A description as JSON, in the newest version."""
+    return stored.to_json(StoredDescription.of(description))
+
+
+def description_from_json(text: str | bytes, name: str) -> Description:
+    """A description from JSON of any version. `name` says what holds it, for errors."""
+    return stored.from_json(text, {1: StoredDescription}, name).load()
+
+
+def _store_table(table: Table) -> _Table:
+    return _Table(
+        name=table.name,
+        columns=[_store_column(column) for column in table.columns],
+        primary_key=_store_index(table.primary_key) if table.primary_key else None,
+        indexes=[_store_index(index) for index in table.indexes],
+        next_id=table.next_id,
+        charset=table.charset,
+        collation=table.collation,
+        left_out=list(table.left_out),
+    )
+
+
+def _load_table(table: _Table) -> Table:
+    return Table(
+        name=table.name,
+        columns=tuple(map(_load_column, table.columns)),
+        primary_key=_load_index(table.primary_key) if table.primary_key else None,
+        indexes=tuple(map(_load_index, table.indexes)),
+        next_id=table.next_id,
+        charset=table.charset,
+        collation=table.collation,
+        left_out=tuple(table.left_out),
+    )
+
+
+def _store_column(column: Column) -> _Column:
+    declared = column.type
+    default: _Bytes | Literal["NOW", "EXPRESSION"] | None = None
+    if isinstance(column.default, bytes):
+        default = _Bytes(column.default.hex())
+    elif column.default:
+        default = "NOW" if column.default is Computed.NOW else "EXPRESSION"
+    return _Column(
+        name=column.name,
+        type=_Type(
+            name=declared.name,
+            size=declared.size,
+            scale=declared.scale,
+            members=[_Bytes(member.hex()) for member in declared.members],
+            unsigned=declared.unsigned,
+            zerofill=declared.zerofill,
+            charset=declared.charset,
+            collation=declared.collation,
+            binary_collation=declared.binary_collation,
+        ),
+        nullable=column.nullable,
+        default=default,
+        now_on_update=column.now_on_update,
+        auto_increment=column.auto_increment,
+        generated=column.generated,
+        invisible=column.invisible,
+    )
+
+
+def _load_column(column: _Column) -> Column:
+    declared = column.type
+    default: bytes | Computed | None = None
+    if isinstance(column.default, _Bytes):
+        default = bytes.fromhex(column.default.hex)
+    elif column.default:
+        default = Computed.NOW if column.default == "NOW" else Computed.EXPRESSION
+    return Column(
+        name=column.name,
+        type=ColumnType(
+            name=declared.name,
+            size=declared.size,
+            scale=declared.scale,
+            members=tuple(bytes.fromhex(member.hex) for member in declared.members),
+            unsigned=declared.unsigned,
+            zerofill=declared.zerofill,
+            charset=declared.charset,
+            collation=declared.collation,
+            binary_collation=declared.binary_collation,
+        ),
+        nullable=column.nullable,
+        default=default,
+        now_on_update=column.now_on_update,
+        auto_increment=column.auto_increment,
+        generated=column.generated,
+        invisible=column.invisible,
+    )
+
+
+def _store_index(index: Index) -> _Index:
+    parts = [_IndexPart(part.column, part.prefix, part.descending) for part in index.parts]
+    return _Index(index.name, parts, index.unique)
+
+
+def _load_index(index: _Index) -> Index:
+    parts = tuple(IndexPart(part.column, part.prefix, part.descending) for part in index.parts)
+    return Index(index.name, parts, index.unique)

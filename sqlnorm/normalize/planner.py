@@ -1,0 +1,64 @@
+"""Applies the user's selection and shape to each table that a source turns out to have."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import Table
+from sqlnorm.normalize.plan import Plan, make_plan
+from sqlnorm.options import Selection, Shape
+from sqlnorm.schema.references import References
+from sqlnorm.sources.base import ReadRequest, Source
+from sqlnorm.sources.origin import origin_in_name
+
+if TYPE_CHECKING:
+    from sqlnorm.normalize.where import Condition
+
+
+class Planner:
+    """Makes the plan for each table, and the request that a source is read with."""
+
+    def __init__(self, selection: Selection | None = None, shape: Shape | None = None) -> None:
+        self.selection, self.shape = selection or Selection(), shape or Shape()
+        self.references = References(self.shape)
+        self.condition: Condition | None = None
+        if self.selection.where is not None:
+            from sqlnorm.normalize import where  # It imports DuckDB, which is slow.
+
+            self.condition = where.Condition(self.selection.where)
+
+    def plan(
+        self,
+        definition: Table,
+        earlier: Description | None = None,
+        in_use: Collection[str] | None = None,
+    ) -> Plan:
+        """The plan for a table. `make_plan` explains the arguments."""
+        columns = self.selection.columns
+        return make_plan(definition, self.references, self.shape, columns, earlier, in_use)
+
+    def condition_for(self, plan: Plan) -> "Condition | None":
+        """The --where condition, if there is one and it applies to this table."""
+        return self.condition if self.condition and self.condition.applies_to(plan) else None
+
+    def request(self, source: Source) -> ReadRequest:
+        """What to ask of a source for the selected tables."""
+        return ReadRequest(
+            self.selection.tables,
+            self.references.define,
+            allow_incomplete=self.selection.allow_incomplete,
+            describe=partial(self._describe_header, origin_in_name(source.stem) is not None),
+        )
+
+    def _describe_header(
+        self, is_of_wiki: bool, name: str, columns: Sequence[str]
+    ) -> Description | None:
+        """The description of rows that have only a header, if a reference knows their columns."""
+        known = self.references.define_header(name, columns, is_of_wiki)
+        if not known or not all(map(known.find, columns)):
+            return None
+        # The rows may lack the key. Then its index is gone, and another may take its place.
+        table = known.without(set(known.column_names) - {known[column].name for column in columns})
+        as_they_are = Shape(text=self.shape.text, extra_columns="keep")
+        return make_plan(table, self.references, as_they_are, tuple(columns)).description

@@ -1,0 +1,229 @@
+"""Reads the rows of a command's sources into normalized tables."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from itertools import chain
+
+from sqlnorm.errors import DumpError, SourceLost
+from sqlnorm.messages import named, printable
+from sqlnorm.model.table import Index
+from sqlnorm.normalize.collector import Prepared, RowCollector, ValueForms
+from sqlnorm.normalize.collisions import CollisionCheck, indexes_to_check
+from sqlnorm.normalize.forecast import Forecast, OutputSpace
+from sqlnorm.normalize.name_check import NameCheck
+from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table_with_rows
+from sqlnorm.normalize.plan import Plan
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.sort.spill import SpillFile
+from sqlnorm.normalize.sort.spool import Store
+from sqlnorm.normalize.survey import is_wiki_table_file, peek, quick_survey, survey
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sources.base import (
+    ReadRequest,
+    SilentInserts,
+    Source,
+    SourceBatch,
+    SourceContents,
+    SourceTable,
+    TableId,
+)
+
+RETRY_SECONDS = (0.5, 1, 2, 4, 8, 16, 32)  # Together, long enough for a server to restart.
+
+Validate = Callable[[Plan], None]
+
+
+class SourceReader:
+    """Reads each of a command's sources, and refuses a name in the options that none of them has.
+
+    A mistyped name is refused at once, by a survey. A pipe cannot be surveyed, so with one among
+    the sources that happens as soon as it has been read.
+    """
+
+    def __init__(self, sources: Sequence[Source], planner: Planner, workspace: Workspace) -> None:
+        self.sources, self.planner, self.workspace = sources, planner, workspace
+        self._names = NameCheck(planner)
+        self._unread_pipes = {source for source in sources if not source.can_be_reread}
+        self._check_names()
+
+    def _check_names(self) -> None:
+        if self._unread_pipes:
+            return
+        may_hold_more = []
+        for source in self.sources:
+            if source.can_be_reread and not self._names.is_satisfied:
+                found = peek(source, self.planner)
+                self._names.see(found)
+                if not (found.complete or is_wiki_table_file(source, found)):
+                    may_hold_more.append(source)
+        for source in may_hold_more:
+            if not self._names.is_satisfied:
+                self._names.see(survey(source, self.planner))
+        self._names.raise_for_unmatched()
+
+    def sources_with_tables(self) -> list[Source]:
+        """The sources that hold any of the selected tables."""
+        return [source for source in self.sources if quick_survey(source, self.planner).tables]
+
+    def peek(self, source: Source) -> NormalizedSource:
+        """The tables at the start of a source, without their rows. This uses a pipe up."""
+        found = peek(source, self.planner)
+        self._see(found)
+        return found
+
+    @contextmanager
+    def read(
+        self,
+        source: Source,
+        forms: ValueForms | None = None,
+        validate: Validate = lambda plan: None,
+        *,
+        skip: Collection[str] = (),
+        memory: int | None = None,
+        output_space: OutputSpace | None = None,
+    ) -> Iterator[NormalizedSource]:
+        """Read a source to its end. Its rows stay available until the block ends.
+
+        `validate` gets each table's plan before its rows are read, and may raise an error. The
+        tables in `skip` are passed over. `memory` is for a caller that holds two sources at once.
+        If a live source is lost, it is read again from its start, so that all its tables come from
+        one snapshot.
+        """
+        forms = forms or ValueForms()
+        request = replace(self.planner.request(source), for_mysql=forms.mysql, unwanted=skip)
+        workspace = self.workspace
+        for attempt, pause in enumerate((*RETRY_SECONDS, None), 1):
+            with ExitStack() as cleanup:
+                spill = cleanup.enter_context(closing(SpillFile(workspace.temp_dir)))
+                store = Store(memory or workspace.memory, spill, workspace.workers)
+                cleanup.callback(store.close)
+                one_pass = _Pass(source, request, self.planner, workspace, store, forms, validate)
+                try:
+                    read = one_pass.run(output_space)
+                except SourceLost as lost:
+                    if pause is None:
+                        raise SourceLost(f"{lost} (tried {attempt} times)") from None
+                else:
+                    if attempt > 1:
+                        read.notes.append(
+                            f"the connection to {source.name} was lost, so it was read again"
+                        )
+                    self._see(read)
+                    yield read
+                    return
+            with workspace.progress.stage(f"waiting for {source.name}", None, "steps"):
+                time.sleep(pause)
+
+    def _see(self, read: NormalizedSource) -> None:
+        self._names.see(read)
+        if read.source in self._unread_pipes:
+            self._unread_pipes.remove(read.source)
+            self._check_names()
+
+
+class _Pass:
+    """One attempt to read a source from its start to its end."""
+
+    def __init__(
+        self,
+        source: Source,
+        request: ReadRequest,
+        planner: Planner,
+        workspace: Workspace,
+        store: Store,
+        forms: ValueForms,
+        validate: Validate,
+    ) -> None:
+        self._source, self._planner, self._workspace = source, planner, workspace
+        self._request = replace(request, batch_bytes=store.batch_bytes)
+        self._store, self._forms, self._validate = store, forms, validate
+        self._collectors: dict[TableId, RowCollector] = {}
+
+    def run(self, output_space: OutputSpace | None) -> NormalizedSource:
+        source, request, contents = self._source, self._request, SourceContents()
+        # If only some rows are wanted, the first ones say nothing of the rest.
+        takes_all = not (request.tables or request.unwanted or self._planner.condition)
+        size = source.size if takes_all else None
+        forecast = Forecast(source.name, size, self._store, output_space)
+        label = f"reading {printable(source.stem) or source.name}"
+        with self._workspace.progress.stage(label, source.size, "bytes") as advance:
+            request = replace(request, advance=forecast.counting(advance))
+            with closing(source.read(request, contents)) as batches:
+                work = self._with_collectors(batches)
+                for prepared in self._workspace.workers.map(self._prepare, work):
+                    forecast.see(prepared.ordered.rows.batch)
+                    prepared.collector.add(prepared)
+        tables = [
+            table_with_rows(table, self._collectors.get(table.id), source, self._planner)
+            for table in contents.tables
+        ]
+        self._check_late_collisions(contents.tables)
+        if contents.complete is None:
+            contents.notes.append(
+                f"{source.name} has no end marker, so sqlnorm cannot tell whether it is complete"
+            )
+        return normalized_source(source, contents, tables)
+
+    def _with_collectors(self, batches: Iterator[SourceBatch]) -> Iterator[SourceBatch]:
+        """Pass the batches on, having made a collector for each table at its first batch."""
+        for rows in batches:
+            table = rows.table
+            if table.id not in self._collectors:
+                plan = self._planner.plan(table.definition, table.description)
+                self._validate(plan)
+                self._collectors[table.id] = RowCollector(
+                    plan,
+                    self._source.name,
+                    self._store,
+                    self._forms,
+                    self._planner.shape.sort,
+                    self._planner.condition_for(plan),
+                    self._collision_checks(plan, table.silent_inserts),
+                )
+            yield rows
+
+    def _prepare(self, rows: SourceBatch) -> Prepared:
+        return self._collectors[rows.table.id].prepare(rows)
+
+    def _collision_checks(
+        self, plan: Plan, inserts: SilentInserts | None, done: Collection[Index] = ()
+    ) -> list[CollisionCheck]:
+        if not (inserts and self._planner.shape.sort):
+            return []
+        is_filtered = self._planner.condition_for(plan) is not None
+        return [
+            CollisionCheck(index, inserts, plan, self._source.name, self._store)
+            for index in indexes_to_check(inserts, plan, is_filtered)
+            if index not in done
+        ]
+
+    def _check_late_collisions(self, tables: list[SourceTable]) -> None:
+        """Read the source again if INSERT IGNORE, REPLACE or an index came after other rows.
+
+        That is rare, so plain INSERTs do not pay for keeping what the check needs.
+        """
+        source = self._source
+        late: dict[TableId, list[CollisionCheck]] = {}
+        for table in tables:
+            if not (collector := self._collectors.get(table.id)):
+                continue
+            done = [check.index for check in collector.checks]
+            if checks := self._collision_checks(collector.plan, table.silent_inserts, done):
+                late[table.id] = checks
+        if not late:
+            return
+        if not source.can_be_reread:
+            (_, name), *_ = late
+            raise DumpError(
+                f"{source.name}: INSERT IGNORE or REPLACE follows other rows of {named(name)}, and "
+                "finding the rows that a server would drop takes a second pass. "
+                "Save the dump to a file, and pass that."
+            )
+        with closing(source.read(self._request, SourceContents())) as batches:
+            for rows in batches:
+                for check in late.get(rows.table.id, []):
+                    check.add(check.prepare(rows))
+        for check in chain.from_iterable(late.values()):
+            check.finish()

@@ -1,0 +1,86 @@
+"""Looks into a source for its tables' definitions, without reading their rows."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+
+import pyarrow as pa
+
+from sqlnorm.normalize.collector import RowCollector, ValueForms
+from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table_without_rows
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.sort.spill import SpillFile
+from sqlnorm.normalize.sort.spool import Store
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sources.base import Source, SourceContents
+
+SMALL_SOURCE_BYTES = 4 << 20  # A pass over this much, even compressed, is hardly felt.
+_FIRST_BATCH_BYTES = 1 << 16
+
+
+def peek(source: Source, planner: Planner) -> NormalizedSource:
+    """The tables at the start of a source. It returns at once, so it may miss later ones."""
+    return _survey(source, planner, stop_early=True)
+
+
+def survey(source: Source, planner: Planner) -> NormalizedSource:
+    """All tables of a source. For a dump, that takes a pass over the whole file."""
+    return _survey(source, planner, stop_early=False)
+
+
+def quick_survey(source: Source, planner: Planner) -> NormalizedSource:
+    """Like `survey`, but a wiki's or a large file that is named after its table is only peeked at.
+
+    Such a file seldom holds more. Use this only where reading the rows would reveal a mistake.
+    """
+    found = peek(source, planner)
+    if found.complete:
+        return found
+    is_large = (source.size or 0) > SMALL_SOURCE_BYTES
+    if is_wiki_table_file(source, found) or (is_large and is_named_after_table(source, found)):
+        return found
+    return survey(source, planner)
+
+
+def is_named_after_table(source: Source, found: NormalizedSource) -> bool:
+    """Whether a source is named after one of the tables that were found in it."""
+    return any(source.is_named_after(table.name) for table in found.tables)
+
+
+def is_wiki_table_file(source: Source, found: NormalizedSource) -> bool:
+    """Whether a source is named after a MediaWiki table in it. Wikimedia's files hold one each."""
+    return any(
+        table.plan.description.is_mediawiki and source.is_named_after(table.name)
+        for table in found.tables
+    )
+
+
+def _survey(source: Source, planner: Planner, *, stop_early: bool) -> NormalizedSource:
+    contents = SourceContents()
+    request = replace(planner.request(source), definitions_only=True, peek=stop_early)
+    for _ in source.read(request, contents):
+        pass
+    tables = [
+        table_without_rows(
+            planner.plan(table.definition, table.description), table, source, planner
+        )
+        for table in contents.tables
+    ]
+    return normalized_source(source, contents, tables)
+
+
+def first_batches(
+    source: Source, table: NormalizedTable, planner: Planner, workspace: Workspace
+) -> Generator[pa.RecordBatch, None, None]:
+    """A table's portable rows in the source's own order, for a caller that will stop early."""
+    store = Store(workspace.memory, SpillFile(None), workspace.workers)
+    condition = planner.condition_for(table.plan)
+    request = replace(planner.request(source), batch_bytes=_FIRST_BATCH_BYTES)
+    with closing(source.read(request, SourceContents())) as batches:
+        for rows in batches:
+            if rows.table.definition.name != table.name:
+                continue
+            plan = planner.plan(rows.table.definition, rows.table.description)
+            collector = RowCollector(plan, source.name, store, ValueForms(), False, condition)
+            yield TableBatch(table, collector.prepare(rows).ordered.rows.batch).portable

@@ -1,0 +1,78 @@
+"""The result of a query, for the Python API."""
+
+import tempfile
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+import pyarrow as pa
+
+from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.querying import results
+from sqlnorm.querying.copies import Copies
+from sqlnorm.querying.engine import QueryEngine
+from sqlnorm.runtime import cache, machine
+from sqlnorm.runtime.duckdb import connect_to_duckdb, interruptible
+from sqlnorm.sinks.single import SingleOutput
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass
+class Answer:
+    """The result of a query."""
+
+    rows: int = 0
+    notes: list[str] = field(default_factory=list)
+    table: pa.Table | None = None  # None if the rows went to an output, or the SQL gives none.
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        from sqlnorm.querying.frames import to_pandas
+
+        return to_pandas(self._table)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._table.__arrow_c_stream__(requested_schema)
+
+    @property
+    def _table(self) -> pa.Table:
+        if self.table is None:
+            raise ValueError("this answer holds no rows")
+        return self.table
+
+
+def answer_query(
+    sql: str, reader: SourceReader, file: SingleOutput | None, preview: int | None
+) -> Answer:
+    """Run SQL on a reader's sources. The rows go to `file`, or without one into the answer."""
+    workspace = reader.workspace
+    with ExitStack() as cleanup, interruptible():
+        cleanup.callback(cache.trim)
+        parent = workspace.resources.temp_dir or machine.default_temp_dir()
+        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory("", "sqlnorm-", parent)))
+        copies = [
+            cleanup.enter_context(closing(Copies(source, reader, scratch / str(number))))
+            for number, source in enumerate(reader.sources)
+        ]
+        connection = connect_to_duckdb(workspace.resources, spill=scratch / "duckdb")
+        engine = QueryEngine(cleanup.enter_context(closing(connection)), copies, sql)
+        relation = engine.run()
+        answer = Answer(notes=list(engine.notes))
+        if relation is None:
+            return answer
+        try:
+            with workspace.progress.stage("querying", None, "steps"):
+                if file:
+                    with file.opened(workspace.workers) as out:
+                        answer.rows = results.write(relation, file.type.format, out)
+                elif preview is not None:
+                    answer.table, answer.rows = results.preview(relation, preview)
+                else:
+                    answer.table = relation.to_arrow_table()
+                    answer.rows = answer.table.num_rows
+        except duckdb.Error as error:
+            raise engine.failure(error) from None
+        return answer

@@ -1,0 +1,191 @@
+"""What a command did: the closing summary, as data."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+FindingKind = Literal[
+    "column-order",
+    "extra-column",
+    "missing-column",
+    "column-type",
+    "index",
+    "no-primary-key",
+    "row-order",
+    "no-column-list",
+    "empty-table",
+]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: FindingKind
+    subject: str | None  # The column or index concerned.
+    message: str
+    drift: bool  # Whether conversion changes anything for it. If not, it is a note.
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    name: str
+    type: str
+    nullable: bool
+
+
+@dataclass(frozen=True)
+class FileReport:
+    path: str  # "-" for standard output.
+    format: str
+    bytes: int
+
+
+@dataclass
+class TableReport:
+    name: str
+    source: str
+    database: str | None
+    rows: int | None  # None if they were not read.
+    reference: str | None
+    key: list[str]
+    keys_unique: bool | None  # None if there is no key, or they were not compared.
+    columns: list[ColumnReport]  # As the dump declares them.
+    findings: list[Finding]
+    notes: list[str]
+    files: list[FileReport] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SourceReport:
+    name: str
+    complete: bool | None  # None if there is no way to tell.
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Applied:
+    table: str
+    change_set: str
+    inserted: int
+    updated: int
+    deleted: int
+
+
+@dataclass
+class Report:
+    tables: list[TableReport] = field(default_factory=list)
+    sources: list[SourceReport] = field(default_factory=list)
+    seconds: float = 0.0
+    # These are for the commands that change a database.
+    into: str | None = None
+    skipped: list[str] = field(default_factory=list)
+    views: dict[str, str] = field(default_factory=dict)  # Each with what is amiss, if anything.
+    applied: list[Applied] = field(default_factory=list)
+
+    @property
+    def has_drift(self) -> bool:
+        return any(finding.drift for table in self.tables for finding in table.findings)
+
+
+@dataclass(frozen=True)
+class DiffReport:
+    table: str
+    key: list[str]
+    rows: int  # In the new table.
+    inserted: int
+    updated: int
+    deleted: int
+    column_changes: dict[str, int]  # Among the updated rows.
+    file: FileReport | None
+    notes: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class CacheEntry:
+    kind: str
+    name: str
+    bytes: int
+    last_used: str
+
+
+@dataclass(frozen=True)
+class CacheReport:
+    folder: str
+    limit: int
+    entries: list[CacheEntry]
+    was_cleared: bool
+
+
+@dataclass(frozen=True)
+class FetchedFile:
+    path: str
+    bytes: int
+    downloaded: bool  # If not, it was there already.
+
+
+@dataclass(frozen=True)
+class ListedRun:
+    date: str
+    tables: dict[str, dict[str, int | None]]  # Bytes by format, where the run tells.
+    unfinished: dict[str, str]  # The status of each table job that is not done.
+
+
+@dataclass
+class FetchReport:
+    wiki: str
+    mirror: str
+    date: str | None = None
+    files: list[FetchedFile] = field(default_factory=list)
+    runs: list[ListedRun] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Folders that were skipped, and why.
+
+
+@dataclass(frozen=True)
+class Published:
+    wiki: str
+    date: str
+    table: str
+    rows: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    subject: str  # A job, a run, a wiki or a table.
+    message: str
+
+
+@dataclass
+class PublishReport:
+    site: str
+    published: list[Published] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE that got a change set.
+    failures: list[Failure] = field(default_factory=list)
+    up_to_date: int = 0
+    deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE, or WIKI/DATE:TABLE.
+    kept: list[str] = field(default_factory=list)  # Runs that stay beyond `keep`, and why.
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    message: str
+
+
+@dataclass
+class VerifyReport:
+    runs: int = 0
+    files: int = 0
+    bytes: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+
+@contextmanager
+def timed_report() -> Iterator[Report]:
+    """A new report, whose `seconds` are set when the block ends."""
+    report, start = Report(), time.monotonic()
+    yield report
+    report.seconds = round(time.monotonic() - start, 3)

@@ -1,0 +1,1 @@
+"""Threads, memory, files and compression. Nothing here knows about tables."""

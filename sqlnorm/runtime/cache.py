@@ -1,0 +1,100 @@
+"""The user's cache folder: sorted copies for `query`, and downloads. The least recently used go
+when it outgrows its limit."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from sqlnorm.errors import OutputError
+from sqlnorm.options import parse_size
+from sqlnorm.runtime.leases import leased_paths
+
+DEFAULT_LIMIT = "50G"  # English Wikipedia's link tables, downloaded and converted.
+LISTING = "listing.json"
+
+
+def folder() -> Path:
+    """Where the cache is."""
+    return Path(os.environ.get("SQLNORM_CACHE_DIR") or platformdirs.user_cache_path("sqlnorm"))
+
+
+def is_download(path: Path) -> bool:
+    """Whether a path is that of a download in the cache."""
+    return path.is_relative_to(folder() / "downloads")
+
+
+def limit() -> int:
+    """The most bytes that the cache keeps."""
+    return parse_size(os.environ.get("SQLNORM_CACHE_SIZE") or DEFAULT_LIMIT)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A download, or the folder with the copies of one source."""
+
+    path: Path
+    kind: str
+    name: str
+    bytes: int
+    last_used: float
+
+    def remove(self) -> None:
+        if self.path.is_dir():
+            shutil.rmtree(self.path, ignore_errors=True)
+        else:
+            self.path.unlink(missing_ok=True)
+
+
+def _entries() -> Iterator[Entry]:
+    for copy in folder().glob("tables/" + "[0-9a-f]" * 32):
+        with suppress(OSError):  # Another process may be removing it.
+            name = "(unfinished)"
+            with suppress(OSError, ValueError, KeyError):
+                name = json.loads((copy / LISTING).read_bytes())["source"]
+            size = sum(file.stat().st_size for file in copy.iterdir())
+            yield Entry(copy, "copy", name, size, copy.stat().st_mtime)
+    # Only names like a run's files: the folder may be one that the user keeps other things in.
+    for file in folder().glob(f"downloads/*/*-{'[0-9]' * 8}-*"):
+        with suppress(OSError):
+            if file.is_file() and file.suffix != ".lock":
+                facts = file.stat()
+                used = max(facts.st_atime, facts.st_mtime)
+                yield Entry(file, "download", file.name, facts.st_size, used)
+
+
+def entries() -> list[Entry]:
+    """The most recently used first."""
+    return sorted(_entries(), key=lambda entry: entry.last_used, reverse=True)
+
+
+def trim() -> None:
+    """Remove the least recently used entries until the rest fit the limit. Those in use stay."""
+    room = limit()
+    if sum(entry.bytes for entry in entries()) <= room:
+        return
+    with suppress(OSError), leased_paths(folder()) as in_use:  # The cache may be read-only.
+        for entry in sorted(entries(), key=lambda entry: entry.path not in in_use):
+            if entry.bytes <= room or entry.path in in_use:
+                room -= entry.bytes
+            else:
+                entry.remove()
+
+
+def clear() -> list[Entry]:
+    """Remove every entry that no running command is using, and return those."""
+    if not entries():
+        return []
+    try:
+        with leased_paths(folder()) as in_use:
+            unused = [entry for entry in entries() if entry.path not in in_use]
+            for entry in unused:
+                entry.remove()
+    except OSError as error:
+        raise OutputError(f"cannot clear {folder()}: {error.strerror}.") from None
+    return unused

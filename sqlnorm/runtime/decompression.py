@@ -1,0 +1,142 @@
+"""Reads a file's bytes and decompresses them. The content tells the compression, not the name."""
+
+import bz2
+import lzma
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Protocol
+
+from isal import igzip_lib
+
+from sqlnorm.errors import DumpError
+from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, XZ, ZSTD, Compression
+from sqlnorm.messages import name_of
+from sqlnorm.progress import Advance
+from sqlnorm.runtime.workers import prefetch
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+Chunks = Generator[bytes, None, None]
+
+CHUNK_BYTES = 1 << 20  # Small enough to be still in the CPU's cache when the scanner gets to it.
+_CHUNKS_AHEAD = 16
+SIGNATURE_BYTES = 6  # The longest signature is xz's.
+_MOST_LAYERS = 2  # A web server may gzip a .gz file once more.
+
+
+class _Decompressor(Protocol):
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class _Library:
+    start_stream: Callable[[], _Decompressor]
+    error: type[Exception]
+
+
+_LIBRARIES = {
+    GZIP: _Library(
+        lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError
+    ),
+    BZIP2: _Library(bz2.BZ2Decompressor, OSError),
+    XZ: _Library(lzma.LZMADecompressor, lzma.LZMAError),
+    ZSTD: _Library(zstd.ZstdDecompressor, zstd.ZstdError),
+}
+
+
+def read_chunks(
+    path: Path | None, size: int = CHUNK_BYTES, advance: Advance = lambda count: None
+) -> Chunks:
+    """A file's content in chunks, decompressed on another thread. No path means standard input.
+
+    `advance` is told of the bytes read from the file. If the compressed data is cut short, EOFError
+    is raised after the last chunk.
+    """
+    return prefetch(_read_and_decompress(path, size, advance), _CHUNKS_AHEAD)
+
+
+def read_head(path: Path, size: int) -> bytes:
+    """The first bytes of a file's content. Of a damaged file, those before the damage."""
+    head = b""
+    with (
+        closing(_read_and_decompress(path, size, lambda count: None)) as chunks,
+        suppress(DumpError, EOFError),
+    ):
+        while len(head) < size and (chunk := next(chunks, b"")):
+            head += chunk
+    return head[:size]
+
+
+def _read_and_decompress(path: Path | None, size: int, advance: Advance) -> Chunks:
+    return decompressed(_raw_chunks(path, size, advance), name_of(path), size)
+
+
+def _raw_chunks(path: Path | None, size: int, advance: Advance) -> Iterator[bytes]:
+    try:
+        # Unbuffered, so that a thread which waits on a pipe holds no lock that exiting needs.
+        with path.open("rb", 0) if path else nullcontext(sys.stdin.buffer) as file:
+            while chunk := os.read(file.fileno(), size):
+                advance(len(chunk))
+                yield chunk
+    except OSError as error:
+        raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+
+
+def compression_of(head: bytes) -> Compression | None:
+    """The compression whose signature these bytes start with."""
+    return next((each for each in COMPRESSIONS.values() if head.startswith(each.signatures)), None)
+
+
+def decompressed(raw: Iterator[bytes], name: str, chunk_bytes: int) -> Chunks:
+    """Yield all that can be decompressed, and only then raise EOFError if the data was cut."""
+    for _ in range(_MOST_LAYERS):
+        head = b""
+        while len(head) < SIGNATURE_BYTES and (more := next(raw, b"")):
+            head += more
+        raw = chain([head], raw)
+        if not (compression := compression_of(head)):
+            break
+        raw = _decompress_streams(raw, compression, name, chunk_bytes)
+    yield from filter(None, raw)
+
+
+def _decompress_streams(
+    raw: Iterator[bytes], compression: Compression, name: str, chunk_bytes: int
+) -> Chunks:
+    # The libraries' file classes drop the last chunk of a cut stream, and those of lzma and bz2
+    # silently ignore a damaged later stream.
+    library = _LIBRARIES[compression]
+    data = next(raw)
+    while data:
+        decompressor = library.start_stream()
+        while not decompressor.eof:
+            if not data and decompressor.needs_input and not (data := next(raw, b"")):
+                while tail := decompressor.decompress(b"", chunk_bytes):
+                    yield tail
+                raise EOFError
+            try:
+                chunk, data = decompressor.decompress(data, chunk_bytes), b""
+            except library.error as error:
+                raise DumpError(
+                    f"{name} is damaged: it is not valid {compression.program} data ({error}). "
+                    "Download or copy it again."
+                ) from None
+            if chunk:
+                yield chunk
+        data = decompressor.unused_data.lstrip(b"\0")  # Streams may be padded with zeros.
+        while len(data) < SIGNATURE_BYTES and (more := next(raw, b"")):
+            data = (data + more).lstrip(b"\0")

@@ -1,0 +1,1 @@
+"""Reads the Parquet and CSV files that sqlnorm wrote."""

@@ -1,0 +1,219 @@
+"""Our own Parquet files. Nothing is taken from one before its bytes have been verified."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlnorm.errors import DumpError, IncompleteDump
+from sqlnorm.messages import name_of
+from sqlnorm.model.database import Origin
+from sqlnorm.model.description import METADATA_KEY, Description
+from sqlnorm.runtime.parquet_checksums import ByteRange, Damaged, verify_footer
+from sqlnorm.runtime.workers import Workers
+from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
+from sqlnorm.sources.origin import origin_in_name
+from sqlnorm.sources.own.base import PortableSource
+from sqlnorm.sources.own.parquet_header import ParquetHeader
+from sqlnorm.sources.part_links import mixed_parts, require_linked
+
+_AS_PLAIN_PARQUET = "Read it with DuckDB itself, or convert the dump again."
+
+
+class NotATable(DumpError):
+    """A Parquet file is sound, but `sqlnorm convert` did not write it."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{name_of(path)} is {reason}.")
+        self.reason = reason
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError) as error:
+        raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+    except (Damaged, pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise DumpError(
+            f"{name_of(path)} is damaged or incomplete: {str(error).strip().rstrip('.')}. "
+            "Download or make it again."
+        ) from None
+
+
+@dataclass(frozen=True)
+class _File:
+    """An open Parquet file whose footer has been verified."""
+
+    parquet: pq.ParquetFile
+    raw: BinaryIO
+    ranges: Sequence[ByteRange] | None  # None in a file of version 1, which has no checksums.
+
+    def read_row_group(self, number: int) -> pa.Table:
+        if self.ranges is not None:
+            self.ranges[number].verify(self.raw)
+        rows = self.parquet.read_row_group(number)
+        if self.ranges is None:
+            rows.validate(full=True)
+            if rows.num_rows != self.parquet.metadata.row_group(number).num_rows:
+                raise Damaged("a row group does not have the rows that the footer counts")
+        return rows
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[_File]:
+    with (
+        _reporting_damage(path),
+        path.open("rb") as raw,
+        pq.ParquetFile(path, page_checksum_verification=True) as parquet,
+    ):
+        footer = parquet.metadata
+        ranges = verify_footer(raw, footer.metadata or {})
+        if ranges is not None and len(ranges) != footer.num_row_groups:
+            raise Damaged("its checksums are not those of its row groups")
+        counts = (footer.row_group(n).num_rows for n in range(footer.num_row_groups))
+        if sum(counts) != footer.num_rows:
+            raise Damaged("the row counts in its footer disagree")
+        yield _File(parquet, raw, ranges)
+
+
+def metadata_of(path: Path) -> dict[bytes, bytes]:
+    """The keys and values in a file's footer."""
+    with _opened(path) as file:
+        return file.parquet.metadata.metadata or {}
+
+
+def _require_columns(file: _File, schema: pa.Schema, path: Path) -> None:
+    if not file.parquet.schema_arrow.equals(schema):
+        raise DumpError(
+            f"{name_of(path)} does not have the columns of its description. {_AS_PLAIN_PARQUET}"
+        )
+
+
+def row_groups(path: Path, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+    """A file's rows, a group at a time. We write groups of a bounded size."""
+    with _opened(path) as file:
+        if schema:
+            _require_columns(file, schema, path)
+        for number in range(file.parquet.num_row_groups):
+            yield from file.read_row_group(number).to_batches()
+
+
+def verify_checksums(path: Path, workers: Workers) -> None:
+    """Verify every byte of a file, for a reader that checks nothing itself."""
+
+    def verify(byte_range: ByteRange) -> None:
+        with path.open("rb") as raw:
+            byte_range.verify(raw)
+
+    with _opened(path) as file:
+        if file.ranges is None:
+            raise Damaged("its checksums are missing")
+        list(workers.map(verify, file.ranges))
+
+
+def header_of(path: Path) -> ParquetHeader:
+    """What a file says about its table. Raises `NotATable` for any other Parquet file."""
+    with _opened(path) as file:
+        metadata = file.parquet.metadata.metadata or {}
+        if METADATA_KEY not in metadata:
+            if any(key.startswith(METADATA_KEY) for key in metadata):
+                raise NotATable(path, "a change set, not a table. Pass it to `sqlnorm apply`")
+            raise NotATable(
+                path,
+                "not from `sqlnorm convert`, or another program has saved it again without its "
+                "definition. Read it with DuckDB itself, or convert the dump again",
+            )
+        header = ParquetHeader.from_json(metadata[METADATA_KEY], name_of(path))
+        _require_columns(file, header.description.schema, path)
+        if header.version > 1 and file.ranges is None:
+            raise Damaged("its checksums are missing")
+        return header
+
+
+class ParquetSource(FileSource, PortableSource):
+    """A file, or the parts of one."""
+
+    @classmethod
+    def recognizes(cls, head: bytes) -> bool:
+        return head.startswith(b"PAR1")
+
+    @cached_property
+    def header(self) -> ParquetHeader:
+        """The first part's header, once all parts are known to belong together."""
+        headers = [header_of(path) for path in self.paths]
+        first = headers[0]
+        for path, header in zip(self.paths, headers, strict=True):
+            if replace(header, part=first.part) != first:
+                raise mixed_parts(self.paths[0], path)
+        if len(headers) > 1 and first.version > 1:
+            require_linked(self.paths, [header.part for header in headers])
+        return first
+
+    @property
+    def origin(self) -> Origin:
+        """What the file says. Its name only fills in what the file leaves open."""
+        stored, named = self.header.origin, origin_in_name(self.stem)
+        if named and not stored.date and stored.wiki in (None, named.wiki):
+            return named
+        return stored
+
+    @property
+    def can_be_read_in_place(self) -> bool:
+        """Whether `verify_checksums` is all that another reader of these files needs."""
+        return self.header.version > 1 and self.header.is_complete
+
+    def describe(self, request: ReadRequest) -> Description:
+        return self.header.description
+
+    def read(
+        self, request: ReadRequest, contents: SourceContents
+    ) -> Generator[SourceBatch, None, None]:
+        header = self.header
+        if not header.is_complete:
+            problem = f"{self.name} is incomplete: it was made from a source that was cut short"
+            if not (request.allow_incomplete or request.peek):
+                raise IncompleteDump(
+                    f"{problem}. Convert a whole dump, or pass --allow-incomplete to use its rows."
+                )
+            contents.notes.append(problem)
+        if header.part and len(self.paths) == 1:
+            contents.notes.append(f"{self.name} holds only part {header.part.number} of its table")
+        yield from super().read(request, contents)
+        if not header.is_complete:
+            contents.complete = False
+
+    def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
+        if self.header.version == 1 and len(self.paths) > 1:
+            _require_ascending(self.paths)
+        for path in self.paths:
+            with _opened(path) as file:
+                bytes_a_row = path.stat().st_size / max(1, file.parquet.metadata.num_rows)
+            for batch in row_groups(path, description.schema):
+                request.advance(round(batch.num_rows * bytes_a_row))
+                yield batch
+
+
+def _require_ascending(paths: Sequence[Path]) -> None:
+    """Refuse sorted parts whose keys overlap. Parts of version 1 have no other proof."""
+    highest = None
+    for number, path in enumerate(paths):
+        with _opened(path) as file:
+            groups = file.parquet.num_row_groups
+            order = file.parquet.metadata.row_group(0).sorting_columns if groups else ()
+            if not order or not 0 <= order[0].column_index < len(file.parquet.schema_arrow):
+                return
+            first, last = (
+                file.read_row_group(group).column(order[0].column_index)
+                for group in (0, groups - 1)
+            )
+        if not pa.types.is_integer(first.type) or first.null_count or last.null_count:
+            return
+        if highest is not None and first[0].as_py() < highest:
+            raise mixed_parts(paths[number - 1], path)
+        highest = last[-1].as_py()

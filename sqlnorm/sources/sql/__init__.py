@@ -1,0 +1,1 @@
+"""Reads SQL dumps: statements, table definitions and rows. Nothing in a dump is executed."""

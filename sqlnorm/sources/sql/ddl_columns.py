@@ -1,0 +1,289 @@
+"""One column of a CREATE TABLE."""
+
+import re
+from copy import copy
+from dataclasses import replace
+
+import pyarrow as pa
+
+from sqlnorm.errors import BadValue
+from sqlnorm.messages import named
+from sqlnorm.model.column_types import BYTES_TWIN, FAMILIES, ColumnType, Family
+from sqlnorm.model.table import Column, Computed
+from sqlnorm.sources.sql import charsets
+from sqlnorm.sources.sql.tokens import Cursor, Unreadable
+
+# Longer phrases stand before their beginnings.
+_SYNONYMS = {
+    "INTEGER": "int",
+    "INT1": "tinyint",
+    "INT2": "smallint",
+    "INT3": "mediumint",
+    "MIDDLEINT": "mediumint",
+    "INT4": "int",
+    "INT8": "bigint",
+    "BOOL": "tinyint",
+    "BOOLEAN": "tinyint",
+    "SERIAL": "bigint",
+    "NUMERIC": "decimal",
+    "DEC": "decimal",
+    "FIXED": "decimal",
+    "DOUBLE PRECISION": "double",
+    "REAL": "double",
+    "FLOAT4": "float",
+    "FLOAT8": "double",
+    "CHARACTER VARYING": "varchar",
+    "CHAR VARYING": "varchar",
+    "NCHAR VARYING": "varchar",
+    "NCHAR VARCHAR": "varchar",
+    "NVARCHAR": "varchar",
+    "CHARACTER": "char",
+    "NCHAR": "char",
+    "LONG VARBINARY": "mediumblob",
+    "LONG VARCHAR": "mediumtext",
+    "LONG CHAR VARYING": "mediumtext",
+    "LONG": "mediumtext",
+    "GEOMCOLLECTION": "geometrycollection",
+}
+_AS_PRINTED = re.compile(rb"(?:-(?=.*[1-9]))?(?:0|[1-9]\d*)(?:\.\d+)?")
+_NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP")
+_NO_BEARING_ON_VALUES = (
+    "VISIBLE",
+    "VIRTUAL",
+    "STORED",
+    "PERSISTENT",
+    "NOT SECONDARY",
+    "NOT ENFORCED",
+    "ENFORCED",
+    "WITH SYSTEM VERSIONING",
+    "WITHOUT SYSTEM VERSIONING",
+)
+_SETTINGS = ("COLUMN_FORMAT", "STORAGE", "SRID", "REF_SYSTEM_ID", "ENGINE_ATTRIBUTE")
+_LARGEST_SIZES = {"decimal": 65, "bit": 64, "char": 255, "binary": 255, "datetime": 6, "time": 6}
+
+
+def setting_name(tokens: Cursor) -> str:
+    """A character set or a collation. These are written into SQL bare, so they must be words."""
+    tokens.accept("=")
+    name = tokens.name().lower()
+    if not re.fullmatch(r"[a-z0-9_]+", name):
+        raise Unreadable(f"{name!r} is no character set or collation")
+    return name
+
+
+def _read_type(tokens: Cursor) -> ColumnType:
+    national = tokens.accept("NATIONAL") or tokens.word() in ("NCHAR", "NVARCHAR")
+    synonym = tokens.accept(*_SYNONYMS)
+    name = _SYNONYMS[synonym] if synonym else tokens.take().text.lower()
+    if name not in FAMILIES:
+        raise Unreadable(f"{name!r} is not a MySQL column type")
+    declared = ColumnType(name, charset="utf8" if national else None)
+    if declared.family is Family.LABEL:
+        return replace(declared, members=tuple(item.string() for item in tokens.brackets().items()))
+    sizes = [item.integer() for item in tokens.brackets().items()] if tokens.word() == "(" else []
+    size, scale = [*sizes, None, None][:2]
+    if size is not None and size > _LARGEST_SIZES.get(name, size):
+        raise Unreadable(f"{name}({size}) is larger than MySQL allows")
+    if name == "decimal":
+        size, scale = size or 10, scale or 0
+        if scale > size:
+            raise Unreadable(f"decimal({size},{scale}) has more decimals than digits")
+    elif name == "float" and size is not None and scale is None:
+        name, size = "double" if size > 24 else "float", None
+    elif name in ("char", "binary", "bit") and size is None:
+        size = 1
+    elif name == "timestamp" and size is not None and size > 6:
+        size = None  # A display width, in MySQL 4.0.
+    elif synonym.startswith("BOOL"):
+        size = 1
+    return replace(declared, name=name, size=size, scale=scale)
+
+
+def _read_default(tokens: Cursor, declared: ColumnType) -> bytes | Computed | None:
+    if tokens.word() == "(":  # MySQL 8 brackets every default of a TEXT column.
+        inside = tokens.brackets()
+        default = _read_default(inside, declared)
+        return Computed.EXPRESSION if inside else default
+    if tokens.accept("NULL"):
+        return None
+    if truth := tokens.accept("TRUE", "FALSE"):
+        return _number_as_default(b"1" if truth == "TRUE" else b"0", declared)
+    if (number := tokens.number()) is not None:
+        return _number_as_default(number, declared)
+    if tokens.word().startswith("_") or tokens.word() in ("DATE", "TIME", "TIMESTAMP"):
+        tokens.take()  # An introducer, or the name of a function.
+        if not tokens.sees_string() and not tokens.sees_bits():
+            return _pass_expression(tokens)
+    if tokens.sees_string() or tokens.sees_bits():
+        is_number = declared.family is Family.BIT or (
+            tokens.sees_bits() and declared.family is Family.INTEGER
+        )
+        value = tokens.string()
+        return b"%d" % int.from_bytes(value[-9:]) if is_number else value
+    if tokens.accept(*_NOW):
+        _pass_expression(tokens)
+        return Computed.NOW if declared.family is Family.TIME else Computed.EXPRESSION
+    tokens.take()
+    return _pass_expression(tokens)
+
+
+def _charset_of_literal(tokens: Cursor) -> str:
+    """Quoted text has been decoded with its statement. Hex digits have not."""
+    while tokens.word() == "(":
+        tokens = tokens.brackets()
+    introducer = tokens.take().text[1:].lower() if tokens.word().startswith("_") else None
+    return (introducer or charsets.BINARY) if tokens.sees_bits() else charsets.UTF8
+
+
+def _number_as_default(number: bytes, declared: ColumnType) -> bytes:
+    if declared.family is Family.LABEL:  # MySQL counts members with it, and MariaDB does not.
+        raise Unreadable("the default of an ENUM or a SET needs quotes")
+    if declared.family is Family.TIME and number == b"0":
+        return b"00:00:00" if declared.name == "time" else b"0000-00-00"
+    if declared.name == "year" and number == b"0":
+        return b"0000"
+    if declared.family in (Family.TEXT, Family.BYTES) and not _AS_PRINTED.fullmatch(number):
+        raise Unreadable(f"the default {number[:40].decode()} needs quotes, or MySQL respells it")
+    return number
+
+
+def _pass_expression(tokens: Cursor) -> Computed:
+    if tokens.word() == "(":
+        tokens.take()
+    return Computed.EXPRESSION
+
+
+class ColumnReader:
+    """Reads a column, and the keys and other things that its attributes declare."""
+
+    def __init__(self, tokens: Cursor) -> None:
+        self._tokens = tokens
+        self._default_charset = charsets.UTF8
+        self.primary = False
+        self.left_out: list[str] = []
+        name = tokens.name()
+        self.unique = tokens.word() == "SERIAL"
+        self.column = Column(name, _read_type(tokens))
+        if self.unique:
+            self._set_type(unsigned=True)
+            self.column = replace(self.column, nullable=False, auto_increment=True)
+        while tokens:
+            if not (self._type_attribute() or self._value_attribute() or self._other_attribute()):
+                raise tokens.unexpected()
+
+    def settled(self, charset: str | None, collation: str | None) -> Column:
+        """The column, given its table's character set."""
+        column = with_charset(self.column, charset, collation)
+        if not column.type.has_charset or not isinstance(column.default, bytes):
+            return column
+        written = self._default_charset
+        if written == charsets.BINARY:
+            written = column.type.charset or charsets.UTF8
+        if not charsets.needs_recoding(written):
+            return column
+        try:
+            default = charsets.to_utf8(pa.array([column.default]), written, column.name)
+        except BadValue as bad:
+            raise Unreadable(f"the default of {named(column.name)} {bad.problem[:-1]}") from None
+        return replace(column, default=default[0].as_py())
+
+    def _set_type(self, **changes: object) -> None:
+        self.column = replace(self.column, type=replace(self.column.type, **changes))  # type: ignore[arg-type]
+
+    def _type_attribute(self) -> bool:
+        tokens = self._tokens
+        if sign := tokens.accept("UNSIGNED", "SIGNED"):
+            self._set_type(unsigned=sign == "UNSIGNED")
+        elif tokens.accept("ZEROFILL"):
+            self._set_type(unsigned=True, zerofill=True)
+        elif tokens.accept("BINARY"):
+            self._set_type(binary_collation=True)
+        elif tokens.accept("CHARACTER SET", "CHAR SET", "CHARSET"):
+            self._set_type(charset=setting_name(tokens))
+        elif word := tokens.accept("BYTE", "ASCII", "UNICODE"):
+            self._set_type(charset={"BYTE": "binary", "ASCII": "latin1", "UNICODE": "ucs2"}[word])
+        elif tokens.accept("COLLATE"):
+            self._set_type(collation=setting_name(tokens))
+        else:
+            return False
+        return True
+
+    def _value_attribute(self) -> bool:
+        tokens, column = self._tokens, self.column
+        if nullity := tokens.accept("NOT NULL", "NULL"):
+            self.column = replace(column, nullable=nullity == "NULL")
+        elif tokens.accept("DEFAULT"):
+            self._default_charset = _charset_of_literal(copy(tokens))
+            self.column = replace(column, default=_read_default(tokens, column.type))
+            if self.column.default is Computed.EXPRESSION:
+                self.left_out.append("default expressions")
+        elif tokens.accept("ON UPDATE"):
+            is_now = _read_default(tokens, column.type) is Computed.NOW
+            self.column = replace(column, now_on_update=is_now)
+        elif how := tokens.accept("AUTO_INCREMENT", "SERIAL DEFAULT VALUE"):
+            self.unique |= how != "AUTO_INCREMENT"
+            self.column = replace(column, auto_increment=True, nullable=False)
+        elif tokens.accept("INVISIBLE"):
+            self.column = replace(column, invisible=True)
+        elif tokens.accept("GENERATED ALWAYS AS", "AS"):
+            if not tokens.accept("ROW START", "ROW END"):
+                tokens.brackets()
+            self.column = replace(column, generated=True)
+            self.left_out.append("the expressions of generated columns")
+        else:
+            return False
+        return True
+
+    def _other_attribute(self) -> bool:
+        tokens = self._tokens
+        if tokens.accept("PRIMARY KEY", "KEY"):
+            self.primary = True
+        elif tokens.accept("UNIQUE KEY", "UNIQUE"):
+            self.unique = True
+        elif tokens.accept("COMMENT"):
+            tokens.string()
+            self.left_out.append("comments")
+        elif tokens.accept("CONSTRAINT"):
+            if tokens.word() != "CHECK":
+                tokens.name()
+        elif tokens.accept("CHECK"):
+            tokens.brackets()
+            self.left_out.append("CHECK constraints")
+        elif tokens.accept("REFERENCES"):
+            while tokens:
+                tokens.take()
+            self.left_out.append("foreign keys")
+        elif tokens.accept("COMPRESSED"):
+            if tokens.accept("="):
+                tokens.take()
+        elif tokens.accept(*_SETTINGS):
+            tokens.accept("=")
+            tokens.take()
+        else:
+            return bool(tokens.accept(*_NO_BEARING_ON_VALUES))
+        return True
+
+
+def with_charset(column: Column, charset: str | None, collation: str | None) -> Column:
+    """Settle a column's character set, given its table's."""
+    declared = column.type
+    if not declared.has_charset:
+        settled = replace(declared, charset=None, collation=None, binary_collation=False)
+        return replace(column, type=settled)
+    if declared.charset or declared.collation:
+        collation = declared.collation
+        charset = declared.charset or charset_of(collation)
+    if charset == "binary" and declared.name in BYTES_TWIN:
+        return replace(column, type=ColumnType(BYTES_TWIN[declared.name], declared.size))
+    if declared.binary_collation and not declared.collation:
+        collation = None
+    if declared.members and charset != "binary":  # MySQL trims them.
+        declared = replace(declared, members=tuple(m.rstrip(b" ") for m in declared.members))
+    return replace(column, type=replace(declared, charset=charset, collation=collation))
+
+
+def charset_of(collation: str | None) -> str | None:
+    # MariaDB's uca1400 collations serve several character sets.
+    if collation is None or collation.startswith("uca1400"):
+        return None
+    return collation.partition("_")[0]

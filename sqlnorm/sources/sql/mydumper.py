@@ -1,0 +1,85 @@
+"""A folder from mydumper: one dump, spread over a schema file and data files for each table."""
+
+import re
+from collections.abc import Generator
+from pathlib import Path
+
+from sqlnorm.formats import FileName
+from sqlnorm.messages import name_of, named
+from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
+from sqlnorm.sources.sql.reader import DumpReader
+from sqlnorm.sources.sql.source import read_file
+
+_SCHEMA = re.compile(r"-schema(?:-(create|view|triggers|post|sequence))?$")
+_ROW_COUNT = re.compile(
+    r'^\[[`"]([^`"\n]+)[`"]\.[`"]([^`"\n]+)[`"]\]\n(?:[^[\n].*\n)*?rows ?= ?(\d{1,20})$',
+    re.MULTILINE | re.IGNORECASE,
+)
+# The order in which myloader restores them; None is a table's definition.
+_STAGES = ("create", None, "data", "sequence", "view", "post", "triggers")
+
+
+def _stem(path: Path) -> str:
+    return FileName.parse(path.name).stem
+
+
+def is_mydumper_folder(folder: Path, dumps: list[Path]) -> bool:
+    has_metadata = any((folder / name).is_file() for name in ("metadata", "metadata.partial"))
+    names = [_stem(path) for path in dumps]
+    return any(name.endswith("-schema") and (has_metadata or "." in name) for name in names)
+
+
+def _stage(path: Path) -> int:
+    schema = _SCHEMA.search(_stem(path))
+    return _STAGES.index(schema[1] if schema else "data")
+
+
+def _in_restore_order(path: Path) -> tuple[int, list[str | int]]:
+    pieces = re.split(r"(\d+)", path.name, flags=re.ASCII)
+    return _stage(path), [int(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)]
+
+
+class MydumperFolder(Source):
+    def __init__(self, folder: Path, dumps: list[Path]) -> None:
+        self._folder = folder
+        self.paths = sorted(dumps, key=_in_restore_order)
+        self.name = name_of(folder)
+        self.stem = folder.resolve().name
+        self.size = sum(path.stat().st_size for path in dumps)
+
+    def read(
+        self, request: ReadRequest, contents: SourceContents
+    ) -> Generator[SourceBatch, None, None]:
+        reader = DumpReader(self, request, contents)
+        for path in self.paths:
+            is_data = _STAGES[_stage(path)] == "data"
+            if not (is_data and request.definitions_only):
+                database = _SCHEMA.sub("", _stem(path)).partition(".")[0]
+                # Inside a trigger or a routine, mydumper puts a space behind each semicolon.
+                delimiter = b";\n" if _STAGES[_stage(path)] in ("post", "triggers") else b";"
+                yield from read_file(reader, path, request, database, delimiter, may_be_empty=True)
+        yield from reader.finish()
+        metadata = self._folder / "metadata"
+        said = metadata.read_bytes().decode(errors="replace") if metadata.is_file() else ""
+        if "Finished dump at" in said:
+            contents.complete = contents.complete is not False
+        elif metadata.is_file() or metadata.with_suffix(".partial").is_file():
+            reader.note_incomplete(self.name, "its metadata file does not say that it finished")
+        if not request.definitions_only:
+            self._require_counted_rows(said, reader, contents)
+
+    def _require_counted_rows(
+        self, metadata: str, reader: DumpReader, contents: SourceContents
+    ) -> None:
+        """A data file that is missing shows nowhere else."""
+        counts = {(db, name): int(rows) for db, name, rows in _ROW_COUNT.findall(metadata)}
+        own_files = {path.name: path for path in self._folder.glob("*-metadata")}  # Older versions.
+        for table in contents.tables:
+            name = table.definition.name
+            count = counts.get((table.database, name), 0)
+            if own_file := own_files.get(f"{table.database}.{name}-metadata"):
+                digits = own_file.read_bytes()[:20].strip()
+                count = int(digits) if digits.isdigit() else 0
+            if table.rows < count:
+                missing = f"{named(name)} has {table.rows:,} of the {count:,} rows that were dumped"
+                reader.note_incomplete(self.name, missing)

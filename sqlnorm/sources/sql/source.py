@@ -1,0 +1,96 @@
+"""A SQL dump as a source: one file, the parts of one of our MySQL scripts, or standard input."""
+
+import re
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from sqlnorm.errors import DumpError
+from sqlnorm.messages import name_of, named
+from sqlnorm.model.database import Origin
+from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks, read_head
+from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
+from sqlnorm.sources.origin import origin_in_header, origin_in_name
+from sqlnorm.sources.part_links import require_linked
+from sqlnorm.sources.sql.reader import DumpReader
+from sqlnorm.sources.sql.script import Script
+from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_mysql_shell_file
+
+_DAMAGE_SEARCH_BYTES = 64 << 20
+# A dump tool's header, or after any comments, a statement that dumps begin with.
+_START_OF_DUMP = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s++|(?:--|#)[^\n]*+\n|/\*(?!M?!).*?\*/)*?"
+    rb"(?:-- (?:MySQL|MariaDB) dump \d|/\*M?!\d{5}"
+    rb"|(?:(?:CREATE|DROP) (?:TABLE|DATABASE)|INSERT INTO) [^,\n]*[(;]|SET [^,\n]*[=;]|USE \S+;)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def read_file(
+    reader: DumpReader,
+    path: Path | None,
+    request: ReadRequest,
+    database: str | None = None,
+    delimiter: bytes = b";",
+    may_be_empty: bool = False,
+) -> Iterator[SourceBatch]:
+    """Feed one file of a dump to its reader. No path means standard input."""
+    size = min(CHUNK_BYTES, request.batch_bytes)
+    with closing(read_chunks(path, size, request.advance)) as chunks:
+        script = Script(name_of(path), chunks, delimiter)
+        if may_be_empty and not script.peek(1) and not script.was_cut:
+            return
+        refuse_mysql_shell_file(script.peek(HEAD_BYTES), script.name)
+        try:
+            yield from reader.read(script, database)
+        except DumpError:
+            # Damaged compressed data shows as bad SQL before its checksum fails, and the damage is
+            # the better thing to report. A pipe might make us wait, and so would a large file.
+            if path and path.is_file():
+                with suppress(EOFError):
+                    deque(islice(chunks, _DAMAGE_SEARCH_BYTES // size), maxlen=0)
+            raise
+
+
+class DumpSource(FileSource):
+    """SQL in one or more files, which are read as one dump. With none, it is standard input."""
+
+    @classmethod
+    def recognizes(cls, head: bytes) -> bool:
+        return bool(_START_OF_DUMP.match(head))
+
+    @cached_property
+    def origin(self) -> Origin:
+        if origin := origin_in_name(self.stem):
+            return origin
+        return origin_in_header(read_head(self.paths[0], HEAD_BYTES)) if self.size else Origin()
+
+    def read(
+        self, request: ReadRequest, contents: SourceContents
+    ) -> Generator[SourceBatch, None, None]:
+        reader = DumpReader(self, request, contents)
+        links = []
+        paths: list[Path | None] = list(self.paths)
+        for path in paths or [None]:
+            yield from read_file(reader, path, request)
+            links.append(reader.ending.part)
+        # A link is at its part's end, which a peek or a cut leaves out. 0.1.0 wrote no links.
+        saw_every_end = not request.peek and contents.complete is not False
+        if len(links) > 1 and (all(links) or (any(links) and saw_every_end)):
+            require_linked(self.paths, links)
+        yield from reader.finish()
+        if self.size and not request.definitions_only:
+            self._refuse_rows_in_text_file(contents)
+
+    def _refuse_rows_in_text_file(self, contents: SourceContents) -> None:
+        for table in contents.tables:
+            if not table.rows and table.definition.name == self.stem:
+                beside = self.paths[0].with_name(f"{self.stem}.txt")
+                if beside.is_file() and beside.stat().st_size:
+                    raise DumpError(
+                        f"{self.name} has no rows for {named(self.stem)}: mysqldump --tab has put "
+                        f"them in {name_of(beside)}. Dump the table again without --tab."
+                    )

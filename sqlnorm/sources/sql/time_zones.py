@@ -1,0 +1,68 @@
+"""TIMESTAMP values that a dump gives in a time zone, into UTC."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import pyarrow as pa
+
+from sqlnorm.errors import BadValue
+from sqlnorm.messages import named
+from sqlnorm.model.table import Column, Table
+from sqlnorm.native import times
+from sqlnorm.sources.sql.tokens import Unreadable
+
+_OFFSET = re.compile(r"([+-])(\d\d?):(\d\d)")
+_ADVICE = "Dump it again in UTC, as mysqldump does by default."
+
+
+def is_unknown(zone: str | None) -> bool:
+    return zone is None or zone.upper() == "SYSTEM"
+
+
+def is_utc(zone: str) -> bool:
+    return bool(re.fullmatch(r"[+-]0?0:00|(ETC/)?(UTC|GMT)", zone.upper()))
+
+
+def _find(zone: str) -> tzinfo:
+    if offset := _OFFSET.fullmatch(zone):
+        size = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
+        return timezone(-size if offset[1] == "-" else size)
+    return ZoneInfo(zone)
+
+
+def to_utc(values: pa.Array, zone: str, column: str) -> pa.Array:
+    """Zero and impossible times stay as they are."""
+    try:
+        found = _find(zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise BadValue(0, column, f"is in the unknown time zone {zone!r}. {_ADVICE}") from None
+    shifted = values.to_pylist()
+    moments: list[datetime | None] = times.parse(values, pa.timestamp("us"))[0].to_pylist()
+    for row, moment in enumerate(moments):
+        if moment is None:
+            continue
+        local = moment.replace(tzinfo=found)
+        if local.utcoffset() != local.replace(fold=1).utcoffset():
+            problem = f"holds {moment}, which is not one moment in {zone}: the clocks changed."
+            raise BadValue(row, column, f"{problem} {_ADVICE}")
+        if not 1969 <= moment.year <= 2106:
+            raise BadValue(row, column, f"holds {moment}, which no TIMESTAMP can.")
+        shifted[row] = str(local.astimezone(UTC).replace(tzinfo=None)).encode()
+    return pa.array(shifted, pa.binary())
+
+
+def defaults_in_utc(table: Table, zone: str | None) -> Table:
+    if zone is None or is_unknown(zone) or is_utc(zone):
+        return table
+    return replace(table, columns=tuple(_default_in_utc(column, zone) for column in table.columns))
+
+
+def _default_in_utc(column: Column, zone: str) -> Column:
+    if column.type.name != "timestamp" or not isinstance(column.default, bytes):
+        return column
+    try:
+        return replace(column, default=to_utc(pa.array([column.default]), zone, "")[0].as_py())
+    except BadValue as bad:
+        raise Unreadable(f"the default of {named(column.name)} {bad.problem[:-1]}") from None

@@ -1,0 +1,176 @@
+"""A full disk, a signal or a closed pipe leaves no temporary file and no half of a result."""
+
+import errno
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from random import Random
+
+import pytest
+
+import sqlnorm
+from harness.compression import plain_bytes
+from sqlnorm.runtime.files import PendingFiles
+from tests.support.reading import TABLE
+from tests.support.running import COMMAND, cli, write_sql
+
+ROWS = 1500
+OPEN_PIPE = "-"  # As a last source, it keeps the command from finishing before it is stopped.
+SLOWLY = ["--to", "csv", "--level", "9", "--threads", "1"]
+
+
+@pytest.fixture(scope="module")
+def dump(tmp_path_factory):
+    """1.5 MB that keep xz busy for long enough to be interrupted."""
+    random = Random(0)
+    rows = ",".join(f"({-n},'{random.randbytes(500).hex()}')" for n in range(ROWS))
+    return write_sql(tmp_path_factory.mktemp("in"), f"{TABLE}INSERT INTO t VALUES {rows};", "t.sql")
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def listen_to_signals():  # A shell starts background jobs with SIGINT ignored.
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
+    def start(*arguments):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        command = [*COMMAND, "convert", *arguments]
+        environment = os.environ | {"TMPDIR": str(tmp_path)}
+        started.append(
+            subprocess.Popen(
+                command, cwd=tmp_path, env=environment, preexec_fn=listen_to_signals, **pipes
+            )
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def wait_until_writing(process, folder):
+    while not list(folder.rglob("*.tmp")):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+
+
+def ending_of(process):
+    return process.wait(timeout=60), process.stderr.read().decode().strip()
+
+
+@pytest.mark.parametrize("names", ["SIGINT", "SIGTERM", "SIGHUP", "SIGINT SIGTERM SIGINT"])
+def test_signals_while_writing(names, start, dump, tmp_path):
+    process = start(dump, OPEN_PIPE, "-o", "new/folder", *SLOWLY)
+    wait_until_writing(process, tmp_path)
+    for name in names.split():
+        process.send_signal(getattr(signal, name))
+    assert ending_of(process) == (130, "interrupted")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_signal_while_waiting_for_input(start, dump, tmp_path):
+    process = start("-", "--memory", "100K")
+    process.stdin.write(dump.read_bytes()[:-100])
+    process.stdin.flush()
+    process.terminate()
+    assert ending_of(process) == (130, "interrupted")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_interrupt_that_a_library_swallows_comes_again():
+    program = """if True:
+        import contextlib, os, signal, time
+        from sqlnorm import cli
+
+        def command(**_):
+            with contextlib.suppress(KeyboardInterrupt):
+                os.kill(os.getpid(), signal.SIGTERM)
+                time.sleep(30)
+            time.sleep(30)
+
+        cli.sqlnorm_command.main = command
+        cli.main()
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"interrupted\n")
+
+
+def test_the_same_command_works_after_kill_9(start, dump, tmp_path):
+    arguments = [dump, "--memory", "100K", *SLOWLY]
+    process = start(*arguments, OPEN_PIPE)
+    wait_until_writing(process, tmp_path)
+    process.kill()
+    process.wait()
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv.xz.tmp"]
+    assert ending_of(start(*arguments))[0] == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv.xz"]
+    assert plain_bytes(tmp_path / "t.csv.xz").count(b"\n") == ROWS + 1
+
+
+@pytest.mark.parametrize("to", ["csv", "parquet"])
+def test_a_closed_pipe(to, start, dump, tmp_path):
+    process = start(dump, "-o", "-", "--to", to)
+    assert process.stdout.read(4)
+    process.stdout.close()
+    assert ending_of(process) == (141, "")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_closed_pipe_for_messages_keeps_the_status(start):
+    process = start("-")
+    process.stderr.close()
+    process.stdin.close()
+    assert process.wait(timeout=60) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--to", "csv", "--compress", "zst"], "cannot write t.csv.zst"),
+        (["--to", "parquet"], "cannot write t.parquet"),
+        (["--memory", "100K"], "cannot spill rows"),
+    ],
+)
+def test_no_more_room(options, cause, dump, tmp_path):
+    def limit_files():  # Writing fails as it does on a full disk, and this needs no mount.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    done = cli("convert", dump, *options, cwd=tmp_path, preexec_fn=limit_files)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert cause in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_disk_that_is_found_full_only_at_the_end_keeps_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    source, old = write_sql(tmp_path, TABLE, "t.sql"), write_sql(tmp_path, "old", "t.csv")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(sqlnorm.OutputError, match="No space left"):
+        sqlnorm.convert(source, output=old, force=True)
+    assert (sorted(tmp_path.iterdir()), old.read_text()) == ([old, source], "old")
+
+
+def test_an_interrupt_as_a_file_is_opened(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), PendingFiles() as files, monkeypatch.context() as patch:
+        patch.setattr(os, "fstat", interrupt)
+        files.create(tmp_path / "t.csv")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_later_fault_takes_the_earlier_tables_with_it(tmp_path):
+    good, bad = write_sql(tmp_path, TABLE, "a.sql"), write_sql(tmp_path, TABLE[:-5], "b.sql")
+    with pytest.raises(sqlnorm.IncompleteDump):
+        sqlnorm.convert(good, bad, output=tmp_path)
+    assert sorted(tmp_path.iterdir()) == [good, bad]

@@ -1,0 +1,120 @@
+"""What the command shows on a terminal of 80 columns."""
+
+import glob
+import os
+import pty
+import re
+import subprocess
+import termios
+from contextlib import suppress
+
+import pandas as pd
+import pytest
+from rich.progress import Task
+
+from harness.paths import FIXTURES
+from sqlnorm.cli import rich_bars
+from sqlnorm.cli.group import sqlnorm_command
+from tests.support.running import COMMAND, cli, write_sql
+
+COLUMNS = 80
+PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
+HIDE_CURSOR, SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    """Runs the command, and gives all that it sent to the terminal."""
+
+    def run(*arguments):
+        ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, COLUMNS))
+        env = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")}
+        env |= {"TERM": "xterm", "SQLNORM_CACHE_DIR": str(tmp_path / "cache")}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        sent = b""
+        with subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, env=env, **streams) as process:
+            os.close(theirs)
+            with suppress(OSError):  # How Linux tells that the other end has closed.
+                while block := os.read(ours, 1 << 16):
+                    sent += block
+        os.close(ours)
+        assert process.returncode == 0, sent
+        return sent.decode()
+
+    return run
+
+
+def lines_left(sent):
+    """What follows the bars, without colours."""
+    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", sent.rpartition(SHOW_CURSOR)[2])
+    return text.replace("\r", "").strip("\n").split("\n")
+
+
+def test_bars_show_and_give_the_cursor_back(terminal):
+    sent = terminal("convert", PAGE, "--to", "parquet")
+    assert sent.index(HIDE_CURSOR) < sent.index("writing page") < sent.rindex(SHOW_CURSOR)
+    assert lines_left(sent)[0].startswith("page: 48 rows")
+
+
+def test_quiet_shows_nothing(terminal):
+    assert terminal("convert", PAGE, "--quiet") == ""
+
+
+def test_a_bar_that_stands_still_shows_a_falling_rate():
+    def shown(now):
+        fields = {"unit": "rows", "first": 100}
+        task = Task(0, "", total=2100, completed=1100, _get_time=lambda: now, fields=fields)
+        task.start_time = 0
+        return [
+            str(kind().render(task)) for kind in (rich_bars._AmountAndRate, rich_bars._TimeLeft)
+        ]
+
+    assert shown(2) == ["1.1k rows, 500 rows/s", "0:02 left"]
+    assert shown(100) == ["1.1k rows, 10 rows/s", "1:40 left"]
+
+
+def test_a_summary_wraps_at_words(terminal):
+    dump = FIXTURES / "examplewiki-20150601-pagelinks.sql.gz"
+    lines = lines_left(terminal("load", dump, "--into", "wiki.duckdb"))
+    assert max(map(len, lines)) <= COLUMNS
+    assert "held to MediaWiki 1.26" in " ".join(" ".join(lines).split())
+    assert not any("INSERT" in line for line in lines)
+
+
+def test_a_query_is_a_table_that_fits(terminal):
+    sql = "SELECT page_id, NULL AS nothing, repeat('x', 200) AS wide FROM page LIMIT 2"
+    lines = lines_left(terminal("query", sql, PAGE))
+    assert (lines[0].split(), lines[-1]) == (["page_id", "nothing", "wide"], "(2 rows)")
+    assert max(map(len, lines)) <= COLUMNS
+    assert ("".join(lines).count("x"), "".join(lines).count("NULL")) == (400, 2)
+    held = lines_left(terminal("cache"))[0]
+    assert held.endswith(PAGE.name) and len(held) <= COLUMNS
+
+
+@pytest.mark.parametrize("name", sqlnorm_command.commands)
+def test_help_fits(terminal, name):
+    assert [line for line in lines_left(terminal(name, "--help")) if len(line) > COLUMNS] == []
+
+
+def test_the_next_steps_are_for_the_largest_table(tmp_path):
+    sql = "CREATE TABLE a (n int); CREATE TABLE b (n int); INSERT INTO b VALUES (1);"
+    done = cli("convert", write_sql(tmp_path, sql), "--to", "parquet", cwd=tmp_path)
+    assert done.stderr.endswith("pd.read_parquet('dump-b.parquet')\n")
+
+
+def test_the_next_steps_take_every_part(tmp_path, postgres, monkeypatch):
+    options = ("--to", "parquet", "--to", "postgres", "--compress", "none", "--part-size", "2K")
+    done = cli("convert", PAGE, *options, "-o", "my parts", cwd=tmp_path)
+    steps = dict(re.findall(r"^  (load|pandas) +(.*)", done.stderr, re.MULTILINE))
+    monkeypatch.chdir(tmp_path)
+    assert len(eval(steps["pandas"], {"pd": pd, "glob": glob})) == 48
+    subprocess.run(steps["load"].removesuffix("DB") + postgres.url, shell=True, check=True)
+    assert postgres.query("SELECT count(*) FROM page") == [(48,)]
+
+
+@pytest.mark.parametrize("words", ["sqlnorm publish --from du", "sqlnorm load x --into du"])
+def test_the_shell_completes_paths(words):
+    asked = {"COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+    done = cli(env=os.environ | asked | {"_SQLNORM_COMPLETE": "bash_complete"})
+    assert done.stdout.strip() == b"file,du"

@@ -1,0 +1,246 @@
+"""Applying changes keeps what is the user's, and records only what is true."""
+
+import json
+from contextlib import suppress
+
+import pytest
+
+import sqlnorm
+from harness.paths import ROOT
+from tests.databases.test_applying import FAILURES, FIRST, ROUTES, SECOND, THIRD, Route, rewrite
+from tests.support.notes import notes
+from tests.support.running import cli, rows_in, write_sql
+
+DIRECT = pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb"], indirect=True)
+SERVERS = pytest.mark.parametrize("route", ROUTES[:4], indirect=True)
+
+
+@pytest.fixture(params=ROUTES)
+def route(request, tmp_path):
+    return Route(request.param, request, tmp_path)
+
+
+def quoted(route, name):
+    mark = "`" if "mysql" in route.name else '"'
+    return mark + name.replace(mark, 2 * mark) + mark
+
+
+@pytest.mark.parametrize("name", ["mine", "op", "added", "bódy", "a'`\"\\ %s; --é"])
+def test_added_columns_keep_their_values_while_rows_swap(name, route):
+    route.load(FIRST)
+    column = quoted(route, name)
+    route.query(f"ALTER TABLE notes ADD COLUMN {column} varchar(9) DEFAULT 'default'")
+    route.query("ALTER TABLE notes ADD COLUMN score int DEFAULT 5")
+    route.query(f"UPDATE notes SET {column} = body, score = nullif(id, 2)")
+    if route.name == "duckdb":
+        route.query("CREATE UNIQUE INDEX mine ON notes (body)")
+    route.apply(route.diff(FIRST, SECOND), route.diff(SECOND, THIRD))
+    assert route.query("SELECT * FROM notes ORDER BY id") == [
+        (1, "b", "a", 1),
+        (2, "a", "b", None),
+        (3, "c", "default", 5),
+        (4, "d", "default", 5),
+    ]
+
+
+def test_required_counted_and_generated_columns_keep_their_values(route):
+    old, new = (
+        notes(*rows, columns="id int PRIMARY KEY, body varchar(9)") for rows in ("abc", "ba")
+    )
+    route.load(old)
+    if route.name == "duckdb":  # It cannot add a generated column to a table.
+        route.query("ALTER TABLE notes RENAME TO loaded")
+        route.query(
+            "CREATE TABLE notes (id int, body text, must int NOT NULL, serial int, "
+            "loud text AS (upper(body))); INSERT INTO notes SELECT *, 0, id FROM loaded"
+        )
+    else:
+        counted = (
+            "AUTO_INCREMENT UNIQUE" if "mysql" in route.name else "GENERATED ALWAYS AS IDENTITY"
+        )
+        route.query(
+            f"ALTER TABLE notes ADD must int NOT NULL DEFAULT 0, ADD serial int {counted}, "
+            "ADD loud varchar(9) GENERATED ALWAYS AS (upper(body)) STORED"
+        )
+        route.query("ALTER TABLE notes ALTER must DROP DEFAULT")
+    route.query("UPDATE notes SET must = 10 * id")
+    route.apply(route.diff(old, new))
+    assert route.query("SELECT * FROM notes ORDER BY id") == [
+        (1, "b", 10, 1, "B"),
+        (2, "a", 20, 2, "A"),
+    ]
+
+
+@pytest.mark.parametrize("route", ["mysql script"], indirect=True)
+def test_a_script_that_goes_on_after_a_refused_row_changes_nothing(route):
+    route.load(FIRST)
+    route.query("ALTER TABLE notes ADD must int NOT NULL")
+    before = route.state("notes")
+    with suppress(*FAILURES):
+        route.database._run("mariadb", "--force", stdin=route.diff(FIRST, SECOND).read_bytes())
+    assert route.state("notes") == before
+
+
+def test_records_of_version_1(route):
+    route.load(FIRST)
+    for column in ("description", "structure"):
+        route.query(f"ALTER TABLE sqlnorm_tables DROP COLUMN {column}")
+    route.query("UPDATE sqlnorm_tables SET format_version = 1")
+    route.query("ALTER TABLE notes ADD COLUMN mine int")
+    route.query("UPDATE notes SET mine = id")
+    route.apply(route.diff(FIRST, SECOND))
+    assert route.query("SELECT body, mine FROM notes ORDER BY id") == [
+        ("b", 1),
+        ("a", 2),
+        ("c", None),
+    ]
+    assert route.query("SELECT format_version, row_count FROM sqlnorm_tables") == [(1, 3)]
+
+
+@SERVERS
+@pytest.mark.parametrize("kind", ["int", "bigint unsigned"])
+def test_the_counter_never_moves_back(kind, route):
+    old, new = (dump.replace("id int", f"id {kind}") for dump in (FIRST, SECOND))
+    route.load(old.replace("body varchar(9) UNIQUE)", "body varchar(9) UNIQUE) AUTO_INCREMENT=90"))
+    insert = "INSERT INTO notes (body) VALUES ('z') RETURNING id"
+    route.apply(route.diff(old, new))
+    assert route.query(insert) == [(90,)]
+    route.query("DELETE FROM notes WHERE id = 90")
+    route.apply(route.diff(new, old.replace("UNIQUE)", "UNIQUE) AUTO_INCREMENT=90")))
+    assert route.query(insert) == [(91,)]
+
+
+@DIRECT
+@pytest.mark.parametrize("edit", [{"body": "x"}, {"id": 9}])
+@pytest.mark.parametrize("row", [0, 2], ids=["update", "insert"])
+def test_a_change_set_with_edited_values_is_damaged(row, edit, route):
+    route.load(FIRST)
+    before, changes = route.state("notes"), route.diff(FIRST, SECOND)
+    rewrite(changes, lambda rows: [*rows[:row], rows[row] | edit, *rows[row + 1 :]])
+    with pytest.raises(sqlnorm.DumpError, match=f"{changes.name} is damaged"):
+        route.apply(changes)
+    assert route.state("notes") == before
+
+
+@DIRECT
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ["UPDATE notes SET body = 'x' WHERE id = 3"],
+        ["UPDATE notes SET body = 'x' WHERE id = 1"],  # The changes would overwrite this one.
+        ["INSERT INTO notes VALUES (9, 'x')"],
+        ["INSERT INTO notes VALUES (4, 'x')"],  # This one is in the way of an insert.
+        ["DELETE FROM notes WHERE id = 3"],
+        ["ALTER TABLE notes DROP COLUMN body"],
+        ["DROP TABLE notes", "CREATE TABLE notes (id int, body text)"],
+    ],
+    ids=str,
+)
+def test_a_table_that_was_edited_is_left_alone(edits, route):
+    route.load(SECOND)
+    for edit in edits:
+        route.query(edit)
+    before = route.state("notes")
+    with pytest.raises(sqlnorm.DatabaseError, match="has been changed since it was loaded"):
+        route.apply(route.diff(SECOND, THIRD.replace("(1, 'b')", "(1, 'e')")))
+    assert route.state("notes") == before
+
+
+@pytest.mark.parametrize("route", ["mysql"], indirect=True)
+def test_a_trigger_that_rewrites_rows_is_not_taken_for_damage(route):
+    route.load(FIRST)
+    route.query(
+        "CREATE TRIGGER loud BEFORE INSERT ON notes FOR EACH ROW SET NEW.body = upper(NEW.body)"
+    )
+    before = route.state("notes")
+    with pytest.raises(sqlnorm.DatabaseError, match="a trigger changed them"):
+        route.apply(route.diff(FIRST, SECOND))
+    assert route.state("notes") == before
+
+
+def test_a_stored_change_set_of_version_2(tmp_path):
+    stored, new = ROOT / "tests/stored", tmp_path / "new.parquet"
+    sqlnorm.apply(stored / "changes-2.parquet", onto=stored / "table-1.parquet", output=new)
+    assert [row[0] for row in rows_in(new)] == [4, 8, 9, 30]
+
+
+CUT = THIRD[: THIRD.index("'d'")]
+
+
+def test_changes_from_a_cut_dump_leave_a_record_that_says_so(route):
+    route.load(FIRST)
+    changes = route.diff(FIRST, CUT, allow_incomplete=True)
+    if "script" in route.name:
+        route.apply(changes)
+    else:
+        with pytest.raises(FAILURES, match="--allow-incomplete"):
+            route.apply(changes)
+        sqlnorm.apply(changes, into=route.into, allow_incomplete=True)
+    ((rows, options),) = route.query("SELECT row_count, options FROM sqlnorm_tables")
+    assert (rows, json.loads(options)) == (3, {"allow_incomplete": True})
+
+
+@pytest.mark.parametrize("new", [THIRD, CUT], ids=["whole", "cut"])
+def test_onto_writes_the_parquet_that_converting_would(new, tmp_path):
+    old = write_sql(tmp_path, FIRST, "xxwiki-20260101-notes.sql")
+    dump = write_sql(tmp_path, new, "xxwiki-20260201-notes.sql")
+    changes, patched, direct = (tmp_path / f"{name}.parquet" for name in "cpd")
+    sqlnorm.diff(old, dump, output=changes, allow_incomplete=True)
+    if new == CUT:
+        with pytest.raises(sqlnorm.IncompleteDump, match="--allow-incomplete"):
+            sqlnorm.apply(changes, onto=old, output=patched)
+    sqlnorm.apply(changes, onto=old, output=patched, allow_incomplete=True)
+    sqlnorm.convert(dump, output=direct, allow_incomplete=True)
+    assert patched.read_bytes() == direct.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("option", "flag"),
+    [
+        ({"where": "id = 1"}, "--where"),
+        ({"columns": "id"}, "--columns"),
+        ({"table": ["other"]}, "--table"),
+        ({"text": "id"}, "--text"),
+        ({"release": "1.25"}, "--release"),
+        ({"indexes": False}, "--no-indexes"),
+        ({"data_only": True}, "--data-only"),
+        ({"temp_dir": "."}, "--temp-dir"),
+        ({"to": "csv"}, "--to"),
+        ({"level": 0}, "--level"),
+        ({"force": True}, "--force"),
+    ],
+)
+def test_into_refuses_options_that_it_would_ignore(option, flag, tmp_path):
+    with pytest.raises(sqlnorm.UsageError, match=f"^{flag} has no effect with --into"):
+        sqlnorm.apply("changes.parquet", into=tmp_path / "a.duckdb", **option)
+
+
+@DIRECT
+def test_resource_options_are_only_for_duckdb(route):
+    route.load(FIRST)
+    arguments = ("apply", route.diff(FIRST, SECOND), "--into", route.into)
+    refused = cli(*arguments, "--where", "id = 1", "--columns", "id")
+    assert refused.returncode == 2 and "--columns, --where have no effect" in refused.stderr
+    assert cli(*arguments, "--threads", "1").returncode == (0 if route.name == "duckdb" else 2)
+
+
+@pytest.mark.parametrize("option", [{"db_schema": "a"}, {"key": "body"}, {"sort": False}])
+def test_onto_refuses_options_that_it_would_ignore(option):
+    with pytest.raises(sqlnorm.UsageError, match="no effect with --onto"):
+        sqlnorm.apply("changes.parquet", onto="old.sql", output="new.csv", **option)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"indexes": False},
+        {"data_only": True},
+        {"old_values": True},
+        {"force": True},
+        {"level": 0},
+        {"level": 3, "output": "-"},
+    ],
+)
+def test_diff_refuses_options_that_it_would_ignore(option):
+    with pytest.raises(sqlnorm.UsageError, match="no effect"):
+        sqlnorm.diff("old.sql", "new.sql", **option)

@@ -1,0 +1,147 @@
+"""A table read back from a database has the fingerprint that loading it recorded."""
+
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sqlnorm
+from harness.paths import FIXTURES
+from sqlnorm.databases import read_back
+from sqlnorm.sources.own.parquet import header_of
+from tests.databases.test_applying import Route, random_pair
+from tests.support.running import connected_to, write_sql
+from tests.support.samples import EVERY_TYPE
+from tests.support.stages import AtStage
+
+ODD = rf"""SET NAMES utf8mb4; SET time_zone = '+00:00';
+CREATE TABLE odd (xmin int(5) zerofill PRIMARY KEY, `{"long%" * 12}{"é" * 3}` date NOT NULL,
+  `a"b` datetime, old varchar(9) CHARSET latin1, raw varchar(9) CHARSET binary, padded binary(3),
+  trimmed char(4), doc json, id uuid, address inet6, place point, flag bit, kind enum('é','b'));
+INSERT INTO odd VALUES
+  (1, '0000-00-00', '0000-00-00 00:00:00', 'é€', 0xff00, 'a', 'a ', '{{"a": 1}}',
+   '123e4567-e89b-12d3-a456-426614174000', '::1',
+   0x000000000101000000000000000000f03f0000000000000040, 1, 'é'),
+  (2, '0001-01-01', NULL, '\r\n', '', '', '', NULL, NULL, NULL, NULL, 0, '');"""
+ONE_COLUMN = "CREATE TABLE t (v text); INSERT INTO t VALUES ('\ufeffa'), (NULL), (''), ('\\\\.');"
+MANY = "CREATE TABLE t (id int PRIMARY KEY, v text, d decimal(5,1)); INSERT INTO t VALUES " + (
+    ",".join(f"({n}, '{'x' * (n % 300)}', {n % 9})" for n in range(20_000)) + ";"
+)
+
+
+@pytest.fixture(params=["postgres", "mysql", "duckdb"])
+def route(request, tmp_path):
+    return Route(request.param, request, tmp_path)
+
+
+@pytest.fixture
+def load(route, tmp_path):
+    """Loads a dump, and returns its description and its portable rows."""
+
+    def load(dump, **options):
+        path = write_sql(tmp_path, dump) if isinstance(dump, str | bytes) else dump
+        sqlnorm.load(path, into=route.into, **options)
+        sqlnorm.convert(path, output=(parquet := tmp_path / "t.parquet"), **options)
+        return header_of(parquet).description, pq.read_table(parquet)
+
+    return load
+
+
+@contextmanager
+def connected(route, **options):
+    with connected_to(route.into, **options) as database:
+        yield database
+
+
+def holds(route, description):
+    with connected(route) as database:
+        (record,) = database.records()
+        found = read_back.holds_recorded_content(database, record, description)
+        assert database.run("SELECT 1") == [(1,)]
+        return found
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [EVERY_TYPE, ODD, ONE_COLUMN, MANY, "CREATE TABLE t (id int);", random_pair(1)[1]],
+    ids=["every type", "odd", "one column", "many batches", "empty", "random"],
+)
+def test_values_come_back_as_they_were_loaded(dump, route, load):
+    description, rows = load(dump)
+    assert holds(route, description)
+    with connected(route) as database:
+        found = pa.Table.from_batches(read_back.batches_in(database, description), rows.schema)
+    assert sorted(map(repr, found.to_pylist())) == sorted(map(repr, rows.to_pylist()))
+
+
+def test_columns_kept_as_text(route, load):
+    dump = EVERY_TYPE.replace(b"'100:00:00'", b"'100:00:00.000'")  # As a server writes it.
+    description, _ = load(dump, text=["tiny", "flags", "raw", "born", "took", "kind"])
+    assert holds(route, description)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.sql.gz")), ids=lambda path: path.name)
+def test_mediawiki_tables(path, route, load):
+    assert holds(route, load(path)[0])
+
+
+def test_a_column_that_the_user_added_is_ignored(route, load):
+    description, _ = load(EVERY_TYPE)
+    route.query("ALTER TABLE things ADD COLUMN mine int DEFAULT 3")
+    assert holds(route, description)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE things SET story = NULL WHERE id = 8",
+        "UPDATE things SET exact = -2.5000000000000004e0 WHERE id = 4",
+        "UPDATE things SET seen = '1969-12-31 23:59:59.500001' WHERE id = 4",
+        "DELETE FROM things WHERE id = 7",
+        "INSERT INTO things (id, tiny) VALUES (9, 1)",
+        "ALTER TABLE things DROP COLUMN era",
+        "DROP TABLE things",
+        {
+            "postgres": "ALTER TABLE things ALTER tiny TYPE bigint",
+            "mysql": "ALTER TABLE things MODIFY tiny bigint",
+            "duckdb": "ALTER TABLE things ALTER tiny TYPE bigint",
+        },
+        {
+            "postgres": "ALTER TABLE things ALTER price TYPE numeric(11,2)",
+            "mysql": "ALTER TABLE things MODIFY price varchar(20)",
+            "duckdb": "ALTER TABLE things ALTER price TYPE varchar",
+        },
+        {
+            "postgres": "UPDATE things SET price = 'NaN', born = 'infinity'",
+            "mysql": "UPDATE things SET born = '0000-00-00'",
+            "duckdb": "UPDATE things SET huge = '1e999999999'",
+        },
+    ],
+    ids=str,
+)
+def test_an_edit_is_noticed(edit, route, load):
+    description, _ = load(EVERY_TYPE)
+    route.query(edit if isinstance(edit, str) else edit[route.name])
+    assert not holds(route, description)
+
+
+def test_it_sees_an_open_transactions_changes_and_leaves_it_usable(route, load):
+    description, _ = load(MANY)
+    with connected(route) as database, database.transaction():
+        (record,) = database.records()
+        table, bad = database.quoted("t"), "'NaN'" if route.name == "postgres" else "2"
+        for value, expected in ((bad, False), ("1", True)):
+            database.run(f"UPDATE {table} SET d = {value} WHERE id = 1")
+            assert read_back.holds_recorded_content(database, record, description) is expected
+
+
+def test_an_interrupt_ends_the_reading(route, load):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    description, _ = load(MANY)
+    with connected(route, progress=AtStage("checking t", interrupt)) as database:
+        with pytest.raises(KeyboardInterrupt), database.transaction():
+            read_back.fingerprint_in(database, description)
+        assert database.run("SELECT 1") == [(1,)]

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.loading.targets import target_of
-
-
-@pytest.fixture(params=["postgres", "mariadb", "duckdb"])
-def target(request):
-    return target_of(request.param, request)

@@ -1,0 +1,72 @@
+"""The manual's examples that need a mirror, against one on loopback."""
+
+import gzip
+import re
+import shlex
+import textwrap
+
+import pytest
+
+import sqlnorm
+from harness.paths import ROOT
+from sqlnorm.mirror import client
+from tests.support.imitation import add_run
+from tests.support.running import cli
+from tests.support.sites import fixture_dumps, links_dump, put_dumps
+
+FETCHING, PUBLISHING = (
+    (ROOT / f"docs/{name}.md").read_text() for name in ("fetching", "publishing")
+)
+
+
+@pytest.fixture
+def upstream(mirror, tmp_path, monkeypatch):
+    dumps = fixture_dumps("page", "redirect", "linktarget", "pagelinks")
+    namespaces = gzip.compress(b'{"query": {"namespaces": {}}}')
+    add_run(mirror.root, "simplewiki", "20260101", dumps, namespaces=namespaces)
+    extra = gzip.compress(links_dump(3).replace(b"pagelinks", b"globalimagelinks"))
+    add_run(mirror.root, "commonswiki", "20260101", dumps | {"globalimagelinks": extra})
+    monkeypatch.chdir(tmp_path)
+    return mirror
+
+
+def run_python_example(page):
+    code = re.search(r"## From Python\n\n((?:    .*\n)+)", page)[1]
+    exec(textwrap.dedent(code), names := {"sqlnorm": sqlnorm})
+    return names["report"]
+
+
+def test_the_commands_of_fetching(upstream, tmp_path):
+    for line in re.findall(r"^    sqlnorm (.*)", FETCHING, re.MULTILINE):
+        words = shlex.split(re.sub(r"--mirror \S+", "", line), comments=True)
+        done = cli(*words, "--mirror", upstream.url)
+        assert done.returncode in (0, 3), done.stderr
+    assert (tmp_path / "dumps/simplewiki-20260101-redirect.sql.gz").exists()
+    assert (tmp_path / "simplewiki-20260101-pagelinks.parquet").exists()
+
+
+def test_the_python_of_fetching(upstream, monkeypatch):
+    monkeypatch.setattr(client, "DEFAULT_MIRROR", upstream.url)
+    assert run_python_example(FETCHING).date == "20260101"
+
+
+def test_the_toml_file_of_publishing(upstream, tmp_path):
+    toml = re.search(r"```toml\n(.*?)```", PUBLISHING, re.DOTALL)[1]
+    toml = re.sub(r'(?m)^from = ".*"', f'from = "{upstream.url}"', toml)
+    toml = re.sub(r'(?m)^output = ".*"', 'output = "site"', toml)
+    (tmp_path / "mirror.toml").write_text(toml)
+    done = cli("publish", "--config", "mirror.toml")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(list(tmp_path.glob("site/*/20260101/*.parquet"))) == 9
+
+
+def test_the_python_of_publishing(tmp_path, monkeypatch):
+    monkeypatch.chdir(
+        put_dumps(tmp_path / "dumps", "xxwiki", "20260101", fixture_dumps("page")).parent
+    )
+    assert [job.table for job in run_python_example(PUBLISHING).published] == ["page"]
+
+
+def test_advice_names_the_mirror_that_was_asked(upstream):
+    done = cli("fetch", "simplewiki", "nothing", "--mirror", upstream.url)
+    assert f"`sqlnorm fetch simplewiki --list --mirror {upstream.url}`" in done.stderr

@@ -1,1 +1,0 @@
-from tests.querying.engines import asking  # noqa: F401

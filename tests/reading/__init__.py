@@ -1,1 +1,0 @@
-"""Reading dumps as people really have them: exactly, or not at all."""

@@ -1,0 +1,131 @@
+"""A server on loopback that serves a folder by Wikimedia's rules, and misbehaves on request."""
+
+import hashlib
+import json
+import mimetypes
+import re
+import threading
+from collections import defaultdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from sqlnorm.mirror.names import job_name
+
+MOST_CONNECTIONS = 3
+
+
+class Imitation(ThreadingHTTPServer):
+    """`faults` maps the end of a path to what goes wrong, one entry for each request."""
+
+    def __init__(self, root, prefix=""):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.root, self.prefix = root, prefix
+        self.url = f"http://127.0.0.1:{self.server_port}{prefix}"
+        self.faults = defaultdict(list)
+        self.requests = []  # Each a path and its headers.
+        self.lists_folders = True
+        self.linger = 0  # Seconds for each data file, so that downloads overlap.
+        self.busy = self.most_busy = 0
+        self.mutex, self.closing = threading.Lock(), threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        pass  # Clients hang up.
+
+    def asked_for(self, ending):
+        return [headers for path, headers in self.requests if path.endswith(ending)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        server = self.server
+        with server.mutex:
+            server.requests.append((self.path, self.headers))
+            server.busy += 1
+            server.most_busy = max(server.most_busy, server.busy)
+            is_too_many = server.busy > MOST_CONNECTIONS
+            due = (due for end, due in server.faults.items() if self.path.endswith(end) and due)
+            fault = next(due, [None]).pop(0)
+        try:
+            if re.match(r"$|python", self.headers.get("User-Agent", ""), re.IGNORECASE):
+                answer = 403, {}, b""
+            else:
+                answer = (503, {}, b"") if is_too_many else self._answer(fault)
+        finally:
+            with server.mutex:
+                server.busy -= 1
+        self._send(*answer, fault)
+
+    do_HEAD = do_GET
+
+    def _answer(self, fault):
+        server = self.server
+        if isinstance(fault, tuple):
+            return *fault, b""
+        path = server.root / self.path.removeprefix(server.prefix).lstrip("/")
+        if path.is_dir() and server.lists_folders:
+            if not (path / "index.html").exists():
+                links = (f'<a href="{p.name}/">{p.name}/</a>\n' for p in sorted(path.iterdir()))
+                return 200, {}, f'<pre><a href="../">../</a>\n{"".join(links)}</pre>'.encode()
+            path /= "index.html"
+        if not path.is_file() or not self.path.startswith(server.prefix):
+            return 404, {}, b""
+        body = path.read_bytes()
+        if path.suffix == ".gz":
+            server.closing.wait(server.linger)
+        if fault == "flip":
+            body = body[:-1] + bytes([body[-1] ^ 1])
+        if fault == "longer":
+            body += b"more"
+        asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
+        if not asked or fault == "ignore range":
+            return 200, {"Content-Type": mimetypes.guess_type(path)[0] or "text/plain"}, body
+        start = 0 if fault == "wrong range" else int(asked[1])
+        last = min(int(asked[2] or len(body)), len(body) - 1)
+        if start >= len(body):
+            return 416, {}, b""
+        return 206, {"Content-Range": f"bytes {start}-{last}/{len(body)}"}, body[start : last + 1]
+
+    def _send(self, status, headers, body, fault):
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        sent = {"cut": len(body) // 2, "stall": len(body) // 2, "silence": 0}.get(str(fault))
+        if self.command == "GET":
+            self.wfile.write(body[:sent])
+        if fault in ("stall", "silence"):
+            self.server.closing.wait()
+        self.close_connection |= sent is not None
+
+
+def add_run(root, wiki, date, tables, unfinished=None, namespaces=b"namespaces"):
+    """Lay a run out as Wikimedia does. `tables` has each one's bytes; `unfinished`, its status."""
+    folder = root / wiki / date
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {job_name(table): (f"{table}.sql.gz", data) for table, data in tables.items()}
+    if namespaces:
+        files["namespaces"] = "siteinfo-namespaces.json.gz", namespaces
+    jobs = {"xmlstubsdump": {"status": "in-progress", "updated": "", "files": {"stub.xml.gz": {}}}}
+    for job, (ending, data) in files.items():
+        name = f"{wiki}-{date}-{ending}"
+        (folder / name).write_bytes(data)
+        facts = {
+            algorithm: hashlib.new(algorithm, data).hexdigest() for algorithm in ("md5", "sha1")
+        }
+        facts |= {"size": len(data), "url": f"/{wiki}/{date}/{name}"}
+        jobs[job] = {"status": "done", "updated": "2026-01-01 09:00:00", "files": {name: facts}}
+    for table, status in (unfinished or {}).items():
+        jobs[job_name(table)] = {"status": status, "updated": ""}
+    (folder / "dumpstatus.json").write_text(json.dumps({"jobs": jobs, "version": "0.8"}))
+    return folder
