@@ -82,6 +82,7 @@ class Report:
     skipped: list[str] = field(default_factory=list)
     views: dict[str, str] = field(default_factory=dict)  # Each with what is amiss, if anything.
     applied: list[Applied] = field(default_factory=list)
+    working_views: list[str] = field(default_factory=list)  # Those that can be queried.
 
     @property
     def has_drift(self) -> bool:

@@ -41,7 +41,7 @@ def test_a_loaded_tables_record_of_version_2(postgres):
     postgres.psql(converted(STORED / "table-1.parquet", "postgres"))
     postgres.query((STORED / "records-2.sql").read_text())
     with opened(postgres) as database:
-        assert database.records()[0].loaded_description.table.key == ("id",)
+        assert database.records.read()[0].loaded_description.table.key == ("id",)
     sqlnorm.apply(STORED / "changes-1.parquet", into=postgres.url)
     assert postgres.query("SELECT price FROM things WHERE id = 8") == [(Decimal("10000.02"),)]
     postgres.query("CREATE INDEX mine ON things (price)")

@@ -5,11 +5,12 @@ Each row has its own format version. Version 2 added `description` and `structur
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 
 from sqlnorm.messages import named
 from sqlnorm.model.database import Namespace, Origin
 from sqlnorm.model.description import Description
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.model.stored_description import description_from_json
 
 RECORDS = "sqlnorm_tables"
@@ -54,6 +55,10 @@ class Record:
     def is_append(self) -> bool:
         """Whether this records rows that --data-only added, rather than a table that we made."""
         return bool(json.loads(self.options).get("data_only"))
+
+    def with_fingerprint(self, fingerprint: Fingerprint) -> "Record":
+        """The record of a table that holds this content."""
+        return replace(self, row_count=fingerprint.rows, fingerprint=str(fingerprint))
 
     def as_row(self, columns: Collection[str]) -> dict[str, object]:
         """The values for a sqlnorm_tables with these columns, which may be those of version 1."""

@@ -99,14 +99,14 @@ def apply(
             with (
                 Workspace(resources, progress) as workspace,
                 closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
-                target.doing("apply changes to"),
+                target.reporting_errors("apply changes to"),
             ):
                 if target.dialect != "duckdb":  # A server has its own settings.
                     refuse_unused(
                         {"--memory": memory, "--threads": threads}, "on a database server"
                     )
                 apply_chains(target, by_table)
-            report.into, report.views = target.name, target.view_notes
+            target.add_to_report(report)
         elif onto is not None and len(by_table) == 1:
             first = change_sets[0].header
             tables = as_tuple(table or first.table)

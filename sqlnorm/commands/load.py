@@ -67,9 +67,9 @@ def load(
         timed_report() as report,
         Workspace(Resources(memory, temp_dir, threads), progress) as workspace,
         closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
-        target.doing("load into"),
+        target.reporting_errors("load into"),
     ):
         found = find_sources(sources, planner.references.define, mirror, workspace.progress)
         load_sources(SourceReader(found, planner, workspace), target, report, may_replace=replace)
-        report.into, report.views = target.name, target.view_notes
+        target.add_to_report(report)
     return report

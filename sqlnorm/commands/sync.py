@@ -41,10 +41,10 @@ def sync(
         closing(
             databases.connect(into, workspace, DdlOptions(indexes), db_schema, engine)
         ) as target,
-        target.doing("sync"),
+        target.reporting_errors("sync"),
         Mirror(mirror, progress) as site,
     ):
         newest = site.newest(wiki, names)
         Syncer(target, site, newest, report, replace).sync(names or list(newest.tables))
-        report.into, report.views = target.name, target.view_notes
+        target.add_to_report(report)
     return report

@@ -74,7 +74,9 @@ class Additions:
 
 def find_additions(database: Target, table: NormalizedTable, new: Sequence[Element]) -> Additions:
     """What to carry over to a new table of structure `new`. Refuses if anything would be lost."""
-    record = next((each for each in database.records_of(table.name) if not each.is_append), None)
+    record = next(
+        (each for each in database.records.of_table(table.name) if not each.is_append), None
+    )
     if record is None or database.columns_of(table.name) is None:
         return Additions(table.name)
     old = database.structure_of(table.name)

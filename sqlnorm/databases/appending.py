@@ -15,11 +15,11 @@ from sqlnorm.normalize.table import NormalizedTable
 
 def is_appended_already(database: Target, table: NormalizedTable) -> bool:
     """True if the table has all these rows, and False if it has none. Otherwise it refuses."""
-    target = database.quoted(table.name)
+    target = database.quote_table(table.name)
     names = dict(zip(table.definition.column_names, database.column_names(table), strict=True))
     key = [names[name] for name in table.definition.key]
-    with database.doing(f"check whether the rows of {table.source} are still in"):
-        if not database.run(f"SELECT 1 FROM {target} LIMIT 1"):
+    with database.reporting_errors(f"check whether the rows of {table.source} are still in"):
+        if not database.execute(f"SELECT 1 FROM {target} LIMIT 1"):
             return not table.rows
         with database.temporary_copy(table) as copy:
             missing = _count_missing(database, copy, target, list(names.values()))
@@ -46,7 +46,7 @@ def _count_missing(database: Target, rows: str, table: str, columns: Sequence[st
         f"{database.comparable(column)} AS {alias}"
         for column, alias in zip(columns, aliases, strict=True)
     )
-    ((missing,),) = database.run(
+    ((missing,),) = database.execute(
         f"SELECT sum(surplus) FROM (SELECT sum(side) AS surplus FROM ("
         f"SELECT {values}, 1 AS side FROM {rows} UNION ALL SELECT {values}, -1 FROM {table}"
         f") sides GROUP BY {', '.join(aliases)}) balance WHERE surplus > 0"

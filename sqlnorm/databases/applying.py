@@ -49,7 +49,7 @@ def apply_chains(database: Target, chains: Mapping[str, Sequence[ChangeSet]]) ->
         if database.columns_of(table) is None:
             raise DatabaseError(f"there is no {named(table)} in {database.name}. Load it first.")
     try:
-        with database.holding_records(), database.transaction():
+        with database.lock_records(), database.transaction():
             for table in sorted(chains):  # One order for all, so that two runs cannot deadlock.
                 applier.lock_table(table)
             for chain in chains.values():
@@ -73,7 +73,7 @@ def _changed(database: Target, record: Record, how: str) -> TableChanged:
 def _apply_chain(database: Target, applier: Applier, chain: Sequence[ChangeSet]) -> None:
     table = chain[0].table
     place = f"{named(table)} in {database.name}"
-    record = next(iter(database.records_of(table)), None)
+    record = next(iter(database.records.of_table(table)), None)
     if not record or not record.fingerprint:
         raise DatabaseError(
             f"nothing says what {place} holds: it was not made by `sqlnorm load`, or rows were "
@@ -89,7 +89,7 @@ def _apply_chain(database: Target, applier: Applier, chain: Sequence[ChangeSet])
         _change_rows(database, applier, chain, record)
     except NotAsLoaded as difference:
         raise _changed(database, record, str(difference)) from None
-    database.write_record(_moved_on(record, chain[-1]))
+    database.records.write(_moved_on(record, chain[-1]))
     applier.after_changes(chain[-1])
 
 

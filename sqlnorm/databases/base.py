@@ -5,18 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
-from sqlnorm.changes import records
 from sqlnorm.changes.records import RECORDS, Record
+from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.structure import Element
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable
 from sqlnorm.model.fingerprint import Fingerprint
-from sqlnorm.model.stored import require_known_version
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.options import DdlOptions
+from sqlnorm.reports import Report
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 
@@ -27,13 +27,21 @@ SWAP_PATIENCE_SECONDS = 1800
 _LONGEST_PAUSE_SECONDS = 5
 
 
+class ViewStatus(NamedTuple):
+    """Whether one of MediaWiki's views can be queried, and what the summary says about it."""
+
+    works: bool
+    note: str = ""
+
+
 class Target(ABC):
     """One connection. Each method that changes a table does all of it or nothing."""
 
     forms: ClassVar[ValueForms] = ValueForms()
     dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
     placeholder: ClassVar[str] = "%s"
-    long_text: ClassVar[str] = "TEXT"
+    long_text: ClassVar[str] = "TEXT"  # The type for text of any length.
+    record_table_options: ClassVar[str] = ""  # What follows the columns in its CREATE TABLE.
     driver_error: ClassVar[type[Exception]]
 
     engine: str | None = None  # The storage engine that the user chose, in MySQL.
@@ -41,24 +49,33 @@ class Target(ABC):
 
     def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
         self.workspace, self.progress, self.ddl = workspace, workspace.progress, ddl
-        self.view_notes: dict[str, str] = {}  # The latest word on each of MediaWiki's views.
+        self.records = RecordTable(self)
+        self.views: dict[str, ViewStatus] = {}  # Those of MediaWiki's views that we have updated.
+
+    def add_to_report(self, report: Report) -> None:
+        """Fill in a report's fields about the database and its views."""
+        report.into = self.name
+        report.views = {name: status.note for name, status in self.views.items()}
+        report.working_views = [name for name, status in self.views.items() if status.works]
 
     @abstractmethod
     def close(self) -> None: ...
 
     @abstractmethod
-    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]: ...
+    def execute(
+        self, sql: str, values: Sequence[object] | None = None
+    ) -> list[tuple[Any, ...]]: ...
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[object]: ...
 
     @abstractmethod
-    def quoted(self, table: str) -> str:
+    def quote_table(self, table: str) -> str:
         """A table's name as SQL."""
 
-    def in_view(self, table: str) -> str:
+    def quote_in_view(self, table: str) -> str:
         """A table's name as a view should spell it."""
-        return self.quoted(table)
+        return self.quote_table(table)
 
     @abstractmethod
     def columns_of(self, table: str) -> list[str] | None:
@@ -94,15 +111,15 @@ class Target(ABC):
     def keep_private(self, permissions: Permissions) -> None:  # noqa: B027
         """Limit who may read a database file that this connection has created."""
 
-    def holding_records(self) -> AbstractContextManager[object]:
+    def lock_records(self) -> AbstractContextManager[object]:
         """Keeps loads from copying the records, where they do. It must outlast the commit."""
         return nullcontext()
 
     def clear_leftovers(self) -> None:  # noqa: B027
         """Remove what a run that was killed could not."""
 
-    def may_keep_records(self) -> bool:
-        """Appending needs no right but INSERT, so it goes without a record if it must."""
+    def may_write_records(self) -> bool:
+        """Whether this user has the privileges to create or change sqlnorm_tables."""
         return True
 
     def table_key(self, table: str) -> str:
@@ -113,7 +130,7 @@ class Target(ABC):
         return table.definition.column_names
 
     @contextmanager
-    def doing(self, what: str) -> Iterator[None]:
+    def reporting_errors(self, what: str) -> Iterator[None]:
         try:
             yield
         except self.driver_error as error:
@@ -146,7 +163,7 @@ class Target(ABC):
                 advance(measured[0])
         return fingerprint
 
-    def when_free(self, table: str, attempt: Callable[[], bool]) -> None:
+    def retry_while_locked(self, table: str, attempt: Callable[[], bool]) -> None:
         """Try until `attempt` gets its locks."""
         deadline, pause = time.monotonic() + SWAP_PATIENCE_SECONDS, 0.1
         with self.progress.stage(f"swapping {printable(table)} in", None, "steps"):
@@ -159,75 +176,15 @@ class Target(ABC):
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
-    def records(self) -> list[Record]:
-        """All rows of sqlnorm_tables, in any version up to ours."""
-        present = self.columns_of(RECORDS)
-        if present is None:
-            return []
-        table = self.quoted(RECORDS)
-        for (version,) in self.run(f"SELECT DISTINCT format_version FROM {table}"):
-            if version != 1:
-                require_known_version(version, records.FORMAT_VERSION, f"{RECORDS} in {self.name}")
-        columns = [name for name in records.COLUMNS if name in present]
-        rows = self.run(f"SELECT {', '.join(columns)} FROM {table}")
-        return [Record(**dict(zip(columns, row, strict=True))) for row in rows]
-
-    def records_of(self, table: str) -> list[Record]:
-        """The records of a table, under any name that this database takes for its own."""
-        key = self.table_key(table)
-        return [record for record in self.records() if self.table_key(record.table_name) == key]
-
-    def create_records(self) -> None:
-        if self.columns_of(RECORDS) is None:
-            self.run(f"CREATE TABLE {self.quoted(RECORDS)} ({records.definition(self.long_text)})")
-
-    def upgrade_records(self, name: str = RECORDS) -> None:
-        """Add the columns of version 2 to a table of version 1. Its rows keep their version."""
-        present = self.columns_of(name) or []
-        for column in records.ADDED_IN_VERSION_2:
-            if column not in present:
-                self.run(f"ALTER TABLE {self.quoted(name)} ADD COLUMN {column} {self.long_text}")
-
-    def _records_sql(self, name: str) -> str:
-        return (
-            self.quoted(name).replace("%", "%%") if self.placeholder == "%s" else self.quoted(name)
-        )
-
-    def _insert_record(self, record: Record, name: str) -> None:
-        row = record.as_row(self.columns_of(name) or [])
-        marks = ", ".join([self.placeholder] * len(row))
-        sql = f"INSERT INTO {self._records_sql(name)} ({', '.join(row)}) VALUES ({marks})"
-        self.run(sql, list(row.values()))
-
-    def _recorded_names(self, table: str, name: str) -> list[str]:
-        """The spellings of a table's name that the records in `name` have."""
-        found = self.run(f"SELECT DISTINCT table_name FROM {self.quoted(name)}")
-        return [each for (each,) in found if self.table_key(each) == self.table_key(table)]
-
-    def write_record(self, record: Record, name: str = RECORDS) -> None:
-        """Write a table's record in place of its earlier ones."""
-        table, mark = self._records_sql(name), self.placeholder
-        for spelling in self._recorded_names(record.table_name, name):
-            self.run(f"DELETE FROM {table} WHERE table_name = {mark}", [spelling])
-        self._insert_record(record, name)
-
     def append(self, table: NormalizedTable, record: Record) -> list[str]:
-        keeps_records = self.may_keep_records()
-        if keeps_records:
-            self.create_records()
-        with ExitStack() as held, self.transaction():
+        """Append the rows to an existing table, and return notes for the summary."""
+        if not self.may_write_records():  # Appending needs no privilege but INSERT.
+            with self.transaction():
+                self.append_rows(table)
+            return [f"this user may not write {RECORDS}, so no record is kept"]
+        self.records.create()
+        with ExitStack() as locks, self.transaction():
             self.append_rows(table)
-            if keeps_records:
-                held.enter_context(self.holding_records())
-                for spelling in self._recorded_names(table.name, RECORDS):
-                    self.run(
-                        f"UPDATE {self._records_sql(RECORDS)} SET fingerprint = NULL "
-                        f"WHERE table_name = {self.placeholder}",
-                        [spelling],
-                    )
-                self._insert_record(replace(record, row_count=table.rows), RECORDS)
-        return [] if keeps_records else [f"this user may not write {RECORDS}, so no record is kept"]
-
-
-def stamped(record: Record, fingerprint: Fingerprint) -> Record:
-    return replace(record, row_count=fingerprint.rows, fingerprint=str(fingerprint))
+            locks.enter_context(self.lock_records())
+            self.records.write_append(replace(record, row_count=table.rows))
+        return []

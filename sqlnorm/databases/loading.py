@@ -97,8 +97,8 @@ class Loader:
             source: _record_for(source, signature, checksum_of(source, self._database.progress))
             for source in sources
         }
-        has_records = database.columns_of(RECORDS) is not None and database.may_keep_records()
-        records = database.records() if has_records else []
+        has_records = database.columns_of(RECORDS) is not None and database.may_write_records()
+        records = database.records.read() if has_records else []
         self._earlier = {source: self._records_of(source, records) for source in sources}
         self._matching = {source: self._still_held(source) for source in sources}
         self.done = {

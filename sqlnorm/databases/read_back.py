@@ -43,7 +43,7 @@ def batches_in(
     Raises NotAsLoaded for a column or a value that no load could have put there.
     """
     require_columns(database, description)
-    source = f"({subquery}) selected" if subquery else database.quoted(description.table.name)
+    source = f"({subquery}) selected" if subquery else database.quote_table(description.table.name)
     try:
         with closing(_reader(database, description).columns(source)) as batches:
             for arrays in batches:

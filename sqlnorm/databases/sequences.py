@@ -23,12 +23,12 @@ class ColumnSequence:
     def advance(self, database: Target, table: str) -> None:
         """Make its next value come after the column's values, in the sequence's own steps."""
         furthest = "max" if self.increment > 0 else "min"
-        ((reached,),) = database.run(
-            f"SELECT {furthest}({self.column}) FROM {database.quoted(table)} "
+        ((reached,),) = database.execute(
+            f"SELECT {furthest}({self.column}) FROM {database.quote_table(table)} "
             f"WHERE {self.column} BETWEEN {self.lowest} AND {self.highest}"
         )
         if reached is None:
             return
         steps = (floor(reached) - self.start) // self.increment
         if steps >= 0:
-            database.run(f"SELECT setval({self.name}, {self.start + steps * self.increment})")
+            database.execute(f"SELECT setval({self.name}, {self.start + steps * self.increment})")

@@ -68,7 +68,7 @@ class Syncer:
         """The record of a copy of this wiki's table, or None if it is to be loaded afresh."""
         if self._database.columns_of(table) is None:
             return None
-        records, wiki = self._database.records_of(table), self._newest.wiki
+        records, wiki = self._database.records.of_table(table), self._newest.wiki
         # Without a fingerprint it has had rows appended, which a full load would lose.
         if len(records) == 1 and records[0].wiki == wiki and records[0].fingerprint:
             shaped_by = set(json.loads(records[0].options)) - {"no_indexes", "engine"}
@@ -134,7 +134,7 @@ class Syncer:
         return None
 
     def _apply(self, change_sets: list[ChangeSet]) -> None:
-        with self._database.doing("apply changes to"):
+        with self._database.reporting_errors("apply changes to"):
             apply_chains(self._database, chains(change_sets))
 
     def _report_applied(self, changes: ChangeSet, name: str) -> None:

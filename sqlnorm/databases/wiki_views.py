@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base import Target, ViewStatus
 from sqlnorm.model.database import Origin
 from sqlnorm.wiki.views import Available, View, ViewDialect, select_list, views_on
 
@@ -22,12 +22,12 @@ def due_views(
     types: dict[str, dict[str, str]] = {}
     for table, column, kind in columns:
         types.setdefault(table, {})[column] = kind
-    records = {record.table_name: record for record in database.records()}
+    records = {record.table_name: record for record in database.records.read()}
     tables = {}
     for name in types:
         record = records.get(name)
         tables[name] = Available(
-            database.in_view(name),
+            database.quote_in_view(name),
             types[name],
             record.origin if record else Origin(),
             record.namespace_list if record else None,
@@ -39,9 +39,11 @@ def due_views(
         if is_new and (view.lacks_table or not changed.endswith(view.tables)):
             continue
         if is_new and view.name in taken:
-            database.view_notes[view.name] = f"the view {view.name} is not made: its name is taken"
+            note = f"the view {view.name} was not created: its name is taken"
+            database.views[view.name] = ViewStatus(works=False, note=note)
             continue
-        database.view_notes[view.name] = view.problem or view.note or ""
+        note = view.problem or view.note or ""
+        database.views[view.name] = ViewStatus(works=view.problem is None, note=note)
         yield view
 
 

@@ -56,9 +56,9 @@ def connected(route, **options):
 
 def holds(route, description):
     with connected(route) as database:
-        (record,) = database.records()
+        (record,) = database.records.read()
         found = read_back.holds_recorded_content(database, record, description)
-        assert database.run("SELECT 1") == [(1,)]
+        assert database.execute("SELECT 1") == [(1,)]
         return found
 
 
@@ -129,10 +129,10 @@ def test_an_edit_is_noticed(edit, route, load):
 def test_it_sees_an_open_transactions_changes_and_leaves_it_usable(route, load):
     description, _ = load(MANY)
     with connected(route) as database, database.transaction():
-        (record,) = database.records()
-        table, bad = database.quoted("t"), "'NaN'" if route.name == "postgres" else "2"
+        (record,) = database.records.read()
+        table, bad = database.quote_table("t"), "'NaN'" if route.name == "postgres" else "2"
         for value, expected in ((bad, False), ("1", True)):
-            database.run(f"UPDATE {table} SET d = {value} WHERE id = 1")
+            database.execute(f"UPDATE {table} SET d = {value} WHERE id = 1")
             assert read_back.holds_recorded_content(database, record, description) is expected
 
 
@@ -144,4 +144,4 @@ def test_an_interrupt_ends_the_reading(route, load):
     with connected(route, progress=AtStage("checking t", interrupt)) as database:
         with pytest.raises(KeyboardInterrupt), database.transaction():
             read_back.fingerprint_in(database, description)
-        assert database.run("SELECT 1") == [(1,)]
+        assert database.execute("SELECT 1") == [(1,)]

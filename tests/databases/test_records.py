@@ -13,7 +13,7 @@ def test_a_record_describes_its_table_however_wide(target, tmp_path):
     dump = f"CREATE TABLE wide ({', '.join(f'{name} int' for name in names)});"
     sqlnorm.load(write_sql(tmp_path, dump), into=target.url)
     with opened(target) as database:
-        (record,) = database.records()
+        (record,) = database.records.read()
     assert len(record.description) > 1 << 16
     assert record.loaded_description.table.column_names == names
 
@@ -23,12 +23,12 @@ def test_a_load_upgrades_records_of_version_1_and_keeps_their_rows(target, tmp_p
     sqlnorm.load(old, into=target.url)
     as_version_1(target)
     with opened(target) as database:
-        (before,) = database.records()
+        (before,) = database.records.read()
     assert before.loaded_description is None
     sqlnorm.load(write_sql(tmp_path, notes("b", name="two")), into=target.url)
     assert target.query(VERSIONS) == [("one", 1), ("two", 2)]
     with opened(target) as database:
-        assert database.records_of("one") == [before]
+        assert database.records.of_table("one") == [before]
     assert sqlnorm.load(old, into=target.url).skipped == ["one"]
 
 

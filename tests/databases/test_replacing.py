@@ -240,13 +240,13 @@ def test_a_column_added_during_the_load_is_not_lost(stage, kind, request, tmp_pa
 
 def test_a_column_added_just_before_the_rename_is_not_lost(mariadb, tmp_path, monkeypatch):
     load(mariadb, tmp_path, OLD)
-    rename = MysqlSession.run_unless_locked
+    rename = MysqlSession.execute_unless_locked
 
     def alter_and_rename(session, sql):
         mariadb.query("ALTER TABLE notes ADD COLUMN mine int")
         return rename(session, sql)
 
-    monkeypatch.setattr(MysqlSession, "run_unless_locked", alter_and_rename)
+    monkeypatch.setattr(MysqlSession, "execute_unless_locked", alter_and_rename)
     with pytest.raises(sqlnorm.DatabaseError, match="was altered"):
         load(mariadb, tmp_path, NEW)
     assert mariadb.query("SELECT body, mine FROM notes") == [("old", None)]

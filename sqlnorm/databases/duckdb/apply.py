@@ -25,25 +25,29 @@ class DuckdbApplier(Applier):
 
     def stage(self, changes: ChangeSet) -> str:
         database, header = self._database, changes.header
-        database.run(f"CREATE TEMP TABLE {_STAGING} ({column_definitions(header.schema)})")
+        database.execute(f"CREATE TEMP TABLE {_STAGING} ({column_definitions(header.schema)})")
         database.insert(_STAGING, changes.batches(database.progress))
-        table = database.quoted(changes.table)
+        table = database.quote_table(changes.table)
         return f"SELECT t.* FROM {table} t, {_STAGING} c WHERE {_is_replaced(header)}"
 
     def replace_rows(self, changes: ChangeSet) -> None:
-        run, header = self._database.run, changes.header
-        table, op = self._database.quoted(changes.table), quote_name(header.op_column)
+        execute, header = self._database.execute, changes.header
+        table, op = self._database.quote_table(changes.table), quote_name(header.op_column)
         ours = ", ".join(f"c.{quote_name(name)}" for name in header.columns)
-        added = [name for (name,) in run(_STORED_COLUMNS, [table]) if name not in header.columns]
+        added = [
+            name for (name,) in execute(_STORED_COLUMNS, [table]) if name not in header.columns
+        ]
         kept = "".join(f", t.{quote_name(name)}" for name in added)
-        run(
+        execute(
             f"CREATE TEMP TABLE {_UPDATED} AS SELECT {ours}{kept} FROM {table} t, {_STAGING} c "
             f"WHERE {_is_replaced(header)} AND c.{op} <> '{DELETE}'"
         )
-        run(f"DELETE FROM {table} t USING {_STAGING} c WHERE {_is_replaced(header)}")
-        run(f"INSERT INTO {table} BY NAME FROM {_UPDATED}")
-        run(f"INSERT INTO {table} BY NAME SELECT {ours} FROM {_STAGING} c WHERE {op} = '{INSERT}'")
-        run(f"DROP TABLE {_STAGING}; DROP TABLE {_UPDATED}")
+        execute(f"DELETE FROM {table} t USING {_STAGING} c WHERE {_is_replaced(header)}")
+        execute(f"INSERT INTO {table} BY NAME FROM {_UPDATED}")
+        execute(
+            f"INSERT INTO {table} BY NAME SELECT {ours} FROM {_STAGING} c WHERE {op} = '{INSERT}'"
+        )
+        execute(f"DROP TABLE {_STAGING}; DROP TABLE {_UPDATED}")
 
     def after_changes(self, changes: ChangeSet) -> None:
         self._database.define_views(changes.table)

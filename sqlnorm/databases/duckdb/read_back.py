@@ -21,10 +21,10 @@ class DuckdbReader(TableScanner):
 
     def __init__(self, database: DuckdbTarget, description: Description) -> None:
         self._database, self._description = database, description
-        self._table = database.quoted(description.table.name)
+        self._table = database.quote_table(description.table.name)
 
     def altered_columns(self) -> list[str]:
-        found = {row[0]: row[1] for row in self._database.run(f"DESCRIBE {self._table}")}
+        found = {row[0]: row[1] for row in self._database.execute(f"DESCRIBE {self._table}")}
         return [
             field.name
             for field in self._description.schema

@@ -18,7 +18,7 @@ import pyarrow as pa
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import wiki_views
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target, stamped
+from sqlnorm.databases.base import Target
 from sqlnorm.databases.duckdb import structure as duckdb_structure
 from sqlnorm.databases.duckdb.file import DuckdbFile
 from sqlnorm.databases.duckdb.structure import CONSTRAINTS
@@ -66,13 +66,13 @@ class DuckdbTarget(Target):
         super().__init__(workspace, ddl)
         self._file, self._schema = DuckdbFile(Path(path)), schema or "main"
         self.name = printable(path)
-        with self.doing("open"):
+        with self.reporting_errors("open"):
             self.connection = connect_to_duckdb(workspace.resources, self._file.path)
-        ((catalog,),) = self.run("SELECT current_database()")
+        ((catalog,),) = self.execute("SELECT current_database()")
         self._quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
 
     def _is_unused(self) -> bool:
-        return self._file.is_new and not self.run("FROM duckdb_tables() WHERE NOT temporary")
+        return self._file.is_new and not self.execute("FROM duckdb_tables() WHERE NOT temporary")
 
     def close(self) -> None:
         is_unused = False
@@ -93,7 +93,7 @@ class DuckdbTarget(Target):
         else:
             permissions.restrict(self._file.path)
 
-    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+    def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         with interruptible():
             return self.connection.execute(sql, values).fetchall()
 
@@ -113,7 +113,7 @@ class DuckdbTarget(Target):
     def _checkpoint(self) -> None:
         """Closing the file would do it too, but would hide a failure."""
         try:
-            self.run("CHECKPOINT")
+            self.execute("CHECKPOINT")
         except duckdb.TransactionException:
             return  # Another connection of this process is writing, and will do it later.
         except duckdb.Error as error:
@@ -132,10 +132,10 @@ class DuckdbTarget(Target):
         finally:
             self.connection.rollback()
 
-    def quoted(self, table: str) -> str:
+    def quote_table(self, table: str) -> str:
         return f"{self._quoted_schema}.{quote_name(table)}"
 
-    def in_view(self, table: str) -> str:
+    def quote_in_view(self, table: str) -> str:
         """Without the file's name, so that the file can be renamed or attached under another."""
         return quote_name(table)
 
@@ -145,7 +145,7 @@ class DuckdbTarget(Target):
     def _in_catalog(self, table: str, listing: str, column: str) -> list[tuple[Any, ...]]:
         """The schema, the table and one more column, from each row of a listing for a table."""
         sql = f"SELECT schema_name, table_name, {column} FROM {listing}() WHERE {_HERE}"
-        found = self.run(f"{sql} AND lower(table_name) = lower(?)", [self._schema, table])
+        found = self.execute(f"{sql} AND lower(table_name) = lower(?)", [self._schema, table])
         return [row for row in found if self.table_key(row[1]) == self.table_key(table)]
 
     def columns_of(self, table: str) -> list[str] | None:
@@ -160,7 +160,7 @@ class DuckdbTarget(Target):
 
     def _views(self) -> dict[str, str | None]:
         sql = f"SELECT lower(view_name), comment FROM duckdb_views() WHERE {_HERE} AND NOT internal"
-        return dict(self.run(sql, [self._schema]))
+        return dict(self.execute(sql, [self._schema]))
 
     def require_loadable(self, table: NormalizedTable) -> None:
         if table.name.lower() in self._views():
@@ -175,12 +175,12 @@ class DuckdbTarget(Target):
                 self._build(table, may_replace=True)
 
     def require_appendable(self, table: NormalizedTable) -> None:
-        self.insert(self.quoted(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
+        self.insert(self.quote_table(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
 
     def insert(self, target: str, batches: Iterable[pa.RecordBatch]) -> None:
         for batch in batches:
             self.connection.register(_ROWS, with_duckdb_types(batch))
-            self.run(f"INSERT INTO {target} BY NAME FROM {_ROWS}")
+            self.execute(f"INSERT INTO {target} BY NAME FROM {_ROWS}")
             self.connection.unregister(_ROWS)
 
     def _fill(self, table: NormalizedTable, target: str) -> Fingerprint:
@@ -189,7 +189,7 @@ class DuckdbTarget(Target):
         )
 
     def append_rows(self, table: NormalizedTable) -> None:
-        self._fill(table, self.quoted(table.name))
+        self._fill(table, self.quote_table(table.name))
         for sequence in self._sequences(table):
             sequence.advance(self, table.name)
 
@@ -213,8 +213,8 @@ class DuckdbTarget(Target):
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
         name, columns = "sqlnorm_copy", ", ".join(map(quote_name, table.schema.names))
         with self._rolled_back():
-            self.run(
-                f"CREATE TEMP TABLE {name} AS SELECT {columns} FROM {self.quoted(table.name)} "
+            self.execute(
+                f"CREATE TEMP TABLE {name} AS SELECT {columns} FROM {self.quote_table(table.name)} "
                 "WITH NO DATA"
             )
             self._fill(table, f"temp.{name}")
@@ -224,23 +224,25 @@ class DuckdbTarget(Target):
         if self.columns_of(table.name) is None:
             return Additions(table.name)
         trial = f"sqlnorm_trial_{uuid.uuid4().hex}"
-        self.run(f"CREATE TABLE {self.quoted(trial)} ({column_definitions(table.schema)})")
+        self.execute(f"CREATE TABLE {self.quote_table(trial)} ({column_definitions(table.schema)})")
         new = self.structure_of(trial)
-        self.run(f"DROP TABLE {self.quoted(trial)}")
+        self.execute(f"DROP TABLE {self.quote_table(trial)}")
         return find_additions(self, table, new)
 
     def _build(self, table: NormalizedTable, may_replace: bool) -> tuple[Fingerprint, Additions]:
         """Inside a transaction, which keeps the old table until it commits."""
-        additions, target = self._find_additions(table), self.quoted(table.name)
+        additions, target = self._find_additions(table), self.quote_table(table.name)
         constraints = [each for each in additions.to_build if each.kind in CONSTRAINTS]
         lines = [column_definitions(table.schema), *(each.definition for each in constraints)]
         create = "CREATE OR REPLACE TABLE" if may_replace else "CREATE TABLE"
-        self.run(f"{create} {target} ({', '.join(lines)})")
+        self.execute(f"{create} {target} ({', '.join(lines)})")
         # Before the rows, since an index that is made after them is checked only at the commit.
         for element in additions.to_build:
             if element not in constraints:
                 with additions.building(self, [element]):
-                    self.run(duckdb_structure.statement_for(element, self._quoted_schema, target))
+                    self.execute(
+                        duckdb_structure.statement_for(element, self._quoted_schema, target)
+                    )
         checking = (*CONSTRAINTS, Kind.NOT_NULL, Kind.INDEX)
         checks = [each for each in additions.to_build if each.kind in checking]
         with additions.building(self, checks) if checks else nullcontext():
@@ -248,12 +250,14 @@ class DuckdbTarget(Target):
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         with self.transaction():
-            self.run(f"CREATE SCHEMA IF NOT EXISTS {self._quoted_schema}")
+            self.execute(f"CREATE SCHEMA IF NOT EXISTS {self._quoted_schema}")
             fingerprint, additions = self._build(table, may_replace)
-            record = additions.recorded(stamped(record, fingerprint), self.structure_of(table.name))
-            self.create_records()
-            self.upgrade_records()
-            self.write_record(record)
+            record = additions.recorded(
+                record.with_fingerprint(fingerprint), self.structure_of(table.name)
+            )
+            self.records.create()
+            self.records.upgrade()
+            self.records.write(record)
             self.define_views(table.name)
         return additions.notes
 
@@ -262,12 +266,15 @@ class DuckdbTarget(Target):
         ours = [
             name for name, comment in views.items() if (comment or "").startswith(wiki_views.MARK)
         ]
-        columns = self.run(
+        columns = self.execute(
             f"SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE {_HERE}",
             [self._schema],
         )
         taken = {table.lower() for table, _, _ in columns}
         for view in wiki_views.due_views(self, columns, changed, ours, taken, _DIALECT):
-            name, select = self.quoted(view.name), wiki_views.definition(view, _DIALECT, "error")
-            self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
-            self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
+            name, select = (
+                self.quote_table(view.name),
+                wiki_views.definition(view, _DIALECT, "error"),
+            )
+            self.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
+            self.execute(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")

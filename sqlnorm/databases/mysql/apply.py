@@ -21,16 +21,16 @@ class MysqlApplier(Applier):
 
     def deletes_cascade(self, changes: ChangeSet) -> bool:
         statements = mysql_sql.Statements(changes.header)
-        return bool(self._database.run(f"SELECT {statements.cascades}")[0][0])
+        return bool(self._database.execute(f"SELECT {statements.cascades}")[0][0])
 
     def lock_table(self, table: str) -> None:
         self._database.require_rollback(table, "change")
 
     def stage(self, changes: ChangeSet) -> str:
         session, statements = self._database.session, mysql_sql.Statements(changes.header)
-        session.run(f"SET {mysql_sql.settings(changes.header)}")
-        session.run(statements.drop_staging)  # It outlives the rollback of an earlier change set.
-        session.run(statements.create_staging)
+        session.execute(f"SET {mysql_sql.settings(changes.header)}")
+        session.execute(statements.drop_staging)  # It outlives an earlier rollback.
+        session.execute(statements.create_staging)
         inserts = Inserts(statements.staging, mysql_sql.STAGING, session.statement_bytes)
         for batch in changes.exact_batches(self._database.progress):
             session.send(inserts.add(mysql_rows(batch)))
@@ -41,7 +41,7 @@ class MysqlApplier(Applier):
         database, sql = self._database, mysql_sql.Statements(changes.header)
         with database.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
             for statement in (*sql.save_added_columns, sql.delete, *sql.insert, sql.drop_staging):
-                database.run(statement)
+                database.execute(statement)
 
     def after_commit(self, chain: Sequence[ChangeSet]) -> None:
         database, table = self._database, chain[0].table
@@ -51,13 +51,13 @@ class MysqlApplier(Applier):
         )
 
         def advance_counter() -> bool:
-            ((is_behind,),) = database.run(f"SELECT {statements.counter_is_behind}")
-            return not is_behind or database.session.run_unless_locked(statements.set_next_id)
+            ((is_behind,),) = database.execute(f"SELECT {statements.counter_is_behind}")
+            return not is_behind or database.session.execute_unless_locked(statements.set_next_id)
 
         if not statements.next_id:
             return
         try:
-            database.when_free(table, advance_counter)
+            database.retry_while_locked(table, advance_counter)
         except (pymysql.Error, DatabaseError) as error:
             raise DatabaseError(
                 f"the changes are applied, but the auto-increment state of {named(table)} is not: "

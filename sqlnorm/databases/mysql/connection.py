@@ -27,14 +27,14 @@ _LOCK_WAIT_TIMEOUT = 1205
 class MysqlSession:
     def __init__(self, address: MysqlAddress, progress: Progress) -> None:
         self._address, self._progress, self.name = address, progress, address.name
-        self._connection = address.connect()
-        ((self._packet_bytes, self._database, self._id),) = self.run(
+        self.connection = address.connect()
+        ((self._packet_bytes, self._database, self._id),) = self.execute(
             "SELECT @@max_allowed_packet, database(), connection_id()"
         )
         self.statement_bytes: int = min(STATEMENT_BYTES, self._packet_bytes // 2)
 
     def close(self) -> None:
-        for connection in (self._connection, self.__dict__.get("_helper")):
+        for connection in (self.connection, self.__dict__.get("_helper")):
             if connection and connection.open:
                 connection.close()
 
@@ -42,24 +42,24 @@ class MysqlSession:
     def _helper(self) -> "Connection[Any]":
         return self._address.connect()
 
-    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
-        with self._connection.cursor() as cursor:
+    def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        with self.connection.cursor() as cursor:
             cursor.execute(sql, values)
             return list(cursor.fetchall())
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self._connection.begin()
+        self.connection.begin()
         try:
             yield
         except (SqlnormError, pymysql.Error):
             with suppress(pymysql.Error):  # A lost connection has rolled back by itself.
-                self._connection.rollback()
+                self.connection.rollback()
             raise
         except BaseException:
             self._abandon()
             raise
-        self._connection.commit()
+        self.connection.commit()
 
     def send(self, statements: Iterable[bytes]) -> int:
         """Return the number of rows that they changed."""
@@ -70,17 +70,17 @@ class MysqlSession:
                     f"a row takes {format_size(len(statement))}, and {self.name} accepts "
                     f"{format_size(self._packet_bytes)}. Raise its max_allowed_packet."
                 )
-            changed += self._connection.query(statement)
+            changed += self.connection.query(statement)
         return changed
 
     def show_create_table(self, table: str) -> str:
         """Bytes that are not UTF-8, as a binary default may have, come as surrogates."""
-        self.run("SET character_set_results = binary, sql_quote_show_create = 1")
+        self.execute("SET character_set_results = binary, sql_quote_show_create = 1")
         try:
-            ((_, statement),) = self.run(f"SHOW CREATE TABLE {quote_name(table)}")
+            ((_, statement),) = self.execute(f"SHOW CREATE TABLE {quote_name(table)}")
         finally:
             with suppress(pymysql.Error):
-                self.run("SET character_set_results = utf8mb4")
+                self.execute("SET character_set_results = utf8mb4")
         return bytes(statement).decode(errors="surrogateescape")
 
     def share_built(self) -> float:
@@ -90,36 +90,38 @@ class MysqlSession:
             )
             return float(cursor.fetchall()[0][0]) / 100
 
-    def run_unless_locked(self, sql: str) -> bool:
-        self.run("SET lock_wait_timeout = 1")
+    def execute_unless_locked(self, sql: str) -> bool:
+        self.execute("SET lock_wait_timeout = 1")
         try:
-            self.run(sql)
+            self.execute(sql)
         except pymysql.OperationalError as error:
             if error.args[0] != _LOCK_WAIT_TIMEOUT:
                 raise
             succeeded = False
         else:
             succeeded = True
-        self.run("SET lock_wait_timeout = DEFAULT")
+        self.execute("SET lock_wait_timeout = DEFAULT")
         return succeeded
 
     @contextmanager
-    def holding_records(self) -> Iterator[None]:
-        self.run(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")
+    def lock_records(self) -> Iterator[None]:
+        self.execute(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")
         try:
             yield
         finally:
             with suppress(pymysql.Error):  # A lost connection holds nothing.
-                self.run(f"DO release_lock({mysql_sql.RECORDS_LOCK})")
+                self.execute(f"DO release_lock({mysql_sql.RECORDS_LOCK})")
 
     def _scratch_id(self, table: str) -> str:
         return hashlib.sha256(f"{self._database}/{table}".encode()).hexdigest()[:16]
 
     def _lock(self, scratch_id: str, seconds: int) -> bool:
-        return bool(self.run("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])[0][0])
+        return bool(
+            self.execute("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])[0][0]
+        )
 
     def _unlock(self, scratch_id: str) -> None:
-        self.run("SELECT release_lock(%s)", [f"sqlnorm {scratch_id}"])
+        self.execute("SELECT release_lock(%s)", [f"sqlnorm {scratch_id}"])
 
     @staticmethod
     def _drop_scratch(scratch_id: str) -> str:
@@ -132,7 +134,7 @@ class MysqlSession:
         with self._progress.stage(f"waiting for {printable(table)}", None, "steps"):
             if not self._lock(scratch_id, mysql_sql.FOR_EVER_SECONDS):
                 raise DatabaseError(f"the wait for another load of {named(table)} was ended.")
-        self.run(self._drop_scratch(scratch_id))
+        self.execute(self._drop_scratch(scratch_id))
         try:
             yield f"sqlnorm_new_{scratch_id}", f"sqlnorm_old_{scratch_id}"
         except SqlnormError:
@@ -144,22 +146,22 @@ class MysqlSession:
         self._clear(scratch_id)
 
     def _clear(self, scratch_id: str) -> None:
-        self.run(self._drop_scratch(scratch_id))
+        self.execute(self._drop_scratch(scratch_id))
         self._unlock(scratch_id)
 
     def _abandon(self) -> None:
         """The connection may be in mid-statement, so a new one ends it and clears up."""
         with suppress(pymysql.Error, DatabaseError):
-            abandoned, self._connection = self._connection, self._address.connect(read_timeout=30)
+            abandoned, self.connection = self.connection, self._address.connect(read_timeout=30)
             with suppress(pymysql.Error):
-                self.run(f"KILL {self._id}")
-            ((self._id,),) = self.run("SELECT connection_id()")
+                self.execute(f"KILL {self._id}")
+            ((self._id,),) = self.execute("SELECT connection_id()")
             if abandoned.open:
                 abandoned.close()
             self.clear_leftovers(seconds=5)
 
     def clear_leftovers(self, seconds: int = 0) -> None:
-        names = [name for (name,) in self.run("SHOW TABLES LIKE 'sqlnorm%'")]
+        names = [name for (name,) in self.execute("SHOW TABLES LIKE 'sqlnorm%'")]
         for scratch_id in {found[1] for found in map(_SCRATCH.fullmatch, names) if found}:
             if self._lock(scratch_id, seconds):
                 self._clear(scratch_id)

@@ -36,7 +36,7 @@ class MysqlReader(TableScanner):
     def __init__(self, database: MysqlTarget, description: Description) -> None:
         self._database, self._description = database, description
         self._table = quote_name(description.table.name)
-        shown = database.run(f"SHOW FULL COLUMNS FROM {self._table}")
+        shown = database.execute(f"SHOW FULL COLUMNS FROM {self._table}")
         self._types = {row[0]: _column_type(row[1], row[2]) for row in shown}
 
     def altered_columns(self) -> list[str]:
@@ -67,7 +67,7 @@ class MysqlReader(TableScanner):
     def _rows(self, source: str) -> Generator[tuple[list[bytes], list[bytes]], None, None]:
         values = [self._as_bytes(column) for column in self._description.table.columns]
         size_list = ", ".join(f"ifnull(length({value}), -1)" for value in values)
-        connection = self._database.session._connection
+        connection = self._database.session.connection
         cursor = connection.cursor(SSCursor)
         sizes: list[bytes] = []
         joined: list[bytes] = []

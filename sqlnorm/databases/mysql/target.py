@@ -14,12 +14,12 @@ from typing import Any
 
 import pymysql
 
-from sqlnorm.changes import records
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target, stamped
+from sqlnorm.databases.base import Target
 from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
+from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
 from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.databases.watching import watched
@@ -57,6 +57,7 @@ class MysqlTarget(Target):
     forms = ValueForms(portable=False, mysql=True)
     dialect = "mysql"
     long_text = "LONGTEXT"
+    record_table_options = "ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
     driver_error = pymysql.Error
 
     def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, engine: str | None) -> None:
@@ -66,21 +67,21 @@ class MysqlTarget(Target):
             engine,
         )
         self.name = self.session.name
-        ((self._ignores_case, self._is_mariadb),) = self.run(
+        ((self._ignores_case, self._is_mariadb),) = self.execute(
             "SELECT @@lower_case_table_names, version() LIKE '%MariaDB%'"
         )
 
     def close(self) -> None:
         self.session.close()
 
-    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
-        return self.session.run(sql, values)
+    def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        return self.session.execute(sql, values)
 
     def transaction(self) -> AbstractContextManager[None]:
         return self.session.transaction()
 
-    def holding_records(self) -> AbstractContextManager[None]:
-        return self.session.holding_records()
+    def lock_records(self) -> AbstractContextManager[None]:
+        return self.session.lock_records()
 
     def clear_leftovers(self) -> None:
         self.session.clear_leftovers()
@@ -88,7 +89,7 @@ class MysqlTarget(Target):
     def explain(self, error: Exception) -> str:
         return MysqlAddress.cause(error)
 
-    def quoted(self, table: str) -> str:
+    def quote_table(self, table: str) -> str:
         return quote_name(table)
 
     def table_key(self, table: str) -> str:
@@ -96,7 +97,7 @@ class MysqlTarget(Target):
 
     def _facts(self, table: str) -> tuple[Any, ...] | None:
         """Its kind, its engine, and whether that can roll back."""
-        found = self.run(_TABLE, [table])
+        found = self.execute(_TABLE, [table])
         return next(
             (row[1:] for row in found if self.table_key(row[0]) == self.table_key(table)), None
         )
@@ -104,7 +105,7 @@ class MysqlTarget(Target):
     def columns_of(self, table: str) -> list[str] | None:
         if not self._facts(table):
             return None
-        return [row[0] for row in self.run(f"SHOW COLUMNS FROM {quote_name(table)}")]
+        return [row[0] for row in self.execute(f"SHOW COLUMNS FROM {quote_name(table)}")]
 
     def structure_of(self, table: str) -> list[Element]:
         return mysql_structure.parse_structure(self.session.show_create_table(table))
@@ -112,36 +113,26 @@ class MysqlTarget(Target):
     def comparable(self, column: str) -> str:
         return f"sha2({quote_name(column)}, 256)"
 
-    def _create_records_as(self, name: str) -> None:
-        self.run(
-            f"CREATE TABLE IF NOT EXISTS {name} ({records.definition(self.long_text)}) "
-            "ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
-        )
-
-    def create_records(self) -> None:
-        if not self._facts(RECORDS):
-            self._create_records_as(RECORDS)
-
-    def may_keep_records(self) -> bool:
+    def may_write_records(self) -> bool:
         try:
-            self.create_records()
-            self.run(f"UPDATE {RECORDS} SET row_count = row_count WHERE false")
+            self.records.create()
+            self.execute(f"UPDATE {RECORDS} SET row_count = row_count WHERE false")
         except pymysql.OperationalError:
             return False
         return True
 
     def _set_mode(self, table: NormalizedTable) -> None:
         mode = mysql.sql_mode(has_blank_enum=table.stats.has_blank_enum)
-        self.run(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION'")
+        self.execute(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION'")
         if table.stats.has_blank_enum:
             with suppress(pymysql.OperationalError):  # MySQL 8 wants a privilege for it.
-                self.run(f"SET max_error_count = {_MOST_WARNINGS}")
+                self.execute(f"SET max_error_count = {_MOST_WARNINGS}")
 
     def _require_replaceable(self, table: str) -> None:
         facts = self._facts(table)
         if facts and facts[0] != "BASE TABLE":
             raise DatabaseError(f"cannot replace {named(table)}: it is not a plain table.")
-        if dependents := [row[0] for row in self.run(_DEPENDENTS, [table, table])]:
+        if dependents := [row[0] for row in self.execute(_DEPENDENTS, [table, table])]:
             raise DatabaseError(
                 f"cannot replace {named(table)}, which would lose or break: "
                 f"{'; '.join(dependents)}. Drop them first."
@@ -153,8 +144,8 @@ class MysqlTarget(Target):
         with self.session.scratch(f"{table.name} trial") as (staging, retired):
             self._build(table, staging)
             self._rebuild_additions(table, staging)
-            self.run(f"RENAME TABLE {staging} TO {retired}")
-            self.run(f"INSERT INTO {retired} SELECT * FROM {retired}")
+            self.execute(f"RENAME TABLE {staging} TO {retired}")
+            self.execute(f"INSERT INTO {retired} SELECT * FROM {retired}")
 
     def require_rollback(self, table: str, doing: str) -> None:
         _, engine, can_roll_back = self._facts(table) or (None, None, False)
@@ -169,13 +160,13 @@ class MysqlTarget(Target):
         self._require_movable_sequences(table)
         columns, nulls = mysql.column_list(table.definition), ["NULL"] * len(table.schema)
         select = f"SELECT {', '.join(nulls)} FROM dual WHERE false"
-        self.run(f"INSERT INTO {quote_name(table.name)} ({columns}) {select}")
+        self.execute(f"INSERT INTO {quote_name(table.name)} ({columns}) {select}")
 
     def _require_movable_sequences(self, table: NormalizedTable) -> None:
         try:
             for sequence in self._sequences(table):
-                self.run(f"SELECT setval({sequence.name}, 0) FROM dual WHERE false")
-                self.run(f"SELECT {sequence.column} FROM {quote_name(table.name)} LIMIT 0")
+                self.execute(f"SELECT setval({sequence.name}, 0) FROM dual WHERE false")
+                self.execute(f"SELECT {sequence.column} FROM {quote_name(table.name)} LIMIT 0")
         except pymysql.OperationalError as error:
             raise DatabaseError(
                 f"a sequence of {named(table.name)} must be moved past the appended rows, which "
@@ -184,10 +175,12 @@ class MysqlTarget(Target):
 
     def _sequences(self, table: NormalizedTable) -> Iterator[ColumnSequence]:
         """MariaDB's sequences. An AUTO_INCREMENT counter follows the rows by itself."""
-        for column, kind, *_, default, _ in self.run(f"SHOW COLUMNS FROM {quote_name(table.name)}"):
+        for column, kind, *_, default, _ in self.execute(
+            f"SHOW COLUMNS FROM {quote_name(table.name)}"
+        ):
             found = _NEXTVAL.fullmatch(default) if isinstance(default, str) else None
             if found and table.definition.find(column) and _NUMERIC.match(kind):
-                ((start, increment, lowest, highest),) = self.run(
+                ((start, increment, lowest, highest),) = self.execute(
                     f"SELECT start_value, increment, minimum_value, maximum_value FROM {found[1]}"
                 )
                 yield ColumnSequence(
@@ -214,7 +207,7 @@ class MysqlTarget(Target):
     def _require_only_blanks(self, table: NormalizedTable) -> None:
         """A server that is lax enough for an ENUM's blank only warns of a value that it cut."""
         enums = [f"'{c.name.lower()}'" for c in table.definition.columns if c.type.name == "enum"]
-        for level, _, message in self.run("SHOW WARNINGS"):
+        for level, _, message in self.execute("SHOW WARNINGS"):
             if level != "Note" and not any(name in message.lower() for name in enums):
                 raise DatabaseError(f"a value does not fit {named(table.name)}: {message}.")
 
@@ -227,15 +220,15 @@ class MysqlTarget(Target):
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
         name, columns = "sqlnorm_copy", mysql.column_list(table.definition)
         self._set_mode(table)
-        self.run(
+        self.execute(
             f"CREATE TEMPORARY TABLE {name} SELECT {columns} FROM {quote_name(table.name)} LIMIT 0"
         )
         self._insert(table, name)
         yield name
-        self.run(f"DROP TEMPORARY TABLE {name}")
+        self.execute(f"DROP TEMPORARY TABLE {name}")
 
     def _build(self, table: NormalizedTable, staging: str) -> Fingerprint:
-        self.run(mysql.create_table(table.description.table, staging, self.engine))
+        self.execute(mysql.create_table(table.description.table, staging, self.engine))
         fingerprint = self._insert(table, staging)
         if self.ddl.indexes and (indexes := mysql.add_indexes(table.definition, staging)):
             with watched(
@@ -243,7 +236,7 @@ class MysqlTarget(Target):
                 f"indexing {printable(table.name)}",
                 self.session.share_built,
             ):
-                self.run(indexes)
+                self.execute(indexes)
         return fingerprint
 
     def _rebuild_additions(
@@ -263,7 +256,7 @@ class MysqlTarget(Target):
                 renamed[name] = element
         # Strict, or NOT NULL would turn a NULL into a zero.
         mode = mysql.sql_mode(has_blank_enum=False)
-        self.run(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION', foreign_key_checks = 1")
+        self.execute(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION', foreign_key_checks = 1")
         statement = mysql_structure.alter_table(table.definition, staging, elements)
         label = f"rebuilding what was added to {printable(table.name)}"
         with (
@@ -286,10 +279,12 @@ class MysqlTarget(Target):
         if not (is_constant and "?" in element.definition):
             return element
         column, copy = quote_name(element.name), "sqlnorm_default"
-        self.run(f"CREATE TEMPORARY TABLE {copy} SELECT {column} FROM {quote_name(table)} LIMIT 0")
-        self.run(f"INSERT INTO {copy} VALUES ()")
-        ((charset, digits),) = self.run(f"SELECT charset({column}), hex({column}) FROM {copy}")
-        self.run(f"DROP TEMPORARY TABLE {copy}")
+        self.execute(
+            f"CREATE TEMPORARY TABLE {copy} SELECT {column} FROM {quote_name(table)} LIMIT 0"
+        )
+        self.execute(f"INSERT INTO {copy} VALUES ()")
+        ((charset, digits),) = self.execute(f"SELECT charset({column}), hex({column}) FROM {copy}")
+        self.execute(f"DROP TEMPORARY TABLE {copy}")
         return replace(element, definition=f"DEFAULT _{charset} x'{digits}'")
 
     def _restore_names(self, table: str, renamed: dict[str, Element]) -> None:
@@ -300,9 +295,9 @@ class MysqlTarget(Target):
             clauses += [f"DROP {kind} {name}", mysql_structure.add_constraint(element)]
         statement = f"ALTER TABLE {quote_name(table)} {', '.join(clauses)}"
         try:
-            self.run("SET foreign_key_checks = 0")  # The rows were checked under the other name.
-            self.when_free(table, partial(self.session.run_unless_locked, statement))
-            self.run("SET foreign_key_checks = 1")
+            self.execute("SET foreign_key_checks = 0")  # The rows have been checked.
+            self.retry_while_locked(table, partial(self.session.execute_unless_locked, statement))
+            self.execute("SET foreign_key_checks = 1")
         except (pymysql.Error, DatabaseError) as error:
             raise DatabaseError(
                 f"{named(table)} is loaded, but its constraints still have temporary names: "
@@ -312,16 +307,16 @@ class MysqlTarget(Target):
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self._set_mode(table)
         with self.session.scratch(table.name) as (staging, retired):
-            record = stamped(record, self._build(table, staging))
+            record = record.with_fingerprint(self._build(table, staging))
             ours = self.structure_of(staging)
             additions, renamed = self._rebuild_additions(table, staging)
-            self.run(f"ANALYZE TABLE {staging}")
+            self.execute(f"ANALYZE TABLE {staging}")
             record = additions.recorded(record, ours)
-            self.when_free(
+            self.retry_while_locked(
                 table.name, partial(self._swap, staging, retired, additions, record, may_replace)
             )
             if renamed:
-                self.run(f"DROP TABLE {retired}")
+                self.execute(f"DROP TABLE {retired}")
                 self._restore_names(table.name, renamed)
         return additions.notes
 
@@ -336,16 +331,17 @@ class MysqlTarget(Target):
                 self._require_replaceable(record.table_name)
                 additions.require_unchanged(self.structure_of(record.table_name))
                 renames.append((name, retired))
-            if self._facts(RECORDS):
-                self.run(f"CREATE TABLE {new_records} LIKE {RECORDS}")
-                self.run(f"INSERT INTO {new_records} SELECT * FROM {RECORDS}")
-                self.upgrade_records(new_records)
+            next_records = RecordTable(self, new_records)
+            if self.records.exists():
+                self.execute(f"CREATE TABLE {new_records} LIKE {RECORDS}")
+                self.execute(f"INSERT INTO {new_records} SELECT * FROM {RECORDS}")
+                next_records.upgrade()
                 renames.append((RECORDS, old_records))
             else:
-                self._create_records_as(new_records)
-            self.write_record(record, new_records)
+                next_records.create()
+            next_records.write(record)
             renames += [(staging, name), (new_records, RECORDS)]
-            if not self.session.run_unless_locked(_rename(renames)):
+            if not self.session.execute_unless_locked(_rename(renames)):
                 return False
             if replaces:
                 self._undo_if_altered(retired, additions, renames)
@@ -359,7 +355,7 @@ class MysqlTarget(Target):
             # RENAME itself changes the names that the server gave to constraints.
             additions.require_unchanged(self.structure_of(retired), (Kind.FOREIGN_KEY, Kind.CHECK))
         except DatabaseError:
-            self.run(_rename([(new, old) for old, new in reversed(renames)]))
+            self.execute(_rename([(new, old) for old, new in reversed(renames)]))
             raise
 
 

@@ -34,7 +34,7 @@ class PostgresReader(TableScanner):
 
     def __init__(self, database: PostgresTarget, description: Description) -> None:
         self._connection, self._description = database.connection, description
-        self._table = database.quoted(description.table.name)
+        self._table = database.quote_table(description.table.name)
         self._ddl = PostgresTable(description)
 
     def _types_in(self, select: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases import wiki_views
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target, stamped
+from sqlnorm.databases.base import Target
 from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.staging import Staging
@@ -81,7 +81,7 @@ class PostgresTarget(Target):
         self._url = url
         self.connection = postgres_connection.connect(url)
         self.name = postgres_connection.address_of(self.connection)
-        ((encoding,),) = self.run("SELECT getdatabaseencoding()")
+        ((encoding,),) = self.execute("SELECT getdatabaseencoding()")
         self._schema = fit_name(schema or self.connection.users_schema or "public")
         if encoding != "UTF8":
             self.close()
@@ -99,18 +99,18 @@ class PostgresTarget(Target):
     def _watcher(self) -> postgres_connection.Connection:
         return postgres_connection.connect(self._url)
 
-    def run(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+    def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         cursor = self.connection.execute(sql.encode(), values)
         return cursor.fetchall() if cursor.description is not None else []
 
     def transaction(self) -> AbstractContextManager[object]:
         return self.connection.transaction()
 
-    def quoted(self, table: str) -> str:
+    def quote_table(self, table: str) -> str:
         return f"{quote_name(self._schema)}.{quote_name(fit_name(table))}"
 
     def _find(self, table: str) -> Relation | None:
-        return Relation.find(self.connection, self.quoted(table))
+        return Relation.find(self.connection, self.quote_table(table))
 
     def columns_of(self, table: str) -> list[str] | None:
         relation = self._find(table)
@@ -120,7 +120,7 @@ class PostgresTarget(Target):
         return list(PostgresTable(table.description).columns.values())
 
     def structure_of(self, table: str) -> list[Element]:
-        return read_structure(self.connection, self.quoted(table))
+        return read_structure(self.connection, self.quote_table(table))
 
     def comparable(self, column: str) -> str:
         return f'{quote_name(column)}::text COLLATE "C"'
@@ -132,24 +132,28 @@ class PostgresTarget(Target):
         return super().explain(error)
 
     def _set_search_path(self, path: str) -> None:
-        self.run("SELECT set_config('search_path', %s, true)", [path])
+        self.execute("SELECT set_config('search_path', %s, true)", [path])
 
     def _take_turn(self) -> None:
         """Loads into one schema share its records and views, so they swap one at a time."""
-        self.run("SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema])
+        self.execute(
+            "SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema]
+        )
 
     def _create_schema(self) -> None:
-        if not self.run("SELECT FROM pg_namespace WHERE nspname = %s", [self._schema]):
+        if not self.execute("SELECT FROM pg_namespace WHERE nspname = %s", [self._schema]):
             with self.transaction():
                 self._take_turn()
-                self.run(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self._schema)}")
+                self.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self._schema)}")
 
-    def may_keep_records(self) -> bool:
+    def may_write_records(self) -> bool:
         if not self._find(RECORDS):
-            return bool(self.run("SELECT has_schema_privilege(%s, 'CREATE')", [self._schema])[0][0])
+            return bool(
+                self.execute("SELECT has_schema_privilege(%s, 'CREATE')", [self._schema])[0][0]
+            )
         rights = ["SELECT", "INSERT", "UPDATE", "DELETE"]
         sql = "SELECT bool_and(has_table_privilege(%s, each)) FROM unnest(%s::text[]) each"
-        return bool(self.run(sql, [self.quoted(RECORDS), rights])[0][0])
+        return bool(self.execute(sql, [self.quote_table(RECORDS), rights])[0][0])
 
     def require_loadable(self, table: NormalizedTable) -> None:
         with self.connection.transaction(force_rollback=True):
@@ -161,15 +165,15 @@ class PostgresTarget(Target):
                 name,
                 PostgresTable(table.description, table.row_facts, with_indexes=self.ddl.indexes),
             )
-            self.run(trial.create())
-            if not self.may_keep_records():
+            self.execute(trial.create())
+            if not self.may_write_records():
                 raise DatabaseError(f"this user may not write {RECORDS} in {self.name}.")
             if (old := self._find(table.name)) and (new := self._find(trial.name)):
                 require_replaceable(old, new, table.name)
                 for statement in trial.index_builds().values():
-                    self.run(statement)
+                    self.execute(statement)
                 self._rebuild_additions(table, trial)
-                self.run(f"ALTER TABLE {trial.quoted} OWNER TO {old.owner}")
+                self.execute(f"ALTER TABLE {trial.quoted} OWNER TO {old.owner}")
 
     def _rebuild_additions(self, table: NormalizedTable, staging: Staging) -> Additions:
         additions = find_additions(self, table, staging.structure())
@@ -182,22 +186,22 @@ class PostgresTarget(Target):
                 self.progress.stage(label, None, "steps"),
                 additions.building(self, [element]),
             ):
-                self.run(statement)
+                self.execute(statement)
         with self.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
-            self.run(f"ANALYZE {staging.quoted}")
+            self.execute(f"ANALYZE {staging.quoted}")
         self._set_search_path("pg_catalog")
         return additions
 
     def require_appendable(self, table: NormalizedTable) -> None:
-        target = self.quoted(table.name)
+        target = self.quote_table(table.name)
         with self.connection.transaction(force_rollback=True):
-            self.run(require_sequence_rights(target, self.column_names(table)))
+            self.execute(require_sequence_rights(target, self.column_names(table)))
             self._copy_as_text(table, target)
 
     def append_rows(self, table: NormalizedTable) -> None:
-        target = self.quoted(table.name)
+        target = self.quote_table(table.name)
         self._copy_as_text(table, target)
-        self.run(advance_sequences(target, self.column_names(table)))
+        self.execute(advance_sequences(target, self.column_names(table)))
 
     def _copy_as_text(self, table: NormalizedTable, target: str) -> None:
         # As text, so that the server converts to whatever types the user chose. The table's
@@ -210,11 +214,9 @@ class PostgresTarget(Target):
     @contextmanager
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
         name = "pg_temp.sqlnorm_copy"
-        select = (
-            f"SELECT {PostgresTable(table.description).column_list} FROM {self.quoted(table.name)}"
-        )
+        select = f"SELECT {PostgresTable(table.description).column_list} FROM {self.quote_table(table.name)}"
         with self.connection.transaction(force_rollback=True):
-            self.run(f"CREATE TABLE {name} AS {select} WITH NO DATA")
+            self.execute(f"CREATE TABLE {name} AS {select} WITH NO DATA")
             self._copy_as_text(table, name)
             yield name
 
@@ -233,12 +235,12 @@ class PostgresTarget(Target):
         with self.transaction():
             # A second load of this table waits here for the first to end.
             with self.progress.stage(f"creating {printable(table.name)}", None, "steps"):
-                self.run(staging.create())
+                self.execute(staging.create())
             with self.binary_copy(staging.quoted, ", FREEZE") as copy:
                 fingerprint = self.send_rows(
                     table, lambda chunk: _binary(chunk.portable), copy.write
                 )
-            self.run(
+            self.execute(
                 "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
                 "FROM pg_settings WHERE name = 'maintenance_work_mem'",
                 [_INDEX_MEMORY_KB],
@@ -246,9 +248,9 @@ class PostgresTarget(Target):
             built = partial(self._built, self._backend_pid())
             for name, statement in staging.index_builds().items():
                 with watched(self.progress, f"indexing {printable(name)}", built):
-                    self.run(statement)
+                    self.execute(statement)
             additions = self._rebuild_additions(table, staging)
-            record = stamped(record, fingerprint)
+            record = record.with_fingerprint(fingerprint)
             self.with_brief_locks(
                 table.name, partial(self._swap, staging, additions, record, may_replace)
             )
@@ -256,7 +258,7 @@ class PostgresTarget(Target):
 
     def _backend_pid(self) -> int:
         """The server process of this transaction. Behind a pooler, the next may have another."""
-        return int(self.run("SELECT pg_backend_pid()")[0][0])
+        return int(self.execute("SELECT pg_backend_pid()")[0][0])
 
     def _built(self, pid: int) -> float:
         found = self._watcher.execute(_INDEX_PROGRESS, [pid]).fetchone()
@@ -267,13 +269,13 @@ class PostgresTarget(Target):
             try:
                 with self.transaction():
                     self._take_turn()
-                    self.run(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}'")
+                    self.execute(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}'")
                     work()
             except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
                 return False
             return True
 
-        self.when_free(table, attempt)
+        self.retry_while_locked(table, attempt)
 
     def _swap(
         self, staging: Staging, additions: Additions, record: Record, may_replace: bool
@@ -286,31 +288,39 @@ class PostgresTarget(Target):
             swap.lock()
             additions.require_unchanged(self.structure_of(name))
         swap.exchange()
-        self.create_records()
+        self.records.create()
         # Only the owner may add columns. Anyone else goes on writing version 1.
         if (records := self._find(RECORDS)) and records.may_alter:
-            self.upgrade_records()
-        self.write_record(record)  # The views are made from it.
+            self.records.upgrade()
+        self.records.write(record)  # The views are made from it.
         self.define_views(name)
         swap.finish()
-        self.write_record(additions.recorded(record, self.structure_of(name)))
+        self.records.write(additions.recorded(record, self.structure_of(name)))
 
     def define_views(self, changed: str) -> None:
-        relations = dict(self.run(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)]))
+        relations = dict(
+            self.execute(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)])
+        )
         ours = [name for name, is_ours in relations.items() if is_ours]
-        columns, refusal = self.run(_COLUMNS, [self._schema]), self.quoted("sqlnorm_refuse")
+        columns, refusal = (
+            self.execute(_COLUMNS, [self._schema]),
+            self.quote_table("sqlnorm_refuse"),
+        )
 
         def has_title_index(table: str) -> bool:
-            return bool(self.run(_TITLE_INDEX, [self.quoted(table)]))
+            return bool(self.execute(_TITLE_INDEX, [self.quote_table(table)]))
 
         for view in wiki_views.due_views(
             self, columns, changed, ours, relations, _DIALECT, has_title_index
         ):
-            if view.problem and not self.run("SELECT to_regproc(%s)", [refusal])[0][0]:
-                self.run(_REFUSAL.format(refusal))
-            name, select = self.quoted(view.name), wiki_views.definition(view, _DIALECT, refusal)
-            self.run(f"CREATE OR REPLACE VIEW {name} AS {select}")
-            self.run(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
+            if view.problem and not self.execute("SELECT to_regproc(%s)", [refusal])[0][0]:
+                self.execute(_REFUSAL.format(refusal))
+            name, select = (
+                self.quote_table(view.name),
+                wiki_views.definition(view, _DIALECT, refusal),
+            )
+            self.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
+            self.execute(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
 
 
 def _binary(batch: pa.RecordBatch) -> memoryview:

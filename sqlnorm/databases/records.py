@@ -1,0 +1,98 @@
+"""Reads and writes the table sqlnorm_tables. changes/records.py defines its rows."""
+
+from typing import TYPE_CHECKING
+
+from sqlnorm.changes import records
+from sqlnorm.changes.records import RECORDS, Record
+from sqlnorm.model.stored import require_known_version
+
+if TYPE_CHECKING:
+    from sqlnorm.databases.base import Target
+
+
+class RecordTable:
+    """The table sqlnorm_tables in a target, or a copy of it under another name."""
+
+    def __init__(self, target: "Target", name: str = RECORDS) -> None:
+        self._target = target
+        self._name = name
+
+    @property
+    def _quoted(self) -> str:
+        return self._target.quote_table(self._name)
+
+    @property
+    def _quoted_beside_parameters(self) -> str:
+        """The quoted name for a statement with parameters, where a driver may act on a % sign."""
+        if self._target.placeholder == "%s":
+            return self._quoted.replace("%", "%%")
+        return self._quoted
+
+    def exists(self) -> bool:
+        """Whether the table has been created."""
+        return self._target.columns_of(self._name) is not None
+
+    def create(self) -> None:
+        """Create the table, unless it exists."""
+        target = self._target
+        if not self.exists():
+            columns = records.definition(target.long_text)
+            target.execute(
+                f"CREATE TABLE IF NOT EXISTS {self._quoted} ({columns}) "
+                f"{target.record_table_options}"
+            )
+
+    def upgrade(self) -> None:
+        """Add the columns of version 2 to a table of version 1. Its rows keep their version."""
+        target = self._target
+        present = target.columns_of(self._name) or []
+        for column in records.ADDED_IN_VERSION_2:
+            if column not in present:
+                target.execute(f"ALTER TABLE {self._quoted} ADD COLUMN {column} {target.long_text}")
+
+    def read(self) -> list[Record]:
+        """All records. Raises DumpError if any is from a newer sqlnorm."""
+        target = self._target
+        present = target.columns_of(self._name)
+        if present is None:
+            return []
+        for (version,) in target.execute(f"SELECT DISTINCT format_version FROM {self._quoted}"):
+            require_known_version(version, records.FORMAT_VERSION, f"{RECORDS} in {target.name}")
+        columns = [name for name in records.COLUMNS if name in present]
+        rows = target.execute(f"SELECT {', '.join(columns)} FROM {self._quoted}")
+        return [Record(**dict(zip(columns, row, strict=True))) for row in rows]
+
+    def of_table(self, table: str) -> list[Record]:
+        """The records of one table, under any spelling that the database takes for its name."""
+        return [record for record in self.read() if self._is_same(record.table_name, table)]
+
+    def write(self, record: Record) -> None:
+        """Write a table's record in place of its earlier ones."""
+        statement = f"DELETE FROM {self._quoted_beside_parameters}"
+        self._execute_on_records_of(record.table_name, statement)
+        self._insert(record)
+
+    def write_append(self, record: Record) -> None:
+        """Add the record of an append, which makes the table's fingerprint untrue."""
+        statement = f"UPDATE {self._quoted_beside_parameters} SET fingerprint = NULL"
+        self._execute_on_records_of(record.table_name, statement)
+        self._insert(record)
+
+    def _is_same(self, table: str, other: str) -> bool:
+        return self._target.table_key(table) == self._target.table_key(other)
+
+    def _execute_on_records_of(self, table: str, statement: str) -> None:
+        target = self._target
+        for (spelling,) in target.execute(f"SELECT DISTINCT table_name FROM {self._quoted}"):
+            if self._is_same(spelling, table):
+                target.execute(f"{statement} WHERE table_name = {target.placeholder}", [spelling])
+
+    def _insert(self, record: Record) -> None:
+        target = self._target
+        row = record.as_row(target.columns_of(self._name) or [])
+        columns = ", ".join(row)
+        placeholders = ", ".join(target.placeholder for _ in row)
+        target.execute(
+            f"INSERT INTO {self._quoted_beside_parameters} ({columns}) VALUES ({placeholders})",
+            list(row.values()),
+        )
