@@ -1,3 +1,5 @@
+"""Runs the command line for `python -m sqlnorm`."""
+
 from sqlnorm.cli import main
 
 main()

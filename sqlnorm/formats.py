@@ -95,6 +95,7 @@ class Compression:
 
     @property
     def ending(self) -> str:
+        """What it adds to a file name, such as .xz."""
         return f".{self.name}"
 
     @property
@@ -133,6 +134,7 @@ class FileType:
 
     @property
     def ending(self) -> str:
+        """The whole ending, such as .csv.xz."""
         if self.compression:
             return self.format.ending + self.compression.ending
         return self.format.ending
@@ -193,6 +195,7 @@ class FileName:
 
     @classmethod
     def parse(cls, name: str) -> Self:
+        """Take a name apart. One with no known ending is all stem."""
         if not (found := _FILE_NAME.fullmatch(name)):
             return cls(name, "")
         ending = found["format"] + found["compression"]
@@ -211,6 +214,7 @@ class FileName:
 
     @property
     def compression(self) -> Compression | None:
+        """The compression that the ending names, if any."""
         return COMPRESSIONS.get(self.ending.lower().rpartition(".")[2])
 
     @property

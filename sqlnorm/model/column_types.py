@@ -59,6 +59,7 @@ class ColumnType:
 
     @property
     def family(self) -> Family:
+        """The group of types that it belongs to."""
         return FAMILIES[self.name]
 
     @property
@@ -73,6 +74,7 @@ class ColumnType:
 
     @property
     def has_charset(self) -> bool:
+        """Whether it holds characters, and so has a character set and a collation."""
         return self.name in BYTES_TWIN or self.family is Family.LABEL
 
     @property

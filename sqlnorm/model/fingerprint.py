@@ -1,4 +1,4 @@
-"""Names a table's content, whichever file it came in."""
+"""A short name for a table's content, which is the same in every file format and database."""
 
 import copy
 import hashlib
@@ -21,10 +21,11 @@ class Fingerprint:
 
     @staticmethod
     def measure(portable: pa.RecordBatch) -> tuple[int, int]:
-        """Any thread may do this part."""
+        """The number of rows in a batch and the sum of their hashes. It runs on any thread."""
         return portable.num_rows, sum_of_rows(portable)
 
     def add(self, measured: tuple[int, int]) -> None:
+        """Add the rows that `measure` has summed up."""
         self.rows += measured[0]
         self._sum += measured[1]
 

@@ -48,6 +48,7 @@ class Index:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of its columns, in order."""
         return tuple(part.column for part in self.parts)
 
 
@@ -80,6 +81,7 @@ class Table:
 
     @property
     def column_names(self) -> list[str]:
+        """The names of its columns, in order."""
         return [column.name for column in self.columns]
 
     @property

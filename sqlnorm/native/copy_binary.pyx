@@ -65,7 +65,10 @@ cdef inline uint8_t* put_field(uint8_t* out, const View* view, Py_ssize_t row) n
 
 
 def encode(batch):
-    """The batch must have the portable types, since an integer's width is its Postgres type."""
+    """Rows in the binary format of Postgres's COPY.
+
+    The batch must have the portable types, since an integer's width decides its Postgres type.
+    """
     arrays = [
         array.cast(pa.decimal128(20, 0)) if pa.types.is_unsigned_integer(array.type) else array
         for array in batch.columns

@@ -50,6 +50,8 @@ IS_ESCAPE, IS_LINE_END, IS_LEAD, IS_TRAIL = ESCAPE, LINE_END, LEAD, TRAIL
 
 
 class BadRow(Exception):
+    """A row cannot be read: the kind of fault, the column's number, and the offset in the text."""
+
     def __init__(self, fault, column, position):
         super().__init__(fault)
         self.fault, self.column, self.position = fault, column, position
@@ -268,6 +270,7 @@ cdef class Scanner:
 
     @property
     def nbytes(self):
+        """The bytes that the gathered rows take."""
         cdef Py_ssize_t total = 0
         for index in range(self.width):
             total += self.rows * self.columns[index].width + self.columns[index].data.size

@@ -1,5 +1,7 @@
-"""The user's cache folder: sorted copies for `query`, and downloads. The least recently used go
-when it outgrows its limit."""
+"""The user's cache folder, which holds downloads and the sorted copies that `query` makes.
+
+When it outgrows its limit, the least recently used entries are removed.
+"""
 
 import json
 import os
@@ -45,6 +47,7 @@ class Entry:
     last_used: float
 
     def remove(self) -> None:
+        """Delete it from the disk."""
         if self.path.is_dir():
             shutil.rmtree(self.path, ignore_errors=True)
         else:
@@ -69,7 +72,7 @@ def _entries() -> Iterator[Entry]:
 
 
 def entries() -> list[Entry]:
-    """The most recently used first."""
+    """Everything in the cache, the most recently used first."""
     return sorted(_entries(), key=lambda entry: entry.last_used, reverse=True)
 
 

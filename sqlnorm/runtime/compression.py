@@ -22,7 +22,8 @@ class Container(Protocol):
     def compress(self, data: bytes) -> tuple[bytes, bytes]:
         """Return the compressed block, and its entry for the footer."""
 
-    def footer(self, entries: list[bytes]) -> bytes: ...
+    def footer(self, entries: list[bytes]) -> bytes:
+        """The end of the file, given each block's entry."""
 
 
 class _ConcatenatedStreams:
@@ -68,6 +69,7 @@ class Compressor:
         out.write(self._container.header)
 
     def write(self, data: bytes | pa.Buffer, /) -> None:
+        """Take more bytes. They are written once their block is full and compressed."""
         rest = memoryview(data)
         while rest:
             piece, rest = rest[: self._room], rest[self._room :]
@@ -86,6 +88,7 @@ class Compressor:
             self._entries.append(entry)
 
     def finish(self) -> None:
+        """Write the remaining blocks and the footer."""
         if self._pieces:
             self._end_block()
         self._write_blocks(self._blocks.drain())

@@ -33,10 +33,12 @@ def _write_all(descriptor: int, data: bytes | pa.Buffer) -> int:
 
 
 def temporary_name(path: Path) -> Path:
+    """The name that a file has while it is being written."""
     return path.with_name(f"{path.name}.tmp")
 
 
 def require_free(path: Path, inputs: Iterable[Path], force: bool) -> None:
+    """Raise OutputError unless a file may be written here. Not even `force` replaces an input."""
     if existing := list(filter(os.path.exists, (path, temporary_name(path)))):
         for read in inputs:
             if any(map(read.samefile, existing)):
@@ -48,7 +50,7 @@ def require_free(path: Path, inputs: Iterable[Path], force: bool) -> None:
 
 
 def sync_folder(folder: Path) -> None:
-    """Makes the names in it last. Windows, and some file systems, have no such thing."""
+    """Make the folder's new names survive a crash, where the system has a way to."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -60,23 +62,30 @@ def sync_folder(folder: Path) -> None:
 class Output(Protocol):
     """Anything that takes bytes: a file, standard output, or a compressor."""
 
-    def write(self, data: bytes | pa.Buffer, /) -> object: ...
+    def write(self, data: bytes | pa.Buffer, /) -> object:
+        """Write all of the data."""
 
 
 class StandardOutput:
+    """Standard output, with the same methods as a PendingFile."""
+
     def __init__(self) -> None:
         self.size = 0
         sys.stdout.flush()
 
     def write(self, data: bytes | pa.Buffer, /) -> None:
+        """Write all of the data, unbuffered."""
         with _reporting("to standard output"):
             self.size += _write_all(sys.stdout.fileno(), data)
 
     def close(self) -> None:
+        """Do nothing, since another table may follow."""
         pass
 
 
 class PendingFile:
+    """A file that is written under a temporary name, until `rename` or `discard`."""
+
     def __init__(self, path: Path, permissions: Permissions = UMASK_ONLY) -> None:
         self.path = path
         self.size = self._flushed = 0
@@ -89,6 +98,7 @@ class PendingFile:
             self._identity = os.fstat(self._file.fileno())
 
     def write(self, data: bytes | pa.Buffer, /) -> None:
+        """Append data to the file."""
         if not self._file.closed:  # Arrow writes a footer when an abandoned writer is collected.
             with _reporting(self.path):
                 self.size += _write_all(self._file.fileno(), data)
@@ -99,6 +109,7 @@ class PendingFile:
                 self._flushed = self.size
 
     def close(self) -> None:
+        """Sync the file to disk and close it. It keeps its temporary name."""
         with _reporting(self.path), self._file:
             try:
                 os.fsync(self._file.fileno())
@@ -106,7 +117,7 @@ class PendingFile:
                 self._identity = os.fstat(self._file.fileno())
 
     def is_still_ours(self) -> bool:
-        """Another run with the same output takes the temporary name over."""
+        """Whether no other process that writes the same output has taken the temporary name."""
         with suppress(OSError):
             now = self._temporary.stat()
             unchanged = not self._file.closed or now.st_mtime_ns == self._identity.st_mtime_ns
@@ -114,10 +125,12 @@ class PendingFile:
         return False
 
     def rename(self) -> None:
+        """Give the closed file its final name."""
         with _reporting(self.path):
             self._temporary.replace(self.path)
 
     def discard(self) -> None:
+        """Close and delete the file."""
         is_ours = self.is_still_ours()
         self._file.close()
         if is_ours:
@@ -135,6 +148,7 @@ class PendingFiles:
         return self
 
     def make_folder(self, folder: Path) -> None:
+        """Make a folder if it is missing. It is removed again if the block fails."""
         self._made_folders += [path for path in (folder, *folder.parents) if not path.exists()]
         with _reporting(folder):
             folder.mkdir(parents=True, exist_ok=True)
@@ -142,6 +156,7 @@ class PendingFiles:
             raise OutputError(f"cannot write in {folder}: Permission denied.")
 
     def create(self, path: Path, permissions: Permissions = UMASK_ONLY) -> PendingFile:
+        """Start a file that will get this path."""
         try:
             self._files.append(file := PendingFile(path, permissions))
         except KeyboardInterrupt:  # The file may exist already, with nobody to discard it.

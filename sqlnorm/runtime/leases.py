@@ -38,6 +38,7 @@ class Lease:
                 lock_path.with_suffix(".json").write_text(json.dumps(names))
 
     def release(self) -> None:
+        """End the lease now."""
         self._finalizer()
 
     def keep_for(self, owner: object) -> None:

@@ -54,6 +54,7 @@ class ChecksumWriter:
         self._footer: bytearray | None = None
 
     def write(self, data: bytes) -> None:
+        """Take the next bytes of the file."""
         if self._footer is None:
             self._write(data)
             self._size, self._crc = self._size + len(data), crc32(data, self._crc)
@@ -61,9 +62,11 @@ class ChecksumWriter:
             self._footer += data
 
     def begin_row_group(self) -> None:
+        """Start a new checksum at the current position."""
         self._start, self._crc = self._size, 0
 
     def end_row_group(self) -> None:
+        """Record the range and checksum of the bytes since `begin_row_group`."""
         self._ranges.append(ByteRange(self._start, self._size, self._crc))
 
     def begin_footer(self) -> bytes:

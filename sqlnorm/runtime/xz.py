@@ -55,7 +55,7 @@ class XzContainer:
         self.block_bytes: int = max(4 << 20, 3 * settings["dict_size"])
 
     def compress(self, data: bytes) -> tuple[bytes, bytes]:
-        """A block, and its entry in the index."""
+        """Return a whole block, and its entry for the index."""
         body = lzma.compress(data, lzma.FORMAT_RAW, filters=[self._filter])
         dictionary = 2 * (self._filter["dict_size"].bit_length() - 13)
         fields = bytes([_HAS_BOTH_SIZES]) + _number(len(body)) + _number(len(data))
@@ -67,6 +67,7 @@ class XzContainer:
         return block, _number(len(header) + len(body) + 4) + _number(len(data))
 
     def footer(self, entries: list[bytes]) -> bytes:
+        """The stream's index and footer, given each block's entry."""
         index = b"\x00" + _number(len(entries)) + b"".join(entries)
         index += _padding(len(index))
         index += _crc(index)

@@ -20,7 +20,7 @@ def characters(mariadb, charset):
     """Every code of one character, and MariaDB's reading of it, if it has one."""
     numbers = ["0_to_255"]
     if charset in charsets._MULTI_BYTE:
-        numbers += ["33056_to_65535", *["9412864_to_9436927"] * (charset == "ujis")]
+        numbers += ["33056_to_65535", *(["9412864_to_9436927"] if charset == "ujis" else [])]
     codes = " UNION ALL ".join(f"SELECT char(seq) AS code FROM seq_{span}" for span in numbers)
     read = f"CAST(CONVERT(CONVERT(code USING {charset}) USING utf8mb4) AS binary)"
     found = {}
