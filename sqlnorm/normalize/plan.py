@@ -11,7 +11,7 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
 from sqlnorm.options import Shape
 from sqlnorm.reports import Finding
-from sqlnorm.schema.drift import DEAD_COLUMNS, Dead, Reconciliation
+from sqlnorm.schema.drift import DEAD_COLUMNS, Dead, DriftCheck
 from sqlnorm.schema.recognition import has_time_type
 from sqlnorm.schema.references import References
 
@@ -104,9 +104,7 @@ def _reconciled(
     choice = references.choose(dump)
     reference = choice.reference
     dead = _dead_columns(dump, [*columns, *shape.key], in_use) if choice.is_mediawiki else {}
-    settled = Reconciliation(
-        dump, reference.table if reference else None, shape.extra_columns, dead
-    )
+    settled = DriftCheck(dump, reference.table if reference else None, shape.extra_columns, dead)
     table, label = settled.table, reference.label if reference else None
     if earlier:
         description = replace(earlier, table=table, reference=label)

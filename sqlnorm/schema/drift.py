@@ -56,7 +56,7 @@ def _lower(names: tuple[str, ...]) -> list[str]:
     return [name.lower() for name in names]
 
 
-class Reconciliation:
+class DriftCheck:
     """A dump's table in the shape of a reference, with a finding for each difference."""
 
     def __init__(

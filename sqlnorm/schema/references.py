@@ -7,14 +7,14 @@ from pathlib import Path
 from sqlnorm.model.table import Column, Table
 from sqlnorm.options import Shape
 from sqlnorm.schema import recognition, releases
-from sqlnorm.schema.drift import DEAD_COLUMNS, Reconciliation
+from sqlnorm.schema.drift import DEAD_COLUMNS, DriftCheck
 from sqlnorm.schema.recognition import candidates, time_columns, versions_of
 from sqlnorm.schema.releases import Reference
 from sqlnorm.schema.user_files import read_schema_file
 
 
 @dataclass(frozen=True)
-class Choice:
+class Recognition:
     """What a table was recognized as."""
 
     reference: Reference | None = None
@@ -31,9 +31,9 @@ def _differing_names(reference: Table, columns: Sequence[str]) -> int:
 
 
 def _other_differences(reference: Table, dump: Table) -> int:
-    findings = Reconciliation(dump, reference, "keep").findings
+    findings = DriftCheck(dump, reference, "keep").findings
     # Dropping an index that equals the key is no matter of this reference or that.
-    own = Reconciliation(dump, None, "keep").findings
+    own = DriftCheck(dump, None, "keep").findings
     return sum(found.kind in ("column-type", "index") and found not in own for found in findings)
 
 
@@ -74,10 +74,10 @@ class References:
             prefixed = [known for known in prefixed if len(known) == len(name)]
         return tables.get(name) or tables.get(max(prefixed, key=len, default=""))
 
-    def choose(self, dump: Table) -> Choice:
+    def choose(self, dump: Table) -> Recognition:
         """Recognize a table by its name and its columns."""
         if not self._is_wanted:
-            return Choice()
+            return Recognition()
         names = candidates(dump.name)
         known = next((n for n in names if _is_whole_or_excerpt(versions_of(n), dump)), None)
         versions = versions_of(known) if known else []
@@ -85,21 +85,21 @@ class References:
             table = self._in_file(dump.name) or file.tables.get(known or "")
             if table and file.is_mediawiki:
                 if known or _is_whole_or_excerpt([table], dump):
-                    return Choice(
+                    return Recognition(
                         Reference(file.name, table), True, time_columns([table, *versions])
                     )
             elif table and (known or _mostly_in(table, dump.column_names)):
-                return Choice(Reference(file.name, table), bool(known), time_columns(versions))
-            return Choice(None, bool(known), time_columns(versions))
+                return Recognition(Reference(file.name, table), bool(known), time_columns(versions))
+            return Recognition(None, bool(known), time_columns(versions))
         if not known:
-            return Choice()
+            return Recognition()
         if self._release:
             reference = releases.as_of(self._release, known)
         elif recognition.matches(versions, dump):
             reference = _closest(known, dump)
         else:  # An excerpt keeps the columns that were chosen for it, in their order.
             reference = replace(_closest(known, dump), table=dump)
-        return Choice(reference, True, time_columns(versions))
+        return Recognition(reference, True, time_columns(versions))
 
     def define(self, name: str, columns: Sequence[str] | None) -> Table | None:
         """A definition for INSERTs that come with none."""

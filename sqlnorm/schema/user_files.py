@@ -15,8 +15,8 @@ from sqlnorm.model.table import Table
 from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
 from sqlnorm.sources.base import ReadRequest, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
-from sqlnorm.sources.sql.script import BYTE_ORDER_MARK, Script
 from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.sources.sql.stream import BYTE_ORDER_MARK, SqlStream
 
 _PLACEHOLDER = re.compile(rb"/\*(?:_|\$wgDB\w+)\*/")
 _PLAIN_TYPES = {
@@ -49,13 +49,13 @@ def read_schema_file(path: Path) -> SchemaFile:
     head = next(chunks, b"")
     is_json = head.removeprefix(BYTE_ORDER_MARK).lstrip().startswith((b"[", b"{"))
     if is_json:
-        script = Script(name, iter([_json_as_sql(b"".join([head, *chunks]), name)]))
+        stream = SqlStream(name, iter([_json_as_sql(b"".join([head, *chunks]), name)]))
     else:  # A file that was written by hand may lack its last semicolon.
-        script = Script(name, chain([head], chunks, [b"\n;"]))
+        stream = SqlStream(name, chain([head], chunks, [b"\n;"]))
     contents = SourceContents()
     request = ReadRequest((), lambda *_: None, CHUNK_BYTES, lambda _: None, definitions_only=True)
     reader = DumpReader(DumpSource([path], stem=""), request, contents)
-    for _ in chain(reader.read(script), reader.finish()):
+    for _ in chain(reader.read(stream), reader.finish()):
         pass
     tables = {table.definition.name: table.definition for table in contents.tables}
     return SchemaFile(path.name, tables, is_json or bool(_PLACEHOLDER.search(head)))

@@ -6,7 +6,7 @@ from sqlnorm.dialects import mysql
 from sqlnorm.normalize.table import TableBatch
 from sqlnorm.sinks.base import Sink
 from sqlnorm.sources.part_links import PartLink
-from sqlnorm.sources.sql.ending import INCOMPLETE_COMMENT
+from sqlnorm.sources.sql.end_markers import INCOMPLETE_COMMENT
 
 _OPENING = """\
 -- Written by sqlnorm. Run it with the mysql or mariadb client.

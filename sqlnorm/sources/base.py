@@ -107,6 +107,8 @@ class Source(ABC):
     paths: Sequence[Path] = ()
     database: str | None = None  # Of a live source.
     notes: Sequence[str] = ()  # For the summary, such as files beside it that were passed over.
+    # Files in its folder that were skipped in its favour, are newer, and may hold other rows.
+    newer_files_skipped: Sequence[Path] = ()
 
     @abstractmethod
     def read(

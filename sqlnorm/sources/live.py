@@ -17,9 +17,9 @@ from sqlnorm.runtime.names import safe_name
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents, SourceTable
 from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 from sqlnorm.sources.sql import ddl
-from sqlnorm.sources.sql.rows import exact_type
-from sqlnorm.sources.sql.script import Script
-from sqlnorm.sources.sql.tokens import Unreadable, tokenize
+from sqlnorm.sources.sql.rows import mysql_form_type
+from sqlnorm.sources.sql.stream import SqlStream
+from sqlnorm.sources.sql.tokens import StatementError, tokenize
 
 _SILENCE_SECONDS = 600  # A server that says nothing for so long is taken to be gone.
 # Shutdown, a killed query or connection, a table altered under the snapshot, and the client's
@@ -102,7 +102,7 @@ class LiveSource(Source):
             tokens = tokenize(_statement_text(statement))
             tokens.expect("CREATE TABLE")
             return ddl.create_table(tokens.name(), tokens)
-        except Unreadable as fault:
+        except StatementError as fault:
             raise DumpError(f"{self.name}: cannot take {named(name)}: {fault}.") from None
 
     def _rows(
@@ -128,7 +128,7 @@ class LiveSource(Source):
             request.advance(size - overhead * len(rows))
             arrays = []
             for column, values in zip(definition.columns, zip(*rows, strict=True), strict=True):
-                raw, wanted = pa.array(values, pa.binary()), exact_type(column.type)
+                raw, wanted = pa.array(values, pa.binary()), mysql_form_type(column.type)
                 arrays.append(raw if wanted == raw.type else raw.view(pa.string()).cast(wanted))
             batch = pa.RecordBatch.from_arrays(arrays, definition.column_names)
             yield SourceBatch(table, batch, count, self.name)
@@ -137,7 +137,7 @@ class LiveSource(Source):
 
 def _statement_text(statement: bytes) -> str:
     """With its version comments opened, as in a dump."""
-    return Script("", iter([statement, b"\n;"])).statement().decode(errors="surrogateescape")
+    return SqlStream("", iter([statement, b"\n;"])).statement().decode(errors="surrogateescape")
 
 
 def _hang_up(connection: "Connection[Any]") -> None:

@@ -7,7 +7,7 @@ import pytest
 
 import sqlnorm
 from sqlnorm.schema import releases
-from sqlnorm.schema.drift import Reconciliation
+from sqlnorm.schema.drift import DriftCheck
 from sqlnorm.sources.sql.ddl import create_table
 from sqlnorm.sources.sql.tokens import tokenize
 from tests.support.running import checked, converted, rows_in, tables_in, write_sql
@@ -171,8 +171,8 @@ def test_a_release_can_be_chosen():
 def test_normalizing_twice_changes_nothing(name):
     tables = [reference.table for reference in releases.history(name)]
     for dump, reference in itertools.product(tables, repeat=2):
-        once = Reconciliation(dump, reference, None).table
-        assert Reconciliation(once, reference, None).table == once
+        once = DriftCheck(dump, reference, None).table
+        assert DriftCheck(once, reference, None).table == once
 
 
 def test_the_shipped_definitions_are_the_published_facts(shared):

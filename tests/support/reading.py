@@ -8,8 +8,8 @@ import pytest
 import sqlnorm
 from sqlnorm.sources.base import ReadRequest, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
-from sqlnorm.sources.sql.script import Script
 from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.sources.sql.stream import SqlStream
 from tests.support import oracle
 from tests.support.running import tables_in, write_sql
 
@@ -46,7 +46,7 @@ def read_chunks(chunks, batch_bytes=1 << 20, allow_incomplete=False):
     request = ReadRequest((), lambda *_: None, batch_bytes, lambda _: None, allow_incomplete)
     contents, rows = SourceContents(), {}
     reader = DumpReader(DumpSource([], stem=""), request, contents)
-    for found in [*reader.read(Script("dump", iter(chunks))), *reader.finish()]:
+    for found in [*reader.read(SqlStream("dump", iter(chunks))), *reader.finish()]:
         rows.setdefault(found.table.id, []).extend(found.batch.to_pylist())
     return {
         table.definition: rows.get(table.id, []) for table in contents.tables

@@ -23,7 +23,7 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import Column
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
-from sqlnorm.sources.sql.rows import exact_type
+from sqlnorm.sources.sql.rows import mysql_form_type
 
 _TYPE = re.compile(r"(\w+)(?:\((\d+)(?:,(\d+))?\))?( unsigned)?")
 _STRINGS = (Family.TEXT, Family.LABEL, Family.BYTES)
@@ -108,7 +108,7 @@ class MysqlReader(TableScanner):
         return f"cast({value} AS binary)"
 
     def _portable(self, column: Column, values: pa.Array) -> pa.Array:
-        if (exact := exact_type(self._types[column.name])) != values.type:
+        if (exact := mysql_form_type(self._types[column.name])) != values.type:
             values = values.view(pa.string()).cast(exact)
         # As in a load into MySQL, an impossible date counts as NULL.
         converted = Converter(Plan.of(self._description), portable=False).column(column, values)

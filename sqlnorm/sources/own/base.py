@@ -14,7 +14,7 @@ from sqlnorm.native import text
 from sqlnorm.native.encode import as_text
 from sqlnorm.native.order import Keyed
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents, SourceTable
-from sqlnorm.sources.sql.rows import exact_type
+from sqlnorm.sources.sql.rows import mysql_form_type
 
 LOST_ZERO_DATE = (
     "is NULL where the dump may have had a zero or empty date, "
@@ -38,7 +38,7 @@ def exact_batch(
 
 
 def exact_values(description: Description, column: Column, values: pa.Array) -> pa.Array:
-    if pa.types.is_string(values.type) and exact_type(column.type) == pa.binary():
+    if pa.types.is_string(values.type) and mysql_form_type(column.type) == pa.binary():
         return text.restore(values)
     if values.type == pa.binary():
         return values
@@ -46,10 +46,10 @@ def exact_values(description: Description, column: Column, values: pa.Array) -> 
         if column.name in description.packed_times:
             return as_text(values, "packed").view(pa.binary())
         return as_text(values, "mysql", column.type.size or 0).view(pa.binary())
-    if exact_type(column.type) == pa.binary():
+    if mysql_form_type(column.type) == pa.binary():
         return as_text(values).view(pa.binary())
     try:
-        return values.cast(exact_type(column.type))
+        return values.cast(mysql_form_type(column.type))
     except pa.ArrowInvalid:
         lowest, highest = column.type.limits
         fitting = [value is None or lowest <= int(value) <= highest for value in values.to_pylist()]

@@ -6,7 +6,7 @@ from sqlnorm.messages import named
 from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, setting_name
-from sqlnorm.sources.sql.tokens import Cursor, Unreadable
+from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
 _UNCARRIED = {
     "FOREIGN KEY": "foreign keys",
@@ -32,7 +32,7 @@ _HARMLESS_ALTERATIONS = (
 _ROWS_ELSEWHERE = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
 
 
-def read_charset(tokens: Cursor) -> tuple[str | None, str | None]:
+def read_charset(tokens: Tokens) -> tuple[str | None, str | None]:
     """The character set and collation among a database's options."""
     builder = TableBuilder(Table("", ()))
     builder.read_options(tokens)
@@ -40,14 +40,14 @@ def read_charset(tokens: Cursor) -> tuple[str | None, str | None]:
 
 
 def create_table(
-    name: str, tokens: Cursor, inherited: tuple[str | None, str | None] = (None, None)
+    name: str, tokens: Tokens, inherited: tuple[str | None, str | None] = (None, None)
 ) -> Table:
     """Read what follows the table's name."""
     if tokens.word() != "(":
-        raise Unreadable("its columns come from another table or a query")
+        raise StatementError("its columns come from another table or a query")
     items = tokens.brackets()
     if items.word() in ("LIKE", "SELECT"):
-        raise Unreadable("its columns come from another table or a query")
+        raise StatementError("its columns come from another table or a query")
     builder = TableBuilder(Table(name, ()))
     builder.read_options(tokens)
     if not builder.table.charset:
@@ -58,19 +58,19 @@ def create_table(
     return builder.finish()
 
 
-def _is_query(inside: Cursor) -> bool:
+def _is_query(inside: Tokens) -> bool:
     while inside.word() == "(":
         inside = inside.brackets()
     return inside.word() in ("SELECT", "WITH", "TABLE", "VALUES")
 
 
-def alter_table(table: Table, tokens: Cursor) -> Table:
+def alter_table(table: Table, tokens: Tokens) -> Table:
     """Read what follows the table's name. Only changes that leave every value alone are taken."""
     builder = TableBuilder(table)
     for item in tokens.items():
         if item.accept("ADD"):
             if not builder.read_constraint(item):
-                raise Unreadable("it adds a column")
+                raise StatementError("it adds a column")
         elif item.accept("MODIFY COLUMN", "MODIFY"):
             builder.redefine_column(None, item)
         elif item.accept("CHANGE COLUMN", "CHANGE"):
@@ -78,11 +78,11 @@ def alter_table(table: Table, tokens: Cursor) -> Table:
         elif item.word() == "AUTO_INCREMENT":
             builder.read_options(item)
         elif not item.accept(*_HARMLESS_ALTERATIONS):
-            raise Unreadable(f"it may change columns or rows ({item.word() or 'no action'})")
+            raise StatementError(f"it may change columns or rows ({item.word() or 'no action'})")
     return builder.finish()
 
 
-def require_harmless(tokens: Cursor) -> None:
+def require_harmless(tokens: Tokens) -> None:
     """Read an ALTER TABLE of a table whose definition is not at hand."""
     for item in tokens.items():
         if item.accept("ADD"):
@@ -90,10 +90,10 @@ def require_harmless(tokens: Cursor) -> None:
         else:
             is_harmless = item.accept("AUTO_INCREMENT", *_HARMLESS_ALTERATIONS)
         if not is_harmless:
-            raise Unreadable("it may change columns or rows")
+            raise StatementError("it may change columns or rows")
 
 
-def create_index(table: Table, name: str, kind: str, tokens: Cursor) -> Table:
+def create_index(table: Table, name: str, kind: str, tokens: Tokens) -> Table:
     """Read the parts that follow the table's name. `kind` is the word before INDEX, if any."""
     builder = TableBuilder(table)
     if kind in ("", "UNIQUE"):
@@ -110,7 +110,7 @@ class TableBuilder:
         self._columns = {column.name.lower(): column for column in table.columns}
         self._indexes = [index for index in (table.primary_key, *table.indexes) if index]
 
-    def read_options(self, tokens: Cursor) -> None:
+    def read_options(self, tokens: Tokens) -> None:
         table = self.table
         while tokens:
             if tokens.accept("CHARACTER SET", "CHAR SET", "CHARSET"):
@@ -131,15 +131,15 @@ class TableBuilder:
             elif tokens.accept("WITH SYSTEM VERSIONING"):
                 self.left_out.append("system versioning")
             elif tokens.accept("SELECT", "AS", "TABLE", "VALUES"):
-                raise Unreadable("its rows come from a query")
+                raise StatementError("its rows come from a query")
             elif tokens.word() == "(":
                 if _is_query(tokens.brackets()):
-                    raise Unreadable("its rows come from a query")
+                    raise StatementError("its rows come from a query")
             else:
                 tokens.take()
         self.table = table
 
-    def _read_column(self, tokens: Cursor) -> Column:
+    def _read_column(self, tokens: Tokens) -> Column:
         reader = ColumnReader(tokens)
         parts = (IndexPart(reader.column.name),)
         if reader.primary:
@@ -149,29 +149,29 @@ class TableBuilder:
         self.left_out += reader.left_out
         return reader.settled(self.table.charset, self.table.collation)
 
-    def read_column(self, tokens: Cursor) -> None:
+    def read_column(self, tokens: Tokens) -> None:
         column = self._read_column(tokens)
         if column.name.lower() in self._columns:
-            raise Unreadable(f"two columns are called {named(column.name)}")
+            raise StatementError(f"two columns are called {named(column.name)}")
         if len(self._columns) == limits.COLUMNS:
-            raise Unreadable(f"it has more than {limits.COLUMNS:,} columns")
+            raise StatementError(f"it has more than {limits.COLUMNS:,} columns")
         self._columns[column.name.lower()] = column
 
-    def redefine_column(self, old_name: str | None, tokens: Cursor) -> None:
+    def redefine_column(self, old_name: str | None, tokens: Tokens) -> None:
         """phpMyAdmin restates a column to make it AUTO_INCREMENT."""
         new = self._read_column(tokens)
         old = self._column(old_name or new.name)
         same_values = (old.type, old.generated) == (new.type, new.generated)
         if not same_values or old.name != new.name or (old.nullable and not new.nullable):
-            raise Unreadable(f"it changes column {named(old.name)}")
+            raise StatementError(f"it changes column {named(old.name)}")
         self._columns[old.name.lower()] = replace(old, auto_increment=new.auto_increment)
 
     def _column(self, name: str) -> Column:
         if name.lower() not in self._columns:
-            raise Unreadable(f"there is no column {named(name)}")
+            raise StatementError(f"there is no column {named(name)}")
         return self._columns[name.lower()]
 
-    def read_constraint(self, tokens: Cursor) -> bool:
+    def read_constraint(self, tokens: Tokens) -> bool:
         """Read an index or a constraint, if that is what comes."""
         name = ""
         if tokens.accept("CONSTRAINT") and tokens.word() not in (
@@ -191,7 +191,7 @@ class TableBuilder:
             self.read_index(PRIMARY if is_primary else name, is_primary or "UNIQUE" in kind, tokens)
         return bool(kind)
 
-    def read_index(self, name: str, unique: bool, tokens: Cursor) -> None:
+    def read_index(self, name: str, unique: bool, tokens: Tokens) -> None:
         if tokens.accept("USING", "TYPE"):
             tokens.take()
         parts = []
@@ -209,15 +209,15 @@ class TableBuilder:
 
     def finish(self) -> Table:
         if not self._columns:
-            raise Unreadable("it has no columns")
+            raise StatementError("it has no columns")
         if len(self._indexes) > limits.INDEXES:
-            raise Unreadable(f"it has more than {limits.INDEXES} indexes")
+            raise StatementError(f"it has more than {limits.INDEXES} indexes")
         by_name: dict[str, Index] = {}
         for index in sorted(self._indexes, key=lambda index: not index.name):
             parts = tuple(replace(p, column=self._column(p.column).name) for p in index.parts)
             name = index.name or _free_name(parts[0].column, by_name)
             if name.lower() in by_name:
-                raise Unreadable(f"two indexes are called {named(name)}")
+                raise StatementError(f"two indexes are called {named(name)}")
             by_name[name.lower()] = replace(index, name=name, parts=parts)
         key = by_name.pop(PRIMARY.lower(), None)
         for name in key.columns if key else ():

@@ -11,7 +11,7 @@ from sqlnorm.messages import named
 from sqlnorm.model.column_types import BYTES_TWIN, FAMILIES, ColumnType, Family
 from sqlnorm.model.table import Column, Computed
 from sqlnorm.sources.sql import charsets
-from sqlnorm.sources.sql.tokens import Cursor, Unreadable
+from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
 # Longer phrases stand before their beginnings.
 _SYNONYMS = {
@@ -62,32 +62,32 @@ _SETTINGS = ("COLUMN_FORMAT", "STORAGE", "SRID", "REF_SYSTEM_ID", "ENGINE_ATTRIB
 _LARGEST_SIZES = {"decimal": 65, "bit": 64, "char": 255, "binary": 255, "datetime": 6, "time": 6}
 
 
-def setting_name(tokens: Cursor) -> str:
+def setting_name(tokens: Tokens) -> str:
     """A character set or a collation. These are written into SQL bare, so they must be words."""
     tokens.accept("=")
     name = tokens.name().lower()
     if not re.fullmatch(r"[a-z0-9_]+", name):
-        raise Unreadable(f"{name!r} is no character set or collation")
+        raise StatementError(f"{name!r} is no character set or collation")
     return name
 
 
-def _read_type(tokens: Cursor) -> ColumnType:
+def _read_type(tokens: Tokens) -> ColumnType:
     national = tokens.accept("NATIONAL") or tokens.word() in ("NCHAR", "NVARCHAR")
     synonym = tokens.accept(*_SYNONYMS)
     name = _SYNONYMS[synonym] if synonym else tokens.take().text.lower()
     if name not in FAMILIES:
-        raise Unreadable(f"{name!r} is not a MySQL column type")
+        raise StatementError(f"{name!r} is not a MySQL column type")
     declared = ColumnType(name, charset="utf8" if national else None)
     if declared.family is Family.LABEL:
         return replace(declared, members=tuple(item.string() for item in tokens.brackets().items()))
     sizes = [item.integer() for item in tokens.brackets().items()] if tokens.word() == "(" else []
     size, scale = [*sizes, None, None][:2]
     if size is not None and size > _LARGEST_SIZES.get(name, size):
-        raise Unreadable(f"{name}({size}) is larger than MySQL allows")
+        raise StatementError(f"{name}({size}) is larger than MySQL allows")
     if name == "decimal":
         size, scale = size or 10, scale or 0
         if scale > size:
-            raise Unreadable(f"decimal({size},{scale}) has more decimals than digits")
+            raise StatementError(f"decimal({size},{scale}) has more decimals than digits")
     elif name == "float" and size is not None and scale is None:
         name, size = "double" if size > 24 else "float", None
     elif name in ("char", "binary", "bit") and size is None:
@@ -99,7 +99,7 @@ def _read_type(tokens: Cursor) -> ColumnType:
     return replace(declared, name=name, size=size, scale=scale)
 
 
-def _read_default(tokens: Cursor, declared: ColumnType) -> bytes | Computed | None:
+def _read_default(tokens: Tokens, declared: ColumnType) -> bytes | Computed | None:
     if tokens.word() == "(":  # MySQL 8 brackets every default of a TEXT column.
         inside = tokens.brackets()
         default = _read_default(inside, declared)
@@ -127,7 +127,7 @@ def _read_default(tokens: Cursor, declared: ColumnType) -> bytes | Computed | No
     return _pass_expression(tokens)
 
 
-def _charset_of_literal(tokens: Cursor) -> str:
+def _charset_of_literal(tokens: Tokens) -> str:
     """Quoted text has been decoded with its statement. Hex digits have not."""
     while tokens.word() == "(":
         tokens = tokens.brackets()
@@ -137,17 +137,17 @@ def _charset_of_literal(tokens: Cursor) -> str:
 
 def _number_as_default(number: bytes, declared: ColumnType) -> bytes:
     if declared.family is Family.LABEL:  # MySQL counts members with it, and MariaDB does not.
-        raise Unreadable("the default of an ENUM or a SET needs quotes")
+        raise StatementError("the default of an ENUM or a SET needs quotes")
     if declared.family is Family.TIME and number == b"0":
         return b"00:00:00" if declared.name == "time" else b"0000-00-00"
     if declared.name == "year" and number == b"0":
         return b"0000"
     if declared.family in (Family.TEXT, Family.BYTES) and not _AS_PRINTED.fullmatch(number):
-        raise Unreadable(f"the default {number[:40].decode()} needs quotes, or MySQL respells it")
+        raise StatementError(f"the default {number[:40].decode()} needs quotes")
     return number
 
 
-def _pass_expression(tokens: Cursor) -> Computed:
+def _pass_expression(tokens: Tokens) -> Computed:
     if tokens.word() == "(":
         tokens.take()
     return Computed.EXPRESSION
@@ -156,7 +156,7 @@ def _pass_expression(tokens: Cursor) -> Computed:
 class ColumnReader:
     """Reads a column, and the keys and other things that its attributes declare."""
 
-    def __init__(self, tokens: Cursor) -> None:
+    def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
         self._default_charset = charsets.UTF8
         self.primary = False
@@ -184,7 +184,9 @@ class ColumnReader:
         try:
             default = charsets.to_utf8(pa.array([column.default]), written, column.name)
         except BadValue as bad:
-            raise Unreadable(f"the default of {named(column.name)} {bad.problem[:-1]}") from None
+            raise StatementError(
+                f"the default of {named(column.name)} {bad.problem[:-1]}"
+            ) from None
         return replace(column, default=default[0].as_py())
 
     def _set_type(self, **changes: object) -> None:

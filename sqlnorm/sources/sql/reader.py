@@ -10,19 +10,19 @@ from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources import limits
 from sqlnorm.sources.base import ReadRequest, SilentInserts, Source, SourceBatch, SourceContents
 from sqlnorm.sources.sql import charsets
-from sqlnorm.sources.sql.catalog import (
+from sqlnorm.sources.sql.end_markers import EndMarkers
+from sqlnorm.sources.sql.rows import TableRows
+from sqlnorm.sources.sql.sqlite import SqliteGuard
+from sqlnorm.sources.sql.statements import (
     FIRST_WORDS,
     NOT_A_STATEMENT,
     NOT_CARRIED_OUT,
     Catalog,
     Entry,
 )
-from sqlnorm.sources.sql.ending import Ending
-from sqlnorm.sources.sql.rows import TableRows
-from sqlnorm.sources.sql.script import BYTE_ORDER_MARK, EndOfText, Script
-from sqlnorm.sources.sql.sqlite import SqliteGuard
+from sqlnorm.sources.sql.stream import BYTE_ORDER_MARK, EndOfText, SqlStream
 from sqlnorm.sources.sql.table_state import TableState
-from sqlnorm.sources.sql.tokens import Unreadable
+from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionVariables, byte_classes
 from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_wrong_file
 
@@ -46,7 +46,7 @@ class _Target:
     values_wanted: int
 
 
-def _note_insert(table: TableState, header: re.Match[bytes], ending: Ending) -> None:
+def _note_insert(table: TableState, header: re.Match[bytes], ending: EndMarkers) -> None:
     definition, earlier = table.definition, table.silent_inserts
     if header["ignore"] or header["replace"]:
         indexes = (definition.primary_key, *definition.indexes)
@@ -71,9 +71,9 @@ class DumpReader:
         self._sqlite = SqliteGuard()
         self._place = ""
         self._has_byte_order_mark = False
-        self.ending = Ending()  # Of the script that was read last.
+        self.ending = EndMarkers()  # Of the script that was read last.
 
-    def read(self, script: Script, database: str | None = None) -> Iterator[SourceBatch]:
+    def read(self, script: SqlStream, database: str | None = None) -> Iterator[SourceBatch]:
         head = script.peek(HEAD_BYTES)
         if not script.was_cut:
             refuse_wrong_file(head, script.name)
@@ -82,7 +82,7 @@ class DumpReader:
         self._catalog.session = SessionVariables(crlf=head.partition(b"\n")[0].endswith(b"\r"))
         self._catalog.database = database
         self._targets.clear()
-        ending = self.ending = Ending()
+        ending = self.ending = EndMarkers()
         try:
             yield from self._statements(script, ending)
             missing = "its compressed data stops early" if script.was_cut else ending.missing
@@ -111,14 +111,14 @@ class DumpReader:
         for table, rows in self._rows.items():
             try:
                 rows.finish()
-            except Unreadable as fault:
+            except StatementError as fault:
                 name = named(table.definition.name)
                 raise DumpError(f"{self._source.name}: in {name}, {fault}.") from None
         self._catalog.report(self._contents)
         if not self._catalog.entries:
             raise DumpError(f"{self._source.name} holds no table. Is it a MySQL dump?")
 
-    def _statements(self, script: Script, ending: Ending) -> Iterator[SourceBatch]:
+    def _statements(self, script: SqlStream, ending: EndMarkers) -> Iterator[SourceBatch]:
         while True:
             self._place = "a statement"
             if script.skip_to_insert():
@@ -135,7 +135,7 @@ class DumpReader:
             else:
                 self._other_statement(script, word, ending)
 
-    def _other_statement(self, script: Script, word: bytes, ending: Ending) -> None:
+    def _other_statement(self, script: SqlStream, word: bytes, ending: EndMarkers) -> None:
         position, statement = script.position, script.peek(80)
         try:
             if word == b"DELIMITER":
@@ -143,29 +143,29 @@ class DumpReader:
                 self._targets.clear()
                 return
             if word in (b"SOURCE", b"\\."):
-                raise Unreadable(f"`source` reads another file, which {NOT_CARRIED_OUT}")
+                raise StatementError(f"`source` reads another file, which {NOT_CARRIED_OUT}")
             self._sqlite.see_start(statement)
             if word not in FIRST_WORDS and len(statement) > len(word):
-                raise Unreadable(NOT_A_STATEMENT)  # Now, since no delimiter may ever come.
+                raise StatementError(NOT_A_STATEMENT)  # Now, since no delimiter may ever come.
             statement = script.statement(or_line=word == b"USE")
             self._sqlite.see_statement(statement)
             if self._catalog.apply(statement):
                 self._targets.clear()
                 script.escapes = self._catalog.session.settings.escapes
-        except Unreadable as fault:
+        except StatementError as fault:
             shown = excerpt(b" ".join(statement[:400].split()))
             raise script.error(f'cannot take "{shown}": {fault}.', position) from None
         ending.see_statement(statement)
         if statement[:12].upper() == b"CREATE TABLE":
             ending.see_content()
 
-    def _insert(self, script: Script, ending: Ending) -> Iterator[SourceBatch]:
+    def _insert(self, script: SqlStream, ending: EndMarkers) -> Iterator[SourceBatch]:
         position = script.position
         header = script.insert_header()
         if not (target := self._targets.get(header[0])):
             try:
                 target = self._target(header, script)
-            except Unreadable as fault:
+            except StatementError as fault:
                 problem = f'cannot take "{excerpt(header[0])}": {fault}.'
                 raise script.error(problem, position) from None
             if len(self._targets) > limits.COLUMNS:  # Each row might bring a header of its own.
@@ -186,7 +186,7 @@ class DumpReader:
             problem = NOT_CARRIED_OUT if end.upper().startswith(b"ON ") else "is not a row"
             raise script.error(f'before {self._place}, "{excerpt(end)}" {problem}.')
 
-    def _target(self, header: re.Match[bytes], script: Script) -> _Target:
+    def _target(self, header: re.Match[bytes], script: SqlStream) -> _Target:
         self._sqlite.see_insert(header[0])
         catalog, settings = self._catalog, self._catalog.session.settings
         database = catalog.tokens(header["database"]).name() if header["database"] else None
@@ -197,14 +197,14 @@ class DumpReader:
             names = [item.name() for item in listed.items()] if listed else []
         entry = catalog.find(database, name) or self._undeclared(database, name, names)
         if entry.insert_trigger:
-            raise Unreadable(f"it fires {named(entry.insert_trigger)}, which {NOT_CARRIED_OUT}")
+            raise StatementError(f"it fires {named(entry.insert_trigger)}, which {NOT_CARRIED_OUT}")
         if self._has_byte_order_mark and charsets.needs_recoding(settings.charset or charsets.UTF8):
-            raise Unreadable(
+            raise StatementError(
                 f"the file declares {settings.charset}, but an editor has saved it as UTF-8 with a "
                 "byte order mark. Use the original, or change its SET NAMES to utf8mb4"
             )
         if settings.has_mode("EMPTY_STRING_IS_NULL"):
-            raise Unreadable("its sql mode EMPTY_STRING_IS_NULL changes what the values mean")
+            raise StatementError("its sql mode EMPTY_STRING_IS_NULL changes what the values mean")
         repeated = header[0] if script.delimiter == b";" else b""
         if entry.table and names is None:
             entry.table.names_columns = False
@@ -222,13 +222,13 @@ class DumpReader:
         if not self._request.wants(database, name):
             return self._catalog.add(database, name, None)
         if not (definition := self._request.define(name, names)):
-            raise Unreadable(
+            raise StatementError(
                 f"no CREATE TABLE for {named(name)} comes before it. "
                 "Pass --schema with a file that has one, such as the output of mysqldump --no-data"
             )
         return self._catalog.add(database, name, TableState(definition, database))
 
-    def _stop_peeking_if_done(self, script: Script, entry: Entry) -> None:
+    def _stop_peeking_if_done(self, script: SqlStream, entry: Entry) -> None:
         seen = [known for known in self._catalog.entries if known.table]
         if len(seen) < max(1, len(self._request.tables)):
             return
@@ -246,7 +246,7 @@ class DumpReader:
             )
             raise _SeenEnough
 
-    def _scan(self, script: Script, target: _Target) -> Iterator[SourceBatch]:
+    def _scan(self, script: SqlStream, target: _Target) -> Iterator[SourceBatch]:
         rows = target.rows
         scanner = rows.scanner if rows else Scanner([])
         scanner.after_row = False

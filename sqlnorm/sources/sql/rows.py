@@ -14,7 +14,7 @@ from sqlnorm.native.scan import BadRow, Holds, Layout, Scanner
 from sqlnorm.sources.base import SourceBatch
 from sqlnorm.sources.sql import charsets, time_zones
 from sqlnorm.sources.sql.table_state import TableState
-from sqlnorm.sources.sql.tokens import Unreadable
+from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionSettings, byte_classes
 
 _HOLDS = {
@@ -41,7 +41,7 @@ _INTEGERS = [
 ]
 
 
-def exact_type(declared: ColumnType) -> pa.DataType:
+def mysql_form_type(declared: ColumnType) -> pa.DataType:
     if declared.family not in (Family.INTEGER, Family.BIT):
         return pa.binary()
     lowest, highest = declared.limits
@@ -76,7 +76,7 @@ class Slot:
             default = column.default + b","
         else:
             default = b"_utf8mb4 X'%b'," % column.default.hex().encode()
-        arrow_type = exact_type(column.type)
+        arrow_type = mysql_form_type(column.type)
         return cls(holds, arrow_type, column.nullable, column.generated, lowest, highest, default)
 
 
@@ -109,11 +109,11 @@ class TableRows:
         if names is None:
             given = [place for place, column in enumerate(self._columns) if not column.invisible]
         elif unknown := [name for name in names if name.lower() not in places]:
-            raise Unreadable(f"the table has no column {named(unknown[0])}")
+            raise StatementError(f"the table has no column {named(unknown[0])}")
         else:
             given = [places[name.lower()] for name in names]
         if len(set(given)) < len(given):
-            raise Unreadable("it names a column twice")
+            raise StatementError("it names a column twice")
         return Layout(given, len(self._columns), header, byte_classes(settings))
 
     def switch_to(self, origin: str, settings: SessionSettings) -> list[SourceBatch]:
@@ -195,7 +195,7 @@ class TableRows:
         """Leave out the generated columns that got no values."""
         for name, missing in self._valueless.items():
             if 0 < missing < self.table.rows:
-                raise Unreadable(f"only some rows give the generated column {named(name)} a value")
+                raise StatementError(f"only some rows give generated column {named(name)} a value")
             if missing:
                 self.table.definition = self.table.definition.without([name])
                 self.table.notes.append(

@@ -16,7 +16,7 @@ from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceCon
 from sqlnorm.sources.origin import origin_in_header, origin_in_name
 from sqlnorm.sources.part_links import require_linked
 from sqlnorm.sources.sql.reader import DumpReader
-from sqlnorm.sources.sql.script import Script
+from sqlnorm.sources.sql.stream import SqlStream
 from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_mysql_shell_file
 
 _DAMAGE_SEARCH_BYTES = 64 << 20
@@ -40,12 +40,12 @@ def read_file(
     """Feed one file of a dump to its reader. No path means standard input."""
     size = min(CHUNK_BYTES, request.batch_bytes)
     with closing(read_chunks(path, size, request.advance)) as chunks:
-        script = Script(name_of(path), chunks, delimiter)
-        if may_be_empty and not script.peek(1) and not script.was_cut:
+        stream = SqlStream(name_of(path), chunks, delimiter)
+        if may_be_empty and not stream.peek(1) and not stream.was_cut:
             return
-        refuse_mysql_shell_file(script.peek(HEAD_BYTES), script.name)
+        refuse_mysql_shell_file(stream.peek(HEAD_BYTES), stream.name)
         try:
-            yield from reader.read(script, database)
+            yield from reader.read(stream, database)
         except DumpError:
             # Damaged compressed data shows as bad SQL before its checksum fails, and the damage is
             # the better thing to report. A pipe might make us wait, and so would a large file.

@@ -6,8 +6,8 @@ server does not take.
 
 import re
 
-from sqlnorm.sources.sql.script import QUOTED
-from sqlnorm.sources.sql.tokens import Unreadable
+from sqlnorm.sources.sql.stream import QUOTED
+from sqlnorm.sources.sql.tokens import StatementError
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _OWN_STATEMENT = re.compile(
@@ -33,11 +33,11 @@ _SIGNS_IN_DDL = {
 }
 
 
-def _refusal(sign: str) -> Unreadable:
+def _refusal(sign: str) -> StatementError:
     advice = ""
     if sign == _DOUBLE_QUOTES:
         advice = ". If it is from MySQL, put SET sql_mode = 'ANSI_QUOTES'; at its start"
-    return Unreadable(
+    return StatementError(
         f"this is SQLite's SQL, or another database's, and not MySQL's: it has {sign}. "
         f"Read as MySQL's, its strings would lose their backslashes. Load it with sqlite3{advice}"
     )

@@ -11,7 +11,7 @@ from sqlnorm.errors import BadValue
 from sqlnorm.messages import named
 from sqlnorm.model.table import Column, Table
 from sqlnorm.native import times
-from sqlnorm.sources.sql.tokens import Unreadable
+from sqlnorm.sources.sql.tokens import StatementError
 
 _OFFSET = re.compile(r"([+-])(\d\d?):(\d\d)")
 _ADVICE = "Dump it again in UTC, as mysqldump does by default."
@@ -65,4 +65,4 @@ def _default_in_utc(column: Column, zone: str) -> Column:
     try:
         return replace(column, default=to_utc(pa.array([column.default]), zone, "")[0].as_py())
     except BadValue as bad:
-        raise Unreadable(f"the default of {named(column.name)} {bad.problem[:-1]}") from None
+        raise StatementError(f"the default of {named(column.name)} {bad.problem[:-1]}") from None

@@ -23,7 +23,7 @@ _QUOTED = (*_STRINGS, TokenType.IDENTIFIER, TokenType.HEX_STRING, TokenType.BIT_
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER, TokenType.STRING)  # A string under ANSI_QUOTES.
 
 
-class Unreadable(Exception):
+class StatementError(Exception):
     """A statement that cannot be read exactly. Whoever knows its place adds that."""
 
 
@@ -48,38 +48,38 @@ class Token:
         return "" if self.kind in _QUOTED else self.text.upper()
 
 
-def tokenize(sql: str, escapes: bool = True) -> "Cursor":
+def tokenize(sql: str, escapes: bool = True) -> "Tokens":
     try:
         flat = (_Tokenizer if escapes else _TokenizerWithoutEscapes)(_DIALECT).tokenize(sql)
     except TokenError:
-        raise Unreadable("a quote or a comment is not closed") from None
+        raise StatementError("a quote or a comment is not closed") from None
     levels: list[list[Token]] = [[]]
     for token in flat:
         if token.token_type is TokenType.L_PAREN:
             if len(levels) > limits.NESTING:
-                raise Unreadable(f"brackets are nested more than {limits.NESTING} deep")
+                raise StatementError(f"brackets are nested more than {limits.NESTING} deep")
             inside: list[Token] = []
             levels[-1].append(Token(token.token_type, "(", inside))
             levels.append(inside)
         elif token.token_type is TokenType.R_PAREN:
             levels.pop()
             if not levels:
-                raise Unreadable("a bracket closes that was not opened")
+                raise StatementError("a bracket closes that was not opened")
         elif token.token_type is TokenType.STRING and sql[token.start] == '"':
             name = sql[token.start + 1 : token.end].replace('""', '"')
             levels[-1].append(Token(token.token_type, token.text, as_name=name))
         else:
             levels[-1].append(Token(token.token_type, token.text))
     if len(levels) > 1:
-        raise Unreadable("a bracket is not closed")
-    return Cursor(levels[0])
+        raise StatementError("a bracket is not closed")
+    return Tokens(levels[0])
 
 
 def _as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-class Cursor:
+class Tokens:
     def __init__(self, tokens: list[Token]) -> None:
         self._tokens = tokens
         self._at = 0
@@ -108,10 +108,10 @@ class Cursor:
             return phrase
         raise self.unexpected()
 
-    def unexpected(self) -> Unreadable:
+    def unexpected(self) -> StatementError:
         if not self:
-            return Unreadable("it stops too early")
-        return Unreadable(f"{printable(self._tokens[self._at].text[:40])!r} is not understood here")
+            return StatementError("it stops too early")
+        return StatementError(f"{printable(self._tokens[self._at].text[:40])!r} is unexpected")
 
     def take(self, *kinds: TokenType) -> Token:
         if not self or (kinds and self._tokens[self._at].kind not in kinds):
@@ -125,7 +125,7 @@ class Cursor:
     def name(self) -> str:
         token = self.take(*_NAMES)
         if not (text := token.as_name or token.text):
-            raise Unreadable("a name is empty")
+            raise StatementError("a name is empty")
         return portable_text(_as_bytes(text))
 
     def qualified_name(self) -> tuple[str | None, str]:
@@ -135,25 +135,25 @@ class Cursor:
     def integer(self) -> int:
         digits = self.take(TokenType.NUMBER).text
         if not (digits.isascii() and digits.isdigit() and len(digits) <= 20):
-            raise Unreadable(f"{digits[:40]} is not a whole number")
+            raise StatementError(f"{digits[:40]} is not a whole number")
         return int(digits)
 
-    def brackets(self) -> "Cursor":
-        return Cursor(self.take(TokenType.L_PAREN).inside or [])
+    def brackets(self) -> "Tokens":
+        return Tokens(self.take(TokenType.L_PAREN).inside or [])
 
-    def items(self) -> Iterator["Cursor"]:
+    def items(self) -> Iterator["Tokens"]:
         """Take the rest, split at its commas."""
         start = self._at
         for at in range(start, len(self._tokens)):
             if self._tokens[at].kind is TokenType.COMMA:
-                yield Cursor(self._tokens[start:at])
+                yield Tokens(self._tokens[start:at])
                 start = at + 1
         self._at = len(self._tokens)
-        yield Cursor(self._tokens[start:])
+        yield Tokens(self._tokens[start:])
 
     def rest_as_text(self) -> str:
         rest = self._tokens[self._at :]
-        return " ".join(Cursor(t.inside).rest_as_text() if t.inside else t.text for t in rest)
+        return " ".join(Tokens(t.inside).rest_as_text() if t.inside else t.text for t in rest)
 
     def sees_string(self) -> bool:
         return self.sees(*_STRINGS)
@@ -171,7 +171,7 @@ class Cursor:
             value = int(token.text or "0", 1 << bits_each)
             return value.to_bytes((len(token.text) * bits_each + 7) // 8)
         except (ValueError, OverflowError):
-            raise Unreadable(f"{token.text[:40]!r} is not a hex or binary literal") from None
+            raise StatementError(f"{token.text[:40]!r} is not a hex or binary literal") from None
 
     def number(self) -> bytes | None:
         """The text of a signed number, if one comes next."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sqlnorm.native import scan
 from sqlnorm.sources.sql import charsets
-from sqlnorm.sources.sql.tokens import Cursor, Unreadable
+from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
 _NO_ESCAPES = "NO_BACKSLASH_ESCAPES"
 _FIELDS = {"CHARACTER_SET_CLIENT": "charset", "TIME_ZONE": "time_zone", "SQL_MODE": "sql_mode"}
@@ -56,10 +56,10 @@ class SessionVariables:
         self.settings = SessionSettings(crlf=crlf)
         self._variables: dict[str, tuple[str | None] | None] = {}  # As `_value` gives them.
 
-    def set(self, tokens: Cursor) -> None:
+    def set(self, tokens: Tokens) -> None:
         """Read what follows SET."""
         if tokens.word() == "STATEMENT":
-            raise Unreadable("it runs another statement")
+            raise StatementError("it runs another statement")
         for item in tokens.items():
             if item.accept("NAMES", "CHARACTER SET", "CHAR SET", "CHARSET"):
                 self._assign("charset", None if item.accept("DEFAULT") else item.name())
@@ -78,26 +78,26 @@ class SessionVariables:
         if field == "charset" and value is not None:
             value = value.lower()
             if not charsets.is_known(value):
-                raise Unreadable(f"sqlnorm cannot read {value!r} text. {charsets.ADVICE[:-1]}")
+                raise StatementError(f"sqlnorm cannot read {value!r} text. {charsets.ADVICE[:-1]}")
         if field == "sql_mode" and value and value.isdigit() and value.strip("0"):
-            raise Unreadable("its sql mode is a number, whose meaning depends on the server")
+            raise StatementError("its sql mode is a number, whose meaning depends on the server")
         self.settings = replace(self.settings, **{field: value})  # type: ignore[arg-type]
 
-    def _assign_expression(self, field: str, tokens: Cursor) -> None:
+    def _assign_expression(self, field: str, tokens: Tokens) -> None:
         # Modes are added with CONCAT(@@sql_mode, ',MODE') and taken away with REPLACE.
         words = tokens.rest_as_text().upper()
         only_adds = tokens.word() == "CONCAT" and "@ @" in words and "REPLACE" not in words
         leaves_escapes = self.settings.escapes and _NO_ESCAPES not in words
         if field != "sql_mode" or not (only_adds or leaves_escapes):
-            raise Unreadable(f"its {field.replace('_', ' ')} is not a constant")
+            raise StatementError(f"its {field.replace('_', ' ')} is not a constant")
         self._assign(field, f"{self.settings.sql_mode or ''} {words}")
 
     @staticmethod
-    def _setting(tokens: Cursor) -> str | None:
+    def _setting(tokens: Tokens) -> str | None:
         tokens.accept("@ @ SESSION .", "@ @ LOCAL .", "@ @", "SESSION", "LOCAL")
         return _FIELDS.get(tokens.accept(*_FIELDS))
 
-    def _value(self, tokens: Cursor) -> tuple[str | None] | None:
+    def _value(self, tokens: Tokens) -> tuple[str | None] | None:
         """The value in a tuple, or None if it takes a server to work it out."""
         value: str | None
         if tokens.accept("IFNULL"):  # HeidiSQL: IFNULL(@OLD_TIME_ZONE, 'system')

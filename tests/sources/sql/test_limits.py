@@ -9,9 +9,9 @@ import pytest
 
 import sqlnorm
 from sqlnorm.sources import limits
-from sqlnorm.sources.sql import catalog
 from sqlnorm.sources.sql import reader as dump
-from sqlnorm.sources.sql.script import Script
+from sqlnorm.sources.sql import statements
+from sqlnorm.sources.sql.stream import SqlStream
 from tests.support.reading import TABLE, in_chunks, read_chunks, refusal
 from tests.support.running import rows_in
 
@@ -70,7 +70,7 @@ def test_a_row_may_reach_the_limit_and_an_insert_may_pass_it():
 
 
 def test_a_long_row_in_small_chunks_is_scanned_only_a_few_times(calls):
-    extensions = calls(Script, "extend")
+    extensions = calls(SqlStream, "extend")
     read_chunks(in_chunks(TABLE.encode() + b"INSERT INTO t VALUES (1,'%b');" % bytes(1 << 20), 64))
     assert len(extensions) < 30
 
@@ -99,14 +99,14 @@ def test_nesting():
 
 
 def test_one_row_inserts_stay_in_the_compiled_loop(calls):
-    headers = calls(Script, "insert_header")
+    headers = calls(SqlStream, "insert_header")
     sql = TABLE + "".join(f"INSERT INTO t VALUES ({n},'');\r\n-- {n}\n" for n in range(5000))
     (rows,) = read_chunks([sql.encode()])[0].values()
     assert (len(rows), len(headers)) == (5000, 1)
 
 
 def test_interleaved_tables_are_parsed_once_and_batched(calls):
-    tokenized, batches = calls(catalog, "tokenize"), calls(dump.TableRows, "take")
+    tokenized, batches = calls(statements, "tokenize"), calls(dump.TableRows, "take")
     sql = TABLE + TABLE.replace(" t ", " u ")
     sql += "INSERT INTO t VALUES (1,'t'); COMMIT; INSERT INTO u VALUES (1,'u');" * 1000
     tables = read_chunks([sql.encode()])[0]

@@ -64,7 +64,7 @@ class EndOfText(Exception):
     """The text stops inside something."""
 
 
-class Script:
+class SqlStream:
     def __init__(self, name: str, chunks: Iterator[bytes], delimiter: bytes = b";") -> None:
         self.name = name
         self.data = b""

@@ -28,7 +28,7 @@ _BEGIN = re.compile(rb"START\s+TRANSACTION|BEGIN\b", re.IGNORECASE)
 _COMMIT = re.compile(rb"COMMIT\b", re.IGNORECASE)
 
 
-class Ending:
+class EndMarkers:
     def __init__(self) -> None:
         self._header_open = False
         self._transaction_open = False

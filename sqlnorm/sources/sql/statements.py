@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sqlnorm.messages import counted, named
 from sqlnorm.sources.base import ReadRequest, SourceContents
 from sqlnorm.sources.sql import charsets, ddl, time_zones
-from sqlnorm.sources.sql.script import QUOTED
+from sqlnorm.sources.sql.stream import QUOTED
 from sqlnorm.sources.sql.table_state import TableState
-from sqlnorm.sources.sql.tokens import Cursor, Unreadable, tokenize
+from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
 from sqlnorm.sources.sql.variables import MENTIONS_SETTING, SessionVariables
 
 _FLAGS = re.IGNORECASE | re.DOTALL
@@ -108,11 +108,11 @@ class Catalog:
     @staticmethod
     def _require_no_rows(entry: Entry | None, how: str) -> None:
         if entry and entry.has_rows and entry.table:
-            raise Unreadable(
+            raise StatementError(
                 f"it {how} {named(entry.name)} after its rows. Were two dumps joined into one file?"
             )
 
-    def tokens(self, sql: bytes) -> Cursor:
+    def tokens(self, sql: bytes) -> Tokens:
         settings = self.session.settings
         return tokenize(charsets.decode(sql, settings.charset or charsets.UTF8), settings.escapes)
 
@@ -120,7 +120,7 @@ class Catalog:
         """Return whether it may have changed what a later INSERT means."""
         program = _PROGRAM.match(statement)
         if (not program or program[1].upper() == b"VIEW") and self._hides_another(statement):
-            raise Unreadable("another statement starts inside it, so a delimiter is missing")
+            raise StatementError("another statement starts inside it, so a delimiter is missing")
         if _NO_EFFECT.match(statement):
             return False
         if program:
@@ -130,9 +130,9 @@ class Catalog:
                 return False
             self._apply(self.tokens(statement))
         elif change := _CHANGES_ROWS.match(statement):
-            raise Unreadable(f"{change[0].decode().upper()} {NOT_CARRIED_OUT}")
+            raise StatementError(f"{change[0].decode().upper()} {NOT_CARRIED_OUT}")
         else:
-            raise Unreadable(NOT_A_STATEMENT)
+            raise StatementError(NOT_A_STATEMENT)
         return True
 
     def _hides_another(self, statement: bytes) -> bool:
@@ -149,7 +149,7 @@ class Catalog:
         if on_insert_into and (entry := self.find(*self.tokens(on_insert_into).qualified_name())):
             entry.insert_trigger = own_name
 
-    def _apply(self, tokens: Cursor) -> None:
+    def _apply(self, tokens: Tokens) -> None:
         verb = tokens.expect("SET", "USE", "TRUNCATE", "DELETE FROM", "ALTER", "DROP", "CREATE")
         if verb == "SET":
             self.session.set(tokens)
@@ -166,11 +166,11 @@ class Catalog:
             tokens.accept("TABLE")
             entry = self.find(*tokens.qualified_name())
             if tokens or (entry and entry.has_rows and entry.table):
-                raise Unreadable(f"{verb.split()[0]} {NOT_CARRIED_OUT}")
+                raise StatementError(f"{verb.split()[0]} {NOT_CARRIED_OUT}")
 
-    def _alter(self, tokens: Cursor) -> None:
+    def _alter(self, tokens: Tokens) -> None:
         if tokens.accept("IGNORE"):  # It deletes the rows that a new unique index repeats.
-            raise Unreadable(f"ALTER IGNORE {NOT_CARRIED_OUT}")
+            raise StatementError(f"ALTER IGNORE {NOT_CARRIED_OUT}")
         tokens.expect("TABLE", "ONLINE TABLE")
         tokens.accept("IF EXISTS")
         database, name = tokens.qualified_name()
@@ -180,7 +180,7 @@ class Catalog:
         elif not entry and self._request.wants(database or self.database, name):
             ddl.require_harmless(tokens)  # Its rows may follow, as in a dump of data only.
 
-    def _drop(self, tokens: Cursor) -> None:
+    def _drop(self, tokens: Tokens) -> None:
         tokens.accept("TEMPORARY")
         kind = tokens.expect("TABLE", "TABLES", "DATABASE", "SCHEMA")
         tokens.accept("IF EXISTS")
@@ -196,7 +196,7 @@ class Catalog:
     def _declared(self, database: str | None, name: str) -> Entry | None:
         return self._in_order.get((database or self.database, name))
 
-    def _create(self, tokens: Cursor) -> None:
+    def _create(self, tokens: Tokens) -> None:
         replaces = tokens.accept("OR REPLACE")
         modifier = tokens.accept("TEMPORARY", "UNIQUE", "FULLTEXT", "SPATIAL")
         kind = tokens.expect("TABLE", "DATABASE", "SCHEMA", "INDEX")
@@ -212,9 +212,9 @@ class Catalog:
             self._remove(existing, "replaces")
             self._create_table(existing.database, name, tokens)
         elif not if_new:
-            raise Unreadable(f"{named(name)} exists already. Were two dumps joined into one file?")
+            raise StatementError(f"{named(name)} exists already. Were two dumps joined?")
 
-    def _create_table(self, database: str | None, name: str, tokens: Cursor) -> None:
+    def _create_table(self, database: str | None, name: str, tokens: Tokens) -> None:
         table = None
         if self._request.wants(database, name):
             inherited = self._database_charsets.get(database, (None, None))
@@ -223,7 +223,7 @@ class Catalog:
             table = TableState(definition, database)
         self.add(database, name, table)
 
-    def _create_index(self, name: str, kind: str, tokens: Cursor) -> None:
+    def _create_index(self, name: str, kind: str, tokens: Tokens) -> None:
         if tokens.accept("USING"):
             tokens.take()
         tokens.expect("ON")
