@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from sqlnorm.databases.base import Target, ViewStatus
 from sqlnorm.model.database import Origin
-from sqlnorm.wiki.views import Available, View, ViewDialect, select_list, views_on
+from sqlnorm.wiki.views import View, ViewDialect, ViewInput, select_list, views_on
 
 MARK = "Kept by sqlnorm."  # A view's comment begins so. Any other object of its name is the user's.
 
@@ -26,7 +26,7 @@ def due_views(
     tables = {}
     for name in types:
         record = records.get(name)
-        tables[name] = Available(
+        tables[name] = ViewInput(
             database.quote_in_view(name),
             types[name],
             record.origin if record else Origin(),

@@ -20,7 +20,7 @@ from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
 from sqlnorm.model.database import Origin
 from sqlnorm.querying.copies import Copies, Listed, TableKey
 from sqlnorm.sources.siteinfo import namespaces_beside
-from sqlnorm.wiki.views import Available, ViewDialect, views_on
+from sqlnorm.wiki.views import ViewDialect, ViewInput, views_on
 
 LISTS_TABLES = re.compile(r"\b(show|pragma|information_schema|duckdb_|sqlite_|pg_)", re.I)
 
@@ -141,14 +141,14 @@ class Catalog:
 
     def _definitions(self) -> Iterator[tuple[str, str]]:
         """Each table in its run's schema; the same in the main one, if no other has its name."""
-        schemas: dict[str, dict[str, Available]] = defaultdict(dict)
+        schemas: dict[str, dict[str, ViewInput]] = defaultdict(dict)
         twins: dict[str, list[QueryTable]] = defaultdict(list)
         for table in self.tables:
             columns = table.listed.columns
             scan = self._scans.get((table.copies, table.key))
             yield table.sql, scan or self._marked(table, columns)
             namespaces = self._namespaces(table.copies.source, table.run)
-            schemas[table.schema][table.name] = Available(table.sql, columns, table.run, namespaces)
+            schemas[table.schema][table.name] = ViewInput(table.sql, columns, table.run, namespaces)
             twins[table.name.lower()].append(table)
         for first, *others in twins.values():
             name, available = first.name, schemas[first.schema][first.name]
@@ -165,7 +165,7 @@ class Catalog:
         for schema, tables in schemas.items():
             yield from self._wiki_views(schema, tables)
 
-    def _wiki_views(self, schema: str, tables: dict[str, Available]) -> Iterator[tuple[str, str]]:
+    def _wiki_views(self, schema: str, tables: dict[str, ViewInput]) -> Iterator[tuple[str, str]]:
         for view in views_on(tables, ViewDialect(quote_text)):
             if view.name in map(str.lower, tables):
                 continue

@@ -1,1 +1,1 @@
-"""What is particular to Wikimedia: its names, its site, and views on its tables."""
+"""Views on MediaWiki's tables, for `query` and for the databases that sqlnorm loads."""

@@ -1,63 +1,83 @@
-"""The tables that a view is built from, and what to say when one is lacking."""
+"""The tables that a view is built from, and the errors for those that it cannot use."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlnorm.model.database import Namespace, Origin
 
+# Of the columns that views read, these hold text. All others hold integers.
 _TEXT_COLUMN = re.compile(
     r".*_(title|to|interwiki|fragment|lang|prefix|type|value|propname|site_id|site_page)"
 )
 
-Columns = dict[str, str]  # Name and type, or name and expression.
-Select = tuple[Columns, str]  # An expression for each column, and what follows FROM.
+
+class SelectParts(NamedTuple):
+    """A SELECT, or a piece of one: an expression for each column, and SQL for its FROM clause."""
+
+    expressions: dict[str, str]
+    from_clause: str
 
 
 @dataclass(frozen=True)
-class Available:
+class ViewInput:
     """A table that views may read."""
 
-    sql: str
+    sql: str  # Its quoted name.
     column_types: Mapping[str, str]
-    run: Origin
+    origin: Origin
     namespaces: Sequence[Namespace] | None = None
-    problem: str | None = None  # Why it may not be used after all.
+    problem: str | None = None  # Why views must not use it.
     has_title_index: bool = False
 
     def has(self, column: str) -> bool:
-        """With the type that we give it: --text, or a table made by hand, may have another."""
-        kind = self.column_types.get(column, "").lower()
-        return kind in ("text", "varchar") if _TEXT_COLUMN.fullmatch(column) else "int" in kind
+        """Whether the table has a column, with the type that sqlnorm normally gives it.
+
+        After --text, or in a table made by hand, the type may be another.
+        """
+        column_type = self.column_types.get(column, "").lower()
+        if _TEXT_COLUMN.fullmatch(column):
+            return column_type in ("text", "varchar")
+        return "int" in column_type
 
 
-class Unavailable(Exception):
-    pass
+class UnusableInput(Exception):
+    """A view cannot use a table that it needs. The text continues "the view NAME needs ..."."""
 
 
-class Missing(Unavailable):
-    pass
+class MissingInput(UnusableInput):
+    """A table or a column that a view needs does not exist."""
 
 
-class Builder:
-    def __init__(self, tables: Mapping[str, Available], quote_text: Callable[[str], str]) -> None:
-        self.tables, self.quote_text = tables, quote_text
-        self.used: dict[str, Available] = {}
+class ViewBuilder:
+    """Builds the SQL of one view, and records which tables that uses."""
 
-    def need(self, name: str, *columns: str) -> str:
+    def __init__(self, tables: Mapping[str, ViewInput], quote_text: Callable[[str], str]) -> None:
+        self.tables = tables
+        self.quote_text = quote_text
+        self.used: dict[str, ViewInput] = {}
+
+    def require(self, name: str, *columns: str) -> str:
+        """The quoted name of a table that must have these columns. Raises UnusableInput."""
         if name not in self.tables:
-            raise Missing(f"the table {name}: fetch {self._file_for(name)}")
-        table = self.used[name] = self.tables[name]
+            raise MissingInput(f"the table {name}: fetch {self._dump_name(name)}")
+        table = self.tables[name]
+        self.used[name] = table
         if table.problem:
-            raise Unavailable(f"the table {name}, but {table.problem}")
-        if lacking := [column for column in columns if not table.has(column)]:
-            raise Missing(f"the column {name}.{lacking[0]}, with its usual type")
+            raise UnusableInput(f"the table {name}, but {table.problem}")
+        for column in columns:
+            if not table.has(column):
+                raise MissingInput(f"the column {name}.{column}, with its usual type")
         return table.sql
 
-    def _file_for(self, table: str) -> str:
-        runs = (known.run for known in (*self.used.values(), *self.tables.values()))
-        run = next((run for run in runs if run.wiki), Origin("WIKI"))
-        return f"{run.wiki}-{run.date or 'DATE'}-{table}.sql.gz"
+    def require_page(self) -> str:
+        """The quoted name of the `page` table."""
+        return self.require("page", "page_id", "page_namespace", "page_title", "page_is_redirect")
 
-    def page(self) -> str:
-        return self.need("page", "page_id", "page_namespace", "page_title", "page_is_redirect")
+    def _dump_name(self, name: str) -> str:
+        """The name of Wikimedia's dump of a table, in the run that the other tables are from."""
+        for table in (*self.used.values(), *self.tables.values()):
+            if table.origin.wiki:
+                return f"{table.origin.wiki}-{table.origin.date or 'DATE'}-{name}.sql.gz"
+        return f"WIKI-DATE-{name}.sql.gz"

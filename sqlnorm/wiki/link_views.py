@@ -2,68 +2,165 @@
 
 Until 2022 a link held its target's title. Then it held the title and an id into `linktarget`, and
 now it holds the id alone.
+
+In the SQL, `link` is a row of the link table, `source` is the page that has the link, and `target`
+is the page that it points to.
 """
 
-from sqlnorm.wiki.builder import Builder, Select
+from typing import NamedTuple
 
-_SOURCE_PAGE = {
-    "from_namespace": "source.page_namespace",
-    "from_title": "source.page_title",
-    "from_is_redirect": "source.page_is_redirect",
-}
-_IS_LOCAL = "coalesce({0}.rd_interwiki, '') = ''"
+from sqlnorm.wiki.builder import SelectParts, ViewBuilder
+
+_FILE_NAMESPACE = 6
+_CATEGORY_NAMESPACE = 14
 
 
-class LinkViews(Builder):
-    def _redirect(self) -> str:
-        return self.need("redirect", "rd_from", "rd_namespace", "rd_title", "rd_interwiki")
+class _TargetTitle(NamedTuple):
+    """Expressions for the namespace and the title that a link points to."""
 
-    def _from(self, table: str, prefix: str, *columns: str) -> Select:
-        links = self.need(table, f"{prefix}_from", *columns)
-        joined = (
-            f"{links} link\nLEFT JOIN {self.page()} source ON source.page_id = link.{prefix}_from"
+    namespace: str
+    title: str
+    join: str = ""  # What the expressions need in the FROM clause.
+
+
+def _combined(*pieces: SelectParts) -> SelectParts:
+    expressions: dict[str, str] = {}
+    for piece in pieces:
+        expressions |= piece.expressions
+    return SelectParts(expressions, "".join(piece.from_clause for piece in pieces))
+
+
+def _stays_on_this_wiki(redirect: str) -> str:
+    return f"coalesce({redirect}.rd_interwiki, '') = ''"
+
+
+class LinkViews(ViewBuilder):
+    """Builds a view on a link table. Each public method is the view of that name."""
+
+    def links(self) -> SelectParts:
+        """The links between pages."""
+        return _combined(self._both_ends("pagelinks", "pl"), self._final_page())
+
+    def templates(self) -> SelectParts:
+        """The templates that each page uses."""
+        return _combined(self._both_ends("templatelinks", "tl"), self._final_page())
+
+    def images(self) -> SelectParts:
+        """The files that each page shows."""
+        return _combined(self._both_ends("imagelinks", "il", _FILE_NAMESPACE), self._final_page())
+
+    def categories(self) -> SelectParts:
+        """The categories that each page is in."""
+        self.require("categorylinks", "cl_type")
+        return _combined(
+            self._both_ends("categorylinks", "cl", _CATEGORY_NAMESPACE),
+            SelectParts({"member_type": "link.cl_type"}, ""),
         )
-        return {"from_id": f"link.{prefix}_from", **_SOURCE_PAGE}, joined
 
-    def _target(self, table: str, prefix: str, fixed: int | None) -> tuple[str, str, str]:
-        """The target's namespace and title, and the join that they take. `fixed` is the namespace
-        of a table whose links all go to one."""
-        links, target_id = self.tables[table], f"{prefix}_target_id"
-        title = f"{prefix}_title" if fixed is None else f"{prefix}_to"
-        namespace = f"link.{prefix}_namespace" if fixed is None else str(fixed)
-        has_titles = links.has(title) and (fixed is not None or links.has(f"{prefix}_namespace"))
-        if has_titles and not links.has(target_id):
-            return namespace, f"link.{title}", ""
+    def redirects(self) -> SelectParts:
+        """The page that each redirect points to."""
+        is_local = f" AND {_stays_on_this_wiki('link')}"
+        own_columns = {
+            "to_interwiki": "nullif(link.rd_interwiki, '')",
+            "to_fragment": "nullif(link.rd_fragment, '')",
+        }
+        return _combined(
+            self._source_page("redirect", "rd", "rd_fragment"),
+            self._target_page("link.rd_namespace", "link.rd_title", is_local),
+            self._final_page(),
+            SelectParts(own_columns, ""),
+        )
+
+    def language_links(self) -> SelectParts:
+        """The links to the same subject in other languages."""
+        return self._links_to_other_wikis("langlinks", "ll", "to_language", "ll_lang")
+
+    def interwiki_links(self) -> SelectParts:
+        """The links to other wikis."""
+        return self._links_to_other_wikis("iwlinks", "iwl", "to_prefix", "iwl_prefix")
+
+    def _links_to_other_wikis(
+        self, table: str, prefix: str, view_column: str, wiki_column: str
+    ) -> SelectParts:
+        own_columns = {
+            view_column: f"link.{wiki_column}",
+            "to_title": f"replace(link.{prefix}_title, ' ', '_')",
+        }
+        return _combined(
+            self._source_page(table, prefix, wiki_column, f"{prefix}_title"),
+            SelectParts(own_columns, ""),
+        )
+
+    def _both_ends(self, table: str, prefix: str, only_namespace: int | None = None) -> SelectParts:
+        """The from_ and to_ columns. `only_namespace` is for a table that links into just one."""
+        source = self._source_page(table, prefix)
+        target = self._target_title(table, prefix, only_namespace)
+        return _combined(
+            source, SelectParts({}, target.join), self._target_page(target.namespace, target.title)
+        )
+
+    def _source_page(self, table: str, prefix: str, *other_columns: str) -> SelectParts:
+        """The from_ columns, and the start of the FROM clause."""
+        links = self.require(table, f"{prefix}_from", *other_columns)
+        page = self.require_page()
+        expressions = {
+            "from_id": f"link.{prefix}_from",
+            "from_namespace": "source.page_namespace",
+            "from_title": "source.page_title",
+            "from_is_redirect": "source.page_is_redirect",
+        }
+        joined = f"{links} link\nLEFT JOIN {page} source ON source.page_id = link.{prefix}_from"
+        return SelectParts(expressions, joined)
+
+    def _target_title(self, table: str, prefix: str, only_namespace: int | None) -> _TargetTitle:
+        """Where a link's target is found: in its own row, in `linktarget`, or in either."""
+        links = self.tables[table]
+        id_column = f"{prefix}_target_id"
+        if only_namespace is None:
+            namespace, title = f"link.{prefix}_namespace", f"link.{prefix}_title"
+            has_titles = links.has(f"{prefix}_title") and links.has(f"{prefix}_namespace")
+        else:
+            namespace, title = str(only_namespace), f"link.{prefix}_to"
+            has_titles = links.has(f"{prefix}_to")
+        if has_titles and not links.has(id_column):
+            return _TargetTitle(namespace, title)
+
         # Late in a migration, new rows have only the id and a blank title.
-        inline = f"link.{title} <> ''"
+        row_has_title = f"{title} <> ''"
         if has_titles and "linktarget" not in self.tables:
-            return f"CASE WHEN {inline} THEN {namespace} END", f"nullif(link.{title}, '')", ""
-        self.need(table, target_id)
-        targets = self.need("linktarget", "lt_id", "lt_namespace", "lt_title")
-        join = f"\nLEFT JOIN {targets} lt ON lt.lt_id = link.{target_id}"
+            return _TargetTitle(
+                f"CASE WHEN {row_has_title} THEN {namespace} END", f"nullif({title}, '')"
+            )
+
+        self.require(table, id_column)
+        targets = self.require("linktarget", "lt_id", "lt_namespace", "lt_title")
+        join = f"\nLEFT JOIN {targets} lt ON lt.lt_id = link.{id_column}"
         if not has_titles:
-            return "lt.lt_namespace", "lt.lt_title", join
-        return (
-            f"CASE WHEN {inline} THEN {namespace} ELSE lt.lt_namespace END",
-            f"CASE WHEN {inline} THEN link.{title} ELSE lt.lt_title END",
+            return _TargetTitle("lt.lt_namespace", "lt.lt_title", join)
+        return _TargetTitle(
+            f"CASE WHEN {row_has_title} THEN {namespace} ELSE lt.lt_namespace END",
+            f"CASE WHEN {row_has_title} THEN {title} ELSE lt.lt_title END",
             join,
         )
 
-    def _to(self, namespace: str, title: str, also: str = "") -> Select:
+    def _target_page(self, namespace: str, title: str, more_conditions: str = "") -> SelectParts:
+        """The to_ columns."""
         join = (
-            f"\nLEFT JOIN {self.page()} target "
-            f"ON target.page_namespace = {namespace} AND target.page_title = {title}{also}"
+            f"\nLEFT JOIN {self.require_page()} target ON target.page_namespace = {namespace} "
+            f"AND target.page_title = {title}{more_conditions}"
         )
-        return {"to_namespace": namespace, "to_title": title, "to_id": "target.page_id"}, join
+        expressions = {"to_namespace": namespace, "to_title": title, "to_id": "target.page_id"}
+        return SelectParts(expressions, join)
 
-    def _final(self) -> tuple[str, str]:
-        """Where the redirects from `target` end, and the join that this takes."""
-        page = self.page()
+    def _final_page(self) -> SelectParts:
+        """The final_id column: the page where the redirects from `target` end."""
+        page = self.require_page()
+        redirect = self.require("redirect", "rd_from", "rd_namespace", "rd_title", "rd_interwiki")
         hops = (
-            f"{self._redirect()} hop JOIN {page} next ON next.page_namespace = hop.rd_namespace "
-            f"AND next.page_title = hop.rd_title AND {_IS_LOCAL.format('hop')}"
+            f"{redirect} hop JOIN {page} next ON next.page_namespace = hop.rd_namespace "
+            f"AND next.page_title = hop.rd_title AND {_stays_on_this_wiki('hop')}"
         )
-        case = "CASE WHEN target.page_is_redirect = 0 THEN target.page_id {} END"
+        not_a_redirect = "WHEN target.page_is_redirect = 0 THEN target.page_id"
         if self.tables["page"].has_title_index:
             # With an index, walk from each target. UNION ends a loop.
             walk = f"""WHEN target.page_id IS NOT NULL THEN (
@@ -72,7 +169,7 @@ class LinkViews(Builder):
         UNION SELECT next.page_id, next.page_is_redirect FROM walk, {hops}
         WHERE hop.rd_from = walk.id AND walk.is_redirect <> 0
     ) SELECT min(id) FROM walk WHERE is_redirect = 0)"""
-            return case.format(walk), ""
+            return SelectParts({"final_id": f"CASE {not_a_redirect} {walk} END"}, "")
         # Without one, resolve all redirects at once, backwards from real pages. No loop is reached.
         join = f"""
 LEFT JOIN (
@@ -83,37 +180,4 @@ LEFT JOIN (
         WHERE hops.page_is_redirect <> 0
     ) SELECT id, min(final_id) AS final_id FROM ends GROUP BY id
 ) resolved ON resolved.id = target.page_id"""
-        return case.format("ELSE resolved.final_id"), join
-
-    def _links(self, table: str, prefix: str, fixed: int | None) -> Select:
-        source, joined = self._from(table, prefix)
-        namespace, title, target_join = self._target(table, prefix, fixed)
-        target, page_join = self._to(namespace, title)
-        return source | target, joined + target_join + page_join
-
-    def links(self, table: str, prefix: str, fixed: int | None = None) -> Select:
-        columns, joined = self._links(table, prefix, fixed)
-        final, join = self._final()
-        return columns | {"final_id": final}, joined + join
-
-    def categories(self) -> Select:
-        self.need("categorylinks", "cl_type")
-        columns, joined = self._links("categorylinks", "cl", 14)
-        return columns | {"member_type": "link.cl_type"}, joined
-
-    def redirects(self) -> Select:
-        source, joined = self._from("redirect", "rd", "rd_fragment")
-        is_local = f" AND {_IS_LOCAL.format('link')}"
-        target, page_join = self._to("link.rd_namespace", "link.rd_title", is_local)
-        final, join = self._final()
-        more = {
-            "final_id": final,
-            "to_interwiki": "nullif(link.rd_interwiki, '')",
-            "to_fragment": "nullif(link.rd_fragment, '')",
-        }
-        return source | target | more, joined + page_join + join
-
-    def outward(self, table: str, prefix: str, where: str, column: str) -> Select:
-        source, joined = self._from(table, prefix, column, f"{prefix}_title")
-        title = f"replace(link.{prefix}_title, ' ', '_')"
-        return source | {where: f"link.{column}", "to_title": title}, joined
+        return SelectParts({"final_id": f"CASE {not_a_redirect} ELSE resolved.final_id END"}, join)

@@ -1,7 +1,10 @@
 """The SQL of the views that name things: namespaces, and Wikidata's items."""
 
+from collections.abc import Sequence
+
+from sqlnorm.model.database import Namespace
 from sqlnorm.sources.siteinfo import CANONICAL
-from sqlnorm.wiki.builder import Builder, Select
+from sqlnorm.wiki.builder import SelectParts, ViewBuilder
 
 WIKIDATA_TABLE = "wb_items_per_site"  # It is always from Wikidata, whatever the wiki.
 # Each with a column that tells it from another application's table of that name.
@@ -14,27 +17,48 @@ _WIKI_TABLES = {
 }
 
 
-class NameViews(Builder):
-    def _namespace_rows(self) -> str:
+class NameViews(ViewBuilder):
+    """Builds a view that gives names. Each public method is the view of that name."""
+
+    def namespaces(self) -> SelectParts:
+        """The wiki's namespaces. The view exists only beside one of the wiki's tables."""
+        table = next((name for name in _WIKI_TABLES if name in self.tables), "page")
+        self.require(table, _WIKI_TABLES[table])
+        expressions = {name: name for name in ("id", "name", "canonical_name")}
+        return SelectParts(expressions, self._namespace_rows())
+
+    def wikidata_items(self) -> SelectParts:
+        """Each page's Wikidata item, from `page_props`, from Wikidata's own table, or both."""
+        expressions = {name: name for name in ("item", "site", "title", "page_id", "namespace")}
+        if WIKIDATA_TABLE not in self.tables:
+            return SelectParts(expressions, self._own_items())
+        if "page_props" not in self.tables:
+            expressions |= {"page_id": "NULL", "namespace": "NULL"}
+            return SelectParts(expressions, self._sitelinks())
+        joined = f"{self._own_items()}\nFULL JOIN {self._sitelinks()} USING (item, site, title)"
+        return SelectParts(expressions, joined)
+
+    def _known_namespaces(self) -> Sequence[Namespace]:
+        """The wiki's own namespaces if a table came with them, or else the canonical ones."""
         tables = [self.tables[name] for name in _WIKI_TABLES if name in self.tables]
-        known = (table.namespaces for table in tables if table.run.wiki == tables[0].run.wiki)
-        quote = self.quote_text
+        for table in tables:
+            if table.namespaces and table.origin.wiki == tables[0].origin.wiki:
+                return table.namespaces
+        return CANONICAL
+
+    def _namespace_rows(self) -> str:
         rows = ", ".join(
-            f"({number}, {quote(name)}, {quote(canonical)})"
-            for number, name, canonical in next(filter(None, known), CANONICAL)
+            f"({number}, {self.quote_text(name)}, {self.quote_text(canonical_name)})"
+            for number, name, canonical_name in self._known_namespaces()
         )
         return f"(VALUES {rows}) namespace(id, name, canonical_name)"
 
-    def namespaces(self) -> Select:
-        table = next((name for name in _WIKI_TABLES if name in self.tables), "page")
-        self.need(table, _WIKI_TABLES[table])
-        return {name: name for name in ("id", "name", "canonical_name")}, self._namespace_rows()
-
     def _own_items(self) -> str:
-        props = self.need("page_props", "pp_page", "pp_propname", "pp_value")
-        page = self.page()
-        wiki = next((table.run.wiki for table in self.used.values() if table.run.wiki), None)
-        site = self.quote_text(wiki) if wiki else "NULL"
+        """A subquery for the items of this wiki's pages."""
+        props = self.require("page_props", "pp_page", "pp_propname", "pp_value")
+        page = self.require_page()
+        wikis = [table.origin.wiki for table in self.used.values() if table.origin.wiki]
+        site = self.quote_text(wikis[0]) if wikis else "NULL"
         return f"""(
     SELECT pp_value AS item, CAST({site} AS TEXT) AS site,
         CASE WHEN page_namespace = 0 THEN page_title ELSE name || ':' || page_title END AS title,
@@ -44,17 +68,9 @@ class NameViews(Builder):
     WHERE pp_propname = 'wikibase_item') own"""
 
     def _sitelinks(self) -> str:
-        table = self.need(WIKIDATA_TABLE, "ips_item_id", "ips_site_id", "ips_site_page")
+        """A subquery for the items of every wiki's pages."""
+        table = self.require(WIKIDATA_TABLE, "ips_item_id", "ips_site_id", "ips_site_page")
         return f"""(
     SELECT 'Q' || CAST(ips_item_id AS TEXT) AS item, ips_site_id AS site,
         replace(ips_site_page, ' ', '_') AS title
     FROM {table} items) sitelinks"""
-
-    def wikidata_items(self) -> Select:
-        columns = {name: name for name in ("item", "site", "title", "page_id", "namespace")}
-        if WIKIDATA_TABLE not in self.tables:
-            return columns, self._own_items()
-        if "page_props" not in self.tables:
-            return columns | {"page_id": "NULL", "namespace": "NULL"}, self._sitelinks()
-        joined = f"{self._own_items()}\nFULL JOIN {self._sitelinks()} USING (item, site, title)"
-        return columns, joined

@@ -2,63 +2,68 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlnorm.wiki.builder import Available as Available
-from sqlnorm.wiki.builder import Builder, Columns, Missing, Select, Unavailable
+from sqlnorm.wiki.builder import MissingInput, SelectParts, UnusableInput, ViewBuilder
+from sqlnorm.wiki.builder import ViewInput as ViewInput
 from sqlnorm.wiki.link_views import LinkViews
 from sqlnorm.wiki.name_views import WIKIDATA_TABLE, NameViews
 
-ID, NUMBER, TEXT = "BIGINT", "INTEGER", "TEXT"
+ID = "BIGINT"
+NUMBER = "INTEGER"
+TEXT = "TEXT"
 
 
 @dataclass(frozen=True)
 class ViewDialect:
+    """What differs between databases in the SQL of the views."""
+
     quote_text: Callable[[str], str]
-    text_collation: str = ""
+    text_collation: str = ""  # A COLLATE clause for text columns, with a leading space.
 
 
 @dataclass(frozen=True)
 class View:
+    """One of the views on a set of tables. It has either a `select` or a `problem`."""
+
     name: str
-    columns: Columns
-    tables: tuple[str, ...]  # As far as they were found.
+    columns: dict[str, str]  # Each column's type.
+    tables: tuple[str, ...]  # The tables that it reads, as far as they exist.
     select: str | None = None
-    problem: str | None = None
-    lacks_table: bool = False
-    note: str | None = None
+    problem: str | None = None  # Why it cannot give right answers.
+    lacks_table: bool = False  # Whether the problem is a missing table or column.
+    note: str | None = None  # What a user of a working view should know.
+
+
+class _ViewRecipe(NamedTuple):
+    """A view's columns, and the method of a builder class that gives its SQL."""
+
+    columns: dict[str, str]
+    builder: type[ViewBuilder]
+    method: Callable[[Any], SelectParts]
 
 
 _FROM = {"from_id": ID, "from_namespace": NUMBER, "from_title": TEXT, "from_is_redirect": NUMBER}
 _TO = {"to_namespace": NUMBER, "to_title": TEXT, "to_id": ID}
 _LINKS = _FROM | _TO | {"final_id": ID}
-_VIEWS: dict[str, tuple[Columns, type[Builder], Callable[[Any], Select]]] = {
-    "links": (_LINKS, LinkViews, lambda views: views.links("pagelinks", "pl")),
-    "templates": (_LINKS, LinkViews, lambda views: views.links("templatelinks", "tl")),
-    "images": (_LINKS, LinkViews, lambda views: views.links("imagelinks", "il", fixed=6)),
-    "categories": (_FROM | _TO | {"member_type": TEXT}, LinkViews, LinkViews.categories),
-    "redirects": (
-        _LINKS | {"to_interwiki": TEXT, "to_fragment": TEXT},
-        LinkViews,
-        LinkViews.redirects,
+_VIEWS = {
+    "links": _ViewRecipe(_LINKS, LinkViews, LinkViews.links),
+    "templates": _ViewRecipe(_LINKS, LinkViews, LinkViews.templates),
+    "images": _ViewRecipe(_LINKS, LinkViews, LinkViews.images),
+    "categories": _ViewRecipe(_FROM | _TO | {"member_type": TEXT}, LinkViews, LinkViews.categories),
+    "redirects": _ViewRecipe(
+        _LINKS | {"to_interwiki": TEXT, "to_fragment": TEXT}, LinkViews, LinkViews.redirects
     ),
-    "language_links": (
-        _FROM | {"to_language": TEXT, "to_title": TEXT},
-        LinkViews,
-        lambda views: views.outward("langlinks", "ll", "to_language", "ll_lang"),
+    "language_links": _ViewRecipe(
+        _FROM | {"to_language": TEXT, "to_title": TEXT}, LinkViews, LinkViews.language_links
     ),
-    "interwiki_links": (
-        _FROM | {"to_prefix": TEXT, "to_title": TEXT},
-        LinkViews,
-        lambda views: views.outward("iwlinks", "iwl", "to_prefix", "iwl_prefix"),
+    "interwiki_links": _ViewRecipe(
+        _FROM | {"to_prefix": TEXT, "to_title": TEXT}, LinkViews, LinkViews.interwiki_links
     ),
-    "namespaces": (
-        {"id": NUMBER, "name": TEXT, "canonical_name": TEXT},
-        NameViews,
-        NameViews.namespaces,
+    "namespaces": _ViewRecipe(
+        {"id": NUMBER, "name": TEXT, "canonical_name": TEXT}, NameViews, NameViews.namespaces
     ),
-    "wikidata_items": (
+    "wikidata_items": _ViewRecipe(
         {"item": TEXT, "site": TEXT, "title": TEXT, "page_id": ID, "namespace": NUMBER},
         NameViews,
         NameViews.wikidata_items,
@@ -67,49 +72,74 @@ _VIEWS: dict[str, tuple[Columns, type[Builder], Callable[[Any], Select]]] = {
 VIEW_NAMES = tuple(_VIEWS)
 
 
-def select_list(types: Columns, expressions: Columns, dialect: ViewDialect) -> str:
-    """Cast, so that a view keeps its types from one era to the next."""
-    return ",\n    ".join(
-        f"CAST({expressions.get(name, 'NULL')} AS {kind})"
-        f'{dialect.text_collation if kind == TEXT else ""} AS "{name}"'
-        for name, kind in types.items()
-    )
+def select_list(
+    types: Mapping[str, str], expressions: Mapping[str, str], dialect: ViewDialect
+) -> str:
+    """The column list of a SELECT. A column without an expression is NULL.
+
+    Every column is cast, so that a view keeps its types from one era to the next.
+    """
+    columns = []
+    for name, column_type in types.items():
+        expression = expressions.get(name, "NULL")
+        collation = dialect.text_collation if column_type == TEXT else ""
+        columns.append(f'CAST({expression} AS {column_type}){collation} AS "{name}"')
+    return ",\n    ".join(columns)
 
 
-def views_on(tables: Mapping[str, Available], dialect: ViewDialect) -> list[View]:
-    """Every view: with its SELECT, or with the reason that it has none."""
+def views_on(tables: Mapping[str, ViewInput], dialect: ViewDialect) -> list[View]:
+    """Every view on these tables: with its SELECT, or with the reason that it has none."""
     tables = _without_prefix(tables)
-    return [_view(name, tables, dialect) for name in _VIEWS]
+    return [_build_view(name, tables, dialect) for name in _VIEWS]
 
 
-def _without_prefix(tables: Mapping[str, Available]) -> Mapping[str, Available]:
-    """A wiki may put a prefix before every table's name."""
+def _without_prefix(tables: Mapping[str, ViewInput]) -> Mapping[str, ViewInput]:
+    """The tables under MediaWiki's own names. A wiki may put a prefix before each of them."""
     pages = [
         name for name, table in tables.items() if name.endswith("page") and table.has("page_id")
     ]
-    prefix = pages[0].removesuffix("page") if len(pages) == 1 else ""
-    return {name[len(prefix) :]: table for name, table in tables.items() if name.startswith(prefix)}
+    if len(pages) != 1:
+        return tables
+    prefix = pages[0].removesuffix("page")
+    return {
+        name.removeprefix(prefix): table
+        for name, table in tables.items()
+        if name.startswith(prefix)
+    }
 
 
-def _view(name: str, tables: Mapping[str, Available], dialect: ViewDialect) -> View:
-    types, kind, build = _VIEWS[name]
-    builder = kind(tables, dialect.quote_text)
+def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect) -> View:
+    recipe = _VIEWS[name]
+    builder = recipe.builder(tables, dialect.quote_text)
     try:
-        expressions, joined = build(builder)
-    except Unavailable as lack:
-        problem, is_missing = f"the view {name} needs {lack}", isinstance(lack, Missing)
-        return View(name, types, tuple(builder.used), problem=problem, lacks_table=is_missing)
-    view = partial(View, name, types, tuple(builder.used))
-    runs = {table: used.run for table, used in builder.used.items() if table != WIKIDATA_TABLE}
-    wikis = {table: run.wiki for table, run in runs.items() if run.wiki}
-    dates = {table: run.date for table, run in runs.items() if run.date}
+        parts = recipe.method(builder)
+    except UnusableInput as needed:
+        return View(
+            name,
+            recipe.columns,
+            tuple(builder.used),
+            problem=f"the view {name} needs {needed}",
+            lacks_table=isinstance(needed, MissingInput),
+        )
+
+    used = builder.used
+    origins = {table: used[table].origin for table in used if table != WIKIDATA_TABLE}
+    wikis = {table: origin.wiki for table, origin in origins.items() if origin.wiki}
     if len(set(wikis.values())) > 1:
-        mixed = f"the view {name} would join different wikis, whose ids mean different pages"
-        return view(problem=f"{mixed}: {_each_of(wikis)}")
-    note = f"the view {name} joins different dates: {_each_of(dates)}"
-    select = f"SELECT {select_list(types, expressions, dialect)}\nFROM {joined}"
-    return view(select, note=note if len(set(dates.values())) > 1 else None)
+        problem = (
+            f"the view {name} would join different wikis, whose ids mean different pages: "
+            f"{_table_by_table(wikis)}"
+        )
+        return View(name, recipe.columns, tuple(used), problem=problem)
+
+    dates = {table: origin.date for table, origin in origins.items() if origin.date}
+    note = None
+    if len(set(dates.values())) > 1:
+        note = f"the view {name} joins different dates: {_table_by_table(dates)}"
+    columns = select_list(recipe.columns, parts.expressions, dialect)
+    select = f"SELECT {columns}\nFROM {parts.from_clause}"
+    return View(name, recipe.columns, tuple(used), select, note=note)
 
 
-def _each_of(facts: Mapping[str, str]) -> str:
-    return ", ".join(f"{table} of {fact}" for table, fact in facts.items())
+def _table_by_table(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{table} of {value}" for table, value in values.items())
