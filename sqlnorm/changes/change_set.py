@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from sqlnorm.changes.header import DELETE, INSERT, METADATA_KEY, UPDATE, Header, NotExact
 from sqlnorm.errors import BadValue, DumpError, UsageError
 from sqlnorm.messages import name_of, named, printable
+from sqlnorm.normalize.mysql_form import mysql_batch, mysql_values
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Applied
-from sqlnorm.sources.own.base import exact_batch, exact_values
 from sqlnorm.sources.own.parquet import metadata_of, row_groups
 
 
@@ -59,11 +59,11 @@ class ChangeSet:
         header.require_exact(self.name)
         for batch in self.batches(progress):
             try:
-                exact_batch(description, new_rows(batch), for_mysql=True)
+                mysql_batch(description, new_rows(batch))
             except BadValue as bad:
                 raise NotExact(f"{self.name}: {named(bad.column)} {bad.problem}") from None
             arrays = [
-                exact_values(description, c, batch[c.name]) for c in description.table.columns
+                mysql_values(description, c, batch[c.name]) for c in description.table.columns
             ]
             yield pa.RecordBatch.from_arrays([batch[0], *arrays], header.schema.names)
 

@@ -16,7 +16,7 @@ from sqlnorm.model.description import is_calendar
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
-from sqlnorm.normalize.values import shadow_name
+from sqlnorm.normalize.values import mysql_form_name
 from sqlnorm.runtime.workspace import Workspace
 
 
@@ -84,7 +84,7 @@ class Comparison:
             batch = chunk.portable
             for name in self._shadowed:
                 zeros = pc.if_else(batch[name].is_null(), chunk.mysql[name].cast(pa.binary()), None)
-                batch = batch.append_column(shadow_name(name), zeros)
+                batch = batch.append_column(mysql_form_name(name), zeros)
             return batch, Fingerprint.measure(chunk.portable)
 
         for batch, measured in table.map(prepare):
@@ -107,7 +107,7 @@ class Comparison:
     ) -> tuple[pa.RecordBatch, Counter[str], int]:
         old, new = pair
         old, new = new[:0] if old is None else old, old[:0] if new is None else new
-        header, shadows = self._header, [shadow_name(name) for name in self._shadowed]
+        header, shadows = self._header, [mysql_form_name(name) for name in self._shadowed]
         old_rows, new_rows, changes = differences(old, new, header.key, self._compared + shadows)
         is_insert, is_delete = pc.less(old_rows, 0), pc.less(new_rows, 0)
         before = old.take(pc.if_else(is_insert, None, old_rows))

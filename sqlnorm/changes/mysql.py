@@ -29,8 +29,8 @@ from sqlnorm.dialects.mysql import (
 )
 from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.table import Column
-from sqlnorm.normalize.values import shadow_name
-from sqlnorm.sources.own.base import exact_values
+from sqlnorm.normalize.mysql_form import mysql_values
+from sqlnorm.normalize.values import mysql_form_name
 
 STAGING = "sqlnorm_changes"
 _UPDATED = "sqlnorm_updated"
@@ -188,8 +188,8 @@ class MysqlChangeWriter(ChangeWriter):
     def write(self, changes: pa.RecordBatch) -> None:
         description, arrays = self.header.description, [changes[0]]
         for column in description.table.columns:
-            values = exact_values(description, column, changes[column.name])
-            if (shadow := shadow_name(column.name)) in changes.schema.names:
+            values = mysql_values(description, column, changes[column.name])
+            if (shadow := mysql_form_name(column.name)) in changes.schema.names:
                 values = pc.coalesce(values, changes[shadow])
             arrays.append(values)
         rows = mysql_rows(pa.RecordBatch.from_arrays(arrays, self.header.schema.names))

@@ -53,9 +53,9 @@ class Patched(PortableSource):
         self.name = chain[-1].name
         self.stem = safe_name(old.name)
         self.paths = [*origin.paths, *(changes.path for changes in chain)]
-        self.is_whole = chain[-1].header.is_complete
+        self.is_complete = chain[-1].header.is_complete
         base = Fingerprint(old.schema)
-        for measured in old.map(lambda chunk: Fingerprint.measure(chunk.printable)):
+        for measured in old.map(lambda chunk: Fingerprint.measure(chunk.portable_for_text)):
             base.add(measured)
         require_base(chain, str(base), old.source)
 

@@ -152,7 +152,7 @@ class Target(ABC):
         write: Callable[[Encoded], object],
     ) -> Fingerprint:
         def work(chunk: TableBatch) -> tuple[Encoded, tuple[int, int]]:
-            return encode(chunk), Fingerprint.measure(chunk.printable)
+            return encode(chunk), Fingerprint.measure(chunk.portable_for_text)
 
         fingerprint = Fingerprint(table.schema)
         label = f"loading {printable(table.name)}"

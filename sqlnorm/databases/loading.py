@@ -154,7 +154,7 @@ class Loader:
         if not tables <= {table.name for table in found}:
             found = survey(source, self._planner).tables
         # sqlnorm 0.1.0 dropped every dead column.
-        return {t.name: replace(t, plan=t.plan.without_undecided()).description for t in found}
+        return {t.name: replace(t, plan=t.plan.without_dead_columns()).description for t in found}
 
     def is_finished(self, source: Source) -> bool:
         """Whether every wanted table of a source is in the database already."""
@@ -182,9 +182,9 @@ class Loader:
         database = self._database
         columns = database.columns_of(table.name)
         if (
-            table.plan.undecided
+            table.plan.dead_columns
         ):  # Dead columns are checked once the rows have shown that they stay.
-            table = replace(table, plan=table.plan.without_undecided())
+            table = replace(table, plan=table.plan.without_dead_columns())
         else:
             self._checked.add(table.name)
         if not self._database.ddl.data_only:

@@ -224,8 +224,8 @@ class Syncer:
 
 def _outcomes(plan: Plan) -> Iterator[Description]:
     """Each description that a plan may lead to, as its dead columns go or stay."""
-    for count in range(len(plan.undecided) + 1):
-        for dropped in combinations(plan.undecided, count):
+    for count in range(len(plan.dead_columns) + 1):
+        for dropped in combinations(plan.dead_columns, count):
             yield dataclasses.replace(plan.description, table=plan.table.without(dropped))
 
 

@@ -1,4 +1,4 @@
-"""Takes in one table's rows as they are read."""
+"""Collects one table's rows while its source is being read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +12,14 @@ from sqlnorm.messages import named, printable
 from sqlnorm.normalize.collisions import CollisionCheck
 from sqlnorm.normalize.dead_columns import holds_data
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.normalize.sort.spool import Sorted, Spool, Store
-from sqlnorm.normalize.values import Converter, ValueStats, shown_value
+from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
+from sqlnorm.normalize.values import Converter, ValueStats, is_mysql_form_name, shown_value
 from sqlnorm.sources.base import SourceBatch
 
 if TYPE_CHECKING:
     from sqlnorm.normalize.where import Condition
+
+_MOST_COLUMNS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -29,128 +31,170 @@ class ValueForms:
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """A batch that is ready to be added to its collector."""
+class PreparedBatch:
+    """A batch that has been filtered, converted and sorted, and can be added to its collector."""
 
     collector: "RowCollector"
-    ordered: Sorted
+    sorted_rows: SortedBatch
     stats: ValueStats
     rows_before: int
-    for_checks: list[Sorted]
+    index_values: list[SortedBatch]  # One for each of the collector's collision checks.
 
 
 class RowCollector:
-    """Converts, filters and spools a table's rows, by the plan made at its first INSERT."""
+    """Filters, converts and spools a table's rows, by the plan made at its first batch."""
 
     def __init__(
         self,
         plan: Plan,
-        source: str,
-        store: Store,
+        source_name: str,
+        space: SortSpace,
         forms: ValueForms,
+        *,
         sort: bool,
         condition: "Condition | None",
         checks: Sequence[CollisionCheck] = (),
     ) -> None:
+        self.plan = plan
         self.checks = checks
-        self.plan, self._source, self._store = plan, source, store
-        self._forms, self._sort, self._condition = forms, sort, condition
         self.stats = ValueStats()
         self.rows = 0
-        # Until a table has its primary key, any column may turn out to be needed for it.
-        needed = {*plan.table.column_names, *plan.sort_key}
-        unneeded = set(plan.dump.column_names) - needed if plan.dump.primary_key else set()
-        carried = plan.dump.without(unneeded)
-        if carried.key != plan.sort_key:  # Then nothing vouches that the key has no NULL.
-            carried = replace(carried, primary_key=None)
-        self._carried = replace(plan, dump=carried)
-        self._key = plan.sort_key if sort and _is_certain(plan) else ()
+        self._source_name = source_name
+        self._space = space
+        self._forms = forms
+        self._sort = sort
+        self._condition = condition
+        self._spooled_plan = _without_unneeded_columns(plan)
+        self._key = plan.sort_key if sort and _has_final_key(plan) else ()
         self.spool = self._new_spool()
 
     def _new_spool(self) -> Spool:
-        places = [self._carried.dump.column_names.index(name) for name in self._key]
-        explain = partial(_repeated_key, self._source, self.plan.dump.name, self._key)
-        return Spool(self._store, places, explain)
+        names = self._spooled_plan.declared.column_names
+        key_positions = [names.index(name) for name in self._key]
+        error = partial(_repeated_key_error, self._source_name, self.plan.declared.name, self._key)
+        return Spool(self._space, key_positions, error)
 
-    def prepare(self, rows: SourceBatch) -> Prepared:
-        """Any thread may do this part."""
-        converter = Converter(self._carried, portable=self._forms.portable, exact=self._forms.mysql)
-        batch, kept = rows.batch.select(self._carried.dump.column_names), None
-        table = self.plan.dump.name
+    def prepare(self, rows: SourceBatch) -> PreparedBatch:
+        """Filter, convert and sort a batch. This may run on any thread."""
+        stored_as = rows.table.description if rows.is_portable else None
+        converter = Converter(
+            self._spooled_plan,
+            portable=self._forms.portable,
+            mysql=self._forms.mysql,
+            stored_as=stored_as,
+        )
         try:
+            kept = None
             if self._condition:
-                kept = self._condition.rows_kept(self.plan, rows.batch)
-                batch = batch.take(kept)
-            batch = converter.batch(batch)
+                kept = self._condition.matching_rows(self.plan, rows.batch, stored_as)
+            converted = self._convert(rows.batch, kept, converter)
+            self._find_data_in_dead_columns(rows.batch, converter)
         except BadValue as bad:
-            raise _among(kept, bad).located(rows.file, table, rows.rows_before) from None
-        stats = converter.stats
-        for faults in (stats.nulls, stats.unfit_for_key):
-            faults.update({name: _among(kept, fault) for name, fault in faults.items()})
-            for fault in filter(None, map(faults.get, self._key)):
-                raise fault.located(rows.file, table, rows.rows_before)
-        # These two look at all rows, whatever --where keeps.
-        stats.dead_in_use = {
-            name
-            for name in self.plan.undecided
-            if holds_data(self.plan.dump[name], rows.batch[name])
-        }
-        for_checks = [check.prepare(rows) for check in self.checks]
-        ordered = self.spool.sort(batch, rows.rows_before if kept is None else None)
-        return Prepared(self, ordered, stats, rows.rows_before, for_checks)
+            raise bad.located(rows.file, self.plan.declared.name, rows.rows_before) from None
+        index_values = [check.prepare(rows) for check in self.checks]
+        # After --where, a row's place in the batch no longer gives its number in the source.
+        sorted_rows = self.spool.sort(converted, rows.rows_before if kept is None else None)
+        return PreparedBatch(self, sorted_rows, converter.stats, rows.rows_before, index_values)
 
-    def add(self, prepared: Prepared) -> None:
-        """Take in what `prepare` gave, in the order of the source."""
+    def _convert(
+        self, batch: pa.RecordBatch, kept: pa.Array | None, converter: Converter
+    ) -> pa.RecordBatch:
+        """Convert the rows whose numbers are in `kept`, or all. Errors count all rows."""
+
+        def renumbered(bad: BadValue) -> BadValue:
+            return bad if kept is None else bad.in_row(kept[bad.row].as_py())
+
+        batch = batch.select(self._spooled_plan.declared.column_names)
+        if kept is not None:
+            batch = batch.take(kept)
+        try:
+            converted = converter.convert_batch(batch)
+        except BadValue as bad:
+            raise renumbered(bad) from None
+        for errors in (converter.stats.first_null, converter.stats.first_invalid_time):
+            errors.update({name: renumbered(error) for name, error in errors.items()})
+            _raise_if_in_key(errors, self._key)
+        return converted
+
+    def _find_data_in_dead_columns(self, batch: pa.RecordBatch, converter: Converter) -> None:
+        """This looks at all rows, whatever --where keeps."""
+        for name in self.plan.dead_columns:
+            column = self.plan.declared[name]
+            if holds_data(column, converter.in_mysql_form(column, batch[name])):
+                converter.stats.dead_columns_with_data.add(name)
+
+    def add(self, prepared: PreparedBatch) -> None:
+        """Add a prepared batch. Batches must come in the order of the source."""
         self.stats.add(prepared.stats, prepared.rows_before)
-        self.rows += prepared.ordered.rows.rows
-        self.spool.add(prepared.ordered)
-        for check, values in zip(self.checks, prepared.for_checks, strict=True):
+        self.rows += prepared.sorted_rows.batch.num_rows
+        self.spool.add(prepared.sorted_rows)
+        for check, values in zip(self.checks, prepared.index_values, strict=True):
             check.add(values)
 
     def finish(self, final: Plan) -> None:
-        """Now that the source has ended and the key is certain, sort by it if that is still due."""
-        key = final.sort_key
-        nulls = map(self.stats.nulls.get, (*key, *final.dump.key))
-        for bad in filter(None, (*nulls, *map(self.stats.unfit_for_key.get, key))):
-            raise bad.located(self._source, self.plan.dump.name, 0)
+        """Validate the table's final key, and sort by it if the rows were collected without it."""
+        try:
+            _raise_if_in_key(self.stats.first_null, (*final.sort_key, *final.declared.key))
+            _raise_if_in_key(self.stats.first_invalid_time, final.sort_key)
+        except BadValue as bad:
+            raise bad.located(self._source_name, self.plan.declared.name, 0) from None
         for check in self.checks:
             check.finish()
-        if not self._sort or not key or key == self._key:
-            return
-        earlier, self._key = self.spool, key
+        if self._sort and final.sort_key and final.sort_key != self._key:
+            self._sort_again(final.sort_key)
+
+    def _sort_again(self, key: tuple[str, ...]) -> None:
+        earlier = self.spool
+        self._key = key
         self.spool = self._new_spool()
         self.spool.was_in_order = earlier.was_in_order
-        for rows in earlier.map(self.spool.sort):
-            self.spool.add(rows)
+        for batch in earlier.map(self.spool.sort):
+            self.spool.add(batch)
         earlier.discard()
 
 
-def _among(kept: pa.Array | None, bad: BadValue) -> BadValue:
-    """With the row counted as before --where."""
-    return bad if kept is None else bad.in_row(kept[bad.row].as_py())
+def _raise_if_in_key(errors: dict[str, BadValue], key: Sequence[str]) -> None:
+    for name in key:
+        if name in errors:
+            raise errors[name]
 
 
-def _is_certain(plan: Plan) -> bool:
-    """Whether sorting may start at once. Any other key may yet give way to one that an ALTER TABLE
-    declares after the rows. Old MediaWiki tables have a UNIQUE index in their key's place."""
-    dump = plan.dump
-    stand_ins = dump.indexes if plan.description.is_mediawiki else ()
-    indexes = filter(None, (dump.primary_key, *stand_ins))
-    return any(index.unique and set(index.columns) <= set(plan.sort_key) for index in indexes)
+def _without_unneeded_columns(plan: Plan) -> Plan:
+    """The plan with only those declared columns that the outputs or the sort may need."""
+    declared = plan.declared
+    if declared.primary_key:  # Otherwise a key may yet be declared on any column.
+        needed = {*plan.table.column_names, *plan.sort_key}
+        declared = declared.without(set(declared.column_names) - needed)
+    if declared.key != plan.sort_key:  # Then the converter must look for NULLs in the sort key.
+        declared = replace(declared, primary_key=None)
+    return replace(plan, declared=declared)
 
 
-def _repeated_key(
-    source: str, table: str, key: Sequence[str], rows: pa.RecordBatch, numbers: Sequence[int]
+def _has_final_key(plan: Plan) -> bool:
+    """Whether no ALTER TABLE after the rows can change the key, so that sorting may start now."""
+    candidates = [plan.declared.primary_key]
+    if plan.description.is_mediawiki:  # Its old tables have a UNIQUE index as their key.
+        candidates += plan.declared.indexes
+    key = set(plan.sort_key)
+    return any(index and index.unique and key.issuperset(index.columns) for index in candidates)
+
+
+def _repeated_key_error(
+    source_name: str,
+    table_name: str,
+    key: Sequence[str],
+    two_rows: pa.RecordBatch,
+    row_numbers: Sequence[int],
 ) -> DumpError:
-    def shown(row: int, name: str) -> str:
-        return shown_value(rows[name][row])
+    def shown_row(row: int) -> str:
+        names = [name for name in two_rows.schema.names if not is_mysql_form_name(name)]
+        values = [shown_value(two_rows[name][row]) for name in names[:_MOST_COLUMNS_SHOWN]]
+        return f"({', '.join(values)})"
 
-    which = f"rows {numbers[0]:,} and {numbers[1]:,}" if numbers else "two rows"
-    repeated = ", ".join(f"{printable(name)}={shown(0, name)}" for name in key)
-    names = [name for name in rows.schema.names if not name.startswith("\0")][:8]
-    both = " and ".join(f"({', '.join(shown(row, name) for name in names)})" for row in (0, 1))
+    which = f"rows {row_numbers[0]:,} and {row_numbers[1]:,}" if row_numbers else "two rows"
+    repeated = ", ".join(f"{printable(name)}={shown_value(two_rows[name][0])}" for name in key)
     return DumpError(
-        f"{source}: {which} of {named(table)} have the same key, {repeated}: {both}. "
-        "Remove one of them.",
+        f"{source_name}: {which} of {named(table_name)} have the same key, {repeated}: "
+        f"{shown_row(0)} and {shown_row(1)}. Remove one of them.",
         {"sort": "To keep both, pass --no-sort."},
     )

@@ -17,7 +17,7 @@ from sqlnorm.model.table import Index, IndexPart
 from sqlnorm.native.encode import as_text
 from sqlnorm.normalize.collations import collation_of
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.normalize.sort.spool import Sorted, Spool, Store
+from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
 from sqlnorm.normalize.values import Converter, shown_value
 from sqlnorm.sources.base import SilentInserts, SourceBatch
 
@@ -29,7 +29,7 @@ def indexes_to_check(inserts: SilentInserts, plan: Plan, is_filtered: bool) -> l
         if is_filtered or index.columns != plan.sort_key:
             return False
         return all(
-            plan.dump[name].type.family is Family.INTEGER and name not in plan.as_text
+            plan.declared[name].type.family is Family.INTEGER and name not in plan.as_text
             for name in index.columns
         )
 
@@ -40,21 +40,21 @@ class CollisionCheck:
     """Looks for two rows with one value in a unique index. It must see all rows of the table."""
 
     def __init__(
-        self, index: Index, inserts: SilentInserts, plan: Plan, source: str, store: Store
+        self, index: Index, inserts: SilentInserts, plan: Plan, source: str, store: SortSpace
     ) -> None:
-        self.index, self._table, self._source = index, plan.dump, source
+        self.index, self._table, self._source = index, plan.declared, source
         # The server knows nothing of our reference, so values get their plain types.
-        self._plan = Plan.of(Description(plan.dump, as_text=plan.as_text))
+        self._plan = Plan.of(Description(plan.declared, as_text=plan.as_text))
         # What a dump tool read from a server had no collisions there, so a guess only does harm.
         collation = partial(collation_of, may_guess=not inserts.is_from_server)
         self._collations = {
-            name: collation(plan.dump[name].type, plan.dump.charset)
+            name: collation(plan.declared[name].type, plan.declared.charset)
             for name in index.columns
-            if plan.dump[name].type.name in BYTES_TWIN
+            if plan.declared[name].type.name in BYTES_TWIN
         }
         self._spool = Spool(store, range(len(index.parts)), self._explain)
 
-    def prepare(self, rows: SourceBatch) -> Sorted:
+    def prepare(self, rows: SourceBatch) -> SortedBatch:
         """Any thread may do this part."""
         exact = [rows.batch[name] for name in self.index.columns]
         try:
@@ -67,7 +67,7 @@ class CollisionCheck:
         # NULL collides with nothing.
         return self._spool.sort(batch.filter(reduce(pc.and_, map(pc.is_valid, exact))))
 
-    def add(self, prepared: Sorted) -> None:
+    def add(self, prepared: SortedBatch) -> None:
         """Take in what `prepare` gave."""
         self._spool.add(prepared)
 
@@ -79,7 +79,7 @@ class CollisionCheck:
 
     def _as_compared(self, part: IndexPart, exact: pa.Array) -> pa.Array:
         column = self._table[part.column]
-        values = Converter(self._plan, portable=False).column(column, exact)
+        values = Converter(self._plan, portable=False).convert_column(column, exact)
         if pa.types.is_temporal(values.type):  # A zero date has become NULL, but does collide.
             return pc.coalesce(as_text(values).view(pa.binary()), exact)
         if pa.types.is_floating(values.type):

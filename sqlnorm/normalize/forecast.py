@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlnorm.errors import OutputError
 from sqlnorm.messages import format_size
 from sqlnorm.normalize.sort.spill import pack
-from sqlnorm.normalize.sort.spool import Store
+from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.progress import Advance
 
 _SAMPLE_BYTES = 64 << 20  # Of rows: under a second's reading, and more than the reader runs ahead.
@@ -29,7 +29,7 @@ class OutputSpace:
 
 class Forecast:
     def __init__(
-        self, source: str, size: int | None, store: Store, output: OutputSpace | None
+        self, source: str, size: int | None, store: SortSpace, output: OutputSpace | None
     ) -> None:
         """`size` is the source's. Without it, nothing is forecast."""
         self._source, self._size, self._store, self._output = source, size, store, output

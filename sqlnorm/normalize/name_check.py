@@ -42,7 +42,7 @@ class NameCheck:
             self._see_table(table.database.name or found.source.database, table.name)
             # The first plan still has the dead columns, which the options may name.
             for plan in (table.first_plan or table.plan, table.plan):
-                self._see_columns(plan.whole)
+                self._see_columns(plan.full_table)
             self._condition_applied |= table.is_filtered
 
     def _see_table(self, database: str | None, name: str) -> None:

@@ -87,8 +87,8 @@ def table_with_rows(
     first_plan = plan = (
         collector.plan if collector else planner.plan(declared.definition, declared.description)
     )
-    if first_plan.undecided or first_plan.dump != declared.definition:
-        in_use = collector.stats.dead_in_use if collector else set()
+    if first_plan.dead_columns or first_plan.declared != declared.definition:
+        in_use = collector.stats.dead_columns_with_data if collector else set()
         plan = planner.plan(declared.definition, declared.description, in_use)
     condition = planner.condition_for(first_plan)
     if condition and collector:

@@ -20,11 +20,11 @@ from sqlnorm.schema.references import References
 class Plan:
     """How a source's table is normalized."""
 
-    dump: Table
-    whole: Table  # Normalized, before --columns.
+    declared: Table
+    full_table: Table  # Normalized, before --columns.
     description: Description
     findings: list[Finding]
-    undecided: tuple[str, ...] = ()  # Dead columns, which go unless the rows have data in them.
+    dead_columns: tuple[str, ...] = ()  # Dead columns, which go unless the rows have data in them.
 
     @classmethod
     def of(cls, description: Description) -> "Plan":
@@ -41,17 +41,17 @@ class Plan:
 
         That happens to a dead column with no data, and to a generated column with no values.
         """
-        return bool(self.undecided) or any(column.generated for column in self.dump.columns)
+        return bool(self.dead_columns) or any(column.generated for column in self.declared.columns)
 
-    def without_undecided(self) -> "Plan":
+    def without_dead_columns(self) -> "Plan":
         """The plan as it will be if no dead column holds data."""
-        description = replace(self.description, table=self.table.without(self.undecided))
-        whole = self.whole.without(self.undecided)
-        return replace(self, whole=whole, description=description, undecided=())
+        description = replace(self.description, table=self.table.without(self.dead_columns))
+        whole = self.full_table.without(self.dead_columns)
+        return replace(self, full_table=whole, description=description, dead_columns=())
 
     @property
     def sort_key(self) -> tuple[str, ...]:
-        return self.whole.key
+        return self.full_table.key
 
     @property
     def as_text(self) -> frozenset[str]:
@@ -90,7 +90,7 @@ def make_plan(
     as_text = plan.as_text | set(columns_called(shape.text, whole).values())
     table = _with_columns(whole, columns)
     description = replace(plan.description, table=table, as_text=as_text)
-    return replace(plan, dump=dump, whole=whole, description=description)
+    return replace(plan, declared=dump, full_table=whole, description=description)
 
 
 def _reconciled(

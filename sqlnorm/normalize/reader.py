@@ -9,7 +9,7 @@ from itertools import chain
 from sqlnorm.errors import DumpError, SourceLost
 from sqlnorm.messages import named, printable
 from sqlnorm.model.table import Index
-from sqlnorm.normalize.collector import Prepared, RowCollector, ValueForms
+from sqlnorm.normalize.collector import PreparedBatch, RowCollector, ValueForms
 from sqlnorm.normalize.collisions import CollisionCheck, indexes_to_check
 from sqlnorm.normalize.forecast import Forecast, OutputSpace
 from sqlnorm.normalize.name_check import NameCheck
@@ -17,7 +17,7 @@ from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.sort.spill import SpillFile
-from sqlnorm.normalize.sort.spool import Store
+from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.survey import is_wiki_table_file, peek, quick_survey, survey
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import (
@@ -97,7 +97,7 @@ class SourceReader:
         for attempt, pause in enumerate((*RETRY_SECONDS, None), 1):
             with ExitStack() as cleanup:
                 spill = cleanup.enter_context(closing(SpillFile(workspace.temp_dir)))
-                store = Store(memory or workspace.memory, spill, workspace.workers)
+                store = SortSpace(memory or workspace.memory, spill, workspace.workers)
                 cleanup.callback(store.close)
                 one_pass = _Pass(source, request, self.planner, workspace, store, forms, validate)
                 try:
@@ -132,7 +132,7 @@ class _Pass:
         request: ReadRequest,
         planner: Planner,
         workspace: Workspace,
-        store: Store,
+        store: SortSpace,
         forms: ValueForms,
         validate: Validate,
     ) -> None:
@@ -153,7 +153,7 @@ class _Pass:
             with closing(source.read(request, contents)) as batches:
                 work = self._with_collectors(batches)
                 for prepared in self._workspace.workers.map(self._prepare, work):
-                    forecast.see(prepared.ordered.rows.batch)
+                    forecast.see(prepared.sorted_rows.batch)
                     prepared.collector.add(prepared)
         tables = [
             table_with_rows(table, self._collectors.get(table.id), source, self._planner)
@@ -178,13 +178,13 @@ class _Pass:
                     self._source.name,
                     self._store,
                     self._forms,
-                    self._planner.shape.sort,
-                    self._planner.condition_for(plan),
-                    self._collision_checks(plan, table.silent_inserts),
+                    sort=self._planner.shape.sort,
+                    condition=self._planner.condition_for(plan),
+                    checks=self._collision_checks(plan, table.silent_inserts),
                 )
             yield rows
 
-    def _prepare(self, rows: SourceBatch) -> Prepared:
+    def _prepare(self, rows: SourceBatch) -> PreparedBatch:
         return self._collectors[rows.table.id].prepare(rows)
 
     def _collision_checks(

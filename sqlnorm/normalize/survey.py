@@ -10,7 +10,7 @@ from sqlnorm.normalize.collector import RowCollector, ValueForms
 from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table_without_rows
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.sort.spill import SpillFile
-from sqlnorm.normalize.sort.spool import Store
+from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import Source, SourceContents
@@ -74,7 +74,7 @@ def first_batches(
     source: Source, table: NormalizedTable, planner: Planner, workspace: Workspace
 ) -> Generator[pa.RecordBatch, None, None]:
     """A table's portable rows in the source's own order, for a caller that will stop early."""
-    store = Store(workspace.memory, SpillFile(None), workspace.workers)
+    store = SortSpace(workspace.memory, SpillFile(None), workspace.workers)
     condition = planner.condition_for(table.plan)
     request = replace(planner.request(source), batch_bytes=_FIRST_BATCH_BYTES)
     with closing(source.read(request, SourceContents())) as batches:
@@ -82,5 +82,7 @@ def first_batches(
             if rows.table.definition.name != table.name:
                 continue
             plan = planner.plan(rows.table.definition, rows.table.description)
-            collector = RowCollector(plan, source.name, store, ValueForms(), False, condition)
-            yield TableBatch(table, collector.prepare(rows).ordered.rows.batch).portable
+            collector = RowCollector(
+                plan, source.name, store, ValueForms(), sort=False, condition=condition
+            )
+            yield TableBatch(table, collector.prepare(rows).sorted_rows.batch).portable

@@ -17,7 +17,7 @@ from sqlnorm.native import text
 from sqlnorm.native.scan import BadRow
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.sort.spool import Spool
-from sqlnorm.normalize.values import Converter, ValueStats, shadow_name
+from sqlnorm.normalize.values import Converter, ValueStats, mysql_form_name
 from sqlnorm.progress import Progress
 from sqlnorm.reports import ColumnReport, Finding, TableReport
 from sqlnorm.sources.sql.rows import default_value
@@ -112,7 +112,9 @@ class NormalizedTable:
             reference=self.plan.description.reference,
             key=list(self.definition.key),
             keys_unique=True if has_rows and self.is_sorted else None,
-            columns=[ColumnReport(c.name, str(c.type), c.nullable) for c in self.plan.dump.columns],
+            columns=[
+                ColumnReport(c.name, str(c.type), c.nullable) for c in self.plan.declared.columns
+            ],
             findings=self.findings,
             notes=[*self.notes, *self.portable_notes] if portable else list(self.notes),
         )
@@ -123,7 +125,7 @@ class NormalizedTable:
             return None
         try:
             exact = default_value(column)
-            converted = Converter(self.plan).column(column, exact)
+            converted = Converter(self.plan).convert_column(column, exact)
         except (BadRow, BadValue):
             return None
         return None if converted.null_count else converted
@@ -165,7 +167,7 @@ class TableBatch:
         return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
     @cached_property
-    def printable(self) -> pa.RecordBatch:
+    def portable_for_text(self) -> pa.RecordBatch:
         """The portable form for an encoder of text, to which an integer's width is nothing."""
         arrays = []
         for wanted in self._table.schema:
@@ -178,7 +180,7 @@ class TableBatch:
         """The values as they came. The table must have been read with `exact=True`."""
         arrays = []
         for wanted in self._table.schema:
-            values = self._spooled.get(shadow_name(wanted.name))
+            values = self._spooled.get(mysql_form_name(wanted.name))
             if values is None:
                 values = self._column(wanted)
                 if self._table.stats.escaped[wanted.name]:

@@ -1,10 +1,11 @@
-"""Exact values into portable ones, a batch at a time, and a tally of what that took."""
+"""Validates a source's values, converts them to the portable form, and keeps statistics on them."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperation
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,205 +13,334 @@ import pyarrow.compute as pc
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import excerpt, printable
 from sqlnorm.model.bad_rows import first_null, first_refused
-from sqlnorm.model.column_types import Family
-from sqlnorm.model.description import is_calendar
+from sqlnorm.model.column_types import ColumnType, Family
+from sqlnorm.model.description import Description, is_calendar
 from sqlnorm.model.table import Column
 from sqlnorm.native import text, times
+from sqlnorm.normalize.mysql_form import mysql_values
 from sqlnorm.normalize.plan import Plan
 
-_LARGEST_SIGNED = (1 << 63) - 1
-_LARGEST_FLOAT = 3.402823466385289e38
+_LARGEST_INT64 = (1 << 63) - 1
+_FLOAT_LIMIT = 3.402823466385289e38  # Every value of a FLOAT is below this.
+_FIRST_YEAR = 1901  # Of MySQL's YEAR type.
+
+# The times that have a MySQL form, as Arrow counts them: years 1 to 9999, and under 839 hours.
+_DAY = 86_400_000_000  # In microseconds, like the hour.
+_HOUR = _DAY // 24
+_VALID_DATES = range(-719_162, 2_932_897)
+_VALID_TIMESTAMPS = range(_VALID_DATES.start * _DAY, _VALID_DATES.stop * _DAY)
+_VALID_DURATIONS = range(1 - 839 * _HOUR, 839 * _HOUR)
+
+_MYSQL_FORM_PREFIX = "\0"  # No real column name holds a NUL.
 
 
-def shadow_name(column: str) -> str:
-    """Where a column's exact values travel beside its portable ones. No real name holds a NUL."""
-    return f"\0{column}"
+def mysql_form_name(column: str) -> str:
+    """The name of the extra column in which a batch carries a column's MySQL form."""
+    return _MYSQL_FORM_PREFIX + column
+
+
+def is_mysql_form_name(name: str) -> bool:
+    """Whether a name is from `mysql_form_name`."""
+    return name.startswith(_MYSQL_FORM_PREFIX)
 
 
 def shown_value(scalar: pa.Scalar) -> str:
     """A value as a message quotes it."""
     value = scalar.as_py()
-    if isinstance(value, str | bytes):
-        return f"'{excerpt(value.encode() if isinstance(value, str) else value)}'"
-    return "NULL" if value is None else str(value)
+    if value is None:
+        return "NULL"
+    if isinstance(value, str):
+        value = value.encode()
+    return f"'{excerpt(value)}'" if isinstance(value, bytes) else str(value)
 
 
 @dataclass
 class ValueStats:
-    """What was seen in the values. It covers all that an ALTER TABLE after the rows may need."""
+    """Statistics on a table's values, by column name.
+
+    They are kept for all columns, since an ALTER TABLE after the rows may add a key on any of them.
+    """
 
     escaped: Counter[str] = field(default_factory=Counter)
     zero_dates: Counter[str] = field(default_factory=Counter)
     longest: Counter[str] = field(default_factory=Counter)  # In bytes.
     highest_id: Counter[str] = field(default_factory=Counter)
     has_blank_enum: bool = False
-    dead_in_use: set[str] = field(default_factory=set)
-    # For each column, its first NULL, and the first other value that bars it from the key.
-    nulls: dict[str, BadValue] = field(default_factory=dict)
-    unfit_for_key: dict[str, BadValue] = field(default_factory=dict)
+    dead_columns_with_data: set[str] = field(default_factory=set)
+    # The errors to raise if a column turns out to be in the key.
+    first_null: dict[str, BadValue] = field(default_factory=dict)
+    first_invalid_time: dict[str, BadValue] = field(default_factory=dict)
 
     def add(self, later: "ValueStats", rows_before: int) -> None:
+        """Add the statistics of a batch that has `rows_before` rows before it."""
         self.escaped += later.escaped
         self.zero_dates += later.zero_dates
-        self.longest |= later.longest
+        self.longest |= later.longest  # The union of two Counters takes the larger values.
         self.highest_id |= later.highest_id
         self.has_blank_enum |= later.has_blank_enum
-        self.dead_in_use |= later.dead_in_use
-        for own, more in ((self.nulls, later.nulls), (self.unfit_for_key, later.unfit_for_key)):
-            for name, bad in more.items():
-                own.setdefault(name, bad.in_row(rows_before + bad.row))
+        self.dead_columns_with_data |= later.dead_columns_with_data
+        for name, bad in later.first_null.items():
+            self.first_null.setdefault(name, bad.in_row(rows_before + bad.row))
+        for name, bad in later.first_invalid_time.items():
+            self.first_invalid_time.setdefault(name, bad.in_row(rows_before + bad.row))
 
 
 class Converter:
-    """Integers keep MySQL's widths here, so that they take less room in the sort."""
+    """Converts a source's values to the portable form. A value that is invalid raises BadValue.
 
-    def __init__(self, plan: Plan, *, portable: bool = True, exact: bool = False) -> None:
+    Integers keep their MySQL widths here, so that they take less room in the sort.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        *,
+        portable: bool = True,
+        mysql: bool = False,
+        stored_as: Description | None = None,
+    ) -> None:
+        """`portable` and `mysql` say which forms the sinks need.
+
+        The input is in the MySQL form, or with `stored_as`, in that description's portable form.
+        """
         self._plan = plan
-        self._portable = portable
-        self._exact = exact
+        self._needs_portable = portable
+        self._needs_mysql = mysql
+        self._stored_as = stored_as
         self.stats = ValueStats()
 
-    def batch(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """The dump's columns in the dump's order, then their shadows."""
-        arrays = dict.fromkeys(batch.schema.names)
-        for column, values in zip(self._plan.dump.columns, batch.columns, strict=True):
-            arrays[column.name] = converted = self.column(column, values)
-            # Any other column's exact values can be had back from the portable ones.
-            if self._exact and (
-                pa.types.is_temporal(converted.type) or column.name in self._plan.as_text
-            ):
-                arrays[shadow_name(column.name)] = values
-        return pa.RecordBatch.from_arrays(list(arrays.values()), list(arrays))
+    def convert_batch(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Convert the plan's declared columns. Any MySQL forms that are needed come after them."""
+        converted = {}
+        mysql_forms = {}
+        for column, values in zip(self._plan.declared.columns, batch.columns, strict=True):
+            converted[column.name] = self.convert_column(column, values)
+            # For any other column, the sink derives the MySQL form from the portable one.
+            is_time = pa.types.is_temporal(converted[column.name].type)
+            if self._needs_mysql and (is_time or column.name in self._plan.as_text):
+                mysql_forms[mysql_form_name(column.name)] = self.in_mysql_form(column, values)
+        return pa.record_batch(converted | mysql_forms)
 
-    def column(self, column: Column, values: pa.Array) -> pa.Array:
+    def in_mysql_form(self, column: Column, values: pa.Array) -> pa.Array:
+        """A column of the input in the MySQL form."""
+        if self._stored_as is None:
+            return values
+        return mysql_values(self._stored_as, column, values)
+
+    def convert_column(self, column: Column, values: pa.Array) -> pa.Array:
+        """Convert one column of the input."""
         wanted = self._plan.portable_type(column)
         if values.null_count and not column.generated:
             self._note_null(column, values)
+        if self._stored_as is not None:
+            if pa.types.is_temporal(values.type):
+                _validate_time_range(column, values)
+            if values.type == wanted and self._can_pass_through(column, values):
+                return values
+        return self._from_mysql_form(column, self.in_mysql_form(column, values), wanted)
+
+    def _can_pass_through(self, column: Column, portable: pa.Array) -> bool:
+        """Whether these are valid times, floats or decimals, which converting would not change.
+
+        Integers and strings need no parsing, so they take the usual way. So do invalid values,
+        which get their error there.
+        """
+        try:
+            if column.name in self._plan.description.packed_times:
+                if pa.types.is_timestamp(portable.type):
+                    portable.cast(pa.timestamp("s", "UTC"))  # Fails on a fraction of a second.
+            elif pa.types.is_decimal(portable.type):
+                portable.validate(full=True)  # Fails on too many digits.
+        except pa.ArrowInvalid:
+            return False
+        if pa.types.is_floating(portable.type) or pa.types.is_decimal(portable.type):
+            return _is_in_range(portable, column.type)
+        return bool(pa.types.is_temporal(portable.type))
+
+    def _from_mysql_form(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         if pa.types.is_integer(wanted):
             return self._integers(column, values, wanted)
-        if pa.types.is_integer(values.type):
+        if pa.types.is_integer(values.type):  # --text names the column.
             return pc.cast(values, wanted)
         if pa.types.is_temporal(wanted):
             return self._times(column, values, wanted)
-        if wanted not in (pa.string(), pa.binary()):
-            return _numbers(column, values, wanted)
+        if wanted in (pa.string(), pa.binary()):
+            return self._strings(column, values, wanted)
+        return _numbers(column, values, wanted)
+
+    def _note_null(self, column: Column, values: pa.Array) -> None:
+        if not self._plan.declared.primary_key:  # Then one may yet be declared on this column.
+            problem = "is NULL, which a key cannot be."
+            self.stats.first_null[column.name] = BadValue(first_null(values), column.name, problem)
+
+    def _integers(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
+        # Any column may be declared AUTO_INCREMENT after the rows, as phpMyAdmin does it.
+        highest = pc.max(values).as_py() or 0
+        self.stats.highest_id[column.name] = highest
+        if column.type.name == "year":
+            _validate_years(column, values)
+        if values.type == pa.uint64() and wanted == pa.int64():
+            if highest > _LARGEST_INT64:
+                problem = "which is out of range for the signed 64 bits that MediaWiki's ids get"
+                raise _first_bad(column, values, lambda value: value > _LARGEST_INT64, problem)
+            return values.view(wanted)
+        return values
+
+    def _times(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
+        parsed, zero_count, first_zero, first_impossible = times.parse(values, wanted)
+        self.stats.zero_dates[column.name] = zero_count
+        if first_impossible >= 0:
+            kind = "date" if is_calendar(wanted) else "time"
+            bad = _bad_value(column, values, first_impossible, f"which is an impossible {kind}")
+            if self._needs_portable:
+                raise bad
+            self.stats.first_invalid_time[column.name] = bad
+        elif zero_count:
+            problem = "which would become NULL, and it is in the key"
+            bad = _bad_value(column, values, first_zero, problem)
+            self.stats.first_invalid_time[column.name] = bad
+        return parsed
+
+    def _strings(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         if column.name not in self._plan.as_text:
             values = self._as_mysql_stores(column, values)
         if wanted == pa.string():
-            values, self.stats.escaped[column.name] = text.escape(values)
+            values, escaped_count = text.escape(values)
+            self.stats.escaped[column.name] = escaped_count
         self.stats.longest[column.name] = text.longest(values)
         return values
 
-    def _note_null(self, column: Column, values: pa.Array) -> None:
-        if not self._plan.dump.primary_key:  # Then one may yet be declared on this column.
-            bad = BadValue(first_null(values), column.name, "is NULL, which a key cannot be.")
-            self.stats.nulls[column.name] = bad
-
-    def _integers(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
-        narrows = values.type == pa.uint64() and wanted == pa.int64()
-        # Any column may be declared AUTO_INCREMENT after the rows, as phpMyAdmin does it.
-        highest = self.stats.highest_id[column.name] = pc.max(values).as_py() or 0
-        if narrows and highest > _LARGEST_SIGNED:
-            problem = "which is past the signed 64 bits that MediaWiki's ids are given"
-            _refuse(column, values, lambda value: value > _LARGEST_SIGNED, problem)
-        if column.type.name == "year":
-            no_years = range(0 if column.type.size == 2 else 1, 1901)  # In a YEAR(2), 0 is 2000.
-            if any(year in no_years for year in pc.unique(values).drop_null().to_pylist()):
-                _refuse(column, values, no_years.__contains__, "which is not a YEAR of four digits")
-        return values.view(wanted) if narrows else values
-
-    def _times(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
-        parsed, zeros, first_zero, first_impossible = times.parse(values, wanted)
-        self.stats.zero_dates[column.name] = zeros
-        if first_impossible >= 0:
-            kind = "date" if is_calendar(wanted) else "time"
-            bad = _bad(column, values, first_impossible, f"which is an impossible {kind}")
-            if self._portable:
-                raise bad
-            self.stats.unfit_for_key[column.name] = bad
-        elif zeros:
-            problem = "which would become NULL, and it is in the key"
-            self.stats.unfit_for_key[column.name] = _bad(column, values, first_zero, problem)
-        return parsed
-
     def _as_mysql_stores(self, column: Column, values: pa.Array) -> pa.Array:
-        """Dump tools write values as they are stored. People who write INSERTs do not."""
+        """Trim, pad and respell as a server would. Only handwritten INSERTs need it."""
         declared = column.type
         if declared.name == "char":
             return pc.ascii_rtrim(values.view(pa.string()), " ").view(pa.binary())
         if declared.name == "binary":
             return pc.ascii_rpad(values.view(pa.string()), declared.size, "\0").view(pa.binary())
         if declared.family is Family.LABEL:
-            used = set(pc.unique(values).to_pylist()) - {None}
-            self.stats.has_blank_enum |= declared.name == "enum" and b"" in used
-            members = set(declared.members)  # An ENUM may have 65,535.
-            stored = {
-                label: label if label in members else _stored_label(column, label) for label in used
-            }
-            if None in stored.values():
-                problem = f"which is not in its {declared.name.upper()}"
-                _refuse(column, values, lambda label: stored[label] is None, problem)
-            if any(label != spelling for label, spelling in stored.items()):
-                return pa.array(map(stored.get, values.to_pylist()), pa.binary())
+            return self._labels(column, values)
         return values
 
+    def _labels(self, column: Column, values: pa.Array) -> pa.Array:
+        declared = column.type
+        used = pc.unique(values).drop_null().to_pylist()
+        if declared.name == "enum" and b"" in used:
+            self.stats.has_blank_enum = True
+        members = set(declared.members)  # An ENUM may have 65,535.
+        respelled = {
+            label: _stored_label(declared, label) for label in used if label not in members
+        }
+        if unknown := {label for label, stored in respelled.items() if stored is None}:
+            problem = f"which is not in its {declared.name.upper()}"
+            raise _first_bad(column, values, lambda label: label in unknown, problem)
+        if all(label == stored for label, stored in respelled.items()):
+            return values
+        return pa.array([respelled.get(label, label) for label in values.to_pylist()], pa.binary())
 
-def _stored_label(column: Column, label: bytes) -> bytes | None:
-    members = column.type.members
-    if column.type.charset != "binary":
+
+def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
+    """An ENUM or SET value as a server would store it, or None if it would refuse the value."""
+    if declared.charset != "binary":
         label = label.rstrip(b" ")
+    pieces = label.split(b",") if declared.name == "set" else [label]
     chosen = set()
-    for piece in label.split(b",") if column.type.name == "set" else [label]:
-        alike = [piece] if piece in members else [m for m in members if m.lower() == piece.lower()]
-        if label and len(alike) != 1:
+    for piece in pieces:
+        if piece in declared.members:
+            matches = [piece]
+        else:
+            matches = [member for member in declared.members if member.lower() == piece.lower()]
+        if label and len(matches) != 1:
             return None
-        chosen.update(alike)
-    return b",".join(member for member in dict.fromkeys(members) if member in chosen)
+        chosen.update(matches)
+    return b",".join(member for member in dict.fromkeys(declared.members) if member in chosen)
+
+
+def _validate_years(column: Column, values: pa.Array) -> None:
+    def is_too_short(year: int) -> bool:
+        if year == 0:  # In a YEAR(2) that means 2000, and otherwise it is MySQL's zero year.
+            return column.type.size == 2
+        return year < _FIRST_YEAR
+
+    if any(map(is_too_short, pc.unique(values).drop_null().to_pylist())):
+        raise _first_bad(column, values, is_too_short, "which is not a YEAR of four digits")
+
+
+def _validate_time_range(column: Column, portable: pa.Array) -> None:
+    """Raise BadValue for a portable time that no MySQL column could hold."""
+    if pa.types.is_date(portable.type):
+        counts, valid = portable.view(pa.int32()), _VALID_DATES
+    elif pa.types.is_timestamp(portable.type):
+        counts, valid = portable.view(pa.int64()), _VALID_TIMESTAMPS
+    else:
+        counts, valid = portable.view(pa.int64()), _VALID_DURATIONS
+    lowest, highest = _lowest_and_highest(counts)
+    if lowest in valid and highest in valid:
+        return
+    row = _first_row_where(counts, lambda count: count not in valid)
+    raise BadValue(row, column.name, f"holds a time that is out of range for {column.type}.")
+
+
+def _numbers(column: Column, digits: pa.Array, wanted: pa.DataType) -> pa.Array:
+    """Parse the text of floats or decimals."""
+
+    def parse(some_digits: pa.Array) -> pa.Array | None:
+        try:
+            if pa.types.is_decimal(wanted):
+                numbers = _decimals(some_digits.view(pa.string()), wanted)
+            else:
+                numbers = pc.cast(some_digits.view(pa.string()), wanted)
+        except (pa.ArrowInvalid, DecimalException):
+            return None
+        return numbers if _is_in_range(numbers, column.type) else None
+
+    numbers = parse(digits)
+    if numbers is None:
+        row = first_refused(digits, parse)
+        raise _bad_value(column, digits, row, f"which is out of range for {column.type}")
+    return numbers
 
 
 def _decimals(digits: pa.Array, wanted: pa.DataType) -> pa.Array:
-    """Arrow's cast wraps long numbers round and crashes on large exponents, so it gets neither."""
-    whole = wanted.precision - wanted.scale
-    fitting = rf"^-?0*\d{{0,{whole}}}(\.\d{{0,{wanted.scale}}})?$"
-    if pc.all(pc.match_substring_regex(digits, fitting), min_count=0).as_py():
+    # Arrow's cast overflows on long numbers and crashes on large exponents, so it gets neither.
+    integer_digits = wanted.precision - wanted.scale
+    plain_number = rf"^-?0*\d{{0,{integer_digits}}}(\.\d{{0,{wanted.scale}}})?$"
+    if pc.all(pc.match_substring_regex(digits, plain_number), min_count=0).as_py():
         return pc.cast(digits, wanted)
-    exactly = Context(wanted.precision, traps=[Inexact, InvalidOperation])
-    step = Decimal(1).scaleb(-wanted.scale)
+    lossless = Context(wanted.precision, traps=[Inexact, InvalidOperation])
+    last_place = Decimal(1).scaleb(-wanted.scale)
     numbers = [
-        number and exactly.quantize(Decimal(number, exactly), step) for number in digits.to_pylist()
+        None if number is None else lossless.quantize(Decimal(number, lossless), last_place)
+        for number in digits.to_pylist()
     ]
     return pa.array(numbers, wanted)
 
 
-def _numbers(column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
-    declared = column.type
-    limit = _LARGEST_FLOAT if declared.name == "float" else math.inf
-
-    def cast(digits: pa.Array) -> pa.Array | None:
-        try:
-            if pa.types.is_decimal(wanted):
-                numbers = _decimals(digits.view(pa.string()), wanted)
-            else:
-                numbers = pc.cast(digits.view(pa.string()), wanted)
-        except (pa.ArrowInvalid, DecimalException):
-            return None
-        low, high = (end.as_py() or 0 for end in pc.min_max(numbers).values())
-        in_range = max(-low, high) < limit and (low >= 0 or not declared.unsigned)
-        return numbers if in_range else None
-
-    if (numbers := cast(values)) is not None:
-        return numbers
-    raise _bad(column, values, first_refused(values, cast), f"which is out of range for {declared}")
+def _is_in_range(numbers: pa.Array, declared: ColumnType) -> bool:
+    """Whether floats or decimals are finite, small enough for a FLOAT, and of an allowed sign."""
+    lowest, highest = _lowest_and_highest(numbers)
+    if declared.unsigned and lowest < 0:
+        return False
+    limit = _FLOAT_LIMIT if declared.name == "float" else math.inf
+    return bool(max(-lowest, highest) < limit)
 
 
-def _bad(column: Column, values: pa.Array, row: int, problem: str) -> BadValue:
-    value = values[row].as_py()
-    shown = f"'{excerpt(value)}'" if isinstance(value, bytes) else value
-    advice = f"Pass --text {printable(column.name)} to keep the column as text."
-    return BadValue(row, column.name, f"holds {shown}, {problem}.", {"text": advice})
+def _lowest_and_highest(numbers: pa.Array) -> tuple[Any, Any]:
+    """Both are 0 if all values are NULL."""
+    extremes = pc.min_max(numbers).as_py()
+    return extremes["min"] or 0, extremes["max"] or 0
 
 
-def _refuse(column: Column, values: pa.Array, is_bad: Callable[..., bool], problem: str) -> None:
-    for row, value in enumerate(values.to_pylist()):
-        if value is not None and is_bad(value):
-            raise _bad(column, values, row, problem)
+def _first_row_where(values: pa.Array, is_bad: Callable[[Any], bool]) -> int:
+    rows = enumerate(values.to_pylist())
+    return next(row for row, value in rows if value is not None and is_bad(value))
+
+
+def _first_bad(
+    column: Column, values: pa.Array, is_bad: Callable[[Any], bool], problem: str
+) -> BadValue:
+    return _bad_value(column, values, _first_row_where(values, is_bad), problem)
+
+
+def _bad_value(column: Column, values: pa.Array, row: int, problem: str) -> BadValue:
+    advice = {"text": f"Pass --text {printable(column.name)} to keep the column as text."}
+    return BadValue(row, column.name, f"holds {shown_value(values[row])}, {problem}.", advice)

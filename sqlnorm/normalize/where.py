@@ -10,6 +10,7 @@ import pyarrow as pa
 from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
 from sqlnorm.errors import UsageError
 from sqlnorm.messages import named
+from sqlnorm.model.description import Description
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
 from sqlnorm.options import Resources
@@ -41,22 +42,24 @@ class Condition:
     def _uses_all(self, plan: Plan) -> bool:
         """Whether it reaches columns without naming them: by *, by #1, or as the table's struct."""
         name = plan.table.name
-        return self._has_star or (name.lower() in self._last_names and not plan.whole.find(name))
+        return self._has_star or (
+            name.lower() in self._last_names and not plan.full_table.find(name)
+        )
 
     def _columns(self, plan: Plan) -> list[str]:
         uses_all = self._uses_all(plan)
         return [
             name
-            for name in plan.whole.column_names
+            for name in plan.full_table.column_names
             # A dead column nearly always goes, so it is seen only if it is named.
-            if name.lower() in self._names or (uses_all and name not in plan.undecided)
+            if name.lower() in self._names or (uses_all and name not in plan.dead_columns)
         ]
 
     def require_same_columns(self, early: Plan, final: Plan) -> None:
         """Refuse if the rows were chosen by other columns than the table turned out to have."""
         seen, table = self._columns(early), named(final.table.name)
         for name in seen:
-            if early.dump.find(name) and not final.dump.find(name):
+            if early.declared.find(name) and not final.declared.find(name):
                 raise UsageError(
                     f"--where uses the generated column {named(name)} of {table}, for which the "
                     "dump has no values. Name other columns in the condition."
@@ -70,7 +73,7 @@ class Condition:
 
     def applies_to(self, plan: Plan) -> bool:
         """False for a table that has none of its columns. Having only some is an error."""
-        fields = [(name, plan.portable_type(plan.whole[name])) for name in self._columns(plan)]
+        fields = [(name, plan.portable_type(plan.full_table[name])) for name in self._columns(plan)]
         try:
             self._select(plan, {name: pa.nulls(0, kind) for name, kind in fields}, 0)
         except UsageError as error:
@@ -80,15 +83,19 @@ class Condition:
             return False
         return True
 
-    def rows_kept(self, plan: Plan, exact: pa.RecordBatch) -> pa.Array:
-        converter, arrays = Converter(plan), {}
+    def matching_rows(
+        self, plan: Plan, batch: pa.RecordBatch, stored_as: Description | None
+    ) -> pa.Array:
+        """The positions of the rows that meet the condition. `stored_as` is as in `Converter`."""
+        converter = Converter(plan, stored_as=stored_as)
+        arrays = {}
         for name in self._columns(plan):
-            wanted = plan.portable_type(plan.whole[name])
-            if column := plan.dump.find(name):
-                arrays[name] = converter.column(column, exact[name]).cast(wanted)
+            wanted = plan.portable_type(plan.full_table[name])
+            if column := plan.declared.find(name):
+                arrays[name] = converter.convert_column(column, batch[name]).cast(wanted)
             else:
-                arrays[name] = pa.nulls(exact.num_rows, wanted)
-        return self._select(plan, arrays, exact.num_rows)
+                arrays[name] = pa.nulls(batch.num_rows, wanted)
+        return self._select(plan, arrays, batch.num_rows)
 
     def _select(self, plan: Plan, arrays: dict[str, pa.Array], rows: int) -> pa.Array:
         number = self._unused_name(plan)
@@ -106,14 +113,14 @@ class Condition:
                 numbers = kept.project(quote_name(number)).to_arrow_table()[0]
                 return numbers.combine_chunks().sort()
         except duckdb.Error as error:
-            columns = ", ".join(plan.whole.column_names)
+            columns = ", ".join(plan.full_table.column_names)
             problem = str(error).partition("\n\nLINE ")[0]  # That would quote our own SQL.
             raise UsageError(f"--where: {problem}\n{plan.table.name} has: {columns}") from None
 
     def _unused_name(self, plan: Plan) -> str:
         """A name for the row numbers that neither the table nor the condition has."""
         name = "sqlnorm row"
-        while name in self._names or plan.whole.find(name) or name == plan.table.name.lower():
+        while name in self._names or plan.full_table.find(name) or name == plan.table.name.lower():
             name += "_"
         return name
 

@@ -62,7 +62,11 @@ class Job:
         task = self.task_with_source()
         assert isinstance(task, TableTask)
         plans = [table.plan for table in peek(task.open_source(), task.planner()).tables]
-        return [name for plan in plans for name in plan.dump.column_names + plan.whole.column_names]
+        return [
+            name
+            for plan in plans
+            for name in plan.declared.column_names + plan.full_table.column_names
+        ]
 
     def has_rows(self, site: Site) -> bool:
         """Whether the table has a row in its source. Reads no further than the first."""

@@ -23,12 +23,14 @@ class Privacy:
         return column is not None and column.lower() in map(str.lower, self.dropped)
 
     def columns_to_publish(self, plan: Plan) -> list[str]:
-        table = plan.whole
+        table = plan.full_table
         for name in self.dropped:
-            if not (plan.dump.find(name) or table.find(name)):  # A slip would publish the real one.
+            if not (
+                plan.declared.find(name) or table.find(name)
+            ):  # A slip would publish the real one.
                 raise DumpError(
                     f"drop_columns names {named(name)}, and {named(table.name)} has only "
-                    f"{listed(plan.dump.column_names)}."
+                    f"{listed(plan.declared.column_names)}."
                 )
         if not (columns := [name for name in table.column_names if not self.drops(name)]):
             raise DumpError(f"drop_columns leaves nothing of {named(table.name)}.")
@@ -56,6 +58,6 @@ class Privacy:
 
 
 def _known_columns(plan: Plan) -> list[str]:
-    known = mediawiki_name(plan.dump.name, plan.dump.column_names)
+    known = mediawiki_name(plan.declared.name, plan.declared.column_names)
     history = releases.history(known) if known else []
     return [*DEAD_COLUMNS, *(name for each in history for name in each.table.column_names)]

@@ -28,7 +28,7 @@ from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.runtime.files import PendingFile, PendingFiles
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.file_set import WriteOptions
-from sqlnorm.sinks.parts import Part, Splitter, key_of
+from sqlnorm.sinks.parts import Part, Splitter, key_values
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.registry import open_file
 
@@ -98,7 +98,7 @@ class TableTask(Task):
         planner = self.planner()
         if self.privacy.dropped:
             plan = self._only(peek(source, planner).tables, source).plan
-            if plan.undecided:  # Naming a dead column in `columns` would keep it.
+            if plan.dead_columns:  # Naming a dead column in `columns` would keep it.
                 reader = SourceReader([source], planner, workspace)
                 with reader.read(source, ValueForms(portable=False)) as read:
                     plan = self._only(read.tables, source).plan
@@ -170,8 +170,8 @@ def _finished(
         PublishedFile.at(out.path),
         format=target.format.name,
         rows=part.rows,
-        first_key=key_of(part.first_row, table.definition.key),
-        last_key=key_of(part.last_row, table.definition.key),
+        first_key=key_values(part.first_row, table.definition.key),
+        last_key=key_values(part.last_row, table.definition.key),
     )
 
 

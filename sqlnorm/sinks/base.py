@@ -125,7 +125,9 @@ class _RowSink(Sink):
         self._writer = self._writer_class(self.out, self.table.schema, sorted_by)
 
     def encode(self, batch: TableBatch) -> Any:
-        return self._writer.encode(batch.portable if self._writer.keeps_types else batch.printable)
+        return self._writer.encode(
+            batch.portable if self._writer.keeps_types else batch.portable_for_text
+        )
 
     def write(self, encoded: Any) -> None:
         self._writer.write(encoded)

@@ -32,11 +32,11 @@ class Part:
     last_row: TableBatch | None = None
 
 
-def key_of(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
+def key_values(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
     """As JSONL spells it."""
     if not row or not key:
         return None
-    return list(json.loads(jsonl_rows(row.printable.select(key)).to_pybytes()).values())
+    return list(json.loads(jsonl_rows(row.portable_for_text.select(key)).to_pybytes()).values())
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class PostgresSink(Sink):
         self.out.write("".join(f"{statement};\n" for statement in statements).encode())
 
     def encode(self, batch: TableBatch) -> pa.Buffer:
-        return postgres.copy_rows(batch.printable)
+        return postgres.copy_rows(batch.portable_for_text)
 
     def finish(self, part: PartLink | None) -> None:
         table, name = self._table, self._name

@@ -65,6 +65,8 @@ class SourceBatch:
     batch: pa.RecordBatch
     rows_before: int
     file: str  # The name of the file or server that they came from, for messages.
+    # If true, the rows are in the portable form of `table.description`, and not in the MySQL form.
+    is_portable: bool = False
 
 
 @dataclass(frozen=True)

@@ -81,4 +81,4 @@ def test_a_peek_shows_it_and_can_tell_the_table_without_it(tmp_path):
     dump = write_sql(tmp_path, stats(0))
     (peeked,) = peek(open_file(dump), Planner()).tables
     assert peeked.plan.depends_on_rows and "ss_total_views" in peeked.schema.names
-    assert peeked.plan.without_undecided().table == sqlnorm.read(dump).definition
+    assert peeked.plan.without_dead_columns().table == sqlnorm.read(dump).definition

@@ -42,7 +42,9 @@ class DuckdbReader(TableScanner):
     def _portable(self, column: Column, values: pa.Array) -> pa.Array:
         wanted = self._description.portable_type(column)
         if pa.types.is_decimal256(wanted):  # It is stored as text.
-            return Converter(Plan.of(self._description)).column(column, values.cast(pa.binary()))
+            return Converter(Plan.of(self._description)).convert_column(
+                column, values.cast(pa.binary())
+            )
         return values.cast(wanted)
 
 

@@ -111,7 +111,9 @@ class MysqlReader(TableScanner):
         if (exact := mysql_form_type(self._types[column.name])) != values.type:
             values = values.view(pa.string()).cast(exact)
         # As in a load into MySQL, an impossible date counts as NULL.
-        converted = Converter(Plan.of(self._description), portable=False).column(column, values)
+        converted = Converter(Plan.of(self._description), portable=False).convert_column(
+            column, values
+        )
         return converted.cast(self._description.portable_type(column))
 
 

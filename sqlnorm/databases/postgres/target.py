@@ -209,7 +209,9 @@ class PostgresTarget(Target):
         self._set_search_path(self.connection.users_search_path)
         sql = f"COPY {target} ({PostgresTable(table.description).column_list}) FROM STDIN"
         with self.connection.cursor().copy(sql.encode()) as copy:
-            self.send_rows(table, lambda chunk: memoryview(copy_rows(chunk.printable)), copy.write)
+            self.send_rows(
+                table, lambda chunk: memoryview(copy_rows(chunk.portable_for_text)), copy.write
+            )
 
     @contextmanager
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:

@@ -26,7 +26,7 @@ _SMALLEST_SLICE = 32 << 10  # Below this, Python's share of handling a slice sho
 _LARGEST_BLOCK = 1 << 20  # On disk. A merge holds one for each run.
 
 
-class Store:
+class SortSpace:
     """The memory and the disk that all tables of a source share."""
 
     def __init__(self, budget: int, file: SpillFile, workers: Workers) -> None:
@@ -59,13 +59,17 @@ class _SortedRun:
 
 
 @dataclass(frozen=True)
-class Sorted:
+class SortedBatch:
     rows: Keyed
     was_in_order: bool
 
+    @property
+    def batch(self) -> pa.RecordBatch:
+        return self.rows.batch
+
 
 class Spool:
-    def __init__(self, store: Store, key: Sequence[int], explain: Explain) -> None:
+    def __init__(self, store: SortSpace, key: Sequence[int], explain: Explain) -> None:
         self.key = key
         self.held = 0
         self.was_in_order = True
@@ -76,7 +80,7 @@ class Spool:
         self._last_key: merge.Key | None = None
         store.spools[self] = None
 
-    def sort(self, batch: pa.RecordBatch, rows_before: int | None = None) -> Sorted:
+    def sort(self, batch: pa.RecordBatch, rows_before: int | None = None) -> SortedBatch:
         """Any thread may do this part."""
         rows = Keyed(batch, self.key)
         in_order, tie = rows.sort()
@@ -84,10 +88,10 @@ class Spool:
             numbers = [] if rows_before is None else [rows_before + row + 1 for row in tie]
             raise self._explain(batch.take(list(tie)), numbers)
         if in_order is None:
-            return Sorted(rows, was_in_order=True)
-        return Sorted(Keyed(in_order, self.key), was_in_order=False)
+            return SortedBatch(rows, was_in_order=True)
+        return SortedBatch(Keyed(in_order, self.key), was_in_order=False)
 
-    def add(self, batch: Sorted) -> None:
+    def add(self, batch: SortedBatch) -> None:
         rows = batch.rows
         if not rows.rows:
             return

@@ -1,4 +1,4 @@
-"""Sources whose rows are in the portable form already, and the way back to the exact one."""
+"""The base class of sources whose rows are in the portable form already."""
 
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
@@ -9,66 +9,27 @@ import pyarrow as pa
 from sqlnorm.errors import BadValue
 from sqlnorm.model.bad_rows import first_null
 from sqlnorm.model.description import Description, is_calendar
-from sqlnorm.model.table import Column
-from sqlnorm.native import text
-from sqlnorm.native.encode import as_text
 from sqlnorm.native.order import Keyed
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents, SourceTable
-from sqlnorm.sources.sql.rows import mysql_form_type
 
-LOST_ZERO_DATE = (
+_LOST_ZERO_DATE = (
     "is NULL where the dump may have had a zero or empty date, "
     "so MySQL cannot get its exact value back. Use the dump itself."
 )
 
 
-def exact_batch(
-    description: Description, batch: pa.RecordBatch, *, for_mysql: bool
-) -> pa.RecordBatch:
-    arrays = []
-    for column, values in zip(description.table.columns, batch.columns, strict=True):
-        is_time = is_calendar(values.type) and column.name not in description.table.key
-        if values.null_count and not (column.nullable or is_time):
-            raise BadValue(first_null(values), column.name, "is NULL, and may not be.")
-        may_be_zero = not column.nullable or column.name in description.had_zero_dates
-        if values.null_count and for_mysql and may_be_zero:
-            raise BadValue(first_null(values), column.name, LOST_ZERO_DATE)
-        arrays.append(exact_values(description, column, values))
-    return pa.RecordBatch.from_arrays(arrays, description.table.column_names)
-
-
-def exact_values(description: Description, column: Column, values: pa.Array) -> pa.Array:
-    if pa.types.is_string(values.type) and mysql_form_type(column.type) == pa.binary():
-        return text.restore(values)
-    if values.type == pa.binary():
-        return values
-    if pa.types.is_temporal(values.type):
-        if column.name in description.packed_times:
-            return as_text(values, "packed").view(pa.binary())
-        return as_text(values, "mysql", column.type.size or 0).view(pa.binary())
-    if mysql_form_type(column.type) == pa.binary():
-        return as_text(values).view(pa.binary())
-    try:
-        return values.cast(mysql_form_type(column.type))
-    except pa.ArrowInvalid:
-        lowest, highest = column.type.limits
-        fitting = [value is None or lowest <= int(value) <= highest for value in values.to_pylist()]
-        problem = f"holds a number that is out of range for {column.type}."
-        raise BadValue(fitting.index(False), column.name, problem) from None
-
-
 class PortableSource(Source):
-    """One table."""
+    """A source of one table that sqlnorm has normalized before."""
 
-    is_whole: bool | None = True
-
-    @abstractmethod
-    def describe(self, request: ReadRequest) -> Description: ...
+    is_complete: bool | None = True  # None if there is no way to tell.
 
     @abstractmethod
-    def batches(
-        self, description: Description, request: ReadRequest
-    ) -> Iterator[pa.RecordBatch]: ...
+    def describe(self, request: ReadRequest) -> Description:
+        """The table's description."""
+
+    @abstractmethod
+    def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
+        """The rows, in the description's schema and in batches of any size."""
 
     def read(
         self, request: ReadRequest, contents: SourceContents
@@ -76,25 +37,55 @@ class PortableSource(Source):
         description = self.describe(request)
         name = description.table.name
         if not request.wants(None, name):
-            contents.passed_over, contents.complete = [name], True
+            contents.passed_over = [name]
+            contents.complete = True
             return
-        # Generated columns have their values by now, and a key is vouched for.
-        columns = tuple(replace(column, generated=False) for column in description.table.columns)
-        description = replace(description, table=replace(description.table, columns=columns))
+        description = _without_generated_flags(description)
         table = SourceTable(description.table, description=description)
         contents.tables = [table]
         if request.definitions_only:
             return
-        count = 0
-        for batch in self.batches(description, request):
-            rows, start = Keyed(batch), 0
-            while start < rows.rows:
-                stop = rows.reach(start, request.batch_bytes)
+
+        rows_before = 0
+        for large_batch in self.batches(description, request):
+            for batch in _slices(large_batch, request.batch_bytes):
                 try:
-                    exact = exact_batch(description, batch[start:stop], for_mysql=request.for_mysql)
+                    validate_nulls(description, batch, for_mysql=request.for_mysql)
                 except BadValue as bad:
-                    raise bad.located(self.name, name, count) from None
-                yield SourceBatch(table, exact, count, self.name)
-                count += stop - start
-                start = stop
-        contents.tables, contents.complete = [replace(table, rows=count)], self.is_whole
+                    raise bad.located(self.name, name, rows_before) from None
+                yield SourceBatch(table, batch, rows_before, self.name, is_portable=True)
+                rows_before += batch.num_rows
+        contents.tables = [replace(table, rows=rows_before)]
+        contents.complete = self.is_complete
+
+
+def validate_nulls(description: Description, portable: pa.RecordBatch, *, for_mysql: bool) -> None:
+    """Raise BadValue for a NULL in a column that cannot have one.
+
+    With `for_mysql`, a NULL that may stand for a zero date is an error too.
+    """
+    for column, values in zip(description.table.columns, portable.columns, strict=True):
+        if not values.null_count:
+            continue
+        allows_zero_dates = is_calendar(values.type) and column.name not in description.table.key
+        if not (column.nullable or allows_zero_dates):
+            raise BadValue(first_null(values), column.name, "is NULL, and may not be.")
+        may_be_zero_date = not column.nullable or column.name in description.had_zero_dates
+        if for_mysql and may_be_zero_date:
+            raise BadValue(first_null(values), column.name, _LOST_ZERO_DATE)
+
+
+def _without_generated_flags(description: Description) -> Description:
+    """Generated columns have their values by now, so they are read like any other."""
+    columns = tuple(replace(column, generated=False) for column in description.table.columns)
+    return replace(description, table=replace(description.table, columns=columns))
+
+
+def _slices(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
+    """Cut a batch into pieces of about `size` bytes."""
+    measured = Keyed(batch)
+    start = 0
+    while start < measured.rows:
+        stop = measured.reach(start, size)
+        yield batch[start:stop]
+        start = stop

@@ -174,7 +174,7 @@ class CsvSource(FileSource, PortableSource):
     def __init__(self, paths: Sequence[Path], stem: str) -> None:
         super().__init__(paths, stem)
         with paths[-1].open("rb") as file:  # Only compressed data has an end that shows a cut.
-            self.is_whole = True if compression_of(file.read(SIGNATURE_BYTES)) else None
+            self.is_complete = True if compression_of(file.read(SIGNATURE_BYTES)) else None
         self.description: Description | None = None
 
     @classmethod
