@@ -1,5 +1,7 @@
 """`sqlnorm.read`."""
 
+import inspect
+
 from sqlnorm.commands import command
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -51,6 +53,13 @@ def read(
     )
     workspace = Workspace(Resources(memory, temp_dir, threads), progress)
     found = find_sources([source], planner.references.define, mirror, workspace.progress)
+    folder_notes = [note for each in found for note in each.notes]
     if len(found) > 1 and table:
         found = SourceReader(found, planner, workspace).sources_with_tables()
-    return TableReader(only_source(source, found), planner, workspace)
+    return TableReader(
+        only_source(source, found),
+        planner,
+        workspace,
+        folder_notes=folder_notes,
+        options=inspect.signature(read).parameters,
+    )

@@ -1,4 +1,4 @@
-"""The result of a query, for the Python API."""
+"""Runs a query, and gives its result."""
 
 import tempfile
 from contextlib import ExitStack, closing
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.querying import results
-from sqlnorm.querying.copies import Copies
+from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.engine import QueryEngine
 from sqlnorm.runtime import cache, machine
 from sqlnorm.runtime.duckdb import connect_to_duckdb, interruptible
@@ -30,17 +30,21 @@ class Answer:
     table: pa.Table | None = None  # None if the rows went to an output, or the SQL gives none.
 
     def to_pandas(self) -> "pandas.DataFrame":
+        """The rows as a pandas frame, with no value changed."""
         from sqlnorm.querying.frames import to_pandas
 
         return to_pandas(self._table)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The rows, for DuckDB, Polars and other Arrow consumers."""
         return self._table.__arrow_c_stream__(requested_schema)
 
     @property
     def _table(self) -> pa.Table:
         if self.table is None:
-            raise ValueError("this answer holds no rows")
+            raise ValueError(
+                "this answer has no table: the rows went to a file, or there are none."
+            )
         return self.table
 
 
@@ -52,9 +56,10 @@ def answer_query(
     with ExitStack() as cleanup, interruptible():
         cleanup.callback(cache.trim)
         parent = workspace.resources.temp_dir or machine.default_temp_dir()
-        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory("", "sqlnorm-", parent)))
+        temporary = tempfile.TemporaryDirectory(prefix="sqlnorm-", dir=parent)
+        scratch = Path(cleanup.enter_context(temporary))
         copies = [
-            cleanup.enter_context(closing(Copies(source, reader, scratch / str(number))))
+            cleanup.enter_context(closing(ParquetCopies(source, reader, scratch / str(number))))
             for number, source in enumerate(reader.sources)
         ]
         connection = connect_to_duckdb(workspace.resources, spill=scratch / "duckdb")
@@ -74,5 +79,5 @@ def answer_query(
                     answer.table = relation.to_arrow_table()
                     answer.rows = answer.table.num_rows
         except duckdb.Error as error:
-            raise engine.failure(error) from None
+            raise engine.query_error(error) from None
         return answer

@@ -4,8 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,6 +19,14 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import SMALL_SOURCE_BYTES, peek, survey
 from sqlnorm.options import DdlOptions, options_signature
+from sqlnorm.querying.listing import (
+    ListedTable,
+    TableKey,
+    TableListing,
+    json_digest,
+    read_listing,
+    write_listing,
+)
 from sqlnorm.runtime import cache
 from sqlnorm.runtime.files import PendingFiles
 from sqlnorm.runtime.leases import Lease
@@ -29,62 +35,44 @@ from sqlnorm.sources.base import Source
 from sqlnorm.sources.own.parquet import ParquetSource, verify_checksums
 
 _FORMAT_VERSION = 2
-_ENDS_BYTES = 1 << 20
-
-TableKey = tuple[str | None, str]  # A table's database and its name.
-
-
-@dataclass(frozen=True)
-class Listed:
-    """What is known of a table without opening its copy."""
-
-    database: str | None
-    name: str
-    columns: dict[str, str]  # With DuckDB's types.
-    has_long_decimals: bool
-    notes: list[str]
-    is_copied: bool
-    is_provisional: bool  # Whether the columns may change once the rows have been read.
-
-    @property
-    def key(self) -> TableKey:
-        return self.database, self.name
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+_ENDS_BYTES = 1 << 20  # How much of each end of a file goes into its cache key.
 
 
 def _signature(planner: Planner) -> str:
     return options_signature(planner.selection, planner.shape, DdlOptions())
 
 
-def _identity(source: Source, planner: Planner) -> str:
-    """Changes whenever the answer might. Clocks tick too slowly to tell two quick writes apart,
-    so a file's two ends count as well; a compressed file's end has the checksum of all of it."""
+def _cache_key(source: Source, planner: Planner) -> str:
+    """A name for a source's cache entry, which changes whenever a query's answer might.
+
+    Clocks tick too slowly to tell two quick writes apart, so a file's two ends count as well. A
+    compressed file's end has the checksum of all of it.
+    """
     settings = [_FORMAT_VERSION, __version__, _signature(planner), planner.selection.tables]
     digest = hashlib.sha256(json.dumps(settings).encode())
     for path in source.paths:
         with path.open("rb") as file:
-            facts = os.fstat(file.fileno())
+            status = os.fstat(file.fileno())
             # Marking a download as used changes its ctime. It was checked against its mirror.
-            ctime = None if cache.is_download(path) else facts.st_ctime_ns
-            times = (facts.st_mtime_ns, ctime)
-            digest.update(repr((path.name, facts.st_ino, facts.st_size, times)).encode())
+            ctime = None if cache.is_download(path) else status.st_ctime_ns
+            times = (status.st_mtime_ns, ctime)
+            digest.update(repr((path.name, status.st_ino, status.st_size, times)).encode())
             digest.update(file.read(_ENDS_BYTES))
-            file.seek(max(0, facts.st_size - _ENDS_BYTES))
+            file.seek(max(0, status.st_size - _ENDS_BYTES))
             digest.update(file.read())
     return digest.hexdigest()[:32]
 
 
-class Copies:
+class ParquetCopies:
     """Lists a source's tables, and gives verified Parquet files of those that a query reads."""
 
     def __init__(self, source: Source, reader: SourceReader, scratch: Path) -> None:
         """Copies of files go in the cache, if that can be written, and all others in `scratch`."""
-        self.source, self._reader = source, reader
-        self._planner, self._workspace = reader.planner, reader.workspace
-        self.tables: dict[TableKey, Listed] = {}
+        self.source = source
+        self._reader = reader
+        self._planner = reader.planner
+        self._workspace = reader.workspace
+        self.tables: dict[TableKey, ListedTable] = {}
         self._has_all_tables = False
         self._is_read_in_place = (
             isinstance(source, ParquetSource)
@@ -100,13 +88,15 @@ class Copies:
                 self._list_first_tables()
 
     def close(self) -> None:
+        """Allow other commands to remove the cache entry."""
         if self._lease:
             self._lease.release()
 
     def _folder_in_cache(self) -> Path | None:
+        """Create and lease the source's cache entry. None means that nothing is cached."""
         if self.source.size is None or self._is_read_in_place:
             return None
-        folder = cache.folder() / "tables" / _identity(self.source, self._planner)
+        folder = cache.folder() / "tables" / _cache_key(self.source, self._planner)
         self._lease = Lease(cache.folder(), [folder])
         try:
             folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -117,29 +107,19 @@ class Copies:
         return folder
 
     def _load_listing(self) -> bool:
-        """Take over what earlier queries found out, unless that is missing or damaged."""
-        try:
-            listing = json.loads((self._folder / cache.LISTING).read_bytes())
-            if listing.pop("checksum") != _digest(listing):
-                return False
-        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        """Take over the tables that other queries found. Return whether there was a listing."""
+        listing = read_listing(self._folder / cache.LISTING)
+        if listing is None:
             return False
-        tables = (Listed(**table) for table in listing["tables"])
-        self.tables = {table.key: table for table in tables}
-        self._has_all_tables = listing["has_all_tables"]
+        self.tables = {table.key: table for table in listing.tables}
+        self._has_all_tables = listing.has_all_tables
         return True
 
     def _save_listing(self) -> None:
-        source = self.source
-        listing = {
-            "source": str(source.paths[0].absolute()) if source.paths else source.name,
-            "tables": list(map(asdict, self.tables.values())),
-            "has_all_tables": self._has_all_tables,
-        }
-        with PendingFiles() as files:
-            file = files.create(self._folder / cache.LISTING)
-            file.write(json.dumps(listing | {"checksum": _digest(listing)}).encode())
-            file.close()
+        paths = self.source.paths
+        name = str(paths[0].absolute()) if paths else self.source.name
+        listing = TableListing(name, list(self.tables.values()), self._has_all_tables)
+        write_listing(self._folder / cache.LISTING, listing)
 
     def _list_first_tables(self) -> None:
         """List every table, except that a large file named after its first one is left for later.
@@ -148,13 +128,14 @@ class Copies:
         """
         source = self.source
         if not source.can_be_reread:
-            self._convert(unwanted=())
+            self._make_copies(skip=())
             return
         found = peek(source, self._planner)
         self.tables = self._listed(found, is_copied=False)
         self._has_all_tables = bool(found.complete) or isinstance(source, ParquetSource)
         is_named_after_it = any(source.is_named_after(table.name) for table in found.tables)
-        if self._has_all_tables or (is_named_after_it and (source.size or 0) > SMALL_SOURCE_BYTES):
+        is_large = (source.size or 0) > SMALL_SOURCE_BYTES
+        if self._has_all_tables or (is_large and is_named_after_it):
             self._save_listing()
         else:
             self.list_all_tables()
@@ -169,13 +150,15 @@ class Copies:
             label = f"listing the tables of {printable(self.source.stem) or self.source.name}"
             with self._workspace.progress.stage(label, None, "steps"):
                 found = survey(self.source, self._planner)
-            self.tables, self._has_all_tables = self._listed(found, is_copied=False), True
+            self.tables = self._listed(found, is_copied=False)
+            self._has_all_tables = True
             self._save_listing()
 
     def files(self, key: TableKey) -> list[Path]:
+        """The Parquet files of a table. `prepare` makes sure that they exist."""
         if self._is_read_in_place:
             return list(self.source.paths)
-        return [self._folder / f"{_digest(key)}.parquet"]
+        return [self._folder / f"{json_digest(key)}.parquet"]
 
     def prepare(self, keys: Collection[TableKey]) -> None:
         """Verify these tables' files. Missing and damaged copies are made, in one read."""
@@ -185,27 +168,32 @@ class Copies:
             return
         with self._lock:
             self._load_listing()
-            if missing := {key[1] for key in keys if not self._has_sound_copy(key)}:
-                self._convert(unwanted={name for _, name in self.tables} - missing)
+            invalid = [key for key in keys if not self._has_valid_copy(key)]
+            missing = {name for _, name in invalid}
+            if missing:
+                self._make_copies(skip={name for _, name in self.tables} - missing)
 
-    def _has_sound_copy(self, key: TableKey) -> bool:
+    def _has_valid_copy(self, key: TableKey) -> bool:
         if key not in self.tables or not self.tables[key].is_copied:
             return False
         if not self.source.can_be_reread:  # It was made a moment ago, and cannot be made again.
             return True
-        with suppress(DumpError):
+        try:
             verify_checksums(self.files(key)[0], self._workspace.workers)
-            return True
-        return False
+        except DumpError:
+            return False
+        return True
 
-    def _convert(self, unwanted: Collection[str]) -> None:
-        with self._reader.read(self.source, skip=unwanted) as read, PendingFiles() as files:
+    def _make_copies(self, skip: Collection[str]) -> None:
+        """Read the whole source, and copy each table whose name is not in `skip`."""
+        with self._reader.read(self.source, skip=skip) as read, PendingFiles() as files:
             for table in read.tables:
                 file = files.create(self.files((table.database.name, table.name))[0])
                 sink = open_sink(FORMATS["parquet"], table, file, DdlOptions())
                 write_table(table, [sink], self._workspace.progress)
                 file.close()
             copied = self._listed(read, is_copied=True)
+        # A table that was neither copied nor skipped is one that the dump dropped again.
         self.tables = {
             key: table
             for key, table in (self.tables | copied).items()
@@ -214,12 +202,14 @@ class Copies:
         self._has_all_tables = True
         self._save_listing()
 
-    def _listed(self, read: NormalizedSource, *, is_copied: bool) -> dict[TableKey, Listed]:
-        lacks_rows = read.complete is False or isinstance(self.source, ParquetSource)
-        # The source's own notes are about its folder, and may differ next time.
-        notes = [note for note in read.notes if lacks_rows and note not in self.source.notes]
+    def _listed(self, read: NormalizedSource, *, is_copied: bool) -> dict[TableKey, ListedTable]:
+        """The entries for the tables that a survey or a read found."""
+        notes = []
+        if read.complete is False or isinstance(self.source, ParquetSource):  # Rows may be missing.
+            # The source's own notes are about its folder, and may differ next time.
+            notes = [note for note in read.notes if note not in self.source.notes]
         tables = (
-            Listed(
+            ListedTable(
                 table.database.name,
                 table.name,
                 {field.name: type_of(field.type) for field in table.schema},

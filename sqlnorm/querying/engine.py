@@ -1,20 +1,22 @@
 """A DuckDB session in which every table has a name, and is read only if a statement uses it.
 
-DuckDB's plan of a statement shows which of the catalog's marks it would reach, and those tables
-are then read. So a mistake in the SQL shows before any long work, and an unread table never passes
-for empty.
+DuckDB's plan of a statement shows which of the catalog's placeholders it would scan, and those
+tables are then read. So a mistake in the SQL shows before any long work, and an unread table is
+never taken for an empty one.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import duckdb
 
 from sqlnorm.errors import QueryError
-from sqlnorm.querying.catalog import LISTS_TABLES, Catalog, Note, QueryTable, Refusal
-from sqlnorm.querying.copies import Copies
+from sqlnorm.querying.catalog import LISTS_TABLES, QueryCatalog, UnusableName, ViewNote
+from sqlnorm.querying.copies import ParquetCopies
+from sqlnorm.querying.schemas import QueryTable
 
-# Statements that show columns without reading rows, so that their plans have no marks.
+# Statements that show columns without reading rows, so that their plans have no markers.
 _DESCRIBES = re.compile(r"\b(describe|show|pragma|pragma_\w+)\b|(^|[(;\n/])\s*desc\b", re.I)
 _DESCRIBES_ALL = re.compile(
     r"\b(information_schema\W+columns|duckdb_(columns|views)|pg_attribute|show\s+all)\b"
@@ -27,11 +29,14 @@ class QueryEngine:
     """Runs a query's statements on the tables of some sources."""
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, sources: Sequence[Copies], sql: str
+        self, connection: duckdb.DuckDBPyConnection, sources: Sequence[ParquetCopies], sql: str
     ) -> None:
-        self._connection, self._sql = connection, sql
-        self._catalog = Catalog(connection, sources, sql)
-        self.notes = dict.fromkeys(note for copies in sources for note in copies.source.notes)
+        self._connection = connection
+        self._sql = sql
+        self._catalog = QueryCatalog(connection, sources, sql)
+        self.notes: list[str] = []
+        for copies in sources:
+            self._add_notes(copies.source.notes)
 
     def run(self) -> duckdb.DuckDBPyRelation | None:
         """Run all statements but the last, and return that one's relation if it has rows."""
@@ -41,14 +46,34 @@ class QueryEngine:
                 self._catalog.find_all_tables()
             relation = None
             for statement in statements:
-                relation = self._run(statement)
+                self._read_tables_of(statement)
+                relation = self._execute(statement)
             return relation
         except duckdb.Error as error:
-            raise self.failure(error) from None
+            raise self.query_error(error) from None
 
-    def _run(self, statement: duckdb.Statement) -> duckdb.DuckDBPyRelation | None:
-        while self._meet(self._plan(statement.query)) or self._read(self._described()):
-            pass
+    def query_error(self, error: duckdb.Error) -> QueryError:
+        """DuckDB's error, with the names that the query could have used."""
+        name_counts = Counter(table.name for table in self._catalog.tables)
+        table_names = [
+            table.name if name_counts[table.name] == 1 else table.full_name
+            for table in self._catalog.tables
+        ]
+        lines = [str(error).strip(), "", f"Tables: {', '.join(table_names)}"]
+        if self._catalog.view_names:
+            lines.append(f"Views: {', '.join(self._catalog.view_names)}")
+        lines += [f"Note: {note}" for note in self.notes]
+        return QueryError("\n".join(lines))
+
+    def _read_tables_of(self, statement: duckdb.Statement) -> None:
+        """Read the tables that a statement needs. That can change its plan, so it is repeated."""
+        views_changed = True
+        while views_changed:
+            views_changed = self._handle_markers(self._plan(statement.query))
+            if not views_changed:
+                views_changed = self._read(self._described_tables())
+
+    def _execute(self, statement: duckdb.Statement) -> duckdb.DuckDBPyRelation | None:
         while True:
             try:
                 return self._connection.sql(statement)
@@ -57,7 +82,8 @@ class QueryEngine:
                     raise
 
     def _plan(self, sql: str) -> str:
-        self._connection.execute("PRAGMA disable_optimizer")  # It would fold marks away.
+        """A statement's plan as text. It is empty if DuckDB cannot make one."""
+        self._connection.execute("PRAGMA disable_optimizer")  # It would fold markers away.
         try:
             while True:
                 try:
@@ -68,48 +94,49 @@ class QueryEngine:
         finally:
             self._connection.execute("PRAGMA enable_optimizer")
 
-    def _described(self) -> list[QueryTable]:
-        """The tables whose columns the SQL may show, and only their rows can make certain."""
-        tables = [table for table in self._catalog.tables if table.listed.is_provisional]
+    def _described_tables(self) -> list[QueryTable]:
+        """The tables whose columns the SQL may show, and depend on their rows."""
+        provisional = [table for table in self._catalog.tables if table.listed.is_provisional]
         if _DESCRIBES_ALL.search(self._sql):
-            return tables
-        if not _DESCRIBES.search(self._sql):
-            return []
-        return [
-            t for t in tables if re.search(rf"(?<!\w){re.escape(t.name)}(?!\w)", self._sql, re.I)
-        ]
+            return provisional
+        if _DESCRIBES.search(self._sql):
+            return [table for table in provisional if self._mentions(table.name)]
+        return []
+
+    def _mentions(self, word: str) -> bool:
+        return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", self._sql, re.I) is not None
 
     def _recover_from(self, error: duckdb.Error) -> bool:
-        """Act on an error. Return whether the statement is worth another try."""
+        """Find or read the tables that an error asks for. Return whether to try again."""
         if isinstance(error, duckdb.CatalogException) and self._catalog.find_all_tables():
             return True
-        return self._meet(str(error))
+        return self._handle_markers(str(error))
 
-    def _meet(self, text: str) -> bool:
-        """Act on the marks in a plan or an error. Return whether that changed any name."""
-        met = self._catalog.marks_in(text)
-        for meaning in met:
-            if isinstance(meaning, Refusal):
-                if meaning.lacks_table and self._catalog.find_all_tables():
+    def _handle_markers(self, text: str) -> bool:
+        """Act on the markers in a plan or an error. Return whether that changed any view."""
+        tables = []
+        for marked in self._catalog.marked_in(text):
+            if isinstance(marked, UnusableName):
+                if marked.lacks_table and self._catalog.find_all_tables():
                     return True
-                raise QueryError(meaning.message)
-            if isinstance(meaning, Note):
-                self.notes[meaning.message] = None
-        return self._read([meaning for meaning in met if isinstance(meaning, QueryTable)])
+                raise QueryError(marked.message)
+            if isinstance(marked, ViewNote):
+                self._add_notes([marked.message])
+            else:
+                tables.append(marked)
+        return self._read(tables)
 
     def _read(self, tables: Sequence[QueryTable]) -> bool:
-        """Read those that have not been read. Return whether there were any."""
+        """Read those tables that have not been read. Return whether there were any."""
         catalog = self._catalog
-        if unread := [t for t in tables if t in catalog.tables and not catalog.is_read(t)]:
-            self.notes |= dict.fromkeys(catalog.read(unread))
-        return bool(unread)
+        current = [table for table in tables if table in catalog.tables]
+        unread = [table for table in current if not catalog.is_read(table)]
+        if not unread:
+            return False
+        self._add_notes(catalog.read(unread))
+        return True
 
-    def failure(self, error: Exception) -> QueryError:
-        """DuckDB's error, with the names that the query could have used."""
-        tables, view_names = self._catalog.tables, self._catalog.view_names
-        names = [table.name for table in tables]
-        shown = [t.name if names.count(t.name) == 1 else f"{t.schema}.{t.name}" for t in tables]
-        lines = [str(error).strip(), "", f"Tables: {', '.join(shown)}"]
-        if view_names:
-            lines.append(f"Views: {', '.join(view_names)}")
-        return QueryError("\n".join([*lines, *(f"Note: {note}" for note in self.notes)]))
+    def _add_notes(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            if note not in self.notes:
+                self.notes.append(note)

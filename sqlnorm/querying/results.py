@@ -1,7 +1,8 @@
-"""A query's rows in our own formats, spelled as `convert` spells them."""
+"""Writes a query's rows in sqlnorm's formats, with the same text for a value as in `convert`."""
 
 from collections.abc import Iterator
-from itertools import chain, count, islice
+from itertools import chain, islice
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -18,59 +19,76 @@ _INTEGERS = {
     f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")
 }
 _ENCODED_AS_THEY_ARE = {*_INTEGERS, "varchar", "blob", "decimal"}
-_CALENDAR = {"date", "timestamp", "timestamp with time zone"}
+_DATES_AND_TIMES = {"date", "timestamp", "timestamp with time zone"}
 
 
-def _spelled(column: str, kind: str, for_json: bool) -> tuple[str, bool]:
-    """An expression that our encoder takes, and whether its text is JSON already."""
-    if kind in _ENCODED_AS_THEY_ARE or (kind == "double" and not for_json):
-        return column, False
-    if kind in _CALENDAR:
+class _Encodable(NamedTuple):
+    """An expression that turns a column into a type that the text encoders take."""
+
+    sql: str
+    is_json: bool = False  # Whether its values are JSON text already.
+
+
+def _encodable(column: str, type_id: str, for_json: bool) -> _Encodable:
+    if type_id in _ENCODED_AS_THEY_ARE or (type_id == "double" and not for_json):
+        return _Encodable(column)
+    if type_id in _DATES_AND_TIMES:
         problem = quote_text("a date is not in the years 1 to 9999: cast it to VARCHAR")
         in_range = f"{column} IS NULL OR year({column}) BETWEEN 1 AND 9999"
-        return f"CASE WHEN {in_range} THEN {column} ELSE error({problem}) END", False
-    if not for_json or kind == "interval":
-        return f"{column}::VARCHAR", False
-    if kind in ("float", "double"):  # JSON has no word for infinity.
-        return (
-            f"if(isfinite({column}), {column}::VARCHAR, to_json({column}::VARCHAR)::VARCHAR)",
-            True,
-        )
-    return f"to_json({column})::VARCHAR", True
+        return _Encodable(f"CASE WHEN {in_range} THEN {column} ELSE error({problem}) END")
+    as_string = f"{column}::VARCHAR"
+    if not for_json or type_id == "interval":
+        return _Encodable(as_string)
+    if type_id in ("float", "double"):  # JSON has no number for infinity or NaN.
+        sql = f"if(isfinite({column}), {as_string}, to_json({as_string})::VARCHAR)"
+        return _Encodable(sql, is_json=True)
+    return _Encodable(f"to_json({column})::VARCHAR", is_json=True)
 
 
-def _each(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+def _batches_of(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """A reader's batches, with DuckDB's errors raised as such."""
     try:
         yield from reader
     except (OSError, pa.ArrowException) as error:  # How DuckDB's errors come through Arrow.
         raise duckdb.Error(str(error)) from None
 
 
-def _printable(relation: duckdb.DuckDBPyRelation, for_json: bool) -> Iterator[pa.RecordBatch]:
-    """Batches of the types that the encoders take."""
-    spelled = [_spelled(f"#{n}", kind.id, for_json) for n, kind in enumerate(relation.types, 1)]
-    select = ", ".join(f"{expression} AS c{n}" for n, (expression, _) in enumerate(spelled))
-    for batch in _each(relation.project(select).to_arrow_reader(_BATCH_ROWS)):
+def _encodable_batches(
+    relation: duckdb.DuckDBPyRelation, for_json: bool
+) -> Iterator[pa.RecordBatch]:
+    """The rows, in types that the text encoders take."""
+    columns = [
+        _encodable(f"#{number}", column_type.id, for_json)
+        for number, column_type in enumerate(relation.types, 1)
+    ]
+    select = ", ".join(f"{column.sql} AS c{number}" for number, column in enumerate(columns))
+    names = _distinct(relation.columns)
+    for batch in _batches_of(relation.project(select).to_arrow_reader(_BATCH_ROWS)):
         arrays = []
-        for values, (_, is_json) in zip(batch.columns, spelled, strict=True):
-            if is_json:
+        for values, column in zip(batch.columns, columns, strict=True):
+            if column.is_json:
                 values = pa.ExtensionArray.from_storage(pa.json_(), values)
-            arrays.append(values.cast(UTC_TIME) if getattr(values.type, "tz", None) else values)
-        yield pa.RecordBatch.from_arrays(arrays, _distinct(relation.columns))
+            elif pa.types.is_timestamp(values.type) and values.type.tz:
+                values = values.cast(UTC_TIME)
+            arrays.append(values)
+        yield pa.RecordBatch.from_arrays(arrays, names)
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Readers of JSON and Parquet would lose one of two columns with one name.
+    """Column names, with a number after each repeat: readers of JSON and Parquet would lose one.
 
     >>> _distinct(["id", "id", "id_1"])
     ['id', 'id_2', 'id_1']
     """
     distinct: list[str] = []
     for name in names:
-        if name in distinct:
-            others = (f"{name}_{number}" for number in count(1))
-            name = next(other for other in others if other not in (*names, *distinct))
-        distinct.append(name)
+        if name not in distinct:
+            distinct.append(name)
+            continue
+        number = 1
+        while f"{name}_{number}" in (*names, *distinct):
+            number += 1
+        distinct.append(f"{name}_{number}")
     return distinct
 
 
@@ -79,10 +97,10 @@ def write(relation: duckdb.DuckDBPyRelation, file_format: Format, out: Output) -
     writer = row_writer(file_format)
     if writer.keeps_types:
         reader = _with_arrow_types(relation).to_arrow_reader(_BATCH_ROWS)
-        schema, batches = reader.schema, _each(reader)
+        schema, batches = reader.schema, _batches_of(reader)
     else:
         schema = pa.schema([(name, pa.string()) for name in relation.columns])
-        batches = _printable(relation, for_json=writer.takes_json)
+        batches = _encodable_batches(relation, for_json=writer.takes_json)
     # Nothing is written before the first rows have come, so a query that fails prints nothing.
     first = list(islice(batches, 1))
     rows = 0
@@ -101,19 +119,19 @@ def _with_arrow_types(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelat
     """The rows with distinct column names, and with intervals as text: Parquet has no such type."""
     columns = []
     names = _distinct(relation.columns)
-    for number, (name, kind) in enumerate(zip(names, relation.types, strict=True), 1):
-        value = f"#{number}::VARCHAR" if kind.id == "interval" else f"#{number}"
+    for number, (name, column_type) in enumerate(zip(names, relation.types, strict=True), 1):
+        value = f"#{number}::VARCHAR" if column_type.id == "interval" else f"#{number}"
         columns.append(f"{value} AS {quote_name(name)}")
     return relation.project(", ".join(columns))
 
 
-def preview(relation: duckdb.DuckDBPyRelation, most: int) -> tuple[pa.Table, int]:
-    """The first rows as text, and the number of all."""
+def preview(relation: duckdb.DuckDBPyRelation, limit: int) -> tuple[pa.Table, int]:
+    """The first rows as text, and the number of all rows."""
     schema = pa.schema([(name, pa.string()) for name in relation.columns])
     kept, rows = [], 0
-    for batch in _printable(relation, for_json=False):
-        if rows < most:
-            arrays = [as_text(values) for values in batch[: most - rows].columns]
+    for batch in _encodable_batches(relation, for_json=False):
+        if rows < limit:
+            arrays = [as_text(values) for values in batch[: limit - rows].columns]
             kept.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
         rows += batch.num_rows
     return pa.Table.from_batches(kept, schema), rows

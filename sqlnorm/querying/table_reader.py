@@ -1,14 +1,13 @@
 """One normalized table, for the Python API."""
 
 import weakref
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing
-from functools import cached_property
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from sqlnorm.errors import UsageError
+from sqlnorm.errors import SqlnormError, UsageError
 from sqlnorm.model.table import Table
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -29,102 +28,108 @@ class TableReader:
     pass gives the same rows.
     """
 
-    def __init__(self, source: Source, planner: Planner, workspace: Workspace) -> None:
+    def __init__(
+        self,
+        source: Source,
+        planner: Planner,
+        workspace: Workspace,
+        *,
+        folder_notes: Sequence[str],
+        options: Collection[str],
+    ) -> None:
+        """Use `sqlnorm.read`. `options` are its keywords, the only ones that errors may suggest."""
         self._source = source
+        self._folder_notes = folder_notes
+        self._options = options
         self._cleanup = ExitStack()
-        self._closing = weakref.finalize(self, self._cleanup.close)
+        self._finalizer = weakref.finalize(self, self._cleanup.close)
         self._reader = SourceReader([source], planner, self._cleanup.enter_context(workspace))
-        self._was_started = self._needs_rows = False
-        self._known: NormalizedTable = self._peek() if source.can_be_reread else self._table
-
-    def _peek(self) -> NormalizedTable:
-        found = quick_survey(self._source, self._reader.planner)
-        table = found.only_table()
-        key_may_follow = not (table.plan.sort_key or found.complete)
-        self._needs_rows = table.plan.depends_on_rows or key_may_follow
-        return table
-
-    @property
-    def _outline(self) -> NormalizedTable:
-        """The table with its final columns. The rows are read only if they decide those."""
-        return self._table if self._needs_rows else self._known
-
-    @cached_property
-    def _read(self) -> NormalizedTable:
-        if self._was_started and not self._source.can_be_reread:
-            raise UsageError(f"{self._source.name} cannot be read a second time.")
-        self._was_started = True
-        read = self._cleanup.enter_context(self._reader.read(self._source))
-        self._known = read.only_table()  # A key may have followed the rows.
-        self._needs_rows = False
-        return self._known
-
-    @property
-    def _table(self) -> NormalizedTable:
-        self._require_open()
-        return self._read
-
-    def _require_open(self) -> None:
-        if not self._closing.alive:
-            raise UsageError("this table has been closed. Call sqlnorm.read again.")
+        self._read_was_started = False
+        self._source_notes: list[str] = []
+        self._with_rows: NormalizedTable | None = None
+        self._without_rows: NormalizedTable | None = None  # Only if the rows cannot change it.
+        self._name = self._survey() if source.can_be_reread else self._read_rows().name
 
     @property
     def name(self) -> str:
-        return self._known.name
+        """The table's name."""
+        return self._name
 
     @property
     def definition(self) -> Table:
-        return self._outline.definition
+        """The columns, key and indexes. The rows are read first if they can change those."""
+        return self._final_table().definition
 
     @property
     def schema(self) -> pa.Schema:
-        return self._outline.schema
+        """The Arrow schema of the rows. They are read first if they can change it."""
+        return self._final_table().schema
 
     @property
     def findings(self) -> list[Finding]:
-        """All of them, so this reads the source."""
-        return self._table.findings
+        """What `check` finds in the table. This reads the rows."""
+        return self._read_rows().findings
+
+    @property
+    def notes(self) -> list[str]:
+        """The notes that `check` gives on the folder, the source and the table.
+
+        They name the files that were not read, for example. This reads the rows.
+        """
+        table_notes = self._read_rows().report(portable=True).notes
+        return list(dict.fromkeys([*self._folder_notes, *self._source_notes, *table_notes]))
 
     def head(self, rows: int = 10) -> pa.Table:
         """The file's first rows, in its own order. The rest is read only if `schema` needs it."""
         self._require_open()
         if self._source.can_be_reread:
             batches = first_batches(
-                self._source, self._outline, self._reader.planner, self._reader.workspace
+                self._source, self._final_table(), self._reader.planner, self._reader.workspace
             )
         else:
             batches = self.batches()
-        taken, count = [], 0
-        with closing(batches):
-            while count < rows and (batch := next(batches, None)) is not None:
+        taken = []
+        count = 0
+        with self._own_advice_only(), closing(batches):
+            while count < rows:
+                batch = next(batches, None)
+                if batch is None:
+                    break
                 taken.append(batch)
                 count += batch.num_rows
         return pa.Table.from_batches(taken, self.schema).slice(0, rows)
 
     def batches(self) -> Generator[pa.RecordBatch, None, None]:
-        for batch in self._table.batches():
-            yield batch
-            self._require_open()
+        """All rows, as Arrow record batches."""
+        with self._own_advice_only():
+            for batch in self._read_rows().batches():
+                yield batch
+                self._require_open()
 
     def to_arrow(self) -> pa.Table:
-        return pa.Table.from_batches(self.batches(), self._table.schema)
+        """All rows, as one Arrow table."""
+        return pa.Table.from_batches(self.batches(), self._read_rows().schema)
 
     def to_pandas(self) -> "pandas.DataFrame":
+        """All rows as a pandas frame, with no value changed."""
         from sqlnorm.querying.frames import to_pandas
 
         return to_pandas(self.to_arrow())
 
+    def close(self) -> None:
+        """Free the rows' memory and their spill file."""
+        self._finalizer()
+
     def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Each row as a dict."""
         for batch in self.batches():
             yield from batch.to_pylist()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The rows, for DuckDB, Polars and other Arrow consumers."""
         # Read now, so that a fault in the source is raised as itself and not inside the consumer.
-        reader = pa.RecordBatchReader.from_batches(self._table.schema, self.batches())
+        reader = pa.RecordBatchReader.from_batches(self._read_rows().schema, self.batches())
         return reader.__arrow_c_stream__(requested_schema)
-
-    def close(self) -> None:
-        self._closing()
 
     def __enter__(self) -> Self:
         return self
@@ -133,5 +138,48 @@ class TableReader:
         self.close()
 
     def __repr__(self) -> str:
-        columns = "" if self._needs_rows else f": {', '.join(self.schema.names)}"
-        return f"<sqlnorm table {self.name!r} of {self._source.name}{columns}>"
+        text = f"sqlnorm table {self.name!r} of {self._source.name}"
+        if known := self._with_rows or self._without_rows:
+            text += f": {', '.join(known.schema.names)}"
+        return f"<{text}>"
+
+    def _survey(self) -> str:
+        """Find the table without reading its rows, and return its name."""
+        found = quick_survey(self._source, self._reader.planner)
+        table = found.only_table()
+        key_may_follow_rows = not table.plan.sort_key and not found.complete
+        if not table.plan.depends_on_rows and not key_may_follow_rows:
+            self._without_rows = table
+        return table.name
+
+    def _final_table(self) -> NormalizedTable:
+        """The table with its final definition. The rows are read only if they can change that."""
+        return self._with_rows or self._without_rows or self._read_rows()
+
+    def _read_rows(self) -> NormalizedTable:
+        """The table with its rows. The first call reads the source."""
+        self._require_open()
+        if self._with_rows:
+            return self._with_rows
+        if self._read_was_started and not self._source.can_be_reread:
+            raise UsageError(f"{self._source.name} cannot be read a second time.")
+        self._read_was_started = True
+        with self._own_advice_only():
+            read = self._cleanup.enter_context(self._reader.read(self._source))
+            self._with_rows = read.only_table()
+        self._name = self._with_rows.name
+        self._source_notes = read.notes
+        return self._with_rows
+
+    def _require_open(self) -> None:
+        if not self._finalizer.alive:
+            raise UsageError("this table has been closed. Call sqlnorm.read again.")
+
+    @contextmanager
+    def _own_advice_only(self) -> Iterator[None]:
+        """Keep errors from suggesting options that `sqlnorm.read` does not take."""
+        try:
+            yield
+        except SqlnormError as error:
+            error.keep_advice_on(self._options)
+            raise

@@ -349,3 +349,14 @@ def test_columns_that_the_rows_decide_are_described_truthfully(table, sql, tmp_p
     assert [name for (name,) in ask(sql.format(table), dump)] == columns
     sqlnorm.cache(clear=True)
     assert sqlnorm.query(f"FROM {table} LIMIT 0", dump).table.column_names == columns
+
+
+def test_parquet_without_a_date_has_a_schema_named_after_its_file(tmp_path):
+    header = "-- Host: localhost    Database: shop\n"
+    for month in ("jan", "feb"):
+        dump = write_sql(tmp_path, header + notes(month), f"{month}.sql")
+        sqlnorm.convert(dump, output=tmp_path / f"{month}.parquet")
+    files = tmp_path / "feb.parquet", tmp_path / "jan.parquet"
+    assert ask("SELECT j.body, f.body AS b FROM jan.notes j, feb.notes f", *files) == [
+        ("jan", "feb")
+    ]

@@ -106,3 +106,12 @@ def test_closing_during_a_pass_is_an_error():
         next(batches := links.batches())
     with pytest.raises(sqlnorm.UsageError, match="closed"):
         next(batches)
+
+
+def test_notes_name_the_files_of_a_folder_that_were_not_read(tmp_path):
+    write_sql(tmp_path, "CREATE TABLE a (x int);", "a.sql")
+    write_sql(tmp_path, "CREATE TABLE b (d date); INSERT INTO b VALUES ('0000-00-00');", "b.sql")
+    (tmp_path / "c.jsonl").write_text("{}\n")
+    notes = sqlnorm.read(tmp_path, "b").notes
+    assert len([note for note in notes if "c.jsonl" in note]) == 1
+    assert len([note for note in notes if "NULL" in note]) == 1
