@@ -57,8 +57,8 @@ def _general(character: str) -> str:
 @cache
 def _uca_4(character: str) -> str:
     """The Unicode Collation Algorithm as of Unicode 4, in utf8mb4_unicode_ci."""
-    if character > "\uffff":
-        return "\ufffd"
+    if character > "\uffff":  # These are equal to each other, but not to U+FFFD.
+        return "\U00010000"
     if _IGNORED_BY_UCA.match(character):
         return ""
     if _VARIANT_FORMS.match(character):

@@ -5,10 +5,11 @@ from collections import defaultdict
 import pyarrow as pa
 import pytest
 
+from harness.programs import ProgramFailedError
 from sqlnorm.model.column_types import ColumnType
 from sqlnorm.normalize.collations import collation_of
 from tests.support.reading import assert_holds_the_tables_of, refusal
-from tests.support.running import cli, rows_in
+from tests.support.running import cli, converted, rows_in
 
 CASES = """
 varchar(9) UNIQUE | 'k' | 'k' | drops
@@ -19,6 +20,9 @@ varchar(9) UNIQUE | 'ß' | 'ss' | keeps
 varchar(9) UNIQUE | '🍎' | '🍐' | drops
 varchar(2) UNIQUE | 'abc' | 'abd' | drops
 varchar(9) COLLATE utf8mb4_unicode_ci UNIQUE | 'ß' | 'ss' | drops
+varchar(9) COLLATE utf8mb4_unicode_ci UNIQUE | '🍎' | '🍐' | drops
+varchar(9) COLLATE utf8mb4_unicode_ci UNIQUE | '🍎' | '\ufffd' | keeps
+varchar(9) UNIQUE | '🍎' | '\ufffd' | drops
 varchar(9) COLLATE utf8mb4_unicode_520_ci UNIQUE | '🍎' | '🍐' | keeps
 varchar(9) COLLATE utf8mb4_danish_ci UNIQUE | 'ø' | 'Ø' | drops
 varchar(9) COLLATE utf8mb4_bin UNIQUE | 'k' | 'K' | keeps
@@ -73,6 +77,15 @@ def test_an_index_counts_from_when_it_is_declared():
     sql = """CREATE TABLE t (a int); INSERT IGNORE INTO t VALUES (1); CREATE UNIQUE INDEX u ON t (a);
         INSERT IGNORE INTO t VALUES (1);"""
     assert "unique index `u`" in refusal(sql)
+
+
+def test_a_late_unique_index_that_the_rows_break_loses_no_row(mariadb):
+    sql = """CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1,5),(2,5);
+        ALTER TABLE t ADD UNIQUE KEY u (n);"""
+    assert rows_in(sql) == [[1, 5], [2, 5]]
+    with pytest.raises(ProgramFailedError, match="Duplicate entry"):
+        mariadb.restore(converted(sql, "mysql"))
+    assert "ALTER IGNORE" in refusal(sql.replace("ALTER", "ALTER IGNORE"))
 
 
 def test_a_repeated_key_is_found_though_where_hides_one_row():

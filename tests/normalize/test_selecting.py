@@ -109,3 +109,13 @@ def test_where_refuses_a_generated_column_that_has_no_values():
     sql = "CREATE TABLE t (a int, b int AS (a + 1)); INSERT INTO t (a) VALUES (1);"
     with pytest.raises(sqlnorm.UsageError, match="generated column `b`"):
         rows_in(sql, where="COLUMNS(*) > 0")
+
+
+def test_where_finds_a_later_table_of_a_large_file_that_is_named_after_the_first(tmp_path):
+    filler = "x" * 1000
+    users = ",".join(f"({number},'{filler}')" for number in range(5000))
+    sql = f"""CREATE TABLE users (id int PRIMARY KEY, name text); INSERT INTO users VALUES {users};
+        CREATE TABLE other (zz int PRIMARY KEY); INSERT INTO other VALUES (1),(2),(3);"""
+    dump = write_sql(tmp_path, sql, "users.sql")
+    report = sqlnorm.convert(dump, output=tmp_path / "out", to="parquet", where="zz > 1")
+    assert [(table.name, table.rows) for table in report.tables] == [("users", 5000), ("other", 2)]

@@ -20,7 +20,7 @@ from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceCon
 from sqlnorm.sources.origin import origin_in_name
 from sqlnorm.sources.own.base import PortableSource
 from sqlnorm.sources.own.parquet_header import ParquetHeader
-from sqlnorm.sources.part_links import mixed_parts, require_linked
+from sqlnorm.sources.part_links import PartLink, mixed_parts, require_linked
 
 _AS_PLAIN_PARQUET = "Read it with DuckDB itself, or convert the dump again."
 
@@ -166,7 +166,12 @@ class ParquetSource(FileSource, PortableSource):
     @property
     def can_be_read_in_place(self) -> bool:
         """Whether `verify_checksums` is all that another reader of these files needs."""
-        return self.header.version > 1 and self.header.is_complete
+        return self.header.version > 1 and self.header.is_complete and not self._lone_part
+
+    @property
+    def _lone_part(self) -> PartLink | None:
+        """The link of a part that was renamed, so that the other parts were not found."""
+        return self.header.part if len(self.paths) == 1 else None
 
     def describe(self, request: ReadRequest) -> Description:
         return self.header.description
@@ -174,18 +179,23 @@ class ParquetSource(FileSource, PortableSource):
     def read(
         self, request: ReadRequest, contents: SourceContents
     ) -> Generator[SourceBatch, None, None]:
-        header = self.header
-        if not header.is_complete:
+        advice = {"allow_incomplete": "To use only the rows that it has, pass --allow-incomplete."}
+        if not self.header.is_complete:
             problem = f"{self.name} is incomplete: it was made from a source that was cut short"
             if not (request.allow_incomplete or request.peek):
+                raise IncompleteDump(f"{problem}. Convert a complete dump.", advice)
+            contents.notes.append(problem)
+            self.is_complete = False
+        if part := self._lone_part:
+            problem = f"{self.name} is incomplete: it holds only part {part.number} of its table"
+            if not (request.allow_incomplete or request.definitions_only):
                 raise IncompleteDump(
-                    f"{problem}. Convert a whole dump, or pass --allow-incomplete to use its rows."
+                    f"{problem}. Put all parts in one folder, under their original names.", advice
                 )
             contents.notes.append(problem)
-        if header.part and len(self.paths) == 1:
-            contents.notes.append(f"{self.name} holds only part {header.part.number} of its table")
+            self.is_complete = False
         yield from super().read(request, contents)
-        if not header.is_complete:
+        if not self.is_complete:  # This holds even if no rows were read.
             contents.complete = False
 
     def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:

@@ -134,3 +134,10 @@ def test_a_query_refuses_parquet_whose_columns_were_changed(tmp_path):
     pq.write_table(table.drop_columns("page_len"), path)
     with pytest.raises(sqlnorm.DumpError, match="columns of its description"):
         sqlnorm.query("SELECT count(*) FROM page", path)
+
+
+def test_semicolons_are_refused_though_the_header_has_more_commas(tmp_path):
+    with pytest.raises(sqlnorm.DumpError, match="semicolons"):
+        rows_in(write_sql(tmp_path, "name;price, net, EUR\na;1,5,2\n", "prices.csv"))
+    commas = write_sql(tmp_path, "a;b,c,d\nx;y,1,2\nz,3,4\n", "commas.csv")
+    assert rows_in(commas) == [["x;y", 1, 2], ["z", 3, 4]]

@@ -277,10 +277,17 @@ def test_parts_that_were_swapped_or_renamed_are_refused(tmp_path):
         sqlnorm.check(paths[0])
 
 
-def test_a_part_under_another_name_says_what_it_is(tmp_path):
-    alone = in_parts(tmp_path / "a", "abc")[1].rename(tmp_path / "alone.parquet")
-    assert "only part 2" in sqlnorm.check(alone).sources[0].notes[0]
-    assert "only part 2" in sqlnorm.query("FROM notes", alone).notes[0]
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_part_under_another_name_is_incomplete(number, tmp_path):
+    alone = in_parts(tmp_path / "a", "abc")[number - 1].rename(tmp_path / "alone.parquet")
+    for use in (sqlnorm.check, rows_in, lambda path: sqlnorm.query("FROM notes", path)):
+        with pytest.raises(sqlnorm.IncompleteDump, match=f"only part {number}.*--allow-incomplete"):
+            use(alone)
+    assert sqlnorm.check(alone, allow_incomplete=True).sources[0].complete is False
+    answer = sqlnorm.query("FROM notes", alone, allow_incomplete=True)
+    assert answer.rows == 1 and f"only part {number}" in answer.notes[0]
+    with pytest.raises(sqlnorm.IncompleteDump):
+        sqlnorm.check(as_parquet(alone, tmp_path, allow_incomplete=True))
 
 
 def test_parts_of_version_1_are_refused_if_their_keys_overlap(tmp_path):
