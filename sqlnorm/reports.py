@@ -21,6 +21,8 @@ FindingKind = Literal[
 
 @dataclass(frozen=True)
 class Finding:
+    """A way in which a table differs from its reference, or from what conversion writes."""
+
     kind: FindingKind
     subject: str | None  # The column or index concerned.
     message: str
@@ -29,6 +31,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class ColumnReport:
+    """A column, with its type in MySQL."""
+
     name: str
     type: str
     nullable: bool
@@ -36,6 +40,8 @@ class ColumnReport:
 
 @dataclass(frozen=True)
 class FileReport:
+    """A file that was written."""
+
     path: str  # "-" for standard output.
     format: str
     bytes: int
@@ -43,6 +49,8 @@ class FileReport:
 
 @dataclass
 class TableReport:
+    """A table that was checked, converted or loaded."""
+
     name: str
     source: str
     database: str | None
@@ -58,6 +66,8 @@ class TableReport:
 
 @dataclass(frozen=True)
 class SourceReport:
+    """A source that was read."""
+
     name: str
     complete: bool | None  # None if there is no way to tell.
     notes: list[str]
@@ -65,6 +75,8 @@ class SourceReport:
 
 @dataclass(frozen=True)
 class Applied:
+    """A change set that was applied, and the numbers of rows that it changed."""
+
     table: str
     change_set: str
     inserted: int
@@ -74,23 +86,28 @@ class Applied:
 
 @dataclass
 class Report:
+    """What `convert`, `check`, `load`, `apply` or `sync` did."""
+
     tables: list[TableReport] = field(default_factory=list)
     sources: list[SourceReport] = field(default_factory=list)
     seconds: float = 0.0
     # These are for the commands that change a database.
     into: str | None = None
     skipped: list[str] = field(default_factory=list)
-    views: dict[str, str] = field(default_factory=dict)  # Each with what is amiss, if anything.
+    views: dict[str, str] = field(default_factory=dict)  # Each with its problem or note, or "".
     applied: list[Applied] = field(default_factory=list)
     working_views: list[str] = field(default_factory=list)  # Those that can be queried.
 
     @property
     def has_drift(self) -> bool:
+        """Whether conversion changes anything in any table."""
         return any(finding.drift for table in self.tables for finding in table.findings)
 
 
 @dataclass(frozen=True)
 class DiffReport:
+    """What `diff` found."""
+
     table: str
     key: list[str]
     rows: int  # In the new table.
@@ -105,6 +122,8 @@ class DiffReport:
 
 @dataclass(frozen=True)
 class CacheEntry:
+    """A download in the cache, or the copies of one source's tables."""
+
     kind: str
     name: str
     bytes: int
@@ -113,6 +132,8 @@ class CacheEntry:
 
 @dataclass(frozen=True)
 class CacheReport:
+    """What the cache holds, or what was removed from it."""
+
     folder: str
     limit: int
     entries: list[CacheEntry]
@@ -121,6 +142,8 @@ class CacheReport:
 
 @dataclass(frozen=True)
 class FetchedFile:
+    """A verified file from a mirror."""
+
     path: str
     bytes: int
     downloaded: bool  # If not, it was there already.
@@ -128,6 +151,8 @@ class FetchedFile:
 
 @dataclass(frozen=True)
 class ListedRun:
+    """A run on a mirror, with its tables."""
+
     date: str
     tables: dict[str, dict[str, int | None]]  # Bytes by format, where the run tells.
     unfinished: dict[str, str]  # The status of each table job that is not done.
@@ -135,6 +160,8 @@ class ListedRun:
 
 @dataclass
 class FetchReport:
+    """What `fetch` downloaded or listed."""
+
     wiki: str
     mirror: str
     date: str | None = None
@@ -145,6 +172,8 @@ class FetchReport:
 
 @dataclass(frozen=True)
 class Published:
+    """A table that was published."""
+
     wiki: str
     date: str
     table: str
@@ -154,12 +183,16 @@ class Published:
 
 @dataclass(frozen=True)
 class Failure:
+    """Something that could not be published, and why."""
+
     subject: str  # A job, a run, a wiki or a table.
     message: str
 
 
 @dataclass
 class PublishReport:
+    """What `publish` did."""
+
     site: str
     published: list[Published] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE that got a change set.
@@ -172,12 +205,16 @@ class PublishReport:
 
 @dataclass(frozen=True)
 class Problem:
+    """A file that failed verification, and why."""
+
     path: str
     message: str
 
 
 @dataclass
 class VerifyReport:
+    """What `verify` checked and found."""
+
     runs: int = 0
     files: int = 0
     bytes: int = 0

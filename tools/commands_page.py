@@ -7,20 +7,20 @@ from sqlnorm.cli.group import sqlnorm_command
 OPENING = """\
 # Commands
 
-Data goes to standard output. Progress, on a terminal only, and the closing summary go to standard
+Data goes to standard output. Progress, on a terminal only, and the summary go to standard
 error. `--json` prints the summary to standard output instead, and `--quiet` prints nothing unless
-the run fails.
+the command fails.
 
 | Exit status | Meaning |
 |---|---|
 | 0 | Done. |
 | 1 | Failed. |
 | 2 | Wrong usage. |
-| 3 | `check` found drift in a sound file. |
+| 3 | `check` found drift in a valid file. |
 | 130 | Interrupted. |
-| 141 | The reader of standard output went away. |
+| 141 | Standard output was closed by its reader. |
 
-For completion in bash, put this in `~/.bashrc`. Others have `zsh_source` and `fish_source`.
+For completion in bash, put this in `~/.bashrc`. Other shells use `zsh_source` or `fish_source`.
 
     eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
 
@@ -29,6 +29,7 @@ The rest of this page is each command's `--help`; `make docs` writes it.
 
 
 def page() -> str:
+    """The text of the page."""
     top = click.Context(
         sqlnorm_command, None, "sqlnorm", terminal_width=100, **sqlnorm_command.context_settings
     )

@@ -9,16 +9,22 @@ from typing import NoReturn
 import click
 
 from sqlnorm.cli.group import sqlnorm_command
-from sqlnorm.cli.summary import hanging
+from sqlnorm.cli.printing import wrapped
+from sqlnorm.cli.statuses import ExitStatus
 from sqlnorm.errors import SqlnormError, UsageError
 
-FAILED, WRONG_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-_SIGNALS = [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else [])]
-_ALARM = [signal.SIGALRM] if os.name == "posix" else []
+_STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if os.name == "posix":
+    _STOP_SIGNALS.append(signal.SIGHUP)
+_HAS_ALARM = os.name == "posix"
+_INTERRUPT_AGAIN_SECONDS = 0.1
 
 
 class _WithoutPandas:
-    """No command uses pandas or NumPy, but Arrow imports them if it can: a third of a second."""
+    """An import hook that hides pandas and NumPy.
+
+    No command uses them, but Arrow imports them if it can, which takes a third of a second.
+    """
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
         if name in ("pandas", "numpy"):
@@ -26,11 +32,12 @@ class _WithoutPandas:
 
 
 def main() -> NoReturn:
-    for number in _SIGNALS:
+    """Run the command line, and end the process with the command's exit status."""
+    for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves it.
             signal.signal(number, _interrupt)
     sys.meta_path.insert(0, _WithoutPandas())
-    gc.set_threshold(100_000)  # Rows are no Python objects, and imports make little garbage.
+    gc.set_threshold(100_000)  # Rows are not Python objects, and imports make little garbage.
     status = _run()
     _ignore_signals()
     sys.stderr.flush()
@@ -40,24 +47,40 @@ def main() -> NoReturn:
 
 
 def _ignore_signals() -> None:
-    for number in (*_SIGNALS, *_ALARM):
-        signal.signal(number, lambda *_: None)  # With SIG_IGN, Python complains of one under way.
+    def ignore(*_: object) -> None:
+        """With SIG_IGN instead, Python would complain of a signal that is already under way."""
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, ignore)
+    if _HAS_ALARM:
+        signal.signal(signal.SIGALRM, ignore)
 
 
 def _interrupt(*_: object) -> None:
-    # Compiled code may swallow the exception, as Arrow does while it looks for pandas. So it is
-    # raised again and again, except while it is being cleaned up after.
-    for number in _ALARM:
-        signal.signal(number, _interrupt)
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
-    error = sys.exception()
-    while error and not isinstance(error, KeyboardInterrupt | GeneratorExit):
-        error = error.__context__
-    if not error:
+    """The signal handler: raises KeyboardInterrupt.
+
+    Compiled code may swallow the exception, as Arrow does while it looks for pandas. So a timer
+    raises it again and again, except during the cleanup that it causes.
+    """
+    if _HAS_ALARM:
+        signal.signal(signal.SIGALRM, _interrupt)
+        signal.setitimer(signal.ITIMER_REAL, _INTERRUPT_AGAIN_SECONDS)
+    if not _is_cleaning_up():
         raise KeyboardInterrupt
 
 
+def _is_cleaning_up() -> bool:
+    """Whether an interruption, or the closing of a generator, is being handled."""
+    error = sys.exception()
+    while error:
+        if isinstance(error, KeyboardInterrupt | GeneratorExit):
+            return True
+        error = error.__context__
+    return False
+
+
 def _run() -> int:
+    """Run the command, print its error if it fails, and return the exit status."""
     try:
         status = sqlnorm_command.main(prog_name="sqlnorm", standalone_mode=False)
         sys.stdout.flush()
@@ -67,16 +90,18 @@ def _run() -> int:
     except (click.Abort, KeyboardInterrupt):
         _ignore_signals()
         click.echo("interrupted", err=True)
-        return INTERRUPTED
+        return ExitStatus.INTERRUPTED
     except BrokenPipeError:
-        return PIPE_CLOSED
+        return ExitStatus.PIPE_CLOSED
     except SystemExit as stop:  # How click answers a closed pipe, and shell completion.
-        return int(stop.code or 0) if "_SQLNORM_COMPLETE" in os.environ else PIPE_CLOSED
+        if "_SQLNORM_COMPLETE" in os.environ:
+            return int(stop.code or 0)
+        return ExitStatus.PIPE_CLOSED
     except MemoryError:
         click.echo("error: out of memory. Pass a smaller --memory.", err=True)
-        return FAILED
+        return ExitStatus.FAILED
     except (SqlnormError, OSError) as error:
-        first, *more = str(error).split("\n")  # Further lines are a database's, and laid out.
-        click.echo("\n".join([hanging("error: ", first), *more]), err=True)
-        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
-    return status if isinstance(status, int) else 0
+        first, *more = str(error).split("\n")  # A database has laid out any further lines.
+        click.echo("\n".join([wrapped("error: ", first), *more]), err=True)
+        return ExitStatus.WRONG_USAGE if isinstance(error, UsageError) else ExitStatus.FAILED
+    return status if isinstance(status, int) else ExitStatus.OK

@@ -9,6 +9,7 @@ from sqlnorm.progress import Progress
 
 @contextmanager
 def progress_bars(quiet: bool) -> Iterator[Progress]:
+    """A Progress that draws bars on standard error, if that is a terminal."""
     if quiet or not sys.stderr.isatty():
         yield Progress()
         return

@@ -3,16 +3,46 @@
 import click
 
 from sqlnorm import __version__
-from sqlnorm.cli import changing, converting, loading, publishing, querying
+from sqlnorm.cli import (
+    apply,
+    cache,
+    check,
+    convert,
+    diff,
+    fetch,
+    load,
+    publish,
+    query,
+    sync,
+    verify,
+)
+
+_COMMANDS = [
+    apply.apply,
+    cache.cache,
+    check.check,
+    convert.convert,
+    diff.diff,
+    fetch.fetch,
+    load.load,
+    publish.publish,
+    query.query,
+    sync.sync,
+    verify.verify,
+]
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, message="sqlnorm %(version)s")
 def sqlnorm_command() -> None:
     """Turn MySQL dumps, above all Wikimedia's, into checked, key-sorted, portable data.
 
     A SOURCE is a dump (plain, gz, bz2, xz or zst), a folder of dumps, - for standard input, a
-    mysql:// address, our own Parquet or CSV, or WIKI:TABLE to download, as in enwiki:page.
+    mysql:// address, a Parquet or CSV file that sqlnorm wrote, or a WIKI:TABLE to download, such as
+    enwiki:page.
 
     \b
     Example:
@@ -22,8 +52,3 @@ def sqlnorm_command() -> None:
     For completion in bash:
       eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
     """
-
-
-for module in (converting, loading, querying, publishing, changing):
-    for command in module.COMMANDS:
-        sqlnorm_command.add_command(command)

@@ -1,26 +1,31 @@
 """Each option that several commands take, declared once."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import COMPRESS_CHOICES, FORMATS
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FOLDER = click.Path(file_okay=False)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def apply(command: Command) -> Command:
+def _together(*decorators: Decorator) -> Decorator:
+    """One decorator that adds several options, which --help lists in this order."""
+
+    def add_options(command: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
 
-    return apply
+    return add_options
 
 
-def _switch_off(name: str, help: str) -> Callable[[Any], Any]:
+def _switch_off(name: str, help: str) -> Decorator:
+    """The option --no-NAME, which sets the keyword NAME to False."""
     return click.option(f"--no-{name}", name, flag_value=False, default=True, help=help)
 
 
@@ -28,15 +33,16 @@ sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True
 force = click.option("-f", "--force", is_flag=True, help="Overwrite existing files.")
 
 level = click.option(
-    "--level", type=int, metavar="N", help="Trade time for size: 0-9 for xz and gz, 1-22 for zst."
+    "--level", type=int, metavar="N", help="Compression level: 0-9 for xz and gz, 1-22 for zst."
 )
 db_schema = click.option(
-    "--db-schema", metavar="NAME", help="The schema in Postgres or DuckDB, made if missing."
+    "--db-schema", metavar="NAME", help="The schema in Postgres or DuckDB. Created if missing."
 )
 engine = click.option("--engine", metavar="NAME", help="MySQL's storage engine, such as Aria.")
 
 
-def into(*, required: bool) -> Callable[[Command], Command]:
+def into(*, required: bool) -> Decorator:
+    """The option --into."""
     help = "postgresql://..., mysql://... or FILE.duckdb."
     # As a path, it has the shell complete a file's name.
     return click.option(
@@ -44,18 +50,24 @@ def into(*, required: bool) -> Callable[[Command], Command]:
     )
 
 
-formats = _together(
-    click.option(
-        "--to",
-        multiple=True,
-        type=click.Choice(list(FORMATS)),
-        help="A format to write. Repeat it for several from one read.",
-    ),
-    click.option(
-        "--compress", type=click.Choice(COMPRESS_CHOICES), help="For text formats.  [default: xz]"
-    ),
-    level,
-)
+def file_types(keyword: str = "to") -> Decorator:
+    """The options --to, --compress and --level. `keyword` is the one that takes --to's values."""
+    return _together(
+        click.option(
+            "--to",
+            keyword,
+            multiple=True,
+            type=click.Choice(list(FORMATS)),
+            help="A format to write. Repeat it to write several in one pass.",
+        ),
+        click.option(
+            "--compress",
+            type=click.Choice(COMPRESS_CHOICES),
+            help="The compression of text formats.  [default: xz]",
+        ),
+        level,
+    )
+
 
 mirror = click.option(
     "--mirror", metavar="URL", help="The site to download from.  [default: dumps.wikimedia.org]"
@@ -71,24 +83,24 @@ reading = _together(
     click.option(
         "--release",
         metavar="1.NN",
-        help="Hold tables to this MediaWiki release.  [default: the closest]",
+        help="Check against the schema of this MediaWiki release.  [default: the closest]",
     ),
     click.option(
         "--schema",
         type=click.Path(dir_okay=False),
-        help="Hold tables to this tables.sql, tables.json or dump.",
+        help="Check against the schema in this tables.sql, tables.json or dump.",
     ),
-    _switch_off("reference", "Take no table for MediaWiki's: each keeps its own definition."),
+    _switch_off("reference", "Do not check any table against MediaWiki's schema."),
     click.option(
         "--extra-columns",
         type=click.Choice(["keep", "drop"]),
-        help="Columns that the reference lacks.  [default: drop only dead ones with no data]",
+        help="For columns that are not in the schema.  [default: drop only empty dead columns]",
     ),
     click.option(
-        "--text", multiple=True, metavar="COLUMN", help="Make this column text. Repeatable."
+        "--text", multiple=True, metavar="COLUMN", help="Treat this column as text. Repeatable."
     ),
     click.option(
-        "--allow-incomplete", is_flag=True, help="Keep the whole rows of a dump that was cut short."
+        "--allow-incomplete", is_flag=True, help="Accept a truncated dump, and keep its whole rows."
     ),
     mirror,
 )
@@ -104,29 +116,34 @@ selecting = _together(
 
 no_sort = _switch_off("sort", "Keep the input's row order, and do not look for repeated keys.")
 
-no_indexes = _switch_off("indexes", "Declare the primary key, and no other index.")
+no_indexes = _switch_off("indexes", "Create no indexes other than the primary key.")
 table_shape = _together(
     no_indexes,
-    click.option("--data-only", is_flag=True, help="Only rows, for a table that exists."),
+    click.option(
+        "--data-only", is_flag=True, help="Only append rows, to a table that already exists."
+    ),
 )
 
 resources = _together(
     click.option(
         "--memory",
         metavar="SIZE",
-        help="Spill rows to disk past this, such as 1G.  [default: a third of RAM, at most 4G]",
+        help="Spill rows to disk above this, such as 1G.  [default: a third of RAM, at most 4G]",
     ),
-    click.option("--temp-dir", type=click.Path(file_okay=False), help="Where to spill rows."),
-    click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: the cores]"),
+    click.option("--temp-dir", type=FOLDER, help="The folder for spilled rows."),
+    click.option(
+        "--threads", type=int, metavar="N", help="Threads to use.  [default: one per core]"
+    ),
 )
 
-quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing unless the run fails.")
-printing = _together(
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing unless the command fails.")
+summary = _together(
     click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON on stdout."),
     quiet,
 )
 
 
 def require_one_use_of_stdout(as_json: bool, output: str | None) -> None:
+    """Raise UsageError if both the summary and the data would go to standard output."""
     if as_json and output == "-":
-        raise UsageError("--json and -o - both want standard output. Pass one.")
+        raise UsageError("--json and -o - both write to standard output. Pass only one.")

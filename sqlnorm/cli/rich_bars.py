@@ -14,40 +14,59 @@ from sqlnorm.messages import format_size
 from sqlnorm.progress import Advance, Progress, Unit
 
 
-def _in_rows(count: float) -> str:
+def _format_rows(count: float) -> str:
     for scale, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if count >= scale:
             return f"{count / scale:.1f}{letter} rows"
     return f"{count:.0f} rows"
 
 
-def _rate(task: progress.Task) -> float:
-    """Up to now. Rich's own ends at the last advance, so it stands still while a block is packed.
+_FORMATTERS = {"bytes": format_size, "rows": _format_rows}
 
-    The first advance is left out, as it may be what a download had before it was resumed.
+
+def _rate(task: progress.Task) -> float:
+    """The amount done per second, up to now.
+
+    Rich's own rate ends at the last advance, so it does not fall while a block is compressed. The
+    first advance is left out, as it may be what a download had before it was resumed.
     """
     done = task.completed - task.fields.get("first", 0)
-    return done / task.elapsed if done > 0 and task.elapsed else 0
+    if done <= 0 or not task.elapsed:
+        return 0
+    return float(done / task.elapsed)
+
+
+def _format_seconds(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}"
 
 
 class _AmountAndRate(progress.ProgressColumn):
+    """The bytes or rows done and their rate, or for other work, a percentage."""
+
     def render(self, task: progress.Task) -> Text:
-        spell = {"bytes": format_size, "rows": _in_rows}.get(task.fields["unit"])
-        if not spell:
+        format_amount = _FORMATTERS.get(task.fields["unit"])
+        if not format_amount:
             return Text(f"{task.percentage:.0f}%" if task.total else "")
-        rate = _rate(task)
-        return Text(spell(task.completed) + (f", {spell(rate)}/s" if rate else ""))
+        text = format_amount(task.completed)
+        if rate := _rate(task):
+            text += f", {format_amount(rate)}/s"
+        return Text(text)
 
 
 class _TimeLeft(progress.ProgressColumn):
+    """The estimated time left, or without an estimate, the time taken."""
+
     def render(self, task: progress.Task) -> Text:
         rate = _rate(task)
-        left = ceil(max(task.remaining or 0, 0) / rate) if rate else 0
-        minutes, seconds = divmod(int(left or task.elapsed or 0), 60)
-        return Text(f"{minutes}:{seconds:02} {'left' if left else 'so far'}", "cyan")
+        if rate and task.remaining and task.remaining > 0:
+            return Text(f"{_format_seconds(ceil(task.remaining / rate))} left", "cyan")
+        return Text(f"{_format_seconds(task.elapsed or 0)} so far", "cyan")
 
 
 class Bars(Progress):
+    """Draws a bar for each stage that is under way. Use it as a context manager."""
+
     is_shown = True
 
     def __init__(self) -> None:

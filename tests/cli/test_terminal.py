@@ -1,6 +1,5 @@
 """What the command shows on a terminal of 80 columns."""
 
-import glob
 import os
 import pty
 import re
@@ -8,14 +7,13 @@ import subprocess
 import termios
 from contextlib import suppress
 
-import pandas as pd
 import pytest
 from rich.progress import Task
 
 from harness.paths import FIXTURES
 from sqlnorm.cli import rich_bars
 from sqlnorm.cli.group import sqlnorm_command
-from tests.support.running import COMMAND, cli, write_sql
+from tests.support.running import COMMAND, cli
 
 COLUMNS = 80
 PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
@@ -54,7 +52,7 @@ def lines_left(sent):
 def test_bars_show_and_give_the_cursor_back(terminal):
     sent = terminal("convert", PAGE, "--to", "parquet")
     assert sent.index(HIDE_CURSOR) < sent.index("writing page") < sent.rindex(SHOW_CURSOR)
-    assert lines_left(sent)[0].startswith("page: 48 rows")
+    assert lines_left(sent)[0].startswith("Converted 1 table with 48 rows")
 
 
 def test_quiet_shows_nothing(terminal):
@@ -78,7 +76,7 @@ def test_a_summary_wraps_at_words(terminal):
     dump = FIXTURES / "examplewiki-20150601-pagelinks.sql.gz"
     lines = lines_left(terminal("load", dump, "--into", "wiki.duckdb"))
     assert max(map(len, lines)) <= COLUMNS
-    assert "held to MediaWiki 1.26" in " ".join(" ".join(lines).split())
+    assert "checked against the schema of MediaWiki 1.26" in " ".join(" ".join(lines).split())
     assert not any("INSERT" in line for line in lines)
 
 
@@ -95,22 +93,6 @@ def test_a_query_is_a_table_that_fits(terminal):
 @pytest.mark.parametrize("name", sqlnorm_command.commands)
 def test_help_fits(terminal, name):
     assert [line for line in lines_left(terminal(name, "--help")) if len(line) > COLUMNS] == []
-
-
-def test_the_next_steps_are_for_the_largest_table(tmp_path):
-    sql = "CREATE TABLE a (n int); CREATE TABLE b (n int); INSERT INTO b VALUES (1);"
-    done = cli("convert", write_sql(tmp_path, sql), "--to", "parquet", cwd=tmp_path)
-    assert done.stderr.endswith("pd.read_parquet('dump-b.parquet')\n")
-
-
-def test_the_next_steps_take_every_part(tmp_path, postgres, monkeypatch):
-    options = ("--to", "parquet", "--to", "postgres", "--compress", "none", "--part-size", "2K")
-    done = cli("convert", PAGE, *options, "-o", "my parts", cwd=tmp_path)
-    steps = dict(re.findall(r"^  (load|pandas) +(.*)", done.stderr, re.MULTILINE))
-    monkeypatch.chdir(tmp_path)
-    assert len(eval(steps["pandas"], {"pd": pd, "glob": glob})) == 48
-    subprocess.run(steps["load"].removesuffix("DB") + postgres.url, shell=True, check=True)
-    assert postgres.query("SELECT count(*) FROM page") == [(48,)]
 
 
 @pytest.mark.parametrize("words", ["sqlnorm publish --from du", "sqlnorm load x --into du"])

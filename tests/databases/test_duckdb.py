@@ -33,7 +33,7 @@ def test_a_disk_that_fills_at_the_last_checkpoint_is_an_error(tmp_path):
     done = cli("load", dump, "--into", file, preexec_fn=limit_files)
     assert done.returncode == 1
     assert "only in full.duckdb.wal" in done.stderr
-    assert "Done" not in done.stderr
+    assert "Loaded" not in done.stderr
     sqlnorm.load(dump, into=file)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dump.sql", "full.duckdb"]
     assert bodies(DuckdbFile(str(file))) == ["a"]

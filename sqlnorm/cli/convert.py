@@ -1,0 +1,62 @@
+"""`sqlnorm convert`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+import sqlnorm
+from sqlnorm.cli import options, printing, tables
+from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.next_steps import next_steps
+from sqlnorm.reports import (
+    Report,
+)
+
+
+@click.command()
+@options.sources
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    help="A folder, a file whose ending gives the format, or - for stdout.  [default: .]",
+)
+@options.file_types()
+@click.option(
+    "--part-size",
+    metavar="SIZE",
+    help="Split each table into parts of at most this size before compression, such as 1G.",
+)
+@options.force
+@options.reading
+@options.selecting
+@options.no_sort
+@options.table_shape
+@options.resources
+@options.summary
+def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
+    """Write dumps as CSV, SQL, Parquet or JSONL.
+
+    Without --to it writes CSV and a Postgres script. If anything fails, it writes no file.
+
+    \b
+    Examples:
+      sqlnorm convert page.sql.gz
+      sqlnorm convert backup.sql --to parquet -o tables/
+      sqlnorm convert page.sql.gz --to postgres -o - | psql wiki
+    """
+    options.require_one_use_of_stdout(as_json, keywords["output"])
+    with progress_bars(quiet) as progress:
+        report = sqlnorm.convert(*sources, progress=progress, **keywords)
+    printing.show(report, _summary(report, keywords["schema"]), as_json, quiet)
+
+
+def _summary(report: Report, schema_file: str | None) -> Iterator[str]:
+    yield printing.headline(f"Converted {tables.totals(report.tables)}", report.seconds)
+    yield from tables.source_notes(report)
+    yield from tables.changes_and_notes(report.tables)
+    yield from tables.references(report.tables, schema_file)
+    yield from tables.table_list(report.tables)
+    yield from tables.files_written(report.tables)
+    yield from next_steps(report.tables)

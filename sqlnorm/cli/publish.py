@@ -1,0 +1,98 @@
+"""`sqlnorm publish`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+import sqlnorm
+from sqlnorm.cli import options, printing
+from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.statuses import ExitStatus
+from sqlnorm.messages import counted, format_size
+from sqlnorm.reports import (
+    PublishReport,
+)
+
+
+@click.command()
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False),
+    help="A TOML file of settings. Options override it.",
+)
+@click.option(
+    "--from",
+    "source",
+    type=click.Path(),
+    metavar="SOURCE",
+    help="A folder of WIKI-DATE-TABLE.sql.gz files, a mirror or a mysql:// URL.",
+)
+@click.option("-o", "--output", type=options.FOLDER, help="The site's folder.")
+@click.option("--wiki", "wikis", multiple=True, metavar="NAME", help="Only this wiki. Repeatable.")
+@click.option(
+    "--table",
+    "tables",
+    multiple=True,
+    metavar="NAME",
+    help="Only this table. Repeatable.  [default: those that Wikimedia makes public]",
+)
+@click.option(
+    "--remove-table",
+    "remove_tables",
+    multiple=True,
+    metavar="NAME",
+    help="Delete a table that is no longer published from the site. Repeatable.",
+)
+@click.option(
+    "--date", metavar="YYYYMMDD", help="Only this run. For a live database, the run's date."
+)
+@options.file_types(keyword="formats")
+@click.option(
+    "--part-size", metavar="SIZE", help="Split larger tables into parts.  [default: 5 GB]"
+)
+@click.option("--keep", type=int, metavar="N", help="Complete runs to keep.  [default: all]")
+@click.option("--base-url", metavar="URL", help="The site's address, for torrents and feeds.")
+@click.option(
+    "--jobs", type=int, metavar="N", help="Tables to publish at once.  [default: cores, at most 4]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+@options.resources
+@options.summary
+def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
+    """Build or update a static site of normalized tables.
+
+    Without --to it writes CSV, Postgres, MySQL and Parquet, and each table's changes since the
+    previous run. It skips what is already published, so you can run it from cron. Outside a
+    terminal it prints nothing unless a job fails.
+
+    \b
+    Examples:
+      sqlnorm publish --from dumps/ -o site/
+      sqlnorm publish --from https://dumps.wikimedia.org --wiki simplewiki \\
+          --keep 3 -o site/
+      sqlnorm publish --config mirror.toml
+    """
+    with progress_bars(quiet) as progress:
+        report = sqlnorm.publish(progress=progress, **keywords)
+    printing.show(report, _summary(report), as_json, quiet or not sys.stderr.isatty())
+    for failure in report.failures:
+        click.echo(f"error: {failure.subject}: {failure.message}", err=True)
+    return ExitStatus.FAILED if report.failures else ExitStatus.OK
+
+
+def _summary(report: PublishReport) -> Iterator[str]:
+    published = counted(len(report.published), "table")
+    counts = f"Published {published}; {report.up_to_date:,} already up to date"
+    if report.failures:
+        counts += f"; {len(report.failures):,} failed"
+    yield printing.headline(counts)
+    yield from printing.entries("deleted", report.deleted)
+    yield from printing.entries("kept", report.kept)
+    yield from printing.entries("skipped", report.notes)
+    for job in report.published:
+        size = f"{counted(job.rows, 'row')}, {format_size(job.bytes)}"
+        yield printing.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({size})")
+    for table in report.changes:
+        yield printing.entry("wrote", f"the changes of {table}")
