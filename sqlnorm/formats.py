@@ -51,7 +51,7 @@ _FORMATS = (
         "application/sql",
         "sqlnorm.sinks.postgres:PostgresSink",
         client="psql",
-        change_writer="sqlnorm.changes.postgres:PostgresChangeWriter",
+        change_writer="sqlnorm.changes.postgres_script:PostgresChangeWriter",
     ),
     Format(
         "mysql",
@@ -63,7 +63,7 @@ _FORMATS = (
         has_definition=True,
         has_mysql_values=True,
         client="mysql",
-        change_writer="sqlnorm.changes.mysql:MysqlChangeWriter",
+        change_writer="sqlnorm.changes.mysql_script:MysqlChangeWriter",
     ),
     Format(
         "parquet",

@@ -8,35 +8,40 @@ import pyarrow as pa
 from sqlnorm.native.order import Keyed
 
 
-class _Side:
-    def __init__(self, batches: Iterator[pa.RecordBatch], key: Sequence[str]) -> None:
-        self._batches, self._key = (batch for batch in batches if batch.num_rows), key
-        self.rows = self._next()
-        self._start = 0
+class _Stream:
+    """A position in a stream of key-sorted batches."""
 
-    def _next(self) -> Keyed | None:
-        if (batch := next(self._batches, None)) is None:
+    def __init__(self, batches: Iterator[pa.RecordBatch], key: Sequence[str]) -> None:
+        self._batches = (batch for batch in batches if batch.num_rows)
+        self._key = key
+        self.current = self._next_batch()  # None once the stream has ended.
+        self._start = 0  # The first row of `current` that has not been taken.
+
+    def _next_batch(self) -> Keyed | None:
+        batch = next(self._batches, None)
+        if batch is None:
             return None
         return Keyed(batch, [batch.schema.names.index(name) for name in self._key])
 
-    def take_through(self, cut: tuple[int | bytes, ...]) -> pa.RecordBatch | None:
-        if not (rows := self.rows):
+    def take_through(self, last_key: tuple[int | bytes, ...]) -> pa.RecordBatch | None:
+        """Take the current batch's rows up to and including a key."""
+        current = self.current
+        if current is None:
             return None
-        start, self._start = (
-            self._start,
-            bisect_right(range(rows.rows), cut, self._start, key=rows.key_at),
-        )
-        taken = rows.batch[start : self._start]
-        if self._start == rows.rows:
-            self.rows, self._start = self._next(), 0
+        stop = bisect_right(range(current.rows), last_key, lo=self._start, key=current.key_at)
+        taken = current.batch[self._start : stop]
+        self._start = stop
+        if stop == current.rows:
+            self.current = self._next_batch()
+            self._start = 0
         return taken
 
 
 def aligned(
     left: Iterator[pa.RecordBatch], right: Iterator[pa.RecordBatch], key: Sequence[str]
 ) -> Iterator[tuple[pa.RecordBatch | None, pa.RecordBatch | None]]:
-    """Pairs of batches that cover one range of keys. A side that has ended gives None."""
-    first, second = _Side(left, key), _Side(right, key)
-    while open_rows := [side.rows for side in (first, second) if side.rows]:
-        cut = min(rows.key_at(rows.rows - 1) for rows in open_rows)
-        yield first.take_through(cut), second.take_through(cut)
+    """Pairs of batches that cover the same range of keys. A stream that has ended gives None."""
+    first, second = _Stream(left, key), _Stream(right, key)
+    while current := [stream.current for stream in (first, second) if stream.current]:
+        last_key = min(keyed.key_at(keyed.rows - 1) for keyed in current)
+        yield first.take_through(last_key), second.take_through(last_key)

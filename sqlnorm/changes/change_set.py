@@ -7,29 +7,31 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.header import DELETE, INSERT, METADATA_KEY, UPDATE, Header, NotExact
+from sqlnorm.changes.header import DELETE, INSERT, UPDATE, UnfitForMysql
+from sqlnorm.changes.stored_header import METADATA_KEY, header_from_json
 from sqlnorm.errors import BadValue, DumpError, UsageError
+from sqlnorm.formats import FORMATS, FileName
 from sqlnorm.messages import name_of, named, printable
 from sqlnorm.normalize.mysql_form import mysql_batch, mysql_values
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Applied
-from sqlnorm.sources.own.parquet import metadata_of, row_groups
+from sqlnorm.sources.own.parquet import ParquetSource, metadata_of, row_groups
+from sqlnorm.sources.registry import kind_in_content
+
+CHANGE_SET_FORMAT = FORMATS["parquet"]  # The only one that has room for the header.
 
 
 class ChangeSet:
     """A Parquet file from `diff` that can be applied."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, name_of(path)
-        if not path.is_file():
-            raise DumpError(f"cannot read {self.name}: there is no such file.")
-        if path.suffix.lower() != ".parquet":
-            raise UsageError(
-                f"{self.name}: apply takes .parquet change sets. Run a script with its client."
-            )
-        if METADATA_KEY not in (metadata := metadata_of(path)):
-            raise DumpError(f"{self.name} is not a change set from `sqlnorm diff`.")
-        self.header = Header.from_json(metadata[METADATA_KEY], self.name)
+        self.path = path
+        self.name = name_of(path)
+        _require_parquet(path)
+        metadata = metadata_of(path)
+        if METADATA_KEY not in metadata:
+            raise DumpError(f"{self.name} is not a change set. Make one with `sqlnorm diff`.")
+        self.header = header_from_json(metadata[METADATA_KEY], self.name)
         self.header.require_applicable(self.name)
         self.table = self.header.table
 
@@ -39,37 +41,60 @@ class ChangeSet:
         return Applied(header.table, self.name, header.inserted, header.updated, header.deleted)
 
     def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
-        """The operation and the row, in key order."""
+        """Each change's operation and row in the portable form, in key order."""
         header = self.header
-        counts = Counter({INSERT: header.inserted, UPDATE: header.updated, DELETE: header.deleted})
+        expected = Counter(
+            {INSERT: header.inserted, UPDATE: header.updated, DELETE: header.deleted}
+        )
         found: Counter[str] = Counter()
-        with progress.stage(
-            f"reading {printable(self.path.name)}", counts.total(), "rows"
-        ) as advance:
+        label = f"reading {printable(self.path.name)}"
+        with progress.stage(label, expected.total(), "rows") as advance:
             for batch in row_groups(self.path, header.file_schema):
                 yield batch.select(header.schema.names)
-                found += operations_in(batch)
+                found += count_operations(batch)
                 advance(batch.num_rows)
-        if found != counts:
-            raise DumpError(f"{self.name} is damaged: its rows are not those that it counts.")
+        if found != expected:
+            raise DumpError(
+                f"{self.name} is damaged: its rows do not match the counts in its header. "
+                "Download or make it again."
+            )
 
-    def exact_batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
-        """The same for MySQL, if its values can be had exactly."""
+    def mysql_batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
+        """The same in the MySQL form. Raises UnfitForMysql if that cannot be restored."""
         header, description = self.header, self.header.description
-        header.require_exact(self.name)
+        header.require_fit_for_mysql(self.name)
         for batch in self.batches(progress):
+            # Only the new rows are validated, since a deleted row is NULL outside its key.
             try:
                 mysql_batch(description, new_rows(batch))
             except BadValue as bad:
-                raise NotExact(f"{self.name}: {named(bad.column)} {bad.problem}") from None
-            arrays = [
-                mysql_values(description, c, batch[c.name]) for c in description.table.columns
-            ]
-            yield pa.RecordBatch.from_arrays([batch[0], *arrays], header.schema.names)
+                message = f"{self.name}: {named(bad.column)} {bad.problem}"
+                raise UnfitForMysql(message, bad.advice) from None
+            arrays = [batch[header.op_column]]
+            for column in description.table.columns:
+                arrays.append(mysql_values(description, column, batch[column.name]))
+            yield pa.RecordBatch.from_arrays(arrays, header.schema.names)
 
 
-def operations_in(changes: pa.RecordBatch) -> Counter[str]:
-    return Counter({row["values"]: row["counts"] for row in changes[0].value_counts().to_pylist()})
+def _require_parquet(path: Path) -> None:
+    if not path.is_file():
+        raise DumpError(f"cannot read {name_of(path)}: there is no such file.")
+    if kind_in_content(path) is ParquetSource:
+        return
+    if FileName.parse(path.name).format is CHANGE_SET_FORMAT:
+        raise DumpError(
+            f"{name_of(path)} is damaged, or is not a Parquet file. Download or make it again."
+        )
+    raise UsageError(
+        f"{name_of(path)} is not a Parquet file, and apply takes only {CHANGE_SET_FORMAT.ending} "
+        "change sets. If it is a script, run it with the database's client."
+    )
+
+
+def count_operations(changes: pa.RecordBatch) -> Counter[str]:
+    """How many inserts, updates and deletes a batch of changes has."""
+    counts = changes[0].value_counts().to_pylist()
+    return Counter({count["values"]: count["counts"] for count in counts})
 
 
 def new_rows(changes: pa.RecordBatch) -> pa.RecordBatch:
@@ -77,30 +102,31 @@ def new_rows(changes: pa.RecordBatch) -> pa.RecordBatch:
     return changes.filter(pc.not_equal(changes[0], DELETE)).remove_column(0)
 
 
-def chains(change_sets: Sequence[ChangeSet]) -> dict[str, list[ChangeSet]]:
-    """Each table's change sets, which must follow one another as given."""
-    by_table: dict[str, list[ChangeSet]] = {}
+def chains_by_table(change_sets: Sequence[ChangeSet]) -> dict[str, list[ChangeSet]]:
+    """Each table's chain: its change sets, each of which must start where the last one ends."""
+    chains: dict[str, list[ChangeSet]] = {}
     for changes in change_sets:
-        chain = by_table.setdefault(changes.table, [])
+        chain = chains.setdefault(changes.table, [])
         if chain and chain[-1].header.result != changes.header.base:
             raise DumpError(
                 f"{changes.name} does not start where {chain[-1].name} ends: they are out of "
                 "order, or one between them is missing. Nothing was changed."
             )
         chain.append(changes)
-    return by_table
+    return chains
 
 
-def require_base(chain: Sequence[ChangeSet], found: str, holder: str) -> None:
-    if found == chain[0].header.base:
+def require_base(chain: Sequence[ChangeSet], fingerprint: str, place: str) -> None:
+    """Raise DumpError unless a chain starts from a fingerprint. `place` says what has it."""
+    if fingerprint == chain[0].header.base:
         return
-    done = [changes for changes in chain if changes.header.result == found]
-    if done:
-        rest = "" if done[-1] is chain[-1] else " Pass only those after it."
+    applied = [changes for changes in chain if changes.header.result == fingerprint]
+    if not applied:
         raise DumpError(
-            f"{holder} is already where {done[-1].name} leads. Nothing was changed.{rest}"
+            f"{place} is not the content that {chain[0].name} starts from: it is another dump, or "
+            "was read with other options, or an earlier change set is missing. Nothing was changed."
         )
-    raise DumpError(
-        f"{holder} is not the content that {chain[0].name} starts from: it is another dump, or "
-        "was read with other options, or an earlier change set is missing. Nothing was changed."
-    )
+    message = f"{place} already has the changes of {applied[-1].name}. Nothing was changed."
+    if applied[-1] is not chain[-1]:
+        message += " Pass only the change sets after that one."
+    raise DumpError(message)

@@ -1,16 +1,17 @@
-"""Two tables, compared by key in one merge."""
+"""Compares two key-sorted tables in one merge."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes.align import aligned
-from sqlnorm.changes.change_set import operations_in
-from sqlnorm.changes.header import DELETE, INSERT, UPDATE, Header
-from sqlnorm.errors import DumpError
+from sqlnorm.changes.change_set import count_operations
+from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
+from sqlnorm.errors import Advice, DumpError
 from sqlnorm.messages import listed, named, printable
 from sqlnorm.model.description import is_calendar
 from sqlnorm.model.fingerprint import Fingerprint
@@ -21,35 +22,48 @@ from sqlnorm.runtime.workspace import Workspace
 
 
 class NotComparable(DumpError):
-    def __init__(self, message: str, obstacle: str) -> None:
-        super().__init__(message)
-        self.obstacle = obstacle  # Without the sources' names.
+    """Two tables lack a key, or differ in their columns or key."""
+
+    def __init__(self, message: str, advice: Advice, reason: str) -> None:
+        super().__init__(message, advice)
+        self.reason = reason  # A clause that does not name the sources.
 
 
 def require_comparable(old: NormalizedTable, new: NormalizedTable) -> None:
-    for table in (old, new):
-        if not table.definition.key:
-            why = "--columns leaves out its key" if table.plan.sort_key else "it has no key"
-            raise NotComparable(
-                f"the rows of {named(table.name)} in {table.source} cannot be matched: {why}. "
-                "Name columns that are unique together with --key.",
-                why,
-            )
-    if found := _differences(old, new):
-        shared = [field.name for field in new.schema if _type_in(old, field.name) == field.type]
-        raise NotComparable(
-            f"{old.source} and {new.source} differ in more than rows: {'; '.join(found)}. "
-            "A full load is needed. To compare what they share, pass "
-            f"--columns {printable(','.join(shared))} and, for another key, --key.",
-            "; ".join(found),
-        )
+    """Raise NotComparable unless two tables have the same columns, portable types and key."""
+    _require_key(old)
+    _require_key(new)
+    reason = "; ".join(_definition_differences(old, new))
+    if not reason:
+        return
+    shared = [field.name for field in new.schema if _type_in(old, field.name) == field.type]
+    columns = printable(",".join(shared))
+    raise NotComparable(
+        f"{old.source} and {new.source} differ in more than rows: {reason}. A full load is needed.",
+        {
+            "columns": f"To compare the columns that they share, pass --columns {columns}.",
+            "key": "To match rows by other columns, pass --key.",
+        },
+        reason,
+    )
+
+
+def _require_key(table: NormalizedTable) -> None:
+    if table.definition.key:
+        return
+    reason = "--columns leaves out its key" if table.plan.sort_key else "it has no key"
+    raise NotComparable(
+        f"the rows of {named(table.name)} in {table.source} cannot be matched: {reason}.",
+        {"key": "Name columns that are unique together with --key."},
+        reason,
+    )
 
 
 def _type_in(table: NormalizedTable, column: str) -> pa.DataType | None:
     return table.schema.field(column).type if column in table.schema.names else None
 
 
-def _differences(old: NormalizedTable, new: NormalizedTable) -> list[str]:
+def _definition_differences(old: NormalizedTable, new: NormalizedTable) -> list[str]:
     before, after = old.schema.names, new.schema.names
     found = [f"{named(name)} is only in the old one" for name in before if name not in after]
     found += [f"{named(name)} is only in the new one" for name in after if name not in before]
@@ -57,81 +71,121 @@ def _differences(old: NormalizedTable, new: NormalizedTable) -> list[str]:
         found.append(f"the columns were in the order {listed(before)} and are in {listed(after)}")
     for name in before:
         if name in after and _type_in(old, name) != _type_in(new, name):
-            types = (table.definition[name].type for table in (old, new))
-            found.append("{} was {} and is {}".format(named(name), *types))
-    if old.definition.key != new.definition.key:
-        found.append(
-            f"the key was {listed(old.definition.key)} and is {listed(new.definition.key)}"
-        )
+            old_type, new_type = old.definition[name].type, new.definition[name].type
+            found.append(f"{named(name)} was {old_type} and is {new_type}")
+    old_key, new_key = old.definition.key, new.definition.key
+    if old_key != new_key:
+        found.append(f"the key was {listed(old_key)} and is {listed(new_key)}")
     return found
 
 
+class _ComparedRange(NamedTuple):
+    """The result of comparing one range of keys."""
+
+    changes: pa.RecordBatch
+    column_changes: Counter[str]
+    rows_read: int
+
+
 class Comparison:
-    """With `exact`, zero dates are told from NULL, and travel in shadow columns at the end."""
+    """Finds the rows that were inserted, updated and deleted between two tables.
+
+    With `for_mysql`, a zero date counts as different from NULL. Each batch of changes then ends
+    with an extra column for each date column, which holds its zero dates in the MySQL form.
+    """
 
     def __init__(
-        self, old: NormalizedTable, new: NormalizedTable, header: Header, exact: bool
+        self,
+        old: NormalizedTable,
+        new: NormalizedTable,
+        header: ChangeSetHeader,
+        *,
+        for_mysql: bool,
     ) -> None:
         self._old, self._new, self._header = old, new, header
-        self._shadowed = [field.name for field in new.schema if exact and is_calendar(field.type)]
+        self._date_columns: list[str] = []
+        if for_mysql:
+            self._date_columns = [field.name for field in new.schema if is_calendar(field.type)]
+        self._zero_date_columns = [mysql_form_name(name) for name in self._date_columns]
         self._compared = [name for name in header.columns if name not in header.ignored_columns]
-        self._fingerprints = Fingerprint(old.schema), Fingerprint(new.schema)
-        self._counts: Counter[str] = Counter()
-        self.column_changes: Counter[str] = Counter()
-
-    def _rows(self, table: NormalizedTable, fingerprint: Fingerprint) -> Iterator[pa.RecordBatch]:
-        def prepare(chunk: TableBatch) -> tuple[pa.RecordBatch, tuple[int, int]]:
-            batch = chunk.portable
-            for name in self._shadowed:
-                zeros = pc.if_else(batch[name].is_null(), chunk.mysql[name].cast(pa.binary()), None)
-                batch = batch.append_column(mysql_form_name(name), zeros)
-            return batch, Fingerprint.measure(chunk.portable)
-
-        for batch, measured in table.map(prepare):
-            fingerprint.add(measured)
-            yield batch
+        self._base, self._result = Fingerprint(old.schema), Fingerprint(new.schema)
+        self._operations: Counter[str] = Counter()
+        self.column_changes: Counter[str] = Counter()  # In how many rows each column changed.
 
     def changes(self, workspace: Workspace) -> Iterator[pa.RecordBatch]:
-        old, new = map(self._rows, (self._old, self._new), self._fingerprints)
+        """The changes in key order, with the columns of the header's `file_schema`."""
+        old = self._batches(self._old, self._base)
+        new = self._batches(self._new, self._result)
         label = f"comparing {printable(self._new.name)}"
         with workspace.progress.stage(label, self._old.rows + self._new.rows, "rows") as advance:
             pairs = aligned(old, new, self._header.key)
-            for batch, column_changes, rows in workspace.workers.map(self._compare, pairs):
-                self.column_changes += column_changes
-                self._counts += operations_in(batch)
-                advance(rows)
-                yield batch
-
-    def _compare(
-        self, pair: tuple[pa.RecordBatch, pa.RecordBatch]
-    ) -> tuple[pa.RecordBatch, Counter[str], int]:
-        old, new = pair
-        old, new = new[:0] if old is None else old, old[:0] if new is None else new
-        header, shadows = self._header, [mysql_form_name(name) for name in self._shadowed]
-        old_rows, new_rows, changes = differences(old, new, header.key, self._compared + shadows)
-        is_insert, is_delete = pc.less(old_rows, 0), pc.less(new_rows, 0)
-        before = old.take(pc.if_else(is_insert, None, old_rows))
-        after = new.take(pc.if_else(is_delete, None, new_rows))
-        arrays = [pc.if_else(is_insert, INSERT, pc.if_else(is_delete, DELETE, UPDATE))]
-        for name in header.columns:
-            arrays.append(
-                pc.coalesce(after[name], before[name]) if name in header.key else after[name]
-            )
-        arrays += [before[name] for name in header.old_columns] + [after[name] for name in shadows]
-        schema = pa.schema([*header.file_schema, *(after.field(name) for name in shadows)])
-        counts = Counter(dict(zip(self._compared, changes, strict=False)))
-        return pa.RecordBatch.from_arrays(arrays, schema=schema), counts, len(old) + len(new)
+            for compared in workspace.workers.map(self._compare, pairs):
+                self.column_changes += compared.column_changes
+                self._operations += count_operations(compared.changes)
+                advance(compared.rows_read)
+                yield compared.changes
 
     @property
-    def header(self) -> Header:
-        """Complete, once all changes have been taken."""
-        base, result = self._fingerprints
+    def header(self) -> ChangeSetHeader:
+        """The header with its fingerprints and counts, which are final once `changes` has ended."""
         return replace(
             self._header,
-            base=str(base),
-            result=str(result),
-            rows=result.rows,
-            inserted=self._counts[INSERT],
-            updated=self._counts[UPDATE],
-            deleted=self._counts[DELETE],
+            base=str(self._base),
+            result=str(self._result),
+            rows=self._result.rows,
+            inserted=self._operations[INSERT],
+            updated=self._operations[UPDATE],
+            deleted=self._operations[DELETE],
         )
+
+    def _batches(
+        self, table: NormalizedTable, fingerprint: Fingerprint
+    ) -> Iterator[pa.RecordBatch]:
+        """A table's rows with their zero dates. They are added to `fingerprint` on the way."""
+
+        def prepare(batch: TableBatch) -> tuple[pa.RecordBatch, tuple[int, int]]:
+            rows = batch.portable
+            for name in self._date_columns:
+                mysql_values = batch.mysql[name].cast(pa.binary())
+                zero_dates = pc.if_else(rows[name].is_null(), mysql_values, None)
+                rows = rows.append_column(mysql_form_name(name), zero_dates)
+            return rows, Fingerprint.measure(batch.portable)
+
+        for rows, measured in table.map(prepare):
+            fingerprint.add(measured)
+            yield rows
+
+    def _compare(self, pair: tuple[pa.RecordBatch, pa.RecordBatch]) -> _ComparedRange:
+        old, new = pair
+        if old is None:
+            old = new[:0]
+        if new is None:
+            new = old[:0]
+        columns = self._compared + self._zero_date_columns
+        # For each change, the number of its row on each side, or -1 where it has none.
+        old_rows, new_rows, counts = differences(old, new, self._header.key, columns)
+        is_insert, is_delete = pc.less(old_rows, 0), pc.less(new_rows, 0)
+        changes = self._changes_batch(
+            operations=pc.if_else(is_insert, INSERT, pc.if_else(is_delete, DELETE, UPDATE)),
+            before=old.take(pc.if_else(is_insert, None, old_rows)),
+            after=new.take(pc.if_else(is_delete, None, new_rows)),
+        )
+        # The counts of the zero dates come last, and are left out.
+        column_changes = Counter(dict(zip(self._compared, counts, strict=False)))
+        return _ComparedRange(changes, column_changes, old.num_rows + new.num_rows)
+
+    def _changes_batch(
+        self, operations: pa.Array, before: pa.RecordBatch, after: pa.RecordBatch
+    ) -> pa.RecordBatch:
+        header = self._header
+        arrays = [operations]
+        for name in header.columns:
+            if name in header.key:
+                arrays.append(pc.coalesce(after[name], before[name]))
+            else:
+                arrays.append(after[name])
+        arrays += [before[name] for name in header.old_columns]
+        arrays += [after[name] for name in self._zero_date_columns]
+        zero_date_fields = [after.field(name) for name in self._zero_date_columns]
+        schema = pa.schema([*header.file_schema, *zero_date_fields])
+        return pa.RecordBatch.from_arrays(arrays, schema=schema)

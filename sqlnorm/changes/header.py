@@ -1,30 +1,25 @@
-"""What a change set says of itself."""
+"""A change set's header: its table, the contents that it leads from and to, and its counts."""
 
-import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pyarrow as pa
 
 from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import listed, named
 from sqlnorm.model.description import Description
-from sqlnorm.model.stored import require_known_version
-from sqlnorm.model.stored_description import description_from_json, description_to_json
 
-METADATA_KEY = b"sqlnorm.changes"
-FORMAT_VERSION = 2  # Version 2 added `is_complete`.
+# The values of a change set's first column.
 INSERT, UPDATE, DELETE = "insert", "update", "delete"
 
 
-class NotExact(DumpError):
+class UnfitForMysql(DumpError):
     """A change set cannot give a MySQL table the values that loading the new dump would."""
 
 
 @dataclass(frozen=True)
-class Header:
-    """What a change set says of its table, its sources and its rows."""
+class ChangeSetHeader:
+    """What a change set says about its table, its sources and its rows."""
 
     description: Description  # Of the new table.
     source: str
@@ -32,114 +27,110 @@ class Header:
     date: str | None = None
     has_old_values: bool = False
     ignored_columns: tuple[str, ...] = ()
-    # Where NULL and a zero date both occur, a change from one to the other does not show.
-    blurred_columns: tuple[str, ...] = ()
-    # Where the old MySQL type cannot hold every new value. The server might round or cut one.
+    # Nullable columns with zero dates. Both are NULL in the portable form, which hides a change.
+    zero_date_columns: tuple[str, ...] = ()
+    # Columns whose old MySQL type cannot hold every new value. The server might round or cut one.
     widened_columns: tuple[str, ...] = ()
     has_blank_enum: bool = False  # Only a lax MySQL server takes one.
     is_complete: bool = True  # False if the new source was cut short.
-    # The rest is known when all rows have been compared.
-    base: str = ""
-    result: str = ""
-    rows: int = 0
+
+    # The rest is known only when all rows have been compared.
+    base: str = ""  # The old table's fingerprint.
+    result: str = ""  # The new table's fingerprint.
+    rows: int = 0  # In the new table.
     inserted: int = 0
     updated: int = 0
     deleted: int = 0
 
     @property
     def table(self) -> str:
+        """The table's name."""
         return self.description.table.name
 
     @property
     def key(self) -> tuple[str, ...]:
+        """The columns that rows are matched by."""
         return self.description.table.key
 
     @property
     def columns(self) -> list[str]:
+        """The names of the table's columns."""
         return self.description.table.column_names
 
     @property
     def removed(self) -> int:
-        """The rows that applying deletes: an update is a delete and an insert."""
+        """How many rows applying deletes. An update is a delete and an insert."""
         return self.updated + self.deleted
 
-    def _unused(self, name: str) -> str:
-        return self._unused(f"_{name}") if self.description.table.find(name) else name
+    def _unused_name(self, name: str) -> str:
+        while self.description.table.find(name):
+            name = f"_{name}"
+        return name
 
     @property
     def op_column(self) -> str:
-        return self._unused("op")
+        """The name of the column that says insert, update or delete."""
+        return self._unused_name("op")
 
     @cached_property
     def old_columns(self) -> dict[str, str]:
-        """Each column outside the key, and where its value before the change goes."""
+        """For each column outside the key, the column that holds its value before the change."""
         if not self.has_old_values:
             return {}
-        return {name: self._unused(f"old_{name}") for name in self.columns if name not in self.key}
+        outside_key = [name for name in self.columns if name not in self.key]
+        return {name: self._unused_name(f"old_{name}") for name in outside_key}
 
     @cached_property
     def schema(self) -> pa.Schema:
-        """Without the old values. A deleted row has only its key."""
-        own = [field.with_nullable(field.name not in self.key) for field in self.description.schema]
-        return pa.schema([pa.field(self.op_column, pa.string(), nullable=False), *own])
+        """The operation and the table's columns. A deleted row is NULL outside its key."""
+        fields = [pa.field(self.op_column, pa.string(), nullable=False)]
+        for field in self.description.schema:
+            fields.append(field.with_nullable(field.name not in self.key))
+        return pa.schema(fields)
 
     @property
     def file_schema(self) -> pa.Schema:
-        old = [self.schema.field(name).with_name(old) for name, old in self.old_columns.items()]
-        return pa.schema([*self.schema, *old])
+        """The columns of the file: those of `schema`, and then any old values."""
+        fields = list(self.schema)
+        for name, old_name in self.old_columns.items():
+            fields.append(self.schema.field(name).with_name(old_name))
+        return pa.schema(fields)
+
+    # In the methods below, `name` is what errors call the change set.
 
     def require_applicable(self, name: str) -> None:
+        """Raise DumpError if the change set leaves changes out."""
         if self.ignored_columns:
             raise DumpError(
-                f"{name} ignores {listed(self.ignored_columns)}, so it is a report and cannot be "
-                "applied. Make it again without --ignore-columns."
+                f"{name} ignores changes in {listed(self.ignored_columns)}, so it is a report and "
+                "cannot be applied. Make it again with `sqlnorm diff`, ignoring no columns."
             )
 
     def require_complete(self, name: str) -> None:
+        """Raise IncompleteDump if the new source was cut short."""
         if not self.is_complete:
             raise IncompleteDump(
                 f"{name} leads to an incomplete table: it was made from a dump that was cut short. "
-                "Make it from a whole dump, or pass --allow-incomplete to apply it."
+                "Make it again from a complete dump.",
+                {"allow_incomplete": "Or pass --allow-incomplete to apply it as it is."},
             )
 
-    def require_same_types(self, name: str) -> None:
-        for column in self.widened_columns:
-            raise NotExact(
-                f"{name} cannot change a MySQL table: {named(column)} has become "
-                f"{self.description.table[column].type}, which its old type cannot hold. "
+    def require_no_wider_types(self, name: str) -> None:
+        """Raise UnfitForMysql if a MySQL table of the old types could not hold the new values."""
+        if self.widened_columns:
+            column = self.description.table[self.widened_columns[0]]
+            raise UnfitForMysql(
+                f"{name} cannot change a MySQL table: {named(column.name)} has become "
+                f"{column.type}, and its old type cannot hold all such values. "
                 "A full load is needed."
             )
 
-    def require_exact(self, name: str) -> None:
-        self.require_same_types(name)
-        for column in self.blurred_columns:
-            raise NotExact(
-                f"{name} cannot give MySQL its exact values: in {named(column)}, zero dates became "
-                "NULL. Load the new dump, or diff the two dumps into a .mysql.sql script."
+    def require_fit_for_mysql(self, name: str) -> None:
+        """Raise UnfitForMysql unless the portable rows are enough to update a MySQL table."""
+        self.require_no_wider_types(name)
+        if self.zero_date_columns:
+            raise UnfitForMysql(
+                f"{name} cannot give MySQL its exact values: in "
+                f"{named(self.zero_date_columns[0])}, zero dates became NULL. Load the new dump, "
+                "or make a MySQL script from the two dumps with `sqlnorm diff`."
             )
-
-    def to_json(self) -> str:
-        plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        description = json.loads(description_to_json(self.description))
-        return json.dumps({"format": FORMAT_VERSION, **plain, "description": description})
-
-    @classmethod
-    def from_json(cls, text: bytes, name: str) -> "Header":
-        try:
-            plain = json.loads(text)
-            if (version := plain.pop("format")) != 1:
-                require_known_version(version, FORMAT_VERSION, name)
-            plain["description"] = description_from_json(json.dumps(plain["description"]), name)
-            table = plain["description"].table
-            for names in ("ignored_columns", "blurred_columns", "widened_columns"):
-                plain[names] = tuple(table[name].name for name in plain.get(names, ()))
-            header = cls(**plain)
-            for field in fields(cls):
-                kind: Any = tuple if field.default == () else field.type
-                if not isinstance(getattr(header, field.name), kind):
-                    raise TypeError(field.name)
-            if not (header.key and header.file_schema):
-                raise ValueError("no key")
-            return header
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise DumpError(f"{name} is damaged: its header is wrong ({error!r}).") from None

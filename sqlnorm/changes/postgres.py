@@ -1,65 +1,89 @@
-"""The statements that apply a change set in Postgres, for `apply` and for the script."""
+"""The statements that apply a change set in Postgres, for `apply` and for the script.
 
-import pyarrow as pa
+In them, `t` is the table and `c` is the staged changes.
+"""
 
-from sqlnorm.changes.header import DELETE, INSERT, UPDATE, Header
-from sqlnorm.changes.records import RECORDS
-from sqlnorm.changes.writers import (
-    APPLIED,
-    CASCADES,
-    NOT_LOADED,
-    OTHER_BASE,
-    TAMPERED,
-    ChangeWriter,
-    record_statements,
-)
-from sqlnorm.dialects.postgres import (
-    END_OF_COPY,
-    SCRIPT_OPENING,
-    PostgresTable,
-    copy_rows,
-    do_block,
-    fit_name,
-    quote_name,
-    quote_text,
-)
+from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
+from sqlnorm.dialects.postgres import PostgresTable, do_block, quote_name, quote_text
 
 STAGING = "pg_temp.sqlnorm_changes"
 _UPDATED = "pg_temp.sqlnorm_updated"
 _FEW_CHANGES = 0.05  # Below this share, finding each row by its key beats reading the whole table.
 
+# A DELETE also reaches the table's partitions. In tgtype, 4 is INSERT and 8 is DELETE.
+_HAS_TRIGGERS = """EXISTS (
+  WITH RECURSIVE tree (id) AS (
+    SELECT {table}::regclass::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id
+  ), actions (id, enabled) AS (
+    SELECT tgrelid, tgenabled FROM pg_trigger WHERE NOT tgisinternal AND tgtype & 12 <> 0
+    UNION ALL SELECT ev_class, ev_enabled FROM pg_rewrite WHERE ev_type IN ('3', '4')
+  )
+  SELECT FROM tree JOIN actions USING (id) WHERE enabled::text IN (
+    'A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END))"""
 
-class Statements:
-    """Run in this order: create_staging, prepare, save_added_columns, delete, insert, finish.
 
-    All deletes come before the inserts, so that two rows can swap their values under a unique
-    index. The columns that the user added are looked up on the server, as a script cannot know
-    them.
+class PostgresChangeSql:
+    """The SQL for one change set.
+
+    The order is: create_staging, a COPY into it, tune_planner, save_added_columns, delete, insert
+    and finish. All deletes come before the inserts, so that two rows can swap their values under a
+    unique index. The columns that the user added are looked up on the server, since a script
+    cannot know them.
     """
 
-    def __init__(self, header: Header, table: str) -> None:
-        """`table` is quoted."""
-        self._header, self._table = header, table
-        self._ddl = ddl = PostgresTable(header.description)
-        names = {name: quote_name(renamed) for name, renamed in ddl.columns.items()}
-        self._op = op = quote_name(header.op_column)
-        definition = header.description.table
-        columns = ", ".join(f"{names[c.name]} {ddl.type_of(c)}" for c in definition.columns)
-        key = " AND ".join(f"t.{names[name]} = c.{names[name]}" for name in header.key)
-        self.create_staging = f"CREATE TABLE {STAGING} ({op} text, {columns})"
-        self.cascades = (
+    def __init__(self, header: ChangeSetHeader, table: str) -> None:
+        """`table` is the table's quoted name."""
+        self._header = header
+        self._table = table
+        self._definition = PostgresTable(header.description)
+        self._op = quote_name(header.op_column)
+        key = [self._quoted_column(name) for name in header.key]
+        self._same_key = " AND ".join(f"t.{name} = c.{name}" for name in key)
+        self._joined = f"{STAGING} c JOIN {table} t ON {self._same_key}"
+
+    def _quoted_column(self, name: str) -> str:
+        return quote_name(self._definition.columns[name])
+
+    @property
+    def has_cascades(self) -> str:
+        """The condition that a foreign key changes other rows when one of the table is deleted."""
+        return (
             "EXISTS (SELECT FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') "
-            f"AND confrelid = {quote_text(table)}::regclass)"
-        )
-        self._names, self._joined = list(names.values()), f"{STAGING} c JOIN {table} t ON {key}"
-        self.replaced_rows = f"SELECT t.* FROM {self._joined} WHERE c.{op} <> '{INSERT}'"
-        self.delete = (
-            f"DELETE FROM {table} t USING {STAGING} c WHERE {key} AND c.{op} <> '{INSERT}'"
+            f"AND confrelid = {quote_text(self._table)}::regclass)"
         )
 
+    @property
+    def has_triggers(self) -> str:
+        """The condition that the table has an enabled DELETE or INSERT trigger or rule."""
+        return _HAS_TRIGGERS.format(table=quote_text(self._table))
+
+    @property
+    def create_staging(self) -> str:
+        """Create the temporary table for the changes."""
+        columns = ", ".join(
+            f"{self._quoted_column(column.name)} {self._definition.type_of(column)}"
+            for column in self._header.description.table.columns
+        )
+        return f"CREATE TABLE {STAGING} ({self._op} text, {columns})"
+
+    @property
+    def tune_planner(self) -> str:
+        """Help the planner with the joins to the staged rows."""
+        has_few_changes = self._header.removed < _FEW_CHANGES * self._header.rows
+        joins = "off" if self._definition.key and has_few_changes else "DEFAULT"
+        return (
+            f"ANALYZE {STAGING}; SET LOCAL jit = off; "
+            f"SET LOCAL enable_hashjoin TO {joins}; SET LOCAL enable_mergejoin TO {joins}"
+        )
+
+    @property
+    def replaced_rows(self) -> str:
+        """A query for the rows of the table that the changes update or delete."""
+        return f"SELECT t.* FROM {self._joined} WHERE c.{self._op} <> '{INSERT}'"
+
     def _added_columns(self, prefix: str) -> str:
-        """A query for the list of the user's own columns. It is NULL if there are none."""
-        ours = ", ".join(map(quote_text, self._ddl.columns.values()))
+        """A subquery for the list of the user's own columns. It is NULL if there are none."""
+        ours = ", ".join(map(quote_text, self._definition.columns.values()))
         return (
             f"(SELECT string_agg('{prefix}' || quote_ident(attname), ', ' ORDER BY attnum) "
             f"FROM pg_attribute WHERE attrelid = {quote_text(self._table)}::regclass "
@@ -70,7 +94,7 @@ class Statements:
     @property
     def save_added_columns(self) -> str:
         """If the user added columns, copy the updated rows with their values in those."""
-        ours = ", ".join(f"c.{name}" for name in self._names)
+        ours = ", ".join(f"c.{self._quoted_column(name)}" for name in self._header.columns)
         start = quote_text(f"CREATE TABLE {_UPDATED} AS SELECT {ours}, ")
         end = quote_text(f" FROM {self._joined} WHERE c.{self._op} = '{UPDATE}'")
         return do_block(
@@ -79,39 +103,40 @@ class Statements:
         )
 
     @property
-    def insert(self) -> str:
-        """Insert the new and updated rows. In one statement, they may refer to each other."""
-        into, columns = f"INSERT INTO {self._table}", self._ddl.column_list
-        staged = f"{into} ({columns}) SELECT {columns} FROM {STAGING} WHERE {self._op}"
-        plain = quote_text(f"{staged} <> '{DELETE}'")
-        start = quote_text(f"WITH sqlnorm_restored AS ({into} ({columns}, ")
-        end = quote_text(f") OVERRIDING SYSTEM VALUE TABLE {_UPDATED}) {staged} = '{INSERT}'")
-        return do_block(
-            f"DECLARE added text := {self._added_columns('')}; BEGIN "
-            f"IF added IS NULL THEN EXECUTE {plain}; "
-            f"ELSE EXECUTE {start} || added || {end}; DROP TABLE {_UPDATED}; END IF; END"
+    def delete(self) -> str:
+        """Delete the updated and the deleted rows."""
+        return (
+            f"DELETE FROM {self._table} t USING {STAGING} c "
+            f"WHERE {self._same_key} AND c.{self._op} <> '{INSERT}'"
         )
 
     @property
-    def prepare(self) -> str:
-        """Help the planner with the joins to the staged rows."""
-        header = self._header
-        by_key = self._ddl.key and header.removed < _FEW_CHANGES * header.rows
-        joins = "off" if by_key else "DEFAULT"
-        return (
-            f"ANALYZE {STAGING}; SET LOCAL jit = off; "
-            f"SET LOCAL enable_hashjoin TO {joins}; SET LOCAL enable_mergejoin TO {joins}"
+    def insert(self) -> str:
+        """Insert the new and updated rows in one statement, so they may refer to each other."""
+        into, columns = f"INSERT INTO {self._table}", self._definition.column_list
+        insert_staged = f"{into} ({columns}) SELECT {columns} FROM {STAGING}"
+        without_added = quote_text(f"{insert_staged} WHERE {self._op} <> '{DELETE}'")
+        start = quote_text(f"WITH sqlnorm_restored AS ({into} ({columns}, ")
+        end = quote_text(
+            f") OVERRIDING SYSTEM VALUE TABLE {_UPDATED}) "
+            f"{insert_staged} WHERE {self._op} = '{INSERT}'"
+        )
+        return do_block(
+            f"DECLARE added text := {self._added_columns('')}; BEGIN "
+            f"IF added IS NULL THEN EXECUTE {without_added}; "
+            f"ELSE EXECUTE {start} || added || {end}; DROP TABLE {_UPDATED}; END IF; END"
         )
 
     @property
     def finish(self) -> str:
         """Drop the staged rows, and move the sequence forward, never back."""
         drop = f"DROP TABLE {STAGING}"
-        if not (counter := self._ddl.counter):
+        counter = self._definition.counter
+        if not counter:
             return drop
-        column = quote_text(self._ddl.columns[counter.name])
+        column = quote_text(self._definition.columns[counter.name])
         sequence = f"pg_get_serial_sequence({quote_text(self._table)}, {column})"
-        next_id = self._ddl.next_id
+        next_id = self._definition.next_id
         # Unlike setval, RESTART is rolled back with the rest.
         advance = (
             f"DECLARE counter text := {sequence}; upcoming numeric; BEGIN "
@@ -121,45 +146,3 @@ class Statements:
             f"EXECUTE 'ALTER SEQUENCE ' || counter || ' RESTART {next_id}'; END IF; END"
         )
         return f"{drop}; {do_block(advance)}"
-
-
-class PostgresChangeWriter(ChangeWriter):
-    """Writes a script for psql that applies the changes in one transaction."""
-
-    def begin(self) -> None:
-        self._table = quote_name(fit_name(self.header.table))
-        self.out.write(SCRIPT_OPENING.encode())
-        self.write_statements(
-            f"LOCK TABLE {self._table} IN SHARE ROW EXCLUSIVE MODE",
-            Statements(self.header, self._table).create_staging,
-            f"COPY {STAGING} FROM stdin",
-        )
-
-    def write(self, changes: pa.RecordBatch) -> None:
-        self.out.write(copy_rows(changes.select(self.header.schema.names)))
-
-    def finish(self, header: Header) -> None:
-        statements = Statements(header, self._table)
-        marked = "jsonb_set(options::jsonb, '{allow_incomplete}', 'true')::text"
-        fingerprint, move_record = record_statements(header, quote_text, marked)
-        require_base = f"""DECLARE held text; BEGIN
-            IF {statements.cascades} THEN RAISE '{CASCADES}'; END IF;
-            IF to_regclass('{RECORDS}') IS NOT NULL THEN held := {fingerprint}; END IF;
-            IF held IS NULL THEN RAISE '{NOT_LOADED}'; END IF;
-            IF held = '{header.base}' THEN RETURN; END IF;
-            IF held = '{header.result}' THEN RAISE '{APPLIED}'; END IF;
-            RAISE '{OTHER_BASE}'; END"""
-        delete = f"""DECLARE removed bigint; BEGIN {statements.delete};
-            GET DIAGNOSTICS removed = ROW_COUNT;
-            IF removed <> {header.removed} THEN RAISE '{TAMPERED}'; END IF; END"""
-        self.out.write(END_OF_COPY)
-        self.write_statements(
-            do_block(require_base),
-            statements.prepare,
-            statements.save_added_columns,
-            do_block(delete),
-            statements.insert,
-            statements.finish,
-            move_record,
-            "COMMIT",
-        )

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sqlnorm import databases
-from sqlnorm.changes.change_set import ChangeSet, chains
+from sqlnorm.changes.change_set import ChangeSet, chains_by_table
 from sqlnorm.changes.patch import rebuild
 from sqlnorm.commands import command
 from sqlnorm.commands.unused_options import refuse_unused
@@ -64,9 +64,11 @@ def apply(
     The keywords for reading and writing files are for `onto`. Each keyword is the option of that
     name in `sqlnorm apply --help`, and False stands for an option's --no- form.
     """
-    if not changes or (into is None) == (onto is None) or (output is None) != (onto is None):
+    is_for_database = into is not None and onto is None and output is None
+    is_for_file = into is None and onto is not None and output is not None
+    if not changes or not (is_for_database or is_for_file):
         raise UsageError("pass change sets, and either --into DATABASE or --onto OLD -o NEW.")
-    if into is None:
+    if is_for_file:
         refuse_unused({"--db-schema": db_schema}, "with --onto")
     else:
         file_options = {
@@ -91,38 +93,49 @@ def apply(
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report:
         change_sets = [ChangeSet(Path(path)) for path in changes]
-        by_table = chains(change_sets)
+        chains = chains_by_table(change_sets)
         if not allow_incomplete:
-            for chain in by_table.values():
+            for chain in chains.values():
                 chain[-1].header.require_complete(chain[-1].name)
         if into is not None:
-            with (
-                Workspace(resources, progress) as workspace,
-                closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
-                target.reporting_errors("apply changes to"),
-            ):
-                if target.dialect != "duckdb":  # A server has its own settings.
-                    refuse_unused(
-                        {"--memory": memory, "--threads": threads}, "on a database server"
-                    )
-                apply_chains(target, by_table)
-            target.add_to_report(report)
-        elif onto is not None and len(by_table) == 1:
+            with Workspace(resources, progress) as workspace:
+                _apply_to_database(chains, into, db_schema, resources, workspace, report)
+        if onto is not None:
+            if len(chains) > 1:
+                raise UsageError(
+                    "--onto rebuilds one table, but these change sets are for several. "
+                    "Apply each table's change sets with a command of its own."
+                )
             first = change_sets[0].header
             tables = as_tuple(table or first.table)
-            selection = Selection(tables, split_commas(columns), where, allow_incomplete)
             planner = Planner(
-                selection,
+                Selection(tables, split_commas(columns), where, allow_incomplete),
                 Shape(release, schema, reference, extra_columns, as_tuple(text), first.key),
             )
             destination = Destination(output, as_tuple(to), compress, force=force)
             writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))
             with Workspace(resources, progress, destination.folder) as workspace:
                 old = find_source(onto, planner.references.define, mirror, workspace.progress)
-                report.tables = [
-                    rebuild(old, change_sets, planner, workspace, destination, writing)
-                ]
-        else:
-            raise UsageError("--onto rebuilds one table, and these change sets are of several.")
-        report.applied = [each.report() for each in change_sets]
+                rebuilt = rebuild(old, change_sets, planner, workspace, destination, writing)
+            report.tables = [rebuilt]
+        report.applied = [change_set.report() for change_set in change_sets]
     return report
+
+
+def _apply_to_database(
+    chains: dict[str, list[ChangeSet]],
+    into: Location,
+    db_schema: str | None,
+    resources: Resources,
+    workspace: Workspace,
+    report: Report,
+) -> None:
+    with (
+        closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
+        target.reporting_errors("apply changes to"),
+    ):
+        if target.dialect != "duckdb":  # A server has its own settings.
+            resource_options = {"--memory": resources.memory, "--threads": resources.threads}
+            refuse_unused(resource_options, "on a database server")
+        apply_chains(target, chains)
+    target.add_to_report(report)

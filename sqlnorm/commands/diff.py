@@ -67,25 +67,24 @@ def diff(
         selection,
         Shape(release, schema, reference, extra_columns, as_tuple(text), split_commas(key)),
     )
-    resources, progress = Resources(memory, temp_dir, threads), progress or Progress()
+    resources = Resources(memory, temp_dir, threads)
+    progress = progress or Progress()
     before = find_source(old, planner.references.define, mirror, progress)
     after = find_source(new, planner.references.define, mirror, progress)
-    file = None
+    file, folder = None, None
     if output:
         file = SingleOutput.at(
             output, [before, after], allow_scripts=True, force=force, level=level
         )
         if file.type.format.is_script and (ignore_columns or old_values):
             raise UsageError("--ignore-columns and --old-values cannot be used for a script.")
-    with Workspace(
-        resources, progress, file.path.parent if file and file.path else None
-    ) as workspace:
+        if file.path:
+            folder = file.path.parent
+    with Workspace(resources, progress, folder) as workspace:
         comparison, notes = compare_sources(
             before, after, planner, workspace, file, old_values, split_commas(ignore_columns)
         )
-    header, written = comparison.header, None
-    if file and file.path:
-        written = FileReport(str(file.path), file.type.format.name, file.path.stat().st_size)
+    header = comparison.header
     return DiffReport(
         table=header.table,
         key=list(header.key),
@@ -94,7 +93,13 @@ def diff(
         updated=header.updated,
         deleted=header.deleted,
         column_changes=dict(comparison.column_changes.most_common()),
-        file=written,
+        file=_file_report(file),
         notes=notes,
         seconds=round(time.monotonic() - start, 3),
     )
+
+
+def _file_report(file: SingleOutput | None) -> FileReport | None:
+    if file is None or file.path is None:
+        return None
+    return FileReport(str(file.path), file.type.format.name, file.path.stat().st_size)

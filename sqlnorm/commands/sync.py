@@ -45,6 +45,7 @@ def sync(
         Mirror(mirror, progress) as site,
     ):
         newest = site.newest(wiki, names)
-        Syncer(target, site, newest, report, replace).sync(names or list(newest.tables))
+        syncer = Syncer(target, site, newest, report, replace=replace)
+        syncer.sync(names or list(newest.tables))
         target.add_to_report(report)
     return report

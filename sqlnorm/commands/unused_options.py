@@ -6,7 +6,10 @@ from sqlnorm.errors import UsageError
 
 
 def refuse_unused(given: Mapping[str, object], circumstance: str) -> None:
-    """Raise UsageError for the options with true values. `circumstance` is like "with --into"."""
+    """Raise UsageError if any of these options was given, which a true value shows.
+
+    `circumstance` says when they have no effect, as in "with --into".
+    """
     options = sorted(option for option, value in given.items() if value)
     if len(options) == 1:
         raise UsageError(f"{options[0]} has no effect {circumstance}. Leave it out.")

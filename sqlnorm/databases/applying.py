@@ -9,7 +9,6 @@ fingerprint from before.
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
 from sqlnorm.changes.records import Record
@@ -17,132 +16,153 @@ from sqlnorm.databases import read_back
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.base_read import NotAsLoaded
+from sqlnorm.databases.dialect_classes import applier_for
 from sqlnorm.errors import DatabaseError, DumpError, SqlnormError
 from sqlnorm.messages import counted, named
+from sqlnorm.model.description import Description
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.progress import Progress
 
 
 class TableChanged(DatabaseError):
-    """A table no longer holds what its record says."""
+    """A table does not hold the content that its record names."""
 
 
 class _Mismatch(SqlnormError):
     """A chain and its table disagree. Which is at fault shows once the changes are rolled back."""
 
-    def __init__(self, chain: Sequence[ChangeSet], record: Record, if_intact: SqlnormError) -> None:
+    def __init__(self, record: Record, description: Description, if_intact: SqlnormError) -> None:
         super().__init__(str(if_intact))
-        self.chain, self.record, self.if_intact = chain, record, if_intact
+        self.record = record
+        self.description = description
+        self.if_intact = if_intact  # The error to raise if the table matches its record.
 
 
-def _applier(database: Target) -> Applier:
-    """Only the one driver is imported."""
-    module = import_module(f"sqlnorm.databases.{database.dialect}.apply")
-    applier: Applier = getattr(module, f"{database.dialect.title()}Applier")(database)
-    return applier
-
-
-def apply_chains(database: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> None:
+def apply_chains(target: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> None:
     """Apply each table's change sets in order: all of them, or none."""
-    applier = _applier(database)
+    applier = applier_for(target)
     for table in chains:
-        if database.columns_of(table) is None:
-            raise DatabaseError(f"there is no {named(table)} in {database.name}. Load it first.")
+        if target.columns_of(table) is None:
+            raise DatabaseError(f"there is no {named(table)} in {target.name}. Load it first.")
     try:
-        with database.lock_records(), database.transaction():
-            for table in sorted(chains):  # One order for all, so that two runs cannot deadlock.
+        with target.lock_records(), target.transaction():
+            # Always in the same order, so that two commands cannot deadlock.
+            for table in sorted(chains):
                 applier.lock_table(table)
             for chain in chains.values():
-                _apply_chain(database, applier, chain)
+                _TableUpdate(target, applier, chain).run()
     except _Mismatch as mismatch:
-        description = mismatch.chain[0].header.description
-        if read_back.holds_recorded_content(database, mismatch.record, description):
+        if read_back.holds_recorded_content(target, mismatch.record, mismatch.description):
             raise mismatch.if_intact from None
-        raise _changed(database, mismatch.record, "its rows differ from its record") from None
+        raise TableChanged(
+            f"{named(mismatch.record.table_name)} in {target.name} "
+            f"{read_back.explain_mismatch(target, mismatch.description)}. Nothing was applied. "
+            "Load the new dump with `sqlnorm load --replace`."
+        ) from None
     for chain in chains.values():
         applier.after_commit(chain)
 
 
-def _changed(database: Target, record: Record, how: str) -> TableChanged:
-    return TableChanged(
-        f"{named(record.table_name)} in {database.name} has been changed since it was loaded: "
-        f"{how}. Nothing was applied. Load it again with `sqlnorm load --replace`."
-    )
+class _TableUpdate:
+    """Applies one table's chain, inside the transaction."""
 
+    def __init__(self, target: Target, applier: Applier, chain: Sequence[ChangeSet]) -> None:
+        self._target, self._applier, self._chain = target, applier, chain
+        self._table = chain[0].table
+        self._last = chain[-1].header
+        self._place = f"{named(self._table)} in {target.name}"
+        self._record = self._find_record()
 
-def _apply_chain(database: Target, applier: Applier, chain: Sequence[ChangeSet]) -> None:
-    table = chain[0].table
-    place = f"{named(table)} in {database.name}"
-    record = next(iter(database.records.of_table(table)), None)
-    if not record or not record.fingerprint:
-        raise DatabaseError(
-            f"nothing says what {place} holds: it was not made by `sqlnorm load`, or rows were "
-            "appended to it. Load it with `sqlnorm load --replace`."
-        )
-    require_base(chain, record.fingerprint, place)
-    if applier.deletes_cascade(chain[0]):
-        raise DatabaseError(
-            f"a foreign key to {place} would delete or clear rows of another table, since an "
-            "update is a delete and an insert. Nothing was changed. Drop the foreign key first."
-        )
-    try:
-        _change_rows(database, applier, chain, record)
-    except NotAsLoaded as difference:
-        raise _changed(database, record, str(difference)) from None
-    database.records.write(_moved_on(record, chain[-1]))
-    applier.after_changes(chain[-1])
+    def _find_record(self) -> Record:
+        records = self._target.records.of_table(self._table)
+        if not records or not records[0].fingerprint:
+            raise DatabaseError(
+                f"there is no record of what {self._place} holds: it was not made by "
+                "`sqlnorm load`, or rows were appended to it. "
+                "Load it with `sqlnorm load --replace`."
+            )
+        require_base(self._chain, records[0].fingerprint, self._place)
+        return records[0]
 
-
-def _change_rows(
-    database: Target, applier: Applier, chain: Sequence[ChangeSet], record: Record
-) -> None:
-    last = chain[-1].header
-    removed, added = Fingerprint(last.description.schema), Fingerprint(last.description.schema)
-    for changes in chain:
-        header = changes.header
-        read_back.require_columns(database, header.description)
-        replaced = read_back.measure(
-            database, header.description, header.removed, subquery=applier.stage(changes)
-        )
-        if replaced.rows != header.removed:
-            problem = f"it replaces {counted(header.removed, 'row')}, and {replaced.rows:,} exist"
-            raise _Mismatch(chain, record, _damaged([changes], problem))
+    def run(self) -> None:
+        """Change the rows, verify the result, and update the record."""
+        self._require_no_side_effects()
+        schema = self._last.description.schema
+        removed, added = Fingerprint(schema), Fingerprint(schema)
         try:
-            applier.replace_rows(changes)
-        except database.driver_error as error:  # A row of the user's may be in the way.
-            refusal = f"cannot apply {changes.name} to {database.name}: {database.explain(error)}"
-            raise _Mismatch(chain, record, DatabaseError(refusal)) from None
-        removed += replaced
-        for batch in changes.batches(Progress()):
-            added.add(Fingerprint.measure(new_rows(batch)))
-    after = read_back.measure(database, last.description, last.rows)
-    if str(after - added + removed) != record.fingerprint:
-        altered = DatabaseError(
-            f"{database.name} did not store the new rows of {named(last.table)} as they were "
-            "given: a trigger changed them, or a value was rounded. Nothing was changed."
+            for changes in self._chain:
+                removed += self._replace_rows(changes)
+                for batch in changes.batches(Progress()):
+                    added.add(Fingerprint.measure(new_rows(batch)))
+            after = read_back.measure(self._target, self._last.description, self._last.rows)
+        except NotAsLoaded:
+            raise self._mismatch(self._rows_rewritten()) from None
+        if str(after - added + removed) != self._record.fingerprint:
+            raise self._mismatch(self._rows_rewritten())
+        if str(after) != self._last.result:
+            raise _damaged(self._chain, "it does not lead to the content that its header names")
+        self._target.records.write(self._updated_record())
+        self._applier.before_commit(self._table)
+
+    def _require_no_side_effects(self) -> None:
+        """An update is a delete and an insert, which the user's other objects must not act on."""
+        if self._applier.has_cascades(self._chain[0]):
+            raise DatabaseError(
+                f"a foreign key to {self._place} would delete or clear rows of another table, "
+                "since an update is applied as a delete and an insert. Nothing was changed. "
+                "Drop the foreign key first."
+            )
+        has_updates = any(changes.header.updated for changes in self._chain)
+        if has_updates and self._applier.has_triggers(self._chain[0]):
+            raise DatabaseError(
+                f"{self._place} has a DELETE or INSERT trigger or rule, which updated rows would "
+                "fire, since an update is applied as a delete and an insert. Nothing was changed. "
+                "Drop or disable it first."
+            )
+
+    def _replace_rows(self, changes: ChangeSet) -> Fingerprint:
+        """Apply one change set. Return the fingerprint of the rows that it removed."""
+        target, header = self._target, changes.header
+        read_back.require_columns(target, header.description)
+        replaced_rows = self._applier.stage(changes)
+        removed = read_back.measure(target, header.description, header.removed, replaced_rows)
+        if removed.rows != header.removed:
+            problem = f"it replaces {counted(header.removed, 'row')}, and {removed.rows:,} exist"
+            raise self._mismatch(_damaged([changes], problem))
+        try:
+            self._applier.replace_rows(changes)
+        except target.driver_error as error:  # The cause may be a row that the user inserted.
+            message = f"cannot apply {changes.name} to {target.name}: {target.explain(error)}"
+            raise self._mismatch(DatabaseError(message)) from None
+        return removed
+
+    def _mismatch(self, if_intact: SqlnormError) -> _Mismatch:
+        return _Mismatch(self._record, self._chain[0].header.description, if_intact)
+
+    def _rows_rewritten(self) -> DatabaseError:
+        return DatabaseError(
+            f"{self._target.name} did not store the new rows of {named(self._table)} as they were "
+            "given: a trigger changed them, or a value was rounded or respelled. Nothing was "
+            "changed. Load the new dump with `sqlnorm load --replace`."
         )
-        raise _Mismatch(chain, record, altered)
-    if str(after) != last.result:
-        raise _damaged(chain, "it does not lead to the content that it names")
+
+    def _updated_record(self) -> Record:
+        options = self._record.options
+        if not self._last.is_complete:
+            options = json.dumps(json.loads(options) | {"allow_incomplete": True})
+        return replace(
+            self._record,
+            source=self._last.source,
+            dump_date=self._last.date,
+            checksum=None,
+            options=options,
+            row_count=self._last.rows,
+            fingerprint=self._last.result,
+        )
 
 
 def _damaged(suspects: Sequence[ChangeSet], problem: str) -> DumpError:
     names = " or ".join(changes.name for changes in suspects)
     return DumpError(
         f"{names} is damaged: {problem}. Nothing was changed. Download or make it again."
-    )
-
-
-def _moved_on(record: Record, last: ChangeSet) -> Record:
-    header, options = last.header, record.options
-    if not header.is_complete:
-        options = json.dumps(json.loads(options) | {"allow_incomplete": True})
-    return replace(
-        record,
-        source=header.source,
-        dump_date=header.date,
-        checksum=None,
-        options=options,
-        row_count=header.rows,
-        fingerprint=header.result,
     )

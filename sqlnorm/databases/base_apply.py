@@ -1,4 +1,4 @@
-"""What applying change sets asks of a database."""
+"""The interface that each database implements so that change sets can be applied to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,7 +7,18 @@ from sqlnorm.changes.change_set import ChangeSet
 
 
 class Applier(ABC):
-    """The steps of applying a change set that differ from one database to another."""
+    """The steps of applying a change set that differ between databases, in their order."""
+
+    def lock_table(self, table: str) -> None:  # noqa: B027
+        """Keep other writers off a table and its record until the transaction ends."""
+
+    def has_cascades(self, changes: ChangeSet) -> bool:
+        """Whether a foreign key changes other rows when a row of their table is deleted."""
+        return False
+
+    @abstractmethod
+    def has_triggers(self, changes: ChangeSet) -> bool:
+        """Whether their table has a DELETE or INSERT trigger or rule."""
 
     @abstractmethod
     def stage(self, changes: ChangeSet) -> str:
@@ -17,15 +28,8 @@ class Applier(ABC):
     def replace_rows(self, changes: ChangeSet) -> None:
         """Delete, then insert, the staged rows. Updated ones keep the user's own columns."""
 
-    def deletes_cascade(self, changes: ChangeSet) -> bool:
-        """Whether deleting a row of their table changes another's rows."""
-        return False
-
-    def lock_table(self, table: str) -> None:  # noqa: B027
-        """Keep other writers off a table and its record until the transaction ends."""
-
-    def after_changes(self, changes: ChangeSet) -> None:  # noqa: B027
-        """Inside the transaction, once the last change set is in."""
+    def before_commit(self, table: str) -> None:  # noqa: B027
+        """Do what remains inside the transaction, once a table has all its changes."""
 
     def after_commit(self, chain: Sequence[ChangeSet]) -> None:  # noqa: B027
-        """For what a database cannot do inside a transaction."""
+        """Do what the database cannot do inside a transaction."""

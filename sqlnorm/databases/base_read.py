@@ -1,4 +1,4 @@
-"""What reading a loaded table back asks of a database."""
+"""The interface that each database implements so that a loaded table can be read back."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
@@ -11,19 +11,28 @@ BATCH_BYTES = 1 << 20  # Enough to spread the cost of each Arrow call over thous
 
 
 class NotAsLoaded(DatabaseError):
-    """A table has a column or a value that loading did not give it. The message is one clause."""
+    """A table lacks a column, or has a value that no load gave it. The message is one clause."""
 
 
 class TableScanner(ABC):
-    """Reads the described columns of one table."""
+    """Reads the described columns of one table. Columns go by their names in the description."""
 
     @abstractmethod
-    def altered_columns(self) -> list[str]:
-        """The described columns that the table lacks, or has with another type."""
+    def missing_columns(self) -> list[str]:
+        """The described columns that the table lacks."""
 
     @abstractmethod
-    def columns(self, source: str) -> Generator[list[pa.Array], None, None]:
-        """The portable arrays of each batch, from the table or subquery that `source` spells.
+    def retyped_columns(self) -> list[str]:
+        """The described columns whose type in the table stands for another portable type."""
 
-        Raises BadValue for a value that has no portable form.
+    def rewritable_columns(self) -> list[str]:
+        """The described columns whose values the database may have rewritten as it loaded them."""
+        return []
+
+    @abstractmethod
+    def scan(self, source: str) -> Generator[list[pa.Array], None, None]:
+        """The portable arrays of each batch. `source` is SQL for the table or a subquery of it.
+
+        A retyped column is converted to its described type. Raises BadValue for a value that this
+        would change, or that has no portable form.
         """

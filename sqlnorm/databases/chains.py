@@ -1,4 +1,4 @@
-"""Which of a mirror's change sets lead from a loaded table to the newest run."""
+"""Finds the change sets on a mirror that lead from a loaded table to the newest run."""
 
 from collections.abc import Callable
 
@@ -9,14 +9,22 @@ from sqlnorm.mirror.status import RemoteFile, RemoteRun
 def chain_to(
     newest: RemoteRun, record: Record, run_of: Callable[[str], RemoteRun]
 ) -> list[RemoteFile] | None:
-    """Oldest first, or None if there is a gap. It is walked backwards, as each names its base."""
+    """The change sets from a record's content to the newest run, oldest first.
+
+    Returns None if there is a gap. `run_of` fetches the run of a date. The search goes backwards,
+    since each change set names the run that it starts from.
+    """
     files: list[RemoteFile] = []
-    run, leads_to = newest, None
-    while (changes := run.changes.get(record.table_name)) and leads_to in (None, changes.result):
+    run = newest
+    needed_result = None  # The base of the change set that comes next.
+    while changes := run.changes.get(record.table_name):
+        if needed_result is not None and changes.result != needed_result:
+            return None
         files.insert(0, changes.file)
         if changes.base == record.fingerprint:
             return files
         if not (record.dump_date or "") < changes.since < run.date:
-            break
-        run, leads_to = run_of(changes.since), changes.base
+            return None
+        run = run_of(changes.since)
+        needed_result = changes.base
     return None

@@ -16,9 +16,11 @@ from sqlnorm.sources.own.base import PortableSource
 class LoadedTable(PortableSource):
     """The described columns of a table in a database."""
 
-    def __init__(self, database: Target, description: Description) -> None:
-        self._database, self._description = database, description
-        self.name, self.stem = database.name, safe_name(description.table.name)
+    def __init__(self, target: Target, description: Description) -> None:
+        self._target = target
+        self._description = description
+        self.name = target.name
+        self.stem = safe_name(description.table.name)
 
     @property
     def can_be_reread(self) -> bool:
@@ -28,7 +30,7 @@ class LoadedTable(PortableSource):
         return self._description
 
     def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
-        with closing(read_back.batches_in(self._database, description)) as batches:
+        with closing(read_back.batches_in(self._target, description)) as batches:
             for batch in batches:
                 request.advance(batch.nbytes)
                 yield batch

@@ -29,8 +29,8 @@ class ChangeTask(Task):
         old, new = open_file(self.old_source), open_file(Path(self.source))
         try:
             header = compare_sources(old, new, self.planner(), workspace, output)[0].header
-        except NotComparable as reason:
-            return PublishedTable(changes=Changes(self.since, obstacle=reason.obstacle))
+        except NotComparable as error:
+            return PublishedTable(changes=Changes(self.since, obstacle=error.reason))
         rows = header.inserted + header.removed
         file = replace(PublishedFile.at(path), format="parquet", rows=rows)
         counts = (header.inserted, header.updated, header.deleted)

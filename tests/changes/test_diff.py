@@ -5,7 +5,9 @@ import json
 import pytest
 
 import sqlnorm
-from harness.paths import FIXTURES
+from harness.paths import FIXTURES, ROOT
+from sqlnorm.changes.stored_header import METADATA_KEY, header_from_json, header_to_json
+from sqlnorm.sources.own.parquet import metadata_of
 from tests.support.notes import notes
 from tests.support.running import cli, converted, write_sql
 from tests.support.samples import EVERY_TYPE
@@ -152,3 +154,18 @@ def test_a_dump_with_a_dead_column_compares_with_its_parquet_file(tmp_path):
     sqlnorm.convert(dump, output=parquet)
     report = sqlnorm.diff(parquet, dump)
     assert report.rows and (report.inserted, report.updated, report.deleted) == (0, 0, 0)
+
+
+def test_a_change_set_is_known_by_its_content(pair, tmp_path):
+    changes, script, new = (tmp_path / name for name in ("a.parquet", "a.pg.sql", "t.csv"))
+    sqlnorm.diff(*pair, output=changes)
+    sqlnorm.apply(changes.rename(tmp_path / "download"), onto=pair[0], output=new)
+    assert new.read_bytes() == converted(NEW, "csv")
+    sqlnorm.diff(*pair, output=script)
+    with pytest.raises(sqlnorm.UsageError, match="run it with the database's client"):
+        sqlnorm.apply(script, into=tmp_path / "a.duckdb")
+
+
+def test_a_header_is_stored_as_it_always_was():
+    text = metadata_of(ROOT / "tests/stored/changes-2.parquet")[METADATA_KEY]
+    assert header_to_json(header_from_json(text, "the sample")).encode() == text

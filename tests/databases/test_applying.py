@@ -13,8 +13,8 @@ import sqlnorm
 from harness.paths import shared_files
 from harness.programs import ProgramFailedError
 from sqlnorm.changes.change_set import ChangeSet
-from sqlnorm.changes.header import METADATA_KEY
 from sqlnorm.changes.mysql import RECORDS_LOCK
+from sqlnorm.changes.stored_header import METADATA_KEY
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.sinks.parquet import ParquetWriter
 from tests.support import oracle
@@ -84,6 +84,13 @@ def route(request, tmp_path):
     return Route(request.param, request, tmp_path)
 
 
+def retype(route, table, column, new_type):
+    """The statement that changes a column's type."""
+    if "mysql" in route.name:
+        return f"ALTER TABLE {table} MODIFY {column} {new_type}"
+    return f"ALTER TABLE {table} ALTER {column} TYPE {new_type}"
+
+
 def rewrite(changes, edit=lambda rows: rows, **header):
     """Edit a change set's rows or header, and leave it a sound Parquet file."""
     header = json.loads(pq.read_metadata(changes).metadata[METADATA_KEY]) | header
@@ -114,12 +121,12 @@ def random_pair(seed):
     rng = random.Random(seed)
     kinds = rng.sample(list(VALUES), len(VALUES))
     key = rng.randint(1, 3)
-    columns = [f"c{n} {kind} {'NOT NULL' * (n < key) or 'NULL'}" for n, kind in enumerate(kinds)]
+    columns = [f"c{n} {kind} {'NOT NULL' if n < key else 'NULL'}" for n, kind in enumerate(kinds)]
     names = ", ".join(f"c{n}" for n in range(key))
     table = f"SET time_zone = '+00:00'; CREATE TABLE t (n int NOT NULL, {', '.join(columns)}, PRIMARY KEY ({names}, n)) CHARSET utf8mb4;"
 
     def value(kind, nullable=True):
-        return rng.choice(VALUES[kind] + ["NULL"] * nullable)
+        return rng.choice([*VALUES[kind], "NULL"] if nullable else VALUES[kind])
 
     def rows(count):
         return {
@@ -325,7 +332,7 @@ def test_a_failure_after_the_commit_says_that_the_changes_are_in(route, mariadb_
 def test_a_wrong_header_is_damage(wrong, route):
     changes = route.diff(FIRST, SECOND)
     rewrite(changes, **wrong)
-    with pytest.raises(sqlnorm.DumpError, match="header is wrong"):
+    with pytest.raises(sqlnorm.DumpError, match="is damaged: its metadata is not valid"):
         route.apply(changes)
 
 
@@ -334,6 +341,6 @@ def test_a_change_set_that_has_lost_rows_is_refused(route):
     route.load(FIRST)
     before, changes = route.state("notes"), route.diff(FIRST, SECOND)
     rewrite(changes, lambda rows: rows[:-1])
-    with pytest.raises(sqlnorm.DumpError, match="not those that it counts"):
+    with pytest.raises(sqlnorm.DumpError, match="do not match the counts"):
         route.apply(changes)
     assert route.state("notes") == before

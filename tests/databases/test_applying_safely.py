@@ -7,7 +7,16 @@ import pytest
 
 import sqlnorm
 from harness.paths import ROOT
-from tests.databases.test_applying import FAILURES, FIRST, ROUTES, SECOND, THIRD, Route, rewrite
+from tests.databases.test_applying import (
+    FAILURES,
+    FIRST,
+    ROUTES,
+    SECOND,
+    THIRD,
+    Route,
+    retype,
+    rewrite,
+)
 from tests.support.notes import notes
 from tests.support.running import cli, rows_in, write_sql
 
@@ -148,14 +157,93 @@ def test_a_table_that_was_edited_is_left_alone(edits, route):
 
 @pytest.mark.parametrize("route", ["mysql"], indirect=True)
 def test_a_trigger_that_rewrites_rows_is_not_taken_for_damage(route):
-    route.load(FIRST)
+    route.load(SECOND)
     route.query(
         "CREATE TRIGGER loud BEFORE INSERT ON notes FOR EACH ROW SET NEW.body = upper(NEW.body)"
     )
     before = route.state("notes")
     with pytest.raises(sqlnorm.DatabaseError, match="a trigger changed them"):
-        route.apply(route.diff(FIRST, SECOND))
+        route.apply(route.diff(SECOND, THIRD))
     assert route.state("notes") == before
+
+
+def add_trigger(route, event):
+    """Make `event` on notes empty the user's table `mine`."""
+    route.query("CREATE TABLE mine AS SELECT 7 AS id")
+    action = "FOR EACH ROW DELETE FROM mine"
+    if route.name == "duckdb":
+        action = "FOR EACH STATEMENT DELETE FROM mine"
+    elif "postgres" in route.name:
+        body = "BEGIN DELETE FROM mine; RETURN NULL; END"
+        route.query(f"CREATE FUNCTION wipe() RETURNS trigger LANGUAGE plpgsql AS '{body}'")
+        action = "FOR EACH ROW EXECUTE FUNCTION wipe()"
+    route.query(f"CREATE TRIGGER wipe AFTER {event} ON notes {action}")
+
+
+def assert_updates_are_refused(route):
+    before = route.state("notes")
+    with pytest.raises(FAILURES, match="DELETE or INSERT trigger"):
+        route.apply(route.diff(SECOND, SECOND.replace("'c'", "'x'")))
+    assert route.state("notes") == before
+    assert route.query("SELECT id FROM mine") == [(7,)]
+
+
+@pytest.mark.parametrize("event", ["DELETE", "INSERT"])
+def test_an_update_fires_no_delete_or_insert_trigger(event, route):
+    route.load(SECOND)
+    add_trigger(route, event)
+    assert_updates_are_refused(route)
+    route.apply(route.diff(SECOND, SECOND.replace("(3, ", "(4, ")))  # A real delete and insert.
+    assert route.query("SELECT id FROM mine") == []
+
+
+def test_an_update_trigger_is_not_in_the_way(route):
+    route.load(FIRST)
+    add_trigger(route, "UPDATE")
+    route.apply(route.diff(FIRST, SECOND))
+    assert route.query("SELECT count(*) FROM notes") == [(3,)]
+
+
+@pytest.mark.parametrize("route", ["postgres", "postgres script"], indirect=True)
+def test_rules_count_as_triggers_and_disabled_ones_do_not(route):
+    route.load(SECOND)
+    add_trigger(route, "DELETE")
+    route.query("ALTER TABLE notes DISABLE TRIGGER wipe")
+    route.query("CREATE RULE clear AS ON DELETE TO notes DO ALSO DELETE FROM mine")
+    assert_updates_are_refused(route)
+    route.query("ALTER TABLE notes DISABLE RULE clear")
+    route.apply(route.diff(SECOND, FIRST))
+    assert route.query("SELECT id FROM mine") == [(7,)]
+
+
+@pytest.mark.parametrize("route", ["mysql"], indirect=True)
+def test_a_trigger_is_seen_without_the_trigger_privilege(route, mariadb_server):
+    route.load(SECOND)
+    add_trigger(route, "DELETE")
+    name, rights = route.database.name, "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES"
+    mariadb_server.as_superuser(
+        f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
+    )
+    route.into = f"mysql://{name}:p@127.0.0.1:{route.database.port}/{name}"
+    assert_updates_are_refused(route)
+
+
+def test_columns_that_the_user_widened_take_the_changes(route):
+    table = "CREATE TABLE t (id int PRIMARY KEY, n int, v varchar(9)); INSERT INTO t VALUES "
+    old, new = f"{table} (1, 1, 'a'), (2, 2, 'b');", f"{table} (2, 5, 'c'), (3, NULL, 'd');"
+    route.load(old)
+    for column, wider in {"id": "bigint", "n": "bigint", "v": "varchar(20)"}.items():
+        route.query(retype(route, "t", column, wider))
+    route.apply(route.diff(old, new))
+    assert route.query("SELECT * FROM t ORDER BY id") == [(2, 5, "c"), (3, None, "d")]
+
+
+@pytest.mark.parametrize("route", ["mysql"], indirect=True)
+def test_a_table_with_a_rounded_float_is_not_simply_called_changed(route):
+    old = notes("3.14159265", columns="id int PRIMARY KEY, body float")
+    route.load(old)
+    with pytest.raises(sqlnorm.DatabaseError, match=r"or the server rounded.* in \(body\)"):
+        route.apply(route.diff(old, f"{old} INSERT INTO notes VALUES (2, 1);"))
 
 
 def test_a_stored_change_set_of_version_2(tmp_path):
@@ -224,17 +312,23 @@ def test_resource_options_are_only_for_duckdb(route):
     assert cli(*arguments, "--threads", "1").returncode == (0 if route.name == "duckdb" else 2)
 
 
-@pytest.mark.parametrize("option", [{"db_schema": "a"}, {"key": "body"}, {"sort": False}])
-def test_onto_refuses_options_that_it_would_ignore(option):
+def test_onto_refuses_an_option_that_it_would_ignore():
     with pytest.raises(sqlnorm.UsageError, match="no effect with --onto"):
-        sqlnorm.apply("changes.parquet", onto="old.sql", output="new.csv", **option)
+        sqlnorm.apply("changes.parquet", onto="old.sql", output="new.csv", db_schema="a")
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [("apply", "key"), ("apply", "sort"), ("diff", "indexes"), ("diff", "data_only")],
+)
+def test_options_that_could_never_have_an_effect_do_not_exist(command, option):
+    with pytest.raises(TypeError, match=rf"{command}\(\) got an unexpected keyword"):
+        getattr(sqlnorm, command)("one", "two", **{option: False})
 
 
 @pytest.mark.parametrize(
     "option",
     [
-        {"indexes": False},
-        {"data_only": True},
         {"old_values": True},
         {"force": True},
         {"level": 0},

@@ -10,7 +10,7 @@ import sqlnorm
 from harness.paths import FIXTURES
 from sqlnorm.databases import read_back
 from sqlnorm.sources.own.parquet import header_of
-from tests.databases.test_applying import Route, random_pair
+from tests.databases.test_applying import Route, random_pair, retype
 from tests.support.running import connected_to, write_sql
 from tests.support.samples import EVERY_TYPE
 from tests.support.stages import AtStage
@@ -103,16 +103,6 @@ def test_a_column_that_the_user_added_is_ignored(route, load):
         "ALTER TABLE things DROP COLUMN era",
         "DROP TABLE things",
         {
-            "postgres": "ALTER TABLE things ALTER tiny TYPE bigint",
-            "mysql": "ALTER TABLE things MODIFY tiny bigint",
-            "duckdb": "ALTER TABLE things ALTER tiny TYPE bigint",
-        },
-        {
-            "postgres": "ALTER TABLE things ALTER price TYPE numeric(11,2)",
-            "mysql": "ALTER TABLE things MODIFY price varchar(20)",
-            "duckdb": "ALTER TABLE things ALTER price TYPE varchar",
-        },
-        {
             "postgres": "UPDATE things SET price = 'NaN', born = 'infinity'",
             "mysql": "UPDATE things SET born = '0000-00-00'",
             "duckdb": "UPDATE things SET huge = '1e999999999'",
@@ -124,6 +114,46 @@ def test_an_edit_is_noticed(edit, route, load):
     description, _ = load(EVERY_TYPE)
     route.query(edit if isinstance(edit, str) else edit[route.name])
     assert not holds(route, description)
+
+
+def test_columns_of_other_types_are_read_as_they_were_loaded(route, load):
+    description, _ = load(EVERY_TYPE)
+    time = "datetime" if route.name == "mysql" else "timestamp"
+    types = {"tiny": "bigint", "medium": "decimal(12,2)", "price": "varchar(20)", "born": time}
+    for column, new_type in types.items():
+        route.query(retype(route, "things", column, new_type))
+    assert holds(route, description)
+
+
+@pytest.mark.parametrize(
+    ("column", "new_type", "value"),
+    [
+        ("n", "decimal(12,2)", "1.25"),
+        ("n", "bigint", str(2**32 + 1)),
+        ("n", "varchar(9)", "'x'"),
+        ("price", "decimal(9,3)", "1.501"),
+        ("day", "varchar(30)", "'2020-01-02 03:04:05'"),
+    ],
+)
+def test_an_edit_that_only_the_new_type_can_hold_is_noticed(column, new_type, value, route, load):
+    description, _ = load(
+        "CREATE TABLE t (n int, price decimal(5,2), day date);"
+        "INSERT INTO t VALUES (1, 1.5, '2020-01-02');"
+    )
+    route.query(retype(route, "t", column, new_type))
+    assert holds(route, description)
+    route.query(f"UPDATE t SET {column} = {value}")
+    assert not holds(route, description)
+
+
+@pytest.mark.parametrize("route", ["mysql"], indirect=True)
+def test_the_sql_mode_makes_no_difference(route, load):
+    description, _ = load(ODD)
+    with connected(route) as target:
+        (record,) = target.records.of_table("odd")
+        for mode in ("EMPTY_STRING_IS_NULL", "ORACLE", "ANSI", "PAD_CHAR_TO_FULL_LENGTH"):
+            target.execute(f"SET sql_mode = '{mode}'")
+            assert read_back.holds_recorded_content(target, record, description), mode
 
 
 def test_it_sees_an_open_transactions_changes_and_leaves_it_usable(route, load):

@@ -214,7 +214,7 @@ def test_sync_says_so_when_the_mirror_is_behind(site, postgres, tmp_path):
     later = put_dumps(tmp_path / "later", "xxwiki", DATES[2], {"redirect": redirects(ROWS[2])})
     sqlnorm.load(later, into=postgres.url)
     done = cli("sync", "xxwiki", "--into", postgres.url, "--mirror", site.url)
-    assert "is of 20260301, after the mirror's 20260101" in done.stderr
+    assert "is from 20260301, which is later than the mirror's 20260101" in done.stderr
     assert titles(postgres.query) == ROWS[2]
 
 
@@ -300,6 +300,24 @@ def test_sync_keeps_the_values_of_added_columns(change_set, version, site, targe
     report = sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     assert (report.tables, titles(query), own_values(query)) == ([], ROWS[1], {2: 20, 3: None})
     assert sqlnorm.sync("xxwiki", into=into, mirror=site.url).skipped == ["redirect"]
+
+
+def test_sync_undoes_a_widened_type_only_when_told_to(site, target):
+    into, query = target
+    site.add(0)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    widen = "MODIFY rd_namespace bigint" if "mysql:" in into else "ALTER rd_namespace TYPE bigint"
+    query(f"ALTER TABLE redirect {widen}")
+    site.add(1)
+    next(site.root.glob("xxwiki/2*/*changes*")).unlink()
+    report = sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    assert (report.tables, titles(query)) == ([], ROWS[1])
+    other = TABLE.replace(" PRIMARY KEY", "").replace("(255));", "(255), PRIMARY KEY (rd_title));")
+    site.add(2, redirects(ROWS[2], other))
+    with pytest.raises(sqlnorm.DatabaseError, match=r"undo the types.*\(rd_namespace\).*--replace"):
+        sqlnorm.sync("xxwiki", into=into, mirror=site.url)
+    sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
+    assert titles(query) == ROWS[2]
 
 
 def test_a_full_load_keeps_the_users_index(site, target):
@@ -394,7 +412,7 @@ def test_a_failure_after_the_commit_causes_no_reload(site, mariadb, mariadb_serv
 
 @pytest.mark.parametrize("option", [{"where": "false"}, {"columns": "a"}, {"data_only": True}])
 def test_sync_refuses_options_that_change_sets_would_ignore(option, tmp_path):
-    with pytest.raises(sqlnorm.UsageError, match="no effect on sync"):
+    with pytest.raises(TypeError, match=r"sync\(\) got an unexpected keyword"):
         sqlnorm.sync("xxwiki", into=tmp_path / "wiki.duckdb", **option)
 
 

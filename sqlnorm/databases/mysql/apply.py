@@ -1,11 +1,12 @@
 """Applying change sets in MySQL or MariaDB."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pymysql
 
-from sqlnorm.changes import mysql as mysql_sql
 from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.changes.mysql import STAGING, MysqlChangeSql
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.mysql import Inserts, mysql_rows
@@ -16,50 +17,62 @@ from sqlnorm.messages import named, printable
 class MysqlApplier(Applier):
     """Applies change sets to tables in MySQL or MariaDB."""
 
-    def __init__(self, database: MysqlTarget) -> None:
-        self._database = database
+    def __init__(self, target: MysqlTarget) -> None:
+        self._target = target
 
-    def deletes_cascade(self, changes: ChangeSet) -> bool:
-        statements = mysql_sql.Statements(changes.header)
-        return bool(self._database.execute(f"SELECT {statements.cascades}")[0][0])
+    def _prepare(self, changes: ChangeSet) -> MysqlChangeSql:
+        """The SQL for a change set, with the session set up to run it."""
+        sql = MysqlChangeSql(changes.header)
+        self._target.execute(sql.set_session)
+        return sql
+
+    def _is_true(self, condition: str) -> bool:
+        ((answer,),) = self._target.execute(f"SELECT {condition}")
+        return bool(answer)
 
     def lock_table(self, table: str) -> None:
-        self._database.require_rollback(table, "change")
+        # The lock on the records keeps other commands off. LOCK TABLES would end the transaction.
+        self._target.require_rollback(table, "change")
+
+    def has_cascades(self, changes: ChangeSet) -> bool:
+        return self._is_true(self._prepare(changes).has_cascades)
+
+    def has_triggers(self, changes: ChangeSet) -> bool:
+        return self._is_true(self._prepare(changes).has_triggers)
 
     def stage(self, changes: ChangeSet) -> str:
-        session, statements = self._database.session, mysql_sql.Statements(changes.header)
-        session.execute(f"SET {mysql_sql.settings(changes.header)}")
-        session.execute(statements.drop_staging)  # It outlives an earlier rollback.
-        session.execute(statements.create_staging)
-        inserts = Inserts(statements.staging, mysql_sql.STAGING, session.statement_bytes)
-        for batch in changes.exact_batches(self._database.progress):
+        session, sql = self._target.session, self._prepare(changes)
+        session.execute(sql.drop_staging)  # A temporary table outlives an earlier rollback.
+        session.execute(sql.create_staging)
+        inserts = Inserts(sql.staging_definition, STAGING, session.statement_bytes)
+        for batch in changes.mysql_batches(self._target.progress):
             session.send(inserts.add(mysql_rows(batch)))
         session.send(inserts.finish())
-        return statements.replaced_rows
+        return sql.replaced_rows
 
     def replace_rows(self, changes: ChangeSet) -> None:
-        database, sql = self._database, mysql_sql.Statements(changes.header)
-        with database.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
+        sql = MysqlChangeSql(changes.header)
+        with self._target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
             for statement in (*sql.save_added_columns, sql.delete, *sql.insert, sql.drop_staging):
-                database.execute(statement)
+                self._target.execute(statement)
 
     def after_commit(self, chain: Sequence[ChangeSet]) -> None:
-        database, table = self._database, chain[0].table
-        statements = max(
-            (mysql_sql.Statements(changes.header) for changes in chain),
-            key=lambda each: each.next_id,
-        )
-
-        def advance_counter() -> bool:
-            ((is_behind,),) = database.execute(f"SELECT {statements.counter_is_behind}")
-            return not is_behind or database.session.execute_unless_locked(statements.set_next_id)
-
-        if not statements.next_id:
+        table = chain[0].table
+        each_sql = [MysqlChangeSql(changes.header) for changes in chain]
+        highest = max(each_sql, key=lambda sql: sql.next_id)
+        if not highest.next_id:
             return
         try:
-            database.retry_while_locked(table, advance_counter)
+            self._target.retry_while_locked(table, partial(self._advance_counter, highest))
         except (pymysql.Error, DatabaseError) as error:
             raise DatabaseError(
-                f"the changes are applied, but the auto-increment state of {named(table)} is not: "
-                f"{database.explain(error)}. To finish, run: {printable(statements.set_next_id)}"
+                f"the changes are applied, but the auto-increment state of {named(table)} could "
+                f"not be set: {self._target.explain(error)}. "
+                f"To finish, run: {printable(highest.set_next_id)}"
             ) from None
+
+    def _advance_counter(self, sql: MysqlChangeSql) -> bool:
+        """Move the auto-increment state forward, never back. False if the table is locked."""
+        if not self._is_true(sql.counter_is_behind):
+            return True
+        return self._target.session.execute_unless_locked(sql.set_next_id)
