@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlnorm.commands import command
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.names import TABLE, WIKI, require_date, require_name
-from sqlnorm.mirror.status import RemoteFile, RemoteRun
+from sqlnorm.mirror.status import RemoteRun
 from sqlnorm.options import Location, Names, as_tuple
 from sqlnorm.progress import Progress
 from sqlnorm.reports import FetchedFile, FetchReport, ListedRun
@@ -24,7 +24,10 @@ def fetch(
     list_only: bool = False,
     progress: Progress | None = None,
 ) -> FetchReport:
-    """Download tables, by default all, from the newest run in which they are done."""
+    """Download tables, by default all, from the newest run in which they are done.
+
+    With `list_only`, nothing is downloaded, and the report's `runs` says what the mirror has.
+    """
     require_name(wiki, WIKI)
     for table in tables:
         require_name(table, TABLE)
@@ -34,13 +37,14 @@ def fetch(
     with Mirror(mirror, progress) as site:
         report = FetchReport(wiki, site.url)
         if list_only:
-            report.runs = [_listed(run, tables) for run in site.runs(wiki, date)]
+            report.runs = [_listed_run(run, tables) for run in site.runs(wiki, date)]
             report.notes = site.notes
             return report
         run = site.newest(wiki, tables, date)
         names = dict.fromkeys(tables) or sorted(run.tables)
         files = [file for name in names for file in run.files_of(name, as_tuple(formats))]
-        files += [run.namespaces] if run.namespaces else []
+        if run.namespaces:
+            files.append(run.namespaces)
         downloaded = site.download(files, folder, replace=force)
     report.date, report.notes = run.date, site.notes
     for file in files:
@@ -49,16 +53,20 @@ def fetch(
     return report
 
 
-def _listed(run: RemoteRun, tables: Sequence[str]) -> ListedRun:
-    done = {
-        name: _sizes(run.tables[name]) for name in sorted(tables or run.tables) if run.has([name])
-    }
-    states = {name: run.status_of(name) or "absent" for name in tables if name not in done}
-    return ListedRun(run.date, done, states if tables else run.unfinished)
+def _listed_run(run: RemoteRun, tables: Sequence[str]) -> ListedRun:
+    """A run's entry in the report, limited to `tables` if any are named."""
+    names = sorted(tables or run.tables)
+    done = {name: _sizes_by_format(run, name) for name in names if name in run.tables}
+    if not tables:
+        return ListedRun(run.date, done, run.unfinished)
+    unfinished = {name: run.status_of(name) or "absent" for name in tables if name not in done}
+    return ListedRun(run.date, done, unfinished)
 
 
-def _sizes(files: Sequence[RemoteFile]) -> dict[str, int | None]:
-    return {
-        str(name): sum(file.size or 0 for file in files if file.format == name) or None
-        for name in dict.fromkeys(file.format for file in files)
-    }
+def _sizes_by_format(run: RemoteRun, table: str) -> dict[str, int | None]:
+    """A table's size in each format. It is None if the mirror lists no sizes."""
+    sizes: dict[str, int | None] = {}
+    for name in run.formats_of(table):
+        total = sum(file.size or 0 for file in run.tables[table] if file.format == name)
+        sizes[name] = total or None
+    return sizes

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlnorm.commands import command
 from sqlnorm.options import Location, Resources, Size
 from sqlnorm.progress import Progress
-from sqlnorm.publishing.audit import audit_folder
+from sqlnorm.publishing.verifier import verify_folder
 from sqlnorm.reports import VerifyReport
 from sqlnorm.runtime.workspace import Workspace
 
@@ -25,4 +25,4 @@ def verify(
     A faulty file raises nothing: see the report's `problems`. With `deep`, the rows are read too.
     """
     with Workspace(Resources(memory, temp_dir, threads), progress) as workspace:
-        return audit_folder(Path(folder), deep, workspace)
+        return verify_folder(Path(folder), deep, workspace)

@@ -1,1 +1,1 @@
-"""Wikimedia's download site and its mirrors."""
+"""The layout of a dump site, and downloading from one."""

@@ -1,4 +1,4 @@
-"""Tables that are named like enwiki:page, as checked files in the user's cache."""
+"""Downloads tables that are named like enwiki:page into the user's cache."""
 
 import os
 import time
@@ -18,22 +18,25 @@ from sqlnorm.runtime.names import safe_name
 
 
 def folder_of(mirror: Mirror) -> Path:
-    """Two mirrors may give one name to different files."""
+    """A mirror's own folder in the cache. Two mirrors may give one name to different files."""
     return cache.folder() / "downloads" / safe_name(mirror.url.partition("://")[2])
 
 
 def download_tables(
     names: Sequence[RemoteName], url: str | None, progress: Progress
 ) -> tuple[dict[RemoteName, Path], Lease]:
-    """Each table's file or first part, and a lease that keeps them in the cache.
+    """Download tables. Returns each one's file or first part, and a lease that keeps them cached.
 
-    A wiki's tables with no date come from one run.
+    A wiki's tables with no date all come from one run.
     """
-    asked: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+    tables_by_run: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
     for name in names:
-        asked[name.wiki, name.date].append(name.table)
+        tables_by_run[name.wiki, name.date].append(name.table)
     with Mirror(url, progress) as mirror:
-        runs = {key: mirror.newest(key[0], tables, key[1]) for key, tables in asked.items()}
+        runs = {
+            (wiki, date): mirror.newest(wiki, tables, date)
+            for (wiki, date), tables in tables_by_run.items()
+        }
         parts = {name: runs[name.wiki, name.date].files_of(name.table) for name in names}
         files = [file for table in parts.values() for file in table]
         files += [run.namespaces for run in runs.values() if run.namespaces]
@@ -64,6 +67,6 @@ def _download(mirror: Mirror, files: Sequence[RemoteFile]) -> list[Path]:
 
 
 def _mark_used(path: Path) -> None:
-    """Many file systems do not record reads. The mtime stays, as it identifies a file."""
+    """Set the access time, which many file systems do not. The mtime identifies the file."""
     with suppress(OSError):
         os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))

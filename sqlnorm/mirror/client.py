@@ -1,9 +1,9 @@
-"""HTTP to one mirror, by Wikimedia's rules."""
+"""HTTP requests to one mirror, within the limits that Wikimedia sets."""
 
+import ssl
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from os import environ
 from typing import TypeVar
 from urllib.parse import urljoin
@@ -15,7 +15,7 @@ from urllib3.util import parse_url
 
 from sqlnorm import __version__
 from sqlnorm.errors import DownloadError, UsageError
-from sqlnorm.messages import printable
+from sqlnorm.messages import counted, printable
 
 Result = TypeVar("Result")
 
@@ -23,61 +23,71 @@ DEFAULT_MIRROR = "https://dumps.wikimedia.org"
 CONNECTIONS = 3  # Wikimedia's limit for one address.
 STALL_SECONDS = 60.0
 RETRY_SECONDS: tuple[float, ...] = (1, 2, 4, 8, 16, 32, 60)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 _LONGEST_PAUSE = 900  # A server that asks for more gets its next request after this.
 _MOST_REDIRECTS = 5
 _LARGEST_INDEX = 256 << 20  # index.json has every file of a thousand wikis.
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_RETRYABLE_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 class NotFound(DownloadError):
-    pass
+    """A mirror does not have a file, a wiki or a run."""
 
 
 class RetryableError(Exception):
-    """A failure that another try may mend."""
+    """A request failed, and may succeed if it is repeated."""
 
-    def __init__(self, problem: str, pause: float = 0) -> None:
+    def __init__(self, problem: str, retry_after: float = 0) -> None:
         super().__init__(problem)
-        self.pause = pause
+        self.retry_after = retry_after  # The seconds that the server asks us to wait.
 
 
-def user_agent() -> str:
-    contact = environ.get("SQLNORM_CONTACT", "").encode("ascii", "ignore").decode()
-    about = "; ".join(filter(None, ["converts SQL table dumps", printable(contact)]))
+def _user_agent() -> str:
+    about = "converts SQL table dumps"
+    if contact := environ.get("SQLNORM_CONTACT", "").encode("ascii", "ignore").decode():
+        about += f"; {printable(contact)}"
     return f"sqlnorm/{__version__} ({about})"
 
 
-def _origin(url: str) -> tuple[object, ...] | None:
+def _server_of(url: str) -> tuple[str, str, int] | None:
+    """The scheme, host and port. None unless it is an HTTP address without a login."""
     with suppress(LocationParseError):
         parts = parse_url(url)
-        if parts.scheme in ("http", "https") and parts.host and not parts.auth:
-            return parts.scheme, parts.host, parts.port or {"http": 80}.get(parts.scheme, 443)
+        if parts.scheme in _DEFAULT_PORTS and parts.host and not parts.auth:
+            return parts.scheme, parts.host, parts.port or _DEFAULT_PORTS[parts.scheme]
     return None
 
 
-class Client:
+def _connection_pool(scheme: str, host: str) -> urllib3.PoolManager:
+    """A pool that goes through the environment's proxy, if that applies to the host."""
+    is_direct = host in ("localhost", "127.0.0.1") or proxy_bypass(host)
+    proxy = getproxies().get(scheme)
+    if is_direct or not proxy:
+        return urllib3.PoolManager(maxsize=CONNECTIONS, block=True)
+    login = urllib3.make_headers(proxy_basic_auth=parse_url(proxy).auth)
+    return urllib3.ProxyManager(proxy, proxy_headers=login, maxsize=CONNECTIONS, block=True)
+
+
+class HttpClient:
+    """Gets files from one mirror, with retries. Any number of threads may share one."""
+
     def __init__(self, url: str | None) -> None:
         self.url = (url or DEFAULT_MIRROR).rstrip("/")
-        if not _origin(self.url) or {"?", "#"} & set(self.url):
-            raise UsageError(f"a mirror's address is http[s]://HOST[/PATH], and {url} is not.")
-        parts = parse_url(self.url)
-        is_direct = parts.host in ("localhost", "127.0.0.1") or proxy_bypass(parts.host or "")
-        if proxy := None if is_direct else getproxies().get(parts.scheme or ""):
-            login = urllib3.make_headers(proxy_basic_auth=parse_url(proxy).auth)
-            self._pool: urllib3.PoolManager = urllib3.ProxyManager(
-                proxy, proxy_headers=login, maxsize=CONNECTIONS, block=True
-            )
-        else:
-            self._pool = urllib3.PoolManager(maxsize=CONNECTIONS, block=True)
-        self._headers = {"User-Agent": user_agent()}
+        server = _server_of(self.url)
+        if not server or "?" in self.url or "#" in self.url:
+            raise UsageError(f"{url} is not a mirror's address. Write it as http[s]://HOST[/PATH].")
+        scheme, host, _ = server
+        self._pool = _connection_pool(scheme, host)
+        self._headers = {"User-Agent": _user_agent()}
         self._closed = threading.Event()
 
     def close(self) -> None:
+        """Close the connections, and cancel downloads on other threads."""
         self._closed.set()
         self._pool.clear()
 
     def read(self, path: str) -> bytes:
-        """A small file, whole."""
+        """The whole content of a small file, such as an index."""
 
         def attempt() -> bytes:
             body = bytearray()
@@ -88,44 +98,57 @@ class Client:
                         raise DownloadError(f"{self.url}/{path} is too large for an index.")
             return bytes(body)
 
-        return self.retrying(path, attempt)
+        return self.with_retries(path, attempt)
 
-    def retrying(
-        self, path: str, attempt: Callable[[], Result], progress: Callable[[], int] = lambda: 0
+    def with_retries(
+        self, path: str, attempt: Callable[[], Result], received: Callable[[], int] = lambda: 0
     ) -> Result:
-        """Try until the pauses are used up. They start afresh whenever `progress` is at a high."""
-        pauses, furthest = iter(RETRY_SECONDS), progress()
-        for tries in count(1):
+        """Call `attempt` until it succeeds, or until the pauses in RETRY_SECONDS are used up.
+
+        `received` counts the bytes so far. The pauses start again whenever it reaches a new high.
+        """
+        pauses, most_received = iter(RETRY_SECONDS), received()
+        tries = 0
+        while True:
+            tries += 1
             try:
                 return attempt()
             except (RetryableError, HTTPError) as failure:
-                if progress() > furthest:
-                    pauses, furthest = iter(RETRY_SECONDS), progress()
+                if received() > most_received:
+                    pauses, most_received = iter(RETRY_SECONDS), received()
                 pause = next(pauses, None)
-                if pause is None or (isinstance(failure, SSLError) and "CERT" in str(failure)):
-                    problem = f"{_in_words(failure)} (tried {tries} times)"
+                if pause is None or _is_bad_certificate(failure):
+                    problem = f"{_describe(failure)} (tried {counted(tries, 'time')})"
                     raise DownloadError(f"cannot get {self.url}/{path}: {problem}.") from None
-                asked = failure.pause if isinstance(failure, RetryableError) else 0
-                self._wait(max(pause, min(asked, _LONGEST_PAUSE)))
-        raise AssertionError
+                if isinstance(failure, RetryableError):
+                    pause = max(pause, min(failure.retry_after, _LONGEST_PAUSE))
+                self._wait(pause)
 
     def _wait(self, seconds: float) -> None:
-        if self._closed.wait(seconds):
-            raise DownloadError("the download was called off.")
+        self._closed.wait(seconds)
+        self._require_open()
+
+    def _require_open(self) -> None:
+        if self._closed.is_set():
+            raise DownloadError("the download was cancelled.")
 
     def chunks(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-        # read1 gives what has come, so that a cut connection loses nothing.
+        """A response's body, as it arrives."""
+        # read1 returns what has arrived, so that a cut connection loses nothing.
         while chunk := response.read1(1 << 20, decode_content=False):
             yield chunk
-            self._wait(0)
+            self._require_open()
 
     @contextmanager
     def get(self, path: str, start: int = 0) -> Iterator[urllib3.BaseHTTPResponse]:
-        """One try. With a `start`, the status may be 206 or 416 as well as 200."""
+        """Request a file once. With a `start`, the status may be 206 or 416 as well as 200."""
         url = f"{self.url}/{path}"
-        headers = self._headers | ({"Range": f"bytes={start}-"} if start else {})
+        headers, accepted = dict(self._headers), [200]
+        if start:
+            headers["Range"] = f"bytes={start}-"
+            accepted += [206, 416]
         for _ in range(_MOST_REDIRECTS):
-            self._wait(0)
+            self._require_open()
             response = self._pool.request(
                 "GET",
                 url,
@@ -137,44 +160,52 @@ class Client:
             )
             try:
                 if not (location := response.get_redirect_location()):
-                    _require_success(response, url, (200, 206, 416) if start else (200,))
+                    _require_success(response, url, accepted)
                     yield response
                     return
             finally:
                 response.close()  # A body that was read to its end has freed its connection.
                 response.release_conn()
-            url = self._redirected(url, location)
-        raise DownloadError(f"{self.url}/{path} redirects without end.")
+            url = self._redirect_target(url, location)
+        raise DownloadError(f"{self.url}/{path} redirects too many times.")
 
-    def _redirected(self, url: str, location: str) -> str:
+    def _redirect_target(self, url: str, location: str) -> str:
         with suppress(ValueError):
-            if _origin(target := urljoin(url, location)) == _origin(self.url):
-                return target
+            new_url = urljoin(url, location)
+            if _server_of(new_url) == _server_of(self.url):
+                return new_url
         raise DownloadError(
             f"{url} redirects to {location}, which is not this mirror. "
             "If you trust that site, name it as the mirror."
         )
 
 
-def _require_success(response: urllib3.BaseHTTPResponse, url: str, good: tuple[int, ...]) -> None:
+def _require_success(response: urllib3.BaseHTTPResponse, url: str, accepted: list[int]) -> None:
     status = response.status
-    if status in _PASSING_STATUSES:
-        pause = 0.0
+    if status in _RETRYABLE_STATUSES:
+        retry_after = 0.0
         with suppress(InvalidHeader):
-            pause = urllib3.Retry().get_retry_after(response) or 0
-        raise RetryableError(f"the server answers {status}", pause)
+            retry_after = urllib3.Retry().get_retry_after(response) or 0
+        raise RetryableError(f"the server answers {status}", retry_after)
     if status in (404, 410):
-        raise NotFound(f"there is no {url}.")
+        raise NotFound(f"{url} was not found.")
     if status == 403:
         raise DownloadError(
-            f"{url} is forbidden (403). Wikimedia wants https, and a way to reach you: "
+            f"{url} is forbidden (403). Wikimedia requires https and a way to contact you: "
             "set SQLNORM_CONTACT to your e-mail address."
         )
-    if status not in good:
+    if status not in accepted:
         raise DownloadError(f"cannot get {url}: the server answers {status}.")
 
 
-def _in_words(failure: Exception) -> str:
+def _is_bad_certificate(failure: Exception) -> bool:
+    """Whether the server's certificate was refused, which trying again cannot change."""
+    if not isinstance(failure, SSLError):
+        return False
+    return any(isinstance(cause, ssl.SSLCertVerificationError) for cause in failure.args)
+
+
+def _describe(failure: Exception) -> str:
     if isinstance(failure, urllib3.exceptions.ReadTimeoutError):
         return f"the server sent nothing for {STALL_SECONDS:g} s"
     if isinstance(failure, urllib3.exceptions.ProtocolError):

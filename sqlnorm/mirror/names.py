@@ -1,8 +1,9 @@
-"""How a mirror names wikis, runs, tables and jobs. Only what matches here gets into a path."""
+"""The valid names of wikis, runs, tables and files. No other name is ever used in a path."""
 
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from typing import Self
 
 from sqlnorm.errors import UsageError
 
@@ -10,20 +11,20 @@ WIKI = r"[a-z][a-z0-9_]{1,63}"
 DATE = r"[0-9]{8}"
 TABLE = r"[A-Za-z0-9_]{1,64}"
 FILE = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,230}"
-NAMESPACES = "siteinfo-namespaces.json.gz"
 
 _FURTHEST_TIME_ZONE = timedelta(hours=14)  # A dump may be dated in local time.
-_REMOTE = re.compile(rf"({WIKI})(?:/({DATE}))?:({TABLE})")
-_EXAMPLES = {
-    WIKI: "a wiki, like enwiki",
+_REMOTE_NAME = re.compile(rf"({WIKI})(?:/({DATE}))?:({TABLE})")
+_EXPECTED = {
+    WIKI: "the name of a wiki, like enwiki",
     DATE: "a date, like 20260101",
-    TABLE: "a table, like page",
+    TABLE: "the name of a table, like page",
 }
 
 
 def require_name(name: str, pattern: str) -> str:
+    """Return the name if it matches WIKI, DATE or TABLE, and raise UsageError if not."""
     if not re.fullmatch(pattern, name):
-        raise UsageError(f"{name!r} is not the name of {_EXAMPLES[pattern]}.")
+        raise UsageError(f"{name!r} is not {_EXPECTED[pattern]}.")
     return name
 
 
@@ -43,29 +44,22 @@ def date_problem(digits: str) -> str | None:
 
 
 def require_date(digits: str) -> str:
-    """Refuse a date that no run can have."""
+    """Return the date if a run can have it, and raise UsageError if not."""
     if problem := date_problem(require_name(digits, DATE)):
         raise UsageError(f"{problem}. Give the date of a run, as YYYYMMDD.")
     return digits
 
 
-def job_name(table: str) -> str:
-    """
-    >>> job_name("page_props")
-    'pagepropstable'
-    """
-    return "changetagstable" if table == "change_tag" else f"{table.replace('_', '')}table"
-
-
 @dataclass(frozen=True)
 class RemoteName:
-    """enwiki:page, or enwiki/20260101:page."""
+    """A table on a mirror, as a user names it: enwiki:page, or enwiki/20260101:page."""
 
     wiki: str
     date: str | None
     table: str
 
     @classmethod
-    def parse(cls, text: str) -> "RemoteName | None":
-        found = _REMOTE.fullmatch(text)
+    def parse(cls, text: str) -> Self | None:
+        """The name in the text, or None if the text has another form."""
+        found = _REMOTE_NAME.fullmatch(text)
         return cls(found[1], found[2], found[3]) if found else None

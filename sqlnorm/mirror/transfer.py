@@ -1,4 +1,4 @@
-"""One file from a mirror to a folder. It gets its name only once it is whole and checked."""
+"""Downloads one file. It gets its name only once it is complete and has been checked."""
 
 import hashlib
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from sqlnorm.errors import DownloadError, OutputError
-from sqlnorm.mirror.client import Client, RetryableError
+from sqlnorm.mirror.client import HttpClient, RetryableError
 from sqlnorm.mirror.status import RemoteFile
 from sqlnorm.progress import Advance, Progress
 
@@ -19,10 +19,10 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.partial")
 
 
-def fault_in(path: Path, file: RemoteFile) -> str | None:
-    """How a file on disk differs from what the mirror lists."""
+def _mismatch(path: Path, file: RemoteFile) -> str | None:
+    """How a file on disk differs from what the mirror lists, or None if it does not."""
     size = path.stat().st_size
-    if file.size not in (None, size):
+    if file.size is not None and size != file.size:
         return f"it has {size:,} bytes, not {file.size:,}"
     if file.checksum:
         algorithm, expected = file.checksum
@@ -35,20 +35,26 @@ def fault_in(path: Path, file: RemoteFile) -> str | None:
 
 
 def download(
-    client: Client, file: RemoteFile, folder: Path, progress: Progress, *, replace: bool
+    client: HttpClient, file: RemoteFile, folder: Path, progress: Progress, *, replace: bool
 ) -> bool:
-    """Whether it had to be downloaded. `replace` allows another file of its name to be lost."""
+    """Download a file unless the folder has it, and return whether it was downloaded.
+
+    `replace` allows a different file of the same name to be overwritten.
+    """
     path, lock = folder / file.name, folder / f".{file.name}.lock"
     try:
         if path.exists():
-            if not (fault := fault_in(path, file)):
+            if not (mismatch := _mismatch(path, file)):
                 return False
             if not replace:
-                raise OutputError(f"{path} exists, and {fault}. Pass --force to overwrite it.")
+                raise OutputError(
+                    f"{path} exists, and {mismatch}.", {"force": "Pass --force to overwrite it."}
+                )
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(lock):
-            # Another process may have brought it while this one waited.
-            if is_needed := not path.exists() or bool(fault_in(path, file)):
+            # Another process may have downloaded it while this one waited.
+            is_needed = not path.exists() or _mismatch(path, file) is not None
+            if is_needed:
                 with progress.stage(file.name, file.size, "bytes") as advance:
                     _Transfer(client, file, path, advance).run()
         with suppress(OSError):
@@ -59,7 +65,9 @@ def download(
 
 
 class _Transfer:
-    def __init__(self, client: Client, file: RemoteFile, path: Path, advance: Advance) -> None:
+    """A download into a partial file, which resumes where it was interrupted."""
+
+    def __init__(self, client: HttpClient, file: RemoteFile, path: Path, advance: Advance) -> None:
         self._client, self._file, self._path, self._advance = client, file, path, advance
         self._partial = partial_path(path)
 
@@ -67,46 +75,46 @@ class _Transfer:
         if self._partial.is_symlink():
             self._partial.unlink()
         self._partial.touch()
-        self._advance(self._held())
-        # What an earlier run left may be the start of another file, so one fault is forgiven.
+        self._advance(self._received())
+        # What an earlier command left may be the start of another file, so it gets a second try.
         for _ in range(2):
-            self._client.retrying(self._file.path, self._continue, self._held)
-            if not (fault := fault_in(self._partial, self._file)):
+            self._client.with_retries(self._file.path, self._resume, self._received)
+            if not (mismatch := _mismatch(self._partial, self._file)):
                 self._partial.replace(self._path)
                 return
             self._start_over()
         self._partial.unlink()
         raise DownloadError(
-            f"{self._client.url}/{self._file.path} is not the file that its run lists: {fault}. "
+            f"{self._client.url}/{self._file.path} is not the file that its run lists: {mismatch}. "
             "Try again later, or try another mirror."
         )
 
-    def _held(self) -> int:
+    def _received(self) -> int:
         return self._partial.stat().st_size
 
     def _start_over(self) -> None:
-        self._advance(-self._held())
+        self._advance(-self._received())
         os.truncate(self._partial, 0)
 
-    def _continue(self) -> None:
-        start, size = self._held(), self._file.size
+    def _resume(self) -> None:
+        start, size = self._received(), self._file.size
         if size is not None and start >= size:
             return
         with self._client.get(self._file.path, start) as response, self._partial.open("ab") as out:
-            if response.status == 416:  # There is no more.
+            if response.status == 416:  # The range starts at the file's end.
                 return
             if response.status == 200:  # The server ignores ranges.
                 self._start_over()
             elif not re.match(rf"bytes {start}-", response.headers.get("Content-Range", "")):
                 self._start_over()
-                raise RetryableError("the server sends another range than the one asked for")
+                raise RetryableError("the server sent a different range from the one requested")
             for chunk in self._client.chunks(response):
                 out.write(chunk)
                 out.flush()
                 self._advance(len(chunk))
-                if size is not None and self._held() > size:
+                if size is not None and self._received() > size:
                     return
             os.fsync(out.fileno())
-            is_said_whole = response.status == 200 and "Content-Length" in response.headers
-        if size is not None and self._held() < size and not is_said_whole:
+            has_declared_length = response.status == 200 and "Content-Length" in response.headers
+        if size is not None and self._received() < size and not has_declared_length:
             raise RetryableError("the connection was cut")

@@ -1,1 +1,1 @@
-"""Wikimedia's runs as a normalized, static mirror."""
+"""Publishing dump runs as a static site of normalized tables, and verifying such a site."""

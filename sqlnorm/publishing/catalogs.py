@@ -1,13 +1,21 @@
 """The site in two standard vocabularies: Data Package for a run, and DCAT-AP for all of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from sqlnorm.formats import COMPRESSIONS, FORMATS, ZSTD, Compression
+from sqlnorm.formats import FORMATS, ZSTD, FileName
+from sqlnorm.mirror.layout import CATALOG, VERSION_FIELD, WikiLayout
 from sqlnorm.publishing.config import PublishConfig
-from sqlnorm.publishing.manifest import MARK, PublishedFile, PublishedTable, RunManifest
+from sqlnorm.publishing.manifest import (
+    PublishedColumn,
+    PublishedFile,
+    PublishedTable,
+    RunManifest,
+    newest_run_of_each_table,
+)
 
-_FIELD_TYPES = {  # By the start of Arrow's name. The rest is text, as bytes and durations are.
+# A Data Package's type, by the start of the Arrow type's name. All others are strings.
+_FIELD_TYPES = {
     "int": "integer",
     "uint": "integer",
     "double": "number",
@@ -26,32 +34,34 @@ _CONTEXT = {
 
 
 def iso_date(date: str) -> str:
+    """YYYYMMDD as YYYY-MM-DD."""
     return f"{date[:4]}-{date[4:6]}-{date[6:]}"
 
 
-def _compression(file: PublishedFile) -> Compression | None:
-    return COMPRESSIONS.get(file.name.rpartition(".")[2])
-
-
 def _media_type(file: PublishedFile) -> str:
-    """Of the content. The one file with no format is the list of namespaces."""
-    return FORMATS[file.format].media_type if file.format else "application/json"
+    """The media type of a file's decompressed content."""
+    if not file.format:  # The list of namespaces.
+        return "application/json"
+    if file.format not in FORMATS:  # A newer sqlnorm wrote it.
+        return "application/octet-stream"
+    return FORMATS[file.format].media_type
 
 
 def data_package(run: RunManifest, settings: PublishConfig) -> dict[str, Any]:
-    """One resource for each file, since a resource has only one hash."""
+    """A run's Data Package. Each file is a resource, since a resource has only one hash."""
     tables = {file.name: table for table in run.done.values() for file in table.files}
-    return {
+    package: dict[str, Any] = {
         "name": f"{run.wiki}-{run.date}",
         "title": f"The tables of {run.wiki} on {iso_date(run.date)}",
-        **({"licenses": [{"path": settings.license}]} if settings.license else {}),
-        "resources": [_resource(file, tables.get(file.name)) for file in run.files],
-        **MARK,
     }
+    if settings.license:
+        package["licenses"] = [{"path": settings.license}]
+    package["resources"] = [_resource(file, tables.get(file.name)) for file in run.files]
+    return package | VERSION_FIELD
 
 
 def _resource(file: PublishedFile, table: PublishedTable | None) -> dict[str, Any]:
-    resource = {
+    resource: dict[str, Any] = {
         "name": file.name.lower(),
         "path": file.name,
         "type": "file",
@@ -59,41 +69,43 @@ def _resource(file: PublishedFile, table: PublishedTable | None) -> dict[str, An
         "bytes": file.size,
         "hash": f"sha256:{file.sha256}",
     }
-    # Readers of data packages know no zstd, and check the hash of no Parquet that is a table.
-    if not table or file.format != "csv" or _compression(file) == ZSTD:
+    compression = FileName.parse(file.name).compression
+    # Only CSV is declared as a table: readers would not check the hash of a Parquet table.
+    # They cannot decompress zstd.
+    if not table or file.format != "csv" or compression == ZSTD:
         return resource
-    schema = {"fields": list(map(_field, table.columns))}
-    return resource | {
-        "type": "table",
-        "format": "csv",
-        "encoding": "utf-8",
-        **({"compression": compression.name} if (compression := _compression(file)) else {}),
-        "dialect": {"csv": {"delimiter": ",", "lineTerminator": "\n", "skipInitialSpace": False}},
-        "schema": schema | ({"primaryKey": table.key} if table.key else {}),
-    }
+    resource.update(type="table", format="csv", encoding="utf-8")
+    if compression:
+        resource["compression"] = compression.name
+    dialect = {"delimiter": ",", "lineTerminator": "\n", "skipInitialSpace": False}
+    resource["dialect"] = {"csv": dialect}
+    resource["schema"] = {"fields": [_field(column) for column in table.columns]}
+    if table.key:
+        resource["schema"]["primaryKey"] = table.key
+    return resource
 
 
-def _field(column: dict[str, Any]) -> dict[str, Any]:
-    kinds = (kind for start, kind in _FIELD_TYPES.items() if column["arrow"].startswith(start))
-    field = {"name": column["name"], "type": next(kinds, "string")}
-    if column["nullable"]:
-        return field
-    # By default an empty text would count as missing.
-    return field | {"missingValues": [], "constraints": {"required": True}}
+def _field(column: PublishedColumn) -> dict[str, Any]:
+    field: dict[str, Any] = {"name": column.name, "type": "string"}
+    for prefix, field_type in _FIELD_TYPES.items():
+        if column.arrow_type.startswith(prefix):
+            field["type"] = field_type
+    if not column.nullable:
+        # By default an empty string would count as missing.
+        field.update(missingValues=[], constraints={"required": True})
+    return field
 
 
-def dcat_catalog(
-    wikis: Mapping[str, Sequence[RunManifest]], settings: PublishConfig
-) -> dict[str, Any]:
-    """Each table's newest run. Without a base address, links are relative to the catalogue."""
+def dcat_catalog(wikis: Mapping[str, list[RunManifest]], settings: PublishConfig) -> dict[str, Any]:
+    """The catalogue of each table's newest run. Without `base_url`, its links are relative."""
     base = f"{settings.base_url.rstrip('/') or '.'}/"
     datasets = []
     for runs in wikis.values():
-        newest = {name: run for run in reversed(runs) for name in run.done}
-        datasets += [_dataset(run, name, base, settings) for name, run in sorted(newest.items())]
+        for name, run in sorted(newest_run_of_each_table(runs).items()):
+            datasets.append(_dataset(run, name, base, settings))
     return {
         "@context": _CONTEXT,
-        "@id": f"{base}catalog.jsonld",
+        "@id": f"{base}{CATALOG}",
         "@type": "dcat:Catalog",
         "dct:title": settings.title,
         "dct:description": "Database tables of wikis, checked, sorted by key, in portable formats.",
@@ -106,7 +118,7 @@ def _dataset(run: RunManifest, name: str, base: str, settings: PublishConfig) ->
     table, folder = run.tables[name], f"{base}{run.folder}/"
     licensed = {"dct:license": {"@id": settings.license}} if settings.license else {}
     return {
-        "@id": f"{base}{run.wiki}/tables/{name}.html",
+        "@id": f"{base}{run.wiki}/{WikiLayout(run.wiki).table_page(name)}",
         "@type": "dcat:Dataset",
         "dct:title": f"{run.wiki}: {name}",
         "dct:description": f"The {name} table of {run.wiki}, with {table.rows:,} rows.",
@@ -116,14 +128,16 @@ def _dataset(run: RunManifest, name: str, base: str, settings: PublishConfig) ->
 
 
 def _distribution(file: PublishedFile, folder: str) -> dict[str, Any]:
-    packed = _compression(file)
-    return {
+    distribution: dict[str, Any] = {
         "@type": "dcat:Distribution",
         "dct:title": file.name,
         "dcat:accessURL": {"@id": folder},
         "dcat:downloadURL": {"@id": folder + file.name},
         "dcat:mediaType": {"@id": _IANA + _media_type(file)},
-        **({"dcat:compressFormat": {"@id": _IANA + packed.media_type}} if packed else {}),
+    }
+    if compression := FileName.parse(file.name).compression:
+        distribution["dcat:compressFormat"] = {"@id": _IANA + compression.media_type}
+    return distribution | {
         "dcat:byteSize": {"@type": "xsd:nonNegativeInteger", "@value": str(file.size)},
         "spdx:checksum": {
             "@type": "spdx:Checksum",

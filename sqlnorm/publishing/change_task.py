@@ -1,6 +1,6 @@
-"""A table's changes from the run before.
+"""The task that makes a table's change set from its previous run.
 
-They are made from the site's own files, so they can hold nothing that was not published.
+It reads only the site's own files, so it can hold nothing that was not published.
 """
 
 from dataclasses import dataclass, replace
@@ -8,32 +8,39 @@ from pathlib import Path
 
 from sqlnorm.changes.comparison import NotComparable
 from sqlnorm.changes.diffing import compare_sources
-from sqlnorm.formats import FORMATS, FileType, readable_formats
-from sqlnorm.publishing.manifest import Changes, PublishedFile, PublishedTable
+from sqlnorm.formats import FileType
+from sqlnorm.mirror.layout import CHANGES_FORMAT
+from sqlnorm.publishing.manifest import PublishedChanges, PublishedFile, PublishedTable
 from sqlnorm.publishing.task import Task
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
 from sqlnorm.sources.registry import open_file
 
-COMPARABLE_FORMATS = [known.name for known in readable_formats()]
-
 
 @dataclass(frozen=True, kw_only=True)
 class ChangeTask(Task):
-    since: str
+    """Compares the table in `source` with the same table in `old_source`."""
+
+    since: str  # The date of the previous run.
     old_source: Path
 
-    def _convert(self, workspace: Workspace) -> PublishedTable:
-        path = self.staged(f"{self.stem}.changes-from-{self.since}.parquet")
-        output = SingleOutput(path, FileType(FORMATS["parquet"]))
+    def _make_files(self, workspace: Workspace) -> PublishedTable:
+        path = self.staged(self.layout.changes(self.table, self.since))
+        output = SingleOutput(path, FileType(CHANGES_FORMAT))
         old, new = open_file(self.old_source), open_file(Path(self.source))
         try:
             header = compare_sources(old, new, self.planner(), workspace, output)[0].header
         except NotComparable as error:
-            return PublishedTable(changes=Changes(self.since, obstacle=error.reason))
+            changes = PublishedChanges(self.since, why_not_comparable=error.reason)
+            return PublishedTable(changes=changes)
         rows = header.inserted + header.removed
-        file = replace(PublishedFile.at(path), format="parquet", rows=rows)
-        counts = (header.inserted, header.updated, header.deleted)
-        return PublishedTable(
-            changes=Changes(self.since, file, header.base, header.result, *counts)
+        changes = PublishedChanges(
+            since=self.since,
+            file=replace(PublishedFile.measure(path), format=CHANGES_FORMAT.name, rows=rows),
+            base=header.base,
+            result=header.result,
+            inserted=header.inserted,
+            updated=header.updated,
+            deleted=header.deleted,
         )
+        return PublishedTable(changes=changes)

@@ -1,4 +1,4 @@
-"""What to publish, from a TOML file and from arguments, which win."""
+"""The settings of `publish`, from a TOML file and from arguments, which override the file."""
 
 import re
 import tomllib
@@ -8,23 +8,24 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from sqlnorm.errors import UsageError
-from sqlnorm.formats import FileType, file_types, validate_level
+from sqlnorm.formats import XZ, FileType, file_types, validate_level
 from sqlnorm.mirror.names import TABLE, WIKI, require_date, require_name
-from sqlnorm.options import Location, parse_size_option
+from sqlnorm.options import Location, as_tuple, parse_size_option
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 
-# It goes into commands that readers paste into a shell, so it holds nothing that one would act on.
+# An address goes into commands that readers paste, so it may hold nothing special to a shell.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
-_LISTS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
+_DEFAULT_FORMATS = ("csv", "postgres", "mysql", "parquet")
+_LIST_SETTINGS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
 
 
 @dataclass(frozen=True)
-class Choice:
+class WikiSettings:
     """Which tables and columns of a wiki are published, and from where."""
 
     source: str
     tables: Sequence[str]
-    named: Sequence[str]  # Those of them that the publisher named, and so vouches for.
+    named_tables: Sequence[str]  # Those that the settings name, and that may thus be private.
     keep_columns: Sequence[str]
     drop_columns: Sequence[str]
     remove_tables: Sequence[str]
@@ -44,7 +45,7 @@ def _columns_of(table: str, columns: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class PublishConfig:
-    """docs/publishing.md describes each."""
+    """All settings, validated. docs/publishing.md describes each one."""
 
     source: str = ""
     output: str = ""
@@ -56,8 +57,8 @@ class PublishConfig:
     keep_columns: list[str] = field(default_factory=list)
     drop_columns: list[str] = field(default_factory=list)
     wiki: dict[str, Any] = field(default_factory=dict)
-    formats: list[str] = field(default_factory=lambda: ["csv", "postgres", "mysql", "parquet"])
-    compress: str = "xz"
+    formats: list[str] = field(default_factory=lambda: list(_DEFAULT_FORMATS))
+    compress: str = XZ.name
     level: int | None = None
     part_size: int | str = 5_000_000_000
     keep: int | None = None
@@ -71,126 +72,167 @@ class PublishConfig:
     memory: int | str | None = None
     temp_dir: str = ""
     threads: int | None = None
+    # Not settings: the lists in the TOML file, even if arguments override them.
+    file_tables: list[str] = field(default_factory=list)
+    file_extra_tables: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            _require_type(setting.name, getattr(self, setting.name), setting.type)
+            _require_type(
+                setting.name.removeprefix("file_"), getattr(self, setting.name), setting.type
+            )
         if not self.output:
             raise UsageError("name the site's folder with -o, or with `output` in the TOML file.")
         if self.date:
             require_date(self.date)
         for name in ("keep", "jobs", "stall_seconds"):
-            if getattr(self, name) is not None and getattr(self, name) <= 0:
+            number = getattr(self, name)
+            if number is not None and number <= 0:
                 raise UsageError(f"`{name}` must be more than 0.")
         for name in ("base_url", "license"):
-            if getattr(self, name) and not _PLAIN_URL.fullmatch(getattr(self, name)):
+            url = getattr(self, name)
+            if url and not _PLAIN_URL.fullmatch(url):
                 raise UsageError(f"`{name}` must be a plain address, like https://example.org/a.")
         if not self.formats:
             raise UsageError("`formats` names no format.")
-        validate_level(self.level, self.targets)
+        validate_level(self.level, self.file_types)
         parse_size_option("--part-size", self.part_size)
-        self._require_sound_choices()
+        self._validate_sections()
+        self._validate_sources_and_names()
+        self._validate_removals()
 
-    def _require_sound_choices(self) -> None:
+    def _validate_sections(self) -> None:
         for wiki, section in self.wiki.items():
             _require_type(f"wiki.{wiki}", section, dict)
             for name, value in section.items():
-                if name not in ("from", *_LISTS):
-                    raise UsageError(f"[wiki.{wiki}] takes from, {', '.join(_LISTS)}; not {name}.")
+                if name not in ("from", *_LIST_SETTINGS):
+                    allowed = ", ".join(_LIST_SETTINGS)
+                    raise UsageError(f"[wiki.{wiki}] takes from, {allowed}; not {name}.")
                 _require_type(name, value, str if name == "from" else list[str])
             if section.get("tables") == []:  # It would mean all public tables.
                 raise UsageError(f"`tables` in [wiki.{wiki}] is empty. Name some, or leave it out.")
-        wikis = [require_name(wiki, WIKI) for wiki in (*self.wikis, *self.wiki)]
-        choices = [self.choice_for(wiki) for wiki in wikis or [""]]
-        if not all(choice.source for choice in choices):
+
+    def _validate_sources_and_names(self) -> None:
+        names = [require_name(wiki, WIKI) for wiki in (*self.wikis, *self.wiki)]
+        general = self.for_wiki(None)
+        wikis = [self.for_wiki(name) for name in names] or [general]
+        if not all(wiki.source for wiki in wikis):
             raise UsageError("say what to publish with --from, or with `from` in the TOML file.")
-        tables = {require_name(table, TABLE) for choice in choices for table in choice.tables}
-        tables |= set(self.choice_for("").tables)
-        for choice in choices:
-            for column in (*choice.keep_columns, *choice.drop_columns):
+        tables = {require_name(table, TABLE) for wiki in wikis for table in wiki.tables}
+        tables.update(general.tables)
+        for wiki in wikis:
+            for column in (*wiki.keep_columns, *wiki.drop_columns):
                 table, _, name = column.partition(".")
                 if table not in tables or not name:
                     raise UsageError(f"{column!r} is not TABLE.COLUMN of a published table.")
-        for wiki, section in self.wiki.items():
+        for name, section in self.wiki.items():
             for column in section.get("drop_columns", []):
-                if column.partition(".")[0] not in self.choice_for(wiki).tables:
+                if column.partition(".")[0] not in self.for_wiki(name).tables:
                     raise UsageError(
-                        f"[wiki.{wiki}] drops {column!r}, but {wiki} does not publish that table."
+                        f"[wiki.{name}] drops {column!r}, but {name} does not publish that table."
                     )
-        for wiki in ("", *self.wiki):
-            choice = self.choice_for(wiki)
-            for table in choice.remove_tables:
-                if require_name(table, TABLE) in choice.tables:
+
+    def _validate_removals(self) -> None:
+        for wiki in map(self.for_wiki, (None, *self.wiki)):
+            for table in wiki.remove_tables:
+                if require_name(table, TABLE) in wiki.tables:
                     raise UsageError(
                         f"cannot remove {table!r} while it is among the tables to publish. "
                         "Set `tables` and `extra_tables` so that they leave it out."
                     )
 
     @property
-    def targets(self) -> list[FileType]:
+    def file_types(self) -> list[FileType]:
+        """The file types in which each table is written."""
         return file_types(self.formats, self.compress)
 
-    def choice_for(self, wiki: str) -> Choice:
-        own = self.wiki.get(wiki, {})
-        listed = own.get("tables", self.tables)
-        named = [*listed, *self.extra_tables, *own.get("extra_tables", [])]
-        public = () if listed else PUBLIC_TABLES
-        return Choice(
-            own.get("from", self.source),
-            sorted({*public, *named}),
-            named,
-            [*self.keep_columns, *own.get("keep_columns", [])],
-            [*self.drop_columns, *own.get("drop_columns", [])],
-            [*self.remove_tables, *own.get("remove_tables", [])],
+    def for_wiki(self, wiki: str | None) -> WikiSettings:
+        """The general settings combined with a wiki's section. For None, only the general ones."""
+        section = self.wiki.get(wiki, {}) if wiki else {}
+        chosen = section.get("tables", self.tables)
+        named = [*chosen, *self.extra_tables, *section.get("extra_tables", [])]
+        public = () if chosen else PUBLIC_TABLES
+        return WikiSettings(
+            source=section.get("from", self.source),
+            tables=sorted({*public, *named}),
+            named_tables=named,
+            keep_columns=[*self.keep_columns, *section.get("keep_columns", [])],
+            drop_columns=[*self.drop_columns, *section.get("drop_columns", [])],
+            remove_tables=[*self.remove_tables, *section.get("remove_tables", [])],
         )
 
+    def tables_in_file(self, wiki: str) -> list[str]:
+        """The tables that the TOML file names for a wiki. They may stay on the site."""
+        section = self.wiki.get(wiki, {})
+        return [*section.get("tables", self.file_tables), *self.file_extra_tables]
+
     def covers(self, wiki: str) -> bool:
-        """Whether `wikis` lets this wiki be changed."""
+        """Whether the `wikis` setting lets this wiki be changed."""
         return not self.wikis or wiki in self.wikis
 
 
-def _require_type(name: str, value: object, wanted: Any) -> None:
-    if get_origin(wanted) is list:
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return
-        raise UsageError(f'`{name}` takes a list of texts, like ["a", "b"].')
-    kinds = (dict,) if get_origin(wanted) is dict else get_args(wanted) or (wanted,)
-    if type(value) not in kinds:
-        words = {str: "text in quotes", dict: "a [section]"}.get(kinds[0], "a number")
-        raise UsageError(f"`{name}` takes {words}.")
+def _require_type(name: str, value: object, annotation: Any) -> None:
+    """Raise UsageError unless a setting's value has the type in its annotation."""
+    if get_origin(annotation) is list:
+        if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+            raise UsageError(f'`{name}` must be a list of strings, like ["a", "b"].')
+    elif dict in (annotation, get_origin(annotation)):
+        if not isinstance(value, dict):
+            raise UsageError(f"`{name}` must be a [section].")
+    elif annotation is str:
+        if not isinstance(value, str):
+            raise UsageError(f"`{name}` must be a string, in quotes.")
+    elif type(value) not in get_args(annotation):  # isinstance would take a bool for an int.
+        raise UsageError(f"`{name}` must be a number.")
 
 
-def read_settings(config: Location | None, given: dict[str, Any]) -> PublishConfig:
-    found = _read_toml(Path(config)) if config else {}
-    for name, value in given.items():
+def read_settings(config: Location | None, arguments: dict[str, Any]) -> PublishConfig:
+    """The settings in a TOML file, if there is one, overridden by the arguments that are set."""
+    in_file = _read_toml(Path(config)) if config else {}
+    settings = dict(in_file)
+    for name, value in arguments.items():
         if value is not None and value != ():
-            found[name] = _as_in_toml(name, value)
-    if unknown := sorted(set(found) - {setting.name for setting in fields(PublishConfig)}):
+            settings[name] = _as_in_toml(name, value)
+    file_lists = {
+        "file_tables": in_file.get("tables", []),
+        "file_extra_tables": in_file.get("extra_tables", []),
+    }
+    known = {setting.name for setting in fields(PublishConfig)} - file_lists.keys()
+    if unknown := sorted(settings.keys() - known):
         raise UsageError(f"there is no setting `{unknown[0]}`.")
-    return PublishConfig(**found)
+    return PublishConfig(**settings, **file_lists)
 
 
 def _as_in_toml(name: str, value: object) -> object:
-    if name in ("wikis", "formats", *_LISTS) and isinstance(value, str | tuple):
-        return [value] if isinstance(value, str) else list(value)
+    """An argument's value in the type that the TOML file would give."""
+    if name in ("wikis", "formats", *_LIST_SETTINGS) and isinstance(value, str | tuple):
+        return list(as_tuple(value))
     return str(value) if isinstance(value, Path) else value
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        found = tomllib.loads(path.read_text("utf-8"))
-    except (OSError, ValueError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+        settings = tomllib.loads(path.read_text("utf-8"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"cannot read {path}: {error}.") from None
     for name in ("tables", "wikis"):
-        if found.get(name) == []:  # Leaving it out means all, which this surely does not.
+        if settings.get(name) == []:  # It would mean all of them, which is surely not intended.
             raise UsageError(f"`{name}` in {path} is empty. Name some, or leave the line out.")
-    wikis = found.get("wiki")
-    for section in (found, *(wikis.values() if isinstance(wikis, dict) else ())):
-        for name in ("from", "output", "temp_dir"):
-            # Cron's working folder is nobody's choice, so paths start at the file.
-            place = section.get(name) if isinstance(section, dict) else None
-            if isinstance(place, str) and place and "://" not in place:
-                section[name] = str(path.parent / Path(place).expanduser())
-    if "from" in found:
-        found["source"] = found.pop("from")
-    return found
+    _resolve_paths(settings, path.parent)
+    if isinstance(sections := settings.get("wiki"), dict):
+        for section in sections.values():
+            if isinstance(section, dict):
+                _resolve_paths(section, path.parent)
+    if "from" in settings:
+        settings["source"] = settings.pop("from")
+    return settings
+
+
+def _resolve_paths(section: dict[str, Any], folder: Path) -> None:
+    """Make relative paths start at the file's folder, since cron's working folder is arbitrary."""
+    for name in ("from", "output", "temp_dir"):
+        location = section.get(name)
+        if isinstance(location, str) and location and "://" not in location:
+            section[name] = str(folder / Path(location).expanduser())

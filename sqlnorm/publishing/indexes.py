@@ -1,122 +1,135 @@
-"""Every index of a site, by its name, made from the manifests. Runs come the newest first."""
+"""Makes a site's indexes from its manifests. A list of runs always has the newest first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from sqlnorm.mirror.names import job_name
+from sqlnorm.mirror import layout
+from sqlnorm.mirror.layout import VERSION_FIELD, WikiLayout
 from sqlnorm.publishing.catalogs import data_package, dcat_catalog
 from sqlnorm.publishing.config import PublishConfig
-from sqlnorm.publishing.manifest import ALGORITHMS, MARK, PublishedFile, RunManifest, as_json
+from sqlnorm.publishing.manifest import PublishedFile, RunManifest, newest_run_of_each_table
 from sqlnorm.publishing.pages import render
+from sqlnorm.publishing.stored_manifest import file_entry, finding_entry, index_json
 
 _WIKIMEDIA_STATUS_VERSION = "0.8"
 
 
 def of_run(run: RunManifest, settings: PublishConfig) -> dict[str, bytes]:
+    """The content of each of a run's indexes, by its name in the run's folder."""
+    checksums = {
+        run.layout.checksums(algorithm): _checksum_list(run, algorithm)
+        for algorithm in layout.CHECKSUM_ALGORITHMS
+    }
     return {
-        **{run.name_of(f"{name}sums.txt"): _checksums(run, name) for name in ALGORITHMS},
-        run.name_of("drift.json"): as_json(_drift(run)),
-        "datapackage.json": as_json(data_package(run, settings)),
-        "dumpstatus.json": as_json(dump_status(run)),
-        "index.html": render("run.html", settings, run.folder, run=run),
+        **checksums,
+        run.layout.drift: index_json(_drift_report(run)),
+        layout.DATA_PACKAGE: index_json(data_package(run, settings)),
+        layout.STATUS: index_json(_dump_status(run)),
+        layout.PAGE: render("run.html", settings, run.folder, wiki=run.wiki, run=run),
     }
 
 
-def feed_path(wiki: str, table: str) -> str:
-    return f"latest/{wiki}-latest-{table}-rss.xml"
-
-
-def paths_of_table(wiki: str, table: str) -> tuple[str, str, str]:
-    return f"tables/{table}.html", f"latest/{wiki}-latest-{table}.json", feed_path(wiki, table)
-
-
-def of_table(table: str, runs: Sequence[RunManifest], settings: PublishConfig) -> dict[str, bytes]:
+def of_table(table: str, runs: list[RunManifest], settings: PublishConfig) -> dict[str, bytes]:
+    """The content of a table's page, list and feed, by their paths in the wiki's folder."""
     wiki = runs[0].wiki
-    timeline, latest, feed = paths_of_table(wiki, table)
-    runs = [run for run in runs if table in run.tables]
+    with_table = [run for run in runs if table in run.tables]
     done = [run for run in runs if table in run.done]
-    files = done[0].tables[table].files if done else []
+    latest: dict[str, Any] = {"date": None, "files": []}
+    if done:
+        files = done[0].tables[table].files
+        latest = {"date": done[0].date, "files": [file_entry(file) for file in files]}
+    page_folder, feed_folder = f"{wiki}/{layout.TABLE_PAGES}", f"{wiki}/{layout.LATEST}"
+    page = render("table.html", settings, page_folder, wiki=wiki, name=table, runs=with_table)
+    feed = render("feed.xml", settings, feed_folder, wiki=wiki, name=table, runs=done)
+    paths = WikiLayout(wiki)
     return {
-        timeline: render(
-            "table.html", settings, f"{wiki}/tables", wiki=wiki, name=table, runs=runs
-        ),
-        latest: as_json(MARK | {"date": done[0].date if done else None, "files": files}),
-        feed: render("feed.xml", settings, f"{wiki}/latest", wiki=wiki, name=table, runs=done),
+        paths.table_page(table): page,
+        paths.latest_list(table): index_json(VERSION_FIELD | latest),
+        paths.feed(table): feed,
     }
 
 
-def latest_links(runs: Sequence[RunManifest]) -> dict[str, str]:
-    newest = {name: run for run in reversed(runs) for name in run.done}
+def latest_links(runs: list[RunManifest]) -> dict[str, str]:
+    """The target of each link in a wiki's latest/, by the link's name."""
+    return dict(
+        run.layout.latest_link(file.name)
+        for table, run in newest_run_of_each_table(runs).items()
+        for file in run.tables[table].files
+    )
+
+
+def of_wiki(wiki: str, runs: list[RunManifest], settings: PublishConfig) -> dict[str, bytes]:
+    """The content of each of a wiki's own indexes, by its name in the wiki's folder."""
+    statuses = {}
+    for run in runs:
+        tables = {name: table.status for name, table in sorted(run.tables.items())}
+        statuses[run.date] = {"status": run.status, "tables": tables}
     return {
-        file.name.replace(run.name_of(""), f"{run.wiki}-latest-", 1): f"../{run.date}/{file.name}"
-        for name, run in newest.items()
-        for file in run.tables[name].files
+        layout.INDEX: index_json(VERSION_FIELD | {"runs": statuses}),
+        layout.PAGE: render("wiki.html", settings, wiki, wiki=wiki, runs=runs),
     }
 
 
-def of_wiki(wiki: str, runs: Sequence[RunManifest], settings: PublishConfig) -> dict[str, bytes]:
-    states = {
-        run.date: {
-            "status": run.status,
-            "tables": {n: t.status for n, t in sorted(run.tables.items())},
-        }
-        for run in runs
-    }
-    return {
-        "index.json": as_json(MARK | {"runs": states}),
-        "index.html": render("wiki.html", settings, wiki, wiki=wiki, runs=runs),
-    }
-
-
-def of_site(
-    wikis: Mapping[str, Sequence[RunManifest]], settings: PublishConfig
-) -> dict[str, bytes]:
-    newest = {wiki: dump_status(runs[0]) for wiki, runs in wikis.items()}
+def of_site(wikis: Mapping[str, list[RunManifest]], settings: PublishConfig) -> dict[str, bytes]:
+    """The content of each index at the top of the site, by its name."""
+    newest = {wiki: _dump_status(runs[0]) for wiki, runs in wikis.items()}
     return {
         # These can be large, and indenting is slow.
-        "index.json": as_json(MARK | {"wikis": newest}, indent=None),
-        "catalog.jsonld": as_json(dcat_catalog(wikis, settings), indent=None),
-        "index.html": render("site.html", settings, "", wikis=wikis),
+        layout.INDEX: index_json(VERSION_FIELD | {"wikis": newest}, indent=None),
+        layout.CATALOG: index_json(dcat_catalog(wikis, settings), indent=None),
+        layout.PAGE: render("site.html", settings, "", wikis=wikis),
     }
 
 
-def dump_status(run: RunManifest) -> dict[str, Any]:
-    """In Wikimedia's form, with more facts about each file."""
-
-    def job(status: str, updated: str, files: Sequence[PublishedFile]) -> dict[str, Any]:
-        listed = {"files": {file.name: facts(file) for file in files}} if files else {}
-        return {"status": status, "updated": updated, **listed}
-
-    def facts(file: PublishedFile) -> dict[str, Any]:
-        known = {key: value for key, value in vars(file).items() if value is not None}
-        return {"url": f"/{run.folder}/{known.pop('name')}", **known}
-
+def _dump_status(run: RunManifest) -> dict[str, Any]:
+    """The run's jobs in Wikimedia's form, with more fields for each file."""
     jobs: dict[str, Any] = {}
     for name, table in sorted(run.tables.items()):
-        # Tables a_b and ab would share a job's name.
-        key = job_name(name) if job_name(name) not in jobs else f"{name}_table"
-        jobs[key] = job(table.status, table.updated, table.files)
-        # A job of its own, so that a client which takes all of a table's files gets no change set.
+        job = layout.job_name(name)
+        if job in jobs:  # Tables a_b and ab would share a job's name.
+            job = f"{name}_table"
+        files = {file.name: _status_entry(run, file) for file in table.files}
+        jobs[job] = _job_entry(table.status, table.updated, files)
+        # A change set is a job of its own, so that a client can take all files of a table's job.
         if (changes := table.changes) and changes.file:
-            ends = {"since": changes.since, "base": changes.base, "result": changes.result}
-            listed = {changes.file.name: facts(changes.file) | ends}
-            jobs[f"{key.removesuffix('table')}changes"] = job("done", table.updated, []) | {
-                "files": listed
-            }
+            entry = _status_entry(run, changes.file)
+            entry.update(since=changes.since, base=changes.base, result=changes.result)
+            files = {changes.file.name: entry}
+            jobs[layout.changes_job_name(job)] = _job_entry("done", table.updated, files)
     if run.namespaces:
-        jobs["namespaces"] = job("done", run.updated, [run.namespaces])
-    return {"jobs": jobs, "version": _WIKIMEDIA_STATUS_VERSION, **MARK}
+        files = {run.namespaces.name: _status_entry(run, run.namespaces)}
+        jobs["namespaces"] = _job_entry("done", run.updated, files)
+    return {"jobs": jobs, "version": _WIKIMEDIA_STATUS_VERSION, **VERSION_FIELD}
 
 
-def _checksums(run: RunManifest, algorithm: str) -> bytes:
+def _job_entry(status: str, updated: str, files: dict[str, Any]) -> dict[str, Any]:
+    entry: dict[str, Any] = {"status": status, "updated": updated}
+    if files:
+        entry["files"] = files
+    return entry
+
+
+def _status_entry(run: RunManifest, file: PublishedFile) -> dict[str, Any]:
+    known = {key: value for key, value in file_entry(file).items() if value is not None}
+    del known["name"]
+    return {"url": f"/{run.layout.path(file.name)}", **known}
+
+
+def _checksum_list(run: RunManifest, algorithm: str) -> bytes:
     return "".join(f"{getattr(file, algorithm)}  {file.name}\n" for file in run.files).encode()
 
 
-def _drift(run: RunManifest) -> dict[str, Any]:
-    """As `check --json` prints it."""
-    facts = ("rows", "reference", "key", "findings", "notes")
+def _drift_report(run: RunManifest) -> dict[str, Any]:
+    """The tables' findings, as `check --json` prints them."""
     tables = [
-        {"name": name} | {fact: getattr(table, fact) for fact in facts}
+        {
+            "name": name,
+            "rows": table.rows,
+            "reference": table.reference,
+            "key": table.key,
+            "findings": [finding_entry(finding) for finding in table.findings],
+            "notes": table.notes,
+        }
         for name, table in run.done.items()
     ]
-    return MARK | {"tables": tables}
+    return {**VERSION_FIELD, "tables": tables}

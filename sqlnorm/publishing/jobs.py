@@ -4,29 +4,29 @@ import hashlib
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from sqlnorm.mirror.names import NAMESPACES
+from sqlnorm.mirror.layout import NAMESPACES
 from sqlnorm.normalize.survey import first_batches, peek
 from sqlnorm.publishing.manifest import RunManifest
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import TableTask, Task
-from sqlnorm.publishing.upstream import Input, Upstream
+from sqlnorm.publishing.upstream import JobInput, Upstream
 from sqlnorm.runtime.workspace import Workspace
 
 
-def digest(*facts: object) -> str:
-    """A short name that changes when any of the facts does."""
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+def digest(*values: object) -> str:
+    """A short hash of the values."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """Makes one table, change set or namespaces file of a run."""
 
     run: RunManifest
-    upstream: Upstream | None  # Neither is there for a job that reads the site's own files.
-    input: Input | None
+    upstream: Upstream | None = None  # None if the job reads the site's own files.
+    input: JobInput | None = None
     task: Task | None = None  # Without one, the input is the run's namespaces file.
-    recipe: str = ""
+    input_digest: str = ""  # Of the source and the settings.
 
     @property
     def table(self) -> str:
@@ -35,13 +35,13 @@ class Job:
 
     @property
     def name(self) -> str:
-        """WIKI/DATE:TABLE."""
+        """What reports call the job: WIKI/DATE:TABLE."""
         return f"{self.run.folder}:{self.table}"
 
     def is_finished(self, site: Site) -> bool:
         """Whether the site has the table's files, made from this source with these settings."""
         table = self.run.done.get(self.table)
-        if not table or table.recipe != self.recipe:
+        if not table or table.input_digest != self.input_digest:
             return False
         return all(site.has(self.run, file) for file in table.files)
 
@@ -50,23 +50,21 @@ class Job:
         assert self.task
         if not (self.upstream and self.input):
             return self.task
-        source = self.upstream.bring(self.input, self.task.staging / "source")
+        source = self.upstream.make_readable(self.input, self.task.staging / "source")
         return replace(self.task, source=source)
 
     def column_names(self, site: Site) -> list[str]:
         """The columns of the table in its source, and those that normalizing adds."""
         assert isinstance(self.task, TableTask)
         if self.is_finished(site):  # It would have failed if a dropped column were not there.
-            published = [column["name"] for column in self.run.tables[self.table].columns]
+            published = self.run.tables[self.table].column_names
             return [*published, *self.task.privacy.dropped]
         task = self.task_with_source()
         assert isinstance(task, TableTask)
-        plans = [table.plan for table in peek(task.open_source(), task.planner()).tables]
-        return [
-            name
-            for plan in plans
-            for name in plan.declared.column_names + plan.full_table.column_names
-        ]
+        names = []
+        for table in peek(task.open_source(), task.planner()).tables:
+            names += table.plan.declared.column_names + table.plan.full_table.column_names
+        return names
 
     def has_rows(self, site: Site) -> bool:
         """Whether the table has a row in its source. Reads no further than the first."""

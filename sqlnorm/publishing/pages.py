@@ -9,6 +9,7 @@ import jinja2
 
 from sqlnorm.formats import FORMATS
 from sqlnorm.messages import counted, format_size, printable
+from sqlnorm.mirror import layout
 from sqlnorm.publishing.catalogs import iso_date
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.load_commands import load_commands
@@ -16,6 +17,16 @@ from sqlnorm.publishing.load_commands import load_commands
 
 def _rss_time(time: str) -> str:
     return format_datetime(datetime.fromisoformat(time).replace(tzinfo=UTC), usegmt=True)
+
+
+def _format_title(name: str) -> str:
+    """A format's title. A site may hold a format that only a newer sqlnorm knows."""
+    return FORMATS[name].title if name in FORMATS else name
+
+
+def _key_text(values: list[object]) -> str:
+    """A key's values, as in a JSON list but without its brackets."""
+    return printable(json.dumps(values, ensure_ascii=False)[1:-1])
 
 
 @cache
@@ -33,19 +44,19 @@ def _environment() -> jinja2.Environment:
         "bytes": format_size,
         "counted": counted,
         "day": iso_date,
-        "format_title": lambda name: FORMATS[name].title,
-        "key": lambda values: printable(json.dumps(values, ensure_ascii=False)[1:-1]),
+        "format_title": _format_title,
+        "key": _key_text,
         "number": "{:,}".format,
         "printable": printable,
         "rss_time": _rss_time,
     }
-    environment.globals["commands"] = load_commands
+    environment.globals |= {"commands": load_commands, "layout": layout}
     return environment
 
 
-def render(template: str, settings: PublishConfig, folder: str, **facts: object) -> bytes:
-    """`folder` is where in the site the page will be."""
+def render(template: str, settings: PublishConfig, folder: str, **variables: object) -> bytes:
+    """Render a template for a page that will be in `folder`, from the top of the site."""
     top = "/".join(".." for name in folder.split("/") if name) or "."
     base = settings.base_url.rstrip("/")
     page = _environment().get_template(template)
-    return page.render(settings=settings, top=top, base=base, **facts).encode()
+    return page.render(settings=settings, top=top, base=base, **variables).encode()

@@ -1,4 +1,4 @@
-"""Which jobs are due, and in which order."""
+"""Decides which jobs have to run, and in which order."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sqlnorm import __version__
-from sqlnorm.errors import SqlnormError
+from sqlnorm.formats import Format, readable_formats
 from sqlnorm.mirror.client import CONNECTIONS
 from sqlnorm.options import Resources, parse_size_option
-from sqlnorm.publishing.change_task import COMPARABLE_FORMATS, ChangeTask
-from sqlnorm.publishing.config import Choice, PublishConfig
+from sqlnorm.publishing.change_task import ChangeTask
+from sqlnorm.publishing.config import PublishConfig, WikiSettings
 from sqlnorm.publishing.exposure import columns_to_drop
+from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job, digest
 from sqlnorm.publishing.manifest import RunManifest
 from sqlnorm.publishing.preflight import Preflight
@@ -24,30 +25,28 @@ from sqlnorm.reports import Failure, PublishReport
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.file_set import WriteOptions
 
-_EXACT_FORMATS = ("mysql", "parquet")  # A table can be written again from these without loss.
-
 
 @dataclass
-class _Wiki:
-    """What a wiki's source offers."""
+class _UpstreamWiki:
+    """A wiki to publish, and the runs that its upstream has."""
 
     name: str
-    choice: Choice
+    settings: WikiSettings
     upstream: Upstream
     newest: list[UpstreamRun]
     older: Iterator[UpstreamRun]  # Looked at once it is known how the newest turned out.
-    withheld: Collection[str] = ()
+    withheld: Collection[str] = ()  # Tables that an unconfirmed section may restrict.
 
 
 @dataclass
 class JobPlanner:
-    """Compares the sources with the site, and makes the jobs that are due."""
+    """Compares the sources with the site, and makes the jobs that have to run."""
 
     site: Site
     settings: PublishConfig
     upstream_of: Callable[[str], Upstream]
     report: PublishReport
-    _wikis: list[_Wiki] = field(default_factory=list)
+    _wikis: list[_UpstreamWiki] = field(default_factory=list)
 
     def jobs(self) -> list[Job]:
         """The jobs of the newest runs. Raises SettingsMismatch before it changes the site.
@@ -56,90 +55,92 @@ class JobPlanner:
         """
         preflight = Preflight(self.site, self.settings, self.upstream_of)
         unconfirmed = preflight.check_sections()
-        unreachable = self._list_sources()
+        unreachable = self._list_newest_runs()
         absent = set() if unreachable else self._absent_tables()
         preflight.check_tables(absent)
-        offered = [
-            self._job(wiki, offer, name)
+        all_jobs = [
+            self._job(wiki, upstream_run, name)
             for wiki in self._wikis
-            for offer in wiki.newest
-            for name in offer.tables
+            for upstream_run in wiki.newest
+            for name in upstream_run.tables
         ]
-        preflight.check_columns(offered, unreachable)
+        preflight.check_columns(all_jobs, unreachable)
         self._report_what_is_absent(absent)
         jobs: list[Job] = []
         for wiki in self._wikis:
-            self._withhold(wiki, preflight.tables_in_doubt(wiki.name, unconfirmed), unconfirmed)
-            for offer in reversed(wiki.newest):
-                if self._is_on_site(wiki, offer) or self._would_be_kept(wiki, offer):
-                    jobs += self._due(wiki, offer)
+            self._withhold(wiki, preflight.tables_to_withhold(wiki.name, unconfirmed), unconfirmed)
+            for upstream_run in reversed(wiki.newest):
+                if self._is_on_site(wiki, upstream_run) or self._would_be_kept(wiki, upstream_run):
+                    jobs += self._unfinished_jobs(wiki, upstream_run)
         return jobs
 
     def older_jobs(self) -> list[Job]:
-        """The jobs of each wiki's next older run that is still needed. Call it until none come."""
+        """The jobs of each wiki's next older run that is still needed. Call it until it is empty."""
         jobs: list[Job] = []
         for wiki in self._wikis:
             try:
                 jobs += self._next_older(wiki)
-            except (SqlnormError, OSError) as error:
-                message = f"cannot check whether its older runs are needed: {error}"
+            except REPORTED_ERRORS as error:
+                message = f"cannot check whether its older runs are needed: {failure_text(error)}"
                 self.report.failures.append(Failure(wiki.name, message))
                 wiki.older = iter(())
         return jobs
 
-    def _list_sources(self) -> list[str]:
+    def _list_newest_runs(self) -> list[str]:
         """Ask each wiki's source for its newest runs. Returns the wikis for which that failed."""
         names = sorted(self._wiki_names(), key=lambda name: (self._complete_as_of(name), name))
-        choices = {name: self.settings.choice_for(name) for name in names}
         upstreams, failures = {}, []
-        for name, choice in choices.items():
+        for name in names:
+            source = self.settings.for_wiki(name).source
             try:
-                upstreams[name] = self.upstream_of(choice.source)
-            except (SqlnormError, OSError) as error:
-                if choice.source == self.settings.source:
+                upstreams[name] = self.upstream_of(source)
+            except REPORTED_ERRORS as error:
+                if source == self.settings.source:  # Only a section's own source may fail alone.
                     raise
-                failures.append(Failure(name, str(error)))
-
-        def ask(name: str) -> _Wiki | Failure:
-            upstream, choice = upstreams[name], choices[name]
-            offers = upstream.offers(name, choice.tables, self.settings.date)
-            try:
-                newest = _take_finished(offers, 1 if upstream.is_mirror else self.settings.keep)
-            except (SqlnormError, OSError) as error:
-                return Failure(name, str(error))
-            return _Wiki(name, choice, upstream, newest, offers)
-
+                failures.append(Failure(name, failure_text(error)))
         with closing(Workers(CONNECTIONS)) as workers:
-            answers = list(workers.map(ask, upstreams))
-        self._wikis = [answer for answer in answers if isinstance(answer, _Wiki)]
+            answers = list(
+                workers.map(lambda name: self._list_wiki(name, upstreams[name]), upstreams)
+            )
+        self._wikis = [answer for answer in answers if isinstance(answer, _UpstreamWiki)]
         failures += [answer for answer in answers if isinstance(answer, Failure)]
         self.report.failures += failures
         for wiki in self._wikis:
-            for path, problem in wiki.upstream.misdated(wiki.name, wiki.choice.tables).items():
-                message = f"not published, as {problem}. Rename the file, or remove it."
+            misdated = wiki.upstream.misdated_dumps(wiki.name, wiki.settings.tables)
+            for path, problem in misdated.items():
+                message = f"not published, because {problem}. Rename the file, or remove it."
                 self.report.failures.append(Failure(path, message))
         return [failure.subject for failure in failures]
 
+    def _list_wiki(self, name: str, upstream: Upstream) -> _UpstreamWiki | Failure:
+        settings = self.settings.for_wiki(name)
+        runs = upstream.runs(name, settings.tables, self.settings.date)
+        try:
+            newest = _newest_runs(runs, 1 if upstream.is_mirror else self.settings.keep)
+        except REPORTED_ERRORS as error:
+            return Failure(name, failure_text(error))
+        return _UpstreamWiki(name, settings, upstream, newest, older=runs)
+
     def _wiki_names(self) -> set[str]:
-        settings = self.settings
-        if settings.wikis:
-            return set(settings.wikis)
-        return {
-            *settings.wiki,
-            *(self.upstream_of(settings.source).wikis() if settings.source else ()),
-        }
+        if self.settings.wikis:
+            return set(self.settings.wikis)
+        names = set(self.settings.wiki)
+        if self.settings.source:
+            names.update(self.upstream_of(self.settings.source).wikis())
+        return names
 
     def _complete_as_of(self, wiki: str) -> str:
+        """The date of the wiki's newest complete run on the site, or an empty string."""
         return next((run.date for run in self.site.runs(wiki) if run.status == "done"), "")
 
     def _absent_tables(self) -> set[str]:
         """The named tables that no wiki has. It is usual for one wiki to lack some."""
-        absent = {table for wiki in self._wikis for table in wiki.choice.named}
+        absent = {table for wiki in self._wikis for table in wiki.settings.named_tables}
         for wiki in self._wikis:
-            offers = wiki.newest
+            runs = wiki.newest
             if absent and not (wiki.upstream.is_mirror or wiki.upstream.is_live):
-                offers = list(wiki.upstream.offers(wiki.name, sorted(absent), self.settings.date))
-            absent -= {name for offer in offers for name in (*offer.tables, *offer.waiting)}
+                runs = list(wiki.upstream.runs(wiki.name, sorted(absent), self.settings.date))
+            absent -= {name for run in runs for name in (*run.tables, *run.waiting)}
         return absent
 
     def _report_what_is_absent(self, tables: Collection[str]) -> None:
@@ -149,123 +150,142 @@ class JobPlanner:
                 message = "its source has no run with a table to publish."
                 failures.append(Failure(wiki.name, message))
         if not failures:
-            failures += [Failure(t, "no wiki has a table of this name.") for t in sorted(tables)]
+            failures += [
+                Failure(name, "no wiki has a table of this name.") for name in sorted(tables)
+            ]
         if not failures and not any(wiki.newest for wiki in self._wikis):
             failures.append(Failure("nothing to publish", "the source has no public table."))
 
-    def _withhold(self, wiki: _Wiki, tables: set[str], unconfirmed: dict[str, str]) -> None:
+    def _withhold(self, wiki: _UpstreamWiki, tables: set[str], unconfirmed: dict[str, str]) -> None:
         wiki.withheld = tables
-        if offered := sorted(tables & {name for offer in wiki.newest for name in offer.tables}):
+        available = {name for run in wiki.newest for name in run.tables}
+        if withheld := sorted(tables & available):
             sections = "; ".join(f"[wiki.{name}]: {why}" for name, why in unconfirmed.items())
             message = (
-                f"did not publish {', '.join(offered)}, because a section that may be meant for "
+                f"did not publish {', '.join(withheld)}, because a section that may be meant for "
                 f"this wiki could not be checked. {sections}"
             )
             self.report.failures.append(Failure(wiki.name, message))
 
-    def _next_older(self, wiki: _Wiki) -> list[Job]:
+    def _next_older(self, wiki: _UpstreamWiki) -> list[Job]:
         if not wiki.newest:
             return []
         date = wiki.newest[-1].date
         is_oldest = all(run.date >= date for run in self.site.runs(wiki.name))
-        if wiki.upstream.is_mirror and is_oldest and not self._empty_after(wiki, ""):
+        if wiki.upstream.is_mirror and is_oldest and not self._empty_after(wiki, date=""):
             return []  # This spares the mirror a request for each of its runs.
-        for offer in wiki.older:
-            if self._is_older_run_needed(wiki, offer) and (jobs := list(self._due(wiki, offer))):
+        for upstream_run in wiki.older:
+            if not self._is_older_run_needed(wiki, upstream_run):
+                continue
+            if jobs := list(self._unfinished_jobs(wiki, upstream_run)):
                 return jobs
         return []
 
-    def _is_older_run_needed(self, wiki: _Wiki, offer: UpstreamRun) -> bool:
-        if self._is_on_site(wiki, offer):
-            run = self.site.wikis[wiki.name][offer.date]
-            has_rows = dict.fromkeys(offer.tables, True) | row_presence(run)
-            newer = self.site.complete_after(wiki.name, offer.date)
+    def _is_older_run_needed(self, wiki: _UpstreamWiki, upstream_run: UpstreamRun) -> bool:
+        if self._is_on_site(wiki, upstream_run):
+            run = self.site.wikis[wiki.name][upstream_run.date]
+            has_rows = dict.fromkeys(upstream_run.tables, True) | row_presence(run)
+            newer = self.site.complete_after(wiki.name, upstream_run.date)
             return not is_superseded(has_rows, newer, self.settings.keep)
         if wiki.upstream.is_mirror:
-            return self._any_has_rows(wiki, offer, self._empty_after(wiki, offer.date))
-        return self._would_be_kept(wiki, offer)
+            empty_tables = self._empty_after(wiki, upstream_run.date)
+            return self._any_has_rows(wiki, upstream_run, empty_tables)
+        return self._would_be_kept(wiki, upstream_run)
 
-    def _is_on_site(self, wiki: _Wiki, offer: UpstreamRun) -> bool:
-        return any(run.date == offer.date for run in self.site.runs(wiki.name))
+    def _is_on_site(self, wiki: _UpstreamWiki, upstream_run: UpstreamRun) -> bool:
+        return any(run.date == upstream_run.date for run in self.site.runs(wiki.name))
 
-    def _would_be_kept(self, wiki: _Wiki, offer: UpstreamRun) -> bool:
-        """If not, the run is not worth making."""
-        newer, keep = self.site.complete_after(wiki.name, offer.date), self.settings.keep
-        if keep is None or not is_superseded(dict.fromkeys(offer.tables, False), newer, keep):
+    def _would_be_kept(self, wiki: _UpstreamWiki, upstream_run: UpstreamRun) -> bool:
+        """Whether `keep` would let the run stay. If not, it is not worth making."""
+        newer, keep = self.site.complete_after(wiki.name, upstream_run.date), self.settings.keep
+        if_all_empty = dict.fromkeys(upstream_run.tables, False)
+        if keep is None or not is_superseded(if_all_empty, newer, keep):
             return True
-        doubtful = tables_not_replaced(dict.fromkeys(offer.tables, True), newer, keep)
-        return self._any_has_rows(wiki, offer, doubtful)
+        if_all_have_rows = dict.fromkeys(upstream_run.tables, True)
+        needed_if_not_empty = tables_not_replaced(if_all_have_rows, newer, keep)
+        return self._any_has_rows(wiki, upstream_run, needed_if_not_empty)
 
-    def _empty_after(self, wiki: _Wiki, date: str) -> set[str]:
+    def _empty_after(self, wiki: _UpstreamWiki, date: str) -> set[str]:
         """The tables that newer runs on the site have, but only without rows."""
         newer = [run for run in self.site.runs(wiki.name) if run.date > date]
-        tables = [pair for run in newer for pair in row_presence(run).items()]
-        return {name for name, _ in tables} - {name for name, has_rows in tables if has_rows}
+        published = {name for run in newer for name in run.done}
+        with_rows = {name for run in newer for name, table in run.done.items() if table.rows}
+        return published - with_rows
 
-    def _any_has_rows(self, wiki: _Wiki, offer: UpstreamRun, tables: Collection[str]) -> bool:
-        for name in sorted(offer.tables.keys() & tables):
+    def _any_has_rows(
+        self, wiki: _UpstreamWiki, upstream_run: UpstreamRun, tables: Collection[str]
+    ) -> bool:
+        for name in sorted(upstream_run.tables.keys() & tables):
+            job = self._job(wiki, upstream_run, name)
             try:
-                if self._job(wiki, offer, name).has_rows(self.site):
+                if job.has_rows(self.site):
                     return True
-            except (SqlnormError, OSError) as error:
-                message = f"cannot tell whether it has rows that newer runs lack: {error}"
-                self.report.failures.append(Failure(f"{wiki.name}/{offer.date}:{name}", message))
+            except REPORTED_ERRORS as error:
+                problem = "cannot tell whether it has rows that newer runs lack"
+                self.report.failures.append(Failure(job.name, f"{problem}: {failure_text(error)}"))
         return False
 
-    def _due(self, wiki: _Wiki, offer: UpstreamRun) -> Iterator[Job]:
-        run = self.site.expect(wiki.name, offer.date, [*offer.tables, *offer.waiting])
-        if offer.namespaces and not (run.namespaces and self.site.has(run, run.namespaces)):
-            yield Job(run, wiki.upstream, offer.namespaces)
-        for name in sorted(offer.tables.keys() - wiki.withheld):
-            if (job := self._job(wiki, offer, name)).is_finished(self.site):
+    def _unfinished_jobs(self, wiki: _UpstreamWiki, upstream_run: UpstreamRun) -> Iterator[Job]:
+        run = self.site.register_run(
+            wiki.name, upstream_run.date, [*upstream_run.tables, *upstream_run.waiting]
+        )
+        if upstream_run.namespaces and not (run.namespaces and self.site.has(run, run.namespaces)):
+            yield Job(run, wiki.upstream, upstream_run.namespaces)
+        for name in sorted(upstream_run.tables.keys() - wiki.withheld):
+            job = self._job(wiki, upstream_run, name)
+            if job.is_finished(self.site):
                 self.report.up_to_date += 1
             else:
                 yield job
 
-    def _job(self, wiki: _Wiki, offer: UpstreamRun, table: str) -> Job:
-        run = self.site.wikis.get(wiki.name, {}).get(offer.date) or RunManifest(
-            wiki.name, offer.date
+    def _job(self, wiki: _UpstreamWiki, upstream_run: UpstreamRun, table: str) -> Job:
+        """The job that makes a table from the upstream. This does not change the site."""
+        on_site = self.site.wikis.get(wiki.name, {})
+        run = on_site.get(upstream_run.date) or RunManifest(wiki.name, upstream_run.date)
+        privacy = Privacy(
+            is_live=wiki.upstream.is_live,
+            was_named=table in wiki.settings.named_tables,
+            kept=wiki.settings.kept_in(table),
+            dropped=wiki.settings.dropped_from(table),
         )
-        choice, item = wiki.choice, offer.tables[table]
-        kept, dropped = choice.kept_in(table), choice.dropped_from(table)
-        privacy = Privacy(wiki.upstream.is_live, table in choice.named, kept, dropped)
-        job = self._table_job(run, table, "", item.identity, privacy)
-        return replace(job, upstream=wiki.upstream, input=item)
+        job_input = upstream_run.tables[table]
+        job = self._table_job(run, table, job_input.location, job_input.identity, privacy)
+        return replace(job, upstream=wiki.upstream, input=job_input)
 
     def _table_job(
         self, run: RunManifest, table: str, source: str, identity: str, privacy: Privacy
     ) -> Job:
-        settings, stem = self.settings, run.name_of(table)
-        targets, level = settings.targets, settings.level
-        size, endings = (
-            parse_size_option("--part-size", settings.part_size),
-            [t.ending for t in targets],
+        types, level = self.settings.file_types, self.settings.level
+        part_size = parse_size_option("--part-size", self.settings.part_size)
+        endings = [file_type.ending for file_type in types]
+        # Manifests store this. A change to its arguments would redo every job of every site.
+        input_digest = digest(
+            identity, sorted(endings), level, part_size, privacy.kept, privacy.dropped
         )
-        recipe = digest(identity, sorted(endings), level, size, privacy.kept, privacy.dropped)
         # A new release redoes no finished job, but must not continue an old one's parts.
-        staging = self.site.staging / f"{stem}-{digest(recipe, endings, __version__)}"
+        folder = f"{run.layout.stem(table)}-{digest(input_digest, endings, __version__)}"
         task = TableTask(
-            stem,
-            table,
-            source,
-            staging,
-            self._resources,
-            privacy,
-            WriteOptions(targets, level),
-            size,
+            layout=run.layout,
+            table=table,
+            source=source,
+            staging=self.site.staging / folder,
+            resources=self._resources,
+            privacy=privacy,
+            writing=WriteOptions(types, level),
+            part_size=part_size,
         )
-        return Job(run, None, None, task, recipe)
+        return Job(run, task=task, input_digest=input_digest)
 
     def redaction_jobs(self) -> Iterator[Job]:
-        """Jobs that write a table again from the site's own files, less its dropped columns."""
+        """Jobs that write a table again from the site's own files, without its dropped columns."""
         for wiki in filter(self.settings.covers, sorted(self.site.wikis)):
-            choice = self.settings.choice_for(wiki)
+            settings = self.settings.for_wiki(wiki)
             for run in self.site.runs(wiki):
                 for name, table in run.done.items():
-                    dropped = columns_to_drop(run, name, choice)
-                    if dropped and (path := self._first_file(run, name, _EXACT_FORMATS)):
+                    dropped = columns_to_drop(name, table, settings)
+                    if dropped and (path := self._first_part(run, name, _lossless_formats())):
                         privacy = Privacy(is_live=False, was_named=True, kept=[], dropped=dropped)
-                        yield self._table_job(run, name, str(path), table.recipe, privacy)
+                        yield self._table_job(run, name, str(path), table.input_digest, privacy)
 
     @property
     def _resources(self) -> Resources:
@@ -275,45 +295,65 @@ class JobPlanner:
         )
 
     def change_jobs(self, wiki: str) -> Iterator[Job]:
-        """For when the wiki's tables have been made. A set outlives the run that it starts from."""
+        """The jobs for a wiki's missing or outdated change sets. Its tables must be made first."""
         if not self.settings.covers(wiki):
             return
-        before: dict[str, RunManifest] = {}
+        previous: dict[str, RunManifest] = {}  # By table.
         for run in reversed(self.site.runs(wiki)):
             for name in run.done:
-                if name in before and (job := self._change_job(before[name], run, name)):
+                if name in previous and (job := self._change_job(previous[name], run, name)):
                     yield job
-                before[name] = run
+                previous[name] = run
 
     def _change_job(self, old: RunManifest, run: RunManifest, name: str) -> Job | None:
         table = run.tables[name]
-        paths = [self._first_file(each, name, COMPARABLE_FORMATS) for each in (old, run)]
-        recipe = digest(old.date, old.tables[name].recipe, table.recipe)
-        if (changes := table.changes) and changes.since > old.date:
+        input_digest = digest(old.date, old.tables[name].input_digest, table.input_digest)
+        if changes := table.changes:
+            if changes.since > old.date:  # It stays, though the run that it starts from is gone.
+                return None
+            has_file = all(self.site.has(run, file) for file in table.change_files)
+            if has_file and changes.input_digest == input_digest:
+                return None
+        old_path = self._first_part(old, name, readable_formats())
+        new_path = self._first_part(run, name, readable_formats())
+        if not (old_path and new_path):
             return None
-        is_there = all(self.site.has(run, file) for file in table.change_files)
-        if (changes and changes.recipe == recipe and is_there) or not (paths[0] and paths[1]):
-            return None
-        stem = run.name_of(name)
-        staging = self.site.staging / f"{stem}-changes-{digest(recipe, __version__)}"
+        folder = f"{run.layout.stem(name)}-changes-{digest(input_digest, __version__)}"
         task = ChangeTask(
-            stem, name, str(paths[1]), staging, self._resources, since=old.date, old_source=paths[0]
+            layout=run.layout,
+            table=name,
+            source=str(new_path),
+            staging=self.site.staging / folder,
+            resources=self._resources,
+            since=old.date,
+            old_source=old_path,
         )
-        return Job(run, None, None, task, recipe)
+        return Job(run, task=task, input_digest=input_digest)
 
-    def _first_file(self, run: RunManifest, name: str, wanted: Sequence[str]) -> Path | None:
+    def _first_part(self, run: RunManifest, name: str, formats: Sequence[Format]) -> Path | None:
         """The table's first part in the first of these formats that it has, if none is missing."""
-        formats = run.tables[name].files_by_format()
-        files = next((formats[known] for known in wanted if known in formats), [])
-        is_whole = files and all(self.site.has(run, file) for file in files)
-        return self.site.path_of(run, files[0]) if is_whole else None
+        by_format = run.tables[name].files_by_format()
+        for known in formats:
+            if files := by_format.get(known.name):
+                has_all_parts = all(self.site.has(run, file) for file in files)
+                return self.site.path_of(run, files[0]) if has_all_parts else None
+        return None
 
 
-def _take_finished(offers: Iterator[UpstreamRun], count: int | None) -> list[UpstreamRun]:
-    """The next offers, up to `count` finished ones. A run that is still being made is extra."""
+def _lossless_formats() -> list[Format]:
+    """The formats from which a table can be written again. Those with MySQL's values are first."""
+    with_definition = [known for known in readable_formats() if known.has_definition]
+    return sorted(with_definition, key=lambda known: not known.has_mysql_values)
+
+
+def _newest_runs(runs: Iterator[UpstreamRun], count: int | None) -> list[UpstreamRun]:
+    """Take runs until `count` of them are finished. For None, take all."""
     taken = []
-    for offer in offers:
-        taken.append(offer)
-        if sum(not each.waiting for each in taken) == count:
+    finished = 0
+    for run in runs:
+        taken.append(run)
+        if not run.waiting:
+            finished += 1
+        if finished == count:
             break
     return taken

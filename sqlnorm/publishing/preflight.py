@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlnorm.errors import SqlnormError
 from sqlnorm.messages import listed, named
 from sqlnorm.publishing.config import PublishConfig
+from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.upstream import Upstream
@@ -24,22 +25,24 @@ class SettingsMismatch(SqlnormError):
         self.failures = failures
 
 
-def _refuse(mismatches: Mapping[str, str]) -> None:
+def _raise_for(mismatches: Mapping[str, str]) -> None:
     ending = "Nothing was published or deleted."
     if mismatches:
-        raise SettingsMismatch([Failure(s, f"{text} {ending}") for s, text in mismatches.items()])
+        raise SettingsMismatch(
+            [Failure(subject, f"{text} {ending}") for subject, text in mismatches.items()]
+        )
 
 
 @dataclass(frozen=True)
 class Preflight:
-    """Each check raises SettingsMismatch for a name that is known to match nothing."""
+    """Checks names in the settings. Each check raises SettingsMismatch if one matches nothing."""
 
     site: Site
     settings: PublishConfig
     upstream_of: Callable[[str], Upstream]
 
     def check_sections(self) -> dict[str, str]:
-        """Returns the sections whose wiki could not be confirmed, each with the error."""
+        """Check each section's wiki. Returns the error for each whose source cannot be asked."""
         mismatches, unconfirmed = {}, {}
         for wiki in self.settings.wiki:
             try:
@@ -47,68 +50,74 @@ class Preflight:
                     mismatches[f"[wiki.{wiki}]"] = (
                         "its source has no wiki of this name. Correct the section, or remove it."
                     )
-            except (SqlnormError, OSError) as error:
-                unconfirmed[wiki] = str(error)
-        _refuse(mismatches)
+            except REPORTED_ERRORS as error:
+                unconfirmed[wiki] = failure_text(error)
+        _raise_for(mismatches)
         return unconfirmed
 
     def _exists(self, wiki: str) -> bool:
         settings = self.settings
-        source = settings.choice_for(wiki).source
+        source = settings.for_wiki(wiki).source
         upstream = self.upstream_of(source)
         if upstream.is_live:  # A database is published under whatever name it is given.
             return source != settings.source or wiki in (settings.wikis or upstream.wikis())
         return any(run.done for run in self.site.all_runs(wiki)) or upstream.has_wiki(wiki)
 
-    def tables_in_doubt(self, wiki: str, unconfirmed: Collection[str]) -> set[str]:
+    def tables_to_withhold(self, wiki: str, unconfirmed: Collection[str]) -> set[str]:
         """The wiki's tables that an unconfirmed section would restrict, if it is misspelled."""
-        settings, doubtful = self.settings, set[str]()
-        choice = settings.choice_for(wiki)
+        settings, restricted = self.settings, set[str]()
+        own = settings.for_wiki(wiki)
         for name in unconfirmed:
-            other = settings.choice_for(name)
-            if name != wiki and name not in settings.wikis and other.source == choice.source:
-                dropped = set(other.drop_columns) - set(choice.drop_columns)
-                doubtful |= {column.partition(".")[0] for column in dropped}
+            other = settings.for_wiki(name)
+            if name != wiki and name not in settings.wikis and other.source == own.source:
+                dropped = set(other.drop_columns) - set(own.drop_columns)
+                restricted |= {column.partition(".")[0] for column in dropped}
                 if wiki not in settings.wiki:
-                    doubtful |= set(choice.tables) - set(other.tables)
-        return doubtful
+                    restricted |= set(own.tables) - set(other.tables)
+        return restricted
 
     def check_tables(self, absent: Collection[str]) -> None:
-        """`absent` are the named tables that no source offers."""
+        """Check the named tables that no source has. A public or published one is no mistake."""
         unknown = set(absent) - PUBLIC_TABLES - self._tables_on_site()
-        _refuse(dict.fromkeys(sorted(unknown), "no wiki has a table of this name."))
+        _raise_for(dict.fromkeys(sorted(unknown), "no wiki has a table of this name."))
 
     def _tables_on_site(self) -> set[str]:
         runs = [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]
         return {name for run in runs for name in run.done}
 
     def check_columns(self, jobs: Sequence[Job], unreachable: Collection[str]) -> None:
-        """`jobs` has a job for each table on offer, whether or not it is due."""
+        """Check the columns in `drop_columns` and `keep_columns`.
+
+        `jobs` has a job for each table of the sources, even a finished one. `unreachable` names
+        the wikis whose source could not be asked.
+        """
         mismatches = {}
         for setting, column, wiki in self._column_settings():
             table, _, name = column.partition(".")
-            if self._is_served(table, name, wiki):
+            if self._is_published(table, name, wiki):
                 continue
-            own = [j for j in jobs if j.table == table and wiki in (None, j.run.wiki)]
-            if own:
-                found = self._columns_if_lacking(name, own)
-                if found is not None:
+            table_jobs = [job for job in jobs if job.table == table]
+            if wiki:
+                table_jobs = [job for job in table_jobs if job.run.wiki == wiki]
+            if table_jobs:
+                columns = self._columns_if_lacking(name, table_jobs)
+                if columns is not None:
                     mismatches[column] = (
-                        f"{setting} names {named(name)}, and {named(table)} has only "
-                        f"{listed(found)}."
+                        f"{setting} names {named(name)}, but {named(table)} has only "
+                        f"{listed(columns)}."
                     )
                 continue
             may_be_unseen = wiki in unreachable if wiki else bool(unreachable)
             if not (may_be_unseen or table in self._tables_on_site() or _is_standard(table, name)):
                 mismatches[column] = f"{setting} names it, but the source has no such table."
-        _refuse(mismatches)
+        _raise_for(mismatches)
 
-    def _is_served(self, table: str, column: str, wiki: str | None) -> bool:
-        """Whether the site has this column, in one wiki or in any."""
+    def _is_published(self, table: str, column: str, wiki: str | None) -> bool:
+        """Whether the site has this column, in one wiki or, for None, in any."""
         wikis = [wiki] if wiki else list(self.site.wikis)
         runs = [run for each in wikis for run in self.site.all_runs(each) if table in run.tables]
-        served = {each["name"].lower() for run in runs for each in run.tables[table].columns}
-        return column.lower() in served
+        published = {name.lower() for run in runs for name in run.tables[table].column_names}
+        return column.lower() in published
 
     def _column_settings(self) -> Iterator[tuple[str, str, str | None]]:
         """Each setting's name, a TABLE.COLUMN in it, and its section's wiki, if any."""
@@ -118,22 +127,24 @@ class Preflight:
                 yield setting, column, None
             for wiki, section in settings.wiki.items():
                 if settings.covers(wiki):
-                    yield from ((setting, column, wiki) for column in section.get(setting, []))
+                    for column in section.get(setting, []):
+                        yield setting, column, wiki
 
     def _columns_if_lacking(self, name: str, jobs: Sequence[Job]) -> list[str] | None:
         """The columns that these tables have, if all could be read and none has this one."""
         found: list[str] = []
-        read = 0
+        tables_read = 0
         # Finished tables come first, as they need no download.
         for job in sorted(jobs, key=lambda job: not job.is_finished(self.site)):
-            with suppress(SqlnormError, OSError):  # The job will report it.
+            with suppress(*REPORTED_ERRORS):  # The job will report it.
                 found += job.column_names(self.site)
-                read += 1
+                tables_read += 1
             if name.lower() in map(str.lower, found):
                 return None
-        return list(dict.fromkeys(found)) if read == len(jobs) else None
+        return list(dict.fromkeys(found)) if tables_read == len(jobs) else None
 
 
 def _is_standard(table: str, column: str) -> bool:
+    """Whether MediaWiki has, or once had, this column."""
     history = releases.history(table)
     return column in DEAD_COLUMNS or any(reference.table.find(column) for reference in history)

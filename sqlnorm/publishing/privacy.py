@@ -8,56 +8,64 @@ from sqlnorm.errors import DumpError
 from sqlnorm.messages import listed, named
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.schema import releases
-from sqlnorm.schema.drift import DEAD_COLUMNS
 from sqlnorm.schema.references import mediawiki_name
 
 
 @dataclass(frozen=True)
 class Privacy:
-    is_live: bool  # A dump was made to be handed out. A database may hold anything.
-    was_named: bool
-    kept: Sequence[str]
-    dropped: Sequence[str]
+    """What the settings allow to be published of one table."""
+
+    is_live: bool  # A dump was made to be handed out, but a database may hold anything.
+    was_named: bool  # Whether `tables` or `extra_tables` names it.
+    kept: Sequence[str]  # Its columns in `keep_columns`.
+    dropped: Sequence[str]  # Its columns in `drop_columns`.
 
     def drops(self, column: str | None) -> bool:
+        """Whether `drop_columns` names this column."""
         return column is not None and column.lower() in map(str.lower, self.dropped)
 
     def columns_to_publish(self, plan: Plan) -> list[str]:
+        """The table's columns without the dropped ones, all of which must exist."""
         table = plan.full_table
         for name in self.dropped:
-            if not (
-                plan.declared.find(name) or table.find(name)
-            ):  # A slip would publish the real one.
+            # After a typing mistake, the column that was meant would be published.
+            if not (plan.declared.find(name) or table.find(name)):
                 raise DumpError(
-                    f"drop_columns names {named(name)}, and {named(table.name)} has only "
+                    f"drop_columns names {named(name)}, but {named(table.name)} has only "
                     f"{listed(plan.declared.column_names)}."
                 )
-        if not (columns := [name for name in table.column_names if not self.drops(name)]):
-            raise DumpError(f"drop_columns leaves nothing of {named(table.name)}.")
+        columns = [name for name in table.column_names if not self.drops(name)]
+        if not columns:
+            raise DumpError(f"drop_columns names every column of {named(table.name)}.")
         return columns
 
-    def require(self, plan: Plan) -> None:
-        """Refuse to write more than was allowed."""
-        table = plan.table
+    def validate(self, plan: Plan) -> None:
+        """Raise DumpError if the plan would publish more than is allowed.
+
+        Dead columns pass until the rows show that they hold data. So call this again with the
+        plan that a table has after it has been read.
+        """
+        table = plan.without_dead_columns().table
         if not (self.was_named or plan.description.is_mediawiki):
             raise DumpError(
                 f"{named(table.name)} has the name of a public table, but not its columns. "
                 f'To publish it, write extra_tables = ["{table.name}"] in the TOML file.'
             )
-        if still_there := list(filter(self.drops, table.column_names)):
-            raise DumpError(f"cannot drop {listed(still_there)} from {named(table.name)}.")
-        allowed = {name.lower() for name in (*self.kept, *_known_columns(plan))}
+        if not_dropped := [name for name in table.column_names if self.drops(name)]:
+            raise DumpError(f"cannot drop {listed(not_dropped)} from {named(table.name)}.")
+        allowed = {name.lower() for name in (*self.kept, *_reference_columns(plan))}
         unknown = [name for name in table.column_names if name.lower() not in allowed]
         if self.is_live and unknown:
             names = json.dumps([f"{table.name}.{name}" for name in unknown], ensure_ascii=False)
             raise DumpError(
-                f"no reference knows {listed(unknown)} in {named(table.name)}, so it may be "
+                f"no reference schema has {listed(unknown)} in {named(table.name)}, so it may be "
                 f"private. In the TOML file, write keep_columns = {names} to publish it, "
                 f"or drop_columns = {names} to leave it out."
             )
 
 
-def _known_columns(plan: Plan) -> list[str]:
-    known = mediawiki_name(plan.declared.name, plan.declared.column_names)
-    history = releases.history(known) if known else []
-    return [*DEAD_COLUMNS, *(name for each in history for name in each.table.column_names)]
+def _reference_columns(plan: Plan) -> list[str]:
+    """The columns that the table has in any MediaWiki release that sqlnorm knows."""
+    table = mediawiki_name(plan.declared.name, plan.declared.column_names)
+    history = releases.history(table) if table else []
+    return [name for reference in history for name in reference.table.column_names]

@@ -1,4 +1,4 @@
-"""Has the due jobs run, and lands what they made.
+"""Runs the jobs that the planner makes, and adds their files to the site.
 
 Downloads happen here and not in the tasks, so that a mirror sees three connections however large
 the cluster is.
@@ -13,11 +13,13 @@ from functools import cached_property
 from pathlib import Path
 
 from sqlnorm.errors import SqlnormError
-from sqlnorm.mirror.names import NAMESPACES, date_problem
+from sqlnorm.mirror.layout import NAMESPACES, RunLayout
+from sqlnorm.mirror.names import date_problem
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.exposure import exposures
+from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job
 from sqlnorm.publishing.manifest import PublishedTable, RunManifest, now
 from sqlnorm.publishing.plan import JobPlanner
@@ -46,12 +48,12 @@ class Publisher:
         self._cleanup = ExitStack()
         self._stopped = threading.Event()
         self._memory = settings.memory
-        self._worth_resuming: set[Path] = set()
-        self._still_needed: set[str] = set()  # Runs that a failed change set starts from.
+        self._staging_to_keep: set[Path] = set()  # That of failed jobs, which can resume.
+        self._runs_to_keep: set[str] = set()  # Runs that a failed change set starts from.
         self._is_intact: dict[str, bool] = {}  # By run. Checked before an older run is deleted.
 
     def publish(self) -> PublishReport:
-        """Do all that is due. A failure is put in the report, and not raised."""
+        """Run all unfinished jobs. A failure is put in the report, and not raised."""
         with self._cleanup:
             self._cleanup.callback(self._stopped.set)
             self._site.recover()
@@ -65,7 +67,7 @@ class Publisher:
         return self._report
 
     def _update(self, jobs: list[Job]) -> None:
-        is_plan_whole = not self._report.failures
+        all_sources_answered = not self._report.failures
         self._remove_tables()
         for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
             jobs += self._planner.change_jobs(wiki)
@@ -74,16 +76,16 @@ class Publisher:
             self._run_all(jobs)
         self._run_all(list(self._planner.redaction_jobs()))
         for wiki in list(self._site.wikis):
-            self._tidy(wiki)
-            self._report_losses(wiki)
+            self._finish_wiki(wiki)
+            self._report_missing_files(wiki)
             self._report_extra_runs(wiki)
-        self._site.write_top()
-        if is_plan_whole:
-            self._site.clear_staging(but=self._worth_resuming)
+        self._site.write_site_indexes()
+        if all_sources_answered:
+            self._site.clear_staging(keep=self._staging_to_keep)
 
     def _remove_tables(self) -> None:
         for wiki in filter(self._settings.covers, sorted(self._site.wikis)):
-            unwanted = self._settings.choice_for(wiki).remove_tables
+            unwanted = self._settings.for_wiki(wiki).remove_tables
             for run in self._site.all_runs(wiki):
                 for name in sorted(run.tables.keys() & unwanted):
                     self._site.remove_table(run, name)
@@ -111,113 +113,136 @@ class Publisher:
         if not jobs:
             return
         runner = self._runner
-        # No more than this are under way, which bounds the disk that downloads take.
+        # No more jobs than this are started at once, which limits the disk space for downloads.
         window = runner.slots + max(job.upstream.lookahead if job.upstream else 0 for job in jobs)
         threads = self._cleanup.enter_context(closing(Workers(window)))
-        waiting, left = deque(jobs), Counter(job.run.wiki for job in jobs)
-        counted = set(map(id, jobs))
+        waiting = deque(jobs)
+        unfinished = Counter(job.run.wiki for job in jobs)
+        counted_jobs = set(jobs)  # The progress bar does not count those that are added below.
         running: dict[Future[PublishedTable | Path], Job] = {}
         with self._progress.stage("publishing", len(jobs), "steps") as advance:
             while waiting or running:
                 while waiting and len(running) < window:
                     job = waiting.popleft()
-                    running[threads.pool.submit(self._make, job, runner)] = job
+                    running[threads.pool.submit(self._execute, job, runner)] = job
                     if job.task:
-                        self._site.mark(job.run, job.task.table, "in-progress")
+                        self._site.set_status(job.run, job.table, "in-progress")
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    self._finish(job := running.pop(future), future)
-                    advance(id(job) in counted)
+                    job = running.pop(future)
+                    self._finish_job(job, future)
+                    if job in counted_jobs:
+                        advance(1)
                     wiki = job.run.wiki
-                    left[wiki] -= 1
+                    unfinished[wiki] -= 1
                     # Change sets are made before any old run is deleted.
-                    if not left[wiki] and not isinstance(job.task, ChangeTask):
-                        waiting.extendleft(changes := list(self._planner.change_jobs(wiki)))
-                        left[wiki] = len(changes)
-                    if not left[wiki]:
-                        self._tidy(wiki)
+                    if unfinished[wiki] == 0 and not isinstance(job.task, ChangeTask):
+                        change_jobs = list(self._planner.change_jobs(wiki))
+                        waiting.extendleft(change_jobs)
+                        unfinished[wiki] = len(change_jobs)
+                    if unfinished[wiki] == 0:
+                        self._finish_wiki(wiki)
 
-    def _make(self, job: Job, runner: Runner) -> PublishedTable | Path:
-        """On a thread of its own, which leaves the site alone."""
-        if not (task := job.task):
+    def _execute(self, job: Job, runner: Runner) -> PublishedTable | Path:
+        """Make a job's files in staging. This runs on its own thread, and leaves the site alone.
+
+        Returns what the task made, or the path of the namespaces file.
+        """
+        if not job.task:
             assert job.upstream and job.input
-            staged = self._site.staging / NAMESPACES / job.run.name_of(NAMESPACES)
+            staged = self._site.staging / NAMESPACES / job.run.layout.namespaces
             job.upstream.copy(job.input, staged)
             return staged
-        if not task.result():
+        if not job.task.result():
             task = job.task_with_source()
-            self._convert(
-                replace(task, resources=replace(task.resources, memory=self._memory)), runner
+            resources = replace(task.resources, memory=self._memory)
+            self._run_with_retries(replace(task, resources=resources), runner)
+        table = job.task.result()
+        if not table:
+            raise SqlnormError(
+                f"the job left no result in {job.task.staging}. "
+                "Check that all workers see the site at the same path."
             )
-        if not (table := task.result()):
-            raise SqlnormError(f"it left nothing in {task.staging}. Do all workers share it?")
         if table.changes:
-            return replace(table, changes=replace(table.changes, recipe=job.recipe))
-        if not table.rows and job.run.tables[task.table].rows:
-            task.clear()
+            return replace(table, changes=replace(table.changes, input_digest=job.input_digest))
+        if not table.rows and job.run.tables[job.table].rows:
+            job.task.clear()
             raise SqlnormError(
                 "its source has no rows now, so the published rows were kept. "
                 "To publish the empty table, delete the run's folder."
             )
-        return replace(table, recipe=job.recipe, updated=now())
+        return replace(table, input_digest=job.input_digest, updated=now())
 
-    def _convert(self, task: Task, runner: Runner) -> None:
-        for tries, pause in enumerate((*RETRY_SECONDS, None), 1):
-            outcome = runner.run(task)
-            if not outcome.error:
-                return
-            if not outcome.may_pass or pause is None or self._stopped.wait(pause):
-                raise SqlnormError(outcome.error + f" (tried {tries} times)" * (tries > 1))
+    def _run_with_retries(self, task: Task, runner: Runner) -> None:
+        failure = runner.run(task)
+        tries = 1
+        for pause in RETRY_SECONDS:
+            if not (failure and failure.is_retryable) or self._stopped.wait(pause):
+                break
+            failure = runner.run(task)
+            tries += 1
+        if failure and tries > 1:
+            raise SqlnormError(f"{failure.message} (tried {tries} times)")
+        if failure:
+            raise SqlnormError(failure.message)
 
-    def _finish(self, job: Job, future: "Future[PublishedTable | Path]") -> None:
-        run, task = job.run, job.task
+    def _finish_job(self, job: Job, future: "Future[PublishedTable | Path]") -> None:
+        """Add a job's files to the site, or report its failure."""
         try:
-            made = future.result()
-        except (SqlnormError, OSError) as error:
-            # The site says only that it failed: a message may quote a path, a server or a row.
-            subject = f"the changes of {job.name}" if isinstance(task, ChangeTask) else job.name
-            self._report.failures.append(Failure(subject, str(error)))
-            if task:
-                self._site.mark(run, task.table, "failed")
-                self._worth_resuming.add(task.staging)
-            if isinstance(task, ChangeTask):
-                self._still_needed.add(f"{run.wiki}/{task.since}")
+            result = future.result()
+        except REPORTED_ERRORS as error:
+            self._record_failure(job, failure_text(error))
             return
-        if isinstance(made, Path):
-            self._site.land_namespaces(run, made)
-            made.unlink()
-        elif task and made.changes:
-            self._site.land_changes(run, task.table, made, task.staged)
-            task.clear()
-            self._report.changes += [job.name] * len(made.change_files)
-        elif task:
-            self._site.land(run, task.table, made, task.staged)
-            task.clear()
-            size = sum(file.size for file in made.files)
-            self._report.published.append(
-                Published(run.wiki, run.date, task.table, made.rows, size)
-            )
+        run, task = job.run, job.task
+        if isinstance(result, Path):
+            self._site.add_namespaces(run, result)
+            result.unlink()
+            return
+        assert task
+        if result.changes:
+            self._site.add_changes(run, task.table, result.changes, task.staged)
+            if result.changes.file:
+                self._report.changes.append(job.name)
+        else:
+            self._site.add_table(run, task.table, result, task.staged)
+            size = sum(file.size for file in result.files)
+            published = Published(run.wiki, run.date, task.table, result.rows, size)
+            self._report.published.append(published)
+        task.clear()
 
-    def _tidy(self, wiki: str) -> None:
+    def _record_failure(self, job: Job, message: str) -> None:
+        """Report a failed job. The site gets no message, which may quote a path or a row."""
+        subject = job.name
+        if isinstance(job.task, ChangeTask):
+            subject = f"the changes of {job.name}"
+            self._runs_to_keep.add(RunLayout(job.run.wiki, job.task.since).folder)
+        self._report.failures.append(Failure(subject, message))
+        if job.task:
+            self._site.set_status(job.run, job.table, "failed")
+            self._staging_to_keep.add(job.task.staging)
+
+    def _finish_wiki(self, wiki: str) -> None:
+        """Delete a wiki's expired runs and update its torrents, once its jobs have ended."""
         if self._settings.covers(wiki):
             for run in self._site.runs(wiki):
-                if run.folder not in self._still_needed and self._has_expired(run):
+                if run.folder not in self._runs_to_keep and self._has_expired(run):
                     self._site.retire(run)
                     self._report.deleted.append(run.folder)
         for run in self._site.runs(wiki):
-            self._site.forget_lost_changes(run)
-            if not self._site.lost(run):  # A torrent is made from the files.
-                self._site.settle(run)
+            self._site.withdraw_missing_changes(run)
+            if not self._site.missing_files(run):  # A torrent is made from the files.
+                self._site.update_torrent(run)
 
     def _has_expired(self, run: RunManifest) -> bool:
+        """Whether newer runs replace this one. Their checksums are read only if it matters."""
         has_rows, keep = row_presence(run), self._settings.keep
         newer = self._site.complete_after(run.wiki, run.date)
         if not is_superseded(has_rows, newer, keep):
             return False
-        return is_superseded(has_rows, list(filter(self._check_files, newer)), keep)
+        return is_superseded(has_rows, list(filter(self._has_intact_files, newer)), keep)
 
-    def _check_files(self, run: RunManifest) -> bool:
+    def _has_intact_files(self, run: RunManifest) -> bool:
         if run.folder not in self._is_intact:
-            damaged = self._site.damaged(run)
+            damaged = self._site.damaged_files(run)
             self._is_intact[run.folder] = not damaged
             for file in damaged:
                 message = f"{file.name} has the wrong checksum. Delete it and publish again."
@@ -225,7 +250,7 @@ class Publisher:
         return self._is_intact[run.folder]
 
     def _report_extra_runs(self, wiki: str) -> None:
-        """Runs with an impossible date, and runs that stay although `keep` newer ones exist."""
+        """Report runs with an impossible date, and those that stay despite `keep` newer ones."""
         if not self._settings.covers(wiki):
             return
         keep = self._settings.keep
@@ -239,15 +264,15 @@ class Publisher:
 
     def _note_if_kept(self, run: RunManifest, tables: list[str]) -> None:
         if tables:
-            note = f"{run.folder}, as in newer runs these are missing or empty: {', '.join(tables)}"
-            self._report.kept.append(note)
+            reason = "because these tables are missing or empty in newer runs"
+            self._report.kept.append(f"{run.folder}, {reason}: {', '.join(tables)}")
 
-    def _report_losses(self, wiki: str) -> None:
-        """Files that went missing, and that no job has made again."""
+    def _report_missing_files(self, wiki: str) -> None:
+        """Report files that went missing, and that no job has made again."""
         for run in self._site.runs(wiki):
-            if lost := self._site.lost(run):
+            if missing := self._site.missing_files(run):
                 message = (
-                    f"{lost[0].name} is missing or cut, and was not made again. "
+                    f"{missing[0].name} is missing or has the wrong size, and was not made again. "
                     "Restore it, publish from a source that has this run, or delete its folder."
                 )
                 self._report.failures.append(Failure(run.folder, message))

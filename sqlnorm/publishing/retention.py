@@ -1,4 +1,4 @@
-"""Which runs `keep` lets go."""
+"""Decides which old runs the `keep` setting allows to be deleted."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,7 +17,10 @@ def tables_not_replaced(
         table = run.tables.get(name)
         return table is not None and (table.rows > 0 or not has_rows[name])
 
-    return [name for name in has_rows if sum(replaces(run, name) for run in newer) < keep]
+    def copies_of(name: str) -> int:
+        return len([run for run in newer if replaces(run, name)])
+
+    return [name for name in has_rows if copies_of(name) < keep]
 
 
 def is_superseded(

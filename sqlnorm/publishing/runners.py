@@ -7,22 +7,27 @@ from typing import Protocol
 
 from sqlnorm.errors import SqlnormError, UsageError
 from sqlnorm.publishing.task import Task
-from sqlnorm.publishing.worker import Outcome, Worker
+from sqlnorm.publishing.worker import TaskFailure, Worker
 
 _CONNECT_SECONDS = 30
 _POLL_SECONDS = 5
 
 
 class Runner(Protocol):
-    slots: int
+    """Runs tasks, several at a time."""
 
-    def run(self, task: Task) -> Outcome:
-        """Any thread may call this, and waits for a free slot."""
+    slots: int  # How many tasks it runs at once.
 
-    def close(self) -> None: ...
+    def run(self, task: Task) -> TaskFailure | None:
+        """Wait for a free slot and run a task. Returns None if it succeeded. Thread-safe."""
+
+    def close(self) -> None:
+        """Release the processes or the connection."""
 
 
 class LocalRunner:
+    """Runs tasks in worker processes on this machine."""
+
     def __init__(self, slots: int, stall_seconds: float) -> None:
         self.slots = slots
         self._workers = [Worker(stall_seconds) for _ in range(slots)]
@@ -31,10 +36,12 @@ class LocalRunner:
         for worker in self._workers:
             self._idle.put(worker)
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, task: Task) -> TaskFailure | None:
         worker = self._idle.get()
         try:
-            return Outcome("it was called off.") if self._is_closed else worker.run(task)
+            if self._is_closed:
+                return TaskFailure("it was cancelled.")
+            return worker.run(task)
         finally:
             self._idle.put(worker)
 
@@ -44,13 +51,15 @@ class LocalRunner:
             worker.close()
 
 
-def _run_apart(task: Task, stall_seconds: float) -> Outcome:
-    """Dask cannot stop a thread that hangs, so there too a task gets a process."""
+def _run_in_own_process(task: Task, stall_seconds: float) -> TaskFailure | None:
+    """Run a task on a Dask worker. It gets a process, as Dask cannot stop a thread that hangs."""
     with closing(Worker(stall_seconds)) as worker:
         return worker.run(task)
 
 
 class DaskRunner:
+    """Runs tasks on a Dask cluster."""
+
     def __init__(self, address: str, slots: int | None, stall_seconds: float) -> None:
         try:
             from distributed import Client
@@ -68,20 +77,20 @@ class DaskRunner:
             raise SqlnormError(f"the scheduler at {address} has no worker.") from None
         self.slots = slots or max(1, sum(self._client.nthreads().values()))
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, task: Task) -> TaskFailure | None:
         try:
-            future = self._client.submit(_run_apart, task, self._stall_seconds, pure=False)
-            last_manned = time.monotonic()
-            while time.monotonic() - last_manned < self._stall_seconds:
+            future = self._client.submit(_run_in_own_process, task, self._stall_seconds, pure=False)
+            last_had_workers = time.monotonic()
+            while time.monotonic() - last_had_workers < self._stall_seconds:
                 with suppress(TimeoutError):
-                    outcome: Outcome = future.result(_POLL_SECONDS)
-                    return outcome
+                    failure: TaskFailure | None = future.result(_POLL_SECONDS)
+                    return failure
                 if self._client.nthreads():
-                    last_manned = time.monotonic()
+                    last_had_workers = time.monotonic()
             future.cancel()
-            return Outcome("the cluster has no worker left.")
+            return TaskFailure("the cluster has no worker left.")
         except Exception as error:  # Dask's failures have no common base.
-            return Outcome(f"the cluster failed: {error!r}", may_pass=True)
+            return TaskFailure(f"the cluster failed: {error!r}", is_retryable=True)
 
     def close(self) -> None:
         self._client.close()

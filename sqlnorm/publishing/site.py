@@ -1,7 +1,7 @@
-"""The site on disk. Whenever its writer dies, no index names a file that is not there, whole.
+"""The site on disk. Even if its writer is killed, no index lists a missing or partial file.
 
-So files arrive in the order data, manifest, indexes, latest; and they leave in the order manifest,
-indexes, latest, data. Only the publisher's main thread comes here.
+So files are added in the order data, manifest, indexes, latest; and they are removed in the order
+manifest, indexes, latest, data. Only the publisher's main thread changes the site.
 """
 
 import json
@@ -16,35 +16,47 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sqlnorm.errors import DumpError, OutputError
+from sqlnorm.mirror.layout import (
+    DATE_GLOB,
+    INDEX,
+    MANIFEST,
+    WIKI_GLOB,
+    WORK_FOLDER,
+    WikiLayout,
+    require_site_format,
+)
 from sqlnorm.mirror.names import date_problem
-from sqlnorm.mirror.status import require_site_format
 from sqlnorm.publishing import indexes
 from sqlnorm.publishing.config import PublishConfig
-from sqlnorm.publishing.disk import WORK, Disk
 from sqlnorm.publishing.manifest import (
-    MANIFEST,
+    PublishedChanges,
     PublishedFile,
     PublishedTable,
     RunManifest,
     Status,
     now,
 )
+from sqlnorm.publishing.site_files import SiteFiles
+from sqlnorm.publishing.stored_manifest import manifest_to_json, read_manifest
 from sqlnorm.publishing.torrent import torrent_of
 
-# The top indexes cover every wiki. Waiting this many times their cost keeps them a small share.
-_TOP_PAUSE_FACTOR = 20
+# The site's own indexes cover every wiki, and so are slow to write. Between two writes we wait
+# this many times as long as one took.
+_SITE_INDEX_PAUSE_FACTOR = 20
 
 
 def manifests_in(site: Path) -> list[Path]:
-    return sorted(site.glob(f"[a-z]*/{'[0-9]' * 8}/{MANIFEST}"))
+    """The paths of all manifests in a site."""
+    return sorted(site.glob(f"{WIKI_GLOB}/{DATE_GLOB}/{MANIFEST}"))
 
 
 @contextmanager
 def locked_site(settings: PublishConfig) -> Iterator["Site"]:
+    """Open the site, or create it, and keep other publishers out until the block ends."""
     root = Path(settings.output).absolute()
     _require_ours(root)
-    (root / WORK).mkdir(parents=True, exist_ok=True)
-    lock = FileLock(root / WORK / "lock")  # The system frees it when its process ends.
+    (root / WORK_FOLDER).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / WORK_FOLDER / "lock")  # The system frees it when its process ends.
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -56,6 +68,7 @@ def locked_site(settings: PublishConfig) -> Iterator["Site"]:
 
 
 def _our_index(path: Path) -> dict[str, Any] | None:
+    """The content of a JSON index, if sqlnorm wrote it."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         index: dict[str, Any] = json.loads(path.read_bytes())
         if isinstance(index["sqlnorm"], dict):
@@ -64,29 +77,34 @@ def _our_index(path: Path) -> dict[str, Any] | None:
 
 
 def _require_ours(root: Path) -> None:
-    """Our indexes have common names, and must not replace anyone else's."""
-    if index := _our_index(root / "index.json"):
-        return require_site_format(index, str(root))
-    is_empty = all(p.name.startswith((".", "lost+found")) for p in root.glob("*"))
-    if not is_empty and not (root / WORK).is_dir():
+    """Refuse a folder with other files, which our commonly named indexes might overwrite."""
+    if index := _our_index(root / INDEX):
+        require_site_format(index, str(root))
+        return
+    is_empty = all(path.name.startswith((".", "lost+found")) for path in root.glob("*"))
+    if not is_empty and not (root / WORK_FOLDER).is_dir():
         raise OutputError(f"{root} holds other files. A new site needs a folder of its own.")
-    return None
 
 
 class Site:
+    """The manifests of a site's runs, and all changes to them. Each change updates the indexes."""
+
     def __init__(self, root: Path, settings: PublishConfig) -> None:
         self._root, self._settings = root, settings
-        self._disk = Disk(root)
-        self.staging = root / WORK / "staging"
-        self.empty_sources = root / WORK / "empty"  # A marker for each dump found to have no rows.
-        self._top_is_due = 0.0
+        self._files = SiteFiles(root)
+        self.staging = root / WORK_FOLDER / "staging"
+        # It has a marker for each dump that was found to have no rows.
+        self.empty_sources = root / WORK_FOLDER / "empty"
+        self._next_site_indexes_at = 0.0
         self.wikis: defaultdict[str, dict[str, RunManifest]] = defaultdict(dict)
         for path in manifests_in(root):
-            run = RunManifest.read(path)
+            run = read_manifest(path, str(path))
             if root / run.folder != path.parent:
-                raise DumpError(f"{path} is the manifest of {run.folder}. Move it back, or away.")
+                raise DumpError(
+                    f"{path} is the manifest of {run.folder}. Move it back, or out of the site."
+                )
             self.wikis[run.wiki][run.date] = run
-        for path in root.glob("[a-z]*/index.json"):  # All of its runs may have been deleted.
+        for path in root.glob(f"{WIKI_GLOB}/{INDEX}"):  # All of its runs may have been deleted.
             if _our_index(path):
                 self.wikis.setdefault(path.parent.name, {})
 
@@ -95,7 +113,7 @@ class Site:
         return [run for run in self.all_runs(wiki) if not date_problem(run.date)]
 
     def all_runs(self, wiki: str) -> list[RunManifest]:
-        """The same, with any whose date is impossible. Their files are served too."""
+        """The runs on disk, the newest first. Those with an impossible date are included."""
         runs = sorted(self.wikis.get(wiki, {}).items(), reverse=True)
         return [run for _, run in runs if not run.is_retired]
 
@@ -104,17 +122,20 @@ class Site:
         done = [run for run in self.runs(wiki) if run.date > date and run.status == "done"]
         return [run for run in done if all(self.has(run, file) for file in run.table_files)]
 
-    def damaged(self, run: RunManifest) -> list[PublishedFile]:
+    def damaged_files(self, run: RunManifest) -> list[PublishedFile]:
         """The files of the run's tables whose checksum is wrong. This reads them all."""
         return [file for file in run.table_files if not file.is_intact_in(self._root / run.folder)]
 
     def path_of(self, run: RunManifest, file: PublishedFile) -> Path:
+        """Where one of a run's files is on disk."""
         return self._root / run.folder / file.name
 
     def has(self, run: RunManifest, file: PublishedFile) -> bool:
+        """Whether a file is there with the right size."""
         return file.is_in(self._root / run.folder)
 
-    def lost(self, run: RunManifest) -> list[PublishedFile]:
+    def missing_files(self, run: RunManifest) -> list[PublishedFile]:
+        """The run's data files that are missing or have the wrong size."""
         return [file for file in run.files if not self.has(run, file)]
 
     def recover(self) -> None:
@@ -123,10 +144,10 @@ class Site:
             for run in runs.values():
                 self._write_run(run)
             self._write_wiki(wiki)
-        self.write_top()
+        self.write_site_indexes()
 
-    def expect(self, wiki: str, date: str, tables: Collection[str]) -> RunManifest:
-        """The run, with a waiting job for each of these tables that is not done."""
+    def register_run(self, wiki: str, date: str, tables: Collection[str]) -> RunManifest:
+        """Return the run, with a waiting job added for each of these tables that is not done."""
         run = self.wikis[wiki].setdefault(date, RunManifest(wiki, date))
         expected = {name: PublishedTable() for name in tables} | run.done
         if expected != run.tables:
@@ -134,50 +155,54 @@ class Site:
             self._save(run)
         return run
 
-    def mark(self, run: RunManifest, table: str, status: Status) -> None:
-        """A table that is being redone stays on offer until its new files are ready."""
+    def set_status(self, run: RunManifest, table: str, status: Status) -> None:
+        """Record the status of a table's job. A table that is being redone stays listed as done."""
         if table not in run.done:
             run.tables[table] = PublishedTable(status, now())
             self._save(run, [table])
 
-    def land(
+    def add_table(
         self, run: RunManifest, name: str, table: PublishedTable, staged: Callable[[str], Path]
     ) -> None:
+        """Publish a table, replacing any earlier files. `staged` finds a file by its name."""
         if earlier := run.tables[name].all_files:
             run.tables[name] = PublishedTable("in-progress", now())
             self._withdraw(run, earlier)
-        self._add(run, {file.name: staged(file.name) for file in table.files})
+        self._add_files(run, {file.name: staged(file.name) for file in table.files})
         run.tables[name] = table
         self._save(run, [name])
 
-    def land_changes(
-        self, run: RunManifest, name: str, made: PublishedTable, staged: Callable[[str], Path]
+    def add_changes(
+        self, run: RunManifest, name: str, changes: PublishedChanges, staged: Callable[[str], Path]
     ) -> None:
+        """Publish a table's change set, replacing any earlier one."""
         table = run.tables[name]
         if earlier := table.change_files:
             table.changes = None
             self._withdraw(run, earlier)
-        self._add(run, {file.name: staged(file.name) for file in made.change_files})
-        table.changes = made.changes
+        files = {changes.file.name: staged(changes.file.name)} if changes.file else {}
+        self._add_files(run, files)
+        table.changes = changes
         self._save(run, [name])
 
-    def forget_lost_changes(self, run: RunManifest) -> None:
-        """The run that one starts from may be gone, and then nothing can make it again."""
+    def withdraw_missing_changes(self, run: RunManifest) -> None:
+        """Take missing change sets off the indexes. The run that one starts from may be gone."""
         for table in run.done.values():
-            if lost := [file for file in table.change_files if not self.has(run, file)]:
+            if missing := [file for file in table.change_files if not self.has(run, file)]:
                 table.changes = None
-                self._withdraw(run, lost)
+                self._withdraw(run, missing)
 
-    def land_namespaces(self, run: RunManifest, staged: Path) -> None:
+    def add_namespaces(self, run: RunManifest, staged: Path) -> None:
+        """Publish a run's list of namespaces, replacing any earlier one."""
         if earlier := run.namespaces:
             run.namespaces = None
             self._withdraw(run, [earlier])
-        self._add(run, {staged.name: staged})
-        run.namespaces = PublishedFile.at(staged)
+        self._add_files(run, {staged.name: staged})
+        run.namespaces = PublishedFile.measure(staged)
         self._save(run, [])
 
-    def settle(self, run: RunManifest) -> None:
-        """For when a run's jobs have ended. Its torrent takes a read of all its files."""
+    def update_torrent(self, run: RunManifest) -> None:
+        """Write or withdraw a run's torrent after its jobs end. Writing reads all its files."""
         base = self._settings.base_url.rstrip("/")
         seed = f"{base}/{run.wiki}/" if base and run.status == "done" else ""
         if seed == run.web_seed and (not run.torrent or self.has(run, run.torrent)):
@@ -185,9 +210,9 @@ class Site:
         if run.torrent:
             self._withdraw(run, [])
         if seed:
-            path = f"{run.folder}/{run.wiki}-{run.date}.torrent"
-            self._disk.write(path, torrent_of(run, self._root / run.folder, seed))
-            run.torrent, run.web_seed = PublishedFile.at(self._root / path), seed
+            path = run.layout.path(run.layout.torrent)
+            self._files.write(path, torrent_of(run, self._root / run.folder, seed))
+            run.torrent, run.web_seed = PublishedFile.measure(self._root / path), seed
             self._save(run, [])
 
     def remove_table(self, run: RunManifest, name: str) -> None:
@@ -198,71 +223,79 @@ class Site:
             self._withdraw(run, run.tables.pop(name).all_files)
 
     def retire(self, run: RunManifest) -> None:
+        """Take a run off the indexes. The next `write_site_indexes` deletes it."""
         files = run.files
         run.tables, run.namespaces, run.is_retired = {}, None, True
         self._withdraw(run, files, at_once=False)
 
-    def _add(self, run: RunManifest, files: Mapping[str, Path]) -> None:
-        if run.torrent:  # It would lack them.
+    def _add_files(self, run: RunManifest, files: Mapping[str, Path]) -> None:
+        if run.torrent:  # It would not list the new files.
             self._withdraw(run, [])
-        self._disk.link(files, run.folder)
+        self._files.add_staged(files, run.folder)
 
     def _withdraw(
         self, run: RunManifest, files: list[PublishedFile], *, at_once: bool = True
     ) -> None:
-        """The files go once the top indexes have been written without them."""
-        run.withdrawn += [file.name for file in (*files, run.torrent) if file]
+        """Mark files and the torrent for deletion. `write_site_indexes` deletes them."""
+        run.withdrawn += [file.name for file in files]
+        if run.torrent:
+            run.withdrawn.append(run.torrent.name)
         run.torrent, run.web_seed = None, ""
         self._save(run)
         if at_once and run.withdrawn:
-            self.write_top()
+            self.write_site_indexes()
 
-    def _sweep(self, run: RunManifest) -> None:
+    def _delete_withdrawn(self, run: RunManifest) -> None:
         if run.is_retired:
             run_indexes = indexes.of_run(run, self._settings)
-            self._disk.remove(run.folder, [*run_indexes, *run.withdrawn, MANIFEST])
+            self._files.remove(run.folder, [*run_indexes, *run.withdrawn, MANIFEST])
             del self.wikis[run.wiki][run.date]
         elif run.withdrawn:
-            self._disk.remove(run.folder, run.withdrawn)
+            self._files.remove(run.folder, run.withdrawn)
             run.withdrawn = []
             self._write_run(run)
 
     def _save(self, run: RunManifest, tables: Collection[str] | None = None) -> None:
-        """`tables` are all that changed, if that is known."""
+        """Write a run's manifest and the indexes. If given, `tables` are all that changed."""
         self._write_run(run)
         self._write_wiki(run.wiki, tables)
-        if time.monotonic() >= self._top_is_due:
-            self.write_top()
+        if time.monotonic() >= self._next_site_indexes_at:
+            self.write_site_indexes()
 
     def _write_run(self, run: RunManifest) -> None:
-        self._disk.write(f"{run.folder}/{MANIFEST}", run.to_json())
+        self._files.write(run.layout.path(MANIFEST), manifest_to_json(run))
         for name, content in indexes.of_run(run, self._settings).items():
-            self._disk.write(f"{run.folder}/{name}", content)
+            self._files.write(run.layout.path(name), content)
 
     def _write_wiki(self, wiki: str, tables: Collection[str] | None = None) -> None:
         runs = self.runs(wiki)
-        there = sorted({name for run in runs for name in run.tables})
-        for table in there if tables is None else tables:
+        published = sorted({name for run in runs for name in run.tables})
+        changed = published if tables is None else tables
+        for table in changed:
             for name, content in indexes.of_table(table, runs, self._settings).items():
-                self._disk.write(f"{wiki}/{name}", content)
+                self._files.write(f"{wiki}/{name}", content)
         for name, content in indexes.of_wiki(wiki, runs, self._settings).items():
-            self._disk.write(f"{wiki}/{name}", content)
-        self._disk.point(wiki, indexes.latest_links(runs))
-        for feed in (self._root / wiki).glob(indexes.feed_path(wiki, "*")):
-            table = feed.name.split("-")[2]
-            if table not in there:
-                self._disk.remove(wiki, indexes.paths_of_table(wiki, table))
+            self._files.write(f"{wiki}/{name}", content)
+        self._files.set_latest_links(wiki, indexes.latest_links(runs))
+        layout = WikiLayout(wiki)
+        for feed in (self._root / wiki).glob(layout.feed("*")):
+            table = layout.table_of_feed(feed.name)
+            if table not in published:
+                self._files.remove(wiki, layout.table_indexes(table))
 
-    def write_top(self) -> None:
+    def write_site_indexes(self) -> None:
+        """Write the indexes at the top of the site, then delete the files that were withdrawn."""
         start = time.monotonic()
         wikis = {wiki: runs for wiki in sorted(self.wikis) if (runs := self.runs(wiki))}
         for name, content in indexes.of_site(wikis, self._settings).items():
-            self._disk.write(name, content)
-        self._top_is_due = start + (time.monotonic() - start) * _TOP_PAUSE_FACTOR
-        for run in [run for runs in self.wikis.values() for run in runs.values()]:
-            self._sweep(run)
+            self._files.write(name, content)
+        self._next_site_indexes_at = start + (time.monotonic() - start) * _SITE_INDEX_PAUSE_FACTOR
+        for runs_by_date in self.wikis.values():
+            for run in list(runs_by_date.values()):
+                self._delete_withdrawn(run)
 
-    def clear_staging(self, but: Collection[Path]) -> None:
+    def clear_staging(self, keep: Collection[Path]) -> None:
+        """Delete all staging folders except those to keep."""
         for folder in self.staging.glob("*"):
-            if folder not in but:
+            if folder not in keep:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -7,15 +7,16 @@ import json
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FileName, FileType
 from sqlnorm.messages import named
+from sqlnorm.mirror.layout import RunLayout
+from sqlnorm.model.database import Origin
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -23,8 +24,14 @@ from sqlnorm.normalize.survey import peek
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import Resources, Selection
 from sqlnorm.progress import Progress
-from sqlnorm.publishing.manifest import PublishedFile, PublishedTable, as_json
+from sqlnorm.publishing.manifest import PublishedColumn, PublishedFile, PublishedTable
 from sqlnorm.publishing.privacy import Privacy
+from sqlnorm.publishing.stored_manifest import (
+    file_entry,
+    file_from_entry,
+    table_from_json,
+    table_to_json,
+)
 from sqlnorm.runtime.files import PendingFile, PendingFiles
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.file_set import WriteOptions
@@ -32,57 +39,70 @@ from sqlnorm.sinks.parts import Part, Splitter, key_values
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.registry import open_file
 
-_PARTS, _RESULT = "parts.jsonl", "result.json"
+_PARTS_LOG = "parts.jsonl"  # A line for each finished part, which lists its files.
+_RESULT = "result.json"
 
 
 @dataclass(frozen=True)
 class Task(ABC):
-    stem: str  # WIKI-DATE-TABLE
+    """The part of a job that a worker process does."""
+
+    layout: RunLayout  # Of the run that the files are for.
     table: str
     source: str = field(repr=False)  # A file, or a mysql:// address with its password.
-    staging: Path  # Named after the recipe, so that whatever is in it was made the same way.
+    staging: Path  # Its name has the input's digest, so all that is in it was made the same way.
     resources: Resources
 
     @abstractmethod
-    def _convert(self, workspace: Workspace) -> PublishedTable: ...
+    def _make_files(self, workspace: Workspace) -> PublishedTable:
+        """Write the files to the staging folder, and describe them."""
 
     def planner(self, columns: Sequence[str] = ()) -> Planner:
         """A planner for this table alone, with all its columns or only these."""
         return Planner(Selection((self.table,), tuple(columns)))
 
     def staged(self, name: str) -> Path:
-        """Where a file waits."""
+        """The path in the staging folder of the file that is to get this name."""
         return self.staging / name
 
     def result(self) -> PublishedTable | None:
+        """What the task made, if it has finished and all its files are still staged."""
         path = self.staging / _RESULT
-        table = PublishedTable.from_dict(json.loads(path.read_bytes())) if path.exists() else None
-        return (
-            table if table and all(self.staged(f.name).exists() for f in table.all_files) else None
-        )
+        if not path.exists():
+            return None
+        table = table_from_json(path.read_bytes())
+        is_complete = all(self.staged(file.name).exists() for file in table.all_files)
+        return table if is_complete else None
 
     def clear(self) -> None:
+        """Delete the staging folder."""
         shutil.rmtree(self.staging, ignore_errors=True)
 
     def run(self, progress: Progress) -> None:
+        """Make the files and store the result, unless an earlier attempt did."""
         self.staging.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.staging / "lock"):  # A cluster may still be at it for a dead publisher.
-            if not self.result():
-                with Workspace(self.resources, progress, near=self.staging) as workspace:
-                    result = self._convert(workspace)
-                with PendingFiles() as files:
-                    (out := files.create(self.staging / _RESULT)).write(as_json(result))
-                    out.close()
+        # A cluster may still be running this task for a publisher that has died.
+        with FileLock(self.staging / "lock"):
+            if self.result():
+                return
+            with Workspace(self.resources, progress, near=self.staging) as workspace:
+                result = self._make_files(workspace)
+            with PendingFiles() as files:
+                out = files.create(self.staging / _RESULT)
+                out.write(table_to_json(result))
+                out.close()
 
 
 @dataclass(frozen=True)
 class TableTask(Task):
+    """Converts one table to every published format."""
+
     privacy: Privacy
     writing: WriteOptions
     part_size: int
 
     def staged(self, name: str) -> Path:
-        """The count in a part's name is not known until the last is written."""
+        # The count in a part's name is not known until the last part is written.
         return self.staging / str(replace(FileName.parse(name), count=0))
 
     def open_source(self) -> Source:
@@ -93,90 +113,108 @@ class TableTask(Task):
 
         return LiveSource(self.source)
 
-    def _convert(self, workspace: Workspace) -> PublishedTable:
+    def _make_files(self, workspace: Workspace) -> PublishedTable:
         source = self.open_source()
-        planner = self.planner()
-        if self.privacy.dropped:
-            plan = self._only(peek(source, planner).tables, source).plan
-            if plan.dead_columns:  # Naming a dead column in `columns` would keep it.
-                reader = SourceReader([source], planner, workspace)
-                with reader.read(source, ValueForms(portable=False)) as read:
-                    plan = self._only(read.tables, source).plan
-            planner = self.planner(self.privacy.columns_to_publish(plan))
+        columns = self._columns_to_publish(source, workspace) if self.privacy.dropped else ()
+        reader = SourceReader([source], self.planner(columns), workspace)
         forms = replace(self.writing.forms, portable=True)  # The manifest has portable keys.
-        with SourceReader([source], planner, workspace).read(
-            source, forms, self.privacy.require
-        ) as read:
+        with reader.read(source, forms, self.privacy.validate) as read:
             table = self._only(read.tables, source)
-            self.privacy.require(table.plan)
+            self.privacy.validate(table.plan)
+            # The source's own name for its database may be private, and has no date.
+            origin = Origin(self.layout.wiki, self.layout.date)
+            table.database = replace(table.database, origin=origin)
             splitter = Splitter(table, self.writing, self.part_size, workspace)
-            files = self._write(table, splitter)
+            files = self._write_parts(table, splitter)
             return PublishedTable(
                 status="done",
                 rows=table.rows,
                 reference=table.plan.description.reference,
                 key=list(table.definition.key),
                 columns=_columns(table),
-                findings=[asdict(f) for f in table.findings if not self.privacy.drops(f.subject)],
+                findings=[each for each in table.findings if not self.privacy.drops(each.subject)],
                 notes=table.notes + table.portable_notes + splitter.notes,
                 files=files,
             )
+
+    def _columns_to_publish(self, source: Source, workspace: Workspace) -> list[str]:
+        planner = self.planner()
+        plan = self._only(peek(source, planner).tables, source).plan
+        if plan.dead_columns:  # Selecting one would keep it, so the rows have to decide first.
+            reader = SourceReader([source], planner, workspace)
+            with reader.read(source, ValueForms(portable=False)) as read:
+                plan = self._only(read.tables, source).plan
+        return self.privacy.columns_to_publish(plan)
 
     def _only(self, tables: list[NormalizedTable], source: Source) -> NormalizedTable:
         if len(tables) != 1:
             raise DumpError(f"{source.name} holds {len(tables)} tables called {named(self.table)}.")
         return tables[0]
 
-    def _write(self, table: NormalizedTable, splitter: Splitter) -> list[PublishedFile]:
+    def _write_parts(self, table: NormalizedTable, splitter: Splitter) -> list[PublishedFile]:
+        """Write the parts that are not staged yet. Returns all files, by format and then part."""
         parts, types = self._finished_parts(), self.writing.types
-        outs: list[PendingFile] = []  # Those of the part that is being written.
+        stem = self.layout.stem(self.table)
+        current: list[PendingFile] = []  # The files of the part that is being written.
 
         def create(number: int) -> list[PendingFile]:
-            names = (FileName(self.stem, each.ending, number, count=0) for each in types)
-            outs[:] = [PendingFile(self.staging / str(name)) for name in names]
-            return list(outs)
+            current.clear()
+            for file_type in types:
+                name = FileName(stem, file_type.ending, number, count=0)
+                current.append(PendingFile(self.staging / str(name)))
+            return list(current)
 
-        with (self.staging / _PARTS).open("w") as log:
-            log.writelines(json.dumps(list(map(asdict, files))) + "\n" for files in parts)
+        with (self.staging / _PARTS_LOG).open("w") as log:
+            log.writelines(map(_log_line, parts))
             log.flush()
             for part in splitter.write(create, [files[0].rows or 0 for files in parts]):
-                pairs = zip(outs, types, strict=True)
-                parts.append([_finished(out, target, part, table) for out, target in pairs])
-                print(json.dumps(list(map(asdict, parts[-1]))), file=log, flush=True)
-        return [
-            replace(file, name=str(replace(FileName.parse(file.name), count=len(parts))))
-            for files in zip(*parts, strict=True)
-            for file in files
-        ]
+                pairs = zip(current, types, strict=True)
+                parts.append(
+                    [_finish_file(out, file_type, part, table) for out, file_type in pairs]
+                )
+                log.write(_log_line(parts[-1]))
+                log.flush()
+        by_format = zip(*parts, strict=True)
+        return [_with_part_count(file, len(parts)) for files in by_format for file in files]
 
     def _finished_parts(self) -> list[list[PublishedFile]]:
-        """Those of an earlier try. But a live table's would be of another snapshot."""
-        parts: list[list[PublishedFile]] = []
-        log = self.staging / _PARTS
-        if log.exists() and not self.privacy.is_live:
-            for line in log.read_text().split("\n")[:-1]:  # The rest is a line that was cut.
-                files = [PublishedFile(**fields) for fields in json.loads(line)]
-                if not all(file.is_in(self.staging) for file in files):
-                    break
-                parts.append(files)
+        """The files of each part that an earlier attempt finished."""
+        log = self.staging / _PARTS_LOG
+        if self.privacy.is_live or not log.exists():  # A live table may have changed since.
+            return []
+        *complete_lines, _ = log.read_text().split("\n")
+        parts = []
+        for line in complete_lines:
+            files = [file_from_entry(entry) for entry in json.loads(line)]
+            if not all(file.is_in(self.staging) for file in files):
+                break
+            parts.append(files)
         return parts
 
 
-def _finished(
-    out: PendingFile, target: FileType, part: Part, table: NormalizedTable
+def _log_line(files: list[PublishedFile]) -> str:
+    return json.dumps([file_entry(file) for file in files]) + "\n"
+
+
+def _with_part_count(file: PublishedFile, count: int) -> PublishedFile:
+    return replace(file, name=str(replace(FileName.parse(file.name), count=count)))
+
+
+def _finish_file(
+    out: PendingFile, file_type: FileType, part: Part, table: NormalizedTable
 ) -> PublishedFile:
     out.rename()
     return replace(
-        PublishedFile.at(out.path),
-        format=target.format.name,
+        PublishedFile.measure(out.path),
+        format=file_type.format.name,
         rows=part.rows,
         first_key=key_values(part.first_row, table.definition.key),
         last_key=key_values(part.last_row, table.definition.key),
     )
 
 
-def _columns(table: NormalizedTable) -> list[dict[str, Any]]:
+def _columns(table: NormalizedTable) -> list[PublishedColumn]:
     return [
-        {"name": c.name, "mysql": str(c.type), "arrow": str(field.type), "nullable": field.nullable}
-        for c, field in zip(table.definition.columns, table.schema, strict=True)
+        PublishedColumn(column.name, str(column.type), str(portable.type), portable.nullable)
+        for column, portable in zip(table.definition.columns, table.schema, strict=True)
     ]

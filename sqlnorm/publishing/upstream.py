@@ -1,4 +1,4 @@
-"""Where tables come from: a folder of dumps, a mirror, or a live MySQL."""
+"""The sources that a site is published from: a folder of dumps, a mirror, or a live MySQL."""
 
 import re
 import shutil
@@ -12,9 +12,11 @@ from pathlib import Path
 
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DownloadError, DumpError, UsageError
+from sqlnorm.formats import DUMP_ENDING, FileName
 from sqlnorm.mirror.client import CONNECTIONS, NotFound
+from sqlnorm.mirror.layout import RunLayout, is_latest_name, parse_dump_name
 from sqlnorm.mirror.mirror import Mirror
-from sqlnorm.mirror.names import DATE, NAMESPACES, TABLE, WIKI, date_problem
+from sqlnorm.mirror.names import WIKI, date_problem
 from sqlnorm.mirror.status import RemoteFile, RemoteRun
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.survey import peek
@@ -22,38 +24,39 @@ from sqlnorm.options import Selection
 from sqlnorm.progress import Progress
 from sqlnorm.sources.live import LiveSource
 
-_DUMP = re.compile(rf"({WIKI})-({DATE})-({TABLE})\.sql(?:\.(?:gz|bz2|xz|zst))?")
-
 
 @dataclass(frozen=True)
-class Input:
+class JobInput:
+    """What one job reads: a local file, files on a mirror, or a table of a live database."""
+
     identity: str  # It changes when the content does.
-    place: str = field(default="", repr=False)  # A path, or an address with its password.
-    remote: Sequence[RemoteFile] = ()
+    location: str = field(default="", repr=False)  # A path, or an address with its password.
+    remote_files: Sequence[RemoteFile] = ()
 
 
 @dataclass
 class UpstreamRun:
-    """A run at the origin, as far as it has the wanted tables."""
+    """A run of the upstream, limited to the wanted tables."""
 
     date: str
-    tables: dict[str, Input]
-    waiting: Sequence[str] = ()  # The origin has not finished these.
-    namespaces: Input | None = None
+    tables: dict[str, JobInput]
+    waiting: Sequence[str] = ()  # Tables that the upstream has not finished.
+    namespaces: JobInput | None = None
 
 
 class Upstream(ABC):
-    """A source of runs."""
+    """A source of runs to publish."""
 
     is_live = False
     is_mirror = False  # Its older runs are taken only to make up for an empty table.
-    lookahead = 0  # How many tables may be on their way while others are converted.
+    lookahead = 0  # How many tables may be downloaded while others are converted.
 
     @abstractmethod
-    def wikis(self) -> list[str]: ...
+    def wikis(self) -> list[str]:
+        """The names of its wikis."""
 
     @abstractmethod
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
+    def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
         """The runs that have any of the tables, the newest first, each read when it is needed."""
 
     def has_wiki(self, wiki: str) -> bool:
@@ -64,75 +67,100 @@ class Upstream(ABC):
         """What it has skipped so far, and why."""
         return []
 
-    def misdated(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
+    def misdated_dumps(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
         """The dumps of these tables that have an impossible date, each with the reason."""
         return {}
 
-    def bring(self, item: Input, folder: Path) -> str:
-        """Where a task can read it. What has to be downloaded goes into the folder."""
-        return item.place
+    def make_readable(self, job_input: JobInput, folder: Path) -> str:
+        """Return a location that a task can read, after any download into the folder."""
+        return job_input.location
 
-    def copy(self, item: Input, to: Path) -> None:
-        to.parent.mkdir(parents=True, exist_ok=True)
-        if (brought := Path(self.bring(item, to.parent))) != to:
-            shutil.copyfile(brought, to)
+    def copy(self, job_input: JobInput, destination: Path) -> None:
+        """Copy or download a file to a path."""
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        readable = Path(self.make_readable(job_input, destination.parent))
+        if readable != destination:
+            shutil.copyfile(readable, destination)
 
     def close(self) -> None:  # noqa: B027
-        pass
+        """Release any connections."""
 
 
 def open_upstream(source: str, progress: Progress) -> Upstream:
+    """The upstream that a `from` setting names."""
     if source.startswith(MYSQL_SCHEMES):
-        return _Database(source)
-    return _Site(Mirror(source, progress)) if "://" in source else _Folder(Path(source))
+        return _LiveUpstream(source)
+    if "://" in source:
+        return _MirrorUpstream(Mirror(source, progress))
+    return _FolderUpstream(Path(source))
 
 
-class _Folder(Upstream):
+class _FolderUpstream(Upstream):
+    """The dumps in a folder, at any depth."""
+
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
-            raise UsageError(f"cannot publish from {folder}: it is no folder.")
-        self._runs: defaultdict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
+            raise UsageError(f"cannot publish from {folder}: it is not a folder.")
+        # Each dump's path, by wiki, date and table.
+        self._dumps: defaultdict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
         self._notes: list[str] = []
-        for path in sorted(folder.rglob("*.sql*")):
-            if any(part.startswith(".") for part in path.relative_to(folder).parts):
-                continue
-            if found := _DUMP.fullmatch(path.name):
-                self._runs[found[1]].setdefault(found[2], {}).setdefault(found[3], path.absolute())
-            elif not re.search(r"-latest-|\.(pg|mysql)\.sql", path.name):
-                self._notes.append(f"{path} is not named like WIKI-YYYYMMDD-TABLE.sql.gz")
-        if not self._runs:
+        for path in sorted(folder.rglob(f"*{DUMP_ENDING}*")):
+            is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+            if not is_hidden:
+                self._add(path)
+        if not self._dumps:
             raise DumpError(f"{folder} has no dump that is named like enwiki-20260101-page.sql.gz.")
 
+    def _add(self, path: Path) -> None:
+        if parsed := parse_dump_name(path.name):
+            run, table = parsed
+            dumps = self._dumps[run.wiki].setdefault(run.date, {})
+            dumps.setdefault(table, path.absolute())
+            return
+        is_our_output = FileName.parse(path.name).format is not None
+        if not (is_our_output or is_latest_name(path.name)):
+            self._notes.append(f"{path} is not named like WIKI-YYYYMMDD-TABLE.sql.gz")
+
     def wikis(self) -> list[str]:
-        return sorted(self._runs)
+        return sorted(self._dumps)
 
     def notes(self) -> list[str]:
         return self._notes
 
-    def misdated(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
+    def misdated_dumps(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
         return {
             str(path): problem
-            for day, dumps in self._runs.get(wiki, {}).items()
+            for day, dumps in self._dumps.get(wiki, {}).items()
             for name, path in dumps.items()
             if name in tables and (problem := date_problem(day))
         }
 
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
-        for day, dumps in sorted(self._runs.get(wiki, {}).items(), reverse=True):
+    def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
+        for day, dumps in sorted(self._dumps.get(wiki, {}).items(), reverse=True):
             wanted = {name: path for name, path in dumps.items() if name in tables}
-            if wanted and date in ("", day) and not date_problem(day):
-                beside = (path.with_name(f"{wiki}-{day}-{NAMESPACES}") for path in wanted.values())
-                namespaces = next((_local(path) for path in beside if path.is_file()), None)
-                inputs = {name: _local(path) for name, path in wanted.items()}
-                yield UpstreamRun(day, inputs, namespaces=namespaces)
+            if not wanted or (date and day != date) or date_problem(day):
+                continue
+            inputs = {name: _local_input(path) for name, path in wanted.items()}
+            namespaces = _namespaces_beside(list(wanted.values()), RunLayout(wiki, day))
+            yield UpstreamRun(day, inputs, namespaces=namespaces)
 
 
-def _local(path: Path) -> Input:
+def _namespaces_beside(dumps: list[Path], run: RunLayout) -> JobInput | None:
+    for dump in dumps:
+        path = dump.with_name(run.namespaces)
+        if path.is_file():
+            return _local_input(path)
+    return None
+
+
+def _local_input(path: Path) -> JobInput:
     stat = path.stat()
-    return Input(f"{stat.st_size} {stat.st_mtime_ns}", str(path))
+    return JobInput(f"{stat.st_size} {stat.st_mtime_ns}", str(path))
 
 
-class _Site(Upstream):
+class _MirrorUpstream(Upstream):
+    """Wikimedia's site or a mirror of it."""
+
     is_mirror = True
     lookahead = CONNECTIONS
 
@@ -143,14 +171,14 @@ class _Site(Upstream):
         try:
             return self._mirror.wikis()
         except NotFound as error:
-            raise NotFound(f"{error} Name the wikis to publish with --wiki.") from None
+            raise NotFound(f"{error.message} Name the wikis to publish with --wiki.") from None
 
     def has_wiki(self, wiki: str) -> bool:
         try:
             self._mirror.dates(wiki)
         except NotFound:
             return False
-        except DownloadError:
+        except DownloadError:  # The wiki's folder cannot be read, but the index may list it.
             with suppress(DownloadError):
                 if wiki in self._mirror.wikis():
                     return True
@@ -160,32 +188,37 @@ class _Site(Upstream):
     def notes(self) -> list[str]:
         return self._mirror.notes
 
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
+    def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
         for run in self._mirror.runs(wiki, date or None):
-            if (offer := _offer_of(run, tables)).tables:
-                yield offer
+            upstream_run = _upstream_run(run, tables)
+            if upstream_run.tables:
+                yield upstream_run
 
-    def bring(self, item: Input, folder: Path) -> str:
-        self._mirror.download(item.remote, folder)
-        return str(folder / item.remote[0].name)
+    def make_readable(self, job_input: JobInput, folder: Path) -> str:
+        self._mirror.download(job_input.remote_files, folder)
+        return str(folder / job_input.remote_files[0].name)
 
     def close(self) -> None:
         self._mirror.close()
 
 
-def _offer_of(run: RemoteRun, tables: Sequence[str]) -> UpstreamRun:
-    def remote(files: list[RemoteFile]) -> Input:
-        return Input(repr([(file.size, file.checksum) for file in files]), remote=files)
-
+def _upstream_run(run: RemoteRun, tables: Sequence[str]) -> UpstreamRun:
     return UpstreamRun(
         run.date,
-        {name: remote(run.files_of(name)) for name in tables if name in run.tables},
-        [name for name in tables if run.status_of(name) not in ("done", None)],
-        remote([run.namespaces]) if run.namespaces else None,
+        tables={name: _remote_input(run.files_of(name)) for name in tables if name in run.tables},
+        waiting=[name for name in tables if run.status_of(name) not in ("done", None)],
+        namespaces=_remote_input([run.namespaces]) if run.namespaces else None,
     )
 
 
-class _Database(Upstream):
+def _remote_input(files: list[RemoteFile]) -> JobInput:
+    identity = repr([(file.size, file.checksum) for file in files])
+    return JobInput(identity, remote_files=files)
+
+
+class _LiveUpstream(Upstream):
+    """A MySQL database, which has one run: its content now."""
+
     is_live = True
 
     def __init__(self, url: str) -> None:
@@ -198,9 +231,9 @@ class _Database(Upstream):
             raise UsageError(f"a wiki cannot be called {name!r}. Give it a name with --wiki.")
         return [name]
 
-    def offers(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
+    def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
         found = peek(self._source, Planner(Selection(tuple(tables))))
-        there = [table.name for table in found.tables]
-        if there:
-            inputs = dict.fromkeys(there, Input("live", self._url))
+        names = [table.name for table in found.tables]
+        if names:
+            inputs = dict.fromkeys(names, JobInput("live", self._url))
             yield UpstreamRun(date or datetime.now(UTC).strftime("%Y%m%d"), inputs)

@@ -9,7 +9,7 @@ import pytest
 import sqlnorm
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.runners import LocalRunner
-from sqlnorm.publishing.worker import Outcome
+from sqlnorm.publishing.worker import TaskFailure
 from tests.support.imitation import add_run
 from tests.support.running import cli
 from tests.support.sites import fixture_dump, published, put_dumps, read_json
@@ -234,7 +234,9 @@ def test_a_run_stays_until_the_changes_from_it_are_made(site, tmp_path, monkeypa
     run = LocalRunner.run
 
     def fail_changes(runner, task):
-        return Outcome("the disk is full.") if isinstance(task, ChangeTask) else run(runner, task)
+        return (
+            TaskFailure("the disk is full.") if isinstance(task, ChangeTask) else run(runner, task)
+        )
 
     with monkeypatch.context() as patch:
         patch.setattr(LocalRunner, "run", fail_changes)

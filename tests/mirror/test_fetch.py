@@ -43,6 +43,22 @@ def change_status(run, change):
     (run / "dumpstatus.json").write_text(json.dumps(status))
 
 
+def shorten_the_stall(monkeypatch):
+    """Let only the read that the server will never answer time out quickly."""
+    real_chunks = client.HttpClient.chunks
+
+    def chunks(self, response):
+        received = 0
+        for chunk in real_chunks(self, response):
+            yield chunk
+            received += len(chunk)
+            if received == response.length_remaining == len(DATA) // 2:
+                assert response.connection.sock.gettimeout() == client.STALL_SECONDS
+                response.connection.sock.settimeout(0.01)
+
+    monkeypatch.setattr(client.HttpClient, "chunks", chunks)
+
+
 def test_all_tables_come_from_the_newest_run_that_has_them_done(mirror, out):
     add_run(mirror.root, "xxwiki", "20260101", {"page": b"old", "change_tag": b"old"})
     add_run(mirror.root, "xxwiki", "20260201", {"page": b"new"}, {"change_tag": "in-progress"})
@@ -68,7 +84,7 @@ def test_all_tables_come_from_the_newest_run_that_has_them_done(mirror, out):
         ("xxwiki", "pages", None, "pages is absent"),
         ("xxwiki", "page", "20250101", "no run xxwiki/20250101"),
         ("../xxwiki", "page", None, "not the name of a wiki"),
-        ("xxwiki", "page", "latest", "not the name of a date"),
+        ("xxwiki", "page", "latest", "not a date"),
     ],
 )
 def test_what_is_not_there_is_named(mirror, run, out, wiki, table, date, message):
@@ -111,7 +127,7 @@ def test_it_keeps_to_three_connections(mirror, out):
 )
 def test_a_passing_fault_ends_in_the_right_file(mirror, run, out, faults, starts, monkeypatch):
     if "stall" in faults:
-        monkeypatch.setattr(client, "STALL_SECONDS", 1)
+        shorten_the_stall(monkeypatch)
     mirror.faults[PAGE] += faults
     mirror.faults["dumpstatus.json"] += ["cut"]
     fetch(mirror, out)
@@ -127,8 +143,8 @@ def test_a_passing_fault_ends_in_the_right_file(mirror, run, out, faults, starts
         ("longer", "has 50,004 bytes, not 50,000"),
         ((503, {}), r"answers 503 \(tried 4 times\)"),
         ((403, {}), "SQLNORM_CONTACT"),
-        ((404, {}), "there is no"),
-        ((302, {"Location": PAGE}), "redirects without end"),
+        ((404, {}), "was not found"),
+        ((302, {"Location": PAGE}), "redirects too many times"),
     ],
     ids=str,
 )
@@ -141,7 +157,7 @@ def test_a_lasting_fault_leaves_no_file_under_its_name(mirror, run, out, fault, 
 
 def test_retry_after_is_heeded(mirror, run, out, monkeypatch):
     pauses = []
-    monkeypatch.setattr(client.Client, "_wait", lambda _, seconds: pauses.append(seconds))
+    monkeypatch.setattr(client.HttpClient, "_wait", lambda _, seconds: pauses.append(seconds))
     mirror.faults[PAGE] += [(503, {"Retry-After": "120"})]
     fetch(mirror, out)
     assert list(filter(None, pauses)) == [120]

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import sqlnorm
-from sqlnorm.publishing import disk, task
+from sqlnorm.publishing import site_files, task
 from sqlnorm.publishing.runners import LocalRunner
 from tests.support.imitation import add_run
 from tests.support.running import COMMAND
@@ -104,7 +104,7 @@ def test_dying_before_any_change_to_the_site(in_process, tmp_path, monkeypatch):
         put_dumps(dumps, "xxwiki", date, fixture_dumps("redirect"))
     published(dumps, start, **settings)
     settings |= {"keep": 1, "compress": "xz"}
-    monkeypatch.setattr(disk, "_sync", lambda path: None)
+    monkeypatch.setattr(site_files, "_sync", lambda path: None)
     snapshots = []
 
     def with_snapshot(change):
@@ -134,15 +134,15 @@ def test_dying_before_any_change_to_the_site(in_process, tmp_path, monkeypatch):
 
 def test_a_restarted_job_keeps_its_finished_parts(in_process, undisturbed, tmp_path, monkeypatch):
     dumps, expected = undisturbed
-    site, finish = tmp_path / "site", task._finished
+    site, finish = tmp_path / "site", task._finish_file
 
-    def die_in_the_fourth(out, target, part, table):
-        if part.number == 4 and target.format.name == "mysql":
+    def die_in_the_fourth(out, file_type, part, table):
+        if part.number == 4 and file_type.format.name == "mysql":
             raise Killed
-        return finish(out, target, part, table)
+        return finish(out, file_type, part, table)
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(task, "_finished", die_in_the_fourth)
+        patch.setattr(task, "_finish_file", die_in_the_fourth)
         published(dumps, site, **SETTINGS)
     kept = {(path.stat().st_ino, path.stat().st_mtime_ns) for path in staged_parts(site)}
     published(dumps, site, **SETTINGS)
@@ -158,10 +158,10 @@ def test_a_worker_that_is_killed_is_replaced(undisturbed, tmp_path, monkeypatch)
 
     def run_and_wait(runner, task):
         """However slow the test is, the parts are still staged when it looks."""
-        outcome = run(runner, task)
+        failure = run(runner, task)
         if task.table == "pagelinks":
             wait_until(killed.is_set)
-        return outcome
+        return failure
 
     monkeypatch.setattr(LocalRunner, "run", run_and_wait)
     with ThreadPoolExecutor() as pool:

@@ -1,9 +1,11 @@
 """Nothing private gets onto a site unless it is asked for."""
 
 import gzip
+import json
 import os
 import stat
 
+import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
@@ -76,6 +78,51 @@ def test_a_live_column_that_no_reference_knows_waits_for_a_decision(live, tmp_pa
     assert job.rows == 48
     for private in (b"SECRET", b"page_note", live.password.encode(), b"mysql://"):
         assert private not in everything_in(site)
+
+
+@pytest.mark.parametrize("formats", ["parquet", "mysql", "csv"])
+def test_files_name_the_published_wiki_and_not_the_database(in_process, mariadb, formats, tmp_path):
+    mariadb.restore(fixture_dump("redirect"))
+    for date in ("20260101", "20260201"):
+        published(mariadb.url, tmp_path, wikis="livewiki", date=date, formats=formats)
+    paths = list(tmp_path.glob("livewiki/2*/*.parquet"))
+    assert any("changes-from" in path.name for path in paths)
+    for path in paths:
+        metadata = pq.read_metadata(path).metadata
+        header = json.loads(metadata.get(b"sqlnorm.changes") or metadata[b"sqlnorm"])
+        assert (header["wiki"], header["date"]) == ("livewiki", path.parent.name)
+    assert mariadb.name.encode() not in everything_in(tmp_path)
+
+
+def test_a_live_dead_column_waits_for_a_decision_only_if_it_has_data(in_process, mariadb, tmp_path):
+    mariadb.restore(fixture_dump("page"))
+    mariadb.query("ALTER TABLE page ADD page_counter bigint unsigned NOT NULL DEFAULT 0")
+    settings = {"wikis": "livewiki", "formats": ["csv", "mysql"]}
+
+    def csv_of(date):
+        return plain_bytes(tmp_path / f"livewiki/{date}/livewiki-{date}-page.csv.xz")
+
+    published(mariadb.url, tmp_path, date="20260101", **settings)
+    assert b"page_counter" not in csv_of("20260101")
+
+    mariadb.query("UPDATE page SET page_counter = 987654321987")
+    settings["date"] = "20260201"
+    for others in ({}, {"drop_columns": "page.page_len"}):
+        (failure,) = sqlnorm.publish(mariadb.url, output=tmp_path, **settings, **others).failures
+        assert 'keep_columns = ["page.page_counter"]' in failure.message
+    published(mariadb.url, tmp_path, drop_columns="page.page_counter", **settings)
+    assert b"987654321987" not in everything_in(tmp_path)
+    published(mariadb.url, tmp_path, keep_columns="page.page_counter", **settings)
+    assert b"987654321987" in csv_of("20260201")
+
+
+def test_the_table_option_leaves_the_file_s_other_tables_alone(in_process, tmp_path):
+    tables = {"user": USERS, "redirect": fixture_dump("redirect")}
+    dumps, site = put_dumps(tmp_path / "in", "xxwiki", "20260101", tables), tmp_path / "site"
+    (config := tmp_path / "mirror.toml").write_text('tables = ["redirect", "user"]')
+    published(dumps, site, config=config)
+    assert published(dumps, site, config=config, tables="redirect").up_to_date == 1
+    assert (site / "xxwiki/20260101/xxwiki-20260101-user.parquet").exists()
 
 
 def test_a_definition_does_not_make_a_table_public(in_process, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Which jobs run, and what becomes of runs over time."""
 
+import gzip
 import subprocess
 
 import pytest
@@ -11,6 +12,8 @@ from tests.support.running import cli
 from tests.support.sites import (
     fixture_dump,
     fixture_dumps,
+    links_dump,
+    no_links_dump,
     published,
     put_dumps,
     read_json,
@@ -137,6 +140,17 @@ def test_a_wiki_or_a_download_that_fails_stops_no_other(mirror, site):
     assert jobs(report) == ["xxwiki/20260101:redirect"]
 
 
+def test_a_failure_in_the_publisher_s_own_process_names_no_foreign_option(mirror, site):
+    """Looking for rows in an older run happens there, and not in a worker."""
+    cut = links_dump(5).partition(b"(0,")[0] + b"(0,"
+    for date, dump in {"20260101": cut, "20260201": no_links_dump()}.items():
+        add_run(mirror.root, "xxwiki", date, {"pagelinks": gzip.compress(dump)})
+    (failure,) = sqlnorm.publish(mirror.url, output=site, wikis="xxwiki", jobs=1).failures
+    assert "cannot tell whether it has rows" in failure.message
+    assert "incomplete" in failure.message
+    assert "--" not in failure.message
+
+
 def test_a_toml_file_names_tables_for_all_wikis_and_for_one(dumps, tmp_path):
     for wiki in ("xxwiki", "yywiki"):
         put_dumps(dumps, wiki, "20260101", BOTH | {"iwlinks": fixture_dump("iwlinks")})
@@ -161,7 +175,7 @@ def test_a_toml_file_names_tables_for_all_wikis_and_for_one(dumps, tmp_path):
     ("line", "message"),
     [
         ("tabels = []", "no setting `tabels`"),
-        ('tables = "page"', "list of texts"),
+        ('tables = "page"', "list of strings"),
         ("tables = []", "is empty"),
         ('tables = ["../page"]', "not the name of a table"),
         ("keep = 0", "more than 0"),

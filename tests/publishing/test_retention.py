@@ -87,7 +87,7 @@ def test_the_report_says_why_a_run_stays(dumps, site):
     put_dumps(dumps, "xxwiki", "20240101", RUNS["good"])
     put_dumps(dumps, "xxwiki", "20240201", RUNS["empty"])
     assert publish(dumps, site).kept == [
-        "xxwiki/20240101, as in newer runs these are missing or empty: pagelinks"
+        "xxwiki/20240101, because these tables are missing or empty in newer runs: pagelinks"
     ]
 
 

@@ -65,11 +65,11 @@ def test_the_command_names_each_faulty_file(site):
 def rewrite(site, ending, change):
     """Change a file's lines, and have every index agree with it."""
     path = site / f"{STEM}-redirect.{ending}.xz"
-    old = PublishedFile.at(path)
+    old = PublishedFile.measure(path)
     lines = lzma.decompress(path.read_bytes()).splitlines(keepends=True)
     change(lines)
     path.write_bytes(lzma.compress(b"".join(lines)))
-    new = PublishedFile.at(path)
+    new = PublishedFile.measure(path)
     manifest = read_json(site / RUN / "manifest.json")
     for file in manifest["tables"]["redirect"]["files"]:
         if file["sha1"] == old.sha1:
@@ -87,9 +87,9 @@ def swap(place):
 @pytest.mark.parametrize(
     ("ending", "change", "message"),
     [
-        ("csv", lambda lines: lines.pop(), "rows, and the manifest says"),
-        ("jsonl", lambda lines: lines.pop(), "rows, and the manifest says"),
-        ("pg.sql", lambda lines: lines.pop(lines.index(b"\\.\n") - 1), "rows, and the manifest"),
+        ("csv", lambda lines: lines.pop(), "rows, but the manifest says"),
+        ("jsonl", lambda lines: lines.pop(), "rows, but the manifest says"),
+        ("pg.sql", lambda lines: lines.pop(lines.index(b"\\.\n") - 1), "rows, but the manifest"),
         ("pg.sql", lambda lines: lines.remove(b"\\.\n"), "does not end"),
         ("csv", swap(2), "not in key order"),
         ("csv", lambda lines: lines.append(lines[-1]), "same key"),
@@ -116,6 +116,19 @@ def test_a_manifest_cannot_lead_out_of_its_folder(site):
     assert (site / "examplewiki/index.html").exists()
 
 
+def test_a_manifest_may_have_unknown_fields_but_not_a_newer_version(site):
+    path = site / RUN / "manifest.json"
+    manifest = read_json(path)
+    table = manifest["tables"]["redirect"]
+    for entry in (manifest, manifest["sqlnorm"], table, table["files"][0], table["changes"]):
+        entry["added_later"] = 1
+    path.write_text(json.dumps(manifest))
+    assert problems(site) == []
+    path.write_text(json.dumps(manifest | {"sqlnorm": {"format": 2}}))
+    (problem,) = problems(site)
+    assert "from a newer sqlnorm" in problem
+
+
 def test_a_folder_that_is_no_site_is_not_called_sound(tmp_path):
-    with pytest.raises(sqlnorm.DumpError, match="is no site"):
+    with pytest.raises(sqlnorm.DumpError, match="is not a site"):
         sqlnorm.verify(tmp_path)

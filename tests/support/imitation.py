@@ -8,7 +8,7 @@ import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from sqlnorm.mirror.names import job_name
+from sqlnorm.mirror.layout import job_name
 
 MOST_CONNECTIONS = 3
 
@@ -36,7 +36,15 @@ class Imitation(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         pass  # Clients hang up.
 
+    def take_fault(self, path):
+        """Remove and return the next fault for a path, if one is left."""
+        for ending, faults in self.faults.items():
+            if path.endswith(ending) and faults:
+                return faults.pop(0)
+        return None
+
     def asked_for(self, ending):
+        """The headers of each request for a path with this ending."""
         return [headers for path, headers in self.requests if path.endswith(ending)]
 
 
@@ -54,13 +62,14 @@ class _Handler(BaseHTTPRequestHandler):
             server.busy += 1
             server.most_busy = max(server.most_busy, server.busy)
             is_too_many = server.busy > MOST_CONNECTIONS
-            due = (due for end, due in server.faults.items() if self.path.endswith(end) and due)
-            fault = next(due, [None]).pop(0)
+            fault = server.take_fault(self.path)
         try:
             if re.match(r"$|python", self.headers.get("User-Agent", ""), re.IGNORECASE):
                 answer = 403, {}, b""
+            elif is_too_many:
+                answer = 503, {}, b""
             else:
-                answer = (503, {}, b"") if is_too_many else self._answer(fault)
+                answer = self._answer(fault)
         finally:
             with server.mutex:
                 server.busy -= 1
@@ -106,7 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body[:sent])
         if fault in ("stall", "silence"):
             self.server.closing.wait()
-        self.close_connection |= sent is not None
+        if sent is not None:
+            self.close_connection = True
 
 
 def add_run(root, wiki, date, tables, unfinished=None, namespaces=b"namespaces"):

@@ -5,12 +5,11 @@ import gzip
 import pytest
 
 from harness.paths import FIXTURES
-from sqlnorm.errors import SqlnormError
 from sqlnorm.mirror import client
 from sqlnorm.progress import Progress
 from sqlnorm.publishing import publisher
 from sqlnorm.publishing.runners import LocalRunner
-from sqlnorm.publishing.worker import Outcome
+from sqlnorm.publishing.worker import attempt
 from tests.support.imitation import Imitation
 from tests.support.samples import EVERY_TYPE
 from tests.support.sites import published, put_dumps
@@ -18,6 +17,7 @@ from tests.support.sites import published, put_dumps
 
 @pytest.fixture(autouse=True)
 def offline_and_impatient(monkeypatch):
+    """Keeps tests off the real mirror, and takes the pauses out of retries."""
     monkeypatch.setattr(client, "DEFAULT_MIRROR", "no test may use the default mirror")
     monkeypatch.setattr(client, "RETRY_SECONDS", (0, 0, 0))
     monkeypatch.setattr(publisher, "RETRY_SECONDS", (0, 0))
@@ -27,18 +27,12 @@ def offline_and_impatient(monkeypatch):
 def in_process(monkeypatch):
     """Tasks run in the test's own process, which is quicker and can be interfered with."""
 
-    def run(_, task):
-        try:
-            task.run(Progress())
-        except SqlnormError as error:
-            return Outcome(str(error))
-        return Outcome()
-
-    monkeypatch.setattr(LocalRunner, "run", run)
+    monkeypatch.setattr(LocalRunner, "run", lambda _, task: attempt(task, Progress()))
 
 
 @pytest.fixture
 def serve():
+    """A function that serves a folder on loopback until the test ends."""
     servers = []
 
     def start(root, prefix=""):
@@ -53,6 +47,7 @@ def serve():
 
 @pytest.fixture
 def mirror(serve, tmp_path):
+    """An empty mirror, under a path as real mirrors are."""
     return serve(tmp_path / "upstream", "/mirror/wikimedia.org")
 
 

@@ -18,7 +18,7 @@ def fixture_dumps(*tables):
 
 
 def put_dumps(folder, wiki, date, dumps):
-    """Each is gzip data, or SQL."""
+    """Write a run's dumps. `dumps` has each table's gzip data or SQL."""
     folder.mkdir(exist_ok=True)
     for table, dump in dumps.items():
         packed = dump if dump[:1] == b"\x1f" else gzip.compress(dump, 1)
@@ -27,7 +27,7 @@ def put_dumps(folder, wiki, date, dumps):
 
 
 def links_dump(rows):
-    """Out of key order."""
+    """A dump of pagelinks whose rows are out of key order."""
     values = ",".join(f"({n * 7919 % rows},0,{n})" for n in range(rows))
     return f"""
         CREATE TABLE pagelinks (
@@ -47,6 +47,7 @@ def runs_on(site, wiki="xxwiki"):
 
 
 def everything_in(site):
+    """The decompressed content of all files, joined."""
     return b"".join(plain_bytes(path) for path in site.rglob("*") if path.is_file())
 
 
@@ -62,17 +63,19 @@ def read_json(path):
 
 
 def statuses(run):
+    """The status of each job in a run's dumpstatus.json."""
     return {name: job["status"] for name, job in read_json(run / "dumpstatus.json")["jobs"].items()}
 
 
 def data_files(site):
+    """The content of the files that depend only on the dumps and the settings, by path."""
     patterns = ("*.xz", "*.parquet", "*.torrent", "*sums.txt")
     paths = [path for pattern in patterns for path in site.glob(f"[a-z]*/*/{pattern}")]
     return {str(path.relative_to(site)): path.read_bytes() for path in paths}
 
 
 def wait_until(condition):
-    """The limit only keeps a broken test from hanging."""
+    """Wait for a condition's value to be true. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline

@@ -1,14 +1,15 @@
 """Reads a published table back, to count its rows and to see that they are in key order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from sqlnorm.errors import DumpError, SqlnormError
+from sqlnorm.errors import SqlnormError
 from sqlnorm.formats import FORMATS, Format
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import Shape
+from sqlnorm.publishing.failures import failure_text
 from sqlnorm.publishing.manifest import PublishedFile, PublishedTable
 from sqlnorm.runtime.decompression import read_chunks
 from sqlnorm.runtime.workspace import Workspace
@@ -16,28 +17,27 @@ from sqlnorm.sinks.base import count_rows
 from sqlnorm.sources.registry import open_file
 
 
-def faults_in_rows(
+def row_problem(
     table: PublishedTable,
     files: Sequence[PublishedFile],
     paths: Sequence[Path],
     workspace: Workspace,
-) -> Iterator[str]:
-    """For all the parts of one format."""
+) -> str | None:
+    """What is wrong with a table's rows, if anything. `files` are all its parts in one format."""
+    file_format = FORMATS.get(files[0].format or "")
+    if not file_format:
+        return f"cannot be read: this version of sqlnorm does not know the format {files[0].format}"
     try:
-        file_format = FORMATS.get(files[0].format or "")
-        if not file_format:
-            raise DumpError(f"this version of sqlnorm does not know the format {files[0].format}")
         if file_format.reader:
             rows, is_in_order = _read(table, file_format, paths[0], workspace)
         else:
             rows, is_in_order = sum(_count(file_format, path) for path in paths), True
     except (SqlnormError, EOFError) as error:
-        yield f"cannot be read: {error}"
-        return
-    if not rows == table.rows == sum(file.rows or 0 for file in files):
-        yield f"has {rows:,} rows, and the manifest says {table.rows:,}"
-    if not is_in_order:
-        yield "is not in key order"
+        return f"cannot be read: {failure_text(error)}"
+    for expected in (table.rows, sum(file.rows or 0 for file in files)):
+        if rows != expected:
+            return f"has {rows:,} rows, but the manifest says {expected:,}"
+    return None if is_in_order else "is not in key order"
 
 
 def _read(
@@ -46,14 +46,17 @@ def _read(
     """The number of rows, and whether they are in key order."""
     shape = Shape()
     if not file_format.has_definition:  # It declares no key, and its text may look like numbers.
-        texts = [column["name"] for column in table.columns if column["arrow"] == "string"]
+        texts = [column.name for column in table.columns if column.arrow_type == "string"]
         shape = Shape(key=tuple(table.key), text=tuple(texts), sort=bool(table.key))
     source = open_file(path)
     with SourceReader([source], Planner(shape=shape), workspace).read(source) as found:
-        for read in found.tables:
-            read.check_keys(workspace.progress)
-        kinds = [finding.kind for read in found.tables for finding in read.findings]
-        return sum(read.rows for read in found.tables), not table.key or "row-order" not in kinds
+        rows, needed_sorting = 0, False
+        for read_table in found.tables:
+            read_table.check_keys(workspace.progress)
+            rows += read_table.rows
+            if any(finding.kind == "row-order" for finding in read_table.findings):
+                needed_sorting = True
+        return rows, not (table.key and needed_sorting)
 
 
 def _count(file_format: Format, path: Path) -> int:
