@@ -1,1 +1,1 @@
-"""MediaWiki's definitions, and how a dump drifts from them."""
+"""MediaWiki's table definitions, and how a dump differs from them."""

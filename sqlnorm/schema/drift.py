@@ -1,8 +1,8 @@
-"""Holds a dump's definition to a reference: the definition to write, and what was found."""
+"""Checks a table against a reference, giving the definition to write and the findings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from enum import Enum
+from enum import Enum, auto
 
 from sqlnorm.messages import listed, named
 from sqlnorm.model.column_types import ColumnType
@@ -18,37 +18,55 @@ DEAD_COLUMNS = {
 
 
 class Dead(Enum):
-    """What is known of a dead column's values, with the outcome as a finding words it."""
+    """What is known of a dead column's values, which decides whether it is dropped."""
 
-    UNREAD = "will be dropped if every value is its default"
-    EMPTY = "dropped, as every value is its default"
-    IN_USE = "kept, as it holds values other than its default"
+    UNREAD = auto()
+    EMPTY = auto()
+    IN_USE = auto()
+
+
+_DEAD_OUTCOMES = {
+    Dead.UNREAD: "it will be dropped if every value is its default",
+    Dead.EMPTY: "it is dropped, because every value is its default",
+    Dead.IN_USE: "it is kept, because it holds values other than its default",
+}
 
 
 def key_of(table: Table, reference: Table | None = None) -> Index | None:
-    """The table's own key, else the reference's, else its first UNIQUE index that can be one."""
-
-    def usable(index: Index) -> bool:
-        columns = [table.find(name) for name in index.columns]
-        return index.unique and all(
-            column and not column.nullable and (part.prefix or not column.type.is_blob)
-            for part, column in zip(index.parts, columns, strict=True)
-        )
-
+    """The table's primary key, or else the reference's, or else a UNIQUE index that can be one."""
     if table.primary_key:
         return table.primary_key
-    candidates = [key_of(reference) if reference else None, *table.indexes]
-    chosen = next((index for index in candidates if index and usable(index)), None)
-    return chosen and Index(PRIMARY, _in_terms_of(table, chosen.parts), unique=True)
+    reference_key = key_of(reference) if reference else None
+    for index in (reference_key, *table.indexes):
+        if index and _can_be_key(table, index):
+            return Index(PRIMARY, _fitted_to(table, index.parts), unique=True)
+    return None
 
 
-def _in_terms_of(table: Table, parts: tuple[IndexPart, ...]) -> tuple[IndexPart, ...]:
+def _can_be_key(table: Table, index: Index) -> bool:
+    if not index.unique or not _can_be_built(table, index):
+        return False
+    return not any(table[name].nullable for name in index.columns)
+
+
+def _can_be_built(table: Table, index: Index) -> bool:
+    """Whether the table has the index's columns, and the index has a prefix for each BLOB."""
+    for part in index.parts:
+        column = table.find(part.column)
+        if not column or (column.type.is_blob and not part.prefix):
+            return False
+    return True
+
+
+def _fitted_to(table: Table, parts: tuple[IndexPart, ...]) -> tuple[IndexPart, ...]:
     """A reference's parts with the table's spelling, and no prefix longer than its column."""
     fitted = []
     for part in parts:
         column = table[part.column]
-        prefix = part.prefix if part.prefix and part.prefix < column.type.length else None
-        fitted.append(IndexPart(column.name, part.prefix if column.type.is_blob else prefix))
+        prefix = part.prefix
+        if prefix and not column.type.is_blob and prefix >= column.type.length:
+            prefix = None
+        fitted.append(IndexPart(column.name, prefix or None))
     return tuple(fitted)
 
 
@@ -56,8 +74,12 @@ def _lower(names: tuple[str, ...]) -> list[str]:
     return [name.lower() for name in names]
 
 
+def _index_on(columns: tuple[str, ...], indexes: Iterable[Index]) -> Index | None:
+    return next((index for index in indexes if _lower(index.columns) == _lower(columns)), None)
+
+
 class DriftCheck:
-    """A dump's table in the shape of a reference, with a finding for each difference."""
+    """Compares a table with a reference. `table` is the result, and `findings` lists why."""
 
     def __init__(
         self,
@@ -66,23 +88,23 @@ class DriftCheck:
         extra_columns: str | None,
         dead: Mapping[str, Dead] | None = None,
     ) -> None:
-        """`dead` has the dead columns whose fate depends on their values."""
+        """`dead` has the dead columns that are kept or dropped depending on their values."""
         self.findings: list[Finding] = []
         self.undecided: list[str] = []  # Dead columns that stay until their values are known.
         self.table = dump
         self._dump = dump
         self._key = key_of(dump, reference)
         if reference:
-            self._settle_extra_columns(reference, extra_columns, dead or {})
+            self._handle_extra_columns(reference, extra_columns, dead or {})
             self._arrange_columns(reference)
         self._declare_key(reference)
         if reference:
-            self._complete_indexes(reference)
+            self._check_indexes(reference)
 
-    def _found(self, kind: FindingKind, subject: str | None, message: str, *, drift: bool) -> None:
+    def _report(self, kind: FindingKind, subject: str | None, message: str, *, drift: bool) -> None:
         self.findings.append(Finding(kind, subject, message, drift))
 
-    def _settle_extra_columns(
+    def _handle_extra_columns(
         self, reference: Table, policy: str | None, dead: Mapping[str, Dead]
     ) -> None:
         dropped = []
@@ -91,24 +113,24 @@ class DriftCheck:
                 continue
             what = "a dead column" if name in dead else "not in the reference"
             if self._key and name in self._key.columns:
-                message, drift = f"{what}, but in the key: kept", False
+                outcome, drift = "it is kept, because it is in the key", False
             elif name in dead and policy is None:
-                message, drift = f"{what}: {dead[name].value}", dead[name] is not Dead.IN_USE
+                outcome, drift = _DEAD_OUTCOMES[dead[name]], dead[name] is not Dead.IN_USE
                 if dead[name] is Dead.EMPTY:
                     dropped.append(name)
                 elif dead[name] is Dead.UNREAD:
                     self.undecided.append(name)
             elif policy == "drop":
-                message, drift = f"{what}: dropped", True
+                outcome, drift = "it is dropped", True
                 dropped.append(name)
             else:
-                message, drift = f"{what}: kept", False
-            self._found("extra-column", name, f"{named(name)} is {message}", drift=drift)
+                outcome, drift = "it is kept", False
+            self._report("extra-column", name, f"{named(name)} is {what}; {outcome}", drift=drift)
         self.table = self.table.without(dropped)
         for index in self._dump.indexes:
             if index not in self.table.indexes:
-                message = f"index {named(index.name)} uses a dropped column: left out"
-                self._found("index", index.name, message, drift=True)
+                message = f"index {named(index.name)} is left out, because it uses a dropped column"
+                self._report("index", index.name, message, drift=True)
 
     def _arrange_columns(self, reference: Table) -> None:
         columns = []
@@ -116,56 +138,65 @@ class DriftCheck:
             if own := self.table.find(wanted.name):
                 columns.append(self._with_type(own, wanted.type))
                 continue
-            outcome = "added as NULL" if wanted.nullable else "left out, as it cannot be NULL"
-            message = f"{named(wanted.name)} is missing: {outcome}"
-            self._found("missing-column", wanted.name, message, drift=wanted.nullable)
+            outcome = "added as NULL" if wanted.nullable else "not added, because it cannot be NULL"
+            message = f"{named(wanted.name)} is missing; it is {outcome}"
+            self._report("missing-column", wanted.name, message, drift=wanted.nullable)
             if wanted.nullable:
                 columns.append(Column(wanted.name, wanted.type))
         columns += [column for column in self.table.columns if not reference.find(column.name)]
         order = [column.name for column in columns if self.table.find(column.name)]
         if order != self.table.column_names:
-            message = f"the columns are in another order: rearranged to {listed(order)}"
-            self._found("column-order", None, message, drift=True)
+            message = f"the columns are rearranged to the reference's order, {listed(order)}"
+            self._report("column-order", None, message, drift=True)
         self.table = replace(self.table, columns=tuple(columns))
 
     def _with_type(self, column: Column, wanted: ColumnType) -> Column:
         if column.type.same_as(wanted):
             return column
         wider = column.type.widened_to(wanted)
-        if wider and wider.is_blob and self._is_indexed_whole(column.name):
+        if not wider:
+            outcome = "it is kept, because the reference's type could not hold all its values"
+        elif wider.is_blob and self._is_indexed_whole(column.name):
+            outcome = "it is kept, because the reference's type could not be indexed"
             wider = None
-        outcome = "widened" if wider else "left alone, as that is no wider"
-        message = f"{named(column.name)} is {column.type}, not {wanted}: {outcome}"
-        self._found("column-type", column.name, message, drift=bool(wider))
+        else:
+            outcome = "it is widened"
+        message = f"{named(column.name)} is {column.type}, but {wanted} in the reference; {outcome}"
+        self._report("column-type", column.name, message, drift=bool(wider))
         return replace(column, type=wider) if wider else column
 
     def _is_indexed_whole(self, name: str) -> bool:
-        indexes = filter(None, (self._key, *self.table.indexes))
-        return any(part.column == name and not part.prefix for i in indexes for part in i.parts)
+        for index in (self._key, *self.table.indexes):
+            if index and any(part.column == name and not part.prefix for part in index.parts):
+                return True
+        return False
 
     def _declare_key(self, reference: Table | None) -> None:
         key = self._key
         if not key:
-            message = "there is no primary key and nothing can be one: rows stay in input order"
-            self._found("no-primary-key", None, message, drift=False)
+            message = "there is no primary key or usable unique index, so rows stay in input order"
+            self._report("no-primary-key", None, message, drift=False)
             return
         if not self._dump.primary_key:
-            message = f"there is no primary key: declared {listed(key.columns)}"
-            self._found("no-primary-key", None, message, drift=True)
+            message = f"there is no primary key, so {listed(key.columns)} is declared as the key"
+            self._report("no-primary-key", None, message, drift=True)
         wanted = key_of(reference) if reference else None
         if wanted and _lower(wanted.columns) != _lower(key.columns):
-            message = f"the key is {listed(key.columns)}, not {listed(wanted.columns)}: kept"
-            self._found("index", PRIMARY, message, drift=False)
+            message = (
+                f"the key is {listed(key.columns)}, but {listed(wanted.columns)} in the "
+                "reference; it is kept"
+            )
+            self._report("index", PRIMARY, message, drift=False)
         indexes = []
         for index in self.table.indexes:
             if index.parts == key.parts:
-                message = f"index {named(index.name)} equals the key: left out"
-                self._found("index", index.name, message, drift=True)
+                message = f"index {named(index.name)} is left out, because it equals the key"
+                self._report("index", index.name, message, drift=True)
             else:
                 indexes.append(index)
         self.table = replace(self.table, primary_key=key, indexes=tuple(indexes))
 
-    def _complete_indexes(self, reference: Table) -> None:
+    def _check_indexes(self, reference: Table) -> None:
         own = {index.name.lower(): index for index in self.table.indexes}
         unmatched = dict(own)
         reference_key = key_of(reference)
@@ -173,45 +204,48 @@ class DriftCheck:
             if reference_key and wanted.columns == reference_key.columns:
                 continue
             name = wanted.name.lower()
-            twin = next(
-                (i for i in own.values() if _lower(i.columns) == _lower(wanted.columns)), None
-            )
+            same_columns = _index_on(wanted.columns, own.values())
             if name in own:
                 unmatched.pop(name, None)
-                own[name] = self._compared(own[name], wanted)
-            elif twin:
-                unmatched.pop(twin.name.lower(), None)
-                message = f"index {named(twin.name)} is the reference's {named(wanted.name)}: kept"
-                self._found("index", twin.name, message, drift=False)
-            elif added := self._missing(wanted):
+                own[name] = self._with_column_order(own[name], wanted)
+            elif same_columns:
+                unmatched.pop(same_columns.name.lower(), None)
+                message = (
+                    f"index {named(same_columns.name)} is called {named(wanted.name)} in the "
+                    "reference; it keeps its name"
+                )
+                self._report("index", same_columns.name, message, drift=False)
+            elif added := self._add_missing_index(wanted):
                 own[name] = added
         for index in unmatched.values():
-            message = f"index {named(index.name)} is not in the reference: kept"
-            self._found("index", index.name, message, drift=False)
+            message = f"index {named(index.name)} is not in the reference; it is kept"
+            self._report("index", index.name, message, drift=False)
         self.table = replace(self.table, indexes=tuple(own.values()))
 
-    def _compared(self, index: Index, wanted: Index) -> Index:
-        ours, theirs = _lower(index.columns), _lower(wanted.columns)
-        if ours == theirs:
+    def _with_column_order(self, index: Index, wanted: Index) -> Index:
+        actual, expected = _lower(index.columns), _lower(wanted.columns)
+        if actual == expected:
             return index
-        reorder = sorted(ours) == sorted(theirs) and theirs != _lower(self.table.key)
+        reorder = sorted(actual) == sorted(expected) and expected != _lower(self.table.key)
+        outcome = "reordered" if reorder else "kept"
         message = (
-            f"index {named(index.name)} is {listed(index.columns)}, not {listed(wanted.columns)}: "
-            + ("reordered" if reorder else "kept")
+            f"index {named(index.name)} is {listed(index.columns)}, but {listed(wanted.columns)} "
+            f"in the reference; it is {outcome}"
         )
-        self._found("index", index.name, message, drift=reorder)
+        self._report("index", index.name, message, drift=reorder)
         if not reorder:
             return index
-        return replace(index, parts=tuple(index.parts[ours.index(name)] for name in theirs))
+        return replace(index, parts=tuple(index.parts[actual.index(name)] for name in expected))
 
-    def _missing(self, wanted: Index) -> Index | None:
+    def _add_missing_index(self, wanted: Index) -> Index | None:
         if _lower(wanted.columns) == _lower(self.table.key):
             return None
-        possible = all(
-            (column := self.table.find(part.column)) and (part.prefix or not column.type.is_blob)
-            for part in wanted.parts
+        possible = _can_be_built(self.table, wanted)
+        outcome = (
+            "added" if possible else "not added, because its columns are missing or unsuitable"
         )
-        outcome = "added" if possible else "left out, for want of its columns"
-        message = f"index {named(wanted.name)} is missing: {outcome}"
-        self._found("index", wanted.name, message, drift=possible)
-        return Index(wanted.name, _in_terms_of(self.table, wanted.parts)) if possible else None
+        message = f"index {named(wanted.name)} is missing; it is {outcome}"
+        self._report("index", wanted.name, message, drift=possible)
+        if not possible:
+            return None
+        return Index(wanted.name, _fitted_to(self.table, wanted.parts))

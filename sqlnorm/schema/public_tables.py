@@ -1,6 +1,6 @@
-"""The tables that `publish` takes without being told to.
+"""The tables that `publish` publishes by default.
 
-Wikimedia dumps each of them publicly, or once did. A definition in schemas/ does not make a table
+Wikimedia dumps each of them publicly, or once did. A definition in files/ does not make a table
 public: add a name here only when dumps.wikimedia.org serves that table.
 """
 

@@ -9,7 +9,7 @@ from sqlnorm.schema import releases
 from sqlnorm.schema.drift import DEAD_COLUMNS
 
 # Wikis differ in their types, but only within one of these groups.
-_KINDS = (
+_TYPE_GROUPS = (
     {Family.INTEGER, Family.BIT},
     {Family.DECIMAL, Family.FLOAT},
     {Family.TEXT, Family.BYTES, Family.LABEL},
@@ -25,7 +25,7 @@ _COMMON_WORD = re.compile(
 
 
 def candidates(name: str) -> list[str]:
-    """MediaWiki's tables that a name may stand for, best first. A wiki may use any prefix."""
+    """MediaWiki's tables that a name may mean, best first. A wiki may use any prefix."""
     found = [known for known in releases.table_names() if name.lower().endswith(known)]
     return sorted(found, key=len, reverse=True)
 
@@ -38,7 +38,7 @@ def versions_of(known: str) -> list[Table]:
 def names_match(versions: Sequence[Table], columns: Collection[str]) -> bool:
     """Whether these column names are those of a table that has had these definitions."""
     foreign = [name for name in columns if not _known_types(versions, name)]
-    return _is_enough(versions, set(columns) - set(foreign), len(foreign))
+    return _shares_enough(versions, set(columns) - set(foreign), len(foreign))
 
 
 def is_distinctive(column: str) -> bool:
@@ -47,18 +47,22 @@ def is_distinctive(column: str) -> bool:
 
 
 def matches(versions: Sequence[Table], table: Table) -> bool:
-    """Like `names_match`, but a column of a different kind of type counts as foreign.
+    """Whether a table has had these definitions, going by its columns' names and types.
 
     Keys are no evidence: they may be declared after the rows, when the answer is in use.
     """
     columns = [column for column in table.columns if not column.generated]
     known = [column.name for column in columns if _is_known(versions, column)]
-    return _is_enough(versions, known, len(columns) - len(known))
+    foreign = len(columns) - len(known)
+    # Few other programs declare a binary table, so fewer shared columns are enough evidence.
+    if table.charset == "binary" and len(known) > foreign:
+        return _shares_enough(versions, known, foreign=0)
+    return _shares_enough(versions, known, foreign)
 
 
-def _is_enough(versions: Sequence[Table], known: Collection[str], foreign: int) -> bool:
+def _shares_enough(versions: Sequence[Table], known: Collection[str], foreign: int) -> bool:
     for version in versions:
-        shared = sum(version.find(name) is not None for name in known)
+        shared = len([name for name in known if version.find(name)])
         if foreign:
             # Any program may share two names, such as cat_id and cat_title.
             if shared > max(2, foreign) and 3 * shared > 2 * len(version.columns):
@@ -71,18 +75,22 @@ def _is_enough(versions: Sequence[Table], known: Collection[str], foreign: int) 
 def is_excerpt(versions: Sequence[Table], table: Table) -> bool:
     """Whether a table is a few columns of a wiki's, as --columns writes them.
 
-    So few names prove nothing. The evidence is that MediaWiki stores its text as bytes.
+    So few names prove nothing. The evidence is a binary table, or else a distinctive column
+    together with text that is stored as bytes, as MediaWiki stores it.
     """
     if not all(_is_known(versions, column) for column in table.columns):
         return False
     if table.charset == "binary":
         return True
+    if not any(is_distinctive(column.name) for column in table.columns):
+        return False
     strings = [column for column in table.columns if column.type.is_string]
-    return bool(strings) and all(
-        _compares_as_bytes(column.type)
-        and any(column.type.length == known.length for known in _known_types(versions, column.name))
-        for column in strings
-    )
+    return bool(strings) and all(_is_wiki_string(versions, column) for column in strings)
+
+
+def _is_wiki_string(versions: Sequence[Table], column: Column) -> bool:
+    lengths = [known.length for known in _known_types(versions, column.name)]
+    return _compares_as_bytes(column.type) and column.type.length in lengths
 
 
 def _compares_as_bytes(declared: ColumnType) -> bool:
@@ -97,8 +105,8 @@ def _known_types(versions: Sequence[Table], name: str) -> list[ColumnType]:
 
 
 def _is_known(versions: Sequence[Table], column: Column) -> bool:
-    kind = next(kind for kind in _KINDS if column.type.family in kind)
-    return any(known.family in kind for known in _known_types(versions, column.name))
+    group = next(group for group in _TYPE_GROUPS if column.type.family in group)
+    return any(known.family in group for known in _known_types(versions, column.name))
 
 
 def has_time_type(column: Column) -> bool:
@@ -108,5 +116,7 @@ def has_time_type(column: Column) -> bool:
 
 def time_columns(versions: Sequence[Table]) -> frozenset[str]:
     """The lower-case names of the columns that hold times. An expiry may say "infinity"."""
-    names = {c.name.lower() for version in versions for c in version.columns if has_time_type(c)}
+    names: set[str] = set()
+    for version in versions:
+        names.update(column.name.lower() for column in version.columns if has_time_type(column))
     return frozenset(name for name in names if not name.endswith("_expiry"))

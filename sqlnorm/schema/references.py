@@ -1,4 +1,4 @@
-"""Chooses the definition that a table is held to."""
+"""Chooses the definition that a table is checked against."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from sqlnorm.schema import recognition, releases
 from sqlnorm.schema.drift import DEAD_COLUMNS, DriftCheck
 from sqlnorm.schema.recognition import candidates, time_columns, versions_of
 from sqlnorm.schema.releases import Reference
-from sqlnorm.schema.user_files import read_schema_file
+from sqlnorm.schema.user_files import SchemaFile, read_schema_file
 
 
 @dataclass(frozen=True)
@@ -23,22 +23,26 @@ class Recognition:
 
 
 def _mostly_in(reference: Table, columns: Sequence[str]) -> bool:
-    return 2 * sum(reference.find(name) is not None for name in columns) > len(columns)
+    shared = [name for name in columns if reference.find(name)]
+    return len(shared) > len(columns) / 2
 
 
 def _differing_names(reference: Table, columns: Sequence[str]) -> int:
-    return len({name.lower() for name in columns} ^ {n.lower() for n in reference.column_names})
+    in_reference = {name.lower() for name in reference.column_names}
+    return len(in_reference.symmetric_difference(name.lower() for name in columns))
 
 
 def _other_differences(reference: Table, dump: Table) -> int:
+    """The number of differences in types and indexes."""
     findings = DriftCheck(dump, reference, "keep").findings
-    # Dropping an index that equals the key is no matter of this reference or that.
-    own = DriftCheck(dump, None, "keep").findings
-    return sum(found.kind in ("column-type", "index") and found not in own for found in findings)
+    # An index that equals the key is found with every reference, and so does not count.
+    without_reference = DriftCheck(dump, None, "keep").findings
+    differences = [finding for finding in findings if finding not in without_reference]
+    return len([finding for finding in differences if finding.kind in ("column-type", "index")])
 
 
 def mediawiki_name(name: str, columns: Sequence[str]) -> str | None:
-    """Which of MediaWiki's tables has most of these columns. That is no proof that it is this."""
+    """The MediaWiki table of this name that has most of these columns. It is only a guess."""
     living = [column for column in columns if column.lower() not in DEAD_COLUMNS]
     for known in candidates(name):
         if any(_mostly_in(version, living) for version in versions_of(known)):
@@ -48,6 +52,14 @@ def mediawiki_name(name: str, columns: Sequence[str]) -> str | None:
 
 def _is_whole_or_excerpt(versions: Sequence[Table], dump: Table) -> bool:
     return recognition.matches(versions, dump) or recognition.is_excerpt(versions, dump)
+
+
+def _wiki_table_of(dump: Table) -> str | None:
+    """The name of the MediaWiki table that this one is, if any."""
+    for name in candidates(dump.name):
+        if _is_whole_or_excerpt(versions_of(name), dump):
+            return name
+    return None
 
 
 def _closest(known: str, dump: Table) -> Reference:
@@ -78,28 +90,36 @@ class References:
         """Recognize a table by its name and its columns."""
         if not self._is_wanted:
             return Recognition()
-        names = candidates(dump.name)
-        known = next((n for n in names if _is_whole_or_excerpt(versions_of(n), dump)), None)
-        versions = versions_of(known) if known else []
-        if file := self._file:
-            table = self._in_file(dump.name) or file.tables.get(known or "")
-            if table and file.is_mediawiki:
-                if known or _is_whole_or_excerpt([table], dump):
-                    return Recognition(
-                        Reference(file.name, table), True, time_columns([table, *versions])
-                    )
-            elif table and (known or _mostly_in(table, dump.column_names)):
-                return Recognition(Reference(file.name, table), bool(known), time_columns(versions))
-            return Recognition(None, bool(known), time_columns(versions))
-        if not known:
+        wiki_table = _wiki_table_of(dump)
+        if self._file:
+            return self._choose_in_file(self._file, dump, wiki_table)
+        if not wiki_table:
             return Recognition()
+        versions = versions_of(wiki_table)
         if self._release:
-            reference = releases.as_of(self._release, known)
+            reference = releases.as_of(self._release, wiki_table)
         elif recognition.matches(versions, dump):
-            reference = _closest(known, dump)
+            reference = _closest(wiki_table, dump)
         else:  # An excerpt keeps the columns that were chosen for it, in their order.
-            reference = replace(_closest(known, dump), table=dump)
-        return Recognition(reference, True, time_columns(versions))
+            reference = replace(_closest(wiki_table, dump), table=dump)
+        return Recognition(reference, is_mediawiki=True, times=time_columns(versions))
+
+    def _choose_in_file(self, file: SchemaFile, dump: Table, wiki_table: str | None) -> Recognition:
+        versions = versions_of(wiki_table) if wiki_table else []
+        found = Recognition(None, is_mediawiki=bool(wiki_table), times=time_columns(versions))
+        table = self._in_file(dump.name)
+        if not table and wiki_table:
+            table = file.tables.get(wiki_table)
+        if not table:
+            return found
+        reference = Reference(file.name, table)
+        if file.is_mediawiki:
+            if wiki_table or _is_whole_or_excerpt([table], dump):
+                times = time_columns([table, *versions])
+                return Recognition(reference, is_mediawiki=True, times=times)
+        elif wiki_table or _mostly_in(table, dump.column_names):
+            return replace(found, reference=reference)
+        return found
 
     def define(self, name: str, columns: Sequence[str] | None) -> Table | None:
         """A definition for INSERTs that come with none."""
@@ -120,7 +140,7 @@ class References:
     def _from_releases(self, name: str, columns: Sequence[str]) -> Table | None:
         if not self._is_wanted or not (known := mediawiki_name(name, columns)):
             return None
-        # Of equals the newest is taken, since types have only grown.
+        # The newest wins a tie, since types have only grown.
         newest_first = versions_of(known)[::-1]
         closest = min(newest_first, key=lambda table: _differing_names(table, columns))
         found = [_known_column(column, [closest, *newest_first]) for column in columns]
@@ -132,8 +152,10 @@ class References:
 
 
 def _names_prove(table: Table) -> bool:
-    """For rows with no types, all of whose columns MediaWiki has: whether the names show that
-    they are a wiki's, and not those of a shop's category(cat_id, cat_title)."""
+    """Whether column names alone show that a table is a wiki's.
+
+    A shop may well have a category(cat_id, cat_title) too.
+    """
     histories = map(versions_of, candidates(table.name))
     columns = table.column_names
     return any(map(recognition.is_distinctive, columns)) or any(
@@ -142,8 +164,14 @@ def _names_prove(table: Table) -> bool:
 
 
 def _known_column(name: str, tables: list[Table]) -> Column | None:
+    """The column of this name in the first of the definitions that has it."""
     if name in DEAD_COLUMNS:
         return Column(name, DEAD_COLUMNS[name], default=b"0")
-    found = next(filter(None, (table.find(name) for table in tables)), None)
-    # A column of another release is one in mid-migration, which may still be NULL.
-    return found and (found if tables[0].find(name) else replace(found, nullable=True))
+    closest, *others = tables
+    if column := closest.find(name):
+        return column
+    for table in others:
+        if column := table.find(name):
+            # A column of another release is being migrated, and may still be NULL.
+            return replace(column, nullable=True)
+    return None

@@ -20,11 +20,13 @@ _DEFINITION = re.compile(r"^CREATE TABLE `(\w+)` (\(.*?^\));", re.MULTILINE | re
 
 @dataclass(frozen=True)
 class Reference:
+    """A definition that tables are checked against, and where it comes from."""
+
     label: str  # A release, or a file's name.
     table: Table
 
 
-def _number(release: str) -> tuple[int, ...]:
+def _as_numbers(release: str) -> tuple[int, ...]:
     return tuple(map(int, release.split(".")))
 
 
@@ -36,11 +38,12 @@ def _files() -> dict[str, dict[str, str]]:
         if file.name.endswith(".sql"):
             text = file.read_text("utf-8")
             found[_RELEASE.findall(text)[0]] = dict(_DEFINITION.findall(text))
-    return {release: found[release] for release in sorted(found, key=_number)}
+    return {release: found[release] for release in sorted(found, key=_as_numbers)}
 
 
 @cache
 def table_names() -> list[str]:
+    """The names of the tables in any release, sorted."""
     return sorted({name for tables in _files().values() for name in tables})
 
 
@@ -58,17 +61,21 @@ def history(name: str) -> list[Reference]:
 
 
 def known_release(release: str) -> str:
-    """Patch releases share a schema, so 1.43.2 is 1.43."""
+    """The supported release that --release means. Patch releases share a schema."""
     short = ".".join(release.split(".")[:2])
     if short not in _files():
         oldest, *_, newest = _files()
-        raise UsageError(f"--release takes {oldest} to {newest}. For another, pass --schema.")
+        raise UsageError(
+            f"--release must be from {oldest} to {newest}.",
+            {"schema": "For another release, pass its tables.sql as --schema."},
+        )
     return short
 
 
 def as_of(release: str, name: str) -> Reference:
-    """A table's definition in a release; its first one, if it came later."""
-    first, *later = history(name)
-    current = [first, *(known for known in later if _number(known.label) <= _number(release))][-1]
-    is_older = _number(current.label) <= _number(release)
-    return Reference(release, current.table) if is_older else current
+    """A table's definition in a release, or its first one if the table was added later."""
+    versions = history(name)
+    existing = [known for known in versions if _as_numbers(known.label) <= _as_numbers(release)]
+    if not existing:
+        return versions[0]
+    return Reference(release, existing[-1].table)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,8 @@ _PLAIN_TYPES = {
 
 @dataclass(frozen=True)
 class SchemaFile:
+    """The definitions in a --schema file, by table name."""
+
     name: str
     tables: dict[str, Table]
     is_mediawiki: bool
@@ -40,10 +42,13 @@ def _whole_chunks(path: Path) -> Iterator[bytes]:
     try:
         yield from read_chunks(path, CHUNK_BYTES, lambda _: None)
     except EOFError:
-        raise IncompleteDump(f"{name_of(path)} is incomplete: it stops early.") from None
+        raise IncompleteDump(
+            f"{name_of(path)} is incomplete: its compressed data stops early."
+        ) from None
 
 
 def read_schema_file(path: Path) -> SchemaFile:
+    """Read the table definitions in a SQL or JSON file, which may be compressed."""
     name = name_of(path)
     chunks = _whole_chunks(path)
     head = next(chunks, b"")
@@ -53,7 +58,7 @@ def read_schema_file(path: Path) -> SchemaFile:
     else:  # A file that was written by hand may lack its last semicolon.
         stream = SqlStream(name, chain([head], chunks, [b"\n;"]))
     contents = SourceContents()
-    request = ReadRequest((), lambda *_: None, CHUNK_BYTES, lambda _: None, definitions_only=True)
+    request = ReadRequest((), lambda name, columns: None, CHUNK_BYTES, definitions_only=True)
     reader = DumpReader(DumpSource([path], stem=""), request, contents)
     for _ in chain(reader.read(stream), reader.finish()):
         pass
@@ -73,19 +78,29 @@ def _json_as_sql(text: bytes, name: str) -> bytes:
 
 
 def _create_table(table: dict[str, Any]) -> str:
-    def parts(columns: list[str], lengths: list[int | None]) -> str:
-        sizes = chain((f"({int(length)})" if length else "" for length in lengths), [""] * 64)
-        return ", ".join(_name(column) + size for column, size in zip(columns, sizes, strict=False))
-
     lines = [_column(column) for column in table["columns"]]
     if table.get("pk"):
-        lines.append(f"PRIMARY KEY ({parts(table['pk'], [])})")
-    for index in table.get("indexes", []):
-        kind = "UNIQUE" if index.get("unique") else ""
-        kind = "FULLTEXT" if "fulltext" in index.get("flags", []) else kind
-        lengths = index.get("options", {}).get("lengths", [])
-        lines.append(f"{kind} KEY {_name(index['name'])} ({parts(index['columns'], lengths)})")
+        lines.append(f"PRIMARY KEY ({_index_parts(table['pk'], [])})")
+    lines += [_index(index) for index in table.get("indexes", [])]
     return f"CREATE TABLE {_name(table['name'])} ({', '.join(lines)});\n"
+
+
+def _index(index: dict[str, Any]) -> str:
+    if "fulltext" in index.get("flags", []):
+        kind = "FULLTEXT KEY"
+    elif index.get("unique"):
+        kind = "UNIQUE KEY"
+    else:
+        kind = "KEY"
+    lengths = index.get("options", {}).get("lengths", [])
+    return f"{kind} {_name(index['name'])} ({_index_parts(index['columns'], lengths)})"
+
+
+def _index_parts(columns: list[str], lengths: list[int | None]) -> str:
+    parts = []
+    for column, length in zip_longest(columns, lengths[: len(columns)]):
+        parts.append(f"{_name(column)}({int(length)})" if length else _name(column))
+    return ", ".join(parts)
 
 
 def _name(name: str) -> str:
@@ -97,14 +112,15 @@ def _column(column: dict[str, Any]) -> str:
     default = options.get("default")
     if isinstance(default, bool):
         default = int(default)
-    words = [
-        _name(column["name"]),
-        _type(column["type"], options),
-        "unsigned" if options.get("unsigned") else "",
-        "NOT NULL" if options.get("notnull", True) else "",
-        "" if default is None else f"DEFAULT {quote_value(str(default).encode())}",
-        "AUTO_INCREMENT" if options.get("autoincrement") else "",
-    ]
+    words = [_name(column["name"]), _type(column["type"], options)]
+    if options.get("unsigned"):
+        words.append("unsigned")
+    if options.get("notnull", True):
+        words.append("NOT NULL")
+    if default is not None:
+        words.append(f"DEFAULT {quote_value(str(default).encode())}")
+    if options.get("autoincrement"):
+        words.append("AUTO_INCREMENT")
     return " ".join(words)
 
 
@@ -115,10 +131,14 @@ def _type(kind: str, options: dict[str, Any]) -> str:
     length = int(options.get("length") or 0)
     if kind in ("binary", "string"):
         name = "binary" if kind == "binary" else "char"
-        return f"{'' if options.get('fixed') else 'var'}{name}({length or 255})"
+        if not options.get("fixed"):
+            name = f"var{name}"
+        return f"{name}({length or 255})"
     if kind in ("blob", "text"):
-        sizes = {"tiny": 1 << 8, "": 1 << 16, "medium": 1 << 24}
-        return next((size for size, end in sizes.items() if 0 < length < end), "long") + kind
+        for prefix, limit in (("tiny", 1 << 8), ("", 1 << 16), ("medium", 1 << 24)):
+            if 0 < length < limit:
+                return prefix + kind
+        return f"long{kind}"
     if kind == "mwtimestamp":
         return "varbinary(14)" if custom.get("allowInfinite") else "binary(14)"
     if kind == "mwenum":

@@ -1,6 +1,6 @@
-"""What every source gives: table definitions, and rows in their exact form.
+"""What every source gives: table definitions, and rows in the MySQL form.
 
-In the exact form integers and BIT are Arrow integers of MySQL's width. Everything else is the bytes
+In the MySQL form integers and BIT are Arrow integers of MySQL's width. Everything else is the bytes
 of its text, with text in UTF-8 and TIMESTAMP in UTC.
 """
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sqlnorm.messages import name_of
+from sqlnorm.messages import counted, name_of, named
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Index, Table
@@ -50,6 +50,7 @@ class SourceTable:
 
     @property
     def id(self) -> TableId:
+        """What tells this table from the source's others."""
         return self.database, self.definition.name
 
 
@@ -71,24 +72,29 @@ class SourceBatch:
 
 @dataclass(frozen=True)
 class ReadRequest:
+    """Which tables to read from a source, and how."""
+
     tables: Sequence[str]  # Each NAME or DATABASE.NAME; all tables if empty.
     define: Define
     batch_bytes: int = 1 << 20
     advance: Advance = lambda count: None
     allow_incomplete: bool = False
     definitions_only: bool = False
-    peek: bool = False  # With definitions only: stop early, and forgive a cut.
-    for_mysql: bool = False  # Whether the exact MySQL values are needed.
-    unwanted: Collection[str] = ()
+    peek: bool = False  # With definitions only: stop early, and accept a cut.
+    for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.
+    unwanted: Collection[str] = ()  # Tables to skip, even if `tables` names them.
+    # Gives the description for a file that has none, from its table and its columns.
     describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
 
     def wants(self, database: str | None, name: str) -> bool:
+        """Whether a table is selected."""
         if name in self.unwanted:
             return False
         return not self.tables or any(is_called(wanted, database, name) for wanted in self.tables)
 
 
 def is_called(wanted: str, database: str | None, name: str) -> bool:
+    """Whether `wanted`, as NAME or DATABASE.NAME, means this table."""
     return wanted in (name, f"{database}.{name}")
 
 
@@ -97,28 +103,37 @@ class SourceContents:
     """What a source turned out to hold. It is final once the rows have ended."""
 
     tables: list[SourceTable] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # The tables that were not selected.
     complete: bool | None = None  # None where the source gives no way to tell.
     notes: list[str] = field(default_factory=list)
 
 
+def left_out_note(kind: str, names: Sequence[str]) -> str:
+    """The summary's note on a source's views, or its triggers, or the like."""
+    return f"left out {counted(len(names), kind)}: {', '.join(map(named, names))}"
+
+
 class Source(ABC):
+    """A file, a folder or a database that tables are read from."""
+
     name: str  # For messages; it never holds a password.
     stem: str  # For naming outputs.
-    size: int | None = None  # The total that `Request.advance` counts up to.
+    size: int | None = None  # The total that `ReadRequest.advance` counts up to.
     paths: Sequence[Path] = ()
     database: str | None = None  # Of a live source.
-    notes: Sequence[str] = ()  # For the summary, such as files beside it that were passed over.
+    notes: Sequence[str] = ()  # For the summary, such as files beside it that were not read.
     # Files in its folder that were skipped in its favour, are newer, and may hold other rows.
     newer_files_skipped: Sequence[Path] = ()
 
     @abstractmethod
     def read(
         self, request: ReadRequest, contents: SourceContents
-    ) -> Generator[SourceBatch, None, None]: ...
+    ) -> Generator[SourceBatch, None, None]:
+        """Yield the rows of the selected tables, and fill in `contents`."""
 
     @property
     def can_be_reread(self) -> bool:
+        """Whether it can be read more than once, which a pipe cannot."""
         return self.size is not None or self.database is not None
 
     @property
@@ -128,18 +143,22 @@ class Source(ABC):
 
     @property
     def short_name(self) -> str:
-        """A name for records that outlive this machine's folders."""
+        """Its name without any folder, for records that are stored elsewhere."""
         return self.name if self.database else Path(self.name).name
 
     def is_named_after(self, table: str) -> bool:
+        """Whether its name is the table's, or ends in it as enwiki-20260101-page does."""
         return self.stem == table or self.stem.endswith(f"-{table}")
 
     def output_stem(self, table: str, database: str | None = None) -> str:
-        """The name of a table's outputs, without an ending. `database` tells namesakes apart."""
+        """The name of a table's outputs, without an ending.
+
+        Pass `database` if the source has tables of this name in several databases.
+        """
         if self.is_named_after(table) and not database:
             return self.stem
-        own = safe_name(f"{database}-{table}" if database else table)
-        return f"{self.stem}-{own}" if self.stem else own
+        suffix = safe_name(f"{database}-{table}" if database else table)
+        return f"{self.stem}-{suffix}" if self.stem else suffix
 
 
 class FileSource(Source):
@@ -154,7 +173,7 @@ class FileSource(Source):
     @classmethod
     @abstractmethod
     def recognizes(cls, head: bytes) -> bool:
-        """Whether a file whose decompressed content begins so is surely of this kind."""
+        """Whether a file is certainly of this kind, given its first decompressed bytes."""
 
 
 def permissions_of(sources: Sequence[Source]) -> Permissions:

@@ -1,86 +1,94 @@
-"""The sources in a folder. Every data file in it is read, or named with the reason."""
+"""Finds the sources in a folder. Every data file in it is read, or named with the reason."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 from sqlnorm.errors import DumpError
-from sqlnorm.formats import FileName
+from sqlnorm.formats import FileName, Format, readable_formats
 from sqlnorm.messages import name_of, printable
-from sqlnorm.sources.base import Define, ReadRequest, Source, SourceContents
-from sqlnorm.sources.registry import open_file
+from sqlnorm.sources.base import Define, FileSource, ReadRequest, Source, SourceContents, TableId
+from sqlnorm.sources.registry import kind_in_content, kind_in_name, open_file
 from sqlnorm.sources.sql.mydumper import MydumperFolder, is_mydumper_folder
 from sqlnorm.sources.sql.source import DumpSource
 
-_COMPRESSED = r"(?:\.(?:gz|bz2|xz|zst))*"
 # What accompanies data: documents, settings, checksums, and the indexes of a published run.
 _NOT_DATA = re.compile(
     r".*\.(?:md|rst|html?|css|js|py|sh|toml|ini|cnf|ya?ml|log|lock|torrent|md5|sha\d+|jsonld)"
     r"|(?:readme|license|.*sums)(?:\.txt)?|(?:.*-)?metadata"
     r"|(?:index|manifest|datapackage|dumpstatus|.*-drift)\.json|.*-siteinfo-namespaces\.json\.gz",
-    re.I | re.S,
+    re.IGNORECASE | re.DOTALL,
 )
-_UNREADABLE = {
-    r"pg\.sql": "a PostgreSQL script cannot be a source",
-    r"jsonl?|ndjson": "JSON cannot be a source",
-    r"xml(?:-\w+)?": "XML cannot be a source",
-    r"zip|7z|rar|tar|tgz": "an archive must be unpacked first",
+# Other programs' files that are often found beside dumps, by a pattern for one of their suffixes.
+_FOREIGN_FILES = {
+    r"\.(?:json|ndjson)": "JSON cannot be a source",
+    r"\.xml(?:-\w+)?": "XML cannot be a source",
+    r"\.(?:zip|7z|rar|tar|tgz)": "an archive must be unpacked first",
 }
 
-
-class _Kind(IntEnum):
-    """Kinds of file, in the order in which they are preferred when several hold one table."""
-
-    DUMP = 0
-    PARQUET = 1
-    MYSQL_SCRIPT = 2
-    CSV = 3
+_Skipped = defaultdict[str, list[str]]  # The names of the files that are not read, by the reason.
 
 
 @dataclass
 class _Candidate:
     """A file that can be a source, or the parts of one."""
 
-    kind: _Kind
+    kind: type[FileSource]
+    format: Format | None  # None for a dump that another tool wrote.
     stem: str
-    paths: list[Path]
+    paths: list[Path] = field(default_factory=list)
+    newer_files_skipped: list[Path] = field(default_factory=list)
+
+    @property
+    def rank(self) -> int:
+        """Of the files that hold one table, the one with the lowest rank is read."""
+        if not self.format:
+            return 0
+        return 1 + readable_formats().index(self.format)
+
+    @property
+    def has_definition(self) -> bool:
+        """Whether its content says which tables it holds."""
+        return not self.format or self.format.has_definition
 
     @property
     def label(self) -> str:
-        name, others = printable(self.paths[0].name), len(self.paths) - 1
-        return f"{name} (with its other parts)" if others else name
+        name = printable(self.paths[0].name)
+        return f"{name} (with its other parts)" if len(self.paths) > 1 else name
 
     @property
     def modified(self) -> float:
         return max(path.stat().st_mtime for path in self.paths)
 
     def first_file(self) -> Source:
-        if self.kind is _Kind.PARQUET:
-            from sqlnorm.sources.own.parquet import ParquetSource
-
-            return ParquetSource(self.paths[:1], self.stem)
-        return DumpSource(self.paths[:1], self.stem)
+        return self.kind(self.paths[:1], self.stem)
 
 
 def sources_in(folder: Path, define: Define) -> list[Source]:
     """The sources in a folder. The first one has the notes on the files that are not read."""
-    # macOS leaves a ._ file beside each real one.
-    files = sorted(p for p in folder.iterdir() if not p.name.startswith(".") and not p.is_dir())
-    dumps = [path for path in files if _kind_of(path) is _Kind.DUMP]
-    skipped: dict[str, list[str]] = defaultdict(list)  # File names, by the reason.
-    sources: list[Source]
+    entries = _visible_entries(folder)
+    files = [path for path in entries if not path.is_dir() and not _is_accessory(path)]
+    dumps = [path for path in files if FileName.parse(path.name).is_dump]
+    skipped: _Skipped = defaultdict(list)
+    sources: list[Source] = []
     if is_mydumper_folder(folder, dumps):
-        sources = [MydumperFolder(folder, dumps)]
-        for path in files:
-            if path not in dumps and not _NOT_DATA.fullmatch(path.name):
-                skipped["not part of mydumper's dump"].append(printable(path.name))
+        sources.append(MydumperFolder(folder, dumps))
+        for path in sorted(set(files) - set(dumps)):
+            skipped["not part of mydumper's dump"].append(printable(path.name))
     else:
         chosen = _without_repeats(_candidates(files, skipped), skipped, define)
-        sources = [open_file(path) for path in sorted(each.paths[0] for each in chosen)]
+        for candidate in sorted(chosen, key=lambda candidate: candidate.paths[0]):
+            source = open_file(candidate.paths[0])
+            source.newer_files_skipped = candidate.newer_files_skipped
+            sources.append(source)
+    for path in entries:
+        if path.is_dir() and _holds_data(path):
+            skipped["a subfolder is read only if you name it"].append(f"{printable(path.name)}/")
+
     notes = [
         f"not read in {name_of(folder)}: {', '.join(names)}: {reason}"
         for reason, names in skipped.items()
@@ -92,73 +100,123 @@ def sources_in(folder: Path, define: Define) -> list[Source]:
     return sources
 
 
-def _has_ending(path: Path, pattern: str) -> bool:
-    return bool(re.fullmatch(rf".+\.(?:{pattern}){_COMPRESSED}", path.name, re.I | re.S))
+def _visible_entries(folder: Path) -> list[Path]:
+    # macOS leaves a ._ file beside each real one.
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
 
 
-def _kind_of(path: Path) -> _Kind | None:
-    if _has_ending(path, r"mysql\.sql"):
-        return _Kind.MYSQL_SCRIPT
-    if FileName.parse(path.name).is_dump:
-        return _Kind.DUMP
-    if path.suffix.lower() == ".parquet":
-        return _Kind.PARQUET
-    return _Kind.CSV if FileName.parse(path.name).ending.lower().startswith(".csv") else None
+def _is_accessory(path: Path) -> bool:
+    return not FileName.parse(path.name).ending and bool(_NOT_DATA.fullmatch(path.name))
 
 
-def _why_unreadable(path: Path, kind: _Kind | None) -> str | None:
-    if kind is None:
-        reasons = (reason for ending, reason in _UNREADABLE.items() if _has_ending(path, ending))
-        return next(reasons, "not named .sql, .parquet or .csv")
-    if kind is _Kind.PARQUET:
-        from sqlnorm.sources.own.parquet import NotATable, header_of
+def _holds_data(folder: Path) -> bool:
+    """Whether a folder has a possible source in it, or has folders that may have one."""
+    try:
+        entries = _visible_entries(folder)
+        return any(
+            path.is_dir() or (not _is_accessory(path) and _kind_of(path)) for path in entries
+        )
+    except OSError:
+        return True
 
-        try:
-            header_of(path)
-        except NotATable as refusal:
-            return refusal.reason
+
+def _kind_of(path: Path) -> type[FileSource] | None:
+    if not path.is_file():  # Looking into a pipe would consume its bytes.
+        return kind_in_name(path)
+    return kind_in_content(path) or kind_in_name(path)
+
+
+def _format_of(kind: type[FileSource], name: FileName) -> Format | None:
+    if kind is DumpSource:  # Only its name tells one of our scripts from another tool's dump.
+        if name.format and name.format.is_script and name.format.reader:
+            return name.format
+        return None
+    for known in readable_formats():
+        if known.reader and resolve_name(known.reader) is kind:
+            return known
     return None
 
 
-def _candidates(files: Sequence[Path], skipped: dict[str, list[str]]) -> list[_Candidate]:
+def _is_leftover(path: Path) -> bool:
+    """Whether something follows a data file's name, as in shop.sql.bak or page.csv.tmp."""
+    if FileName.parse(path.name).ending:
+        return False
+    original_names = (path.stem, path.name.removesuffix("~"))
+    return any(FileName.parse(name).ending for name in original_names)
+
+
+def _why_unrecognized(path: Path) -> str:
+    if known := FileName.parse(path.name).format:
+        return f"{known.title} output cannot be a source"
+    for pattern, reason in _FOREIGN_FILES.items():
+        if any(re.fullmatch(pattern, suffix, re.IGNORECASE) for suffix in path.suffixes):
+            return reason
+    return "not in a format that sqlnorm reads"
+
+
+def _why_unreadable(path: Path, kind: type[FileSource] | None) -> str | None:
+    if kind is None:
+        return _why_unrecognized(path)
+    if _is_leftover(path):
+        return "a backup or an unfinished file is read only if you name it"
+    if kind is not DumpSource:
+        # Imported late, since a folder of dumps does not need the Parquet library.
+        from sqlnorm.sources.own.parquet import NotATable, ParquetSource, header_of
+
+        if kind is ParquetSource:
+            try:
+                header_of(path)
+            except NotATable as refusal:
+                return refusal.reason
+    return None
+
+
+def _candidates(files: Sequence[Path], skipped: _Skipped) -> list[_Candidate]:
     """The files that can be read, with each set of parts as one, the preferred kinds first."""
-    found: dict[FileName, _Candidate] = {}
+    by_first_part: dict[FileName, _Candidate] = {}
     for path in files:
         kind, name = _kind_of(path), FileName.parse(path.name)
-        if kind is None and _NOT_DATA.fullmatch(path.name):
-            continue
         if reason := _why_unreadable(path, kind):
             skipped[reason].append(printable(path.name))
-        elif kind is not None:
-            stem = name.bare_stem
-            found.setdefault(replace(name, number=1), _Candidate(kind, stem, [])).paths.append(path)
-    sets: dict[FileName, _Candidate] = {}
-    for name, candidate in found.items():
+        elif kind:
+            candidate = _Candidate(kind, _format_of(kind, name), name.bare_stem)
+            by_first_part.setdefault(replace(name, number=1), candidate).paths.append(path)
+    _refuse_two_sets_of_parts(by_first_part)
+    return sorted(by_first_part.values(), key=lambda candidate: candidate.rank)
+
+
+def _refuse_two_sets_of_parts(candidates: dict[FileName, _Candidate]) -> None:
+    seen: dict[tuple[str, str], _Candidate] = {}
+    for name, candidate in candidates.items():
         if name.count == 1:
             continue
-        if (first := sets.setdefault(replace(name, count=0), candidate)) is not candidate:
+        if other := seen.get((name.stem, name.ending)):
             raise DumpError(
-                f"{name_of(first.paths[0])} and {name_of(candidate.paths[0])} are of two sets of "
-                "parts. Name one of them."
+                f"{name_of(other.paths[0])} and {name_of(candidate.paths[0])} belong to two sets "
+                "of parts. Name one of them."
             )
-    return sorted(found.values(), key=lambda candidate: candidate.kind)
+        seen[name.stem, name.ending] = candidate
 
 
 def _without_repeats(
-    candidates: Sequence[_Candidate], skipped: dict[str, list[str]], define: Define
+    candidates: Sequence[_Candidate], skipped: _Skipped, define: Define
 ) -> list[_Candidate]:
     """Leave out each file whose table is read from another."""
     chosen: list[_Candidate] = []
-    has_dumps = any(candidate.kind is _Kind.DUMP for candidate in candidates)
-    tables = _TableFinder(define)
+    has_dumps = any(candidate.format is None for candidate in candidates)
+    finder = _TableFinder(define)
     for candidate in candidates:
-        # Nothing in a CSV file tells which table it holds, or where that came from.
-        if candidate.kind is _Kind.CSV and has_dumps:
-            reason = "a CSV file beside dumps is read only if you name it"
-        elif rival := next((c for c in chosen if tables.is_repeat(candidate, c)), None):
-            what = "name" if candidate.kind is _Kind.CSV else "table"
-            age = "older " if rival.modified < candidate.modified else ""
-            reason = f"the {age}{rival.label} has the same {what}, and is read instead"
+        preferred = next((other for other in chosen if finder.is_repeat(candidate, other)), None)
+        is_newer = preferred is not None and candidate.modified > preferred.modified
+        if preferred and is_newer:
+            preferred.newer_files_skipped += candidate.paths
+        if has_dumps and candidate.format and not candidate.has_definition:
+            # Nothing in such a file tells which table it holds, or where that came from.
+            reason = f"a {candidate.format.title} file beside dumps is read only if you name it"
+        elif preferred:
+            other = f"the older {preferred.label}" if is_newer else preferred.label
+            shared = "table" if candidate.has_definition else "name"
+            reason = f"{other} has the same {shared}, and is read instead"
         else:
             chosen.append(candidate)
             continue
@@ -171,36 +229,40 @@ class _TableFinder:
 
     def __init__(self, define: Define) -> None:
         self._request = ReadRequest((), define, allow_incomplete=True, definitions_only=True)
-        self._seen: dict[tuple[Path, bool], list[tuple[str | None, str]]] = {}
+        self._seen: dict[tuple[Path, bool], list[TableId]] = {}
 
     def is_repeat(self, candidate: _Candidate, other: _Candidate) -> bool:
         """Whether a file holds one of the other's tables, under the name that `convert` gives it.
 
         A table under any other name, as in shop-old.mysql.sql, is a source of its own.
         """
-        if candidate.kind is _Kind.CSV:
-            return candidate.stem == other.stem
-        if candidate.kind is _Kind.DUMP or not f"{candidate.stem}-".startswith(f"{other.stem}-"):
+        if not candidate.format:
             return False
-        own = [name for _, name in self._tables(candidate, to_the_end=False)]
+        has_same_stem = candidate.stem == other.stem
+        extends_stem = candidate.stem.startswith(f"{other.stem}-")
+        if not candidate.has_definition:
+            return has_same_stem or (extends_stem and not other.format)
+        if not (has_same_stem or extends_stem):
+            return False
+        tables = self._tables(candidate, peek=True)
+        if len(tables) != 1:
+            return False
+        ((_, table),) = tables
         source = other.first_file()
-        return len(own) == 1 and any(
-            candidate.stem
-            in (other.stem, *(source.output_stem(name, db) for db in (None, database)))
-            for to_the_end in (False, True)
-            for database, name in self._tables(other, to_the_end)
-            if name == own[0]
-        )
+        for peek in (True, False):
+            for database, name in self._tables(other, peek):
+                stems = (other.stem, source.output_stem(name), source.output_stem(name, database))
+                if name == table and candidate.stem in stems:
+                    return True
+        return False
 
-    def _tables(self, candidate: _Candidate, to_the_end: bool) -> list[tuple[str | None, str]]:
-        key = candidate.paths[0], to_the_end
+    def _tables(self, candidate: _Candidate, peek: bool) -> list[TableId]:
+        key = candidate.paths[0], peek
         if key not in self._seen:
             self._seen[key] = []
-            with suppress(DumpError):  # The file is then read, and reports its own fault.
-                request, found = replace(self._request, peek=not to_the_end), SourceContents()
-                for _ in candidate.first_file().read(request, found):
+            with suppress(DumpError):  # The file is then read, and reports its own error.
+                contents = SourceContents()
+                for _ in candidate.first_file().read(replace(self._request, peek=peek), contents):
                     pass
-                self._seen[key] = [
-                    (table.database, table.definition.name) for table in found.tables
-                ]
+                self._seen[key] = [table.id for table in contents.tables]
         return self._seen[key]

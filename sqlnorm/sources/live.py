@@ -1,6 +1,6 @@
 """A running MySQL or MariaDB database, read in one snapshot and never written."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,21 +11,28 @@ from pymysql.cursors import SSCursor
 
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import DatabaseError, DumpError, SourceLost
-from sqlnorm.messages import counted, named
-from sqlnorm.model.table import Table
+from sqlnorm.messages import named
+from sqlnorm.model.table import Column, Table
 from sqlnorm.runtime.names import safe_name
-from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents, SourceTable
+from sqlnorm.sources.base import (
+    ReadRequest,
+    Source,
+    SourceBatch,
+    SourceContents,
+    SourceTable,
+    left_out_note,
+)
 from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 from sqlnorm.sources.sql import ddl
 from sqlnorm.sources.sql.rows import mysql_form_type
 from sqlnorm.sources.sql.stream import SqlStream
 from sqlnorm.sources.sql.tokens import StatementError, tokenize
 
-_SILENCE_SECONDS = 600  # A server that says nothing for so long is taken to be gone.
+_READ_TIMEOUT_SECONDS = 600  # A server that is silent for so long counts as lost.
 # Shutdown, a killed query or connection, a table altered under the snapshot, and the client's
 # codes for a lost connection.
-_PASSING_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
-_NO_SNAPSHOT = "its engine has no snapshots: it is as it was when read"
+_RETRYABLE_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
+_NO_SNAPSHOT = "its engine has no snapshots, so it may be newer than the other tables"
 _OBJECTS = """
     SELECT t.table_name, t.table_type, coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
@@ -36,6 +43,8 @@ _OBJECTS = """
 
 
 class LiveSource(Source):
+    """The database at a mysql:// address."""
+
     def __init__(self, url: str) -> None:
         self._address = MysqlAddress.parse(url)
         self.name = self._address.name
@@ -51,19 +60,22 @@ class LiveSource(Source):
     ) -> Generator[SourceBatch, None, None]:
         try:
             connection = self._address.connect(
-                conv={}, use_unicode=False, cursorclass=SSCursor, read_timeout=_SILENCE_SECONDS
+                conv={}, use_unicode=False, cursorclass=SSCursor, read_timeout=_READ_TIMEOUT_SECONDS
             )
         except DatabaseError as error:
-            raise SourceLost(str(error)) if self._was_reached else error from None
+            if self._was_reached:
+                raise SourceLost(str(error)) from None
+            raise error from None
         self._was_reached = True
         try:
             yield from self._snapshot(connection, request, contents)
         except pymysql.Error as error:
             failure = self._address.failure(error, "cannot read")
-            is_passing = error.args and error.args[0] in _PASSING_ERRORS
-            raise SourceLost(str(failure)) if is_passing else failure from None
+            if error.args and error.args[0] in _RETRYABLE_ERRORS:
+                raise SourceLost(str(failure)) from None
+            raise failure from None
         finally:
-            _hang_up(connection)
+            _close(connection)
 
     def _snapshot(
         self, connection: "Connection[Any]", request: ReadRequest, contents: SourceContents
@@ -86,9 +98,7 @@ class LiveSource(Source):
         if not contents.tables and not contents.passed_over:
             raise DumpError(f"{self.name} has no table that this user may read.")
         for kind, names in left_out.items():
-            contents.notes.append(
-                f"left out {counted(len(names), kind)}: {', '.join(map(named, names))}"
-            )
+            contents.notes.append(left_out_note(kind, names))
         if not request.definitions_only:
             for place, table in enumerate(contents.tables):
                 count = yield from self._rows(cursor, table, request)
@@ -102,45 +112,56 @@ class LiveSource(Source):
             tokens = tokenize(_statement_text(statement))
             tokens.expect("CREATE TABLE")
             return ddl.create_table(tokens.name(), tokens)
-        except StatementError as fault:
-            raise DumpError(f"{self.name}: cannot take {named(name)}: {fault}.") from None
+        except StatementError as error:
+            problem = f"cannot read the definition of {named(name)}: {error}"
+            raise DumpError(f"{self.name}: {problem}") from None
 
     def _rows(
         self, cursor: SSCursor, table: SourceTable, request: ReadRequest
     ) -> Generator[SourceBatch, None, int]:
         """Yield a table's rows, and return their number."""
         definition, count = table.definition, 0
-        selected = [
-            quote_name(c.name) + " + 0" * (c.type.name == "bit") for c in definition.columns
-        ]
+        selected = [_select_expression(column) for column in definition.columns]
         cursor.execute(f"SELECT {', '.join(selected)} FROM {quote_name(definition.name)}")
         # As Python objects the values take several times their size.
-        most, overhead = request.batch_bytes, 8 * len(selected)
+        max_bytes, overhead = request.batch_bytes, 8 * len(selected)
         while True:
             rows, size = [], 0
             for row in cursor:
                 rows.append(row)
                 size += sum(map(len, filter(None, row))) + overhead
-                if size >= most:
+                if size >= max_bytes:
                     break
             if not rows:
                 return count
             request.advance(size - overhead * len(rows))
-            arrays = []
-            for column, values in zip(definition.columns, zip(*rows, strict=True), strict=True):
-                raw, wanted = pa.array(values, pa.binary()), mysql_form_type(column.type)
-                arrays.append(raw if wanted == raw.type else raw.view(pa.string()).cast(wanted))
+            columns = zip(*rows, strict=True)
+            arrays = list(map(_in_mysql_form, definition.columns, columns))
             batch = pa.RecordBatch.from_arrays(arrays, definition.column_names)
             yield SourceBatch(table, batch, count, self.name)
             count += len(rows)
 
 
+def _select_expression(column: Column) -> str:
+    if column.type.name == "bit":  # Otherwise the server sends its bytes, not its number.
+        return f"{quote_name(column.name)} + 0"
+    return quote_name(column.name)
+
+
+def _in_mysql_form(column: Column, values: Sequence[bytes | None]) -> pa.Array:
+    raw, wanted = pa.array(values, pa.binary()), mysql_form_type(column.type)
+    if wanted == raw.type:
+        return raw
+    return raw.view(pa.string()).cast(wanted)
+
+
 def _statement_text(statement: bytes) -> str:
-    """With its version comments opened, as in a dump."""
-    return SqlStream("", iter([statement, b"\n;"])).statement().decode(errors="surrogateescape")
+    """The statement with its version comments unwrapped, as when it is read from a dump."""
+    stream = SqlStream("", iter([statement, b"\n;"]))
+    return stream.statement().decode(errors="surrogateescape")
 
 
-def _hang_up(connection: "Connection[Any]") -> None:
+def _close(connection: "Connection[Any]") -> None:
     # PyMySQL would read an abandoned result to its end, which may be hours away.
     if result := getattr(connection, "_result", None):
         result.unbuffered_active = False

@@ -31,7 +31,10 @@ def find_sources(
     downloaded = _download(names, mirror, progress)
     sources: list[Source] = []
     for name in names:
-        sources += [downloaded[name]] if name in downloaded else _sources_at(name, define)
+        if name in downloaded:
+            sources.append(downloaded[name])
+        else:
+            sources += _sources_at(name, define)
     return sources
 
 
@@ -51,11 +54,12 @@ def only_source(location: Location, sources: list[Source]) -> Source:
 
 
 def _without_repeats(names: list[str]) -> list[str]:
-    """Each name once. Of a table's parts, which a shell pattern names all, only the first."""
+    """Each name once. If a shell pattern named several parts of a table, only the first."""
     firsts: dict[object, str] = {}
     for name in names:
         count = FileName.parse(name).count
-        firsts.setdefault(part_path(Path(name), 1, count) if count > 1 else name, name)
+        identity = part_path(Path(name), 1, count) if count > 1 else name
+        firsts.setdefault(identity, name)
     return list(firsts.values())
 
 

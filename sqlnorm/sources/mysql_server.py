@@ -33,47 +33,62 @@ _PARAMETERS = {
 _SESSION_SETTINGS = (
     "SET time_zone = '+00:00', wait_timeout = 2000000, sql_select_limit = 18446744073709551615"
 )
+# It has no example of a password, which the filter in errors.py would take out.
+_USAGE = (
+    "a MySQL address has the form mysql://USER@HOST:PORT/DATABASE, where the user and the port "
+    "are optional. To give a password, put a colon and the password after the user, or set "
+    f"MYSQL_PWD. These parameters may follow a question mark: {', '.join(_PARAMETERS)}."
+)
 _CONNECT_SECONDS = 20
 _LAST_PORT = 65535  # A higher number would wrap round to another port.
 
 
+def _arguments_in_query(query: str) -> dict[str, Any]:
+    """PyMySQL's arguments for the parameters of an address."""
+    parameters = dict(parse_qsl(query))
+    if any(name not in _PARAMETERS for name in parameters):
+        raise UsageError(_USAGE)
+    if "option-file" in parameters and not Path(parameters["option-file"]).is_file():
+        raise UsageError(f"there is no option file {parameters['option-file']}.")
+    arguments: dict[str, Any] = {_PARAMETERS[name]: value for name, value in parameters.items()}
+    arguments.setdefault("read_default_file", "~/.my.cnf")
+    if "ssl_ca" in arguments:
+        arguments |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
+    return arguments
+
+
 @dataclass(frozen=True)
 class MysqlAddress:
+    """A database on a MySQL server, and how to connect to it. `name` has no password."""
+
     name: str
     database: str
     arguments: dict[str, Any] = field(repr=False)
 
     @classmethod
     def parse(cls, url: str) -> "MysqlAddress":
+        """Parse a mysql:// address. Raises UsageError if it is malformed."""
         found = _URL.fullmatch(url)
-        parameters = dict(parse_qsl(found["query"] or "")) if found else {}
-        if not found or set(parameters) - set(_PARAMETERS) or int(found["port"] or 0) > _LAST_PORT:
-            raise UsageError(
-                "a MySQL address is mysql://[USER[:PASSWORD]@]HOST[:PORT]/DATABASE, "
-                f"optionally with ?{'=, '.join(_PARAMETERS)}=."
-            )
+        if not found or int(found["port"] or 0) > _LAST_PORT:
+            raise UsageError(_USAGE)
         user, database = unquote(found["user"] or ""), unquote(found["database"])
-        arguments: dict[str, Any] = {_PARAMETERS[key]: value for key, value in parameters.items()}
-        if "option-file" in parameters and not Path(parameters["option-file"]).is_file():
-            raise UsageError(f"there is no option file {parameters['option-file']}.")
-        arguments.setdefault("read_default_file", "~/.my.cnf")
-        if "ssl_ca" in arguments:
-            arguments |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
         password = unquote(found["password"] or "") or os.environ.get("MYSQL_PWD", "")
-        arguments |= {
+        arguments = _arguments_in_query(found["query"] or "") | {
             "user": user or None,
             "password": password.encode(errors="surrogateescape"),
             "host": found["host"].strip("[]") or None,
             "port": int(found["port"] or 0),
             "database": database,
         }
-        place = found["host"] + f":{found['port']}" * bool(found["port"])
-        return cls(
-            printable(f"mysql://{user + '@' * bool(user)}{place}/{database}"), database, arguments
-        )
+        server = found["host"]
+        if found["port"]:
+            server = f"{server}:{found['port']}"
+        if user:
+            server = f"{user}@{server}"
+        return cls(printable(f"mysql://{server}/{database}"), database, arguments)
 
     def connect(self, **more: Any) -> "Connection[Any]":
-        """A connection in UTC and utf8mb4."""
+        """Open a connection in UTC and utf8mb4. `more` goes to PyMySQL."""
         try:
             connection: Connection[Any] = pymysql.connect(
                 **self.arguments,
@@ -103,7 +118,11 @@ class MysqlAddress:
 
     @staticmethod
     def cause(error: Exception) -> str:
-        return (str(error.args[-1]) if error.args else "") or "the connection is closed"
+        """The server's or the driver's message for an error, without its number."""
+        if error.args and str(error.args[-1]):
+            return str(error.args[-1])
+        return "the connection is closed"
 
     def failure(self, error: Exception, doing: str) -> DatabaseError:
+        """The error for the user. `doing` is a phrase such as "cannot read"."""
         return DatabaseError(f"{doing} {self.name}: {self.cause(error)}")

@@ -1,4 +1,4 @@
-"""Which wiki, and which of its dump runs, a source is from."""
+"""Finds out which wiki and date a source is from."""
 
 import re
 
@@ -9,7 +9,7 @@ _HEADER = re.compile(rb"^-- Host: \S+\s+Database: (\w+)\r?$", re.MULTILINE)
 
 
 def origin_in_name(stem: str) -> Origin | None:
-    """The run that a name such as enwiki-20260101-page tells of."""
+    """The wiki and date in a name such as enwiki-20260101-page."""
     found = _STEM.match(stem)
     return Origin(found["wiki"], found["date"]) if found else None
 

@@ -39,7 +39,7 @@ def kind_in_name(path: Path) -> type[FileSource] | None:
 
 def open_file(path: Path) -> FileSource:
     """The source for a file. If it is one part of a table, the source has all the parts."""
-    if not path.is_file():  # Looking into a pipe would use its bytes up. Its name says nothing.
+    if not path.is_file():  # Looking into a pipe would consume its bytes.
         return DumpSource([path], stem="")
     # For a file that nothing recognizes, the dump reader has the best explanations.
     kind = kind_in_content(path) or kind_in_name(path) or DumpSource

@@ -17,39 +17,37 @@ _SUBJECTS = {
     12: "Help",
     14: "Category",
 }
-_CANONICAL = {-2: "Media", -1: "Special", 0: "", 1: "Talk"} | {
-    number + offset: name + suffix
-    for number, name in _SUBJECTS.items()
-    for offset, suffix in ((0, ""), (1, "_talk"))
-}
+_DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError)
 
 
-CANONICAL = tuple(Namespace(number, name, name) for number, name in _CANONICAL.items())
+def _canonical_namespaces() -> tuple[Namespace, ...]:
+    names = {-2: "Media", -1: "Special", 0: "", 1: "Talk"}
+    for number, name in _SUBJECTS.items():
+        names[number] = name
+        names[number + 1] = f"{name}_talk"
+    return tuple(Namespace(number, name, name) for number, name in names.items())
 
 
-def namespaces_beside(source: Source, run: Origin) -> tuple[Namespace, ...] | None:
-    """From the run's siteinfo-namespaces file, if it is in the source's folder."""
-    if not run.wiki or not source.paths:
+CANONICAL = _canonical_namespaces()  # The namespaces that every wiki has.
+
+
+def namespaces_beside(source: Source, origin: Origin) -> tuple[Namespace, ...] | None:
+    """The namespaces in the run's siteinfo-namespaces file, if that is in the source's folder."""
+    if not origin.wiki or not source.paths:
         return None
-    name = f"{run.wiki}-{run.date or 'latest'}-siteinfo-namespaces.json.gz"
-    if not (path := source.paths[0].with_name(name)).is_file():
+    name = f"{origin.wiki}-{origin.date or 'latest'}-siteinfo-namespaces.json.gz"
+    path = source.paths[0].with_name(name)
+    if not path.is_file():
         return None
     try:
-        listed = json.loads(gzip.decompress(path.read_bytes()))["query"]["namespaces"].values()
-        return tuple(sorted(map(_namespace, listed))) or None
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-    ) as error:
+        document = json.loads(gzip.decompress(path.read_bytes()))
+        entries = document["query"]["namespaces"].values()
+        return tuple(sorted(map(_namespace, entries))) or None
+    except _DAMAGE as error:
         raise DumpError(f"{path} is damaged ({error!r}). Download it again.") from None
 
 
 def _namespace(entry: dict[str, str]) -> Namespace:
     name = entry["*"] if "*" in entry else entry["name"]  # The API has two formats.
-    names = (text.replace(" ", "_") for text in (name, entry.get("canonical", name)))
-    return Namespace(int(entry["id"]), *names)
+    canonical_name = entry.get("canonical", name)
+    return Namespace(int(entry["id"]), name.replace(" ", "_"), canonical_name.replace(" ", "_"))

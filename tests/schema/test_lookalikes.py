@@ -85,3 +85,22 @@ def test_no_reference_leaves_a_wikis_table_as_it_is(mariadb, tmp_path):
 def test_no_reference_conflicts_with_choosing_one(other):
     with pytest.raises(sqlnorm.UsageError, match="--no-reference"):
         sqlnorm.check(PAGE, reference=False, **other)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "product_image (img_size int, img_metadata mediumblob) CHARSET=utf8mb4",
+        "category (cat_id int, cat_title varchar(255)) COLLATE=utf8mb4_bin",
+        "cms_page (page_id int, page_title varchar(255), page_counter int) COLLATE=utf8mb4_bin",
+    ],
+)
+def test_bytes_alone_do_not_make_a_table_a_wikis(table):
+    assert checked(f"CREATE TABLE {table};").reference is None
+
+
+def test_a_small_binary_table_may_have_a_local_column():
+    sql = """CREATE TABLE user_groups (ug_user int NOT NULL, ug_group varbinary(255) NOT NULL,
+        ug_note int) CHARSET=binary; INSERT INTO user_groups VALUES (1,'b',2);"""
+    (row,) = rows_in(sql)
+    assert (row[1], row[-1]) == ("b", 2)

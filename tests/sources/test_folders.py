@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
+from sqlnorm.sources.folders import sources_in
 from tests.support.notes import notes
 from tests.support.running import cli, converted, write_sql
 
@@ -68,11 +69,11 @@ def test_files_that_cannot_be_sources_are_named_with_the_reason(tmp_path):
     pq.write_table(pa.table({"a": [1]}), tmp_path / "resaved.parquet")
     reasons = {
         "more.csv": "a CSV file beside dumps",
-        "more.pg.sql": "a PostgreSQL script",
+        "more.pg.sql": "Postgres output",
         "more.jsonl.gz": "JSON",
         "more.tar.gz": "an archive",
         "pages.xml.bz2": "XML",
-        "more.tsv": "not named .sql",
+        "more.tsv": "not in a format that sqlnorm reads",
     }
     for name in [*reasons, "README.md", "xxwiki-20260101-md5sums.txt", "._blog.sql"]:
         write_sql(tmp_path, "x", name)
@@ -94,3 +95,31 @@ def test_a_file_beside_mydumpers_is_named(tmp_path):
     write_sql(tmp_path, "Finished dump at: 2026", "metadata")
     write_sql(tmp_path, "a\n1\n", "more.csv")
     assert outcome(tmp_path)[1].endswith(": more.csv: not part of mydumper's dump")
+
+
+def test_a_subfolder_with_data_is_named(tmp_path):
+    write_sql(tmp_path, notes("a"), "blog.sql")
+    for folder, name in (("more", "shop.sql"), ("manual", "README.md")):
+        (tmp_path / folder).mkdir()
+        write_sql(tmp_path / folder, SHOP, name)
+    tables, said = outcome(tmp_path)
+    assert tables == [("blog.sql", "notes")]
+    assert said.endswith(": more/: a subfolder is read only if you name it")
+
+
+@pytest.mark.parametrize("name", ["blog.sql.bak", "blog.sql~", "blog.mysql.sql.tmp"])
+def test_a_leftover_copy_is_named_and_not_read(name, tmp_path):
+    write_sql(tmp_path, notes("a"), "blog.sql")
+    write_sql(tmp_path, notes("b"), name)
+    tables, said = outcome(tmp_path)
+    assert tables == [("blog.sql", "notes")] and f"{name}: a backup" in said
+
+
+def test_a_source_lists_the_newer_files_that_it_displaces(tmp_path):
+    parquet = write_sql(tmp_path, converted(notes("stale"), "parquet"), "notes.parquet")
+    csv = write_sql(tmp_path, "id,body\n1,fresh\n", "notes.csv")
+    for csv_time, expected in ((2000, [csv]), (500, [])):
+        os.utime(parquet, (1000, 1000))
+        os.utime(csv, (csv_time, csv_time))
+        (source,) = sources_in(tmp_path, lambda name, columns: None)
+        assert source.newer_files_skipped == expected

@@ -1,14 +1,15 @@
-"""CREATE TABLE, and the ALTER TABLE and CREATE INDEX statements that add to it."""
+"""Reads CREATE TABLE, and the ALTER TABLE and CREATE INDEX statements that add to it."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from sqlnorm.messages import named
-from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
+from sqlnorm.model.table import PRIMARY, Column, ForeignKey, Index, IndexPart, Table
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, setting_name
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
-_UNCARRIED = {
+_LEFT_OUT = {
     "FOREIGN KEY": "foreign keys",
     "CHECK": "CHECK constraints",
     "FULLTEXT": "FULLTEXT indexes",
@@ -29,29 +30,56 @@ _HARMLESS_ALTERATIONS = (
     "DROP FOREIGN KEY",
 )
 # A dump holds no rows for a table of these engines, although the table has some.
-_ROWS_ELSEWHERE = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
+_EXTERNAL_ENGINES = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
+_CONSTRAINT_KINDS = ("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")
+_EXPRESSION_INDEXES = "indexes on expressions"
+_PERIOD_INDEXES = "indexes on periods"
+
+
+@dataclass
+class DdlDetails:
+    """What later statements need to know about a table, beyond its definition."""
+
+    foreign_keys: dict[str, ForeignKey] = field(default_factory=dict)  # By lower-case name.
+    unnamed_foreign_keys: int = 0  # MySQL names these by their number.
+    has_computed_unique_index: bool = False  # One on an expression or a period.
+
+    @classmethod
+    def of(cls, table: Table) -> "DdlDetails":
+        """The details of a table that was defined in another file, as far as they are known."""
+        # The definition does not say whether such an index was unique, so assume that it was.
+        is_computed = _EXPRESSION_INDEXES in table.left_out or _PERIOD_INDEXES in table.left_out
+        keys = {f"#{number}": key for number, key in enumerate(table.foreign_keys)}
+        return cls(keys, has_computed_unique_index=is_computed)
 
 
 def read_charset(tokens: Tokens) -> tuple[str | None, str | None]:
-    """The character set and collation among a database's options."""
+    """Read a database's options, and return its character set and collation."""
     builder = TableBuilder(Table("", ()))
     builder.read_options(tokens)
     return builder.table.charset, builder.table.collation
 
 
 def create_table(
-    name: str, tokens: Tokens, inherited: tuple[str | None, str | None] = (None, None)
+    name: str,
+    tokens: Tokens,
+    inherited: tuple[str | None, str | None] = (None, None),
+    details: DdlDetails | None = None,
 ) -> Table:
-    """Read what follows the table's name."""
+    """Read what follows the name in CREATE TABLE.
+
+    `inherited` is the database's character set and collation. `details` is filled in.
+    """
     if tokens.word() != "(":
-        raise StatementError("its columns come from another table or a query")
+        raise StatementError("its columns come from another table or a query.")
     items = tokens.brackets()
     if items.word() in ("LIKE", "SELECT"):
-        raise StatementError("its columns come from another table or a query")
-    builder = TableBuilder(Table(name, ()))
+        raise StatementError("its columns come from another table or a query.")
+    builder = TableBuilder(Table(name, ()), details)
     builder.read_options(tokens)
     if not builder.table.charset:
-        builder.table = replace(builder.table, charset=inherited[0], collation=inherited[1])
+        charset, collation = inherited
+        builder.table = replace(builder.table, charset=charset, collation=collation)
     for item in items.items():
         if not builder.read_constraint(item):
             builder.read_column(item)
@@ -64,53 +92,59 @@ def _is_query(inside: Tokens) -> bool:
     return inside.word() in ("SELECT", "WITH", "TABLE", "VALUES")
 
 
-def alter_table(table: Table, tokens: Tokens) -> Table:
-    """Read what follows the table's name. Only changes that leave every value alone are taken."""
-    builder = TableBuilder(table)
+def alter_table(table: Table, tokens: Tokens, details: DdlDetails) -> Table:
+    """Read what follows the name in ALTER TABLE. A change that may affect values is refused."""
+    builder = TableBuilder(table, details)
     for item in tokens.items():
         if item.accept("ADD"):
             if not builder.read_constraint(item):
-                raise StatementError("it adds a column")
+                raise StatementError("it adds a column.")
         elif item.accept("MODIFY COLUMN", "MODIFY"):
             builder.redefine_column(None, item)
         elif item.accept("CHANGE COLUMN", "CHANGE"):
             builder.redefine_column(item.name(), item)
+        elif item.accept("DROP FOREIGN KEY"):
+            builder.drop_foreign_key(item)
         elif item.word() == "AUTO_INCREMENT":
             builder.read_options(item)
         elif not item.accept(*_HARMLESS_ALTERATIONS):
-            raise StatementError(f"it may change columns or rows ({item.word() or 'no action'})")
+            raise StatementError(f"it may change columns or rows ({item.word() or 'no action'}).")
     return builder.finish()
 
 
 def require_harmless(tokens: Tokens) -> None:
-    """Read an ALTER TABLE of a table whose definition is not at hand."""
+    """Refuse an ALTER TABLE that may affect values, for a table whose definition is unknown."""
     for item in tokens.items():
         if item.accept("ADD"):
-            is_harmless = item.accept("CONSTRAINT", *_UNCARRIED, *_INDEXES)
+            is_harmless = item.accept("CONSTRAINT", *_LEFT_OUT, *_INDEXES)
         else:
             is_harmless = item.accept("AUTO_INCREMENT", *_HARMLESS_ALTERATIONS)
         if not is_harmless:
-            raise StatementError("it may change columns or rows")
+            raise StatementError("it may change columns or rows.")
 
 
-def create_index(table: Table, name: str, kind: str, tokens: Tokens) -> Table:
-    """Read the parts that follow the table's name. `kind` is the word before INDEX, if any."""
-    builder = TableBuilder(table)
+def create_index(table: Table, name: str, kind: str, tokens: Tokens, details: DdlDetails) -> Table:
+    """Read what follows the table's name in CREATE INDEX. `kind` is the word before INDEX."""
+    builder = TableBuilder(table, details)
     if kind in ("", "UNIQUE"):
-        builder.read_index(name, unique=bool(kind), tokens=tokens)
+        builder.read_index(name, unique=kind == "UNIQUE", tokens=tokens)
     else:
         builder.left_out.append(f"{kind} indexes")
     return builder.finish()
 
 
 class TableBuilder:
-    def __init__(self, table: Table) -> None:
+    """Adds the pieces of a DDL statement to a table's definition."""
+
+    def __init__(self, table: Table, details: DdlDetails | None = None) -> None:
         self.table = table
+        self._details = details or DdlDetails()
         self.left_out = list(table.left_out)
         self._columns = {column.name.lower(): column for column in table.columns}
         self._indexes = [index for index in (table.primary_key, *table.indexes) if index]
 
     def read_options(self, tokens: Tokens) -> None:
+        """Read table options, such as the engine and the character set."""
         table = self.table
         while tokens:
             if tokens.accept("CHARACTER SET", "CHAR SET", "CHARSET"):
@@ -122,7 +156,7 @@ class TableBuilder:
             elif tokens.accept("AUTO_INCREMENT =", "AUTO_INCREMENT"):
                 table = replace(table, next_id=tokens.integer())
             elif tokens.accept("ENGINE =", "ENGINE", "TYPE ="):
-                if (engine := tokens.name().upper()) in _ROWS_ELSEWHERE:
+                if (engine := tokens.name().upper()) in _EXTERNAL_ENGINES:
                     self.left_out.append(f"the rows that its {engine} engine keeps elsewhere")
             elif tokens.accept("PARTITION BY"):
                 self.left_out.append("partitioning")
@@ -131,10 +165,10 @@ class TableBuilder:
             elif tokens.accept("WITH SYSTEM VERSIONING"):
                 self.left_out.append("system versioning")
             elif tokens.accept("SELECT", "AS", "TABLE", "VALUES"):
-                raise StatementError("its rows come from a query")
+                raise StatementError("its rows come from a query.")
             elif tokens.word() == "(":
                 if _is_query(tokens.brackets()):
-                    raise StatementError("its rows come from a query")
+                    raise StatementError("its rows come from a query.")
             else:
                 tokens.take()
         self.table = table
@@ -142,96 +176,151 @@ class TableBuilder:
     def _read_column(self, tokens: Tokens) -> Column:
         reader = ColumnReader(tokens)
         parts = (IndexPart(reader.column.name),)
-        if reader.primary:
+        if reader.is_primary_key:
             self._indexes.append(Index(PRIMARY, parts, unique=True))
-        if reader.unique:
+        if reader.is_unique:
             self._indexes.append(Index("", parts, unique=True))
         self.left_out += reader.left_out
-        return reader.settled(self.table.charset, self.table.collation)
+        return reader.finish(self.table.charset, self.table.collation)
 
     def read_column(self, tokens: Tokens) -> None:
+        """Read a new column."""
         column = self._read_column(tokens)
         if column.name.lower() in self._columns:
-            raise StatementError(f"two columns are called {named(column.name)}")
+            raise StatementError(f"two columns are called {named(column.name)}.")
         if len(self._columns) == limits.COLUMNS:
-            raise StatementError(f"it has more than {limits.COLUMNS:,} columns")
+            raise StatementError(f"it has more than {limits.COLUMNS:,} columns.")
         self._columns[column.name.lower()] = column
 
     def redefine_column(self, old_name: str | None, tokens: Tokens) -> None:
-        """phpMyAdmin restates a column to make it AUTO_INCREMENT."""
+        """Read a column again, as phpMyAdmin writes it to add AUTO_INCREMENT."""
         new = self._read_column(tokens)
         old = self._column(old_name or new.name)
         same_values = (old.type, old.generated) == (new.type, new.generated)
         if not same_values or old.name != new.name or (old.nullable and not new.nullable):
-            raise StatementError(f"it changes column {named(old.name)}")
+            raise StatementError(f"it changes column {named(old.name)}.")
         self._columns[old.name.lower()] = replace(old, auto_increment=new.auto_increment)
 
     def _column(self, name: str) -> Column:
         if name.lower() not in self._columns:
-            raise StatementError(f"there is no column {named(name)}")
+            raise StatementError(f"there is no column {named(name)}.")
         return self._columns[name.lower()]
 
     def read_constraint(self, tokens: Tokens) -> bool:
-        """Read an index or a constraint, if that is what comes."""
+        """Read an index or a constraint if one comes next, and return whether one did."""
         name = ""
-        if tokens.accept("CONSTRAINT") and tokens.word() not in (
-            "PRIMARY",
-            "UNIQUE",
-            "FOREIGN",
-            "CHECK",
-        ):
+        if tokens.accept("CONSTRAINT") and tokens.word() not in _CONSTRAINT_KINDS:
             name = tokens.name()
-        if kind := tokens.accept(*_UNCARRIED):
-            self.left_out.append(_UNCARRIED[kind])
-        elif kind := tokens.accept(*_INDEXES):
+        if kind := tokens.accept(*_LEFT_OUT):
+            self.left_out.append(_LEFT_OUT[kind])
+            if kind == "FOREIGN KEY":
+                # No value depends on a foreign key, so an unknown form is no reason to refuse.
+                with suppress(StatementError):
+                    self._read_foreign_key(name, tokens)
+            return True
+        if kind := tokens.accept(*_INDEXES):
             tokens.accept("IF NOT EXISTS")
             if tokens.word() not in ("(", "USING"):
                 name = tokens.name()
-            is_primary = kind == "PRIMARY KEY"
-            self.read_index(PRIMARY if is_primary else name, is_primary or "UNIQUE" in kind, tokens)
-        return bool(kind)
+            if kind == "PRIMARY KEY":
+                self.read_index(PRIMARY, unique=True, tokens=tokens)
+            else:
+                self.read_index(name, unique=kind.startswith("UNIQUE"), tokens=tokens)
+            return True
+        return False
+
+    def _read_foreign_key(self, name: str, tokens: Tokens) -> None:
+        tokens.accept("IF NOT EXISTS")
+        if tokens.word() != "(":
+            index_name = tokens.name()
+            name = name or index_name
+        columns = _read_names(tokens)
+        tokens.expect("REFERENCES")
+        database, parent = tokens.qualified_name()
+        key = ForeignKey(columns, parent, _read_names(tokens), database)
+        if not name:
+            self._details.unnamed_foreign_keys += 1
+            name = f"{self.table.name}_ibfk_{self._details.unnamed_foreign_keys}"
+        self._details.foreign_keys.setdefault(name.lower(), key)
+
+    def drop_foreign_key(self, tokens: Tokens) -> None:
+        """Read what follows DROP FOREIGN KEY."""
+        tokens.accept("IF EXISTS")
+        with suppress(StatementError):
+            self._details.foreign_keys.pop(tokens.name().lower(), None)
 
     def read_index(self, name: str, unique: bool, tokens: Tokens) -> None:
+        """Read the columns of an index. An empty name is filled in by `finish`."""
         if tokens.accept("USING", "TYPE"):
             tokens.take()
         parts = []
         for item in tokens.brackets().items():
             if item.word() == "(":
-                self.left_out.append("indexes on expressions")
+                self._leave_out_index(_EXPRESSION_INDEXES, unique)
                 return
             column = item.name()
             prefix = item.brackets().integer() if item.word() == "(" else None
             parts.append(IndexPart(column, prefix, descending=item.word() == "DESC"))
             if item.accept("WITHOUT OVERLAPS"):
-                self.left_out.append("indexes on periods")
+                self._leave_out_index(_PERIOD_INDEXES, unique)
                 return
         self._indexes.append(Index(name, tuple(parts), unique))
 
+    def _leave_out_index(self, kind: str, unique: bool) -> None:
+        self.left_out.append(kind)
+        if unique:
+            self._details.has_computed_unique_index = True
+
     def finish(self) -> Table:
+        """The definition, with every index named and the key's columns NOT NULL."""
         if not self._columns:
-            raise StatementError("it has no columns")
+            raise StatementError("it has no columns.")
         if len(self._indexes) > limits.INDEXES:
-            raise StatementError(f"it has more than {limits.INDEXES} indexes")
-        by_name: dict[str, Index] = {}
-        for index in sorted(self._indexes, key=lambda index: not index.name):
-            parts = tuple(replace(p, column=self._column(p.column).name) for p in index.parts)
-            name = index.name or _free_name(parts[0].column, by_name)
-            if name.lower() in by_name:
-                raise StatementError(f"two indexes are called {named(name)}")
-            by_name[name.lower()] = replace(index, name=name, parts=parts)
-        key = by_name.pop(PRIMARY.lower(), None)
-        for name in key.columns if key else ():
-            self._columns[name.lower()] = replace(self._column(name), nullable=False)
+            raise StatementError(f"it has more than {limits.INDEXES} indexes.")
+        indexes = self._indexes_by_name()
+        key = indexes.pop(PRIMARY.lower(), None)
+        if key:
+            for name in key.columns:
+                self._columns[name.lower()] = replace(self._column(name), nullable=False)
         return replace(
             self.table,
             columns=tuple(self._columns.values()),
             primary_key=key,
-            indexes=tuple(by_name.values()),
+            indexes=tuple(indexes.values()),
             left_out=tuple(dict.fromkeys(self.left_out)),
+            foreign_keys=self._foreign_keys(),
         )
+
+    def _indexes_by_name(self) -> dict[str, Index]:
+        with_name = [index for index in self._indexes if index.name]
+        without_name = [index for index in self._indexes if not index.name]
+        by_name: dict[str, Index] = {}
+        for index in (*with_name, *without_name):
+            parts = [replace(part, column=self._column(part.column).name) for part in index.parts]
+            name = index.name or _free_name(parts[0].column, by_name)
+            if name.lower() in by_name:
+                raise StatementError(f"two indexes are called {named(name)}.")
+            by_name[name.lower()] = replace(index, name=name, parts=tuple(parts))
+        return by_name
+
+    def _foreign_keys(self) -> tuple[ForeignKey, ...]:
+        """The foreign keys whose columns exist, with these spelled as the table spells them."""
+        keys = []
+        for key in self._details.foreign_keys.values():
+            if all(name.lower() in self._columns for name in key.columns):
+                columns = tuple(self._column(name).name for name in key.columns)
+                keys.append(replace(key, columns=columns))
+        return tuple(keys)
+
+
+def _read_names(tokens: Tokens) -> tuple[str, ...]:
+    return tuple(item.name() for item in tokens.brackets().items())
 
 
 def _free_name(column: str, taken: dict[str, Index]) -> str:
     """The name that MySQL gives an index that has none."""
-    names = (f"{column}_{number}" if number > 1 else column for number in range(1, len(taken) + 3))
-    return next(name for name in names if name.lower() not in (*taken, PRIMARY.lower()))
+    name, number = column, 1
+    while name.lower() in taken or name.lower() == PRIMARY.lower():
+        number += 1
+        name = f"{column}_{number}"
+    return name

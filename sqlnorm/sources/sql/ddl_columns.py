@@ -1,8 +1,9 @@
-"""One column of a CREATE TABLE."""
+"""Reads one column of a CREATE TABLE."""
 
 import re
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -13,7 +14,7 @@ from sqlnorm.model.table import Column, Computed
 from sqlnorm.sources.sql import charsets
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
-# Longer phrases stand before their beginnings.
+# The first match wins, so a phrase comes before any shorter one that it begins with.
 _SYNONYMS = {
     "INTEGER": "int",
     "INT1": "tinyint",
@@ -45,9 +46,10 @@ _SYNONYMS = {
     "LONG": "mediumtext",
     "GEOMCOLLECTION": "geometrycollection",
 }
+# A number that MySQL would print unchanged.
 _AS_PRINTED = re.compile(rb"(?:-(?=.*[1-9]))?(?:0|[1-9]\d*)(?:\.\d+)?")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP")
-_NO_BEARING_ON_VALUES = (
+_IGNORED_ATTRIBUTES = (
     "VISIBLE",
     "VIRTUAL",
     "STORED",
@@ -58,16 +60,16 @@ _NO_BEARING_ON_VALUES = (
     "WITH SYSTEM VERSIONING",
     "WITHOUT SYSTEM VERSIONING",
 )
-_SETTINGS = ("COLUMN_FORMAT", "STORAGE", "SRID", "REF_SYSTEM_ID", "ENGINE_ATTRIBUTE")
+_IGNORED_SETTINGS = ("COLUMN_FORMAT", "STORAGE", "SRID", "REF_SYSTEM_ID", "ENGINE_ATTRIBUTE")
 _LARGEST_SIZES = {"decimal": 65, "bit": 64, "char": 255, "binary": 255, "datetime": 6, "time": 6}
 
 
 def setting_name(tokens: Tokens) -> str:
-    """A character set or a collation. These are written into SQL bare, so they must be words."""
+    """Read the name of a character set or collation, which must be safe to write unquoted."""
     tokens.accept("=")
     name = tokens.name().lower()
     if not re.fullmatch(r"[a-z0-9_]+", name):
-        raise StatementError(f"{name!r} is no character set or collation")
+        raise StatementError(f"{name!r} is not a valid name for a character set or collation.")
     return name
 
 
@@ -76,20 +78,23 @@ def _read_type(tokens: Tokens) -> ColumnType:
     synonym = tokens.accept(*_SYNONYMS)
     name = _SYNONYMS[synonym] if synonym else tokens.take().text.lower()
     if name not in FAMILIES:
-        raise StatementError(f"{name!r} is not a MySQL column type")
+        raise StatementError(f"{name!r} is not a MySQL column type.")
     declared = ColumnType(name, charset="utf8" if national else None)
     if declared.family is Family.LABEL:
         return replace(declared, members=tuple(item.string() for item in tokens.brackets().items()))
     sizes = [item.integer() for item in tokens.brackets().items()] if tokens.word() == "(" else []
-    size, scale = [*sizes, None, None][:2]
+    size = sizes[0] if sizes else None
+    scale = sizes[1] if len(sizes) > 1 else None
     if size is not None and size > _LARGEST_SIZES.get(name, size):
-        raise StatementError(f"{name}({size}) is larger than MySQL allows")
+        raise StatementError(f"{name}({size}) is larger than MySQL allows.")
     if name == "decimal":
         size, scale = size or 10, scale or 0
         if scale > size:
-            raise StatementError(f"decimal({size},{scale}) has more decimals than digits")
+            raise StatementError(f"decimal({size},{scale}) has more decimals than digits.")
     elif name == "float" and size is not None and scale is None:
-        name, size = "double" if size > 24 else "float", None
+        if size > 24:  # The size is in bits of precision.
+            name = "double"
+        size = None
     elif name in ("char", "binary", "bit") and size is None:
         size = 1
     elif name == "timestamp" and size is not None and size > 6:
@@ -112,42 +117,50 @@ def _read_default(tokens: Tokens, declared: ColumnType) -> bytes | Computed | No
         return _number_as_default(number, declared)
     if tokens.word().startswith("_") or tokens.word() in ("DATE", "TIME", "TIMESTAMP"):
         tokens.take()  # An introducer, or the name of a function.
-        if not tokens.sees_string() and not tokens.sees_bits():
-            return _pass_expression(tokens)
-    if tokens.sees_string() or tokens.sees_bits():
+        if not tokens.next_is_string() and not tokens.next_is_bits():
+            return _skip_arguments(tokens)
+    if tokens.next_is_string() or tokens.next_is_bits():
         is_number = declared.family is Family.BIT or (
-            tokens.sees_bits() and declared.family is Family.INTEGER
+            tokens.next_is_bits() and declared.family is Family.INTEGER
         )
         value = tokens.string()
-        return b"%d" % int.from_bytes(value[-9:]) if is_number else value
+        if is_number:  # Nine bytes are enough to be out of range for every type.
+            return b"%d" % int.from_bytes(value[-9:])
+        return value
     if tokens.accept(*_NOW):
-        _pass_expression(tokens)
+        _skip_arguments(tokens)
         return Computed.NOW if declared.family is Family.TIME else Computed.EXPRESSION
     tokens.take()
-    return _pass_expression(tokens)
+    return _skip_arguments(tokens)
 
 
 def _charset_of_literal(tokens: Tokens) -> str:
-    """Quoted text has been decoded with its statement. Hex digits have not."""
+    """The character set of the bytes that `_read_default` gives for the literal that comes next."""
     while tokens.word() == "(":
         tokens = tokens.brackets()
-    introducer = tokens.take().text[1:].lower() if tokens.word().startswith("_") else None
-    return (introducer or charsets.BINARY) if tokens.sees_bits() else charsets.UTF8
+    introducer = None
+    if tokens.word().startswith("_"):
+        introducer = tokens.take().text.removeprefix("_").lower()
+    if tokens.next_is_bits():
+        return introducer or charsets.BINARY
+    return charsets.UTF8  # Quoted text was decoded with its statement.
 
 
 def _number_as_default(number: bytes, declared: ColumnType) -> bytes:
     if declared.family is Family.LABEL:  # MySQL counts members with it, and MariaDB does not.
-        raise StatementError("the default of an ENUM or a SET needs quotes")
+        raise StatementError("the default of an ENUM or a SET needs quotes.")
     if declared.family is Family.TIME and number == b"0":
         return b"00:00:00" if declared.name == "time" else b"0000-00-00"
     if declared.name == "year" and number == b"0":
         return b"0000"
     if declared.family in (Family.TEXT, Family.BYTES) and not _AS_PRINTED.fullmatch(number):
-        raise StatementError(f"the default {number[:40].decode()} needs quotes")
+        raise StatementError(
+            f"the default {number[:40].decode()} needs quotes, since MySQL would reformat it."
+        )
     return number
 
 
-def _pass_expression(tokens: Tokens) -> Computed:
+def _skip_arguments(tokens: Tokens) -> Computed:
     if tokens.word() == "(":
         tokens.take()
     return Computed.EXPRESSION
@@ -159,20 +172,20 @@ class ColumnReader:
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
         self._default_charset = charsets.UTF8
-        self.primary = False
+        self.is_primary_key = False
         self.left_out: list[str] = []
         name = tokens.name()
-        self.unique = tokens.word() == "SERIAL"
+        self.is_unique = tokens.word() == "SERIAL"
         self.column = Column(name, _read_type(tokens))
-        if self.unique:
+        if self.is_unique:
             self._set_type(unsigned=True)
             self.column = replace(self.column, nullable=False, auto_increment=True)
         while tokens:
             if not (self._type_attribute() or self._value_attribute() or self._other_attribute()):
                 raise tokens.unexpected()
 
-    def settled(self, charset: str | None, collation: str | None) -> Column:
-        """The column, given its table's character set."""
+    def finish(self, charset: str | None, collation: str | None) -> Column:
+        """The column, given its table's character set and collation."""
         column = with_charset(self.column, charset, collation)
         if not column.type.has_charset or not isinstance(column.default, bytes):
             return column
@@ -184,13 +197,11 @@ class ColumnReader:
         try:
             default = charsets.to_utf8(pa.array([column.default]), written, column.name)
         except BadValue as bad:
-            raise StatementError(
-                f"the default of {named(column.name)} {bad.problem[:-1]}"
-            ) from None
+            raise StatementError(f"the default of {named(column.name)} {bad.problem}") from None
         return replace(column, default=default[0].as_py())
 
-    def _set_type(self, **changes: object) -> None:
-        self.column = replace(self.column, type=replace(self.column.type, **changes))  # type: ignore[arg-type]
+    def _set_type(self, **changes: Any) -> None:
+        self.column = replace(self.column, type=replace(self.column.type, **changes))
 
     def _type_attribute(self) -> bool:
         tokens = self._tokens
@@ -222,8 +233,9 @@ class ColumnReader:
         elif tokens.accept("ON UPDATE"):
             is_now = _read_default(tokens, column.type) is Computed.NOW
             self.column = replace(column, now_on_update=is_now)
-        elif how := tokens.accept("AUTO_INCREMENT", "SERIAL DEFAULT VALUE"):
-            self.unique |= how != "AUTO_INCREMENT"
+        elif phrase := tokens.accept("AUTO_INCREMENT", "SERIAL DEFAULT VALUE"):
+            if phrase == "SERIAL DEFAULT VALUE":
+                self.is_unique = True
             self.column = replace(column, auto_increment=True, nullable=False)
         elif tokens.accept("INVISIBLE"):
             self.column = replace(column, invisible=True)
@@ -239,9 +251,9 @@ class ColumnReader:
     def _other_attribute(self) -> bool:
         tokens = self._tokens
         if tokens.accept("PRIMARY KEY", "KEY"):
-            self.primary = True
+            self.is_primary_key = True
         elif tokens.accept("UNIQUE KEY", "UNIQUE"):
-            self.unique = True
+            self.is_unique = True
         elif tokens.accept("COMMENT"):
             tokens.string()
             self.left_out.append("comments")
@@ -251,27 +263,27 @@ class ColumnReader:
         elif tokens.accept("CHECK"):
             tokens.brackets()
             self.left_out.append("CHECK constraints")
-        elif tokens.accept("REFERENCES"):
+        elif tokens.accept("REFERENCES"):  # MySQL parses this, and creates no foreign key.
             while tokens:
                 tokens.take()
             self.left_out.append("foreign keys")
         elif tokens.accept("COMPRESSED"):
             if tokens.accept("="):
                 tokens.take()
-        elif tokens.accept(*_SETTINGS):
+        elif tokens.accept(*_IGNORED_SETTINGS):
             tokens.accept("=")
             tokens.take()
         else:
-            return bool(tokens.accept(*_NO_BEARING_ON_VALUES))
+            return bool(tokens.accept(*_IGNORED_ATTRIBUTES))
         return True
 
 
 def with_charset(column: Column, charset: str | None, collation: str | None) -> Column:
-    """Settle a column's character set, given its table's."""
+    """The column with its character set and collation resolved, given those of its table."""
     declared = column.type
     if not declared.has_charset:
-        settled = replace(declared, charset=None, collation=None, binary_collation=False)
-        return replace(column, type=settled)
+        without_charset = replace(declared, charset=None, collation=None, binary_collation=False)
+        return replace(column, type=without_charset)
     if declared.charset or declared.collation:
         collation = declared.collation
         charset = declared.charset or charset_of(collation)
@@ -280,11 +292,13 @@ def with_charset(column: Column, charset: str | None, collation: str | None) -> 
     if declared.binary_collation and not declared.collation:
         collation = None
     if declared.members and charset != "binary":  # MySQL trims them.
-        declared = replace(declared, members=tuple(m.rstrip(b" ") for m in declared.members))
+        trimmed = tuple(member.rstrip(b" ") for member in declared.members)
+        declared = replace(declared, members=trimmed)
     return replace(column, type=replace(declared, charset=charset, collation=collation))
 
 
 def charset_of(collation: str | None) -> str | None:
+    """The character set that a collation belongs to, if its name tells."""
     # MariaDB's uca1400 collations serve several character sets.
     if collation is None or collation.startswith("uca1400"):
         return None

@@ -1,4 +1,4 @@
-"""Whether a dump that promised an ending has it.
+"""Tells from a dump's comments and statements whether it is complete.
 
 A failed mysqldump piped into gzip leaves valid gzip and, often, whole statements. Only the missing
 trailer shows that rows are missing.
@@ -12,7 +12,7 @@ from sqlnorm.sources.part_links import PartLink
 # The last line of our own script, if its table was read with --allow-incomplete.
 INCOMPLETE_COMMENT = b"-- Incomplete: sqlnorm made this from a source that was cut short.\n"
 
-# Dumpers before version 10 (MySQL 4.0) wrote no ending.
+# Tools before version 10 (MySQL 4.0) wrote no end marker.
 _HEADER = re.compile(rb"-- (?:MySQL|MariaDB) dump [1-9]\d[.-]|-- Dump created by MySQL pump")
 _TRAILER = re.compile(rb"-- Dump (?:completed|end time)")
 # phpMyAdmin carries on, and ends the file as usual.
@@ -29,68 +29,78 @@ _COMMIT = re.compile(rb"COMMIT\b", re.IGNORECASE)
 
 
 class EndMarkers:
+    """Watches one file for the markers with which dump tools begin and end their output."""
+
     def __init__(self) -> None:
-        self._header_open = False
-        self._transaction_open = False
-        self._content_since_header = False
-        self._ended = False
-        self._restarted = False
+        self._is_header_open = False
+        self._is_transaction_open = False
+        self._has_content_since_header = False
+        self._has_ended = False
+        self._has_restarted = False
         self._has_table_set = False
         self._failure: bytes | None = None
-        self._is_of_cut_source = False
-        self.part: PartLink | None = None  # If the script is one of the parts that we write.
+        self._is_marked_incomplete = False
+        self.parts: list[PartLink] = []  # One for each part of our own scripts in the file.
 
     def see_comment(self, line: bytes) -> None:
+        """Look at a comment line between statements."""
         if _HEADER.match(line):
-            self._restarted |= self._header_open and self._content_since_header
-            self._header_open, self._content_since_header = True, False
+            if self._is_header_open and self._has_content_since_header:
+                self._has_restarted = True
+            self._is_header_open, self._has_content_since_header = True, False
         elif _TRAILER.match(line):
             self._close()
         elif _FAILURE.match(line):
             self._failure = self._failure or line[3:].strip()
         elif line.strip() == INCOMPLETE_COMMENT.strip():
-            self._is_of_cut_source = True
+            self._is_marked_incomplete = True
         elif part := PartLink.from_comment(line):
-            self.part = part
+            self.parts.append(part)
 
     def see_statement(self, statement: bytes) -> None:
+        """Look at a statement other than INSERT."""
         if _OPENING_SET.match(statement):
-            self._header_open = True
+            self._is_header_open = True
         elif _CLOSING_SET.match(statement):
             self._close()
         elif _TABLE_SET.match(statement):
             self._has_table_set = True
         elif _BEGIN.match(statement):
-            self._transaction_open = True
-        elif _COMMIT.match(statement) and self._transaction_open:
-            self._transaction_open, self._ended = False, True
+            self._is_transaction_open = True
+        elif _COMMIT.match(statement) and self._is_transaction_open:
+            self._is_transaction_open, self._has_ended = False, True
 
     def see_content(self) -> None:
-        self._content_since_header, self._ended = True, False
+        """Record a table or rows, which an earlier end marker does not cover."""
+        self._has_content_since_header, self._has_ended = True, False
 
     def _close(self) -> None:
-        self._header_open = self._transaction_open = self._has_table_set = False
-        self._ended = True
+        self._is_header_open = self._is_transaction_open = self._has_table_set = False
+        self._has_ended = True
 
     @property
     def is_inside_dump(self) -> bool:
         """Whether a dump tool's output has begun, and has not yet ended."""
-        return self._header_open or self._has_table_set
+        return self._is_header_open or self._has_table_set
 
     @property
-    def missing(self) -> str | None:
+    def why_incomplete(self) -> str | None:
+        """Why the file is incomplete if it ends here, or None if nothing shows that it is."""
         if self._failure:
             return f'the tool that wrote it reports "{excerpt(self._failure, 120)}"'
-        if self._is_of_cut_source:
+        if self._is_marked_incomplete:
             return "it was made from a source that was cut short"
-        if self._restarted:
+        if self._has_restarted:
             return "a second dump begins in it before the first has ended"
-        if self._header_open:
+        if self._is_header_open:
             return (
                 'it lacks the closing SETs and the "Dump completed" line that its header promises'
             )
-        return "its transaction has no COMMIT" if self._transaction_open else None
+        if self._is_transaction_open:
+            return "its transaction has no COMMIT"
+        return None
 
     @property
-    def is_proven(self) -> bool:
-        return self._ended and not self.missing
+    def proves_complete(self) -> bool:
+        """Whether an end marker shows that the file is complete if it ends here."""
+        return self._has_ended and not self.why_incomplete

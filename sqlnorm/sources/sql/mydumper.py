@@ -15,8 +15,8 @@ _ROW_COUNT = re.compile(
     r'^\[[`"]([^`"\n]+)[`"]\.[`"]([^`"\n]+)[`"]\]\n(?:[^[\n].*\n)*?rows ?= ?(\d{1,20})$',
     re.MULTILINE | re.IGNORECASE,
 )
-# The order in which myloader restores them; None is a table's definition.
-_STAGES = ("create", None, "data", "sequence", "view", "post", "triggers")
+# The kinds of file, in the order in which myloader restores them.
+_STAGES = ("create", "table", "data", "sequence", "view", "post", "triggers")
 
 
 def _stem(path: Path) -> str:
@@ -24,22 +24,34 @@ def _stem(path: Path) -> str:
 
 
 def is_mydumper_folder(folder: Path, dumps: list[Path]) -> bool:
+    """Whether mydumper wrote these SQL files of a folder."""
     has_metadata = any((folder / name).is_file() for name in ("metadata", "metadata.partial"))
     names = [_stem(path) for path in dumps]
     return any(name.endswith("-schema") and (has_metadata or "." in name) for name in names)
 
 
-def _stage(path: Path) -> int:
+def _stage(path: Path) -> str:
     schema = _SCHEMA.search(_stem(path))
-    return _STAGES.index(schema[1] if schema else "data")
+    if not schema:
+        return "data"
+    return schema[1] or "table"
 
 
 def _in_restore_order(path: Path) -> tuple[int, list[str | int]]:
-    pieces = re.split(r"(\d+)", path.name, flags=re.ASCII)
-    return _stage(path), [int(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)]
+    """A sort key that compares the numbers in file names by value."""
+    pieces: list[str | int] = []
+    for text, digits in re.findall(r"(\D*)(\d*)", path.name, flags=re.ASCII):
+        pieces.append(text)
+        if digits:
+            pieces.append(int(digits))
+        else:
+            break
+    return _STAGES.index(_stage(path)), pieces
 
 
 class MydumperFolder(Source):
+    """The SQL files in a folder from mydumper, read as one dump."""
+
     def __init__(self, folder: Path, dumps: list[Path]) -> None:
         self._folder = folder
         self.paths = sorted(dumps, key=_in_restore_order)
@@ -52,26 +64,27 @@ class MydumperFolder(Source):
     ) -> Generator[SourceBatch, None, None]:
         reader = DumpReader(self, request, contents)
         for path in self.paths:
-            is_data = _STAGES[_stage(path)] == "data"
+            is_data = _stage(path) == "data"
             if not (is_data and request.definitions_only):
                 database = _SCHEMA.sub("", _stem(path)).partition(".")[0]
                 # Inside a trigger or a routine, mydumper puts a space behind each semicolon.
-                delimiter = b";\n" if _STAGES[_stage(path)] in ("post", "triggers") else b";"
+                delimiter = b";\n" if _stage(path) in ("post", "triggers") else b";"
                 yield from read_file(reader, path, request, database, delimiter, may_be_empty=True)
         yield from reader.finish()
         metadata = self._folder / "metadata"
-        said = metadata.read_bytes().decode(errors="replace") if metadata.is_file() else ""
-        if "Finished dump at" in said:
-            contents.complete = contents.complete is not False
+        report = metadata.read_bytes().decode(errors="replace") if metadata.is_file() else ""
+        if "Finished dump at" in report:
+            if contents.complete is None:
+                contents.complete = True
         elif metadata.is_file() or metadata.with_suffix(".partial").is_file():
             reader.note_incomplete(self.name, "its metadata file does not say that it finished")
         if not request.definitions_only:
-            self._require_counted_rows(said, reader, contents)
+            self._require_counted_rows(report, reader, contents)
 
     def _require_counted_rows(
         self, metadata: str, reader: DumpReader, contents: SourceContents
     ) -> None:
-        """A data file that is missing shows nowhere else."""
+        """Compare the row counts with mydumper's. Nothing else shows a missing data file."""
         counts = {(db, name): int(rows) for db, name, rows in _ROW_COUNT.findall(metadata)}
         own_files = {path.name: path for path in self._folder.glob("*-metadata")}  # Older versions.
         for table in contents.tables:

@@ -1,4 +1,4 @@
-"""One table's INSERTs: binds their columns, drives the scanner, and gives rows in exact form."""
+"""Scans the rows of one table's INSERTs into batches in the MySQL form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,32 +25,34 @@ _HOLDS = {
     Family.LABEL: Holds.LABEL,
     Family.TIME: Holds.TIME,
 }
-_MOST_ROWS = 1 << 18  # In a batch. Their sort then works within the cache.
-_FAULTS = {
+_RANGED = (Holds.INTEGER, Holds.BIT_FIELD, Holds.YEAR)
+_MAX_BATCH_ROWS = 1 << 18  # Few enough that sorting a batch works within the CPU cache.
+_PROBLEMS = {
     "malformed": "is not well-formed SQL",
     "expression": "gives {column} an expression, and only literal values can be read",
     "too-few": "has fewer values than its {columns}",
     "too-many": "has more values than its {columns}",
-    "wrong-type": "gives {column} a value that is no {type}",
+    "wrong-type": "gives {column} a value that is not a valid {type}",
     "out-of-range": "gives {column} a number that is out of range for {type}",
     "null": "gives NULL to {column}, which is NOT NULL",
     "no-default": "gives no value to {column}, which has no constant default",
 }
-_INTEGERS = [
-    pa.type_for_alias(f"{sign}int{bits}") for bits in (8, 16, 32, 64) for sign in ("", "u")
-]
+CANNOT_CHECK_INDEX = (
+    "So sqlnorm cannot tell which rows a server would drop under INSERT IGNORE or REPLACE. "
+    "Restore the file into MySQL and dump that database."
+)
+_SIGNED = (pa.int8(), pa.int16(), pa.int32(), pa.int64())
+_UNSIGNED = (pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64())
 
 
 def mysql_form_type(declared: ColumnType) -> pa.DataType:
+    """The Arrow type that holds a column's values in the MySQL form."""
     if declared.family not in (Family.INTEGER, Family.BIT):
         return pa.binary()
     lowest, highest = declared.limits
-    return next(
-        integer
-        for integer in _INTEGERS
-        if pa.types.is_signed_integer(integer) == (lowest < 0)
-        and highest.bit_length() + (lowest < 0) <= integer.bit_width
-    )
+    if lowest < 0:
+        return next(signed for signed in _SIGNED if highest.bit_length() < signed.bit_width)
+    return next(unsigned for unsigned in _UNSIGNED if highest.bit_length() <= unsigned.bit_width)
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,10 @@ class Slot:
 
     @classmethod
     def of(cls, column: Column) -> "Slot":
+        """The slot for a column."""
         declared = column.type
         holds = Holds.YEAR if declared.name == "year" else _HOLDS.get(declared.family, Holds.STRING)
-        lowest, highest = declared.limits if holds < Holds.NUMBER else (0, 0)
+        lowest, highest = declared.limits if holds in _RANGED else (0, 0)
         if not isinstance(column.default, bytes):
             default = b"NULL," if column.default is None and column.nullable else b""
         elif holds is Holds.BIT_FIELD:
@@ -81,73 +84,82 @@ class Slot:
 
 
 def default_value(column: Column) -> pa.Array:
-    """What a row that leaves the column out gets, as an array of one value."""
+    """The value of a column in a row that omits it, as an array of one."""
     scanner = Scanner([Slot.of(column)])
     scanner.scan(b"()", 0, Layout([], 1, b"", b""), 1)
-    return scanner.take()[0][0]
+    ((values, _spellings),) = scanner.take()
+    return values
 
 
 class TableRows:
-    def __init__(self, table: TableState, batch_bytes: int) -> None:
-        self.table = table
-        self._columns = table.definition.columns
+    """The scanner for one table, and the conversion of what it has scanned into batches."""
+
+    def __init__(self, state: TableState, batch_bytes: int) -> None:
+        self.state = state
+        self._columns = state.definition.columns
         self._slots = [Slot.of(column) for column in self._columns]
-        self._valueless = {column.name: 0 for column in self._columns if column.generated}
-        self._origin = ""
+        self._missing_values = {column.name: 0 for column in self._columns if column.generated}
+        self._file = ""
         self._settings = SessionSettings()
         self.scanner = Scanner(self._slots)
         # Defaults take room that the text does not, so the row count needs a bound of its own.
         least_row_bytes = sum(len(slot.default) // 2 + 4 for slot in self._slots)
         # So does the padding that BINARY will get.
-        least_row_bytes += sum(c.type.length for c in self._columns if c.type.name == "binary")
-        self.most_rows = max(1, min(batch_bytes // least_row_bytes, _MOST_ROWS))
+        for column in self._columns:
+            if column.type.name == "binary":
+                least_row_bytes += column.type.length
+        self.max_rows = max(1, min(batch_bytes // least_row_bytes, _MAX_BATCH_ROWS))
 
     def layout(
         self, names: Sequence[str] | None, header: bytes, settings: SessionSettings
     ) -> Layout:
+        """How the values of an INSERT map to columns. `names` is its column list, if any."""
         places = {column.name.lower(): place for place, column in enumerate(self._columns)}
         if names is None:
             given = [place for place, column in enumerate(self._columns) if not column.invisible]
         elif unknown := [name for name in names if name.lower() not in places]:
-            raise StatementError(f"the table has no column {named(unknown[0])}")
+            raise StatementError(f"the table has no column {named(unknown[0])}.")
         else:
             given = [places[name.lower()] for name in names]
         if len(set(given)) < len(given):
-            raise StatementError("it names a column twice")
+            raise StatementError("it names a column twice.")
         return Layout(given, len(self._columns), header, byte_classes(settings))
 
-    def switch_to(self, origin: str, settings: SessionSettings) -> list[SourceBatch]:
-        """A batch holds rows of one file, read under the same settings."""
-        if (origin, settings) == (self._origin, self._settings):
+    def switch_to(self, file: str, settings: SessionSettings) -> list[SourceBatch]:
+        """Return the rows so far if the file or the settings change: a batch has one of each."""
+        if (file, settings) == (self._file, self._settings):
             return []
         earlier = self.take()
-        self._origin, self._settings = origin, settings
+        self._file, self._settings = file, settings
         return earlier
 
     @property
     def next_row(self) -> int:
-        return self.table.rows + self.scanner.rows + 1
+        """The number of the row that is scanned next, counted from 1."""
+        return self.state.rows + self.scanner.rows + 1
 
-    def explain(self, bad: BadRow, values_wanted: int) -> str:
+    def explain(self, bad: BadRow, expected_values: int) -> str:
+        """What is wrong with a row, in words that follow its number."""
         column = self._columns[bad.column]
-        return _FAULTS[bad.fault].format(
-            column=named(column.name), type=column.type, columns=counted(values_wanted, "column")
+        return _PROBLEMS[bad.fault].format(
+            column=named(column.name), type=column.type, columns=counted(expected_values, "column")
         )
 
     def take(self) -> list[SourceBatch]:
+        """Take the scanned rows as one batch, or as none if there are no rows."""
         if not self.scanner.rows:
             return []
         try:
             arrays = [
-                self._exact(column, *scanned)
+                self._in_mysql_form(column, *scanned)
                 for column, scanned in zip(self._columns, self.scanner.take(), strict=True)
             ]
         except BadValue as bad:
-            raise bad.located(self._origin, self.table.definition.name, self.table.rows) from None
+            raise bad.located(self._file, self.state.definition.name, self.state.rows) from None
         batch = pa.RecordBatch.from_arrays(arrays, [column.name for column in self._columns])
-        assert self.table.at_first_insert
-        rows = SourceBatch(self.table.at_first_insert, batch, self.table.rows, self._origin)
-        self.table.rows += batch.num_rows
+        assert self.state.at_first_insert
+        rows = SourceBatch(self.state.at_first_insert, batch, self.state.rows, self._file)
+        self.state.rows += batch.num_rows
         return [rows]
 
     def release(self) -> list[SourceBatch]:
@@ -156,27 +168,36 @@ class TableRows:
         self.scanner = Scanner(self._slots)
         return rows
 
-    def _exact(self, column: Column, values: pa.Array, spelled: dict[str, pa.Array]) -> pa.Array:
-        if "absent" in spelled:
-            self._valueless[column.name] += spelled.pop("absent").true_count
+    def _in_mysql_form(
+        self, column: Column, values: pa.Array, spellings: dict[str, pa.Array]
+    ) -> pa.Array:
+        if "absent" in spellings:
+            self._missing_values[column.name] += spellings.pop("absent").true_count
         if column.type.name == "timestamp":
-            if "default" not in spelled:
+            if "default" not in spellings:
                 return self._in_utc(column, values)
-            given = pc.if_else(spelled["default"], None, values)  # A default is in UTC already.
+            given = pc.if_else(spellings["default"], None, values)  # A default is in UTC already.
             return pc.coalesce(self._in_utc(column, given), values)
         if column.type.family not in (Family.TEXT, Family.LABEL):
             return values
+        return self._in_utf8(column, values, spellings)
+
+    def _in_utf8(
+        self, column: Column, values: pa.Array, spellings: dict[str, pa.Array]
+    ) -> pa.Array:
+        """Recode text. `spellings` marks the rows whose literal has a character set of its own."""
         stored = column.type.charset or charsets.UTF8
         written = self._settings.charset or charsets.UTF8
         if charsets.BINARY in (stored, written):  # The server converts neither to nor from it.
             written = stored
-        if not spelled:
+        if not spellings:
             return charsets.to_utf8(values, written, column.name)
         charset_of = {"raw": stored, "utf8": charsets.UTF8, "latin1": "latin1"}
-        if not any(map(charsets.needs_recoding, [written, *map(charset_of.__getitem__, spelled)])):
+        in_use = [written, *(charset_of[spelling] for spelling in spellings)]
+        if not any(map(charsets.needs_recoding, in_use)):
             return values
         plain, recoded = values, []
-        for spelling, rows in spelled.items():
+        for spelling, rows in spellings.items():
             plain = pc.if_else(rows, None, plain)
             own = pc.if_else(rows, values, None)
             recoded.append(charsets.to_utf8(own, charset_of[spelling], column.name))
@@ -186,18 +207,35 @@ class TableRows:
         zone = self._settings.time_zone
         if zone is None or time_zones.is_unknown(zone):
             note = "TIMESTAMP values were taken as UTC: the dump declares no time zone"
-            if note not in self.table.notes:
-                self.table.notes.append(note)
+            if note not in self.state.notes:
+                self.state.notes.append(note)
             return values
-        return values if time_zones.is_utc(zone) else time_zones.to_utc(values, zone, column.name)
+        if time_zones.is_utc(zone):
+            return values
+        return time_zones.to_utc(values, zone, column.name)
 
     def finish(self) -> None:
         """Leave out the generated columns that got no values."""
-        for name, missing in self._valueless.items():
-            if 0 < missing < self.table.rows:
-                raise StatementError(f"only some rows give generated column {named(name)} a value")
-            if missing:
-                self.table.definition = self.table.definition.without([name])
-                self.table.notes.append(
-                    f"generated column {named(name)} is left out: the dump has no values for it"
+        for name, missing in self._missing_values.items():
+            if not missing:
+                continue
+            if missing < self.state.rows:
+                raise StatementError(
+                    f"only some rows give the generated column {named(name)} a value."
+                )
+            self._refuse_unchecked_index(name)
+            self.state.definition = self.state.definition.without([name])
+            self.state.notes.append(
+                f"generated column {named(name)} is left out: the dump has no values for it"
+            )
+
+    def _refuse_unchecked_index(self, column: str) -> None:
+        inserts = self.state.silent_inserts
+        if not inserts or inserts.is_from_server:
+            return
+        for index in inserts.indexes:
+            if column in index.columns:
+                raise StatementError(
+                    f"the unique index {named(index.name)} uses the generated column "
+                    f"{named(column)}, for which the dump has no values. {CANNOT_CHECK_INDEX}"
                 )

@@ -1,16 +1,16 @@
-"""A window on SQL text that arrives in chunks, split into statements as the mysql client does."""
+"""SQL text that arrives in chunks, split into statements as the mysql client does it."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sqlnorm.errors import DumpError
+from sqlnorm.errors import Advice, DumpError
 from sqlnorm.messages import excerpt
 from sqlnorm.sources import limits
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
-# MySQL runs what stands in /*!40101 ... */. No server has version 999999: that is the sandbox line.
+# MySQL runs what is inside /*!40101 ... */. No server has version 999999: that is the sandbox line.
 _VERSION_COMMENT = rb"/\*M?!(?!99999)"
 _BLOCK_COMMENT = rb"(?!" + _VERSION_COMMENT + rb")/\*.*?\*/"
 _COMMENT = rb"(?:\#|--(?=\s))[^\n]*+|" + _BLOCK_COMMENT
@@ -33,20 +33,40 @@ QUOTED = {
     False: re.compile(rb"'[^']*+'|\"[^\"]*+\"|`[^`]*+`"),
 }
 NAME = rb'(?:`(?:[^`]|``)++`|"(?:[^"]|"")++"|[\w$\x80-\xff]++)'
-GAP = rb"(?:\s++|(?:\#|--\s)[^\n]*+\n|/\*.*?\*/)*+"
+_GAP = rb"(?:\s++|(?:\#|--\s)[^\n]*+\n|/\*.*?\*/)*+"
 _INSERT_HEADER = re.compile(
     rb"(?:INSERT|(?P<replace>REPLACE))\b"
     rb"(?>(?:~ (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|(?P<ignore>IGNORE)|INTO)\b)*)"
     rb"~ (?:(?P<database>NAME) ~ \. ~)? (?P<table>NAME)"
     rb"~ (?:\( (?P<columns>~ (?:NAME ~ (?:, ~ NAME ~)*+)?) \) ~)? VALUES?(?=\W)".replace(
         b"NAME", NAME
-    ).replace(b"~", GAP),
+    ).replace(b"~", _GAP),
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+_QUOTED_OR_COMMENT = re.compile(
+    rb"(?P<quoted>%b)|(?:\#|--\s)[^\n]*+|/\*.*?\*/" % QUOTED[False].pattern, re.DOTALL
+)
+_IGNORE = re.compile(rb"(?<![A-Z_])IGNORE\b", re.IGNORECASE)
+
+
+def quoted_names(header: bytes) -> list[bytes]:
+    """The quoted names in the header of an INSERT, with their quotes. Comments are skipped."""
+    return [found["quoted"] for found in _QUOTED_OR_COMMENT.finditer(header) if found["quoted"]]
+
+
+def is_silent_insert(header: re.Match[bytes]) -> bool:
+    """Whether the header is that of REPLACE or INSERT IGNORE, even in a version comment."""
+    if header["ignore"] or header["replace"]:
+        return True
+    pieces = _QUOTED_OR_COMMENT.finditer(header[0])
+    return any(
+        re.match(_VERSION_COMMENT, piece[0]) and _IGNORE.search(piece[0]) for piece in pieces
+    )
 
 
 @lru_cache
 def _pieces(delimiter: bytes, escapes: bool) -> re.Pattern[bytes]:
+    """A pattern for the next piece of a statement: its end, a comment, a string, or other text."""
     return re.compile(
         rb"(?P<end>%b)|(?P<gap>%b\d*|\*/(?!\*)|%b)|%b|(?P<unclosed>['\"`]|/\*)|[^'\"`/*#%b-]++|."
         % (
@@ -61,37 +81,49 @@ def _pieces(delimiter: bytes, escapes: bool) -> re.Pattern[bytes]:
 
 
 class EndOfText(Exception):
-    """The text stops inside something."""
+    """The text ends in the middle of a statement or a comment."""
 
 
 class SqlStream:
+    """A buffer over the SQL of one file. `data[offset:]` is loaded and not yet consumed."""
+
     def __init__(self, name: str, chunks: Iterator[bytes], delimiter: bytes = b";") -> None:
         self.name = name
         self.data = b""
-        self.at = 0
+        self.offset = 0
         self.delimiter = delimiter
         self.escapes = True
-        self.was_cut = False  # The compressed stream, whatever the SQL in it looks like.
+        self.was_cut = False  # Whether the compressed data ended early.
         self._chunks = chunks
-        self._dropped = 0
+        self._discarded = 0
 
     @property
     def position(self) -> int:
-        return self._dropped + self.at
+        """The number of bytes of SQL that have been consumed."""
+        return self._discarded + self.offset
 
     @property
     def size_so_far(self) -> int:
-        return self._dropped + len(self.data)
+        """The number of bytes of SQL that have been loaded."""
+        return self._discarded + len(self.data)
 
-    def error(self, problem: str, position: int | None = None) -> DumpError:
-        position = self.position if position is None else position
-        return DumpError(f"{self.name}, byte {position:,} of the SQL: {problem}")
+    def error(
+        self, problem: str, position: int | None = None, advice: Advice | None = None
+    ) -> DumpError:
+        """An error that names the file and a position, by default the current one."""
+        if position is None:
+            position = self.position
+        return DumpError(f"{self.name}, byte {position:,} of the SQL: {problem}", advice)
 
-    def extend(self, limit: int, too_long: str) -> bool:
-        """Read on. What is unread at least doubles, which keeps repeated attempts linear."""
-        unread = len(self.data) - self.at
+    def extend(self, limit: int, what: str) -> bool:
+        """Load more text, and return whether there was any.
+
+        The unconsumed text at least doubles, which keeps repeated attempts linear. If it is
+        over `limit` already, the error says that `what` is too long.
+        """
+        unread = len(self.data) - self.offset
         if unread > limit:
-            raise self.error(f"{too_long} is longer than {limit >> 20} MiB. Is a quote left open?")
+            raise self.error(f"{what} is longer than {limit >> 20} MiB. Is a quote left open?")
         pieces, size = [], unread
         try:
             for chunk in self._chunks:
@@ -102,34 +134,35 @@ class SqlStream:
         except EOFError:
             self.was_cut = True
         if pieces:
-            self._dropped += self.at
-            self.data, self.at = b"".join([memoryview(self.data)[self.at :], *pieces]), 0
+            self._discarded += self.offset
+            self.data, self.offset = b"".join([memoryview(self.data)[self.offset :], *pieces]), 0
         return bool(pieces)
 
     def _extend_statement(self) -> bool:
         return self.extend(limits.STATEMENT_BYTES, "a statement or comment")
 
     def peek(self, size: int) -> bytes:
-        while len(self.data) - self.at < size and self._extend_statement():
+        """The next bytes, without consuming them. There are fewer only at the end."""
+        while len(self.data) - self.offset < size and self._extend_statement():
             pass
-        return self.data[self.at : self.at + size]
+        return self.data[self.offset : self.offset + size]
 
     def skip_to_insert(self) -> bool:
-        """A short cut for the commonest thing after a statement: nothing, and then an INSERT."""
-        found = _BEFORE_INSERT.match(self.data, self.at)
+        """Move to the next statement if it is an INSERT with nothing before it, as is usual."""
+        found = _BEFORE_INSERT.match(self.data, self.offset)
         if found:
-            self.at = found.end()
+            self.offset = found.end()
         return bool(found)
 
     def comment_lines(self) -> Iterator[bytes]:
         """Move to the next statement or the end, and yield the line comments on the way."""
         while ahead := self.peek(_LOOKAHEAD):
             if ahead.startswith(self.delimiter):
-                self.at += len(self.delimiter)
-            elif found := _BETWEEN_STATEMENTS.match(self.data, self.at):
+                self.offset += len(self.delimiter)
+            elif found := _BETWEEN_STATEMENTS.match(self.data, self.offset):
                 if found["line"] and found.end() == len(self.data) and self._extend_statement():
                     continue
-                self.at = found.end()
+                self.offset = found.end()
                 if found["line"]:
                     yield found["line"]
             elif not _OPEN_COMMENT.match(ahead):
@@ -139,29 +172,30 @@ class SqlStream:
 
     def line(self) -> bytes:
         """Take the rest of the line: the client's own commands need no delimiter."""
-        while (end := self.data.find(b"\n", self.at)) < 0:
+        while (end := self.data.find(b"\n", self.offset)) < 0:
             if not self._extend_statement():
                 end = len(self.data)
                 break
-        line, self.at = self.data[self.at : end], end
+        line, self.offset = self.data[self.offset : end], end
         return line
 
     def statement(self, or_line: bool = False) -> bytes:
-        """Take a statement, without its comments and with its version comments opened."""
+        """Take a statement, without its comments and with its version comments unwrapped.
+
+        With `or_line`, the end of the line also ends it, as for USE.
+        """
         if or_line:
             line = self.peek(_LONGEST_LINE).partition(b"\n")[0]
             if self.delimiter not in line and len(line) < _LONGEST_LINE:
                 return self.line()
         while True:
             kept: list[bytes] = []
-            for piece in _pieces(self.delimiter, self.escapes).finditer(self.data, self.at):
-                if (
-                    piece.lastgroup == "unclosed"
-                    or piece.start() - self.at > limits.STATEMENT_BYTES
-                ):
+            for piece in _pieces(self.delimiter, self.escapes).finditer(self.data, self.offset):
+                is_too_long = piece.start() - self.offset > limits.STATEMENT_BYTES
+                if is_too_long or piece.lastgroup == "unclosed":
                     break
                 if piece.lastgroup == "end":
-                    self.at = piece.end()
+                    self.offset = piece.end()
                     return b"".join(kept).strip()
                 kept.append(b" " if piece.lastgroup == "gap" else piece[0])
             if not self._extend_statement():
@@ -169,11 +203,14 @@ class SqlStream:
 
     def insert_header(self) -> re.Match[bytes]:
         """Take an INSERT up to its rows."""
-        while not (header := _INSERT_HEADER.match(self.data, self.at)):
-            if len(self.data) - self.at > limits.STATEMENT_BYTES or not self._extend_statement():
+        while not (header := _INSERT_HEADER.match(self.data, self.offset)):
+            if (
+                len(self.data) - self.offset > limits.STATEMENT_BYTES
+                or not self._extend_statement()
+            ):
                 start = excerpt(self.peek(80))
-                if len(self.data) - self.at <= limits.STATEMENT_BYTES:
-                    self.statement()
-                raise self.error(f"only INSERT ... VALUES can be read, and this is not: {start}")
-        self.at = header.end()
+                if len(self.data) - self.offset <= limits.STATEMENT_BYTES:
+                    self.statement()  # If the text is merely cut off, this raises EndOfText.
+                raise self.error(f"only INSERT ... VALUES can be read, but found: {start}")
+        self.offset = header.end()
         return header

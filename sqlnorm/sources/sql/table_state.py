@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlnorm.model.table import Table
 from sqlnorm.sources.base import SilentInserts, SourceTable
+from sqlnorm.sources.sql.ddl import DdlDetails
 
 
 @dataclass(eq=False)
@@ -12,6 +13,7 @@ class TableState:
 
     definition: Table
     database: str | None = None
+    details: DdlDetails = field(default_factory=DdlDetails)
     silent_inserts: SilentInserts | None = None
     rows: int = 0
     names_columns: bool = True
@@ -28,3 +30,11 @@ class TableState:
             names_columns=self.names_columns,
             notes=tuple(self.notes),
         )
+
+    def see_silent_insert(self, is_from_server: bool) -> None:
+        """Record an INSERT IGNORE or a REPLACE, with the unique indexes that apply to it."""
+        if self.silent_inserts and not self.silent_inserts.is_from_server:
+            is_from_server = False
+        indexes = (self.definition.primary_key, *self.definition.indexes)
+        unique = tuple(index for index in indexes if index and index.unique)
+        self.silent_inserts = SilentInserts(unique, is_from_server)

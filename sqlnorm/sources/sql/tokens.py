@@ -13,6 +13,7 @@ from sqlglot.dialects.mysql import MySQL
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import TokenType
 
+from sqlnorm.errors import Advice
 from sqlnorm.messages import printable
 from sqlnorm.model.portable_text import portable_text
 from sqlnorm.sources import limits
@@ -24,7 +25,14 @@ _NAMES = (TokenType.VAR, TokenType.IDENTIFIER, TokenType.STRING)  # A string und
 
 
 class StatementError(Exception):
-    """A statement that cannot be read exactly. Whoever knows its place adds that."""
+    """A statement cannot be read exactly. The caller adds the file and the position.
+
+    The message begins in lower case and ends with its punctuation.
+    """
+
+    def __init__(self, problem: str, advice: Advice | None = None) -> None:
+        super().__init__(problem)
+        self.advice = advice
 
 
 class _Tokenizer(MySQL.Tokenizer):
@@ -38,40 +46,45 @@ class _TokenizerWithoutEscapes(_Tokenizer):
 
 @dataclass(slots=True)
 class Token:
+    """A word, a sign, a literal, or a pair of brackets with their contents."""
+
     kind: TokenType
     text: str
-    inside: "list[Token] | None" = None  # What stands between this bracket and its partner.
+    inside: "list[Token] | None" = None  # For an opening bracket: the tokens inside it.
     as_name: str | None = None  # Under ANSI_QUOTES "a\b" is a name, and its backslash no escape.
 
     @property
     def word(self) -> str:
+        """The text in upper case, or an empty string if the token is quoted."""
         return "" if self.kind in _QUOTED else self.text.upper()
 
 
 def tokenize(sql: str, escapes: bool = True) -> "Tokens":
+    """Split a statement into tokens. `escapes` says whether a backslash escapes in strings."""
+    tokenizer = _Tokenizer if escapes else _TokenizerWithoutEscapes
     try:
-        flat = (_Tokenizer if escapes else _TokenizerWithoutEscapes)(_DIALECT).tokenize(sql)
+        flat = tokenizer(_DIALECT).tokenize(sql)
     except TokenError:
-        raise StatementError("a quote or a comment is not closed") from None
+        raise StatementError("a quote or a comment is not closed.") from None
     levels: list[list[Token]] = [[]]
     for token in flat:
         if token.token_type is TokenType.L_PAREN:
             if len(levels) > limits.NESTING:
-                raise StatementError(f"brackets are nested more than {limits.NESTING} deep")
+                raise StatementError(f"brackets are nested more than {limits.NESTING} deep.")
             inside: list[Token] = []
             levels[-1].append(Token(token.token_type, "(", inside))
             levels.append(inside)
         elif token.token_type is TokenType.R_PAREN:
             levels.pop()
             if not levels:
-                raise StatementError("a bracket closes that was not opened")
+                raise StatementError("a closing bracket has no opening bracket.")
         elif token.token_type is TokenType.STRING and sql[token.start] == '"':
             name = sql[token.start + 1 : token.end].replace('""', '"')
             levels[-1].append(Token(token.token_type, token.text, as_name=name))
         else:
             levels[-1].append(Token(token.token_type, token.text))
     if len(levels) > 1:
-        raise StatementError("a bracket is not closed")
+        raise StatementError("a bracket is not closed.")
     return Tokens(levels[0])
 
 
@@ -80,90 +93,108 @@ def _as_bytes(text: str) -> bytes:
 
 
 class Tokens:
+    """Tokens that are consumed from left to right. It is true while some are left."""
+
     def __init__(self, tokens: list[Token]) -> None:
         self._tokens = tokens
-        self._at = 0
+        self._position = 0
 
     def __bool__(self) -> bool:
-        return self._at < len(self._tokens)
+        return self._position < len(self._tokens)
 
     def word(self, ahead: int = 0) -> str:
         """The next unquoted word or sign in upper case, without taking it."""
-        at = self._at + ahead
-        return self._tokens[at].word if at < len(self._tokens) else ""
+        place = self._position + ahead
+        return self._tokens[place].word if place < len(self._tokens) else ""
 
     def accept(self, *phrases: str) -> str:
-        """Take the first of these phrases that comes next, and return it."""
+        """Take the first of these phrases that comes next and return it, or return ''."""
         first = self.word()
         for phrase in phrases:
             if first and phrase.startswith(first):
                 words = phrase.split()
                 if all(self.word(ahead) == word for ahead, word in enumerate(words)):
-                    self._at += len(words)
+                    self._position += len(words)
                     return phrase
         return ""
 
     def expect(self, *phrases: str) -> str:
+        """Take and return one of these phrases, which must come next."""
         if phrase := self.accept(*phrases):
             return phrase
         raise self.unexpected()
 
     def unexpected(self) -> StatementError:
+        """The error for a next token that does not belong there."""
         if not self:
-            return StatementError("it stops too early")
-        return StatementError(f"{printable(self._tokens[self._at].text[:40])!r} is unexpected")
+            return StatementError("it ends too early.")
+        text = printable(self._tokens[self._position].text[:40])
+        return StatementError(f"{text!r} is not expected here.")
 
     def take(self, *kinds: TokenType) -> Token:
-        if not self or (kinds and self._tokens[self._at].kind not in kinds):
+        """Take the next token. If kinds are given, it must be of one of them."""
+        if not self or (kinds and self._tokens[self._position].kind not in kinds):
             raise self.unexpected()
-        self._at += 1
-        return self._tokens[self._at - 1]
+        self._position += 1
+        return self._tokens[self._position - 1]
 
-    def sees(self, *kinds: TokenType) -> bool:
-        return bool(self) and self._tokens[self._at].kind in kinds
+    def next_is(self, *kinds: TokenType) -> bool:
+        """Whether the next token is of one of these kinds."""
+        return bool(self) and self._tokens[self._position].kind in kinds
 
     def name(self) -> str:
+        """Take a name, quoted or not."""
         token = self.take(*_NAMES)
         if not (text := token.as_name or token.text):
-            raise StatementError("a name is empty")
+            raise StatementError("a name is empty.")
         return portable_text(_as_bytes(text))
 
     def qualified_name(self) -> tuple[str | None, str]:
+        """Take NAME or DATABASE.NAME, and return the database and the name."""
         first = self.name()
-        return (first, self.name()) if self.accept(".") else (None, first)
+        if self.accept("."):
+            return first, self.name()
+        return None, first
 
     def integer(self) -> int:
+        """Take a whole number that has no sign."""
         digits = self.take(TokenType.NUMBER).text
         if not (digits.isascii() and digits.isdigit() and len(digits) <= 20):
-            raise StatementError(f"{digits[:40]} is not a whole number")
+            raise StatementError(f"{digits[:40]} is not a whole number.")
         return int(digits)
 
     def brackets(self) -> "Tokens":
+        """Take a pair of brackets, and return the tokens inside."""
         return Tokens(self.take(TokenType.L_PAREN).inside or [])
 
     def items(self) -> Iterator["Tokens"]:
-        """Take the rest, split at its commas."""
-        start = self._at
-        for at in range(start, len(self._tokens)):
-            if self._tokens[at].kind is TokenType.COMMA:
-                yield Tokens(self._tokens[start:at])
-                start = at + 1
-        self._at = len(self._tokens)
+        """Take all remaining tokens, split at their commas."""
+        start = self._position
+        for place in range(start, len(self._tokens)):
+            if self._tokens[place].kind is TokenType.COMMA:
+                yield Tokens(self._tokens[start:place])
+                start = place + 1
+        self._position = len(self._tokens)
         yield Tokens(self._tokens[start:])
 
     def rest_as_text(self) -> str:
-        rest = self._tokens[self._at :]
-        return " ".join(Tokens(t.inside).rest_as_text() if t.inside else t.text for t in rest)
+        """The remaining tokens joined by spaces, without brackets. They are not taken."""
+        texts = []
+        for token in self._tokens[self._position :]:
+            texts.append(Tokens(token.inside).rest_as_text() if token.inside else token.text)
+        return " ".join(texts)
 
-    def sees_string(self) -> bool:
-        return self.sees(*_STRINGS)
+    def next_is_string(self) -> bool:
+        """Whether a quoted string comes next."""
+        return self.next_is(*_STRINGS)
 
-    def sees_bits(self) -> bool:
-        return self.sees(TokenType.HEX_STRING, TokenType.BIT_STRING)
+    def next_is_bits(self) -> bool:
+        """Whether a hex or binary literal comes next."""
+        return self.next_is(TokenType.HEX_STRING, TokenType.BIT_STRING)
 
     def string(self) -> bytes:
-        """The bytes of a quoted, hex or binary literal."""
-        if not self.sees_bits():
+        """Take a quoted, hex or binary literal, and return its bytes."""
+        if not self.next_is_bits():
             return _as_bytes(self.take(*_STRINGS).text)
         token = self.take()
         bits_each = 4 if token.kind is TokenType.HEX_STRING else 1
@@ -171,13 +202,14 @@ class Tokens:
             value = int(token.text or "0", 1 << bits_each)
             return value.to_bytes((len(token.text) * bits_each + 7) // 8)
         except (ValueError, OverflowError):
-            raise StatementError(f"{token.text[:40]!r} is not a hex or binary literal") from None
+            raise StatementError(f"{token.text[:40]!r} is not a hex or binary literal.") from None
 
     def number(self) -> bytes | None:
-        """The text of a signed number, if one comes next."""
-        start = self._at
-        text = self.accept("-", "+").strip("+") + self.accept(".")
-        if self.sees(TokenType.NUMBER):
-            return (text + self.take().text).encode()
-        self._at = start
+        """Take a signed number and return its text, if one comes next."""
+        start = self._position
+        sign = "-" if self.accept("-", "+") == "-" else ""
+        point = self.accept(".")
+        if self.next_is(TokenType.NUMBER):
+            return (sign + point + self.take().text).encode()
+        self._position = start
         return None

@@ -1,4 +1,4 @@
-"""The SET statements that change what later text means."""
+"""Reads the SET statements that change what later text means."""
 
 import re
 from copy import copy
@@ -19,7 +19,7 @@ MENTIONS_SETTING = re.compile(
 
 @dataclass(frozen=True)
 class SessionSettings:
-    """None is what the file has not declared."""
+    """The settings under which SQL is read. None means that the file has not declared one."""
 
     charset: str | None = None
     time_zone: str | None = None
@@ -27,10 +27,12 @@ class SessionSettings:
     crlf: bool = False
 
     def has_mode(self, mode: str) -> bool:
+        """Whether sql_mode includes this mode."""
         return mode in (self.sql_mode or "").upper()
 
     @property
     def escapes(self) -> bool:
+        """Whether a backslash is an escape in strings."""
         return not self.has_mode(_NO_ESCAPES)
 
 
@@ -42,8 +44,10 @@ def byte_classes(settings: SessionSettings) -> bytes:
     if escapes and not leads and not settings.crlf:
         return b""
     classes = bytearray(256)
-    classes[ord("\\")] = scan.IS_ESCAPE * escapes
-    classes[ord("\r")] = scan.IS_LINE_END * settings.crlf
+    if escapes:
+        classes[ord("\\")] = scan.IS_ESCAPE
+    if settings.crlf:
+        classes[ord("\r")] = scan.IS_LINE_END
     for byte in leads:
         classes[byte] |= scan.IS_LEAD
     for byte in trails:
@@ -51,15 +55,24 @@ def byte_classes(settings: SessionSettings) -> bytes:
     return bytes(classes)
 
 
+@dataclass(frozen=True)
+class _Constant:
+    """A value that is known without a server. None is the server's default."""
+
+    text: str | None
+
+
 class SessionVariables:
+    """The settings and the user variables of the session that would run a dump."""
+
     def __init__(self, crlf: bool) -> None:
         self.settings = SessionSettings(crlf=crlf)
-        self._variables: dict[str, tuple[str | None] | None] = {}  # As `_value` gives them.
+        self._variables: dict[str, _Constant | None] = {}  # None if it is not a constant.
 
     def set(self, tokens: Tokens) -> None:
         """Read what follows SET."""
         if tokens.word() == "STATEMENT":
-            raise StatementError("it runs another statement")
+            raise StatementError("it runs another statement.")
         for item in tokens.items():
             if item.accept("NAMES", "CHARACTER SET", "CHAR SET", "CHARSET"):
                 self._assign("charset", None if item.accept("DEFAULT") else item.name())
@@ -70,7 +83,7 @@ class SessionVariables:
             elif field := self._setting(item):
                 item.expect("=", ": =")
                 if known := self._value(copy(item)):
-                    self._assign(field, known[0])
+                    self._assign(field, known.text)
                 else:
                     self._assign_expression(field, item)
 
@@ -78,9 +91,10 @@ class SessionVariables:
         if field == "charset" and value is not None:
             value = value.lower()
             if not charsets.is_known(value):
-                raise StatementError(f"sqlnorm cannot read {value!r} text. {charsets.ADVICE[:-1]}")
+                problem = f"sqlnorm cannot read {value!r} text. {charsets.DUMP_AS_UTF8}"
+                raise StatementError(problem)
         if field == "sql_mode" and value and value.isdigit() and value.strip("0"):
-            raise StatementError("its sql mode is a number, whose meaning depends on the server")
+            raise StatementError("its sql mode is a number, whose meaning depends on the server.")
         self.settings = replace(self.settings, **{field: value})  # type: ignore[arg-type]
 
     def _assign_expression(self, field: str, tokens: Tokens) -> None:
@@ -89,7 +103,7 @@ class SessionVariables:
         only_adds = tokens.word() == "CONCAT" and "@ @" in words and "REPLACE" not in words
         leaves_escapes = self.settings.escapes and _NO_ESCAPES not in words
         if field != "sql_mode" or not (only_adds or leaves_escapes):
-            raise StatementError(f"its {field.replace('_', ' ')} is not a constant")
+            raise StatementError(f"its {field.replace('_', ' ')} is not a constant.")
         self._assign(field, f"{self.settings.sql_mode or ''} {words}")
 
     @staticmethod
@@ -97,23 +111,25 @@ class SessionVariables:
         tokens.accept("@ @ SESSION .", "@ @ LOCAL .", "@ @", "SESSION", "LOCAL")
         return _FIELDS.get(tokens.accept(*_FIELDS))
 
-    def _value(self, tokens: Tokens) -> tuple[str | None] | None:
-        """The value in a tuple, or None if it takes a server to work it out."""
-        value: str | None
+    def _value(self, tokens: Tokens) -> _Constant | None:
+        """The value of an expression, or None if only a server can work it out."""
+        value: _Constant | None
         if tokens.accept("IFNULL"):  # HeidiSQL: IFNULL(@OLD_TIME_ZONE, 'system')
-            return self._value(next(tokens.brackets().items())) or (None,)
+            first_argument = next(tokens.brackets().items())
+            return self._value(first_argument) or _Constant(None)
         if tokens.word() == tokens.word(1) == "@":
             if not (field := self._setting(tokens)):
                 return None
-            value = getattr(self.settings, field)
+            value = _Constant(getattr(self.settings, field))
         elif tokens.accept("@"):
-            # An unset variable is a restoring SET whose header was cut off.
-            known = self._variables.get(tokens.name().lower(), (None,))
-            return None if tokens else known
+            # A variable is unset if the header that saved a setting in it was cut off.
+            value = self._variables.get(tokens.name().lower(), _Constant(None))
         elif tokens.accept("DEFAULT", "NULL"):
-            value = None
-        elif tokens and tokens.word(1) != "(" and tokens.word() != "(":
-            value = tokens.take().text
+            value = _Constant(None)
+        elif tokens and "(" not in (tokens.word(), tokens.word(1)):
+            value = _Constant(tokens.take().text)
         else:
             return None
-        return None if tokens else (value,)
+        if tokens:  # It was only the start of a longer expression.
+            return None
+        return value

@@ -1,4 +1,4 @@
-"""Files that get mistaken for MySQL dumps, and what to tell whoever brought one."""
+"""Files that get mistaken for MySQL dumps, and the error message for each."""
 
 import re
 
@@ -10,7 +10,7 @@ _UNPACK = "Unpack it, and pass the .sql file inside."
 _START = rb"(?:\xef\xbb\xbf)?\s*"
 _POSTGRES_SETS = rb"(?:(?:--|SET )[^\n]*\n|\s)*SET standard_conforming_strings"
 _WRONG_FILES = {
-    _START + rb"\Z": "is empty. If it was a download or a backup, that failed.",
+    _START + rb"\Z": "is empty. If it was a download or a backup, that step failed.",
     _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": (
         "is a MediaWiki XML dump, which holds page text. "
         "Pass a table dump, such as enwiki-latest-page.sql.gz."
@@ -42,12 +42,12 @@ _WRONG_FILES = {
     rb"Salted__|age-encryption|-----BEGIN (?:PGP|AGE)": "is encrypted. Decrypt it first.",
     rb"\xfebin": "is a MySQL binary log, not a dump.",
     rb"Usage: \S*(?:mysqldump|mariadb-dump)|(?:mysqldump|mariadb-dump): (?:Got error|Error)": (
-        "holds only mysqldump's complaint. The dump failed: read the file to see why."
+        "holds only an error message from mysqldump. The dump failed: read the file to see why."
     ),
     rb"PAR1": "is a Parquet file, not a MySQL dump.",
     rb"version https://git-lfs": "is a Git LFS pointer. Fetch the file with `git lfs pull`.",
     rb"(?:(?:--|#)[^\r\n]*|[^\n]*;)\r[^\r\n]*+\r[^\n]*+\n?\Z": (
-        "ends its lines with a bare CR, so a comment would swallow all that follows it. "
+        "ends its lines with a bare CR, so a comment would hide everything after it. "
         "Save it with LF line ends."
     ),
 }
@@ -63,8 +63,15 @@ def refuse_mysql_shell_file(head: bytes, name: str) -> None:
         )
 
 
-def refuse_wrong_file(head: bytes, name: str) -> None:
-    """Refuse a file whose first bytes show that it is no MySQL dump."""
-    for pattern, verdict in _WRONG_FILES.items():
+def wrong_file_problem(head: bytes) -> str | None:
+    """What a file is, if its first bytes show that it is not a MySQL dump."""
+    for pattern, problem in _WRONG_FILES.items():
         if re.match(pattern, head, re.IGNORECASE | re.DOTALL):
-            raise DumpError(f"{name} {verdict}")
+            return problem
+    return None
+
+
+def refuse_wrong_file(head: bytes, name: str) -> None:
+    """Refuse a file whose first bytes show that it is not a MySQL dump."""
+    if problem := wrong_file_problem(head):
+        raise DumpError(f"{name} {problem}")

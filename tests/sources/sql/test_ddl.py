@@ -210,7 +210,7 @@ REFUSED = [
     ("()", "too early"),
     ("(a int,)", "too early"),
     ("(a int", "not closed"),
-    ("(a int))", "not opened"),
+    ("(a int))", "no opening bracket"),
     ("(a int, A int)", "two columns"),
     ("(a money)", "not a MySQL column type"),
     ("(a int WIBBLE)", "WIBBLE"),
@@ -222,7 +222,7 @@ REFUSED = [
     ("(a text DEFAULT 007)", "needs quotes"),
     ("(a int, KEY (b))", "no column `b`"),
     ("(a int PRIMARY KEY, b int PRIMARY KEY)", "two indexes"),
-    ("(a text CHARSET `x; y`)", "no character set"),
+    ("(a text CHARSET `x; y`)", "not a valid name for a character set"),
     ("(`` int)", "empty"),
 ]
 

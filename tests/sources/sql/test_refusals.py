@@ -141,7 +141,7 @@ WRONG_FILES = [
     (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
     (f"-- pets\n{START}".replace("\n", "\r").encode(), "bare CR"),
     (f"{START}# more\n{START}".replace("\n", "\r").encode(), "bare CR"),
-    (b"id,name\n1,Bo\n", "not a statement that a MySQL dump holds"),
+    (b"Dear reader,\nhello\n", "not a statement that a MySQL dump holds"),
 ]
 
 
