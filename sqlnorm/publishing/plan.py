@@ -75,7 +75,7 @@ class JobPlanner:
         return jobs
 
     def older_jobs(self) -> list[Job]:
-        """The jobs of each wiki's next older run that is still needed. Call it until it is empty."""
+        """The jobs of each wiki's next older run that is needed. Call this until it gives none."""
         jobs: list[Job] = []
         for wiki in self._wikis:
             try:
