@@ -40,7 +40,7 @@ def check(
     """Read dumps as `convert` would, write nothing, and report what it would change.
 
     With `schema_only`, no rows are read. Each keyword is the option of that name in
-    `sqlnorm check --help`, and False stands for an option's --no- form.
+    `sqlnorm check --help`, and --no-sort is sort=False.
     """
     selection = Selection(as_tuple(table), allow_incomplete=allow_incomplete)
     planner = Planner(

@@ -55,7 +55,7 @@ def convert(
     """Write every table of the sources in each format. If anything fails, no file is written.
 
     Without `to`, the formats are CSV and a Postgres script. Each keyword is the option of that name
-    in `sqlnorm convert --help`, and False stands for an option's --no- form.
+    in `sqlnorm convert --help`, and --no-sort is sort=False.
     """
     selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
     planner = Planner(

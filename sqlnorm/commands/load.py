@@ -53,8 +53,8 @@ def load(
 ) -> Report:
     """Load the sources into Postgres, MySQL or a DuckDB file. Each table is all or nothing.
 
-    Each keyword is the option of that name in `sqlnorm load --help`, and False stands for an
-    option's --no- form.
+    Each keyword is the option of that name in `sqlnorm load --help`, and --no-sort is
+    sort=False.
     """
     if replace and data_only:
         raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")

@@ -48,7 +48,7 @@ def query(
     """Run DuckDB's SQL on the sources' tables, and on MediaWiki's views over them.
 
     With `preview`, the answer counts all rows but holds only that many, as text. Each other
-    keyword is the option of that name in `sqlnorm query --help`; False stands for its --no- form.
+    keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
     """
     selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
     planner = Planner(

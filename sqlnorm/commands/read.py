@@ -45,7 +45,7 @@ def read(
     """Open one table of a source. Its rows are read when they are first asked for.
 
     `table` chooses among those of a file or a folder. Each keyword is the option of that name in
-    `sqlnorm convert --help`, and False stands for an option's --no- form.
+    `sqlnorm convert --help`, and --no-sort is sort=False.
     """
     selection = Selection(as_tuple(table or ()), split_commas(columns), where, allow_incomplete)
     planner = Planner(

@@ -13,6 +13,7 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import first_batches, quick_survey
 from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.querying.newer_files import require_same_rows_in_newer_files
 from sqlnorm.reports import Finding
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import Source
@@ -49,6 +50,8 @@ class TableReader:
         self._with_rows: NormalizedTable | None = None
         self._without_rows: NormalizedTable | None = None  # Only if the rows cannot change it.
         self._name = self._survey() if source.can_be_reread else self._read_rows().name
+        if source.newer_files_skipped:
+            require_same_rows_in_newer_files(self._read_rows(), source, self._reader)
 
     @property
     def name(self) -> str:

@@ -1,5 +1,8 @@
 """sqlnorm.read."""
 
+import os
+import shutil
+
 import duckdb
 import polars
 import pyarrow as pa
@@ -115,3 +118,42 @@ def test_notes_name_the_files_of_a_folder_that_were_not_read(tmp_path):
     notes = sqlnorm.read(tmp_path, "b").notes
     assert len([note for note in notes if "c.jsonl" in note]) == 1
     assert len([note for note in notes if "NULL" in note]) == 1
+
+
+def test_a_folder_whose_newer_file_has_other_rows_is_refused(tmp_path):
+    folder = tmp_path / "folder"
+    dump = write_sql(tmp_path, "CREATE TABLE t (x int); INSERT INTO t VALUES (1);", "t.sql")
+    sqlnorm.convert(dump, output=folder, to="parquet")
+    (folder / "t.csv").write_text("x\n2\n")
+    os.utime(folder / "t.parquet", (1e9, 1e9))
+    with pytest.raises(sqlnorm.UsageError, match=r"t\.parquet.*t\.csv"):
+        sqlnorm.read(folder)
+    assert list(sqlnorm.read(folder / "t.parquet")) == [{"x": 1}]
+
+
+@pytest.mark.parametrize("oldest", ["sql.gz", "parquet"])
+@pytest.mark.parametrize("options", [{}, {"table": "page", "columns": "page_title,page_id"}])
+def test_newer_files_with_the_same_rows_are_accepted(tmp_path, oldest, options):
+    sqlnorm.convert(PAGE, output=tmp_path, to=["parquet", "mysql", "csv"], part_size="2K")
+    if oldest == "sql.gz":
+        shutil.copy(PAGE, tmp_path)
+    for path in tmp_path.glob(f"*.{oldest}"):
+        os.utime(path, (1e9, 1e9))
+    assert sqlnorm.read(tmp_path, **options).to_arrow().num_rows == 48
+
+
+def test_newer_files_of_every_type_and_of_other_tables_are_accepted(tmp_path):
+    dump = write_sql(tmp_path, EVERY_TYPE + b"CREATE TABLE other (x int);")
+    report = sqlnorm.convert(dump, output=tmp_path, to=["parquet", "mysql"])
+    os.utime(dump, (1e9, 1e9))
+    for table in report.tables:
+        assert sqlnorm.read(tmp_path, table.name).to_arrow().num_rows == table.rows
+
+
+def test_a_newer_csv_of_every_type_is_accepted(tmp_path):
+    folder = tmp_path / "folder"
+    (table,) = sqlnorm.convert(
+        write_sql(tmp_path, EVERY_TYPE), output=folder, to=["parquet", "csv"]
+    ).tables
+    os.utime(table.files[0].path, (1e9, 1e9))
+    assert sqlnorm.read(folder).to_arrow().num_rows == table.rows
