@@ -1,84 +1,43 @@
-"""An old table and its change sets, as a source of the new table."""
+"""Rebuilds a table from an old source and its change sets, for `apply --onto`.
 
-from collections.abc import Iterator, Sequence
+Only the old table is spooled. Its sorted rows are merged with the change sets twice: first to
+verify the fingerprints and gather the statistics that the DDL needs, and then to write.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes.align import aligned
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
-from sqlnorm.errors import DumpError
-from sqlnorm.model.database import Origin
-from sqlnorm.model.description import Description
+from sqlnorm.errors import BadValue, DumpError
+from sqlnorm.messages import printable
+from sqlnorm.model.database import Database, Origin
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences
 from sqlnorm.native.order import Keyed
+from sqlnorm.normalize.collector import ValueForms
+from sqlnorm.normalize.outcome import empty_table_finding
+from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
-from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.normalize.values import Converter, ValueStats
 from sqlnorm.progress import Progress
-from sqlnorm.reports import Report, TableReport
+from sqlnorm.reports import TableReport
 from sqlnorm.runtime.names import safe_name
+from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
-from sqlnorm.sources.base import ReadRequest, Source
-from sqlnorm.sources.own.base import PortableSource
+from sqlnorm.sources.base import Source
+from sqlnorm.sources.own.base import validate_nulls
 from sqlnorm.sources.own.csv import CsvSource
 
-
-def _patched(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.RecordBatch]:
-    key, schema = changes.header.key, changes.header.description.schema
-    for rows, changed in aligned(old, changes.batches(Progress()), key):
-        if changed is None:
-            yield rows
-            continue
-        pieces = [new_rows(changed)]
-        if rows is not None:
-            old_rows, change_rows, _ = differences(rows, changed, key, [])
-            pieces.append(rows.take(old_rows.filter(pc.less(change_rows, 0))))
-        batch = pa.concat_batches(
-            [pa.record_batch(piece.columns, schema=schema) for piece in pieces]
-        )
-        in_order, _ = Keyed(batch, [schema.names.index(name) for name in key]).sort()
-        yield batch if in_order is None else in_order
-
-
-class Patched(PortableSource):
-    """The table that a chain of change sets makes of an old one."""
-
-    def __init__(self, old: NormalizedTable, origin: Source, chain: Sequence[ChangeSet]) -> None:
-        self._old, self._chain = old, chain
-        self.name = chain[-1].name
-        self.stem = safe_name(old.name)
-        self.paths = [*origin.paths, *(changes.path for changes in chain)]
-        self.is_complete = chain[-1].header.is_complete
-        base = Fingerprint(old.schema)
-        for measured in old.map(lambda chunk: Fingerprint.measure(chunk.portable_for_text)):
-            base.add(measured)
-        require_base(chain, str(base), old.source)
-
-    @property
-    def origin(self) -> Origin:
-        header = self._chain[-1].header
-        return Origin(header.wiki, header.date)
-
-    def describe(self, request: ReadRequest) -> Description:
-        return self._chain[-1].header.description
-
-    def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
-        batches, result = self._old.batches(), Fingerprint(description.schema)
-        for changes in self._chain:
-            batches = _patched(batches, changes)
-        for batch in batches:
-            result.add(Fingerprint.measure(batch))
-            request.advance(batch.nbytes)
-            yield batch
-        if str(result) != self._chain[-1].header.result:
-            raise DumpError(
-                f"{self.name} is damaged: it does not lead to the content that it names."
-            )
+Result = TypeVar("Result")
 
 
 def rebuild(
@@ -92,8 +51,149 @@ def rebuild(
     """Write the table that a chain of change sets makes of an old source."""
     if isinstance(old, CsvSource):  # It has no types of its own.
         old.description = chain[0].header.description
-    with SourceReader([old], planner, workspace).read(old, memory=workspace.memory // 2) as read:
-        patched, report = Patched(read.only_table(), old, chain), Report()
-        with Conversion(destination, options, workspace, patched.paths) as conversion:
-            conversion.convert(SourceReader([patched], Planner(), workspace), patched, report)
-    return report.tables[0]
+    inputs = [*old.paths, *(changes.path for changes in chain)]
+    with SourceReader([old], planner, workspace).read(old) as read:
+        old_table = read.only_table()
+        table = _PatchedRows(old_table, chain, options.forms, workspace).verified_table()
+        with Conversion(destination, options, workspace, inputs) as conversion:
+            return conversion.write(table, safe_name(old_table.name), Permissions.of(inputs))
+
+
+class _PatchedRows:
+    """The rows of an old table after a chain of change sets. Each pass computes them again."""
+
+    def __init__(
+        self,
+        old: NormalizedTable,
+        chain: Sequence[ChangeSet],
+        forms: ValueForms,
+        workspace: Workspace,
+    ) -> None:
+        self._old = old
+        self._chain = chain
+        self._last = chain[-1]
+        self._forms = forms
+        self._workspace = workspace
+        self._plan = Plan.of(self._last.header.description)
+
+    def map(self, work: Callable[[pa.RecordBatch], Result]) -> Iterator[Result]:
+        """Apply `work` to all rows on the worker threads, and yield the results in key order."""
+        batches = self._patched(self._old.batches())
+        return self._workspace.workers.map(
+            lambda batch: work(self._converter().convert_batch(batch)), batches
+        )
+
+    def verified_table(self) -> NormalizedTable:
+        """The new table. Raises DumpError unless the old and the new fingerprint are both right."""
+        header = self._last.header
+        rows, stats = self._verify()
+        return NormalizedTable(
+            self._plan,
+            self._last.name,
+            Database(None, Origin(header.wiki, header.date), (self._plan.table,)),
+            rows=rows,
+            is_sorted=True,
+            is_complete=header.is_complete,
+            findings=[] if rows else [empty_table_finding()],
+            stats=stats,
+            stored_rows=self,
+        )
+
+    def _verify(self) -> tuple[int, ValueStats]:
+        """Check both fingerprints, and return the count and the statistics of the new rows."""
+        old_schema, schema = self._old.schema, self._plan.description.schema
+        base, result = Fingerprint(old_schema), Fingerprint(schema)
+        if (old_schema.names, old_schema.types) != (schema.names, schema.types):
+            # A fingerprint covers the columns, so this raises whatever the rows are.
+            require_base(self._chain, str(base), self._old.source)
+
+        stats = ValueStats()
+        batches = self._patched(self._old_batches(base))
+        label = f"checking {printable(self._old.name)}"
+        with self._workspace.progress.stage(label, self._last.header.rows, "rows") as advance:
+            for measured, outcome in self._workspace.workers.map(self._measure, batches):
+                if isinstance(outcome, BadValue):
+                    raise outcome.located(self._last.name, self._old.name, result.rows)
+                stats.add(outcome, result.rows)
+                rows_before = result.rows
+                result.add(measured)
+                advance(result.rows - rows_before)
+
+        require_base(self._chain, str(base), self._old.source)
+        if str(result) != self._last.header.result:
+            raise DumpError(
+                f"{self._last.name} is damaged: applying it does not give the table that it was "
+                "made from. Download or make it again."
+            )
+        return result.rows, stats
+
+    def _old_batches(self, fingerprint: Fingerprint) -> Iterator[pa.RecordBatch]:
+        """The old rows, which are added to `fingerprint` as they pass."""
+
+        def measure(batch: TableBatch) -> tuple[pa.RecordBatch, tuple[int, int]]:
+            return batch.portable, Fingerprint.measure(batch.portable)
+
+        for batch, measured in self._old.map(measure):
+            fingerprint.add(measured)
+            yield batch
+
+    def _measure(self, batch: pa.RecordBatch) -> tuple[tuple[int, int], ValueStats | BadValue]:
+        """A bad value is returned, since only the caller knows how many rows came before it."""
+        measured = Fingerprint.measure(batch)
+        converter = self._converter()
+        try:
+            validate_nulls(self._plan.description, batch, for_mysql=self._forms.mysql)
+            converter.convert_batch(batch)
+        except BadValue as bad:
+            return measured, bad
+        return measured, converter.stats
+
+    def _converter(self) -> Converter:
+        return Converter(self._plan, mysql=self._forms.mysql, stored_as=self._plan.description)
+
+    def _patched(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for changes in self._chain:
+            batches = _with_changes(batches, changes)
+        return batches
+
+
+def _with_changes(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.RecordBatch]:
+    """Merge sorted rows with one change set. The result is sorted, and has no empty batch."""
+    key, schema = changes.header.key, changes.header.description.schema
+    key_positions = [schema.names.index(name) for name in key]
+    last_key = None
+    for rows, changed in aligned(old, changes.batches(Progress()), key):
+        pieces = [
+            pa.record_batch(piece.columns, schema=schema) for piece in _pieces(rows, changed, key)
+        ]
+        batch = pa.concat_batches(pieces)
+        if not batch.num_rows:
+            continue
+        reordered, tie = Keyed(batch, key_positions).sort()
+        if reordered is not None:
+            batch = reordered
+        # A fingerprint ignores the order of the rows, so it would not reveal this.
+        keyed = Keyed(batch, key_positions)
+        if tie or (last_key is not None and keyed.key_at(0) <= last_key):
+            raise DumpError(
+                f"{changes.name} is damaged: its rows are not in key order, or repeat a key. "
+                "Download or make it again."
+            )
+        last_key = keyed.key_at(keyed.rows - 1)
+        yield batch
+
+
+def _pieces(
+    rows: pa.RecordBatch | None, changed: pa.RecordBatch | None, key: Sequence[str]
+) -> Iterator[pa.RecordBatch]:
+    """For one range of keys: the inserted and updated rows, and the old rows that stay."""
+    if changed is not None:
+        yield new_rows(changed)
+    if rows is None:
+        return
+    if changed is None:
+        yield rows
+    else:
+        old_positions, change_positions, _ = differences(rows, changed, key, [])
+        has_no_change = pc.less(change_positions, 0)
+        yield rows.take(old_positions.filter(has_no_change))

@@ -1,1 +1,1 @@
-"""From a source's rows to checked, key-sorted, portable ones."""
+"""Turns a source's rows into validated, key-sorted rows in the portable form."""

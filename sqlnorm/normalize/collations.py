@@ -22,7 +22,7 @@ _SWEDISH_LETTERS = {
 }  # fmt: skip
 # The letters whose case and accents are handled alike by every server version: Latin, Greek,
 # Cyrillic and Armenian, without those that Unicode added or paired later.
-_SETTLED = re.compile(
+_STABLE_LETTERS = re.compile(
     r"[\0-\u017f\u01a0\u01a1\u01af\u01b0\u01cd-\u01dc\u0200-\u021b\u1e00-\u1e95\u1ea0-\u1ef9"
     r"\u0386-\u03ce\u0400-\u045f\u0490-\u04bf\u0531-\u0586]"
 )
@@ -33,22 +33,26 @@ _IGNORED_BY_UCA = re.compile(
 # Other spaces, raised letters and digits, ligatures, and wide forms.
 _VARIANT_FORMS = re.compile(r"[\xa0ªº¹²³\u2000-\u200a\u3000\ufb00-\ufb06\uff01-\uff5e]")
 _KANA = re.compile(r"[\u3041-\u3096\u30a1-\u30f6]")
+_HIRAGANA_TO_KATAKANA = 0x60
 
 
 def _upper(character: str) -> str:
+    """The capital, if every server version pairs the letter with one."""
     upper = character.upper()
-    return upper if len(upper) == 1 and _SETTLED.match(character) else character
+    return upper if len(upper) == 1 and _STABLE_LETTERS.match(character) else character
 
 
 def _base_letter(character: str) -> str:
+    """The capital without its accents. Some Cyrillic letters with accents count as their own."""
     upper = _upper(character)
-    if not (upper.isalpha() and _SETTLED.match(upper)) or upper in "ЙЎЇЃЌЍ":
+    if not (upper.isalpha() and _STABLE_LETTERS.match(upper)) or upper in "ЙЎЇЃЌЍ":
         return upper
     return unicodedata.normalize("NFD", upper)[0]
 
 
 @cache
 def _general(character: str) -> str:
+    """Fold as utf8mb4_general_ci does."""
     if character > "\uffff":  # So all emoji are equal.
         return "\ufffd"
     return "S" if character == "ß" else _base_letter(character)
@@ -56,7 +60,7 @@ def _general(character: str) -> str:
 
 @cache
 def _uca_4(character: str) -> str:
-    """The Unicode Collation Algorithm as of Unicode 4, in utf8mb4_unicode_ci."""
+    """Fold by the Unicode Collation Algorithm of Unicode 4, as utf8mb4_unicode_ci does."""
     if character > "\uffff":  # These are equal to each other, but not to U+FFFD.
         return "\U00010000"
     if _IGNORED_BY_UCA.match(character):
@@ -65,14 +69,15 @@ def _uca_4(character: str) -> str:
         return unicodedata.normalize("NFKC", character).upper()
     if _KANA.match(character):  # Hiragana equals katakana, voiced or not.
         plain = unicodedata.normalize("NFD", character)[0]
-        return chr(ord(plain) + 0x60) if plain < "\u30a0" else plain
+        is_hiragana = plain < "\u30a0"
+        return chr(ord(plain) + _HIRAGANA_TO_KATAKANA) if is_hiragana else plain
     special = {"ß": "SS", "œ": "OE", "Œ": "OE", "\u0131": "\u0131"}
     return special.get(character) or _base_letter(character)
 
 
 @cache
 def _uca(character: str) -> str:
-    """Its later versions, which tell emoji apart and take a stroke for an accent."""
+    """Fold by later versions of it, which tell emoji apart and treat a stroke as an accent."""
     if character > "\uffff":
         return character
     folded = _uca_4(character)
@@ -81,12 +86,14 @@ def _uca(character: str) -> str:
 
 @cache
 def _swedish(character: str) -> str:
+    """Fold as latin1_swedish_ci does."""
     upper = _upper(character) if character < "\xff" else character
     return next((base for base, alike in _SWEDISH_LETTERS.items() if upper in alike), upper)
 
 
 @cache
 def _without_case_or_accents(character: str) -> str:
+    """Fold as the loosest collation might."""
     decomposed = unicodedata.normalize("NFKD", character.casefold())
     return "".join(part for part in decomposed if not unicodedata.combining(part)).upper()
 
@@ -102,6 +109,7 @@ class Collation:
     def folded(self, values: pa.Array) -> pa.Array:
         """Strings that are equal where the collation holds these values equal."""
         if fold := self.fold:
+            # Printable ASCII needs only its capitals, which is much faster.
             is_unusual = pc.match_substring_regex(values, "[^ -~]")
             unusual = ["".join(map(fold, text)) for text in values.filter(is_unusual).to_pylist()]
             values = pc.replace_with_mask(
@@ -119,17 +127,25 @@ def collation_of(declared: ColumnType, table_charset: str | None, *, may_guess: 
     charset = declared.charset or table_charset or "utf8mb4"
     if charset == "binary":
         return Collation(None, ignores_trailing_spaces=False)
-    default = "swedish_ci" if charset == "latin1" else "general_ci"
-    name = declared.collation or f"{charset}_{'bin' if declared.binary_collation else default}"
-    pads = "nopad" not in name and "0900" not in name
+    name = _collation_name(declared, charset)
+    ignores_spaces = "nopad" not in name and "0900" not in name
     if not name.endswith("_ci"):
-        return Collation(None, pads)
+        return Collation(None, ignores_spaces)
     if _GENERAL.fullmatch(name):
-        return Collation(_general, pads)
+        return Collation(_general, ignores_spaces)
     if _UCA.fullmatch(name):
-        return Collation(_uca if re.search("520|0900|1400", name) else _uca_4, pads)
+        is_after_unicode_4 = re.search("520|0900|1400", name)
+        return Collation(_uca if is_after_unicode_4 else _uca_4, ignores_spaces)
     if _SWEDISH.fullmatch(name):
-        return Collation(_swedish, pads)
+        return Collation(_swedish, ignores_spaces)
     if may_guess:
-        return Collation(_without_case_or_accents, pads, is_guess=True)
-    return Collation(None, pads)
+        return Collation(_without_case_or_accents, ignores_spaces, is_guess=True)
+    return Collation(None, ignores_spaces)
+
+
+def _collation_name(declared: ColumnType, charset: str) -> str:
+    if declared.collation:
+        return declared.collation
+    if declared.binary_collation:
+        return f"{charset}_bin"
+    return "latin1_swedish_ci" if charset == "latin1" else f"{charset}_general_ci"

@@ -4,7 +4,7 @@ Each unique index gets a spool of the values as the server compares them. Sortin
 """
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,7 +22,7 @@ from sqlnorm.normalize.values import Converter, shown_value
 from sqlnorm.sources.base import SilentInserts, SourceBatch
 
 
-def indexes_to_check(inserts: SilentInserts, plan: Plan, is_filtered: bool) -> list[Index]:
+def indexes_to_check(inserts: SilentInserts, plan: Plan, *, is_filtered: bool) -> list[Index]:
     """The unique indexes whose collisions the table's own sort might not find."""
 
     def is_found_by_sort(index: Index) -> bool:
@@ -40,35 +40,42 @@ class CollisionCheck:
     """Looks for two rows with one value in a unique index. It must see all rows of the table."""
 
     def __init__(
-        self, index: Index, inserts: SilentInserts, plan: Plan, source: str, store: SortSpace
+        self, index: Index, inserts: SilentInserts, plan: Plan, source_name: str, space: SortSpace
     ) -> None:
-        self.index, self._table, self._source = index, plan.declared, source
+        self.index = index
+        self._table = table = plan.declared
+        self._source_name = source_name
         # The server knows nothing of our reference, so values get their plain types.
-        self._plan = Plan.of(Description(plan.declared, as_text=plan.as_text))
-        # What a dump tool read from a server had no collisions there, so a guess only does harm.
-        collation = partial(collation_of, may_guess=not inserts.is_from_server)
+        self._plan = Plan.of(Description(table, as_text=plan.as_text))
+        # Rows that a tool dumped from a server did not collide there, so a guess only does harm.
+        may_guess = not inserts.is_from_server
         self._collations = {
-            name: collation(plan.declared[name].type, plan.declared.charset)
+            name: collation_of(table[name].type, table.charset, may_guess=may_guess)
             for name in index.columns
-            if plan.declared[name].type.name in BYTES_TWIN
+            if table[name].type.name in BYTES_TWIN
         }
-        self._spool = Spool(store, range(len(index.parts)), self._explain)
+        self._spool = Spool(space, range(len(index.parts)), self._collision_error)
 
     def prepare(self, rows: SourceBatch) -> SortedBatch:
-        """Any thread may do this part."""
-        exact = [rows.batch[name] for name in self.index.columns]
+        """Extract and sort a batch's index values. This may run on any thread.
+
+        The result has the values as the server compares them, then as the dump has them, and then
+        the row numbers.
+        """
+        originals = [rows.batch[name] for name in self.index.columns]
         try:
-            compared = list(map(self._as_compared, self.index.parts, exact))
+            compared = list(map(self._as_compared, self.index.parts, originals))
         except BadValue as bad:
             raise bad.located(rows.file, self._table.name, rows.rows_before) from None
-        first = rows.rows_before + 1
-        arrays = [*compared, *exact, pa.arange(first, first + rows.batch.num_rows)]
-        batch = pa.record_batch(arrays, [str(place) for place in range(len(arrays))])
-        # NULL collides with nothing.
-        return self._spool.sort(batch.filter(reduce(pc.and_, map(pc.is_valid, exact))))
+        first_number = rows.rows_before + 1
+        row_numbers = pa.arange(first_number, first_number + rows.batch.num_rows)
+        arrays = [*compared, *originals, row_numbers]
+        batch = pa.record_batch(arrays, [str(position) for position in range(len(arrays))])
+        has_no_null = reduce(pc.and_, map(pc.is_valid, originals))  # NULL collides with nothing.
+        return self._spool.sort(batch.filter(has_no_null))
 
     def add(self, prepared: SortedBatch) -> None:
-        """Take in what `prepare` gave."""
+        """Add a result of `prepare`."""
         self._spool.add(prepared)
 
     def finish(self) -> None:
@@ -77,16 +84,18 @@ class CollisionCheck:
             pass
         self._spool.discard()
 
-    def _as_compared(self, part: IndexPart, exact: pa.Array) -> pa.Array:
+    def _as_compared(self, part: IndexPart, originals: pa.Array) -> pa.Array:
+        """Values that are equal exactly where the server's index holds them equal."""
         column = self._table[part.column]
-        values = Converter(self._plan, portable=False).convert_column(column, exact)
+        values = Converter(self._plan, portable=False).convert_column(column, originals)
         if pa.types.is_temporal(values.type):  # A zero date has become NULL, but does collide.
-            return pc.coalesce(as_text(values).view(pa.binary()), exact)
+            return pc.coalesce(as_text(values).view(pa.binary()), originals)
         if pa.types.is_floating(values.type):
             stored = values.cast(pa.float32()) if column.type.name == "float" else values
             return pc.add(stored.cast(pa.float64()), 0.0)  # That turns -0 into 0.
-        # Under IGNORE the server cuts a value that is too long for its column.
-        length = part.prefix or (column.type.length if column.type.is_string else 0)
+        length = part.prefix
+        if not length and column.type.is_string:  # Under IGNORE, a server cuts a long value.
+            length = column.type.length
         if length and values.type == pa.string():
             values = pc.utf8_slice_codeunits(values, 0, length)
         elif length:
@@ -94,23 +103,27 @@ class CollisionCheck:
         collation = self._collations.get(column.name)
         return collation.folded(values) if collation else values
 
-    def _explain(self, rows: pa.RecordBatch, _numbers: Sequence[int]) -> DumpError:
-        names = self.index.columns
-        rows = rows.sort_by(rows.schema.names[-1])
-        first, second = rows.columns[-1].to_pylist()
-        exact = rows.columns[len(names) : -1]
-        one, other = (
-            ", ".join(
-                f"{printable(name)}={shown_value(values[row])}"
-                for name, values in zip(names, exact, strict=True)
-            )
-            for row in (0, 1)
-        )
-        is_guess = one != other and any(each.is_guess for each in self._collations.values())
+    def _collision_error(self, two_rows: pa.RecordBatch, _numbers: Sequence[int]) -> DumpError:
+        two_rows = two_rows.sort_by(two_rows.schema.names[-1])
+        first_number, second_number = two_rows.columns[-1].to_pylist()
+        first, second = self._shown_key(two_rows, 0), self._shown_key(two_rows, 1)
+        verb, values = "have", first
+        if first != second:
+            values = f"({first}) and ({second})"
+            if any(collation.is_guess for collation in self._collations.values()):
+                verb = "may have"
         return DumpError(
-            f"{self._source}: rows {first:,} and {second:,} of {named(self._table.name)} "
-            f"{'may have' if is_guess else 'have'} the same key in the unique index "
-            f"{named(self.index.name)}: {one if one == other else f'({one}) and ({other})'}. "
+            f"{self._source_name}: rows {first_number:,} and {second_number:,} of "
+            f"{named(self._table.name)} {verb} the same key in the unique index "
+            f"{named(self.index.name)}: {values}. "
             "Under INSERT IGNORE or REPLACE a server keeps only one of them. "
             "Remove one, or restore the file into MySQL and dump that."
+        )
+
+    def _shown_key(self, rows: pa.RecordBatch, row: int) -> str:
+        names = self.index.columns
+        originals = rows.columns[len(names) : -1]
+        return ", ".join(
+            f"{printable(name)}={shown_value(values[row])}"
+            for name, values in zip(names, originals, strict=True)
         )

@@ -1,7 +1,6 @@
-"""Tells from the first rows whether the disk is clearly too small for the rest."""
+"""Estimates from a source's first rows whether the disk is clearly too small for the rest."""
 
 import shutil
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +9,12 @@ import pyarrow as pa
 
 from sqlnorm.errors import OutputError
 from sqlnorm.messages import format_size
-from sqlnorm.normalize.sort.spill import pack
+from sqlnorm.normalize.sort.spill import compress_block
 from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.progress import Advance
 
 _SAMPLE_BYTES = 64 << 20  # Of rows: under a second's reading, and more than the reader runs ahead.
-_ROWS_WEIGHED = 10_000
+_COMPRESSED_ROWS = 10_000  # Enough to learn how well the rows compress.
 _MARGIN = 0.6  # Longer sorted runs compress better than the sample, and later rows may differ.
 
 
@@ -27,47 +26,80 @@ class OutputSpace:
     estimate_size: Callable[[pa.RecordBatch], int]
 
 
-class Forecast:
+@dataclass(frozen=True)
+class _Need:
+    folder: Path
+    size: float
+    is_for_sort: bool
+
+    @property
+    def device(self) -> int:
+        return self.folder.stat().st_dev
+
+    def __str__(self) -> str:
+        purpose = "to sort" if self.is_for_sort else "for the output"
+        return f"{format_size(self.size)} {purpose}"
+
+
+class DiskForecast:
+    """Watches the start of a read, and raises OutputError if the rest will not fit on the disk."""
+
     def __init__(
-        self, source: str, size: int | None, store: SortSpace, output: OutputSpace | None
+        self,
+        source_name: str,
+        source_size: int | None,
+        space: SortSpace,
+        output: OutputSpace | None,
     ) -> None:
-        """`size` is the source's. Without it, nothing is forecast."""
-        self._source, self._size, self._store, self._output = source, size, store, output
-        self._source_bytes = self._row_bytes = 0
+        """Without a `source_size` it does nothing."""
+        self._source_name = source_name
+        self._source_size = source_size
+        self._space = space
+        self._output = output
+        self._source_bytes_read = 0
+        self._row_bytes_read = 0
 
     def counting(self, advance: Advance) -> Advance:
+        """Wrap the source's progress callback, to learn how much of it has been read."""
+
         def count(source_bytes: int) -> None:
-            self._source_bytes += source_bytes
+            self._source_bytes_read += source_bytes
             advance(source_bytes)
 
         return count
 
-    def see(self, batch: pa.RecordBatch) -> None:
-        if not self._size or self._row_bytes >= _SAMPLE_BYTES:
+    def add(self, batch: pa.RecordBatch) -> None:
+        """Count a batch. The one that completes the sample triggers the only check."""
+        if not self._source_size or self._row_bytes_read >= _SAMPLE_BYTES:
             return
-        self._row_bytes += batch.nbytes
-        if self._row_bytes < _SAMPLE_BYTES:
+        self._row_bytes_read += batch.nbytes
+        if self._row_bytes_read < _SAMPLE_BYTES:
             return
-        sample = batch[:_ROWS_WEIGHED]
-        sample_bytes = sample.nbytes
-        total = self._row_bytes * self._size / self._source_bytes
-        needs: list[tuple[Path, float, str]] = []
-        if total > self._store.room and (folder := self._store.file.folder):
-            spilled = (total - self._store.room) / sample_bytes * pack(sample).size
-            needs.append((folder, spilled, "to sort (--temp-dir moves that)"))
+        total = self._row_bytes_read * self._source_size / self._source_bytes_read
+        needs = self._needs(batch[:_COMPRESSED_ROWS], total)
+        for need in needs:
+            self._require_room(need.folder, [each for each in needs if each.device == need.device])
+
+    def _needs(self, sample: pa.RecordBatch, total_row_bytes: float) -> list[_Need]:
+        needs = []
+        spilled_bytes = total_row_bytes - self._space.row_budget
+        if spilled_bytes > 0 and (folder := self._space.file.folder):
+            size = spilled_bytes / sample.nbytes * compress_block(sample).size
+            needs.append(_Need(folder, size, is_for_sort=True))
         if self._output:
-            written = total / sample_bytes * self._output.estimate_size(sample)
-            needs.append((self._output.folder, written, "for the output"))
-        by_disk: Counter[int] = Counter()
-        for folder, size, _ in needs:
-            by_disk[folder.stat().st_dev] += int(size)
-        for folder, _, _ in needs:
-            disk, free = folder.stat().st_dev, shutil.disk_usage(folder).free
-            if free < _MARGIN * by_disk[disk]:
-                uses = [
-                    f"{format_size(n)} {use}" for at, n, use in needs if at.stat().st_dev == disk
-                ]
-                raise OutputError(
-                    f"{self._source} needs about {' and '.join(uses)}, "
-                    f"but {folder} has {format_size(free)} free."
-                )
+            size = total_row_bytes / sample.nbytes * self._output.estimate_size(sample)
+            needs.append(_Need(self._output.folder, size, is_for_sort=False))
+        return needs
+
+    def _require_room(self, folder: Path, needs: list[_Need]) -> None:
+        free = shutil.disk_usage(folder).free
+        if free >= _MARGIN * sum(need.size for need in needs):
+            return
+        advice = {}
+        if any(need.is_for_sort for need in needs):
+            advice["temp_dir"] = "To sort on another disk, pass --temp-dir."
+        raise OutputError(
+            f"{self._source_name} needs about {' and '.join(map(str, needs))}, "
+            f"but {folder} has {format_size(free)} free. Free some space there.",
+            advice,
+        )

@@ -1,16 +1,19 @@
-"""What a survey or a read of a source comes to: its tables, with their findings and notes."""
+"""The result of surveying or reading a source: its tables, with their findings and notes."""
 
 from dataclasses import dataclass, replace
 
 from sqlnorm.errors import UsageError
-from sqlnorm.messages import counted, listed, named
+from sqlnorm.messages import counted, listed, named, printable
 from sqlnorm.model.database import Database
+from sqlnorm.model.table import ForeignKey, Table
 from sqlnorm.normalize.collector import RowCollector
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.reports import Finding, SourceReport
 from sqlnorm.sources.base import Source, SourceContents, SourceTable
+
+_MOST_FOREIGN_KEYS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -48,69 +51,110 @@ def normalized_source(
     notes = [*source.notes, *contents.notes]
     for name, members in by_database.items():
         origin = replace(source.origin, wiki=name or source.origin.wiki)
-        database = Database(name, origin, tuple(table.definition for table in members))
+        database = Database(name, origin, tuple(map(_with_foreign_keys, members)))
+        if note := _foreign_keys_note(database):
+            notes.append(note)
         for table in members:
-            table.database, table.is_complete = database, contents.complete is not False
+            table.database = database
+            table.is_complete = contents.complete is not False
     return NormalizedSource(source, tables, contents.complete, notes, contents.passed_over)
 
 
+def _with_foreign_keys(table: NormalizedTable) -> Table:
+    """A table's definition, with the source's foreign keys on the columns that it has kept."""
+    definition = table.definition
+    kept = tuple(
+        key for key in table.plan.declared.foreign_keys if all(map(definition.find, key.columns))
+    )
+    return replace(definition, foreign_keys=kept)
+
+
+def _foreign_keys_note(database: Database) -> str | None:
+    keys = [_shown_foreign_key(table, key) for table, key in database.foreign_keys()]
+    if not keys:
+        return None
+    shown = ", ".join(keys[:_MOST_FOREIGN_KEYS_SHOWN])
+    if len(keys) > _MOST_FOREIGN_KEYS_SHOWN:
+        shown += f", and {len(keys) - _MOST_FOREIGN_KEYS_SHOWN:,} more"
+    of_database = f" of {named(database.name)}" if database.name else ""
+    return f"outputs leave out {counted(len(keys), 'foreign key')}{of_database}: {shown}"
+
+
+def _shown_foreign_key(child: Table, key: ForeignKey) -> str:
+    parent = key.parent_table
+    if key.parent_database:
+        parent = f"{key.parent_database}.{parent}"
+    parent_columns = listed(key.parent_columns) if key.parent_columns else ""
+    return f"{printable(child.name)}{listed(key.columns)} -> {printable(parent)}{parent_columns}"
+
+
+def empty_table_finding() -> Finding:
+    """The finding for a table that has no rows."""
+    message = "the table has no rows: its outputs have only the columns and their types"
+    return Finding("empty-table", None, message, drift=False)
+
+
 def table_without_rows(
-    plan: Plan, declared: SourceTable, source: Source, planner: Planner
+    plan: Plan, found: SourceTable, source: Source, planner: Planner
 ) -> NormalizedTable:
     """A table with all the findings and notes that do not depend on its rows."""
     table = NormalizedTable(
         plan,
         source.name,
-        Database(declared.database),
+        Database(found.database),
         is_sorted=planner.shape.sort and bool(plan.sort_key),
         is_filtered=planner.condition_for(plan) is not None,
         findings=list(plan.findings),
-        notes=list(declared.notes),
+        notes=list(found.notes),
     )
-    if not declared.names_columns:
-        message = "the INSERTs name no columns: named in every INSERT and COPY"
+    if not found.names_columns:
+        message = "the INSERTs have no column list: SQL outputs name the columns"
         table.findings.append(Finding("no-column-list", None, message, drift=True))
     if planner.shape.schema and not plan.description.reference:
-        table.notes.append("--schema has no table like it: it keeps its own definition")
+        table.notes.append("--schema has no matching table, so the dump's definition is used")
     if plan.table.left_out:
         table.notes.append(f"left out: {', '.join(plan.table.left_out)}")
     if plan.sort_key and not plan.table.key:
         key = listed(plan.sort_key)
-        table.notes.append(f"--columns leaves out some of {key}: no key is declared")
+        table.notes.append(f"--columns leaves out part of the key {key}: no key is declared")
     return table
 
 
 def table_with_rows(
-    declared: SourceTable, collector: RowCollector | None, source: Source, planner: Planner
+    found: SourceTable, collector: RowCollector | None, source: Source, planner: Planner
 ) -> NormalizedTable:
     """A table whose source has ended. A table with no rows has no collector."""
-    first_plan = plan = (
-        collector.plan if collector else planner.plan(declared.definition, declared.description)
-    )
-    if first_plan.dead_columns or first_plan.declared != declared.definition:
-        in_use = collector.stats.dead_columns_with_data if collector else set()
-        plan = planner.plan(declared.definition, declared.description, in_use)
+    first_plan = collector.plan if collector else planner.plan(found.definition, found.description)
+    plan = first_plan
+    if first_plan.dead_columns or first_plan.declared != found.definition:
+        with_data = collector.stats.dead_columns_with_data if collector else set()
+        plan = planner.plan(found.definition, found.description, with_data)
     condition = planner.condition_for(first_plan)
     if condition and collector:
         condition.require_same_columns(first_plan, plan)
 
-    table = table_without_rows(plan, declared, source, planner)
-    table.first_plan, table.is_filtered = first_plan, condition is not None
+    table = table_without_rows(plan, found, source, planner)
+    table.first_plan = first_plan
+    table.is_filtered = condition is not None
     table.rows = collector.rows if collector else 0
     if condition:
-        table.notes.append(f"--where keeps {table.rows:,} of {counted(declared.rows, 'row')}")
+        table.notes.append(f"--where keeps {table.rows:,} of {counted(found.rows, 'row')}")
     elif planner.condition:
         table.notes.append("--where names none of its columns: all rows are kept")
-    if not collector:
-        message = "the table has no rows: its outputs are empty, with their types"
-        table.findings.append(Finding("empty-table", None, message, drift=False))
-        return table
-
-    collector.finish(plan)
-    table.spool, table.stats = collector.spool, collector.stats
-    if plan.sort_key and not table.is_sorted:
-        table.notes.append("--no-sort: rows stay in input order, and keys were not compared")
-    elif plan.sort_key and not collector.spool.was_in_order:
-        message = f"the rows are out of key order: sorted by {listed(plan.sort_key)}"
-        table.findings.append(Finding("row-order", None, message, drift=True))
+    if collector:
+        _attach_rows(table, collector)
+    else:
+        table.findings.append(empty_table_finding())
     return table
+
+
+def _attach_rows(table: NormalizedTable, collector: RowCollector) -> None:
+    collector.finish(table.plan)
+    table.stored_rows = collector.spool
+    table.stats = collector.stats
+    key = table.plan.sort_key
+    if key and not table.is_sorted:
+        table.notes.append("--no-sort: rows stay in input order, and keys were not compared")
+    elif key and not collector.spool.was_in_order:
+        message = f"the rows are out of key order: sorted by {listed(key)}"
+        table.findings.append(Finding("row-order", None, message, drift=True))

@@ -20,20 +20,31 @@ from sqlnorm.schema.references import References
 class Plan:
     """How a source's table is normalized."""
 
-    declared: Table
-    full_table: Table  # Normalized, before --columns.
+    declared: Table  # As the source defines it. Only this one has foreign keys.
+    full_table: Table  # Normalized, but before --columns.
     description: Description
     findings: list[Finding]
-    dead_columns: tuple[str, ...] = ()  # Dead columns, which go unless the rows have data in them.
+    dead_columns: tuple[str, ...] = ()  # They will be dropped unless the rows have data in them.
 
     @classmethod
     def of(cls, description: Description) -> "Plan":
-        """For a table that is normalized already."""
+        """The plan for a table that is normalized already."""
         return cls(description.table, description.table, description, [])
 
     @property
     def table(self) -> Table:
+        """The definition that the outputs get."""
         return self.description.table
+
+    @property
+    def sort_key(self) -> tuple[str, ...]:
+        """The columns that the rows are sorted by, even if --columns leaves some out."""
+        return self.full_table.key
+
+    @property
+    def as_text(self) -> frozenset[str]:
+        """The columns that --text names."""
+        return self.description.as_text
 
     @property
     def depends_on_rows(self) -> bool:
@@ -46,23 +57,16 @@ class Plan:
     def without_dead_columns(self) -> "Plan":
         """The plan as it will be if no dead column holds data."""
         description = replace(self.description, table=self.table.without(self.dead_columns))
-        whole = self.full_table.without(self.dead_columns)
-        return replace(self, full_table=whole, description=description, dead_columns=())
-
-    @property
-    def sort_key(self) -> tuple[str, ...]:
-        return self.full_table.key
-
-    @property
-    def as_text(self) -> frozenset[str]:
-        return self.description.as_text
+        full_table = self.full_table.without(self.dead_columns)
+        return replace(self, full_table=full_table, description=description, dead_columns=())
 
     def portable_type(self, column: Column) -> pa.DataType:
+        """A column's type in the portable form."""
         return self.description.portable_type(column)
 
 
 def columns_called(names: Collection[str], table: Table) -> dict[str, str]:
-    """Which of these names, each COLUMN or TABLE.COLUMN, mean which column of this table."""
+    """Map each name, COLUMN or TABLE.COLUMN, to the column it means. Others are left out."""
     found = {}
     for name in names:
         if column := table.find(name) or table.find(name.removeprefix(f"{table.name}.")):
@@ -71,86 +75,109 @@ def columns_called(names: Collection[str], table: Table) -> dict[str, str]:
 
 
 def make_plan(
-    dump: Table,
+    declared: Table,
     references: References,
     shape: Shape,
     columns: Sequence[str] = (),
     earlier: Description | None = None,
-    in_use: Collection[str] | None = None,
+    dead_with_data: Collection[str] | None = None,
 ) -> Plan:
-    """`earlier` comes with a file that we wrote. Its choices stand unless others are asked for.
+    """Plan the normalization of a table, keeping only `columns` if it has any of them.
 
-    `in_use` has the dead columns that hold data, and is None until all rows have been read.
+    `earlier` comes with a file that sqlnorm wrote, and is kept unless the shape asks for another
+    reference. `dead_with_data` has the dead columns that hold data, once all rows have been read.
     """
     if earlier and not (shape.release or shape.schema or shape.extra_columns):
         plan = Plan.of(earlier)
     else:
-        plan = _reconciled(dump, references, shape, columns, earlier, in_use)
-    whole = _with_key(plan.table, shape.key)
-    as_text = plan.as_text | set(columns_called(shape.text, whole).values())
-    table = _with_columns(whole, columns)
+        plan = _reconciled(declared, references, shape, columns, earlier, dead_with_data)
+    # No output has foreign keys, so they must not make two descriptions differ.
+    full_table = replace(_with_key(plan.table, shape.key), foreign_keys=())
+    as_text = plan.as_text | set(columns_called(shape.text, full_table).values())
+    table = _with_only(full_table, columns)
     description = replace(plan.description, table=table, as_text=as_text)
-    return replace(plan, declared=dump, full_table=whole, description=description)
+    return replace(plan, declared=declared, full_table=full_table, description=description)
 
 
 def _reconciled(
-    dump: Table,
+    declared: Table,
     references: References,
     shape: Shape,
     columns: Sequence[str],
     earlier: Description | None,
-    in_use: Collection[str] | None,
+    dead_with_data: Collection[str] | None,
 ) -> Plan:
-    choice = references.choose(dump)
-    reference = choice.reference
-    dead = _dead_columns(dump, [*columns, *shape.key], in_use) if choice.is_mediawiki else {}
-    settled = DriftCheck(dump, reference.table if reference else None, shape.extra_columns, dead)
-    table, label = settled.table, reference.label if reference else None
+    """The plan that comes from comparing a table with its reference."""
+    choice = references.choose(declared)
+    reference_table = choice.reference.table if choice.reference else None
+    label = choice.reference.label if choice.reference else None
+    dead = {}
+    if choice.is_mediawiki:
+        dead = _dead_columns(declared, [*columns, *shape.key], dead_with_data)
+    drift = DriftCheck(declared, reference_table, shape.extra_columns, dead)
+    table = drift.table
     if earlier:
         description = replace(earlier, table=table, reference=label)
     else:
         if not table.charset:  # The server's own default might not hold the values.
             table = replace(table, charset="binary" if choice.is_mediawiki else "utf8mb4")
-        # A reference may widen a type, but only a column that was 14 wide holds nothing but times.
-        declared = {column.name: column for column in (*table.columns, *dump.columns)}.values()
-        times = {c.name for c in declared if c.name.lower() in choice.times and has_time_type(c)}
-        description = Description(table, label, choice.is_mediawiki, frozenset(times))
-    return Plan(dump, table, description, settled.findings, tuple(settled.undecided))
+        packed_times = _packed_times(declared, table, choice.times)
+        description = Description(table, label, choice.is_mediawiki, packed_times)
+    return Plan(declared, table, description, drift.findings, tuple(drift.undecided))
+
+
+def _packed_times(declared: Table, table: Table, time_names: Collection[str]) -> frozenset[str]:
+    """The string columns that hold MediaWiki's 14-digit times."""
+    # The source's own type decides, since the reference may have widened it.
+    columns = {column.name: column for column in (*table.columns, *declared.columns)}
+    return frozenset(
+        name
+        for name, column in columns.items()
+        if name.lower() in time_names and has_time_type(column)
+    )
 
 
 def _dead_columns(
-    dump: Table, chosen: Sequence[str], in_use: Collection[str] | None
+    declared: Table, requested: Sequence[str], with_data: Collection[str] | None
 ) -> dict[str, Dead]:
     """What is known of each dead column. One that --columns or --key asks for is not dead."""
-    asked = columns_called(chosen, dump).values()
-    names = [n for n in dump.column_names if n.lower() in DEAD_COLUMNS and n not in asked]
-    if in_use is None:
+    wanted = columns_called(requested, declared).values()
+    names = [
+        name
+        for name in declared.column_names
+        if name.lower() in DEAD_COLUMNS and name not in wanted
+    ]
+    if with_data is None:
         return dict.fromkeys(names, Dead.UNREAD)
-    return {name: Dead.IN_USE if name in in_use else Dead.EMPTY for name in names}
+    return {name: Dead.IN_USE if name in with_data else Dead.EMPTY for name in names}
 
 
 def _with_key(table: Table, names: Sequence[str]) -> Table:
+    """The table with the primary key that --key names, if it names one."""
     if not names:
         return table
     found = columns_called(names, table)
     if missing := [name for name in names if name not in found]:
         raise UsageError(f"--key: {named(table.name)} has no column {named(missing[0])}.")
     key = list(dict.fromkeys(found.values()))
-    return replace(
-        table,
-        columns=tuple(replace(c, nullable=c.nullable and c.name not in key) for c in table.columns),
-        primary_key=Index(PRIMARY, tuple(map(IndexPart, key)), unique=True),
+    columns = tuple(
+        replace(column, nullable=False) if column.name in key else column
+        for column in table.columns
     )
+    primary_key = Index(PRIMARY, tuple(map(IndexPart, key)), unique=True)
+    return replace(table, columns=columns, primary_key=primary_key)
 
 
-def _with_columns(table: Table, names: Sequence[str]) -> Table:
-    """A table that has none of the columns stays whole."""
+def _with_only(table: Table, names: Sequence[str]) -> Table:
+    """The table with only these columns, in this order. If it has none of them, it keeps all."""
     chosen = list(dict.fromkeys(columns_called(names, table).values()))
     if not chosen:
         return table
     narrow = table.without(set(table.column_names) - set(chosen))
+    # MySQL allows AUTO_INCREMENT only on a column that begins an index.
     leading = {index.columns[0] for index in (narrow.primary_key, *narrow.indexes) if index}
-    columns = [table[name] for name in chosen]
-    # MySQL counts only in a column that begins an index.
-    columns = [replace(c, auto_increment=c.auto_increment and c.name in leading) for c in columns]
-    return replace(narrow, columns=tuple(columns))
+    columns = tuple(
+        table[name] if name in leading else replace(table[name], auto_increment=False)
+        for name in chosen
+    )
+    return replace(narrow, columns=columns)

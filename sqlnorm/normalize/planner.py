@@ -20,7 +20,8 @@ class Planner:
     """Makes the plan for each table, and the request that a source is read with."""
 
     def __init__(self, selection: Selection | None = None, shape: Shape | None = None) -> None:
-        self.selection, self.shape = selection or Selection(), shape or Shape()
+        self.selection = selection or Selection()
+        self.shape = shape or Shape()
         self.references = References(self.shape)
         self.condition: Condition | None = None
         if self.selection.where is not None:
@@ -32,33 +33,37 @@ class Planner:
         self,
         definition: Table,
         earlier: Description | None = None,
-        in_use: Collection[str] | None = None,
+        dead_with_data: Collection[str] | None = None,
     ) -> Plan:
         """The plan for a table. `make_plan` explains the arguments."""
         columns = self.selection.columns
-        return make_plan(definition, self.references, self.shape, columns, earlier, in_use)
+        return make_plan(definition, self.references, self.shape, columns, earlier, dead_with_data)
 
     def condition_for(self, plan: Plan) -> "Condition | None":
         """The --where condition, if there is one and it applies to this table."""
-        return self.condition if self.condition and self.condition.applies_to(plan) else None
+        if self.condition and self.condition.applies_to(plan):
+            return self.condition
+        return None
 
     def request(self, source: Source) -> ReadRequest:
         """What to ask of a source for the selected tables."""
+        is_wiki_file = origin_in_name(source.stem) is not None
         return ReadRequest(
             self.selection.tables,
             self.references.define,
             allow_incomplete=self.selection.allow_incomplete,
-            describe=partial(self._describe_header, origin_in_name(source.stem) is not None),
+            describe=partial(self._describe_header, is_wiki_file),
         )
 
     def _describe_header(
-        self, is_of_wiki: bool, name: str, columns: Sequence[str]
+        self, is_wiki_file: bool, name: str, columns: Sequence[str]
     ) -> Description | None:
         """The description of rows that have only a header, if a reference knows their columns."""
-        known = self.references.define_header(name, columns, is_of_wiki)
+        known = self.references.define_header(name, columns, is_wiki_file)
         if not known or not all(map(known.find, columns)):
             return None
         # The rows may lack the key. Then its index is gone, and another may take its place.
-        table = known.without(set(known.column_names) - {known[column].name for column in columns})
-        as_they_are = Shape(text=self.shape.text, extra_columns="keep")
-        return make_plan(table, self.references, as_they_are, tuple(columns)).description
+        present = {known[column].name for column in columns}
+        table = known.without(set(known.column_names) - present)
+        keep_all_columns = Shape(text=self.shape.text, extra_columns="keep")
+        return make_plan(table, self.references, keep_all_columns, tuple(columns)).description

@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from itertools import chain
 
 from sqlnorm.errors import DumpError, SourceLost
 from sqlnorm.messages import named, printable
 from sqlnorm.model.table import Index
 from sqlnorm.normalize.collector import PreparedBatch, RowCollector, ValueForms
 from sqlnorm.normalize.collisions import CollisionCheck, indexes_to_check
-from sqlnorm.normalize.forecast import Forecast, OutputSpace
+from sqlnorm.normalize.forecast import DiskForecast, OutputSpace
 from sqlnorm.normalize.name_check import NameCheck
 from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table_with_rows
 from sqlnorm.normalize.plan import Plan
@@ -43,24 +42,27 @@ class SourceReader:
     """
 
     def __init__(self, sources: Sequence[Source], planner: Planner, workspace: Workspace) -> None:
-        self.sources, self.planner, self.workspace = sources, planner, workspace
+        self.sources = sources
+        self.planner = planner
+        self.workspace = workspace
         self._names = NameCheck(planner)
         self._unread_pipes = {source for source in sources if not source.can_be_reread}
         self._check_names()
 
     def _check_names(self) -> None:
+        """Look into the sources as far as it takes to match every name, or raise UsageError."""
         if self._unread_pipes:
             return
         may_hold_more = []
         for source in self.sources:
             if source.can_be_reread and not self._names.is_satisfied:
                 found = peek(source, self.planner)
-                self._names.see(found)
+                self._names.add(found)
                 if not (found.complete or is_wiki_table_file(source, found)):
                     may_hold_more.append(source)
         for source in may_hold_more:
             if not self._names.is_satisfied:
-                self._names.see(survey(source, self.planner))
+                self._names.add(survey(source, self.planner))
         self._names.raise_for_unmatched()
 
     def sources_with_tables(self) -> list[Source]:
@@ -70,7 +72,7 @@ class SourceReader:
     def peek(self, source: Source) -> NormalizedSource:
         """The tables at the start of a source, without their rows. This uses a pipe up."""
         found = peek(source, self.planner)
-        self._see(found)
+        self._record_names(found)
         return found
 
     @contextmanager
@@ -94,36 +96,39 @@ class SourceReader:
         forms = forms or ValueForms()
         request = replace(self.planner.request(source), for_mysql=forms.mysql, unwanted=skip)
         workspace = self.workspace
-        for attempt, pause in enumerate((*RETRY_SECONDS, None), 1):
+        for attempt, pause in enumerate([*RETRY_SECONDS, None], start=1):
             with ExitStack() as cleanup:
                 spill = cleanup.enter_context(closing(SpillFile(workspace.temp_dir)))
-                store = SortSpace(memory or workspace.memory, spill, workspace.workers)
-                cleanup.callback(store.close)
-                one_pass = _Pass(source, request, self.planner, workspace, store, forms, validate)
+                space = SortSpace(memory or workspace.memory, spill, workspace.workers)
+                cleanup.callback(space.close)
+                reading = _ReadAttempt(
+                    source, request, self.planner, workspace, space, forms, validate
+                )
                 try:
-                    read = one_pass.run(output_space)
+                    read = reading.run(output_space)
                 except SourceLost as lost:
                     if pause is None:
-                        raise SourceLost(f"{lost} (tried {attempt} times)") from None
+                        message = f"{lost.message} (tried {attempt} times)"
+                        raise SourceLost(message, lost.advice) from None
                 else:
                     if attempt > 1:
                         read.notes.append(
                             f"the connection to {source.name} was lost, so it was read again"
                         )
-                    self._see(read)
+                    self._record_names(read)
                     yield read
                     return
             with workspace.progress.stage(f"waiting for {source.name}", None, "steps"):
                 time.sleep(pause)
 
-    def _see(self, read: NormalizedSource) -> None:
-        self._names.see(read)
+    def _record_names(self, read: NormalizedSource) -> None:
+        self._names.add(read)
         if read.source in self._unread_pipes:
             self._unread_pipes.remove(read.source)
             self._check_names()
 
 
-class _Pass:
+class _ReadAttempt:
     """One attempt to read a source from its start to its end."""
 
     def __init__(
@@ -132,28 +137,34 @@ class _Pass:
         request: ReadRequest,
         planner: Planner,
         workspace: Workspace,
-        store: SortSpace,
+        space: SortSpace,
         forms: ValueForms,
         validate: Validate,
     ) -> None:
-        self._source, self._planner, self._workspace = source, planner, workspace
-        self._request = replace(request, batch_bytes=store.batch_bytes)
-        self._store, self._forms, self._validate = store, forms, validate
+        self._source = source
+        self._planner = planner
+        self._workspace = workspace
+        self._request = replace(request, batch_bytes=space.batch_bytes)
+        self._space = space
+        self._forms = forms
+        self._validate = validate
         self._collectors: dict[TableId, RowCollector] = {}
 
     def run(self, output_space: OutputSpace | None) -> NormalizedSource:
-        source, request, contents = self._source, self._request, SourceContents()
+        """Read all rows, and return the finished tables."""
+        source, request = self._source, self._request
+        contents = SourceContents()
         # If only some rows are wanted, the first ones say nothing of the rest.
         takes_all = not (request.tables or request.unwanted or self._planner.condition)
         size = source.size if takes_all else None
-        forecast = Forecast(source.name, size, self._store, output_space)
+        forecast = DiskForecast(source.name, size, self._space, output_space)
         label = f"reading {printable(source.stem) or source.name}"
         with self._workspace.progress.stage(label, source.size, "bytes") as advance:
             request = replace(request, advance=forecast.counting(advance))
             with closing(source.read(request, contents)) as batches:
                 work = self._with_collectors(batches)
                 for prepared in self._workspace.workers.map(self._prepare, work):
-                    forecast.see(prepared.sorted_rows.batch)
+                    forecast.add(prepared.sorted_rows.batch)
                     prepared.collector.add(prepared)
         tables = [
             table_with_rows(table, self._collectors.get(table.id), source, self._planner)
@@ -176,7 +187,7 @@ class _Pass:
                 self._collectors[table.id] = RowCollector(
                     plan,
                     self._source.name,
-                    self._store,
+                    self._space,
                     self._forms,
                     sort=self._planner.shape.sort,
                     condition=self._planner.condition_for(plan),
@@ -188,15 +199,15 @@ class _Pass:
         return self._collectors[rows.table.id].prepare(rows)
 
     def _collision_checks(
-        self, plan: Plan, inserts: SilentInserts | None, done: Collection[Index] = ()
+        self, plan: Plan, inserts: SilentInserts | None, checked: Collection[Index] = ()
     ) -> list[CollisionCheck]:
         if not (inserts and self._planner.shape.sort):
             return []
         is_filtered = self._planner.condition_for(plan) is not None
         return [
-            CollisionCheck(index, inserts, plan, self._source.name, self._store)
-            for index in indexes_to_check(inserts, plan, is_filtered)
-            if index not in done
+            CollisionCheck(index, inserts, plan, self._source.name, self._space)
+            for index in indexes_to_check(inserts, plan, is_filtered=is_filtered)
+            if index not in checked
         ]
 
     def _check_late_collisions(self, tables: list[SourceTable]) -> None:
@@ -207,15 +218,16 @@ class _Pass:
         source = self._source
         late: dict[TableId, list[CollisionCheck]] = {}
         for table in tables:
-            if not (collector := self._collectors.get(table.id)):
+            collector = self._collectors.get(table.id)
+            if collector is None:
                 continue
-            done = [check.index for check in collector.checks]
-            if checks := self._collision_checks(collector.plan, table.silent_inserts, done):
+            checked = [check.index for check in collector.checks]
+            if checks := self._collision_checks(collector.plan, table.silent_inserts, checked):
                 late[table.id] = checks
         if not late:
             return
         if not source.can_be_reread:
-            (_, name), *_ = late
+            _database, name = next(iter(late))
             raise DumpError(
                 f"{source.name}: INSERT IGNORE or REPLACE follows other rows of {named(name)}, and "
                 "finding the rows that a server would drop takes a second pass. "
@@ -225,5 +237,6 @@ class _Pass:
             for rows in batches:
                 for check in late.get(rows.table.id, []):
                     check.add(check.prepare(rows))
-        for check in chain.from_iterable(late.values()):
-            check.finish()
+        for checks in late.values():
+            for check in checks:
+                check.finish()

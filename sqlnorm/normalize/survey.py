@@ -15,7 +15,7 @@ from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import Source, SourceContents
 
-SMALL_SOURCE_BYTES = 4 << 20  # A pass over this much, even compressed, is hardly felt.
+SMALL_SOURCE_BYTES = 4 << 20  # A pass over this much, even compressed, takes no noticeable time.
 _FIRST_BATCH_BYTES = 1 << 16
 
 
@@ -61,12 +61,10 @@ def _survey(source: Source, planner: Planner, *, stop_early: bool) -> Normalized
     request = replace(planner.request(source), definitions_only=True, peek=stop_early)
     for _ in source.read(request, contents):
         pass
-    tables = [
-        table_without_rows(
-            planner.plan(table.definition, table.description), table, source, planner
-        )
-        for table in contents.tables
-    ]
+    tables = []
+    for table in contents.tables:
+        plan = planner.plan(table.definition, table.description)
+        tables.append(table_without_rows(plan, table, source, planner))
     return normalized_source(source, contents, tables)
 
 
@@ -74,7 +72,7 @@ def first_batches(
     source: Source, table: NormalizedTable, planner: Planner, workspace: Workspace
 ) -> Generator[pa.RecordBatch, None, None]:
     """A table's portable rows in the source's own order, for a caller that will stop early."""
-    store = SortSpace(workspace.memory, SpillFile(None), workspace.workers)
+    space = SortSpace(workspace.memory, SpillFile(None), workspace.workers)
     condition = planner.condition_for(table.plan)
     request = replace(planner.request(source), batch_bytes=_FIRST_BATCH_BYTES)
     with closing(source.read(request, SourceContents())) as batches:
@@ -83,6 +81,6 @@ def first_batches(
                 continue
             plan = planner.plan(rows.table.definition, rows.table.description)
             collector = RowCollector(
-                plan, source.name, store, ValueForms(), sort=False, condition=condition
+                plan, source.name, space, ValueForms(), sort=False, condition=condition
             )
             yield TableBatch(table, collector.prepare(rows).sorted_rows.batch).portable

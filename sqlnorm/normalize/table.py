@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -16,13 +16,19 @@ from sqlnorm.model.table import Column, Table
 from sqlnorm.native import text
 from sqlnorm.native.scan import BadRow
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.normalize.sort.spool import Spool
 from sqlnorm.normalize.values import Converter, ValueStats, mysql_form_name
 from sqlnorm.progress import Progress
 from sqlnorm.reports import ColumnReport, Finding, TableReport
 from sqlnorm.sources.sql.rows import default_value
 
 Result = TypeVar("Result")
+
+
+class StoredRows(Protocol):
+    """A table's converted rows in their final order, such as a spool. They can be read again."""
+
+    def map(self, work: Callable[[pa.RecordBatch], Result]) -> Iterator[Result]:
+        """Apply `work` to each batch on the worker threads, and yield the results in order."""
 
 
 @dataclass(eq=False)
@@ -35,66 +41,81 @@ class NormalizedTable:
     rows: int = 0
     is_sorted: bool = False
     is_filtered: bool = False  # Whether --where applies to it.
-    is_complete: bool = True  # False if --allow-incomplete let a source that was cut pass.
+    is_complete: bool = True  # False if --allow-incomplete let an incomplete source pass.
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     stats: ValueStats = field(default_factory=ValueStats)
-    spool: Spool | None = None
+    stored_rows: StoredRows | None = None
     first_plan: Plan | None = None  # The plan that its rows were read by.
 
     @property
     def definition(self) -> Table:
+        """The normalized definition."""
         return self.plan.table
 
     @property
     def name(self) -> str:
+        """The table's name."""
         return self.plan.table.name
 
     @property
     def schema(self) -> pa.Schema:
+        """The schema of the portable rows."""
         return self.plan.description.schema
 
     @property
     def description(self) -> Description:
-        """The plan's, with what the rows turned out to be."""
-        planned, names = self.plan.description, frozenset(self.definition.column_names)
-        counts = any(column.auto_increment for column in self.definition.columns)
-        columns = [replace(c, generated=False, invisible=False) for c in self.definition.columns]
+        """The description that outputs store: the plan's, completed by what the rows showed."""
+        planned = self.plan.description
+        columns = tuple(
+            replace(column, generated=False, invisible=False) for column in self.definition.columns
+        )
+        has_auto_increment = any(column.auto_increment for column in columns)
+        next_id = self.next_id if has_auto_increment else None
+        names = frozenset(self.definition.column_names)
         return replace(
             planned,
-            table=replace(
-                self.definition,
-                columns=tuple(columns),
-                next_id=self.next_id if counts else None,
-                left_out=(),
-            ),
+            table=replace(self.definition, columns=columns, next_id=next_id, left_out=()),
             packed_times=planned.packed_times & names,
             as_text=planned.as_text & names,
             had_zero_dates=(planned.had_zero_dates | set(self.stats.zero_dates)) & names,
         )
 
-    def map(self, work: Callable[["TableBatch"], Result]) -> Iterator[Result]:
-        """Apply `work` to all rows on the workers' threads, and yield the results in order."""
-        return (
-            self.spool.map(lambda batch: work(TableBatch(self, batch))) if self.spool else iter(())
-        )
-
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        return self.map(lambda chunk: chunk.portable)
-
     @property
     def next_id(self) -> int:
-        """What the auto-increment column gives the next row."""
-        counters = [column.name for column in self.definition.columns if column.auto_increment]
-        highest = max((self.stats.highest_id[name] for name in counters), default=0)
+        """The value that the auto-increment column gives the next row."""
+        names = [column.name for column in self.definition.columns if column.auto_increment]
+        highest = max((self.stats.highest_id[name] for name in names), default=0)
         return max(self.definition.next_id or 1, highest + 1)
 
     @property
     def row_facts(self) -> RowFacts:
         """What the dialects need, beside the description, to write the DDL."""
-        defaults = {c.name: self._portable_default(c) for c in self.definition.columns}
-        known = {name: value for name, value in defaults.items() if value is not None}
-        return RowFacts(self.stats.longest, self.stats.has_blank_enum, known)
+        defaults = {}
+        for column in self.definition.columns:
+            if (default := self._portable_default(column)) is not None:
+                defaults[column.name] = default
+        return RowFacts(self.stats.longest, self.stats.has_blank_enum, defaults)
+
+    def _portable_default(self, column: Column) -> pa.Array | None:
+        """A constant default as an array of one value, unless it has no portable form."""
+        if not isinstance(column.default, bytes):
+            return None
+        try:
+            converted = Converter(self.plan).convert_column(column, default_value(column))
+        except (BadRow, BadValue):
+            return None
+        return None if converted.null_count else converted
+
+    def map(self, work: Callable[["TableBatch"], Result]) -> Iterator[Result]:
+        """Apply `work` to all rows on the worker threads, and yield the results in order."""
+        if self.stored_rows is None:
+            return iter(())
+        return self.stored_rows.map(lambda batch: work(TableBatch(self, batch)))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """All rows in the portable form."""
+        return self.map(lambda batch: batch.portable)
 
     def check_keys(self, progress: Progress) -> None:
         """Raise DumpError for a repeated key. Writing the rows would find one too."""
@@ -104,6 +125,13 @@ class NormalizedTable:
 
     def report(self, *, portable: bool, has_rows: bool = True) -> TableReport:
         """The table's entry in a report. `portable` adds what that form did to the values."""
+        columns = [
+            ColumnReport(column.name, str(column.type), column.nullable)
+            for column in self.plan.declared.columns
+        ]
+        notes = list(self.notes)
+        if portable:
+            notes += self.portable_notes
         return TableReport(
             name=self.name,
             source=self.source,
@@ -112,63 +140,55 @@ class NormalizedTable:
             reference=self.plan.description.reference,
             key=list(self.definition.key),
             keys_unique=True if has_rows and self.is_sorted else None,
-            columns=[
-                ColumnReport(c.name, str(c.type), c.nullable) for c in self.plan.declared.columns
-            ],
+            columns=columns,
             findings=self.findings,
-            notes=[*self.notes, *self.portable_notes] if portable else list(self.notes),
+            notes=notes,
         )
-
-    def _portable_default(self, column: Column) -> pa.Array | None:
-        """A constant default as an array of one value, unless it has no portable form."""
-        if not isinstance(column.default, bytes):
-            return None
-        try:
-            exact = default_value(column)
-            converted = Converter(self.plan).convert_column(column, exact)
-        except (BadRow, BadValue):
-            return None
-        return None if converted.null_count else converted
 
     @property
     def portable_notes(self) -> list[str]:
-        """What the portable form did to the values."""
-        escapes = "bytes that text cannot hold are escaped (sqlnorm.original_bytes gives them back)"
-        return [
-            *(
-                f"{named(name)}: in {counted(count, 'value')}, {escapes}"
-                for name, count in self.stats.escaped.items()
-                if self.definition.find(name)
-            ),
-            *(
-                f"{named(name)}: {counted(count, 'zero or empty date')} became NULL"
-                for name, count in self.stats.zero_dates.items()
-                if self.definition.find(name)
-            ),
-        ]
+        """Notes on the values that the portable form changed."""
+        notes = []
+        for name, count in self.stats.escaped.items():
+            if self.definition.find(name):
+                notes.append(
+                    f"{named(name)}: in {counted(count, 'value')}, bytes that text cannot hold are "
+                    "escaped (sqlnorm.original_bytes gives them back)"
+                )
+        for name, count in self.stats.zero_dates.items():
+            if self.definition.find(name):
+                notes.append(f"{named(name)}: {counted(count, 'zero or empty date')} became NULL")
+        return notes
 
 
 class TableBatch:
-    """Some rows of a table, in the forms that sinks take."""
+    """Some rows of a table, in the forms that sinks take. Slicing it gives some of those rows."""
 
-    def __init__(self, table: NormalizedTable, spooled: pa.RecordBatch) -> None:
+    def __init__(self, table: NormalizedTable, stored: pa.RecordBatch) -> None:
+        """`stored` is as `Converter.convert_batch` gave it."""
         self._table = table
-        self._spooled = dict(zip(spooled.schema.names, spooled.columns, strict=True))
-        self.rows: int = spooled.num_rows
+        self._stored = stored
+        self._columns = dict(zip(stored.schema.names, stored.columns, strict=True))
+        self.rows: int = stored.num_rows
+
+    def __getitem__(self, rows: slice) -> "TableBatch":
+        return TableBatch(self._table, self._stored[rows])
 
     def _column(self, wanted: pa.Field) -> pa.Array:
-        values = self._spooled.get(wanted.name)
+        """A column that only the reference has is all NULL."""
+        values = self._columns.get(wanted.name)
         return pa.nulls(self.rows, wanted.type) if values is None else values
 
     @cached_property
     def portable(self) -> pa.RecordBatch:
+        """The rows in the portable form."""
         schema = self._table.schema
         arrays = [self._column(wanted).cast(wanted.type) for wanted in schema]
         return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
     @cached_property
     def portable_for_text(self) -> pa.RecordBatch:
-        """The portable form for an encoder of text, to which an integer's width is nothing."""
+        """Like `portable`, but integers may be narrower. They print alike, and it saves a cast."""
         arrays = []
         for wanted in self._table.schema:
             values = self._column(wanted)
@@ -177,10 +197,10 @@ class TableBatch:
 
     @cached_property
     def mysql(self) -> pa.RecordBatch:
-        """The values as they came. The table must have been read with `exact=True`."""
+        """The rows with their MySQL values. The table must have been read for that form."""
         arrays = []
         for wanted in self._table.schema:
-            values = self._spooled.get(mysql_form_name(wanted.name))
+            values = self._columns.get(mysql_form_name(wanted.name))
             if values is None:
                 values = self._column(wanted)
                 if self._table.stats.escaped[wanted.name]:

@@ -1,4 +1,4 @@
-"""--where: a condition in DuckDB's SQL, on portable values."""
+"""Evaluates --where: a condition in DuckDB's SQL, on values in the portable form."""
 
 import json
 from collections.abc import Iterator
@@ -16,9 +16,11 @@ from sqlnorm.normalize.values import Converter
 from sqlnorm.options import Resources
 from sqlnorm.runtime.duckdb import connect_to_duckdb
 
+_ALL_COLUMNS_NODES = ("STAR", "POSITIONAL_REFERENCE")  # In DuckDB's parse tree.
+
 
 class Condition:
-    """A condition that sees a table's columns, and nothing else."""
+    """A --where condition. It can see a table's columns, and nothing else."""
 
     def __init__(self, sql: str) -> None:
         self._sql = sql
@@ -30,54 +32,60 @@ class Condition:
             duckdb.SQLExpression(sql)
         except duckdb.Error as error:
             raise UsageError(f"--where: {error}") from None
-        tree = list(_nodes(_parse(self._connection, f"SELECT {sql}\n")))
-        paths = [node["column_names"] for node in tree if node.get("column_names")]
-        # In title.lower(), the column is parsed as the function's schema.
-        paths += [[n["schema"]] for n in tree if n.get("class") == "FUNCTION" and n.get("schema")]
+        nodes = list(_nodes(_parse(self._connection, f"SELECT {sql}\n")))
+        paths = list(_column_paths(nodes))
         self._names = {part.lower() for path in paths for part in path}
         self._last_names = {path[-1].lower() for path in paths}
-        self._has_star = any(node.get("class") in ("STAR", "POSITIONAL_REFERENCE") for node in tree)
-        self.last_error: UsageError | None = None
+        self._has_star = any(node.get("class") in _ALL_COLUMNS_NODES for node in nodes)
+        self.last_error: UsageError | None = None  # Why it last did not apply to a table.
 
-    def _uses_all(self, plan: Plan) -> bool:
+    def _uses_all_columns(self, plan: Plan) -> bool:
         """Whether it reaches columns without naming them: by *, by #1, or as the table's struct."""
         name = plan.table.name
-        return self._has_star or (
-            name.lower() in self._last_names and not plan.full_table.find(name)
-        )
+        names_table = name.lower() in self._last_names and not plan.full_table.find(name)
+        return self._has_star or names_table
 
     def _columns(self, plan: Plan) -> list[str]:
-        uses_all = self._uses_all(plan)
+        """The columns that the condition can see."""
+        uses_all = self._uses_all_columns(plan)
         return [
             name
             for name in plan.full_table.column_names
-            # A dead column nearly always goes, so it is seen only if it is named.
+            # A dead column is nearly always dropped, so it is seen only if it is named.
             if name.lower() in self._names or (uses_all and name not in plan.dead_columns)
         ]
 
-    def require_same_columns(self, early: Plan, final: Plan) -> None:
-        """Refuse if the rows were chosen by other columns than the table turned out to have."""
-        seen, table = self._columns(early), named(final.table.name)
-        for name in seen:
-            if early.declared.find(name) and not final.declared.find(name):
+    def require_same_columns(self, first: Plan, final: Plan) -> None:
+        """Raise UsageError if the rows were filtered on other columns than the table ends with."""
+        used = self._columns(first)
+        table = named(final.table.name)
+        for name in used:
+            if first.declared.find(name) and not final.declared.find(name):
                 raise UsageError(
                     f"--where uses the generated column {named(name)} of {table}, for which the "
                     "dump has no values. Name other columns in the condition."
                 )
         for name in self._columns(final):
-            if name not in seen:
+            if name not in used:
                 raise UsageError(
-                    f"--where uses all columns of {table}, and only the rows showed that "
-                    f"{named(name)} stays among them. Pass --extra-columns keep."
+                    f"--where uses all columns of {table}, but did not see {named(name)}, which "
+                    "turned out to hold data. Name the columns in the condition.",
+                    {"extra_columns": "Or pass --extra-columns keep."},
                 )
 
     def applies_to(self, plan: Plan) -> bool:
-        """False for a table that has none of its columns. Having only some is an error."""
-        fields = [(name, plan.portable_type(plan.full_table[name])) for name in self._columns(plan)]
+        """Whether the condition is for this table, which it is unless that has none of its columns.
+
+        Raises UsageError if the table has only some of them.
+        """
+        no_rows = {
+            name: pa.nulls(0, plan.portable_type(plan.full_table[name]))
+            for name in self._columns(plan)
+        }
         try:
-            self._select(plan, {name: pa.nulls(0, kind) for name, kind in fields}, 0)
+            self._evaluate(plan, no_rows, 0)
         except UsageError as error:
-            if fields or not self._names:
+            if no_rows or not self._names:
                 raise
             self.last_error = error
             return False
@@ -95,26 +103,23 @@ class Condition:
                 arrays[name] = converter.convert_column(column, batch[name]).cast(wanted)
             else:
                 arrays[name] = pa.nulls(batch.num_rows, wanted)
-        return self._select(plan, arrays, batch.num_rows)
+        return self._evaluate(plan, arrays, batch.num_rows)
 
-    def _select(self, plan: Plan, arrays: dict[str, pa.Array], rows: int) -> pa.Array:
-        number = self._unused_name(plan)
-        batch = with_duckdb_types(pa.record_batch(arrays | {number: pa.arange(0, rows)}))
+    def _evaluate(self, plan: Plan, arrays: dict[str, pa.Array], rows: int) -> pa.Array:
+        row_number = self._unused_name(plan)
+        batch = with_duckdb_types(pa.record_batch(arrays | {row_number: pa.arange(0, rows)}))
+        if self._uses_all_columns(plan):  # Then it must not see the row numbers among them.
+            alias, sql = row_number, self._as_subquery(plan, list(arrays), row_number)
+        else:
+            alias, sql = plan.table.name, self._sql
         try:
             with self._connection.cursor() as cursor:
-                numbered = cursor.from_arrow(batch)
-                if self._uses_all(plan):
-                    condition = self._in_own_scope(plan, list(arrays), number)
-                    kept = numbered.set_alias(number).filter(duckdb.SQLExpression(condition))
-                else:
-                    kept = numbered.set_alias(plan.table.name).filter(
-                        duckdb.SQLExpression(self._sql)
-                    )
-                numbers = kept.project(quote_name(number)).to_arrow_table()[0]
-                return numbers.combine_chunks().sort()
+                kept = cursor.from_arrow(batch).set_alias(alias).filter(duckdb.SQLExpression(sql))
+                positions = kept.project(quote_name(row_number)).to_arrow_table()[0]
+                return positions.combine_chunks().sort()
         except duckdb.Error as error:
             columns = ", ".join(plan.full_table.column_names)
-            problem = str(error).partition("\n\nLINE ")[0]  # That would quote our own SQL.
+            problem = str(error).partition("\n\nLINE ")[0]  # The rest quotes our own SQL.
             raise UsageError(f"--where: {problem}\n{plan.table.name} has: {columns}") from None
 
     def _unused_name(self, plan: Plan) -> str:
@@ -124,9 +129,9 @@ class Condition:
             name += "_"
         return name
 
-    def _in_own_scope(self, plan: Plan, columns: list[str], number: str) -> str:
+    def _as_subquery(self, plan: Plan, columns: list[str], row_number: str) -> str:
         """The condition as a subquery on one row that has only the table's columns."""
-        outer, table = quote_name(number), quote_name(plan.table.name)
+        outer, table = quote_name(row_number), quote_name(plan.table.name)
         row = ", ".join(f"{outer}.{name} AS {name}" for name in map(quote_name, columns))
         # Using the number keeps DuckDB from giving equal rows one result of random().
         one_row = f"SELECT {row} WHERE {outer}.{outer} >= 0"
@@ -134,14 +139,26 @@ class Condition:
 
 
 def _nodes(tree: object) -> Iterator[dict[str, Any]]:
-    """Every object in a parse tree or a plan."""
+    """Every node of a parse tree."""
     if isinstance(tree, dict):
         yield tree
-    if isinstance(tree, dict | list):
-        for child in tree.values() if isinstance(tree, dict) else tree:
+        yield from _nodes(list(tree.values()))
+    elif isinstance(tree, list):
+        for child in tree:
             yield from _nodes(child)
 
 
+def _column_paths(nodes: list[dict[str, Any]]) -> Iterator[list[str]]:
+    """Each dotted name that may mean a column, such as ["page", "page_id"]."""
+    for node in nodes:
+        if node.get("column_names"):
+            yield node["column_names"]
+        # In title.lower(), the column is parsed as the function's schema.
+        if node.get("class") == "FUNCTION" and node.get("schema"):
+            yield [node["schema"]]
+
+
 def _parse(connection: duckdb.DuckDBPyConnection, select: str) -> Any:
-    ((tree,),) = connection.execute(f"SELECT json_serialize_sql({quote_text(select)})").fetchall()
-    return json.loads(tree)
+    """DuckDB's parse tree of a SELECT statement."""
+    rows = connection.execute(f"SELECT json_serialize_sql({quote_text(select)})").fetchall()
+    return json.loads(rows[0][0])

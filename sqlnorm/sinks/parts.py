@@ -6,15 +6,14 @@ on nothing but the rows, and gives all formats the same cuts.
 
 import io
 import json
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
-
 from sqlnorm.messages import printable
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.progress import Advance
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import open_sink
 from sqlnorm.sinks.file_set import ClosableOutput, FileSet, WriteOptions
@@ -26,6 +25,8 @@ CreateFiles = Callable[[int], Sequence[ClosableOutput]]  # Given a part's number
 
 @dataclass
 class Part:
+    """One part of a table: its number, counted from 1, and the rows that it holds."""
+
     number: int
     rows: int = 0
     first_row: TableBatch | None = None
@@ -33,20 +34,33 @@ class Part:
 
 
 def key_values(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
-    """As JSONL spells it."""
+    """A row's key as JSON values, spelled as in JSONL. None if there is no row or no key."""
     if not row or not key:
         return None
-    return list(json.loads(jsonl_rows(row.portable_for_text.select(key)).to_pybytes()).values())
+    line = jsonl_rows(row.portable_for_text.select(key)).to_pybytes()
+    return list(json.loads(line).values())
 
 
 @dataclass(frozen=True)
 class _Encoded:
-    rows: pa.RecordBatch
+    """Some rows, encoded in every format."""
+
+    batch: TableBatch
     pieces: list[Any]  # One for each format, like the sizes.
     sizes: list[int]
 
     def fits(self, room: Sequence[int]) -> bool:
         return all(size <= left for size, left in zip(self.sizes, room, strict=True))
+
+
+@dataclass
+class _OpenPart:
+    """The part that is being written."""
+
+    part: Part
+    files: FileSet
+    room: list[int]  # The bytes left in each format.
+    checksums_before: list[int]
 
 
 class Splitter:
@@ -55,100 +69,112 @@ class Splitter:
     def __init__(
         self, table: NormalizedTable, options: WriteOptions, size: int, workspace: Workspace
     ) -> None:
-        self._table, self._options, self._size, self._workspace = table, options, size, workspace
+        self._table = table
+        self._options = options
+        self._size = size
+        self._workspace = workspace
         # Rows are encoded before it is known which part's sinks will get them.
         self._encoders = [
             open_sink(each.format, table, io.BytesIO(), options.ddl) for each in options.types
         ]
         self.notes = [note for encoder in self._encoders for note in encoder.notes]
-        # For each format: of all rows so far, and of those before the part that is open.
-        self._checksums = self._checksums_before = [0] * len(options.types)
+        self._checksums = [0] * len(options.types)  # Of all rows so far, in each format.
 
     def write(self, create: CreateFiles, finished: Sequence[int] = ()) -> Iterator[Part]:
-        """Yield each part once its files are closed.
+        """Write the parts, and yield each once its files are closed.
 
-        `finished` has the row counts of leading parts that exist already, and are passed over.
+        `finished` has the row counts of leading parts that exist already, and are skipped.
         """
-        table, done = self._table, sum(finished)
-        if finished and done == table.rows:
+        table = self._table
+        if finished and sum(finished) == table.rows:
             return
-        part = Part(len(finished) + 1)
-        files, room = self._open(part, create)
         label = f"writing {printable(table.name)}"
         with self._workspace.progress.stage(label, table.rows, "rows") as advance:
-            for batch in self._batches_after(done, advance):
-                rest, ahead = batch.rows, [batch]
-                while rest.num_rows:
-                    taken = self._fitting(rest, room, ahead.pop() if ahead else None)
-                    if not taken and part.rows:
-                        yield self._close(part, files, is_last=False)
-                        part = Part(part.number + 1)
-                        files, room = self._open(part, create)
-                        continue
-                    taken = taken or self._encode(rest[:1])  # Too long for any part.
-                    self._add(taken, part, files)
-                    room = [left - size for left, size in zip(room, taken.sizes, strict=True)]
-                    rest = rest[taken.rows.num_rows :]
-            yield self._close(part, files, is_last=True)
+            batches = self._batches_after(sum(finished), advance)
+            pending = next(batches, None)  # This brings the checksums up to the first new row.
+            current = self._open(len(finished) + 1, create)
+            while pending:
+                if pending.fits(current.room):
+                    self._add(pending, current)
+                else:
+                    current = yield from self._fill_parts(pending.batch, current, create)
+                pending = next(batches, None)
+            yield self._close(current, is_last=True)
 
-    def _batches_after(self, skipped: int, advance: Callable[[int], None]) -> Iterator[_Encoded]:
-        for batch in self._table.spool.map(self._encode) if self._table.spool else ():
-            count = batch.rows.num_rows
-            if skipped:
-                self._extend_checksums(
-                    batch if skipped >= count else self._encode(batch.rows[:skipped])
-                )
-                self._checksums_before = self._checksums
-            if skipped < count:
-                yield self._encode(batch.rows[skipped:]) if skipped else batch
+    def _fill_parts(
+        self, batch: TableBatch, current: _OpenPart, create: CreateFiles
+    ) -> Generator[Part, None, _OpenPart]:
+        """Write a batch that overflows the open part. Yield the full parts, and return the next."""
+        while batch.rows:
+            count = self._count_fitting(batch, current.room)
+            if not count and current.part.rows:
+                yield self._close(current, is_last=False)
+                current = self._open(current.part.number + 1, create)
+                continue
+            count = max(count, 1)  # A row that is too long for any part gets one to itself.
+            self._add(self._encode(batch[:count]), current)
+            batch = batch[count:]
+        return current
+
+    def _batches_after(self, skipped: int, advance: Advance) -> Iterator[_Encoded]:
+        """The encoded rows, except the first `skipped`, which only go into the checksums."""
+        for encoded in self._table.map(self._encode):
+            count = encoded.batch.rows
+            if skipped >= count:
+                self._extend_checksums(encoded)
+            elif skipped:
+                self._extend_checksums(self._encode(encoded.batch[:skipped]))
+                yield self._encode(encoded.batch[skipped:])
+            else:
+                yield encoded
             skipped = max(0, skipped - count)
             advance(count)
 
-    def _encode(self, rows: pa.RecordBatch) -> _Encoded:
-        chunk = TableBatch(self._table, rows)
-        pieces = [encoder.encode(chunk) for encoder in self._encoders]
+    def _encode(self, batch: TableBatch) -> _Encoded:
+        pieces = [encoder.encode(batch) for encoder in self._encoders]
         pairs = zip(self._encoders, pieces, strict=True)
-        return _Encoded(rows, pieces, [encoder.measure(piece) for encoder, piece in pairs])
+        return _Encoded(batch, pieces, [encoder.measure(piece) for encoder, piece in pairs])
 
-    def _extend_checksums(self, rows: _Encoded) -> None:
-        formats = zip(self._encoders, rows.pieces, self._checksums, strict=True)
+    def _extend_checksums(self, encoded: _Encoded) -> None:
+        formats = zip(self._encoders, encoded.pieces, self._checksums, strict=True)
         self._checksums = [encoder.checksum(piece, earlier) for encoder, piece, earlier in formats]
 
-    def _fitting(
-        self, rows: pa.RecordBatch, room: Sequence[int], whole: _Encoded | None
-    ) -> _Encoded | None:
-        """As many of the leading rows as fit. Doubling keeps the search cheap for small parts."""
-        if whole and whole.fits(room):
-            return whole
+    def _count_fitting(self, batch: TableBatch, room: Sequence[int]) -> int:
+        """How many of the leading rows fit."""
 
         def is_too_many(count: int) -> bool:
-            return count > rows.num_rows or not self._encode(rows[:count]).fits(room)
+            return count > batch.rows or not self._encode(batch[:count]).fits(room)
 
-        most = 1
-        while not is_too_many(most):
-            most *= 2
-        count = bisect_right(range(most), False, lo=most // 2 + 1, key=is_too_many) - 1
-        return self._encode(rows[:count]) if count else None
+        # Doubling first keeps the binary search cheap for small parts.
+        limit = 1
+        while not is_too_many(limit):
+            limit *= 2
+        first_too_many = bisect_left(range(limit), True, lo=limit // 2 + 1, key=is_too_many)
+        return first_too_many - 1
 
-    def _open(self, part: Part, create: CreateFiles) -> tuple[FileSet, list[int]]:
-        outs, workers = create(part.number), self._workspace.workers
-        files = FileSet(self._table, outs, self._options, workers, is_first_part=part.number == 1)
-        return files, [self._size] * len(outs)
+    def _open(self, number: int, create: CreateFiles) -> _OpenPart:
+        outs = create(number)
+        workers = self._workspace.workers
+        files = FileSet(self._table, outs, self._options, workers, is_first_part=number == 1)
+        return _OpenPart(Part(number), files, [self._size] * len(outs), self._checksums)
 
-    def _add(self, taken: _Encoded, part: Part, files: FileSet) -> None:
-        for sink, piece in zip(files.sinks, taken.pieces, strict=True):
+    def _add(self, encoded: _Encoded, current: _OpenPart) -> None:
+        for sink, piece in zip(current.files.sinks, encoded.pieces, strict=True):
             sink.write(piece)
-        self._extend_checksums(taken)
-        part.rows += taken.rows.num_rows
-        part.first_row = part.first_row or TableBatch(self._table, taken.rows[:1])
-        part.last_row = TableBatch(self._table, taken.rows[-1:])
+        self._extend_checksums(encoded)
+        current.room = [left - size for left, size in zip(current.room, encoded.sizes, strict=True)]
+        part = current.part
+        if not part.rows:
+            part.first_row = encoded.batch[:1]
+        part.last_row = encoded.batch[-1:]
+        part.rows += encoded.batch.rows
 
-    def _close(self, part: Part, files: FileSet, *, is_last: bool) -> Part:
-        links = zip(files.sinks, self._checksums_before, self._checksums, strict=True)
+    def _close(self, current: _OpenPart, *, is_last: bool) -> Part:
+        number = current.part.number
+        is_whole_table = number == 1 and is_last
+        links = zip(current.files.sinks, current.checksums_before, self._checksums, strict=True)
         for sink, before, after in links:
-            link = PartLink(part.number, is_last, f"{before:x}", f"{after:x}")
-            is_whole_table = part.number == 1 and is_last
+            link = PartLink(number, is_last, f"{before:x}", f"{after:x}")
             sink.finish(None if is_whole_table else link)
-        files.close()
-        self._checksums_before = self._checksums
-        return part
+        current.files.close()
+        return current.part

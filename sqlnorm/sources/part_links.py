@@ -1,4 +1,4 @@
-"""How the parts of a table prove that they belong together, and in which order."""
+"""Checksums that link the parts of a table, so that mixed or renamed parts are noticed."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,8 @@ class PartLink:
         """The link in a comment line, if it holds one."""
         if not (found := _COMMENT.fullmatch(line)):
             return None
-        return cls(int(found[1]), bool(found[2]), found[3].decode(), found[4].decode())
+        number, last, before, after = found.groups()
+        return cls(int(number), last is not None, before.decode(), after.decode())
 
 
 def mixed_parts(first: Path, second: Path) -> DumpError:
@@ -43,12 +44,14 @@ def mixed_parts(first: Path, second: Path) -> DumpError:
 
 
 def require_linked(paths: Sequence[Path], links: Sequence[PartLink | None]) -> None:
-    """Refuse files that are not all the parts of one table, in order."""
-    for (earlier, previous), (path, link) in pairwise(zip(paths, links, strict=True)):
+    """Raise DumpError unless these files are all the parts of one table, in order."""
+    parts = list(zip(paths, links, strict=True))
+    for (previous_path, previous), (path, link) in pairwise(parts):
         if not previous or not link or link.before != previous.after:
-            raise mixed_parts(earlier, path)
-    for number, (path, link) in enumerate(zip(paths, links, strict=True), 1):
-        if link and (link.number, link.is_last) != (number, number == len(paths)):
+            raise mixed_parts(previous_path, path)
+    for number, (path, link) in enumerate(parts, start=1):
+        is_last = number == len(parts)
+        if link and (link.number, link.is_last) != (number, is_last):
             raise DumpError(
                 f"{printable(str(path))} has been renamed: it is not part {number} of "
                 f"{len(paths)}. Download or convert all parts of the table again."

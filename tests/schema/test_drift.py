@@ -272,4 +272,4 @@ def test_a_schema_file_that_lacks_the_table_is_noted(tmp_path):
     schema = tmp_path / "schema.sql"
     schema.write_text("CREATE TABLE other (id int);")
     table = checked("CREATE TABLE t (id int);", schema=schema)
-    assert table.notes == ["--schema has no table like it: it keeps its own definition"]
+    assert table.notes == ["--schema has no matching table, so the dump's definition is used"]

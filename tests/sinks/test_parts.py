@@ -77,7 +77,9 @@ def test_a_missing_part_is_an_error(to, place, tmp_path):
 
 def test_each_parquet_part_is_a_table(tmp_path):
     paths = in_parts(NOTES, tmp_path, "parquet")
-    alone = [rows_in(path.rename(tmp_path / "alone.parquet")) for path in paths]
+    alone = [
+        rows_in(path.rename(tmp_path / "alone.parquet"), allow_incomplete=True) for path in paths
+    ]
     assert [row for rows in alone for row in rows] == rows_in(NOTES)
     assert pq.read_schema(tmp_path / "alone.parquet").names == ["id", "body"]
 

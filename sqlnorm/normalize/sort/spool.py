@@ -1,192 +1,214 @@
 """Holds tables' rows until their source ends, and gives them back in key order.
 
-Each batch is sorted as it arrives and becomes a run, or continues the run before it. When the
-memory budget is used up, the runs in memory are merged into one on disk. Reading merges all runs.
-So sorted input is one run and is never merged, and a table with no key is one run too.
+Each batch is sorted as it arrives. It continues the sorted run before it if it can, and otherwise
+starts a new one. When the memory budget is used up, the sorted runs in memory are merged into one
+on disk. Reading merges all of them. Input that is in order, or has no key, is never merged.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import pyarrow as pa
 
 from sqlnorm.errors import DumpError
 from sqlnorm.native.order import Keyed, join
-from sqlnorm.normalize.sort import merge
-from sqlnorm.normalize.sort.spill import Spilled, SpillFile, pack
+from sqlnorm.normalize.sort.merge import Key, KeyRange, key_ranges
+from sqlnorm.normalize.sort.spill import SpilledBlock, SpillFile, compress_block
 from sqlnorm.runtime.workers import Workers
 
 Result = TypeVar("Result")
 # Makes the error for two rows with one key, given the rows and, where known, their numbers.
-Explain = Callable[[pa.RecordBatch, Sequence[int]], DumpError]
+DescribeRepeatedKey = Callable[[pa.RecordBatch, Sequence[int]], DumpError]
 
 _LARGEST_BATCH = 8 << 20  # Larger ones are sorted out of cache, and smaller ones make more runs.
-_SMALLEST_SLICE = 32 << 10  # Below this, Python's share of handling a slice shows.
-_LARGEST_BLOCK = 1 << 20  # On disk. A merge holds one for each run.
+_SMALLEST_PIECE = 32 << 10  # Below this, Python's overhead for each piece of a range shows.
+_LARGEST_BLOCK = 1 << 20  # On disk. A merge holds one for each sorted run.
 
 
 class SortSpace:
-    """The memory and the disk that all tables of a source share."""
+    """The memory budget and the spill file that all spools of a source share."""
 
     def __init__(self, budget: int, file: SpillFile, workers: Workers) -> None:
-        self.file, self.workers = file, workers
-        # The rest of the budget is for the batches in flight and for a merge's open blocks.
-        self.room = budget * 5 // 8
-        self.merge_room = budget // 4
+        self.file = file
+        self.workers = workers
+        # The budget is for spooled rows, a merge's open blocks, and the batches in the workers.
+        self.row_budget = budget * 5 // 8
+        self.merge_budget = budget // 4
         self.batch_bytes = max(1, min(_LARGEST_BATCH, budget // (16 * (workers.threads + 2))))
         self.block_bytes = max(1, min(_LARGEST_BLOCK, self.batch_bytes // 4))
-        self.spools: dict[Spool, None] = {}
-        self.held = 0
+        self.spools: dict[Spool, None] = {}  # A set that keeps its order.
+        self.bytes_in_memory = 0
 
     def close(self) -> None:
+        """Discard the rows of all spools."""
         for spool in list(self.spools):
             spool.discard()
 
-    def make_room(self) -> None:
-        if self.held > self.room:
-            for spool in sorted(self.spools, key=lambda spool: spool.held, reverse=True):
-                if self.held > self.room // 2:
-                    spool.spill()
+    def spill_if_full(self) -> None:
+        """If the rows are over their budget, spill the largest spools until half of it is free."""
+        if self.bytes_in_memory <= self.row_budget:
+            return
+        for spool in sorted(self.spools, key=lambda spool: spool.bytes_in_memory, reverse=True):
+            if self.bytes_in_memory > self.row_budget // 2:
+                spool.spill()
 
 
 @dataclass
 class _SortedRun:
-    first: merge.Key
-    last: merge.Key
-    largest_block: int = 0
-    blocks: list[Keyed | Spilled] = field(default_factory=list)
+    first_key: Key
+    last_key: Key
+    blocks: list[Keyed | SpilledBlock] = field(default_factory=list)
+    largest_spilled_block: int = 0  # Its bytes, once it is read back.
 
 
 @dataclass(frozen=True)
 class SortedBatch:
-    rows: Keyed
+    """A batch in key order."""
+
+    keyed: Keyed
     was_in_order: bool
 
     @property
     def batch(self) -> pa.RecordBatch:
-        return self.rows.batch
+        """The rows."""
+        return self.keyed.batch
 
 
 class Spool:
-    def __init__(self, store: SortSpace, key: Sequence[int], explain: Explain) -> None:
+    """One table's rows, in memory or on disk. Two rows with the same key raise DumpError."""
+
+    def __init__(
+        self, space: SortSpace, key: Sequence[int], repeated_key_error: DescribeRepeatedKey
+    ) -> None:
+        """`key` has the positions of the columns to sort by. With none, rows keep their order."""
         self.key = key
-        self.held = 0
+        self.bytes_in_memory = 0
         self.was_in_order = True
-        self._store = store
-        self._explain = explain
+        self._space = space
+        self._repeated_key_error = repeated_key_error
         self._on_disk: list[_SortedRun] = []
         self._in_memory: list[_SortedRun] = []
-        self._last_key: merge.Key | None = None
-        store.spools[self] = None
+        self._last_key: Key | None = None
+        space.spools[self] = None
 
     def sort(self, batch: pa.RecordBatch, rows_before: int | None = None) -> SortedBatch:
-        """Any thread may do this part."""
-        rows = Keyed(batch, self.key)
-        in_order, tie = rows.sort()
+        """Sort a batch, on any thread. `rows_before` lets an error give the rows' numbers."""
+        keyed = Keyed(batch, self.key)
+        reordered, tie = keyed.sort()
         if tie:
             numbers = [] if rows_before is None else [rows_before + row + 1 for row in tie]
-            raise self._explain(batch.take(list(tie)), numbers)
-        if in_order is None:
-            return SortedBatch(rows, was_in_order=True)
-        return SortedBatch(Keyed(in_order, self.key), was_in_order=False)
+            raise self._repeated_key_error(batch.take(list(tie)), numbers)
+        if reordered is None:
+            return SortedBatch(keyed, was_in_order=True)
+        return SortedBatch(Keyed(reordered, self.key), was_in_order=False)
 
     def add(self, batch: SortedBatch) -> None:
-        rows = batch.rows
-        if not rows.rows:
+        """Add a batch from `sort`. Batches must come in the order of the source."""
+        keyed = batch.keyed
+        if not keyed.rows:
             return
-        size = rows.size(0, rows.rows)
-        run = _SortedRun(rows.key_at(0), rows.key_at(rows.rows - 1), 0, [rows])
-        follows = self._last_key is None or self._follows(self._last_key, run)
-        self.was_in_order &= batch.was_in_order and follows
-        self._last_key = run.last
+        run = _SortedRun(keyed.key_at(0), keyed.key_at(keyed.rows - 1), [keyed])
+        continues = self._last_key is None or self._comes_after(run, self._last_key)
+        if not (batch.was_in_order and continues):
+            self.was_in_order = False
+        self._last_key = run.last_key
         self._append(self._in_memory, run)
-        self.held += size
-        self._store.held += size
-        self._store.make_room()
-
-    def _follows(self, key: merge.Key, run: _SortedRun) -> bool:
-        return not self.key or key < run.first
-
-    def _append(self, runs: list[_SortedRun], run: _SortedRun) -> None:
-        if runs and self._follows(runs[-1].last, run):
-            runs[-1].blocks += run.blocks
-            runs[-1].last = run.last
-            runs[-1].largest_block = max(runs[-1].largest_block, run.largest_block)
-        else:
-            runs.append(run)
-
-    def spill(self) -> None:
-        if self._in_memory:
-            self._append(self._on_disk, self._write(self._in_memory))
-        self._forget_memory()
-
-    def discard(self) -> None:
-        self._forget_memory()
-        del self._store.spools[self]
-
-    def _forget_memory(self) -> None:
-        self._store.held -= self.held
-        self._in_memory, self.held = [], 0
-
-    def _write(self, runs: list[_SortedRun]) -> _SortedRun:
-        def in_blocks(batch: pa.RecordBatch) -> list[tuple[pa.Buffer, int]]:
-            rows, start, blocks = Keyed(batch), 0, []
-            while start < rows.rows:
-                stop = rows.reach(start, self._store.block_bytes)
-                blocks.append((pack(batch.slice(start, stop - start)), rows.size(start, stop)))
-                start = stop
-            return blocks
-
-        written = _SortedRun(min(run.first for run in runs), max(run.last for run in runs))
-        for blocks in self._merged(runs, in_blocks):
-            for packed, size in blocks:
-                written.blocks.append(self._store.file.append(packed))
-                written.largest_block = max(written.largest_block, size)
-        return written
+        size = keyed.size(0, keyed.rows)
+        self.bytes_in_memory += size
+        self._space.bytes_in_memory += size
+        self._space.spill_if_full()
 
     def map(self, work: Callable[[pa.RecordBatch], Result]) -> Iterator[Result]:
-        """Apply `work` to all rows on the workers' threads, and yield the results in key order."""
-        if self not in self._store.spools:
+        """Apply `work` to all rows on the worker threads, and yield the results in key order."""
+        if self not in self._space.spools:
             raise ValueError("these rows have been discarded")
-        while (count := self._runs_that_fit()) < len(self._on_disk):
-            self._on_disk = [*self._on_disk[count:], self._write(self._on_disk[:count])]
+        while (count := self._count_mergeable_runs()) < len(self._on_disk):
+            merged = self._merge_to_disk(self._on_disk[:count])
+            self._on_disk = [*self._on_disk[count:], merged]
         runs: list[_SortedRun] = []
         for run in (*self._on_disk, *self._in_memory):
-            self._append(runs, _SortedRun(run.first, run.last, run.largest_block, list(run.blocks)))
-        return self._merged(runs, work)
+            self._append(runs, replace(run, blocks=list(run.blocks)))  # Appending changes a run.
+        return self._merge(runs, work)
 
-    def _runs_that_fit(self) -> int:
-        room = self._store.merge_room
+    def spill(self) -> None:
+        """Move the rows in memory to the disk."""
+        if self._in_memory:
+            self._append(self._on_disk, self._merge_to_disk(self._in_memory))
+        self._free_memory()
+
+    def discard(self) -> None:
+        """Give up the rows. The spool cannot be used afterwards."""
+        self._free_memory()
+        del self._space.spools[self]
+
+    def _free_memory(self) -> None:
+        self._space.bytes_in_memory -= self.bytes_in_memory
+        self._in_memory = []
+        self.bytes_in_memory = 0
+
+    def _comes_after(self, run: _SortedRun, key: Key) -> bool:
+        return not self.key or key < run.first_key
+
+    def _append(self, runs: list[_SortedRun], run: _SortedRun) -> None:
+        """Add a sorted run to a list, as a continuation of the last one if it can be."""
+        if not runs or not self._comes_after(run, runs[-1].last_key):
+            runs.append(run)
+            return
+        last = runs[-1]
+        last.blocks += run.blocks
+        last.last_key = run.last_key
+        last.largest_spilled_block = max(last.largest_spilled_block, run.largest_spilled_block)
+
+    def _count_mergeable_runs(self) -> int:
+        """How many of the first sorted runs on disk one merge has the memory for. At least two."""
+        budget = self._space.merge_budget
         for count, run in enumerate(self._on_disk):
-            room -= run.largest_block
-            if room < 0 and count >= 2:
+            budget -= run.largest_spilled_block
+            if budget < 0 and count >= 2:
                 return count
         return len(self._on_disk)
 
-    def _merged(
+    def _merge_to_disk(self, runs: list[_SortedRun]) -> _SortedRun:
+        merged = _SortedRun(min(run.first_key for run in runs), max(run.last_key for run in runs))
+        for blocks in self._merge(runs, self._compressed_blocks):
+            for compressed, size in blocks:
+                merged.blocks.append(self._space.file.append(compressed))
+                merged.largest_spilled_block = max(merged.largest_spilled_block, size)
+        return merged
+
+    def _compressed_blocks(self, batch: pa.RecordBatch) -> list[tuple[pa.Buffer, int]]:
+        """A batch cut into blocks, each with its size before compression."""
+        measured = Keyed(batch)
+        blocks = []
+        start = 0
+        while start < measured.rows:
+            stop = measured.reach(start, self._space.block_bytes)
+            blocks.append((compress_block(batch[start:stop]), measured.size(start, stop)))
+            start = stop
+        return blocks
+
+    def _merge(
         self, runs: list[_SortedRun], work: Callable[[pa.RecordBatch], Result]
     ) -> Iterator[Result]:
-        def finish(pieces: merge.Range) -> Result:
+        def sort_and_work(pieces: KeyRange) -> Result:
             if len(pieces) > 1:
-                return work(self.sort(join(pieces)).rows.batch)
-            ((rows, start, stop),) = pieces
-            return work(rows.batch[start:stop])
+                return work(self.sort(join(pieces)).batch)
+            block, start, stop = pieces[0]
+            return work(block.batch[start:stop])
 
-        store = self._store
+        return self._space.workers.map(sort_and_work, self._key_ranges(runs))
+
+    def _key_ranges(self, runs: list[_SortedRun]) -> Iterator[KeyRange]:
         if len(runs) == 1:
-            ranges: Iterator[merge.Range] = (
-                [(rows, 0, rows.rows)] for rows in self._blocks(runs[0])
-            )
-        else:
-            size = max(
-                store.batch_bytes // 2, len(runs) * min(_SMALLEST_SLICE, store.block_bytes // 32)
-            )
-            ranges = merge.ranges([self._blocks(run) for run in runs], size)
-        return store.workers.map(finish, ranges)
+            return ([(block, 0, block.rows)] for block in self._read_blocks(runs[0]))
+        smallest_piece = min(_SMALLEST_PIECE, self._space.block_bytes // 32)
+        size = max(self._space.batch_bytes // 2, len(runs) * smallest_piece)
+        return key_ranges([self._read_blocks(run) for run in runs], size)
 
-    def _blocks(self, run: _SortedRun) -> Iterator[Keyed]:
+    def _read_blocks(self, run: _SortedRun) -> Iterator[Keyed]:
         for block in run.blocks:
-            yield (
-                block if isinstance(block, Keyed) else Keyed(self._store.file.read(block), self.key)
-            )
+            if isinstance(block, SpilledBlock):
+                yield Keyed(self._space.file.read(block), self.key)
+            else:
+                yield block

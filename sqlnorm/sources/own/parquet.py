@@ -1,4 +1,4 @@
-"""Our own Parquet files. Nothing is taken from one before its bytes have been verified."""
+"""Reads the Parquet files that sqlnorm wrote. Bytes are verified before they are used."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,11 +22,11 @@ from sqlnorm.sources.own.base import PortableSource
 from sqlnorm.sources.own.parquet_header import ParquetHeader
 from sqlnorm.sources.part_links import PartLink, mixed_parts, require_linked
 
-_AS_PLAIN_PARQUET = "Read it with DuckDB itself, or convert the dump again."
+_WHAT_TO_DO = "Read it with DuckDB itself, or convert the dump again."
 
 
 class NotATable(DumpError):
-    """A Parquet file is sound, but `sqlnorm convert` did not write it."""
+    """A Parquet file is valid, but `sqlnorm convert` did not write it."""
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"{name_of(path)} is {reason}.")
@@ -47,7 +47,7 @@ def _reporting_damage(path: Path) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class _File:
+class _VerifiedFile:
     """An open Parquet file whose footer has been verified."""
 
     parquet: pq.ParquetFile
@@ -66,7 +66,7 @@ class _File:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[_File]:
+def _opened(path: Path) -> Iterator[_VerifiedFile]:
     with (
         _reporting_damage(path),
         path.open("rb") as raw,
@@ -76,10 +76,10 @@ def _opened(path: Path) -> Iterator[_File]:
         ranges = verify_footer(raw, footer.metadata or {})
         if ranges is not None and len(ranges) != footer.num_row_groups:
             raise Damaged("its checksums are not those of its row groups")
-        counts = (footer.row_group(n).num_rows for n in range(footer.num_row_groups))
+        counts = (footer.row_group(group).num_rows for group in range(footer.num_row_groups))
         if sum(counts) != footer.num_rows:
             raise Damaged("the row counts in its footer disagree")
-        yield _File(parquet, raw, ranges)
+        yield _VerifiedFile(parquet, raw, ranges)
 
 
 def metadata_of(path: Path) -> dict[bytes, bytes]:
@@ -88,15 +88,15 @@ def metadata_of(path: Path) -> dict[bytes, bytes]:
         return file.parquet.metadata.metadata or {}
 
 
-def _require_columns(file: _File, schema: pa.Schema, path: Path) -> None:
+def _require_columns(file: _VerifiedFile, schema: pa.Schema, path: Path) -> None:
     if not file.parquet.schema_arrow.equals(schema):
         raise DumpError(
-            f"{name_of(path)} does not have the columns of its description. {_AS_PLAIN_PARQUET}"
+            f"{name_of(path)} does not have the columns of its description. {_WHAT_TO_DO}"
         )
 
 
 def row_groups(path: Path, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
-    """A file's rows, a group at a time. We write groups of a bounded size."""
+    """A file's rows, one row group at a time. With a `schema`, it must have those columns."""
     with _opened(path) as file:
         if schema:
             _require_columns(file, schema, path)
@@ -131,13 +131,13 @@ def header_of(path: Path) -> ParquetHeader:
             )
         header = ParquetHeader.from_json(metadata[METADATA_KEY], name_of(path))
         _require_columns(file, header.description.schema, path)
-        if header.version > 1 and file.ranges is None:
+        if header.has_checksums and file.ranges is None:
             raise Damaged("its checksums are missing")
         return header
 
 
 class ParquetSource(FileSource, PortableSource):
-    """A file, or the parts of one."""
+    """A table in a Parquet file, or in several parts."""
 
     @classmethod
     def recognizes(cls, head: bytes) -> bool:
@@ -151,22 +151,23 @@ class ParquetSource(FileSource, PortableSource):
         for path, header in zip(self.paths, headers, strict=True):
             if replace(header, part=first.part) != first:
                 raise mixed_parts(self.paths[0], path)
-        if len(headers) > 1 and first.version > 1:
+        if len(headers) > 1 and first.has_checksums:
             require_linked(self.paths, [header.part for header in headers])
         return first
 
     @property
     def origin(self) -> Origin:
-        """What the file says. Its name only fills in what the file leaves open."""
-        stored, named = self.header.origin, origin_in_name(self.stem)
-        if named and not stored.date and stored.wiki in (None, named.wiki):
-            return named
+        """The origin that the file stores. Its name is used only for what the file leaves open."""
+        stored = self.header.origin
+        in_name = origin_in_name(self.stem)
+        if in_name and not stored.date and stored.wiki in (None, in_name.wiki):
+            return in_name
         return stored
 
     @property
     def can_be_read_in_place(self) -> bool:
         """Whether `verify_checksums` is all that another reader of these files needs."""
-        return self.header.version > 1 and self.header.is_complete and not self._lone_part
+        return self.header.has_checksums and self.header.is_complete and not self._lone_part
 
     @property
     def _lone_part(self) -> PartLink | None:
@@ -199,31 +200,40 @@ class ParquetSource(FileSource, PortableSource):
             contents.complete = False
 
     def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
-        if self.header.version == 1 and len(self.paths) > 1:
+        if not self.header.has_checksums and len(self.paths) > 1:
             _require_ascending(self.paths)
         for path in self.paths:
             with _opened(path) as file:
-                bytes_a_row = path.stat().st_size / max(1, file.parquet.metadata.num_rows)
+                bytes_per_row = path.stat().st_size / max(1, file.parquet.metadata.num_rows)
             for batch in row_groups(path, description.schema):
-                request.advance(round(batch.num_rows * bytes_a_row))
+                request.advance(round(batch.num_rows * bytes_per_row))
                 yield batch
 
 
 def _require_ascending(paths: Sequence[Path]) -> None:
-    """Refuse sorted parts whose keys overlap. Parts of version 1 have no other proof."""
-    highest = None
+    """Raise DumpError if the keys of sorted parts overlap. Parts of version 1 have no links."""
+    previous_last = None
     for number, path in enumerate(paths):
-        with _opened(path) as file:
-            groups = file.parquet.num_row_groups
-            order = file.parquet.metadata.row_group(0).sorting_columns if groups else ()
-            if not order or not 0 <= order[0].column_index < len(file.parquet.schema_arrow):
-                return
-            first, last = (
-                file.read_row_group(group).column(order[0].column_index)
-                for group in (0, groups - 1)
-            )
-        if not pa.types.is_integer(first.type) or first.null_count or last.null_count:
+        ids = _first_and_last_id(path)
+        if ids is None:
             return
-        if highest is not None and first[0].as_py() < highest:
+        first, last = ids
+        if previous_last is not None and first < previous_last:
             raise mixed_parts(paths[number - 1], path)
-        highest = last[-1].as_py()
+        previous_last = last
+
+
+def _first_and_last_id(path: Path) -> tuple[int, int] | None:
+    """The first and last value of the leading sort column, if a file is sorted by an integer."""
+    with _opened(path) as file:
+        group_count = file.parquet.num_row_groups
+        if not group_count:
+            return None
+        sorted_by = file.parquet.metadata.row_group(0).sorting_columns
+        if not sorted_by or not 0 <= sorted_by[0].column_index < len(file.parquet.schema_arrow):
+            return None
+        first_group = file.read_row_group(0).column(sorted_by[0].column_index)
+        last_group = file.read_row_group(group_count - 1).column(sorted_by[0].column_index)
+    if not pa.types.is_integer(first_group.type) or first_group.null_count or last_group.null_count:
+        return None
+    return first_group[0].as_py(), last_group[-1].as_py()

@@ -1,18 +1,35 @@
 """What the metadata of one of our Parquet files says about the table in it."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
 
-from sqlnorm.errors import DumpError
+from msgspec import Meta, Struct
+
+from sqlnorm.model import stored
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import Description
-from sqlnorm.model.stored import require_known_version
-from sqlnorm.model.stored_description import description_from_json, description_to_json
+from sqlnorm.model.stored_description import StoredDescription
 from sqlnorm.sources.part_links import PartLink
 
-# Version 1 was the description alone, in a file without checksums.
-FORMAT_VERSION = 2
+
+class _StoredPart(Struct):
+    number: Annotated[int, Meta(ge=1)]
+    is_last: bool
+    before: str
+    after: str
+
+
+class _Version2(Struct):
+    format: Literal[2]
+    description: StoredDescription
+    wiki: str | None
+    date: Annotated[str, Meta(pattern=r"\A\d{8}\Z")] | None
+    complete: bool
+    part: _StoredPart | None
+
+
+# Version 1 is the description alone, in a file without checksums.
+_SCHEMAS: dict[int, type[StoredDescription | _Version2]] = {1: StoredDescription, 2: _Version2}
 
 
 @dataclass(frozen=True)
@@ -21,42 +38,38 @@ class ParquetHeader:
 
     description: Description
     origin: Origin = field(default_factory=Origin)
-    is_complete: bool = True  # False if it was made from a source that was cut short.
+    is_complete: bool = True  # False if it was made from an incomplete source.
     part: PartLink | None = None  # None in a file that holds the whole table.
-    version: int = FORMAT_VERSION
+    version: int = max(_SCHEMAS)
+
+    @property
+    def has_checksums(self) -> bool:
+        """Whether a file of this version has checksums over all its bytes, and linked parts."""
+        return self.version > 1
 
     def to_json(self) -> str:
-        return json.dumps(
-            {
-                "format": FORMAT_VERSION,
-                "description": json.loads(description_to_json(self.description)),
-                "wiki": self.origin.wiki,
-                "date": self.origin.date,
-                "complete": self.is_complete,
-                "part": asdict(self.part) if self.part else None,
-            }
+        """The header as JSON, in the newest version."""
+        part = None
+        if link := self.part:
+            part = _StoredPart(link.number, link.is_last, link.before, link.after)
+        header = _Version2(
+            format=2,
+            description=StoredDescription.of(self.description),
+            wiki=self.origin.wiki,
+            date=self.origin.date,
+            complete=self.is_complete,
+            part=part,
         )
+        return stored.to_json(header)
 
     @classmethod
-    def from_json(cls, text: bytes, name: str) -> "ParquetHeader":
-        try:
-            fields = json.loads(text)
-            if fields["format"] == 1:
-                return cls(description_from_json(text, name), version=1)
-            require_known_version(fields["format"], FORMAT_VERSION, name)
-            return cls(
-                description_from_json(json.dumps(fields["description"]), name),
-                _origin(fields["wiki"], fields["date"]),
-                fields["complete"] is True,
-                PartLink(**fields["part"]) if fields["part"] else None,
-            )
-        except (ValueError, KeyError, TypeError) as error:
-            raise DumpError(f"{name} is damaged: its metadata is wrong ({error!r}).") from None
-
-
-def _origin(wiki: Any, date: Any) -> Origin:
-    if not isinstance(wiki, str | None):
-        raise ValueError("wiki")
-    if date is not None and not (isinstance(date, str) and date.isdecimal() and len(date) == 8):
-        raise ValueError("date")
-    return Origin(wiki, date)
+    def from_json(cls, text: bytes, name: str) -> Self:
+        """A header from JSON of any version. `name` is the file's, for errors."""
+        header = stored.from_json(text, _SCHEMAS, name)
+        if isinstance(header, StoredDescription):
+            return cls(header.load(), version=1)
+        link = None
+        if part := header.part:
+            link = PartLink(part.number, part.is_last, part.before, part.after)
+        origin = Origin(header.wiki, header.date)
+        return cls(header.description.load(), origin, header.complete, link, header.format)

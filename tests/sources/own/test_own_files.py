@@ -9,6 +9,11 @@ import pytest
 
 import sqlnorm
 from harness.paths import FIXTURES
+from sqlnorm.errors import BadValue
+from sqlnorm.normalize import mysql_form
+from sqlnorm.normalize.plan import Plan
+from sqlnorm.normalize.values import Converter
+from sqlnorm.sources.own.parquet import header_of
 from tests.support.oracle import exact_rows
 from tests.support.running import checked, converted, rows_in, tables_in, write_sql
 from tests.support.samples import EVERY_TYPE
@@ -141,3 +146,50 @@ def test_semicolons_are_refused_though_the_header_has_more_commas(tmp_path):
         rows_in(write_sql(tmp_path, "name;price, net, EUR\na;1,5,2\n", "prices.csv"))
     commas = write_sql(tmp_path, "a;b,c,d\nx;y,1,2\nz,3,4\n", "commas.csv")
     assert rows_in(commas) == [["x;y", 1, 2], ["z", 3, 4]]
+
+
+def test_times_and_numbers_are_not_printed_on_their_way_from_parquet(tmp_path, monkeypatch):
+    parquet, expected = written(EVERY_TYPE, tmp_path, "parquet"), converted(EVERY_TYPE, "csv")
+    monkeypatch.setattr(mysql_form, "as_text", None)
+    assert converted(parquet, "csv") == expected
+
+
+@pytest.mark.parametrize("to", ["csv", "mysql", "parquet"])
+@pytest.mark.parametrize("options", [{"text": ["at", "price", "id"]}, {"where": "price > 1"}])
+def test_options_do_to_parquet_what_they_do_to_its_dump(options, to, tmp_path):
+    dump = """CREATE TABLE t (id int PRIMARY KEY, at datetime(3), price decimal(5,2));
+        INSERT INTO t VALUES (1,'2020-01-02 03:04:05.600',0.50),(2,'2021-01-01 00:00:00.000',1.50);"""
+    parquet = written(dump, tmp_path, "parquet")
+    assert converted(parquet, to, **options) == converted(dump, to, **options)
+
+
+@pytest.mark.parametrize(
+    ("declared", "good", "bad", "stored_type"),
+    [
+        ("date", 2_932_896, 2_932_897, pa.int32()),
+        ("datetime", -62_135_596_800 * 10**6, 10**18, pa.int64()),
+        ("time", 839 * 3600 * 10**6 - 1, -839 * 3600 * 10**6, pa.int64()),
+        ("float", 3e38, 4e38, pa.float64()),
+        ("double unsigned", 0.0, -1.0, pa.float64()),
+        ("decimal(2,0)", 99, 100, pa.decimal128(9, 0)),
+        ("tinyint", 127, 128, pa.int16()),
+    ],
+)
+def test_portable_values_that_their_column_cannot_hold_are_refused(
+    declared, good, bad, stored_type, tmp_path
+):
+    parquet = written(f"CREATE TABLE t (v {declared});", tmp_path, "parquet")
+    description = header_of(parquet).description
+    column, wanted = description.table["v"], description.schema.types[0]
+    converter = Converter(Plan.of(description), stored_as=description)
+    values = pa.array([good, None, bad], stored_type).view(wanted)
+    assert converter.convert_column(column, values[:2]).cast(wanted).equals(values[:2])
+    with pytest.raises(BadValue, match="out of range") as raised:
+        converter.convert_column(column, values)
+    assert raised.value.row == 2
+
+
+def test_a_wiki_time_with_a_fraction_of_a_second_is_refused(tmp_path):
+    text = "page_id,page_touched\n1,2020-01-02T03:04:05.500000Z\n"
+    with pytest.raises(sqlnorm.DumpError, match=r"row 1 .*`page_touched`"):
+        rows_in(write_sql(tmp_path, text, "page.csv"))
