@@ -46,7 +46,11 @@ def test_it_stays_if_any_row_has_data_in_it(sql, memory, mariadb):
 
 @pytest.mark.parametrize(
     ("views", "schema_only", "outcome"),
-    [(31, False, "kept, as it holds"), (0, False, "dropped, as"), (31, True, "will be dropped if")],
+    [
+        (31, False, "kept, because it holds"),
+        (0, False, "dropped, because"),
+        (31, True, "will be dropped if"),
+    ],
 )
 def test_the_finding_says_why(views, schema_only, outcome):
     findings = checked(stats(views), schema_only=schema_only).findings
