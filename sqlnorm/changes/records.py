@@ -4,18 +4,43 @@ Each row has its own format version. Version 2 added `description` and `structur
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, fields, replace
 
+import msgspec
+
+from sqlnorm.errors import DumpError
 from sqlnorm.messages import named
 from sqlnorm.model.database import Namespace, Origin
 from sqlnorm.model.description import Description
 from sqlnorm.model.fingerprint import Fingerprint
+from sqlnorm.model.stored import Schema
 from sqlnorm.model.stored_description import description_from_json
 
 RECORDS = "sqlnorm_tables"
 FORMAT_VERSION = 2
 ADDED_IN_VERSION_2 = ("description", "structure")
+
+
+class _StoredNamespace(msgspec.Struct, array_like=True):
+    """One entry of the `namespaces` column."""
+
+    id: int
+    name: str
+    canonical_name: str
+
+
+class StoredOptions(msgspec.Struct):
+    """The keys of the `options` column that are read. `options_signature` writes it."""
+
+    text: tuple[str, ...] = ()
+    no_indexes: bool = False
+    data_only: bool = False
+
+
+def namespaces_to_json(namespaces: Iterable[Namespace]) -> str:
+    """The text of the `namespaces` column."""
+    return json.dumps(msgspec.to_builtins([_StoredNamespace(*each) for each in namespaces]))
 
 
 @dataclass(frozen=True)
@@ -26,8 +51,8 @@ class Record:
     source: str
     wiki: str | None
     dump_date: str | None
-    checksum: str | None  # None for a pipe, a live database, or a table that changes have moved on.
-    options: str  # JSON: those that bear on the result.
+    checksum: str | None  # None for a pipe or a live database, and after a change set.
+    options: str  # JSON: the options that affect the table.
     source_tables: int  # How many tables the source holds.
     namespaces: str | None  # JSON, for the views.
     row_count: int = 0
@@ -38,11 +63,29 @@ class Record:
 
     @property
     def origin(self) -> Origin:
+        """The wiki and date of the dump that the table was loaded from."""
         return Origin(self.wiki, self.dump_date)
 
     @property
     def namespace_list(self) -> list[Namespace]:
-        return [Namespace(int(row[0]), *row[1:]) for row in json.loads(self.namespaces or "[]")]
+        """The wiki's namespaces, or an empty list if they are unknown."""
+        stored = self.parse(self.namespaces or "[]", list[_StoredNamespace])
+        return [Namespace(each.id, each.name, each.canonical_name) for each in stored]
+
+    @property
+    def load_options(self) -> StoredOptions:
+        """The options that the table was loaded with."""
+        return self.parse(self.options, StoredOptions)
+
+    def parse(self, text: str, schema: type[Schema]) -> Schema:
+        """Parse one of this record's JSON columns. Their version is the record's own."""
+        try:
+            return msgspec.convert(json.loads(text), schema, strict=False)
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            raise DumpError(
+                f"the record of {named(self.table_name)} in {RECORDS} is damaged ({error}). "
+                "Delete that row, and load the table again."
+            ) from None
 
     @property
     def loaded_description(self) -> Description | None:
@@ -54,7 +97,7 @@ class Record:
     @property
     def is_append(self) -> bool:
         """Whether this records rows that --data-only added, rather than a table that we made."""
-        return bool(json.loads(self.options).get("data_only"))
+        return self.load_options.data_only
 
     def with_fingerprint(self, fingerprint: Fingerprint) -> "Record":
         """The record of a table that holds this content."""
@@ -76,10 +119,10 @@ COLUMNS = [field.name for field in fields(Record)]
 
 def definition(long_text: str) -> str:
     """The columns as SQL. `long_text` is the database's type for text of any length."""
-    first = [
-        f"{field.name} {'BIGINT' if field.type is int else 'TEXT'}"
-        for field in fields(Record)
-        if field.name not in ADDED_IN_VERSION_2
-    ]
-    added = [f"{name} {long_text}" for name in ADDED_IN_VERSION_2]
-    return ", ".join([*first, "loaded_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP", *added])
+    columns = []
+    for field in fields(Record):
+        if field.name not in ADDED_IN_VERSION_2:
+            columns.append(f"{field.name} {'BIGINT' if field.type is int else 'TEXT'}")
+    columns.append("loaded_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP")
+    columns += [f"{name} {long_text}" for name in ADDED_IN_VERSION_2]
+    return ", ".join(columns)

@@ -19,16 +19,19 @@ def connect(
     db_schema: str | None = None,
     engine: str | None = None,
 ) -> "Target":
-    """Only the one driver is imported."""
+    """Connect to the database that an address or a file name stands for.
+
+    Drivers are slow to import, so only the one that is needed is imported.
+    """
     address = fspath(into)
     is_mysql = address.startswith(MYSQL_SCHEMES)
     if engine and not is_mysql:
-        raise UsageError("--engine is for MySQL.")
+        raise UsageError("--engine applies only to MySQL and MariaDB. Leave it out.")
     if is_mysql:
         from sqlnorm.databases.mysql.target import MysqlTarget
 
         if db_schema:
-            raise UsageError("MySQL has no schemas. Name another database in --into.")
+            raise UsageError("MySQL has no schemas. Leave out --db-schema, and name the database.")
         return MysqlTarget(address, workspace, ddl, engine)
     if address.startswith(("postgresql://", "postgres://")):
         from sqlnorm.databases.postgres.target import PostgresTarget

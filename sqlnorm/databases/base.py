@@ -1,8 +1,8 @@
-"""What loading asks of a database."""
+"""`Target`: the interface of a connection to a database that we load."""
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
@@ -22,8 +22,9 @@ from sqlnorm.runtime.workspace import Workspace
 
 Encoded = TypeVar("Encoded")
 
-# A swap waits for a lock only briefly, since new readers queue behind it, and then steps back.
+# A swap waits for a lock only briefly, since new readers queue behind it. It retries for this long.
 SWAP_PATIENCE_SECONDS = 1800
+_FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5
 
 
@@ -35,7 +36,10 @@ class ViewStatus(NamedTuple):
 
 
 class Target(ABC):
-    """One connection. Each method that changes a table does all of it or nothing."""
+    """A connection to a database that we load.
+
+    Each method that changes a table does all of it or nothing.
+    """
 
     forms: ClassVar[ValueForms] = ValueForms()
     dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
@@ -48,7 +52,11 @@ class Target(ABC):
     name: str  # For messages; it never holds a password.
 
     def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
-        self.workspace, self.progress, self.ddl = workspace, workspace.progress, ddl
+        self.workspace = workspace
+        self.progress = workspace.progress
+        self.ddl = ddl
+        # What version_1.py has learnt by reading tables back, so that it reads each only once.
+        self.fingerprinted_columns: dict[Hashable, int] = {}
         self.records = RecordTable(self)
         self.views: dict[str, ViewStatus] = {}  # Those of MediaWiki's views that we have updated.
 
@@ -59,19 +67,20 @@ class Target(ABC):
         report.working_views = [name for name, status in self.views.items() if status.works]
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connection."""
 
     @abstractmethod
-    def execute(
-        self, sql: str, values: Sequence[object] | None = None
-    ) -> list[tuple[Any, ...]]: ...
+    def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        """Execute a statement, and return its rows, if it has any."""
 
     @abstractmethod
-    def transaction(self) -> AbstractContextManager[object]: ...
+    def transaction(self) -> AbstractContextManager[object]:
+        """A context that commits at its end, or rolls back on an exception."""
 
     @abstractmethod
     def quote_table(self, table: str) -> str:
-        """A table's name as SQL."""
+        """A table's name as SQL, with its schema."""
 
     def quote_in_view(self, table: str) -> str:
         """A table's name as a view should spell it."""
@@ -79,7 +88,7 @@ class Target(ABC):
 
     @abstractmethod
     def columns_of(self, table: str) -> list[str] | None:
-        """None if there is no such table."""
+        """The names of a table's columns, in order, or None if there is no such table."""
 
     @abstractmethod
     def structure_of(self, table: str) -> list[Element]:
@@ -90,7 +99,8 @@ class Target(ABC):
         """Fail now for anything that would fail `load` later. The table has no rows yet."""
 
     @abstractmethod
-    def require_appendable(self, table: NormalizedTable) -> None: ...
+    def require_appendable(self, table: NormalizedTable) -> None:
+        """Fail now for anything that would fail `append` later. The table has no rows yet."""
 
     @abstractmethod
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
@@ -98,7 +108,7 @@ class Target(ABC):
 
     @abstractmethod
     def append_rows(self, table: NormalizedTable) -> None:
-        """Inside a transaction: insert the rows, and move the table's sequences past them."""
+        """Insert the rows, and move the table's sequences past them. Call it in a transaction."""
 
     @abstractmethod
     def temporary_copy(self, table: NormalizedTable) -> AbstractContextManager[str]:
@@ -106,43 +116,57 @@ class Target(ABC):
 
     @abstractmethod
     def comparable(self, column: str) -> str:
-        """SQL for a column's value that is equal only for the very same values."""
+        """SQL for a column's value that is equal only for identical values, in any collation."""
 
     def keep_private(self, permissions: Permissions) -> None:  # noqa: B027
         """Limit who may read a database file that this connection has created."""
 
     def lock_records(self) -> AbstractContextManager[object]:
-        """Keeps loads from copying the records, where they do. It must outlast the commit."""
+        """Keep other loads from copying sqlnorm_tables, as they do in MySQL.
+
+        The lock must be held until after the commit.
+        """
+        return nullcontext()
+
+    def users_search_path(self) -> AbstractContextManager[object]:
+        """A context for querying a table whose indexes may call the user's functions."""
         return nullcontext()
 
     def clear_leftovers(self) -> None:  # noqa: B027
-        """Remove what a run that was killed could not."""
+        """Drop the staging tables of commands that were killed."""
 
     def may_write_records(self) -> bool:
         """Whether this user has the privileges to create or change sqlnorm_tables."""
         return True
 
     def table_key(self, table: str) -> str:
-        """Equal for two names that this database takes for one."""
+        """A form of a table's name that is equal for all spellings that the database accepts."""
         return table
 
     def column_names(self, table: NormalizedTable) -> list[str]:
+        """The names that a table's columns get in this database."""
         return table.definition.column_names
 
     @contextmanager
-    def reporting_errors(self, what: str) -> Iterator[None]:
+    def reporting_errors(self, action: str) -> Iterator[None]:
+        """Turn the driver's errors into DatabaseError. `action` is a phrase like "load into"."""
         try:
             yield
         except self.driver_error as error:
-            raise DatabaseError(f"cannot {what} {self.name}: {self.explain(error)}") from None
+            raise DatabaseError(f"cannot {action} {self.name}: {self.explain(error)}") from None
 
     def explain(self, error: Exception) -> str:
+        """The text of a driver's error, for a message."""
         return str(error).strip()
 
     def exists_error(self, table: str) -> DatabaseError:
+        """The error for a table that exists and may not be replaced."""
         return DatabaseError(
-            f"{named(table)} exists in {self.name}. "
-            "Pass --replace to replace it, or --data-only to append to it."
+            f"{named(table)} exists in {self.name}.",
+            {
+                "replace": "Pass --replace to replace it.",
+                "data_only": "Pass --data-only to append to it.",
+            },
         )
 
     def send_rows(
@@ -151,27 +175,31 @@ class Target(ABC):
         encode: Callable[[TableBatch], Encoded],
         write: Callable[[Encoded], object],
     ) -> Fingerprint:
-        def work(chunk: TableBatch) -> tuple[Encoded, tuple[int, int]]:
-            return encode(chunk), Fingerprint.measure(chunk.portable_for_text)
+        """Encode the batches on the workers, write them in order, and return their fingerprint."""
+
+        def encode_and_measure(batch: TableBatch) -> tuple[Encoded, tuple[int, int], int]:
+            return encode(batch), Fingerprint.measure(batch.portable_for_text), batch.rows
 
         fingerprint = Fingerprint(table.schema)
         label = f"loading {printable(table.name)}"
         with self.progress.stage(label, table.rows, "rows") as advance:
-            for encoded, measured in table.map(work):
+            for encoded, measured, rows in table.map(encode_and_measure):
                 write(encoded)
                 fingerprint.add(measured)
-                advance(measured[0])
+                advance(rows)
         return fingerprint
 
     def retry_while_locked(self, table: str, attempt: Callable[[], bool]) -> None:
-        """Try until `attempt` gets its locks."""
-        deadline, pause = time.monotonic() + SWAP_PATIENCE_SECONDS, 0.1
+        """Call `attempt` until it returns True, which means that it got its locks."""
+        deadline = time.monotonic() + SWAP_PATIENCE_SECONDS
+        pause = _FIRST_PAUSE_SECONDS
         with self.progress.stage(f"swapping {printable(table)} in", None, "steps"):
             while not attempt():
                 if time.monotonic() > deadline:
                     raise DatabaseError(
                         f"other sessions kept {named(table)} in {self.name} locked for "
-                        f"{SWAP_PATIENCE_SECONDS // 60} minutes, so it was left alone."
+                        f"{SWAP_PATIENCE_SECONDS // 60} minutes, so it was not changed. "
+                        "End their transactions, and run the command again."
                     )
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

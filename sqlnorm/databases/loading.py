@@ -1,23 +1,24 @@
-"""Decides, before the long work, which tables to load, to skip and to refuse."""
+"""Loads sources into a target. It decides early which tables to load, to skip and to refuse."""
 
 import hashlib
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from sqlnorm.changes.records import RECORDS, Record
+from sqlnorm.changes.records import RECORDS, Record, namespaces_to_json
 from sqlnorm.databases.appending import is_appended_already
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.read_back import holds_recorded_content
 from sqlnorm.errors import DatabaseError, DumpError, UsageError
 from sqlnorm.messages import named, printable
 from sqlnorm.model.description import Description
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.model.stored_description import description_to_json
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.reader import SourceReader
-from sqlnorm.normalize.survey import peek, survey
+from sqlnorm.normalize.survey import peek
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import options_signature
 from sqlnorm.progress import Progress
@@ -28,8 +29,16 @@ from sqlnorm.sources.siteinfo import namespaces_beside
 _BLOCK_BYTES = 1 << 20
 
 
+class LoadResult(NamedTuple):
+    """What happened to one table of a source that was read."""
+
+    table: NormalizedTable
+    is_skipped: bool = False
+    notes: Sequence[str] = ()
+
+
 def checksum_of(source: Source, progress: Progress) -> str | None:
-    """SHA-1, which for a Wikimedia file is the one in its run's list."""
+    """The SHA-1 of a source's files, as Wikimedia lists it. None for a pipe or a live source."""
     if source.size is None:
         return None
     digest = hashlib.sha1(usedforsecurity=False)
@@ -42,203 +51,254 @@ def checksum_of(source: Source, progress: Progress) -> str | None:
     return f"sha1:{digest.hexdigest()}"
 
 
-def _record_for(source: Source, options: str, checksum: str | None) -> Record:
-    """A record that lacks only its table."""
-    run = source.origin
-    namespaces = namespaces_beside(source, run)
-    listed = json.dumps(namespaces) if namespaces else None
-    return Record("", source.short_name, run.wiki, run.date, checksum, options, 0, listed)
+def _record_template(source: Source, options: str, checksum: str | None) -> Record:
+    """A record with all that a source's tables have in common."""
+    origin = source.origin
+    namespaces = namespaces_beside(source, origin)
+    return Record(
+        table_name="",
+        source=source.short_name,
+        wiki=origin.wiki,
+        dump_date=origin.date,
+        checksum=checksum,
+        options=options,
+        source_tables=0,
+        namespaces=namespaces_to_json(namespaces) if namespaces else None,
+    )
 
 
 def load_sources(
-    reader: SourceReader, database: Target, report: Report, *, may_replace: bool
+    reader: SourceReader, target: Target, report: Report, *, may_replace: bool
 ) -> None:
-    """Load all of a reader's sources into a database, and add them to the report."""
-    database.keep_private(permissions_of(reader.sources))
-    loader = Loader(reader, database, may_replace=may_replace)
+    """Load all of a reader's sources into a target, and add them to the report."""
+    target.keep_private(permissions_of(reader.sources))
+    target.clear_leftovers()
+    loader = Loader(reader, target, may_replace=may_replace)
     for source in reader.sources:
-        report.skipped += (done := loader.done[source])
+        unchanged = loader.unchanged_tables(source)
+        report.skipped += unchanged
         if loader.is_finished(source):
             if source.notes:
                 report.sources.append(SourceReport(source.name, None, list(source.notes)))
             continue
         validate = partial(loader.validate, source)
-        with reader.read(source, database.forms, validate, skip=done + loader.unwanted) as read:
-            for table, notes in loader.load(source, read):
-                if notes is None:
-                    report.skipped.append(table.name)
-                    continue
-                report.tables.append(table.report(portable=database.forms.portable))
-                report.tables[-1].notes += notes
+        with reader.read(source, target.forms, validate, skip=unchanged + loader.unwanted) as read:
+            for result in loader.load(source, read):
+                if result.is_skipped:
+                    report.skipped.append(result.table.name)
+                else:
+                    entry = result.table.report(portable=target.forms.portable)
+                    entry.notes += result.notes
+                    report.tables.append(entry)
         if RECORDS in loader.unwanted and RECORDS in read.passed_over:
             read.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
         report.sources.append(read.report())
 
 
 class Loader:
-    """Loads one command's sources. `done` has the tables of each that need no loading."""
+    """Loads one command's sources. Creating it validates every table that a peek shows."""
 
-    def __init__(self, reader: SourceReader, database: Target, *, may_replace: bool) -> None:
-        self._database, self._may_replace = database, may_replace
-        sources, self._planner = reader.sources, reader.planner
-        self._claims: dict[str, tuple[Source, str | None]] = {}
-        self._checked: set[str] = set()
-        self._asked = set(self._planner.selection.tables)
-        # A source that sqlnorm once loaded has records of its own, which would be false here.
-        self.unwanted = [] if self._asked else [RECORDS]
-        database.clear_leftovers()
-        peeks = {
-            source: peek(source, self._planner).tables for source in sources if source.can_be_reread
-        }
-        signature = options_signature(
-            self._planner.selection, self._planner.shape, database.ddl, database.engine
-        )
-        self._origins = {
-            source: _record_for(source, signature, checksum_of(source, self._database.progress))
+    def __init__(self, reader: SourceReader, target: Target, *, may_replace: bool) -> None:
+        self._target = target
+        self._may_replace = may_replace
+        planner, sources = reader.planner, reader.sources
+        self._selected = set(planner.selection.tables)
+        # A dump of a database that sqlnorm loaded has its own records, which would be false here.
+        self.unwanted = [] if self._selected else [RECORDS]
+        # The source and database of the table that has each name.
+        self._owners: dict[str, tuple[Source, str | None]] = {}
+        self._validated: set[str] = set()
+
+        peeked = {each: peek(each, planner).tables for each in sources if each.can_be_reread}
+        options = options_signature(planner.selection, planner.shape, target.ddl, target.engine)
+        self._templates = {
+            source: _record_template(source, options, checksum_of(source, target.progress))
             for source in sources
         }
-        has_records = database.columns_of(RECORDS) is not None and database.may_write_records()
-        records = database.records.read() if has_records else []
-        self._earlier = {source: self._records_of(source, records) for source in sources}
-        self._matching = {source: self._still_held(source) for source in sources}
-        self.done = {
-            source: [record.table_name for record in matching]
-            for source, matching in self._matching.items()
-        }
-        for source in sources:
-            for table in peeks.get(source, []):
+        records = []
+        if target.records.exists() and target.may_write_records():
+            records = target.records.read()
+        self._earlier = {source: self._earlier_loads(source, records) for source in sources}
+        self._unchanged = {source: self._unchanged_loads(source) for source in sources}
+
+        for source, tables in peeked.items():
+            for table in tables:
                 if table.name in self.unwanted:
                     continue
-                self._claim(source, table)
-                if table.name not in self.done[source]:
-                    self._check(table)
+                self._reserve_name(source, table)
+                if table.name not in self.unchanged_tables(source):
+                    self._validate(source, table)
 
-    def _records_of(self, source: Source, records: list[Record]) -> list[Record]:
-        """The records of earlier loads of this very source, with the same options."""
-        origin, asked = self._origins[source], self._asked
+    def _earlier_loads(self, source: Source, records: list[Record]) -> list[Record]:
+        """The records of selected tables that came from this content, with the same options."""
+        template = self._templates[source]
+        if template.checksum is None:
+            return []
         return [
             record
             for record in records
-            if origin.checksum
-            and (record.checksum, record.options) == (origin.checksum, origin.options)
-            # A CSV file has its table's name in its own, and not in its content.
-            and (".csv" not in origin.source or source.is_named_after(record.table_name))
-            and (not asked or any(is_called(n, record.wiki, record.table_name) for n in asked))
+            if (record.checksum, record.options) == (template.checksum, template.options)
+            and (source.names_its_tables or source.is_named_after(record.table_name))
+            and self._is_selected(record)
         ]
 
-    def _still_held(self, source: Source) -> list[Record]:
-        """Those of a source's earlier loads whose tables, read back, are unchanged."""
-        origin = self._origins[source]
-        candidates = [
+    def _is_selected(self, record: Record) -> bool:
+        if not self._selected:
+            return True
+        return any(is_called(name, record.wiki, record.table_name) for name in self._selected)
+
+    def _skippable_loads(self, source: Source) -> list[Record]:
+        """The earlier loads that have a fingerprint, and the source's date and namespaces."""
+        template = self._templates[source]
+        return [
             record
             for record in self._earlier[source]
             if record.fingerprint
-            # The views are made from these, and they are not in the file's content.
-            and (record.dump_date, record.namespaces) == (origin.dump_date, origin.namespaces)
-        ]
-        in_source = self._descriptions_in(
-            source, {record.table_name for record in candidates if record.description is None}
-        )
-        return [
-            record
-            for record in candidates
-            if (description := record.loaded_description or in_source.get(record.table_name))
-            and holds_recorded_content(self._database, record, description)
+            # The views are made from these, and the checksum does not cover them.
+            and (record.dump_date, record.namespaces) == (template.dump_date, template.namespaces)
         ]
 
-    def _descriptions_in(self, source: Source, tables: set[str]) -> dict[str, Description]:
-        """For records of version 1, which have no description of their own."""
-        if not tables:
-            return {}
-        found = peek(source, self._planner).tables
-        if not tables <= {table.name for table in found}:
-            found = survey(source, self._planner).tables
-        # sqlnorm 0.1.0 dropped every dead column.
-        return {t.name: replace(t, plan=t.plan.without_dead_columns()).description for t in found}
+    def _unchanged_loads(self, source: Source) -> list[Record]:
+        """The earlier loads whose tables, read back, have the recorded fingerprint."""
+        unchanged = []
+        for record in self._skippable_loads(source):
+            description = record.loaded_description
+            if description and self._is_as_recorded(record, description):
+                unchanged.append(record)
+        return unchanged
+
+    def _is_as_recorded(self, record: Record, description: Description) -> bool:
+        with self._target.users_search_path():
+            return holds_recorded_content(self._target, record, description)
+
+    def _version_1_load(self, source: Source, table: str) -> Record | None:
+        """The record of version 1 for a table that may be skipped once the source has been read.
+
+        sqlnorm 0.1.0 read some dumps differently, so its checksum alone proves nothing. With
+        --replace the table is simply loaded again, which also upgrades the record.
+        """
+        if self._may_replace or self._target.columns_of(table) is None:
+            return None
+        for record in self._skippable_loads(source):
+            if record.table_name == table and record.description is None:
+                return record
+        return None
+
+    def unchanged_tables(self, source: Source) -> list[str]:
+        """The tables of a source that the target holds already, and that need not be read."""
+        return [record.table_name for record in self._unchanged[source]]
 
     def is_finished(self, source: Source) -> bool:
-        """Whether every wanted table of a source is in the database already."""
-        matching = self._matching[source]
-        if self._asked and len(matching) >= len(self._asked):
+        """Whether the target holds every selected table of a source already."""
+        unchanged = self._unchanged[source]
+        if self._selected and len(unchanged) >= len(self._selected):
             return True
-        return any(record.source_tables <= len(matching) for record in matching)
+        return any(record.source_tables <= len(unchanged) for record in unchanged)
 
-    def _claim(self, source: Source, table: NormalizedTable) -> None:
-        key = self._database.table_key(table.name)
+    def _reserve_name(self, source: Source, table: NormalizedTable) -> None:
+        """Refuse a table whose name is taken by our records, or by another table of this load."""
+        key = self._target.table_key(table.name)
         if key == RECORDS:
             raise UsageError(
-                f"{source.name} has a table {named(RECORDS)}. Choose others with --table."
+                f"{source.name} has a table {named(RECORDS)}, a name that sqlnorm needs itself.",
+                {"table": "Choose other tables with --table."},
             )
-        earlier = self._claims.setdefault(key, (source, table.database.name))
-        if earlier != (source, table.database.name) and not self._database.ddl.data_only:
+        owner = (source, table.database.name)
+        first_owner = self._owners.setdefault(key, owner)
+        if first_owner != owner and not self._target.ddl.data_only:
             raise UsageError(
-                f"two tables are called {named(table.name)}, in {earlier[0].name} and in "
-                f"{source.name}. Load them apart (--table DATABASE.NAME), each into a schema or "
-                "a database of its own."
+                f"two tables are called {named(table.name)}, in {first_owner[0].name} and in "
+                f"{source.name}. Load each into a schema or a database of its own.",
+                {"table": "Choose one with --table DATABASE.NAME."},
             )
-
-    def _check(self, table: NormalizedTable) -> None:
-        """The table must have no rows."""
-        database = self._database
-        columns = database.columns_of(table.name)
-        if (
-            table.plan.dead_columns
-        ):  # Dead columns are checked once the rows have shown that they stay.
-            table = replace(table, plan=table.plan.without_dead_columns())
-        else:
-            self._checked.add(table.name)
-        if not self._database.ddl.data_only:
-            if columns is not None and not self._may_replace:
-                raise database.exists_error(table.name)
-            database.require_loadable(table)
-            return
-        if columns is None:
-            raise DatabaseError(f"--data-only: there is no {named(table.name)} in {database.name}.")
-        there = {column.lower() for column in columns}
-        if lacking := [name for name in database.column_names(table) if name.lower() not in there]:
-            raise DatabaseError(
-                f"{named(table.name)} in {database.name} has no column {named(lacking[0])}. "
-                "Add it, or choose others with --columns."
-            )
-        database.require_appendable(table)
 
     def validate(self, source: Source, plan: Plan) -> None:
-        """For a table that no peek has shown."""
-        if plan.table.name not in self._checked:
-            self._check(NormalizedTable(plan, source.name))
+        """Refuse a table that cannot be loaded, unless it has been validated already."""
+        if plan.table.name not in self._validated:
+            self._validate(source, NormalizedTable(plan, source.name))
 
-    def _require_unchanged(self, source: Source) -> None:
-        """Otherwise its rows would be recorded under the checksum of other content."""
-        if checksum_of(source, self._database.progress) != self._origins[source].checksum:
+    def _validate(self, source: Source, table: NormalizedTable) -> None:
+        """Refuse a table that cannot be loaded. `table` must have no rows."""
+        if table.plan.dead_columns:
+            # It is validated again once the rows have shown which dead columns stay.
+            table = replace(table, plan=table.plan.without_dead_columns())
+        else:
+            self._validated.add(table.name)
+        if self._target.ddl.data_only:
+            self._require_appendable(table)
+        elif self._may_replace or self._target.columns_of(table.name) is None:
+            self._target.require_loadable(table)
+        elif not self._version_1_load(source, table.name):
+            raise self._target.exists_error(table.name)
+
+    def _require_appendable(self, table: NormalizedTable) -> None:
+        target = self._target
+        columns = target.columns_of(table.name)
+        if columns is None:
+            raise DatabaseError(
+                f"there is no {named(table.name)} in {target.name} to append to. "
+                "Create it, or load without --data-only."
+            )
+        present = {column.lower() for column in columns}
+        for name in target.column_names(table):
+            if name.lower() not in present:
+                raise DatabaseError(
+                    f"{named(table.name)} in {target.name} has no column {named(name)}. Add it.",
+                    {"columns": "Or choose other columns with --columns."},
+                )
+        target.require_appendable(table)
+
+    def _require_same_checksum(self, source: Source) -> None:
+        """Refuse a source that has changed, whose rows would get the checksum of other content."""
+        if checksum_of(source, self._target.progress) != self._templates[source].checksum:
             raise DumpError(
                 f"{source.name} changed while it was being read, so its rows were not loaded. "
                 "Run the command again once the file is complete."
             )
 
-    def load(
-        self, source: Source, read: NormalizedSource
-    ) -> Iterator[tuple[NormalizedTable, list[str] | None]]:
-        """Load each table, and yield it with its notes, or with None if it was skipped."""
-        self._require_unchanged(source)
-        tables, database = read.tables, self._database
-        for table in tables:
-            self._claim(source, table)
+    def load(self, source: Source, read: NormalizedSource) -> Iterator[LoadResult]:
+        """Load, append or skip each table of a source that has been read."""
+        self._require_same_checksum(source)
+        for table in read.tables:
+            self._reserve_name(source, table)
             self.validate(source, table.plan)
-        count = len(tables) + sum(name != RECORDS for name in read.passed_over)
-        for table in tables:
-            record = replace(self._origins[source], table_name=table.name, source_tables=count)
-            record = replace(record, wiki=table.database.name or record.wiki)
-            if not self._database.ddl.data_only:
-                record = replace(record, description=description_to_json(table.description))
-                yield table, database.load(table, record, self._may_replace)
-            elif self._was_appended(source, table) and is_appended_already(database, table):
-                yield table, None
+        template = self._templates[source]
+        passed_over = [name for name in read.passed_over if name != RECORDS]
+        for table in read.tables:
+            record = replace(
+                template,
+                table_name=table.name,
+                source_tables=len(read.tables) + len(passed_over),
+                wiki=table.database.name or template.wiki,
+            )
+            if self._target.ddl.data_only:
+                yield self._append(source, table, record)
             else:
-                yield table, database.append(table, record)
+                yield self._create(source, table, record)
 
-    def _was_appended(self, source: Source, table: NormalizedTable) -> bool:
+    def _create(self, source: Source, table: NormalizedTable, record: Record) -> LoadResult:
+        if earlier := self._version_1_load(source, table.name):
+            if not self._holds_same_rows(table, earlier):
+                raise self._target.exists_error(table.name)
+            return LoadResult(table, is_skipped=True)
+        record = replace(record, description=description_to_json(table.description))
+        return LoadResult(table, notes=self._target.load(table, record, self._may_replace))
+
+    def _holds_same_rows(self, table: NormalizedTable, record: Record) -> bool:
+        """Whether both the source's table and the target's have the recorded fingerprint."""
+        fingerprint = Fingerprint(table.schema)
+        for measured in table.map(lambda batch: Fingerprint.measure(batch.portable_for_text)):
+            fingerprint.add(measured)
+        if str(fingerprint) != record.fingerprint:
+            return False
+        return self._is_as_recorded(record, table.description)
+
+    def _append(self, source: Source, table: NormalizedTable, record: Record) -> LoadResult:
         # One file may hold tables of one name from several databases.
-        return any(
-            record.table_name == table.name and table.database.name in (None, record.wiki)
-            for record in self._earlier[source]
+        was_appended = any(
+            earlier.table_name == table.name and table.database.name in (None, earlier.wiki)
+            for earlier in self._earlier[source]
         )
+        if was_appended and is_appended_already(self._target, table):
+            return LoadResult(table, is_skipped=True)
+        return LoadResult(table, notes=self._target.append(table, record))

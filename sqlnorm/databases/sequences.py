@@ -20,15 +20,15 @@ class ColumnSequence:
     lowest: int
     highest: int
 
-    def advance(self, database: Target, table: str) -> None:
+    def advance(self, target: Target, table: str) -> None:
         """Make its next value come after the column's values, in the sequence's own steps."""
         furthest = "max" if self.increment > 0 else "min"
-        ((reached,),) = database.execute(
-            f"SELECT {furthest}({self.column}) FROM {database.quote_table(table)} "
+        ((reached,),) = target.execute(
+            f"SELECT {furthest}({self.column}) FROM {target.quote_table(table)} "
             f"WHERE {self.column} BETWEEN {self.lowest} AND {self.highest}"
         )
         if reached is None:
             return
         steps = (floor(reached) - self.start) // self.increment
         if steps >= 0:
-            database.execute(f"SELECT setval({self.name}, {self.start + steps * self.increment})")
+            target.execute(f"SELECT setval({self.name}, {self.start + steps * self.increment})")

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
+import msgspec
+
+from sqlnorm.changes.records import Record
 from sqlnorm.messages import named
 
 
 class Kind(Enum):
     """What an element is. Records store the name, and messages use the value."""
 
-    COLUMN = "column {}"
+    COLUMN = "the type of {}"
     NOT_NULL = "NOT NULL on {}"
     DEFAULT = "the default of {}"
     COLUMN_CHECK = "the CHECK on {}"
@@ -49,15 +52,60 @@ class Element:
         """The element in words, for a message."""
         return self.kind.value.format(named(self.name))
 
+    def conflicts_with(self, other: "Element") -> bool:
+        """Whether they are indexes or keys of which a table can have only one."""
+        if Kind.PRIMARY_KEY in (self.kind, other.kind):
+            return self.kind is other.kind
+        return self.kind in INDEXES and other.kind in INDEXES and self.name == other.name
+
+
+INDEXES = (Kind.PRIMARY_KEY, Kind.INDEX, Kind.INDEXED_CONSTRAINT)
+
+
+class _StoredElement(msgspec.Struct, array_like=True):
+    """One entry of a record's `structure` column."""
+
+    kind: str  # The name of a Kind.
+    name: str
+    definition: str
+
+    def __post_init__(self) -> None:
+        if self.kind not in Kind.__members__:
+            raise ValueError(f"there is no kind {self.kind!r}")
+
 
 def to_json(elements: Iterable[Element]) -> str:
     """A structure as a record stores it."""
-    return json.dumps([[each.kind.name, each.name, each.definition] for each in elements])
+    stored = [_StoredElement(each.kind.name, each.name, each.definition) for each in elements]
+    return json.dumps(msgspec.to_builtins(stored))
 
 
-def from_json(text: str) -> list[Element]:
-    """The structure that a record stores."""
-    return [Element(Kind[kind], name, definition) for kind, name, definition in json.loads(text)]
+def recorded_in(record: Record) -> list[Element]:
+    """The structure that a record of version 2 or later stores."""
+    assert record.structure is not None
+    stored = record.parse(record.structure, list[_StoredElement])
+    return [Element(Kind[each.kind], each.name, each.definition) for each in stored]
+
+
+def has_element(elements: Iterable[Element], wanted: Element) -> bool:
+    """Whether a structure has an element. The name of a primary key does not count."""
+    if wanted.kind is Kind.PRIMARY_KEY:
+        return any(replace(each, name=wanted.name) == wanted for each in elements)
+    return wanted in elements
+
+
+def survives_cast(column: str, our_type: str, their_type: str) -> str:
+    """SQL that is true if a value is unchanged by a cast to another type and back.
+
+    It runs in Postgres and DuckDB. `column` is quoted.
+    """
+    ours, theirs = without_collation(our_type), without_collation(their_type)
+    return f"CAST(CAST({column} AS {theirs}) AS {ours}) IS NOT DISTINCT FROM {column}"
+
+
+def without_collation(column_type: str) -> str:
+    """A column's type without its COLLATE clause."""
+    return column_type.partition(" COLLATE ")[0]
 
 
 def column_types(elements: Iterable[Element]) -> dict[str, str]:

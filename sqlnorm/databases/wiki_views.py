@@ -6,56 +6,71 @@ from sqlnorm.databases.base import Target, ViewStatus
 from sqlnorm.model.database import Origin
 from sqlnorm.wiki.views import View, ViewDialect, ViewInput, select_list, views_on
 
-MARK = "Kept by sqlnorm."  # A view's comment begins so. Any other object of its name is the user's.
+MARK = "Kept by sqlnorm."  # Our views' comments begin with this. Other objects are the user's.
 
 
-def due_views(
-    database: Target,
-    columns: Iterable[tuple[str, str, str]],
-    changed: str,
-    ours: Collection[str],
-    taken: Collection[str],
+def views_to_define(
+    target: Target,
+    changed_table: str,
     dialect: ViewDialect,
+    *,
+    columns: Iterable[tuple[str, str, str]],
+    our_views: Collection[str],
+    taken_names: Collection[str],
     has_title_index: Callable[[str], bool] = lambda table: False,
 ) -> Iterator[View]:
-    """The views to define now that a table has changed. `columns` has table, column and type."""
+    """The views to create or update after a table has changed. It fills in `target.views`.
+
+    `columns` has the table, name and type of each column in the schema.
+    """
+    for view in views_on(_available_tables(target, columns, has_title_index), dialect):
+        # An existing view stays even without its tables, since others may be built on it.
+        if view.name not in our_views:
+            if view.lacks_table or not changed_table.endswith(view.tables):
+                continue
+            if view.name in taken_names:
+                note = f"the view {view.name} was not created: its name is taken"
+                target.views[view.name] = ViewStatus(works=False, note=note)
+                continue
+        note = view.problem or view.note or ""
+        target.views[view.name] = ViewStatus(works=view.problem is None, note=note)
+        yield view
+
+
+def _available_tables(
+    target: Target, columns: Iterable[tuple[str, str, str]], has_title_index: Callable[[str], bool]
+) -> dict[str, ViewInput]:
     types: dict[str, dict[str, str]] = {}
-    for table, column, kind in columns:
-        types.setdefault(table, {})[column] = kind
-    records = {record.table_name: record for record in database.records.read()}
+    for table, column, column_type in columns:
+        types.setdefault(table, {})[column] = column_type
+    records = {record.table_name: record for record in target.records.read()}
     tables = {}
     for name in types:
         record = records.get(name)
         tables[name] = ViewInput(
-            database.quote_in_view(name),
+            target.quote_in_view(name),
             types[name],
             record.origin if record else Origin(),
             record.namespace_list if record else None,
             has_title_index=name.endswith("page") and has_title_index(name),
         )
-    for view in views_on(tables, dialect):
-        is_new = view.name not in ours
-        # One that no longer has its tables stays, to say so: other views may be built on it.
-        if is_new and (view.lacks_table or not changed.endswith(view.tables)):
-            continue
-        if is_new and view.name in taken:
-            note = f"the view {view.name} was not created: its name is taken"
-            database.views[view.name] = ViewStatus(works=False, note=note)
-            continue
-        note = view.problem or view.note or ""
-        database.views[view.name] = ViewStatus(works=view.problem is None, note=note)
-        yield view
+    return tables
 
 
-def definition(view: View, dialect: ViewDialect, refusal: str) -> str:
-    """A view that cannot give right answers raises the reason, through the function `refusal`."""
-    if view.select:
-        return view.select
-    columns = select_list(view.columns, {}, dialect)
-    reason = dialect.quote_text(view.problem or "")
-    # The LIMIT keeps the planner from dropping the call along with unused columns.
-    return f"SELECT * FROM (SELECT {columns} WHERE {refusal}({reason}) LIMIT 1) refused"
+def create_view(target: Target, view: View, dialect: ViewDialect, raise_error: str) -> None:
+    """Create or replace a view, and mark it as ours.
 
-
-def comment(view: View, dialect: ViewDialect) -> str:
-    return dialect.quote_text(" ".join(filter(None, [MARK, view.problem or view.note])))
+    A view that cannot give right answers passes the reason to the SQL function `raise_error`.
+    """
+    select = view.select
+    if not select:
+        columns = select_list(view.columns, {}, dialect)
+        reason = dialect.quote_text(view.problem or "")
+        # The LIMIT keeps the planner from dropping the call along with unused columns.
+        select = f"SELECT * FROM (SELECT {columns} WHERE {raise_error}({reason}) LIMIT 1) refused"
+    comment = MARK
+    if note := view.problem or view.note:
+        comment += f" {note}"
+    name = target.quote_table(view.name)
+    target.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
+    target.execute(f"COMMENT ON VIEW {name} IS {dialect.quote_text(comment)}")

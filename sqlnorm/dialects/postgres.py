@@ -261,7 +261,8 @@ class PostgresTable:
         return f"{text} DESC" if part.descending else text
 
 
-# The sequence of each numeric column that is an identity, or has a plain nextval as its default.
+# The sequence of each numeric column that is an identity, or whose default (or its domain's) is
+# a call of nextval with nothing but casts around it.
 _FOR_EACH_SEQUENCE = """
 DECLARE
   target regclass := {table};
@@ -271,11 +272,13 @@ BEGIN
     SELECT attname, attnum, seqrelid::regclass AS name, seqincrement, seqmin, seqmax
     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid AND typcategory = 'N'
     LEFT JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)
-    JOIN pg_sequence ON CASE WHEN attidentity <> ''
-      THEN seqrelid = pg_get_serial_sequence(target::text, attname)::regclass
-      ELSE pg_get_expr(adbin, adrelid) LIKE 'nextval(%::regclass)' AND seqrelid IN (
-        SELECT refobjid FROM pg_depend WHERE (classid, objid) = ('pg_attrdef'::regclass, d.oid)
-      ) END
+    CROSS JOIN substring(pg_get_expr(coalesce(adbin, typdefaultbin), attrelid) FROM
+      $re$^[(]*nextval[(]+'((?:[^']|'')*)'::(?:text[)]::)?regclass[)]$re$
+      || $re$(?:[)]::[^()]+(?:[(][0-9,]+[)])?)*$$re$
+    ) AS in_default
+    JOIN pg_sequence ON seqrelid = CASE WHEN attidentity <> ''
+      THEN pg_get_serial_sequence(target::text, attname)::regclass
+      ELSE to_regclass(replace(in_default, '''''', '''')) END
     WHERE attrelid = target AND attname IN ({columns})
   LOOP
     {action}

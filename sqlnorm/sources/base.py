@@ -122,6 +122,7 @@ class Source(ABC):
     paths: Sequence[Path] = ()
     database: str | None = None  # Of a live source.
     notes: Sequence[str] = ()  # For the summary, such as files beside it that were not read.
+    names_its_tables: bool = True  # False if a table is named after the file.
     # Files in its folder that were skipped in its favour, are newer, and may hold other rows.
     newer_files_skipped: Sequence[Path] = ()
 

@@ -1,5 +1,7 @@
 """--replace keeps what the user added to a loaded table, or refuses."""
 
+import re
+
 import pytest
 
 import sqlnorm
@@ -84,16 +86,22 @@ def definition_in(kind, target):
 def test_everything_that_the_user_added_is_rebuilt(kind, version, request, tmp_path):
     target = target_of(kind, request)
     load(target, tmp_path, OLD)
+    statements = ADDITIONS[kind]
     if version == 1:
         as_version_1(target)
-    for statement in ADDITIONS[kind]:
+        # Such a record does not tell who set these, so the dump decides: see test_version_1.py.
+        statements = [each for each in statements if not re.search("NOT NULL|DEFAULT", each)]
+    for statement in statements:
         target.query(statement)
     before = definition_in(kind, target)
     for rows, wanted in ((NEW, ["new", "rows"]), (OLD, ["old"])):
         report = load(target, tmp_path, rows)
         assert bodies(target) == wanted
         assert definition_in(kind, target) == before
-        assert any("NOT NULL on `body`" in note for note in report.tables[0].notes)
+        said = " ".join(report.tables[0].notes)
+        assert "kept from the old table" in said
+        assert ("NOT NULL on `body`" in said) == (version == 2)
+    assert load(target, tmp_path, OLD).skipped == ["notes"]
 
 
 @pytest.mark.parametrize("default", ["0xff00275c", "'😀'"])
@@ -198,14 +206,70 @@ def test_an_index_whose_column_is_gone_is_refused_before_rows_are_read(target, t
 def test_what_is_not_kept_is_named(target, tmp_path):
     load(target, tmp_path, OLD)
     target.query("ALTER TABLE notes ALTER parent SET DEFAULT 3")
-    if target.url.startswith("mysql"):
-        target.query("ALTER TABLE notes MODIFY id bigint NOT NULL")
-    else:
-        target.query("ALTER TABLE notes ALTER id TYPE bigint")
     report = load(target, tmp_path, "(1, 'new')", "id int NOT NULL, body text")
     said = " ".join(report.tables[0].notes).lower()
     assert "dropped the default of `parent`" in said
-    assert "column `id` is no longer bigint" in said
+
+
+def change_type(target, column, new_type):
+    if target.url.startswith("mysql"):
+        target.query(f"ALTER TABLE notes MODIFY {column} {new_type}")
+    else:
+        target.query(f"ALTER TABLE notes ALTER {column} TYPE {new_type}")
+
+
+def test_a_type_that_the_user_changed_is_kept(target, tmp_path):
+    load(target, tmp_path, OLD)
+    change_type(target, "parent", "bigint")
+    for rows in (NEW, OLD):
+        report = load(target, tmp_path, rows)
+        assert "kept from the old table: the type of `parent`" in report.tables[0].notes
+        target.query("UPDATE notes SET parent = 1099511627776")
+
+
+def test_a_changed_type_that_would_round_a_value_is_refused(target, tmp_path):
+    columns = "id int, body text, price decimal(9,2)"
+    load(target, tmp_path, "(1, 'old', 1.50)", columns)
+    change_type(target, "price", "decimal(9,1)")
+    with pytest.raises(sqlnorm.DatabaseError, match=r"`price`.*cannot hold the new values"):
+        load(target, tmp_path, "(1, 'new', 1.55)", columns)
+    assert bodies(target) == ["old"]
+
+
+def test_the_users_engine_is_kept_unless_another_is_asked_for(mariadb, tmp_path):
+    load(mariadb, tmp_path, OLD)
+    mariadb.query("ALTER TABLE notes ENGINE=Aria")
+    for rows in (NEW, OLD):
+        load(mariadb, tmp_path, rows)
+        assert "ENGINE=Aria" in definition_in("mariadb", mariadb)
+    report = load(mariadb, tmp_path, NEW, engine="InnoDB")
+    assert "ENGINE=InnoDB" in definition_in("mariadb", mariadb)
+    assert "the storage engine is no longer Aria" in report.tables[0].notes
+
+
+@pytest.mark.parametrize(
+    ("kind", "change"),
+    [
+        ("postgres", "ALTER TABLE notes DROP CONSTRAINT notes_pkey, ADD PRIMARY KEY (id, parent)"),
+        ("postgres", "DROP INDEX notes__body; CREATE INDEX notes__body ON notes (body, id)"),
+        ("postgres", "ALTER TABLE notes ALTER id SET INCREMENT BY 10 SET CACHE 5 SET CYCLE"),
+        ("postgres", "ALTER TABLE notes ALTER id TYPE bigint"),
+        ("postgres", 'ALTER TABLE notes ALTER body TYPE varchar(9) COLLATE "POSIX"'),
+        ("mariadb", "ALTER TABLE notes DROP PRIMARY KEY, ADD PRIMARY KEY (id, parent)"),
+        ("mariadb", "ALTER TABLE notes ALTER INDEX body IGNORED"),
+        ("mariadb", "ALTER TABLE notes MODIFY id bigint NOT NULL AUTO_INCREMENT"),
+        ("mariadb", "ALTER TABLE notes MODIFY body varchar(9) COLLATE latin1_bin DEFAULT 'a'"),
+        ("duckdb", "ALTER TABLE notes ALTER body TYPE varchar COLLATE NOCASE"),
+    ],
+)
+def test_the_users_version_of_what_we_made_is_kept(kind, change, request, tmp_path):
+    target = target_of(kind, request)
+    load(target, tmp_path, OLD)
+    target.query(change)
+    before = definition_in(kind, target)
+    for rows in (NEW, OLD):
+        load(target, tmp_path, rows)
+        assert definition_in(kind, target) == before
 
 
 @pytest.mark.parametrize("has_stale_record", [False, True])

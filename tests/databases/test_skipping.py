@@ -5,8 +5,10 @@ import shutil
 import pytest
 
 import sqlnorm
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.survey import peek
 from sqlnorm.sources.registry import open_file
-from tests.databases.targets import as_version_1, unread
+from tests.databases.targets import opened, unread
 from tests.support.notes import bodies, notes
 from tests.support.running import write_sql
 from tests.support.samples import EVERY_TYPE
@@ -37,12 +39,9 @@ def test_a_changed_table_is_not_skipped(edit, target, tmp_path):
     assert bodies(target) == ["a", "b"]
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_an_unchanged_table_is_skipped_with_or_without_replace(version, target, tmp_path):
+def test_an_unchanged_table_is_skipped_with_or_without_replace(target, tmp_path):
     dump = write_sql(tmp_path, notes("a").encode() + b"\n" + EVERY_TYPE)
     sqlnorm.load(dump, into=target.url)
-    if version == 1:
-        as_version_1(target)
     target.query("ALTER TABLE notes ADD COLUMN mine int")
     for replace in (False, True):
         report = sqlnorm.load(dump, into=target.url, replace=replace, progress=unread())
@@ -122,3 +121,14 @@ def test_appended_rows_of_every_type_are_found_again(target, tmp_path):
     target.query("DELETE FROM things")
     for skipped in ([], ["things"]):
         assert sqlnorm.load(dump, into=target.url, data_only=True).skipped == skipped
+
+
+def test_appended_rows_are_found_whatever_the_engine_for_temporary_tables(mariadb, tmp_path):
+    mariadb.query("CREATE TABLE notes (id int, body text)")
+    dump = write_sql(tmp_path, notes("a"))
+    sqlnorm.load(dump, into=mariadb.url, data_only=True)
+    with opened(mariadb) as connected:
+        connected.execute("SET SESSION default_tmp_storage_engine = MEMORY")
+        (table,) = peek(open_file(dump), Planner()).tables
+        with connected.temporary_copy(table) as copy:
+            assert connected.execute(f"SELECT body FROM {copy}") == []

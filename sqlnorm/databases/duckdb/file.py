@@ -21,7 +21,7 @@ class DuckdbFile:
         self._made_spill = False
 
     def recreate(self, permissions: Permissions) -> None:
-        """Make the closed, empty database anew. A chmod would not stop one who has it open."""
+        """Create the closed, empty database again. A chmod would not stop one who has it open."""
         content = self.path.read_bytes()
         self.path.unlink()
         with os.fdopen(permissions.create(self.path), "wb") as file:

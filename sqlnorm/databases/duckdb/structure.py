@@ -1,7 +1,12 @@
 """Reads a DuckDB table's structure, and builds its elements on the table that replaces it."""
 
-from sqlnorm.databases.structure import Element, Kind
-from sqlnorm.dialects.duckdb import quote_name
+import re
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from sqlnorm.databases.structure import Element, Kind, column_types
+from sqlnorm.dialects.duckdb import quote_name, type_of
 from sqlnorm.runtime.duckdb import Connection
 
 _HERE = "database_name = current_database() AND schema_name = $schema AND table_name = $table"
@@ -29,6 +34,12 @@ _STRUCTURE = f"""
     SELECT kind, name, definition, names WHERE definition IS NOT NULL
     ORDER BY step, kind <> 'PRIMARY_KEY', name, kind
 """
+_QUOTED_NAME = r'"(?:[^"]|"")*"'
+# The last two branches step over quoted text.
+_COLLATED_COLUMN = re.compile(
+    rf"(?P<name>{_QUOTED_NAME}|\w+) VARCHAR COLLATE (?P<collation>(?:{_QUOTED_NAME}|[\w.])+)"
+    rf"|{_QUOTED_NAME}|'(?:[^']|'')*'"
+)
 # ALTER TABLE cannot add all of these, so they are part of CREATE TABLE.
 CONSTRAINTS = (Kind.PRIMARY_KEY, Kind.INDEXED_CONSTRAINT, Kind.CHECK, Kind.FOREIGN_KEY)
 _STATEMENTS = {
@@ -44,7 +55,38 @@ _STATEMENTS = {
 def read_structure(connection: Connection, schema: str, table: str) -> list[Element]:
     """The structure of a table, whose schema and name are spelled as in the catalog."""
     rows = connection.execute(_STRUCTURE, {"schema": schema, "table": table}).fetchall()
-    return [Element(Kind[kind], name, text, tuple(columns)) for kind, name, text, columns in rows]
+    ((create_table,),) = connection.execute(
+        f"SELECT max(sql) FROM duckdb_tables() WHERE {_HERE}", {"schema": schema, "table": table}
+    ).fetchall()
+    collations = _collations(create_table or "")
+    elements = []
+    for kind, name, definition, columns in rows:
+        if kind == Kind.COLUMN.name and name in collations:
+            definition += f" COLLATE {collations[name]}"
+        elements.append(Element(Kind[kind], name, definition, tuple(columns)))
+    return elements
+
+
+def _collations(create_table: str) -> dict[str, str]:
+    """The collation of each column that has one. Only the table's SQL shows them."""
+    collations = {}
+    for found in _COLLATED_COLUMN.finditer(create_table):
+        if name := found["name"]:
+            if name.startswith('"'):
+                name = name[1:-1].replace('""', '"')
+            collations[name] = found["collation"]
+    return collations
+
+
+def table_body(schema: pa.Schema, additions: Sequence[Element]) -> str:
+    """The columns and constraints of CREATE TABLE, with the user's types and constraints."""
+    their_types = column_types(additions)
+    lines = []
+    for field in schema:
+        line = f"{quote_name(field.name)} {their_types.get(field.name, type_of(field.type))}"
+        lines.append(line if field.nullable else f"{line} NOT NULL")
+    lines += [element.definition for element in additions if element.kind in CONSTRAINTS]
+    return ", ".join(lines)
 
 
 def statement_for(element: Element, schema: str, table: str) -> str:

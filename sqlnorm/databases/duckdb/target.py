@@ -7,7 +7,7 @@ and it finds rows by key quickly without one, since they are stored in key order
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
@@ -23,7 +23,7 @@ from sqlnorm.databases.duckdb import structure as duckdb_structure
 from sqlnorm.databases.duckdb.file import DuckdbFile
 from sqlnorm.databases.duckdb.structure import CONSTRAINTS
 from sqlnorm.databases.sequences import ColumnSequence
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, Kind, column_types, survives_cast
 from sqlnorm.dialects.duckdb import column_definitions, quote_name, quote_text, with_duckdb_types
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable
@@ -36,10 +36,13 @@ from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.wiki.views import ViewDialect
 
 _DIALECT = ViewDialect(quote_text)
+_IN_CREATE_TABLE = (Kind.COLUMN, *CONSTRAINTS)
+_CHECKED_ON_INSERT = (*_IN_CREATE_TABLE, Kind.NOT_NULL, Kind.INDEX)
 _ROWS = "sqlnorm_rows"
 _HERE = "database_name = current_database() AND lower(schema_name) = lower(?)"
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
-_NEXTVAL = re.compile(r"nextval\('((?:[^']|'')*)'\)")
+_NEXTVAL = re.compile(r"(?:CAST\()*nextval\('((?:[^']|'')*)'\)(?: AS \w+(?:\([\d, ]+\))?\))*")
+_NUMERIC = re.compile(r"U?(?:TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|FLOAT|DOUBLE|DECIMAL\(.*\)")
 _NAME_PART = re.compile(r'"((?:[^"]|"")*)"|([^.]+)')
 # Only a sequence's SQL tells the value that it gives next.
 _SEQUENCE = """
@@ -64,7 +67,8 @@ class DuckdbTarget(Target):
         self, path: str, workspace: Workspace, ddl: DdlOptions, schema: str | None
     ) -> None:
         super().__init__(workspace, ddl)
-        self._file, self._schema = DuckdbFile(Path(path)), schema or "main"
+        self._file = DuckdbFile(Path(path))
+        self._schema = schema or "main"
         self.name = printable(path)
         with self.reporting_errors("open"):
             self.connection = connect_to_duckdb(workspace.resources, self._file.path)
@@ -72,6 +76,7 @@ class DuckdbTarget(Target):
         self._quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
 
     def _is_unused(self) -> bool:
+        """Whether we created the file, and it has no tables."""
         return self._file.is_new and not self.execute("FROM duckdb_tables() WHERE NOT temporary")
 
     def close(self) -> None:
@@ -111,7 +116,7 @@ class DuckdbTarget(Target):
         self._checkpoint()
 
     def _checkpoint(self) -> None:
-        """Closing the file would do it too, but would hide a failure."""
+        """Write the log into the file. Closing would do that too, but would hide a failure."""
         try:
             self.execute("CHECKPOINT")
         except duckdb.TransactionException:
@@ -125,6 +130,7 @@ class DuckdbTarget(Target):
 
     @contextmanager
     def _rolled_back(self) -> Iterator[None]:
+        """A transaction that is never committed."""
         self._file.prepare_for_writing()
         self.connection.begin()
         try:
@@ -136,39 +142,44 @@ class DuckdbTarget(Target):
         return f"{self._quoted_schema}.{quote_name(table)}"
 
     def quote_in_view(self, table: str) -> str:
-        """Without the file's name, so that the file can be renamed or attached under another."""
+        """The bare name, so that the file can be renamed or attached under another name."""
         return quote_name(table)
 
     def table_key(self, table: str) -> str:
         return table.translate(_ASCII_LOWER)  # To DuckDB, `É` and `é` are two names.
 
-    def _in_catalog(self, table: str, listing: str, column: str) -> list[tuple[Any, ...]]:
-        """The schema, the table and one more column, from each row of a listing for a table."""
-        sql = f"SELECT schema_name, table_name, {column} FROM {listing}() WHERE {_HERE}"
-        found = self.execute(f"{sql} AND lower(table_name) = lower(?)", [self._schema, table])
-        return [row for row in found if self.table_key(row[1]) == self.table_key(table)]
+    def _in_catalog(self, table: str, listing: str, columns: str) -> list[tuple[Any, ...]]:
+        """Some columns of a table's rows in a catalog function, such as duckdb_columns."""
+        rows = self.execute(
+            f"SELECT table_name, {columns} FROM {listing}() "
+            f"WHERE {_HERE} AND lower(table_name) = lower(?)",
+            [self._schema, table],
+        )
+        return [row[1:] for row in rows if self.table_key(row[0]) == self.table_key(table)]
 
     def columns_of(self, table: str) -> list[str] | None:
-        return [row[2] for row in self._in_catalog(table, "duckdb_columns", "column_name")] or None
+        rows = self._in_catalog(table, "duckdb_columns", "column_name")
+        return [name for (name,) in rows] if rows else None
 
     def structure_of(self, table: str) -> list[Element]:
-        schema, name, _ = self._in_catalog(table, "duckdb_columns", "column_name")[0]
+        schema, name = self._in_catalog(table, "duckdb_columns", "schema_name, table_name")[0]
         return duckdb_structure.read_structure(self.connection, schema, name)
 
     def comparable(self, column: str) -> str:
         return f"encode({quote_name(column)}::VARCHAR)"
 
-    def _views(self) -> dict[str, str | None]:
+    def _view_comments(self) -> dict[str, str | None]:
+        """Each view's comment, by the view's name in lower case."""
         sql = f"SELECT lower(view_name), comment FROM duckdb_views() WHERE {_HERE} AND NOT internal"
         return dict(self.execute(sql, [self._schema]))
 
     def require_loadable(self, table: NormalizedTable) -> None:
-        if table.name.lower() in self._views():
-            raise DatabaseError(f"cannot replace {named(table.name)}: it is a view.")
+        if table.name.lower() in self._view_comments():
+            raise DatabaseError(f"cannot replace {named(table.name)}: it is a view. Drop it first.")
         if triggers := self._in_catalog(table.name, "duckdb_triggers", "trigger_name"):
             raise DatabaseError(
                 f"cannot replace {named(table.name)}, which would lose the trigger "
-                f"{named(triggers[0][2])}. Drop it first."
+                f"{named(triggers[0][0])}. Drop it first."
             )
         if self.columns_of(table.name) is not None:
             with self._rolled_back():
@@ -177,16 +188,35 @@ class DuckdbTarget(Target):
     def require_appendable(self, table: NormalizedTable) -> None:
         self.insert(self.quote_table(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
 
-    def insert(self, target: str, batches: Iterable[pa.RecordBatch]) -> None:
+    def insert(self, into: str, batches: Iterable[pa.RecordBatch]) -> None:
+        """Insert batches, by column name, into a table whose name is quoted."""
         for batch in batches:
-            self.connection.register(_ROWS, with_duckdb_types(batch))
-            self.execute(f"INSERT INTO {target} BY NAME FROM {_ROWS}")
-            self.connection.unregister(_ROWS)
+            self._execute_on(batch, f"INSERT INTO {into} BY NAME FROM {_ROWS}")
 
-    def _fill(self, table: NormalizedTable, target: str) -> Fingerprint:
-        return self.send_rows(
-            table, lambda chunk: [chunk.portable], lambda rows: self.insert(target, rows)
-        )
+    def _execute_on(self, batch: pa.RecordBatch, sql: str) -> list[tuple[Any, ...]]:
+        """Execute a statement that reads a batch under the name `_ROWS`."""
+        self.connection.register(_ROWS, with_duckdb_types(batch))
+        rows = self.execute(sql)
+        self.connection.unregister(_ROWS)
+        return rows
+
+    def _fill(
+        self, table: NormalizedTable, into: str, additions: Additions | None = None
+    ) -> Fingerprint:
+        def write(batch: pa.RecordBatch) -> None:
+            if additions:
+                self._require_exact_types(additions, batch)
+            self.insert(into, [batch])
+
+        return self.send_rows(table, lambda batch: batch.portable, write)
+
+    def _require_exact_types(self, additions: Additions, batch: pa.RecordBatch) -> None:
+        """Refuse the user's type for a column if it would round or cut a value."""
+        for column, their_type in additions.changed_types.items():
+            our_type = column_types(additions.new)[column]
+            is_exact = survives_cast(quote_name(column), our_type, their_type)
+            if self._execute_on(batch, f"FROM {_ROWS} WHERE NOT ({is_exact}) LIMIT 1"):
+                raise additions.inexact_type_error(column)
 
     def append_rows(self, table: NormalizedTable) -> None:
         self._fill(table, self.quote_table(table.name))
@@ -194,29 +224,28 @@ class DuckdbTarget(Target):
             sequence.advance(self, table.name)
 
     def _sequences(self, table: NormalizedTable) -> Iterator[ColumnSequence]:
-        numeric_default = "CASE WHEN numeric_precision > 0 THEN [column_name, column_default] END"
-        for schema, _, facts in self._in_catalog(table.name, "duckdb_columns", numeric_default):
-            column, default = facts or ("", None)
+        """The sequences in the defaults of the numeric columns that are appended to."""
+        columns = self._in_catalog(
+            table.name, "duckdb_columns", "column_name, data_type, column_default"
+        )
+        for column, column_type, default in columns:
             found = _NEXTVAL.fullmatch(default or "")
-            if not (found and table.definition.find(column)):
+            if not (found and table.definition.find(column) and _NUMERIC.fullmatch(column_type)):
                 continue
-            parts = _NAME_PART.findall(found[1].replace("''", "'"))
-            *path, name = (quoted.replace('""', '"') or plain for quoted, plain in parts)
-            values = {"name": name, "schema": path[-1] if path else schema}
-            for *place, start, increment, lowest, highest in self.connection.execute(
-                _SEQUENCE, values
-            ).fetchall():
-                spelled = quote_text(".".join(map(quote_name, place)))
-                yield ColumnSequence(quote_name(column), spelled, start, increment, lowest, highest)
+            *qualifiers, name = _split_name(found[1].replace("''", "'"))
+            values = {"name": name, "schema": qualifiers[-1] if qualifiers else self._schema}
+            rows = self.connection.execute(_SEQUENCE, values).fetchall()
+            for schema, sequence, start, increment, lowest, highest in rows:
+                literal = quote_text(f"{quote_name(schema)}.{quote_name(sequence)}")
+                yield ColumnSequence(quote_name(column), literal, start, increment, lowest, highest)
 
     @contextmanager
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
-        name, columns = "sqlnorm_copy", ", ".join(map(quote_name, table.schema.names))
+        name = "sqlnorm_copy"
+        columns = ", ".join(map(quote_name, table.schema.names))
+        select = f"SELECT {columns} FROM {self.quote_table(table.name)}"
         with self._rolled_back():
-            self.execute(
-                f"CREATE TEMP TABLE {name} AS SELECT {columns} FROM {self.quote_table(table.name)} "
-                "WITH NO DATA"
-            )
+            self.execute(f"CREATE TEMP TABLE {name} AS {select} WITH NO DATA")
             self._fill(table, f"temp.{name}")
             yield f"temp.{name}"
 
@@ -230,23 +259,22 @@ class DuckdbTarget(Target):
         return find_additions(self, table, new)
 
     def _build(self, table: NormalizedTable, may_replace: bool) -> tuple[Fingerprint, Additions]:
-        """Inside a transaction, which keeps the old table until it commits."""
-        additions, target = self._find_additions(table), self.quote_table(table.name)
-        constraints = [each for each in additions.to_build if each.kind in CONSTRAINTS]
-        lines = [column_definitions(table.schema), *(each.definition for each in constraints)]
+        """Create and fill the table. Call it in a transaction, which keeps the old one."""
+        additions = self._find_additions(table)
+        quoted = self.quote_table(table.name)
         create = "CREATE OR REPLACE TABLE" if may_replace else "CREATE TABLE"
-        self.execute(f"{create} {target} ({', '.join(lines)})")
+        inline = [each for each in additions.to_build if each.kind in _IN_CREATE_TABLE]
+        with additions.building(self, inline):
+            self.execute(f"{create} {quoted} ({duckdb_structure.table_body(table.schema, inline)})")
         # Before the rows, since an index that is made after them is checked only at the commit.
         for element in additions.to_build:
-            if element not in constraints:
+            if element not in inline:
+                statement = duckdb_structure.statement_for(element, self._quoted_schema, quoted)
                 with additions.building(self, [element]):
-                    self.execute(
-                        duckdb_structure.statement_for(element, self._quoted_schema, target)
-                    )
-        checking = (*CONSTRAINTS, Kind.NOT_NULL, Kind.INDEX)
-        checks = [each for each in additions.to_build if each.kind in checking]
-        with additions.building(self, checks) if checks else nullcontext():
-            return self._fill(table, target), additions
+                    self.execute(statement)
+        checks = [each for each in additions.to_build if each.kind in _CHECKED_ON_INSERT]
+        with additions.building(self, checks):
+            return self._fill(table, quoted, additions), additions
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         with self.transaction():
@@ -261,20 +289,29 @@ class DuckdbTarget(Target):
             self.define_views(table.name)
         return additions.notes
 
-    def define_views(self, changed: str) -> None:
-        views = self._views()
-        ours = [
-            name for name, comment in views.items() if (comment or "").startswith(wiki_views.MARK)
+    def define_views(self, changed_table: str) -> None:
+        """Create or update MediaWiki's views after a table has changed."""
+        our_views = [
+            name
+            for name, comment in self._view_comments().items()
+            if comment and comment.startswith(wiki_views.MARK)
         ]
         columns = self.execute(
             f"SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE {_HERE}",
             [self._schema],
         )
-        taken = {table.lower() for table, _, _ in columns}
-        for view in wiki_views.due_views(self, columns, changed, ours, taken, _DIALECT):
-            name, select = (
-                self.quote_table(view.name),
-                wiki_views.definition(view, _DIALECT, "error"),
-            )
-            self.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
-            self.execute(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
+        views = wiki_views.views_to_define(
+            self,
+            changed_table,
+            _DIALECT,
+            columns=columns,
+            our_views=our_views,
+            taken_names={table.lower() for table, _, _ in columns},
+        )
+        for view in views:
+            wiki_views.create_view(self, view, _DIALECT, raise_error="error")
+
+
+def _split_name(qualified: str) -> list[str]:
+    """The parts of a name such as main."My ids", without their quoting."""
+    return [quoted.replace('""', '"') or plain for quoted, plain in _NAME_PART.findall(qualified)]

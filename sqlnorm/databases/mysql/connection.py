@@ -25,8 +25,12 @@ _LOCK_WAIT_TIMEOUT = 1205
 
 
 class MysqlSession:
+    """A connection to MySQL for writing, which replaces itself after an interruption."""
+
     def __init__(self, address: MysqlAddress, progress: Progress) -> None:
-        self._address, self._progress, self.name = address, progress, address.name
+        self._address = address
+        self._progress = progress
+        self.name = address.name
         self.connection = address.connect()
         ((self._packet_bytes, self._database, self._id),) = self.execute(
             "SELECT @@max_allowed_packet, database(), connection_id()"
@@ -34,21 +38,24 @@ class MysqlSession:
         self.statement_bytes: int = min(STATEMENT_BYTES, self._packet_bytes // 2)
 
     def close(self) -> None:
-        for connection in (self.connection, self.__dict__.get("_helper")):
+        """Close the connection, and the one that watches its progress."""
+        for connection in (self.connection, self.__dict__.get("_watcher")):
             if connection and connection.open:
                 connection.close()
 
     @cached_property
-    def _helper(self) -> "Connection[Any]":
+    def _watcher(self) -> "Connection[Any]":
         return self._address.connect()
 
     def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        """Execute a statement, and return its rows."""
         with self.connection.cursor() as cursor:
             cursor.execute(sql, values)
             return list(cursor.fetchall())
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """A context that commits at its end, or rolls back on an exception."""
         self.connection.begin()
         try:
             yield
@@ -62,7 +69,7 @@ class MysqlSession:
         self.connection.commit()
 
     def send(self, statements: Iterable[bytes]) -> int:
-        """Return the number of rows that they changed."""
+        """Execute statements that are encoded already, and return how many rows they changed."""
         changed = 0
         for statement in statements:
             if len(statement) >= self._packet_bytes:
@@ -74,7 +81,7 @@ class MysqlSession:
         return changed
 
     def show_create_table(self, table: str) -> str:
-        """Bytes that are not UTF-8, as a binary default may have, come as surrogates."""
+        """A table's CREATE TABLE. Bytes that are not UTF-8 come as surrogates."""
         self.execute("SET character_set_results = binary, sql_quote_show_create = 1")
         try:
             ((_, statement),) = self.execute(f"SHOW CREATE TABLE {quote_name(table)}")
@@ -84,13 +91,15 @@ class MysqlSession:
         return bytes(statement).decode(errors="surrogateescape")
 
     def share_built(self) -> float:
-        with self._helper.cursor() as cursor:  # Only MariaDB reports it.
+        """How much of the running ALTER TABLE is done, from 0 to 1."""
+        with self._watcher.cursor() as cursor:  # Only MariaDB reports it.
             cursor.execute(
                 f"SELECT progress FROM information_schema.processlist WHERE id = {self._id}"
             )
             return float(cursor.fetchall()[0][0]) / 100
 
     def execute_unless_locked(self, sql: str) -> bool:
+        """Execute a statement. Return False if it does not get its locks within a second."""
         self.execute("SET lock_wait_timeout = 1")
         try:
             self.execute(sql)
@@ -105,6 +114,7 @@ class MysqlSession:
 
     @contextmanager
     def lock_records(self) -> Iterator[None]:
+        """Hold the named lock that keeps other sessions from swapping sqlnorm_tables."""
         self.execute(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")
         try:
             yield
@@ -116,9 +126,8 @@ class MysqlSession:
         return hashlib.sha256(f"{self._database}/{table}".encode()).hexdigest()[:16]
 
     def _lock(self, scratch_id: str, seconds: int) -> bool:
-        return bool(
-            self.execute("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])[0][0]
-        )
+        ((result,),) = self.execute("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])
+        return bool(result)
 
     def _unlock(self, scratch_id: str) -> None:
         self.execute("SELECT release_lock(%s)", [f"sqlnorm {scratch_id}"])
@@ -129,11 +138,14 @@ class MysqlSession:
 
     @contextmanager
     def scratch(self, table: str) -> Iterator[tuple[str, str]]:
-        """The names for a table's next and last version, held and then cleared."""
+        """Reserve names for a table's new and old version, and drop both at the end."""
         scratch_id = self._scratch_id(table)
         with self._progress.stage(f"waiting for {printable(table)}", None, "steps"):
             if not self._lock(scratch_id, mysql_sql.FOR_EVER_SECONDS):
-                raise DatabaseError(f"the wait for another load of {named(table)} was ended.")
+                raise DatabaseError(
+                    f"the server ended the wait for another load of {named(table)}. "
+                    "Run the command again."
+                )
         self.execute(self._drop_scratch(scratch_id))
         try:
             yield f"sqlnorm_new_{scratch_id}", f"sqlnorm_old_{scratch_id}"
@@ -150,9 +162,10 @@ class MysqlSession:
         self._unlock(scratch_id)
 
     def _abandon(self) -> None:
-        """The connection may be in mid-statement, so a new one ends it and clears up."""
+        """End a connection that may be in mid-statement, and clean up on a new one."""
         with suppress(pymysql.Error, DatabaseError):
-            abandoned, self.connection = self.connection, self._address.connect(read_timeout=30)
+            abandoned = self.connection
+            self.connection = self._address.connect(read_timeout=30)
             with suppress(pymysql.Error):
                 self.execute(f"KILL {self._id}")
             ((self._id,),) = self.execute("SELECT connection_id()")
@@ -161,6 +174,7 @@ class MysqlSession:
             self.clear_leftovers(seconds=5)
 
     def clear_leftovers(self, seconds: int = 0) -> None:
+        """Drop the staging tables whose locks are free, waiting `seconds` for each lock."""
         names = [name for (name,) in self.execute("SHOW TABLES LIKE 'sqlnorm%'")]
         for scratch_id in {found[1] for found in map(_SCRATCH.fullmatch, names) if found}:
             if self._lock(scratch_id, seconds):

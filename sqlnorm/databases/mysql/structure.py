@@ -1,6 +1,6 @@
 """Reads a MySQL table's structure from SHOW CREATE TABLE, and builds its elements on another.
 
-Only that statement tells all, in MySQL and MariaDB alike, and in words that the server takes back.
+Only that statement is complete in both MySQL and MariaDB, and gives SQL that the server accepts.
 """
 
 import re
@@ -27,7 +27,7 @@ _ATTRIBUTE_KINDS = {
     "COMMENT": Kind.COLUMN_COMMENT,
     "CHECK": Kind.COLUMN_CHECK,
 }
-_OF_COLUMN = (*_ATTRIBUTE_KINDS.values(), Kind.COLUMN_SETTING)
+_OF_COLUMN = (Kind.COLUMN, *_ATTRIBUTE_KINDS.values(), Kind.COLUMN_SETTING)
 _OPTION = re.compile(r"(?:DEFAULT )?(\S+?)=\S+|TABLESPACE \S+|/\*.*?\*/", re.DOTALL)
 _PARTITIONING = re.compile(r"\s(?:/\*!\d+ )?PARTITION BY ")
 # These follow from the rows, the engine or the columns' types.
@@ -36,7 +36,9 @@ _IMPLIED_OPTIONS = ("AUTO_INCREMENT", "PAGE_CHECKSUM", "TRANSACTIONAL", "CHARSET
 
 def _masked(sql: str) -> str:
     """The SQL with underscores in place of what is in quotes or brackets."""
-    pieces, position, level = [], 0, 0
+    pieces = []
+    position = 0
+    level = 0  # Of brackets.
     for found in _OPAQUE.finditer(sql):
         between, token = sql[position : found.start()], found[0]
         pieces.append(between if level == 0 else "_" * len(between))
@@ -51,6 +53,7 @@ def _masked(sql: str) -> str:
 
 
 def _names_in(sql: str) -> list[str]:
+    """The names in backticks, without their quoting."""
     tokens = re.findall(f"{_NAME}|{_TEXT}", sql, re.DOTALL)
     return [token[1:-1].replace("``", "`") for token in tokens if token.startswith("`")]
 
@@ -64,11 +67,15 @@ def parse_structure(create_table: str) -> list[Element]:
     elements: list[Element] = []
     for after, before in pairwise(cuts):
         line = body[after + 1 : before].strip()
-        elements += _of_column(line) if line.startswith("`") else [_of_table(line)]
+        if line.startswith("`"):
+            elements += _of_column(line)
+        else:
+            elements.append(_of_table(line))
     return elements + list(_options(create_table[end + 1 :]))
 
 
 def _of_column(line: str) -> Iterator[Element]:
+    """The type and the attributes in a column's definition."""
     name = _names_in(line)[0]
     line = line[len(quote_name(name)) :]
     attributes = list(_ATTRIBUTE.finditer(_masked(line)))
@@ -95,6 +102,7 @@ def _of_table(line: str) -> Element:
 
 
 def _options(sql: str) -> Iterator[Element]:
+    """The table options and the partitioning, which follow the columns."""
     if partitioning := _PARTITIONING.search(_masked(sql)):
         yield Element(Kind.PARTITIONING, "", sql[partitioning.start() :].strip())
         sql = sql[: partitioning.start()]
@@ -108,15 +116,27 @@ def _options(sql: str) -> Iterator[Element]:
             yield Element(Kind.TABLE_SETTING, option.partition("=")[0], option)
 
 
-def alter_table(table: Table, staging: str, elements: Sequence[Element]) -> str:
-    """One statement that gives the staging table of `table` all these elements."""
+def alter_table(
+    table: Table, staging: str, elements: Sequence[Element], displaced: Sequence[Element]
+) -> list[str]:
+    """The statements that drop the `displaced` indexes from a staging table and add `elements`."""
+    statements = []
     attributes: dict[str, list[Element]] = {}
-    clauses, partitioning = [], ""
+    clauses = []
+    for index in displaced:
+        if index.kind is Kind.PRIMARY_KEY or table[index.columns[0]].auto_increment:
+            clauses.append(_drop_index(index))  # A counter may not be left without an index.
+        else:
+            # In one statement, MariaDB would keep an index that differs only in IGNORED.
+            statements.append(f"ALTER TABLE {staging} {_drop_index(index)}")
+    partitioning = ""
     for element in elements:
         if element.kind in _OF_COLUMN:
             attributes.setdefault(element.name, []).append(element)
         elif element.kind is Kind.PARTITIONING:
             partitioning = element.definition
+        elif element.kind is Kind.ENGINE:
+            clauses.append(f"ENGINE={quote_name(element.definition)}")
         elif element.kind in (Kind.TABLE_COMMENT, Kind.TABLE_SETTING):
             clauses.append(element.definition)
         elif element.kind in (Kind.CHECK, Kind.FOREIGN_KEY):
@@ -124,7 +144,14 @@ def alter_table(table: Table, staging: str, elements: Sequence[Element]) -> str:
         else:
             clauses.append(f"ADD {element.definition}")
     modified = [_modify(table, name, each) for name, each in attributes.items()]
-    return f"ALTER TABLE {staging} {', '.join(modified + clauses)} {partitioning}"
+    statements.append(f"ALTER TABLE {staging} {', '.join(modified + clauses)} {partitioning}")
+    return statements
+
+
+def _drop_index(index: Element) -> str:
+    if index.kind is Kind.PRIMARY_KEY:
+        return "DROP PRIMARY KEY"
+    return f"DROP INDEX {quote_name(index.name)}"
 
 
 def add_constraint(element: Element) -> str:
@@ -140,12 +167,16 @@ def _referring_to(staging: str, table: str, element: Element) -> Element:
     return replace(element, definition=element.definition.replace(old, new, 1))
 
 
-def _modify(table: Table, name: str, attributes: Sequence[Element]) -> str:
-    """MODIFY restates a column, so it is the dump's definition with the user's attributes."""
-    column, kinds = table[name], {attribute.kind for attribute in attributes}
-    if Kind.NOT_NULL in kinds:
-        column = replace(column, nullable=False)
-    if Kind.DEFAULT in kinds:
-        column = replace(column, default=None)
-    more = [each.definition for each in attributes if each.kind is not Kind.NOT_NULL]
-    return " ".join(["MODIFY", mysql.column_definition(column, table), *more])
+def _modify(table: Table, name: str, theirs: Sequence[Element]) -> str:
+    """MODIFY restates a column, so it is the dump's definition with the user's elements."""
+    column = table[name]
+    overridden = {element.kind for element in theirs} - {Kind.COLUMN_SETTING}
+    ours = _of_column(mysql.column_definition(column, table))
+    elements = [element for element in ours if element.kind not in overridden] + list(theirs)
+    words = [element.definition for element in elements if element.kind is Kind.COLUMN]
+    if any(element.kind is Kind.NOT_NULL for element in elements):
+        words.append("NOT NULL")
+    else:
+        words.append("NULL")
+    words += [each.definition for each in elements if each.kind not in (Kind.COLUMN, Kind.NOT_NULL)]
+    return f"MODIFY {quote_name(column.name)} {' '.join(words)}"

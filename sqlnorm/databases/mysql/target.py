@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pymysql
 
@@ -21,7 +21,7 @@ from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, Kind, column_types
 from sqlnorm.databases.watching import watched
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import Inserts, mysql_rows, quote_name
@@ -34,8 +34,8 @@ from sqlnorm.options import DdlOptions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.mysql_server import MysqlAddress
 
-_MOST_WARNINGS = 65535
-_LAX_BYTES = 2 * _MOST_WARNINGS  # No statement this short can raise more.
+_MOST_WARNINGS = 65535  # The highest max_error_count.
+_LAX_BYTES = 2 * _MOST_WARNINGS  # No statement this short can raise more warnings.
 _TABLE = """
     SELECT t.table_name, t.table_type, t.engine, e.transactions = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
@@ -53,7 +53,17 @@ _DEPENDENTS = """
 """
 
 
+class _TableInfo(NamedTuple):
+    """What information_schema says about a table or a view."""
+
+    table_type: str
+    engine: str | None
+    can_roll_back: bool
+
+
 class MysqlTarget(Target):
+    """A connection to a MySQL or MariaDB database."""
+
     forms = ValueForms(portable=False, mysql=True)
     dialect = "mysql"
     long_text = "LONGTEXT"
@@ -62,10 +72,8 @@ class MysqlTarget(Target):
 
     def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, engine: str | None) -> None:
         super().__init__(workspace, ddl)
-        self.session, self.engine = (
-            MysqlSession(MysqlAddress.parse(url), workspace.progress),
-            engine,
-        )
+        self.session = MysqlSession(MysqlAddress.parse(url), workspace.progress)
+        self.engine = engine
         self.name = self.session.name
         ((self._ignores_case, self._is_mariadb),) = self.execute(
             "SELECT @@lower_case_table_names, version() LIKE '%MariaDB%'"
@@ -95,15 +103,14 @@ class MysqlTarget(Target):
     def table_key(self, table: str) -> str:
         return table.lower() if self._ignores_case else table
 
-    def _facts(self, table: str) -> tuple[Any, ...] | None:
-        """Its kind, its engine, and whether that can roll back."""
-        found = self.execute(_TABLE, [table])
-        return next(
-            (row[1:] for row in found if self.table_key(row[0]) == self.table_key(table)), None
-        )
+    def _find(self, table: str) -> _TableInfo | None:
+        for name, table_type, engine, can_roll_back in self.execute(_TABLE, [table]):
+            if self.table_key(name) == self.table_key(table):
+                return _TableInfo(table_type, engine, bool(can_roll_back))
+        return None
 
     def columns_of(self, table: str) -> list[str] | None:
-        if not self._facts(table):
+        if not self._find(table):
             return None
         return [row[0] for row in self.execute(f"SHOW COLUMNS FROM {quote_name(table)}")]
 
@@ -122,6 +129,7 @@ class MysqlTarget(Target):
         return True
 
     def _set_mode(self, table: NormalizedTable) -> None:
+        """Set the sql_mode in which the server takes this table's rows as they are."""
         mode = mysql.sql_mode(has_blank_enum=table.stats.has_blank_enum)
         self.execute(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION'")
         if table.stats.has_blank_enum:
@@ -129,9 +137,11 @@ class MysqlTarget(Target):
                 self.execute(f"SET max_error_count = {_MOST_WARNINGS}")
 
     def _require_replaceable(self, table: str) -> None:
-        facts = self._facts(table)
-        if facts and facts[0] != "BASE TABLE":
-            raise DatabaseError(f"cannot replace {named(table)}: it is not a plain table.")
+        info = self._find(table)
+        if info and info.table_type != "BASE TABLE":
+            raise DatabaseError(
+                f"cannot replace {named(table)}: it is not a plain table. Drop or rename it first."
+            )
         if dependents := [row[0] for row in self.execute(_DEPENDENTS, [table, table])]:
             raise DatabaseError(
                 f"cannot replace {named(table)}, which would lose or break: "
@@ -147,20 +157,25 @@ class MysqlTarget(Target):
             self.execute(f"RENAME TABLE {staging} TO {retired}")
             self.execute(f"INSERT INTO {retired} SELECT * FROM {retired}")
 
-    def require_rollback(self, table: str, doing: str) -> None:
-        _, engine, can_roll_back = self._facts(table) or (None, None, False)
-        if not can_roll_back:
+    def require_rollback(self, table: str, action: str) -> None:
+        """Refuse a table whose engine has no transactions. `action` is a verb, for the message."""
+        info = self._find(table)
+        if info is None:
+            raise DatabaseError(f"cannot {action} {named(table)}: there is no such table.")
+        if not info.can_roll_back:
             raise DatabaseError(
-                f"cannot {doing} {named(table)}: its engine, {engine}, cannot roll back, "
-                "so a failure would leave half of the rows. Use InnoDB."
+                f"cannot {action} {named(table)}: its engine, {info.engine}, cannot roll back, "
+                "so a failure would leave only some of the rows. Use InnoDB."
             )
 
     def require_appendable(self, table: NormalizedTable) -> None:
         self.require_rollback(table.name, "append to")
         self._require_movable_sequences(table)
-        columns, nulls = mysql.column_list(table.definition), ["NULL"] * len(table.schema)
-        select = f"SELECT {', '.join(nulls)} FROM dual WHERE false"
-        self.execute(f"INSERT INTO {quote_name(table.name)} ({columns}) {select}")
+        columns = mysql.column_list(table.definition)
+        nulls = ", ".join("NULL" for _ in table.definition.columns)
+        self.execute(
+            f"INSERT INTO {quote_name(table.name)} ({columns}) SELECT {nulls} FROM dual WHERE false"
+        )
 
     def _require_movable_sequences(self, table: NormalizedTable) -> None:
         try:
@@ -175,39 +190,45 @@ class MysqlTarget(Target):
 
     def _sequences(self, table: NormalizedTable) -> Iterator[ColumnSequence]:
         """MariaDB's sequences. An AUTO_INCREMENT counter follows the rows by itself."""
-        for column, kind, *_, default, _ in self.execute(
-            f"SHOW COLUMNS FROM {quote_name(table.name)}"
-        ):
-            found = _NEXTVAL.fullmatch(default) if isinstance(default, str) else None
-            if found and table.definition.find(column) and _NUMERIC.match(kind):
+        columns = self.execute(f"SHOW COLUMNS FROM {quote_name(table.name)}")
+        for column, column_type, _nullable, _key, default, _extra in columns:
+            if not (table.definition.find(column) and _NUMERIC.match(column_type)):
+                continue
+            if isinstance(default, str) and (found := _NEXTVAL.fullmatch(default)):
+                sequence = found[1]
                 ((start, increment, lowest, highest),) = self.execute(
-                    f"SELECT start_value, increment, minimum_value, maximum_value FROM {found[1]}"
+                    f"SELECT start_value, increment, minimum_value, maximum_value FROM {sequence}"
                 )
+                # An increment of 0 means the server's auto_increment_increment.
                 yield ColumnSequence(
-                    quote_name(column), found[1], start, increment or 1, lowest, highest
+                    quote_name(column), sequence, start, increment or 1, lowest, highest
                 )
 
-    def _insert(self, table: NormalizedTable, name: str) -> Fingerprint:
+    def _insert(self, table: NormalizedTable, into: str) -> Fingerprint:
         self._set_mode(table)
-        is_lax, size = table.stats.has_blank_enum, self.session.statement_bytes
-        inserts = Inserts(table.definition, name, min(size, _LAX_BYTES) if is_lax else size)
+        is_lax = table.stats.has_blank_enum
+        statement_bytes = self.session.statement_bytes
+        if is_lax:
+            statement_bytes = min(statement_bytes, _LAX_BYTES)
+        inserts = Inserts(table.definition, into, statement_bytes)
 
         def send(statements: Iterable[bytes]) -> None:
             for statement in statements:
                 self.session.send([statement])
                 if is_lax:
-                    self._require_only_blanks(table)
+                    self._require_only_enum_warnings(table)
 
         fingerprint = self.send_rows(
-            table, lambda chunk: mysql_rows(chunk.mysql), lambda rows: send(inserts.add(rows))
+            table, lambda batch: mysql_rows(batch.mysql), lambda rows: send(inserts.add(rows))
         )
         send(inserts.finish())
         return fingerprint
 
-    def _require_only_blanks(self, table: NormalizedTable) -> None:
-        """A server that is lax enough for an ENUM's blank only warns of a value that it cut."""
-        enums = [f"'{c.name.lower()}'" for c in table.definition.columns if c.type.name == "enum"]
-        for level, _, message in self.execute("SHOW WARNINGS"):
+    def _require_only_enum_warnings(self, table: NormalizedTable) -> None:
+        """Fail if a value was cut. In the mode that takes blank ENUMs, that is only a warning."""
+        columns = table.definition.columns
+        enums = [f"'{column.name.lower()}'" for column in columns if column.type.name == "enum"]
+        for level, _code, message in self.execute("SHOW WARNINGS"):
             if level != "Note" and not any(name in message.lower() for name in enums):
                 raise DatabaseError(f"a value does not fit {named(table.name)}: {message}.")
 
@@ -217,17 +238,25 @@ class MysqlTarget(Target):
             sequence.advance(self, table.name)  # MariaDB's setval never moves back.
 
     @contextmanager
-    def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
-        name, columns = "sqlnorm_copy", mysql.column_list(table.definition)
-        self._set_mode(table)
-        self.execute(
-            f"CREATE TEMPORARY TABLE {name} SELECT {columns} FROM {quote_name(table.name)} LIMIT 0"
-        )
-        self._insert(table, name)
+    def _temporary_table(self, select: str) -> Iterator[str]:
+        """A temporary table with a query's result. After an error, it stays until we close."""
+        name = "sqlnorm_copy"
+        # The server's default for temporary tables may be MEMORY, which has no TEXT or BLOB.
+        self.execute(f"CREATE TEMPORARY TABLE {name} ENGINE=InnoDB {select}")
         yield name
         self.execute(f"DROP TEMPORARY TABLE {name}")
 
+    @contextmanager
+    def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
+        columns = mysql.column_list(table.definition)
+        self._set_mode(table)
+        select = f"SELECT {columns} FROM {quote_name(table.name)} LIMIT 0"
+        with self._temporary_table(select) as copy:
+            self._insert(table, copy)
+            yield copy
+
     def _build(self, table: NormalizedTable, staging: str) -> Fingerprint:
+        """Create the staging table, fill it, and build the dump's indexes."""
         self.execute(mysql.create_table(table.description.table, staging, self.engine))
         fingerprint = self._insert(table, staging)
         if self.ddl.indexes and (indexes := mysql.add_indexes(table.definition, staging)):
@@ -242,29 +271,37 @@ class MysqlTarget(Target):
     def _rebuild_additions(
         self, table: NormalizedTable, staging: str
     ) -> tuple[Additions, dict[str, Element]]:
-        """Also returns the constraints that were built under temporary names, by those names."""
+        """Give the staging table what the user added to the old one.
+
+        It also returns the constraints that were built under temporary names, by those names.
+        """
         additions = find_additions(self, table, self.structure_of(staging))
         if not additions.to_build:
             return additions, {}
-        # These are named per database, so the old table has their names until it is dropped.
-        shared = [Kind.FOREIGN_KEY] if self._is_mariadb else [Kind.FOREIGN_KEY, Kind.CHECK]
-        elements, renamed = [], {}
+        elements = []
+        renamed = {}
         for element in additions.to_build:
-            name = f"sqlnorm_{uuid.uuid4().hex}" if element.kind in shared else element.name
-            elements.append(replace(self._with_exact_default(table.name, element), name=name))
-            if name != element.name:
-                renamed[name] = element
+            if self._is_named_per_database(element):  # The old table still has that name.
+                temporary_name = f"sqlnorm_{uuid.uuid4().hex}"
+                renamed[temporary_name] = element
+                elements.append(replace(element, name=temporary_name))
+            else:
+                elements.append(self._with_exact_default(table.name, element))
         # Strict, or NOT NULL would turn a NULL into a zero.
         mode = mysql.sql_mode(has_blank_enum=False)
         self.execute(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION', foreign_key_checks = 1")
-        statement = mysql_structure.alter_table(table.definition, staging, elements)
+        statements = mysql_structure.alter_table(
+            table.definition, staging, elements, additions.displaced
+        )
         label = f"rebuilding what was added to {printable(table.name)}"
         with (
             watched(self.progress, label, self.session.share_built),
             additions.building(self, additions.to_build),
         ):
-            self.session.send([statement.encode(errors="surrogateescape")])
-        # An engine that has no foreign keys ignores them without a word.
+            for column in additions.changed_types:
+                self._require_exact_type(additions, staging, column)
+            self.session.send(each.encode(errors="surrogateescape") for each in statements)
+        # An engine that has no foreign keys ignores them silently.
         built = {element.name for element in self.structure_of(staging)}
         if lost := [element for name, element in renamed.items() if name not in built]:
             raise DatabaseError(
@@ -273,18 +310,38 @@ class MysqlTarget(Target):
             )
         return additions, renamed
 
+    def _is_named_per_database(self, element: Element) -> bool:
+        if element.kind is Kind.CHECK:
+            return not self._is_mariadb
+        return element.kind is Kind.FOREIGN_KEY
+
+    def _require_exact_type(self, additions: Additions, staging: str, column: str) -> None:
+        """Refuse the user's type for a column unless each value survives the way there and back."""
+        quoted = quote_name(column)
+        select = f"SELECT {quoted} AS original, {quoted} AS converted FROM {staging}"
+        with self._temporary_table(select) as copy:
+            for types in (additions.changed_types, column_types(additions.new)):
+                statement = f"ALTER TABLE {copy} MODIFY converted {types[column]} NULL"
+                self.session.send([statement.encode(errors="surrogateescape")])
+            is_same = f"{self.comparable('original')} <=> {self.comparable('converted')}"
+            differing = self.execute(f"SELECT 1 FROM {copy} WHERE NOT ({is_same}) LIMIT 1")
+        if differing:
+            raise additions.inexact_type_error(column)
+
     def _with_exact_default(self, table: str, element: Element) -> Element:
-        """SHOW CREATE TABLE puts a question mark for a character of four bytes, or a stray byte."""
+        """The element, with its default's true bytes if SHOW CREATE TABLE may have garbled them.
+
+        That prints a question mark for a character of four bytes, or for a stray byte.
+        """
         is_constant = element.kind is Kind.DEFAULT and element.definition.startswith("DEFAULT '")
         if not (is_constant and "?" in element.definition):
             return element
-        column, copy = quote_name(element.name), "sqlnorm_default"
-        self.execute(
-            f"CREATE TEMPORARY TABLE {copy} SELECT {column} FROM {quote_name(table)} LIMIT 0"
-        )
-        self.execute(f"INSERT INTO {copy} VALUES ()")
-        ((charset, digits),) = self.execute(f"SELECT charset({column}), hex({column}) FROM {copy}")
-        self.execute(f"DROP TEMPORARY TABLE {copy}")
+        column = quote_name(element.name)
+        with self._temporary_table(f"SELECT {column} FROM {quote_name(table)} LIMIT 0") as copy:
+            self.execute(f"INSERT INTO {copy} VALUES ()")
+            ((charset, digits),) = self.execute(
+                f"SELECT charset({column}), hex({column}) FROM {copy}"
+            )
         return replace(element, definition=f"DEFAULT _{charset} x'{digits}'")
 
     def _restore_names(self, table: str, renamed: dict[str, Element]) -> None:
@@ -323,9 +380,12 @@ class MysqlTarget(Target):
     def _swap(
         self, staging: str, retired: str, additions: Additions, record: Record, may_replace: bool
     ) -> bool:
-        name, renames = quote_name(record.table_name), []
+        """Swap the table and the records in by one RENAME. Return False if they are locked."""
+        name = quote_name(record.table_name)
+        renames = []
         with self.session.scratch(RECORDS) as (new_records, old_records):
-            if replaces := bool(self._facts(record.table_name)):
+            has_old_table = self._find(record.table_name) is not None
+            if has_old_table:
                 if not may_replace:
                     raise self.exists_error(record.table_name)
                 self._require_replaceable(record.table_name)
@@ -343,14 +403,14 @@ class MysqlTarget(Target):
             renames += [(staging, name), (new_records, RECORDS)]
             if not self.session.execute_unless_locked(_rename(renames)):
                 return False
-            if replaces:
+            if has_old_table:
                 self._undo_if_altered(retired, additions, renames)
             return True
 
     def _undo_if_altered(
         self, retired: str, additions: Additions, renames: list[tuple[str, str]]
     ) -> None:
-        """The lock that RENAME waited for may have been that of the user's ALTER TABLE."""
+        """Swap the old table back if it was altered while RENAME waited for its lock."""
         try:
             # RENAME itself changes the names that the server gave to constraints.
             additions.require_unchanged(self.structure_of(retired), (Kind.FOREIGN_KEY, Kind.CHECK))

@@ -1,4 +1,4 @@
-"""What hangs on a Postgres table that is about to be replaced."""
+"""Queries on the Postgres catalog: a table's owner, grants, views and other dependents."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +62,8 @@ _COLUMN_TYPES = """
 
 @dataclass(frozen=True)
 class DependentView:
+    """A view that selects from a table."""
+
     name: str  # Names here are quoted and qualified.
     select: str
     options: list[str]
@@ -72,12 +74,15 @@ class DependentView:
 
     @property
     def redefinition(self) -> str:
+        """The statement that points the view at whichever table now has the name."""
         options = f" WITH ({', '.join(self.options)})" if self.options else ""
         return f"CREATE OR REPLACE VIEW {self.name}{options} AS {self.select}"
 
 
 @dataclass(frozen=True)
 class Grant:
+    """A privilege on a table or a sequence, or on one column."""
+
     privilege: str
     column: str | None
     grantee: str
@@ -86,6 +91,8 @@ class Grant:
 
 @dataclass(frozen=True)
 class Relation:
+    """A table, view, index or sequence. `kind` is its relkind in pg_class."""
+
     connection: Connection
     oid: int
     kind: str
@@ -94,6 +101,7 @@ class Relation:
 
     @classmethod
     def find(cls, connection: Connection, quoted: str) -> "Relation | None":
+        """The relation of this name, or None if there is none."""
         found = connection.execute(
             "SELECT oid, relkind, relowner::regrole::text, pg_has_role(relowner, 'USAGE') "
             "FROM pg_class WHERE oid = to_regclass(%s)",
@@ -101,17 +109,28 @@ class Relation:
         ).fetchone()
         return cls(connection, *found) if found else None
 
-    def _ask(self, sql: str) -> list[tuple[Any, ...]]:
+    @classmethod
+    def get(cls, connection: Connection, quoted: str) -> "Relation":
+        """The relation of this name, which must exist."""
+        relation = cls.find(connection, quoted)
+        assert relation
+        return relation
+
+    def _query(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql, {"table": self.oid, "mark": MARK}).fetchall()
 
     def views(self) -> list[DependentView]:
-        return [DependentView(*row) for row in self._ask(_VIEWS)]
+        """The views that select from it, newest first."""
+        return [DependentView(*row) for row in self._query(_VIEWS)]
 
     def other_dependents(self) -> list[str]:
-        return [description for (description,) in self._ask(_OTHER_DEPENDENTS)]
+        """Descriptions of all else that dropping it would lose or break."""
+        return [description for (description,) in self._query(_OTHER_DEPENDENTS)]
 
     def grants(self) -> list[Grant]:
-        return [Grant(*row) for row in self._ask(_GRANTS)]
+        """The privileges on it and on its columns."""
+        return [Grant(*row) for row in self._query(_GRANTS)]
 
     def column_types(self) -> dict[str, str]:
-        return dict(self._ask(_COLUMN_TYPES))
+        """The type and collation of each column, in order."""
+        return dict(self._query(_COLUMN_TYPES))

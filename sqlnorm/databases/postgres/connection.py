@@ -86,6 +86,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
 
 
 def _escaped(url: str) -> str:
+    """The address, with special characters in its user and password percent-encoded."""
     if not (found := _LOGIN.fullmatch(url)):
         return url
     user, password = (quote(found[part], safe="%") for part in ("user", "password"))
@@ -93,6 +94,7 @@ def _escaped(url: str) -> str:
 
 
 def connect(url: str) -> Connection:
+    """Open a connection in autocommit mode."""
     url = _escaped(url)
     try:
         connection = Connection.connect(
@@ -103,7 +105,9 @@ def connect(url: str) -> Connection:
             fallback_application_name="sqlnorm",
         )
     except psycopg.ProgrammingError:  # Its message quotes the address.
-        raise UsageError("--into is not an address that libpq can read.") from None
+        raise UsageError(
+            "the Postgres address is not valid. Write it as postgresql://USER@HOST:PORT/DATABASE."
+        ) from None
     except psycopg.Error as error:
         raise DatabaseError(f"cannot connect to Postgres: {str(error).strip()}") from None
     connection.set_up()
@@ -111,6 +115,7 @@ def connect(url: str) -> Connection:
 
 
 def address_of(connection: Connection) -> str:
+    """The connection's address for messages, without its password."""
     info = connection.info
     place = "" if info.host.startswith("/") else f"{info.user}@{info.host}:{info.port}"
     return printable(f"postgresql://{place}/{info.dbname}")

@@ -1,13 +1,13 @@
 """The Postgres table that a load builds, before it takes the place of the old one."""
 
 from dataclasses import replace
+from itertools import count
 
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.structure import read_structure, statement_for
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import INDEXES, Element, Kind
 from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
 
-_INDEXES = (Kind.INDEX, Kind.PRIMARY_KEY, Kind.INDEXED_CONSTRAINT)
 _ON_INDEX = (Kind.INDEX_COMMENT, Kind.INDEX_SETTING, Kind.CONSTRAINT_COMMENT)
 _STATISTICS = (Kind.STATISTICS, Kind.STATISTICS_COMMENT, Kind.STATISTICS_SETTING)
 
@@ -19,15 +19,19 @@ class Staging:
     """
 
     def __init__(self, connection: Connection, schema: str, name: str, ddl: PostgresTable) -> None:
-        self._connection, self._schema, self._ddl = connection, quote_name(schema), ddl
-        self.name, self.quoted = name, f"{self._schema}.{quote_name(name)}"
+        self._connection = connection
+        self._schema = quote_name(schema)
+        self._ddl = ddl
+        self._numbers = count()
+        self.name = name
+        self.quoted = f"{self._schema}.{quote_name(name)}"
         self.our_names: dict[str, str] = {}  # Each temporary name, with the one wanted for it.
         self.their_names: dict[str, str] = {}
         self.statistics: dict[str, str] = {}  # Here the wanted names are quoted and qualified.
 
     def _temporary(self, names: dict[str, str], wanted: str) -> str:
-        number = len(self.our_names) + len(self.their_names) + len(self.statistics)
-        temporary = fit_name(f"{self.name}_{number}")
+        """Make a new temporary name, and enter it in `names`."""
+        temporary = fit_name(f"{self.name}_{next(self._numbers)}")
         names[temporary] = wanted
         return temporary
 
@@ -41,7 +45,8 @@ class Staging:
 
     def index_builds(self) -> dict[str, str]:
         """The statements that build the dump's key and indexes, by a label for each."""
-        ddl, builds = self._ddl, {}
+        ddl = self._ddl
+        builds = {}
         if ddl.key:
             name = quote_name(self._temporary(self.our_names, f"{ddl.name}_pkey"))
             builds[f"{ddl.name} key"] = (
@@ -59,10 +64,20 @@ class Staging:
             for element in read_structure(self._connection, self.quoted)
         ]
 
+    def drop_index(self, index: Element) -> None:
+        """Drop the dump's key, or one of its indexes, to make way for the user's."""
+        (name,) = [name for name, wanted in self.our_names.items() if wanted == index.name]
+        self.our_names.pop(name)
+        if index.kind is Kind.PRIMARY_KEY:
+            statement = f"ALTER TABLE {self.quoted} DROP CONSTRAINT {quote_name(name)}"
+        else:
+            statement = f"DROP INDEX {self._schema}.{quote_name(name)}"
+        self._connection.execute(statement.encode())
+
     def statement_for(self, element: Element) -> str:
         """The SQL that builds here an element that the user added to the old table."""
         name = element.name
-        if element.kind in _INDEXES:
+        if element.kind in INDEXES:
             name = self._temporary(self.their_names, name)
         elif element.kind is Kind.STATISTICS:
             name = self._temporary(self.statistics, name)

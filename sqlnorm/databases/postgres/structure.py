@@ -9,7 +9,14 @@ _STRUCTURE = """
     WITH own AS (
         SELECT *, oid::regclass::text AS quoted FROM pg_class WHERE oid = %(table)s::regclass
     ), counters AS (
-        SELECT refobjsubid AS attnum, deptype FROM pg_depend d
+        SELECT refobjsubid AS attnum, deptype, nullif(concat_ws(' ',
+            'SET INCREMENT BY ' || nullif(seqincrement, 1),
+            'SET MINVALUE ' || nullif(seqmin, 1),
+            CASE WHEN seqmax NOT IN (32767, 2147483647, 9223372036854775807)
+                THEN 'SET MAXVALUE ' || seqmax END,
+            'SET CACHE ' || nullif(seqcache, 1),
+            CASE WHEN seqcycle THEN 'SET CYCLE' END), '') AS counter_settings
+        FROM pg_depend d
         JOIN own ON (refclassid, refobjid) = ('pg_class'::regclass, own.oid)
         JOIN pg_sequence ON (d.classid, d.objid) = ('pg_class'::regclass, seqrelid)
     ), uses AS (
@@ -30,6 +37,7 @@ _STRUCTURE = """
             ('DEFAULT', CASE WHEN deptype IS NULL OR pg_get_expr(adbin, adrelid) !~ '^nextval\\('
                 THEN pg_get_expr(adbin, adrelid) END),
             ('COLUMN_COMMENT', quote_literal(col_description(attrelid, attnum))),
+            ('COLUMN_SETTING', counter_settings),
             ('COLUMN_SETTING', 'SET STATISTICS ' || nullif(attstattarget, -1)),
             -- Users can set only these. Some servers keep options of their own beside them.
             ('COLUMN_SETTING', (SELECT 'SET (' || string_agg(setting, ', ') || ')'
@@ -103,6 +111,8 @@ _STRUCTURE = """
 
 _ADD_CONSTRAINT = "ALTER TABLE {table} ADD CONSTRAINT {name} {definition}"
 _STATEMENTS = {
+    Kind.COLUMN: "ALTER TABLE {table} ALTER {name} TYPE {definition} USING {name}::{definition}",
+    Kind.ENGINE: "ALTER TABLE {table} SET ACCESS METHOD {definition}",
     Kind.NOT_NULL: "ALTER TABLE {table} ALTER {name} SET NOT NULL",
     Kind.DEFAULT: "ALTER TABLE {table} ALTER {name} SET DEFAULT {definition}",
     Kind.COLUMN_COMMENT: "COMMENT ON COLUMN {table}.{name} IS {definition}",
@@ -138,4 +148,6 @@ def statement_for(element: Element, schema: str, table: str, name: str) -> str:
         definition = definition.removeprefix("UNIQUE ")
     elif element.kind is Kind.INDEX_SETTING and definition in _SET_THROUGH_TABLE:
         template = "ALTER TABLE {table} {definition} {name}"
+    elif element.kind is Kind.ENGINE:
+        definition = quote_name(definition)
     return template.format(schema=schema, table=table, name=quote_name(name), definition=definition)

@@ -1,7 +1,6 @@
 """Puts a finished staging table in the place of the old one. All of it runs in one transaction."""
 
-from itertools import count
-from typing import Any
+from typing import NamedTuple
 
 from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.connection import Connection
@@ -18,114 +17,143 @@ _OWNED_SEQUENCES = """
 """
 
 
-def require_replaceable(old: Relation, new: Relation, name: str) -> None:
+def require_replaceable(old: Relation, name: str) -> None:
+    """Refuse a table that we may not drop, or whose dependents a swap would lose."""
     refusal = f"cannot replace {named(name)}"
     if old.kind != "r":
-        raise DatabaseError(f"{refusal}: it is not a plain table.")
+        raise DatabaseError(f"{refusal}: it is not a plain table. Drop or rename it first.")
     if not old.may_alter:
-        raise DatabaseError(f"{refusal}: it belongs to {old.owner}.")
+        raise DatabaseError(f"{refusal}: it belongs to {old.owner}. Connect as that role.")
     if dependents := old.other_dependents():
         raise DatabaseError(
-            f"{refusal}, which would lose or break: {'; '.join(dependents)}. "
-            "Drop them first, or load into another --db-schema."
+            f"{refusal}, which would lose or break: {'; '.join(dependents)}. Drop them first.",
+            {"db_schema": "Or load into another schema with --db-schema."},
         )
-    before, after = old.column_types(), new.column_types()
+
+
+def require_views_to_fit(old: Relation, new: Relation, name: str) -> None:
+    """Refuse unless every view on the old table can be pointed at the new one."""
+    old_types, new_types = old.column_types(), new.column_types()
     for view in old.views():
+        refusal = f"cannot replace {named(name)}: the view {view.name}"
         if not view.may_alter:
-            raise DatabaseError(f"{refusal}: the view {view.name} on it belongs to {view.owner}.")
+            raise DatabaseError(f"{refusal} on it belongs to {view.owner}. Drop the view first.")
         if view.is_ours:
             continue
         for column in view.columns_used:
-            if after.get(column) != before[column]:
-                now = f"makes {after[column]}" if column in after else "lacks"
-                raise DatabaseError(
-                    f"{refusal}: the view {view.name} uses {named(column)} as {before[column]}, "
-                    f"which the new table {now}. Drop the view first."
-                )
+            if new_types.get(column) == old_types[column]:
+                continue
+            if column in new_types:
+                change = f"the new table makes it {new_types[column]}"
+            else:
+                change = "the new table lacks that column"
+            raise DatabaseError(
+                f"{refusal} uses {named(column)} as {old_types[column]}, and {change}. "
+                "Drop the view first."
+            )
+
+
+class _OwnedSequence(NamedTuple):
+    """A sequence that belongs to a column."""
+
+    column: str
+    quoted: str
+    name: str
+    is_identity: bool
 
 
 class Swap:
     """The steps of a swap, in order: `lock` if there is an old table, `exchange`, `finish`."""
 
     def __init__(self, connection: Connection, schema: str, staging: Staging, name: str) -> None:
-        self._connection, self._schema, self._name = connection, schema, name
-        self._staging, self._final = staging, self._quoted(name)
+        self._connection = connection
+        self._schema = schema
+        self._name = name
+        self._staging = staging
+        self._final = self._quoted(name)
         self._retired = fit_name(f"sqlnorm_old_{name}")
         self.old = Relation.find(connection, self._final)
 
     def _quoted(self, name: str) -> str:
         return f"{quote_name(self._schema)}.{quote_name(name)}"
 
-    def _run(self, sql: str) -> None:
+    def _execute(self, sql: str) -> None:
         self._connection.execute(sql.encode())
-
-    def _new(self, quoted: str) -> Relation:
-        relation = Relation.find(self._connection, quoted)
-        assert relation
-        return relation
 
     def lock(self) -> None:
         """Lock the old table and its views."""
         assert self.old
         # Readers lock a view and then its tables. The same order here keeps them from deadlock.
         for view in self.old.views():
-            self._run(f"ALTER VIEW {view.name} OWNER TO {view.owner}")
-        self._run(f"LOCK TABLE {self._final}")
+            self._execute(f"ALTER VIEW {view.name} OWNER TO {view.owner}")
+        self._execute(f"LOCK TABLE {self._final}")
 
     def exchange(self) -> None:
-        """After this only our own views still point at the old table."""
-        views, staging = self.old.views() if self.old else [], self._staging.quoted
+        """Rename both tables. After this, only our own views still point at the old one."""
+        staging = self._staging.quoted
+        users_views = []
         if self.old:
-            new = self._new(staging)
-            require_replaceable(self.old, new, self._name)
-            self._run(f"ALTER TABLE {staging} OWNER TO {self.old.owner}")
-            self._copy_grants(self.old, staging)
-            old_sequences = {column: name for column, name, *_ in self._sequences(self.old)}
-            for column, sequence, *_ in self._sequences(new):
-                if column in old_sequences:
-                    self._copy_grants(self._new(old_sequences[column]), sequence)
-            self._run(f"ALTER TABLE {self._final} RENAME TO {quote_name(self._retired)}")
-        self._run(f"ALTER TABLE {staging} RENAME TO {quote_name(self._name)}")
-        for view in views:
-            if not view.is_ours:
-                self._run(view.redefinition)
+            users_views = [view for view in self.old.views() if not view.is_ours]
+            new = Relation.get(self._connection, staging)
+            require_replaceable(self.old, self._name)
+            require_views_to_fit(self.old, new, self._name)
+            self._copy_privileges(self.old, new)
+            self._execute(f"ALTER TABLE {self._final} RENAME TO {quote_name(self._retired)}")
+        self._execute(f"ALTER TABLE {staging} RENAME TO {quote_name(self._name)}")
+        for view in users_views:
+            self._execute(view.redefinition)
 
-    def _sequences(self, table: Relation) -> list[tuple[Any, ...]]:
-        return self._connection.execute(_OWNED_SEQUENCES, [table.oid]).fetchall()
+    def _copy_privileges(self, old: Relation, new: Relation) -> None:
+        """Give the new table the old one's owner and grants, and those of its sequences."""
+        self._execute(f"ALTER TABLE {self._staging.quoted} OWNER TO {old.owner}")
+        self._copy_grants(old, self._staging.quoted)
+        old_sequences = {each.column: each.quoted for each in self._sequences(old)}
+        for sequence in self._sequences(new):
+            if sequence.column in old_sequences:
+                old_sequence = Relation.get(self._connection, old_sequences[sequence.column])
+                self._copy_grants(old_sequence, sequence.quoted)
+
+    def _sequences(self, table: Relation) -> list[_OwnedSequence]:
+        rows = self._connection.execute(_OWNED_SEQUENCES, [table.oid])
+        return [_OwnedSequence(*row) for row in rows]
 
     def _copy_grants(self, old: Relation, quoted: str) -> None:
-        new = self._new(quoted)
+        new = Relation.get(self._connection, quoted)
         # Default privileges may have opened the new table to roles that the old one was closed to.
         for grantee in {grant.grantee for grant in new.grants()}:
-            self._run(f"REVOKE ALL ON {quoted} FROM {grantee}")
+            self._execute(f"REVOKE ALL ON {quoted} FROM {grantee}")
         columns = new.column_types()
         for grant in old.grants():
             if grant.column is None or grant.column in columns:
                 column = f" ({quote_name(grant.column)})" if grant.column else ""
                 option = " WITH GRANT OPTION" if grant.is_grantable else ""
-                self._run(f"GRANT {grant.privilege}{column} ON {quoted} TO {grant.grantee}{option}")
+                self._execute(
+                    f"GRANT {grant.privilege}{column} ON {quoted} TO {grant.grantee}{option}"
+                )
 
     def finish(self) -> None:
         """Drop the old table, and give its names to the new one's indexes and sequences."""
         if self.old:
-            self._run(f"DROP TABLE {self._quoted(self._retired)}")
+            self._execute(f"DROP TABLE {self._quoted(self._retired)}")
         # The user's come first, so that they get the very names that they had.
         names = self._staging.their_names | self._staging.our_names
-        for column, _, name, is_identity in self._sequences(self._new(self._final)):
-            if is_identity:
-                names[name] = f"{self._name}_{column}_seq"
+        for sequence in self._sequences(Relation.get(self._connection, self._final)):
+            if sequence.is_identity:
+                names[sequence.name] = f"{self._name}_{sequence.column}_seq"
         for name, wanted in names.items():
-            self._run(
-                f"ALTER TABLE {self._quoted(name)} RENAME TO {quote_name(self._free(wanted))}"
-            )
+            final = self._unused_name(wanted)
+            self._execute(f"ALTER TABLE {self._quoted(name)} RENAME TO {quote_name(final)}")
         for name, wanted in self._staging.statistics.items():
             (((schema, final),),) = self._connection.execute("SELECT parse_ident(%s)", [wanted])
-            self._run(f"ALTER STATISTICS {self._quoted(name)} SET SCHEMA {quote_name(schema)}")
+            self._execute(f"ALTER STATISTICS {self._quoted(name)} SET SCHEMA {quote_name(schema)}")
             moved = f"{quote_name(schema)}.{quote_name(name)}"
-            self._run(f"ALTER STATISTICS {moved} RENAME TO {quote_name(final)}")
+            self._execute(f"ALTER STATISTICS {moved} RENAME TO {quote_name(final)}")
 
-    def _free(self, wanted: str) -> str:
-        names = (fit_name(f"{wanted}{number or ''}") for number in count())
-        return next(
-            name for name in names if not Relation.find(self._connection, self._quoted(name))
-        )
+    def _unused_name(self, wanted: str) -> str:
+        """The wanted name, with a number after it if it is taken."""
+        name = fit_name(wanted)
+        number = 0
+        while Relation.find(self._connection, self._quoted(name)):
+            number += 1
+            name = fit_name(f"{wanted}{number}")
+        return name

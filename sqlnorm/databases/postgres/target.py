@@ -1,5 +1,7 @@
-"""Loading into Postgres. A table is built and swapped in within one transaction, so whatever
-happens, nothing is left behind."""
+"""Loading into Postgres.
+
+A table is built and swapped in within one transaction, so a failure leaves nothing behind.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -17,8 +19,8 @@ from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.databases.postgres.structure import read_structure
-from sqlnorm.databases.postgres.swap import Swap, require_replaceable
-from sqlnorm.databases.structure import Element
+from sqlnorm.databases.postgres.swap import Swap, require_replaceable, require_views_to_fit
+from sqlnorm.databases.structure import Element, Kind, column_types, survives_cast
 from sqlnorm.databases.watching import watched
 from sqlnorm.dialects.postgres import (
     PostgresTable,
@@ -42,7 +44,7 @@ _COPY_TRAILER = b"\xff\xff"
 _LOCK_TIMEOUT = "300ms"  # Under deadlock_timeout, so that we give way before a reader is made to.
 _INDEX_MEMORY_KB = 512 << 10  # Postgres's default of 64 MB sorts a large index in many passes.
 _DIALECT = ViewDialect(quote_text, ' COLLATE "C"')
-_REFUSAL = """
+_RAISE_ERROR = """
     CREATE FUNCTION {} (reason text) RETURNS boolean LANGUAGE plpgsql STABLE
     AS 'BEGIN RAISE EXCEPTION USING MESSAGE = reason; END'
 """
@@ -73,6 +75,8 @@ _INDEX_PROGRESS = """
 
 
 class PostgresTarget(Target):
+    """A connection to a Postgres database, which loads into one of its schemas."""
+
     dialect = "postgres"
     driver_error = psycopg.Error
 
@@ -86,8 +90,8 @@ class PostgresTarget(Target):
         if encoding != "UTF8":
             self.close()
             raise DatabaseError(
-                f"{self.name} is in {encoding}, and the rows are Unicode. "
-                "Make a database with: createdb --template=template0 --encoding=UTF8"
+                f"{self.name} has the encoding {encoding}, and sqlnorm needs UTF8. "
+                "Create a database with: createdb --template=template0 --encoding=UTF8"
             )
 
     def close(self) -> None:
@@ -126,7 +130,7 @@ class PostgresTarget(Target):
         return f'{quote_name(column)}::text COLLATE "C"'
 
     def explain(self, error: Exception) -> str:
-        """Without the context lines that say where in our own SQL the error arose."""
+        """The error's text, without lines that point into our own SQL."""
         if isinstance(error, psycopg.errors.InsufficientPrivilege) and error.diag.message_primary:
             return error.diag.message_primary
         return super().explain(error)
@@ -134,8 +138,14 @@ class PostgresTarget(Target):
     def _set_search_path(self, path: str) -> None:
         self.execute("SELECT set_config('search_path', %s, true)", [path])
 
-    def _take_turn(self) -> None:
-        """Loads into one schema share its records and views, so they swap one at a time."""
+    @contextmanager
+    def users_search_path(self) -> Iterator[None]:
+        with self.connection.transaction(force_rollback=True):
+            self._set_search_path(self.connection.users_search_path)
+            yield
+
+    def _lock_schema(self) -> None:
+        """Wait for other loads into this schema, since all share its records and views."""
         self.execute(
             "SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema]
         )
@@ -143,40 +153,44 @@ class PostgresTarget(Target):
     def _create_schema(self) -> None:
         if not self.execute("SELECT FROM pg_namespace WHERE nspname = %s", [self._schema]):
             with self.transaction():
-                self._take_turn()
+                self._lock_schema()
                 self.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self._schema)}")
 
     def may_write_records(self) -> bool:
         if not self._find(RECORDS):
-            return bool(
-                self.execute("SELECT has_schema_privilege(%s, 'CREATE')", [self._schema])[0][0]
-            )
-        rights = ["SELECT", "INSERT", "UPDATE", "DELETE"]
+            sql = "SELECT has_schema_privilege(%s, 'CREATE')"
+            return bool(self._select_value(sql, [self._schema]))
+        privileges = ["SELECT", "INSERT", "UPDATE", "DELETE"]
         sql = "SELECT bool_and(has_table_privilege(%s, each)) FROM unnest(%s::text[]) each"
-        return bool(self.execute(sql, [self.quote_table(RECORDS), rights])[0][0])
+        return bool(self._select_value(sql, [self.quote_table(RECORDS), privileges]))
+
+    def _ddl_of(self, table: NormalizedTable) -> PostgresTable:
+        return PostgresTable(table.description, table.row_facts, with_indexes=self.ddl.indexes)
 
     def require_loadable(self, table: NormalizedTable) -> None:
         with self.connection.transaction(force_rollback=True):
             self._create_schema()
             name = f"sqlnorm_trial_{self._backend_pid()}"
-            trial = Staging(
-                self.connection,
-                self._schema,
-                name,
-                PostgresTable(table.description, table.row_facts, with_indexes=self.ddl.indexes),
-            )
+            trial = Staging(self.connection, self._schema, name, self._ddl_of(table))
             self.execute(trial.create())
             if not self.may_write_records():
-                raise DatabaseError(f"this user may not write {RECORDS} in {self.name}.")
-            if (old := self._find(table.name)) and (new := self._find(trial.name)):
-                require_replaceable(old, new, table.name)
+                raise DatabaseError(
+                    f"this user may not write {RECORDS} in {self.name}. "
+                    "Ask its owner for SELECT, INSERT, UPDATE and DELETE on it."
+                )
+            if old := self._find(table.name):
+                require_replaceable(old, table.name)
                 for statement in trial.index_builds().values():
                     self.execute(statement)
                 self._rebuild_additions(table, trial)
+                require_views_to_fit(old, Relation.get(self.connection, trial.quoted), table.name)
                 self.execute(f"ALTER TABLE {trial.quoted} OWNER TO {old.owner}")
 
     def _rebuild_additions(self, table: NormalizedTable, staging: Staging) -> Additions:
+        """Give the staging table what the user added to the old one, and analyze it."""
         additions = find_additions(self, table, staging.structure())
+        for index in additions.displaced:
+            staging.drop_index(index)
         statements = {element: staging.statement_for(element) for element in additions.to_build}
         # The user's functions run under the search path that they were written for.
         self._set_search_path(self.connection.users_search_path)
@@ -186,52 +200,65 @@ class PostgresTarget(Target):
                 self.progress.stage(label, None, "steps"),
                 additions.building(self, [element]),
             ):
+                if element.kind is Kind.COLUMN:
+                    self._require_exact_type(additions, staging, element)
                 self.execute(statement)
         with self.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
             self.execute(f"ANALYZE {staging.quoted}")
         self._set_search_path("pg_catalog")
         return additions
 
+    def _require_exact_type(self, additions: Additions, staging: Staging, column: Element) -> None:
+        """Refuse the user's type for a column if it would round or cut a value."""
+        our_type = column_types(additions.new)[column.name]
+        is_exact = survives_cast(quote_name(column.name), our_type, column.definition)
+        if self.execute(f"SELECT FROM {staging.quoted} WHERE NOT ({is_exact}) LIMIT 1"):
+            raise additions.inexact_type_error(column.name)
+
     def require_appendable(self, table: NormalizedTable) -> None:
-        target = self.quote_table(table.name)
+        quoted = self.quote_table(table.name)
         with self.connection.transaction(force_rollback=True):
-            self.execute(require_sequence_rights(target, self.column_names(table)))
-            self._copy_as_text(table, target)
+            # A default may name its sequence without a schema.
+            self._set_search_path(self.connection.users_search_path)
+            self.execute(require_sequence_rights(quoted, self.column_names(table)))
+            self._copy_as_text(table, quoted)
 
     def append_rows(self, table: NormalizedTable) -> None:
-        target = self.quote_table(table.name)
-        self._copy_as_text(table, target)
-        self.execute(advance_sequences(target, self.column_names(table)))
+        quoted = self.quote_table(table.name)
+        self._copy_as_text(table, quoted)
+        self.execute(advance_sequences(quoted, self.column_names(table)))
 
-    def _copy_as_text(self, table: NormalizedTable, target: str) -> None:
-        # As text, so that the server converts to whatever types the user chose. The table's
-        # triggers run under the search path that they were written for.
+    def _copy_as_text(self, table: NormalizedTable, into: str) -> None:
+        """Copy the rows as text, so that the server converts them to the user's types."""
+        # The table's triggers run under the search path that they were written for.
         self._set_search_path(self.connection.users_search_path)
-        sql = f"COPY {target} ({PostgresTable(table.description).column_list}) FROM STDIN"
+        sql = f"COPY {into} ({PostgresTable(table.description).column_list}) FROM STDIN"
         with self.connection.cursor().copy(sql.encode()) as copy:
             self.send_rows(
-                table, lambda chunk: memoryview(copy_rows(chunk.portable_for_text)), copy.write
+                table, lambda batch: memoryview(copy_rows(batch.portable_for_text)), copy.write
             )
 
     @contextmanager
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
         name = "pg_temp.sqlnorm_copy"
-        select = f"SELECT {PostgresTable(table.description).column_list} FROM {self.quote_table(table.name)}"
+        columns = PostgresTable(table.description).column_list
+        select = f"SELECT {columns} FROM {self.quote_table(table.name)}"
         with self.connection.transaction(force_rollback=True):
             self.execute(f"CREATE TABLE {name} AS {select} WITH NO DATA")
             self._copy_as_text(table, name)
             yield name
 
     @contextmanager
-    def binary_copy(self, target: str, options: str = "") -> Iterator[psycopg.Copy]:
-        sql = f"COPY {target} FROM STDIN (FORMAT binary{options})"
+    def binary_copy(self, into: str, options: str = "") -> Iterator[psycopg.Copy]:
+        """A binary COPY into a table, whose name is quoted. The caller writes only the rows."""
+        sql = f"COPY {into} FROM STDIN (FORMAT binary{options})"
         with self.connection.cursor().copy(sql.encode()) as copy:
             copy.write(_COPY_HEADER)
             yield copy
             copy.write(_COPY_TRAILER)
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
-        ddl = PostgresTable(table.description, table.row_facts, with_indexes=self.ddl.indexes)
+        ddl = self._ddl_of(table)
         staging = Staging(self.connection, self._schema, fit_name(f"sqlnorm_new_{ddl.name}"), ddl)
         self._create_schema()
         with self.transaction():
@@ -240,17 +267,9 @@ class PostgresTarget(Target):
                 self.execute(staging.create())
             with self.binary_copy(staging.quoted, ", FREEZE") as copy:
                 fingerprint = self.send_rows(
-                    table, lambda chunk: _binary(chunk.portable), copy.write
+                    table, lambda batch: _binary(batch.portable), copy.write
                 )
-            self.execute(
-                "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
-                "FROM pg_settings WHERE name = 'maintenance_work_mem'",
-                [_INDEX_MEMORY_KB],
-            )
-            built = partial(self._built, self._backend_pid())
-            for name, statement in staging.index_builds().items():
-                with watched(self.progress, f"indexing {printable(name)}", built):
-                    self.execute(statement)
+            self._build_indexes(staging)
             additions = self._rebuild_additions(table, staging)
             record = record.with_fingerprint(fingerprint)
             self.with_brief_locks(
@@ -258,19 +277,37 @@ class PostgresTarget(Target):
             )
         return ddl.notes + additions.notes
 
+    def _build_indexes(self, staging: Staging) -> None:
+        self.execute(
+            "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
+            "FROM pg_settings WHERE name = 'maintenance_work_mem'",
+            [_INDEX_MEMORY_KB],
+        )
+        share_built = partial(self._share_built, self._backend_pid())
+        for name, statement in staging.index_builds().items():
+            with watched(self.progress, f"indexing {printable(name)}", share_built):
+                self.execute(statement)
+
+    def _select_value(self, sql: str, values: Sequence[object] | None = None) -> Any:
+        ((value,),) = self.execute(sql, values)
+        return value
+
     def _backend_pid(self) -> int:
         """The server process of this transaction. Behind a pooler, the next may have another."""
-        return int(self.execute("SELECT pg_backend_pid()")[0][0])
+        return int(self._select_value("SELECT pg_backend_pid()"))
 
-    def _built(self, pid: int) -> float:
+    def _share_built(self, pid: int) -> float:
+        """How much of a server process's index build is done, from 0 to 1."""
         found = self._watcher.execute(_INDEX_PROGRESS, [pid]).fetchone()
         return float(found[0]) if found else 0.0
 
     def with_brief_locks(self, table: str, work: Callable[[], None]) -> None:
+        """Do `work` in a transaction, and retry it whenever it has to wait for a lock."""
+
         def attempt() -> bool:
             try:
                 with self.transaction():
-                    self._take_turn()
+                    self._lock_schema()
                     self.execute(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}'")
                     work()
             except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
@@ -282,6 +319,7 @@ class PostgresTarget(Target):
     def _swap(
         self, staging: Staging, additions: Additions, record: Record, may_replace: bool
     ) -> None:
+        """Put the staging table in place, and update the records and the views."""
         name = record.table_name
         swap = Swap(self.connection, self._schema, staging, fit_name(name))
         if swap.old:
@@ -299,30 +337,26 @@ class PostgresTarget(Target):
         swap.finish()
         self.records.write(additions.recorded(record, self.structure_of(name)))
 
-    def define_views(self, changed: str) -> None:
-        relations = dict(
-            self.execute(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)])
+    def define_views(self, changed_table: str) -> None:
+        """Create or update MediaWiki's views after a table has changed."""
+        relations = self.execute(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)])
+        views = wiki_views.views_to_define(
+            self,
+            changed_table,
+            _DIALECT,
+            columns=self.execute(_COLUMNS, [self._schema]),
+            our_views=[name for name, is_ours in relations if is_ours],
+            taken_names=[name for name, _ in relations],
+            has_title_index=self._has_title_index,
         )
-        ours = [name for name, is_ours in relations.items() if is_ours]
-        columns, refusal = (
-            self.execute(_COLUMNS, [self._schema]),
-            self.quote_table("sqlnorm_refuse"),
-        )
+        raise_error = self.quote_table("sqlnorm_refuse")
+        for view in views:
+            if view.problem and not self._select_value("SELECT to_regproc(%s)", [raise_error]):
+                self.execute(_RAISE_ERROR.format(raise_error))
+            wiki_views.create_view(self, view, _DIALECT, raise_error)
 
-        def has_title_index(table: str) -> bool:
-            return bool(self.execute(_TITLE_INDEX, [self.quote_table(table)]))
-
-        for view in wiki_views.due_views(
-            self, columns, changed, ours, relations, _DIALECT, has_title_index
-        ):
-            if view.problem and not self.execute("SELECT to_regproc(%s)", [refusal])[0][0]:
-                self.execute(_REFUSAL.format(refusal))
-            name, select = (
-                self.quote_table(view.name),
-                wiki_views.definition(view, _DIALECT, refusal),
-            )
-            self.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
-            self.execute(f"COMMENT ON VIEW {name} IS {wiki_views.comment(view, _DIALECT)}")
+    def _has_title_index(self, table: str) -> bool:
+        return bool(self.execute(_TITLE_INDEX, [self.quote_table(table)]))
 
 
 def _binary(batch: pa.RecordBatch) -> memoryview:

@@ -41,6 +41,8 @@ _TEXT = ColumnType("longtext", charset="utf8mb4")
 class CsvSource(FileSource, PortableSource):
     """A table in a CSV file, or in several parts."""
 
+    names_its_tables = False
+
     def __init__(self, paths: Sequence[Path], stem: str) -> None:
         super().__init__(paths, stem)
         with paths[-1].open("rb") as file:  # Only compressed data has an end marker.
