@@ -69,7 +69,7 @@ def test_each_option_has_its_keyword_and_the_same_default(name):
     for param in command.params:
         if param.required:
             required += ["x"] if param.param_type_name == "argument" else [param.opts[0], "x"]
-    defaults = command.make_context(name, required).params
+    defaults = command.make_context(name, required, **sqlnorm_command.context_settings).params
     for option in command.params:
         if option.param_type_name != "option" or option.name in ONLY_FOR_PRINTING:
             continue
