@@ -117,7 +117,10 @@ def test_replace_keeps_grants_and_views(postgres, postgres_server, tmp_path):
             "EXECUTE FUNCTION suppress_redundant_updates_trigger()",
             "trigger t",
         ),
-        ("ALTER TABLE notes ADD mine int; CREATE VIEW v AS SELECT mine FROM notes", "uses `mine`"),
+        (
+            "ALTER TABLE notes ADD mine int; CREATE VIEW v AS SELECT mine FROM notes",
+            "lose column `mine`",
+        ),
     ],
 )
 def test_other_dependents_are_refused_up_front(dependent, named, postgres, tmp_path):
@@ -183,3 +186,14 @@ def test_libpqs_own_settings_work(postgres, tmp_path, monkeypatch):
 def test_no_part_of_a_password_is_taken_for_the_host(url, user, password):
     found = psycopg.conninfo.conninfo_to_dict(postgres_connection._escaped(url))
     assert (found["host"], found["user"], found["password"]) == ("host", user, password)
+
+
+@pytest.mark.parametrize(
+    ("columns", "change"), [("id int, other int", "lacks"), ("id int, n bigint", "makes it bigint")]
+)
+def test_a_view_on_a_column_that_changes_is_refused(columns, change, postgres, tmp_path):
+    sqlnorm.load(write_sql(tmp_path, "CREATE TABLE t (id int, n int);"), into=postgres.url)
+    postgres.query("CREATE VIEW v AS SELECT n FROM t")
+    dump = write_sql(tmp_path, f"CREATE TABLE t ({columns});")
+    with pytest.raises(sqlnorm.DatabaseError, match=f"uses `n` as integer.*{change}"):
+        sqlnorm.load(dump, into=postgres.url, replace=True)

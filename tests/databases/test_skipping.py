@@ -67,11 +67,11 @@ def test_a_source_that_changes_after_its_checksum_is_not_loaded(target, tmp_path
 
 
 def test_a_skipped_sources_notes_reach_the_report(target, tmp_path):
-    source = open_file(write_sql(tmp_path, notes("a")))
-    source.notes = ["passed over another file"]
+    (source := tmp_path / "dumps").mkdir()
+    sqlnorm.convert(write_sql(source, notes("a"), "notes.sql"), to="csv", output=source)
     for _ in range(2):
         report = sqlnorm.load(source, into=target.url)
-        assert "passed over another file" in report.sources[0].notes
+        assert any("notes.csv" in note for note in report.sources[0].notes)
     assert report.skipped == ["notes"]
 
 
