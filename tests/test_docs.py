@@ -109,3 +109,13 @@ def test_the_shell_completes(words, offered):
     }
     done = cli(env=os.environ | asked)
     assert (done.returncode, done.stdout.decode().strip()) == (0, f"plain,{offered}")
+
+
+def test_the_architecture_page_names_real_files_and_every_package():
+    page = (ROOT / "docs/architecture.md").read_text()
+    # Names with capitals, such as cli/COMMAND.py, are patterns.
+    paths = set(re.findall(r"`([a-z_/0-9]+(?:/|\.pyx?|\.sql))`", page)) - {"sqlnorm/"}
+    places = [ROOT / "sqlnorm", ROOT]
+    assert [path for path in paths if not any((place / path).exists() for place in places)] == []
+    packages = {f"{path.parent.name}/" for path in (ROOT / "sqlnorm").glob("*/__init__.py")}
+    assert packages - paths == set()

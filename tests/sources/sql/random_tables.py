@@ -86,7 +86,7 @@ def _time(random):
             "0000-00-00" if random.random() < 0.1 else str(moment)[: 10 if name == "date" else 26]
         )
 
-    return name + f"({digits})" * (name != "date"), value
+    return name if name == "date" else f"{name}({digits})", value
 
 
 def _other(random):
@@ -125,7 +125,8 @@ def add_random_table(mariadb, random, number, rows):
         )
     names = [_name(random, place) for place in range(len(columns))]
     lines = [f"{name} {declared}" for name, (declared, _) in zip(names, columns, strict=True)]
-    lines += [f"PRIMARY KEY ({', '.join(names[: len(keys)])})"] * bool(keys)
+    if keys:
+        lines.append(f"PRIMARY KEY ({', '.join(names[: len(keys)])})")
     table = _name(random, number)
     # MyISAM keeps rows in the order they came, so the dump is not sorted.
     mariadb.query(f"CREATE TABLE {table} ({', '.join(lines)}) ENGINE=MyISAM")

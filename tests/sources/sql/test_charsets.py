@@ -76,7 +76,8 @@ def test_dumps_in_a_character_set(charset, text, written_in, mariadb):
 @pytest.mark.parametrize("charset", WIDE)
 def test_wide_columns_in_a_binary_dump(charset, mariadb):
     mariadb.query(f"CREATE TABLE t (v varchar(9), c char(5)) CHARSET={charset}")
-    mariadb.query("INSERT INTO t VALUES (%s, 'é')", ["'\\Ċ" + "😀" * (charset != "ucs2")])
+    emoji = "" if charset == "ucs2" else "😀"
+    mariadb.query("INSERT INTO t VALUES (%s, 'é')", ["'\\Ċ" + emoji])
     assert_holds_the_tables_of(mariadb, mariadb.dump("--default-character-set=binary"))
 
 
