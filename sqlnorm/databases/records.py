@@ -1,19 +1,38 @@
 """Reads and writes the table sqlnorm_tables. changes/records.py defines its rows."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
 
 from sqlnorm.changes import records
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.model.stored import require_known_version
 
-if TYPE_CHECKING:
-    from sqlnorm.databases.base import Target
+
+class RecordTarget(Protocol):
+    """What a RecordTable needs of its `Target`, where each member is described."""
+
+    placeholder: ClassVar[str]
+    long_text: ClassVar[str]
+    record_table_options: ClassVar[str]
+    name: str
+
+    def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        """Execute a statement, and return its rows."""
+
+    def quote_table(self, table: str) -> str:
+        """A table's name as SQL."""
+
+    def columns_of(self, table: str) -> list[str] | None:
+        """The names of a table's columns, or None if there is no such table."""
+
+    def table_key(self, table: str) -> str:
+        """What all spellings of a table's name have in common."""
 
 
 class RecordTable:
     """The table sqlnorm_tables in a target, or a copy of it under another name."""
 
-    def __init__(self, target: "Target", name: str = RECORDS) -> None:
+    def __init__(self, target: RecordTarget, name: str = RECORDS) -> None:
         self._target = target
         self._name = name
 
