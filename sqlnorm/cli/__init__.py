@@ -97,8 +97,9 @@ def _run() -> int:
         if "_SQLNORM_COMPLETE" in os.environ:
             return int(stop.code or 0)
         return ExitStatus.PIPE_CLOSED
-    except MemoryError:
-        click.echo("error: out of memory. Pass a smaller --memory.", err=True)
+    except MemoryError as error:
+        advice = getattr(error, "__notes__", [])  # From the `command` decorator.
+        click.echo(" ".join(["error: out of memory.", *advice]), err=True)
         return ExitStatus.FAILED
     except (SqlnormError, OSError) as error:
         first, *more = str(error).split("\n")  # A database has laid out any further lines.

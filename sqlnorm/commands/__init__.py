@@ -22,5 +22,9 @@ def command(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
         except SqlnormError as error:
             error.keep_advice_on(options)
             raise
+        except MemoryError as error:
+            if "memory" in options:
+                error.add_note("Pass a smaller --memory.")
+            raise
 
     return call

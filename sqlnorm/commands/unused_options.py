@@ -6,7 +6,7 @@ from sqlnorm.errors import UsageError
 
 
 def refuse_unused(given: Mapping[str, object], circumstance: str) -> None:
-    """Raise UsageError if any of these options was given, which a true value shows.
+    """Raise UsageError if any of these options has a true value.
 
     `circumstance` says when they have no effect, as in "with --into".
     """

@@ -164,8 +164,8 @@ class Target(ABC):
         return DatabaseError(
             f"{named(table)} exists in {self.name}.",
             {
-                "replace": "Pass --replace to replace it.",
-                "data_only": "Pass --data-only to append to it.",
+                "replace": "To replace it, pass --replace.",
+                "data_only": "To append to it, pass --data-only.",
             },
         )
 

@@ -42,7 +42,7 @@ def checksum_of(source: Source, progress: Progress) -> str | None:
     if source.size is None:
         return None
     digest = hashlib.sha1(usedforsecurity=False)
-    with progress.stage(f"summing {printable(source.stem)}", source.size, "bytes") as advance:
+    with progress.stage(f"checksumming {printable(source.stem)}", source.size, "bytes") as advance:
         for path in source.paths:
             with path.open("rb") as file:
                 while block := file.read(_BLOCK_BYTES):
@@ -82,17 +82,18 @@ def load_sources(
                 report.sources.append(SourceReport(source.name, None, list(source.notes)))
             continue
         validate = partial(loader.validate, source)
-        with reader.read(source, target.forms, validate, skip=unchanged + loader.unwanted) as read:
-            for result in loader.load(source, read):
+        skip = unchanged + loader.unwanted
+        with reader.read(source, target.forms, validate, skip=skip) as normalized:
+            for result in loader.load(source, normalized):
                 if result.is_skipped:
                     report.skipped.append(result.table.name)
                 else:
                     entry = result.table.report(portable=target.forms.portable)
                     entry.notes += result.notes
                     report.tables.append(entry)
-        if RECORDS in loader.unwanted and RECORDS in read.passed_over:
-            read.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
-        report.sources.append(read.report())
+        if RECORDS in loader.unwanted and RECORDS in normalized.unselected:
+            normalized.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
+        report.sources.append(normalized.report())
 
 
 class Loader:
@@ -193,6 +194,7 @@ class Loader:
         unchanged = self._unchanged[source]
         if self._selected and len(unchanged) >= len(self._selected):
             return True
+        # Each record says how many tables its source has.
         return any(record.source_tables <= len(unchanged) for record in unchanged)
 
     def _reserve_name(self, source: Source, table: NormalizedTable) -> None:
@@ -243,8 +245,9 @@ class Loader:
         for name in target.column_names(table):
             if name.lower() not in present:
                 raise DatabaseError(
-                    f"{named(table.name)} in {target.name} has no column {named(name)}. Add it.",
-                    {"columns": "Or choose other columns with --columns."},
+                    f"{named(table.name)} in {target.name} has no column {named(name)}. "
+                    "To load that column, add it to the table.",
+                    {"columns": "To leave it out, name the others with --columns."},
                 )
         target.require_appendable(table)
 
@@ -256,19 +259,19 @@ class Loader:
                 "Run the command again once the file is complete."
             )
 
-    def load(self, source: Source, read: NormalizedSource) -> Iterator[LoadResult]:
+    def load(self, source: Source, normalized: NormalizedSource) -> Iterator[LoadResult]:
         """Load, append or skip each table of a source that has been read."""
         self._require_same_checksum(source)
-        for table in read.tables:
+        for table in normalized.tables:
             self._reserve_name(source, table)
             self.validate(source, table.plan)
         template = self._templates[source]
-        passed_over = [name for name in read.passed_over if name != RECORDS]
-        for table in read.tables:
+        unselected = [name for name in normalized.unselected if name != RECORDS]
+        for table in normalized.tables:
             record = replace(
                 template,
                 table_name=table.name,
-                source_tables=len(read.tables) + len(passed_over),
+                source_tables=len(normalized.tables) + len(unselected),
                 wiki=table.database.name or template.wiki,
             )
             if self._target.ddl.data_only:

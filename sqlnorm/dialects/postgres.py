@@ -1,4 +1,4 @@
-"""Postgres's SQL: names, values, COPY rows, and DDL that cannot fail once the rows are in."""
+"""Postgres's SQL: names, values, COPY rows and DDL."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -33,8 +33,11 @@ cdef uint8_t* put_numeric(uint8_t* out, const View* view, Py_ssize_t row) noexce
     while first < point - 1 and digits[first] == 0:
         first += 1
     cdef int before = (point - first + 3) // 4, after = (view.scale + 3) // 4
-    out = put(put(out, 8 + 2 * (before + after), 4), before + after, 2)
-    out = put(put(put(out, before - 1, 2), NEGATIVE * negative, 2), view.scale, 2)
+    out = put(out, 8 + 2 * (before + after), 4)  # The size in bytes.
+    out = put(out, before + after, 2)  # The number of groups.
+    out = put(out, before - 1, 2)  # The first group's power of 10,000.
+    out = put(out, NEGATIVE if negative else 0, 2)
+    out = put(out, view.scale, 2)
     for group in range(-before, after):
         value = 0
         for index in range(point + 4 * group, point + 4 * group + 4):

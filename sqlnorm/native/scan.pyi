@@ -1,3 +1,5 @@
+"""Scans the rows of INSERT statements into Arrow arrays."""
+
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any
@@ -10,6 +12,8 @@ IS_LEAD: int
 IS_TRAIL: int
 
 class Holds(IntEnum):
+    """The kind of value that a column holds, which decides what the scanner accepts."""
+
     INTEGER = 0
     BIT_FIELD = 1
     YEAR = 2
@@ -19,22 +23,36 @@ class Holds(IntEnum):
     TIME = 6
 
 class Stop(IntEnum):
+    """Why a scan returned: the text ran out, it has enough rows, or the rows ended."""
+
     NEEDS_TEXT = 0
     FULL = 1
     ENDED = 2
 
 class BadRow(Exception):
+    """A row cannot be read: the kind of fault, the column's number, and the offset in the text."""
+
     fault: str
     column: int
     position: int
 
 class Layout:
+    """What an INSERT header says: which column each value of a row belongs to."""
+
     def __init__(self, given: Sequence[int], width: int, header: bytes, classes: bytes) -> None: ...
 
 class Scanner:
+    """Gathers one table's rows. With no columns, it checks their syntax and keeps nothing."""
+
     rows: int
     nbytes: int
     after_row: bool
     def __init__(self, slots: Iterable[Any]) -> None: ...
-    def scan(self, data: bytes, start: int, layout: Layout, most: int) -> tuple[int, Stop]: ...
-    def take(self) -> list[tuple[pa.Array, dict[str, pa.BooleanArray]]]: ...
+    def scan(self, data: bytes, start: int, layout: Layout, most: int) -> tuple[int, Stop]:
+        """Read rows from `start` until it holds `most`. Returns where it stopped, and why."""
+
+    def take(self) -> list[tuple[pa.Array, dict[str, pa.BooleanArray]]]:
+        """Return the rows so far, and start again.
+
+        Each column comes as its values, and a mask of the rows for each special spelling in it.
+        """

@@ -1,5 +1,12 @@
+"""Turns bytes into valid Unicode text, and back."""
+
 import pyarrow as pa
 
-def escape(array: pa.Array) -> tuple[pa.Array, int]: ...
-def restore(array: pa.Array) -> pa.Array: ...
-def longest(array: pa.Array) -> int: ...
+def escape(array: pa.Array) -> tuple[pa.Array, int]:
+    """The array as text, and the number of values that needed an escape."""
+
+def restore(array: pa.Array) -> pa.Array:
+    """The bytes that `escape` made this text from."""
+
+def longest(array: pa.Array) -> int:
+    """The size in bytes of the longest value."""

@@ -65,6 +65,7 @@ class RowCollector:
         self._sort = sort
         self._condition = condition
         self._spooled_plan = _without_unneeded_columns(plan)
+        self._may_have_null_in_key = _may_have_null_in_key(self._spooled_plan)
         self._key = plan.sort_key if sort and _has_final_key(plan) else ()
         self.spool = self._new_spool()
 
@@ -82,6 +83,7 @@ class RowCollector:
             portable=self._forms.portable,
             mysql=self._forms.mysql,
             stored_as=stored_as,
+            find_nulls=self._may_have_null_in_key,
         )
         try:
             kept = None
@@ -165,9 +167,12 @@ def _without_unneeded_columns(plan: Plan) -> Plan:
     if declared.primary_key:  # Otherwise a key may yet be declared on any column.
         needed = {*plan.table.column_names, *plan.sort_key}
         declared = declared.without(set(declared.column_names) - needed)
-    if declared.key != plan.sort_key:  # Then the converter must look for NULLs in the sort key.
-        declared = replace(declared, primary_key=None)
     return replace(plan, declared=declared)
+
+
+def _may_have_null_in_key(plan: Plan) -> bool:
+    """Whether the sort key may be other than a primary key that was declared before the rows."""
+    return not plan.declared.primary_key or plan.declared.key != plan.sort_key
 
 
 def _has_final_key(plan: Plan) -> bool:

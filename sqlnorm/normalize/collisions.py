@@ -19,10 +19,12 @@ from sqlnorm.normalize.collations import collation_of
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
 from sqlnorm.normalize.values import Converter, shown_value
-from sqlnorm.sources.base import SilentInserts, SourceBatch
+from sqlnorm.sources.base import IgnoreOrReplaceInserts, SourceBatch
 
 
-def indexes_to_check(inserts: SilentInserts, plan: Plan, *, is_filtered: bool) -> list[Index]:
+def indexes_to_check(
+    inserts: IgnoreOrReplaceInserts, plan: Plan, *, is_filtered: bool
+) -> list[Index]:
     """The unique indexes whose collisions the table's own sort might not find."""
 
     def is_found_by_sort(index: Index) -> bool:
@@ -40,7 +42,12 @@ class CollisionCheck:
     """Looks for two rows with one value in a unique index. It must see all rows of the table."""
 
     def __init__(
-        self, index: Index, inserts: SilentInserts, plan: Plan, source_name: str, space: SortSpace
+        self,
+        index: Index,
+        inserts: IgnoreOrReplaceInserts,
+        plan: Plan,
+        source_name: str,
+        space: SortSpace,
     ) -> None:
         self.index = index
         self._table = table = plan.declared

@@ -37,7 +37,7 @@ class NameCheck:
 
     def add(self, found: NormalizedSource) -> None:
         """Match the remaining names against a source's tables."""
-        for name in found.passed_over:
+        for name in found.unselected:
             self._add_table(None, name)
         for table in found.tables:
             self._add_table(table.database.name or found.source.database, table.name)

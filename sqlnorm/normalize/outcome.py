@@ -24,12 +24,12 @@ class NormalizedSource:
     tables: list[NormalizedTable]
     complete: bool | None  # None if the source gives no way to tell.
     notes: list[str]
-    passed_over: list[str]  # The tables that were not selected.
+    unselected: list[str]  # The tables that were not selected.
 
     def only_table(self) -> NormalizedTable:
         """The one table, for a command that cannot take several."""
         if len(self.tables) != 1:
-            names = [*(table.name for table in self.tables), *self.passed_over]
+            names = [*(table.name for table in self.tables), *self.unselected]
             raise UsageError(
                 f"{self.source.name} has several tables: {', '.join(map(named, names))}.",
                 {"table": "Choose one with --table (table= in Python)."},
@@ -57,7 +57,7 @@ def normalized_source(
         for table in members:
             table.database = database
             table.is_complete = contents.complete is not False
-    return NormalizedSource(source, tables, contents.complete, notes, contents.passed_over)
+    return NormalizedSource(source, tables, contents.complete, notes, contents.unselected)
 
 
 def _with_foreign_keys(table: NormalizedTable) -> Table:

@@ -20,8 +20,8 @@ from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.survey import is_wiki_table_file, peek, quick_survey, survey
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import (
+    IgnoreOrReplaceInserts,
     ReadRequest,
-    SilentInserts,
     Source,
     SourceBatch,
     SourceContents,
@@ -191,7 +191,7 @@ class _ReadAttempt:
                     self._forms,
                     sort=self._planner.shape.sort,
                     condition=self._planner.condition_for(plan),
-                    checks=self._collision_checks(plan, table.silent_inserts),
+                    checks=self._collision_checks(plan, table.ignore_or_replace_inserts),
                 )
             yield rows
 
@@ -199,7 +199,7 @@ class _ReadAttempt:
         return self._collectors[rows.table.id].prepare(rows)
 
     def _collision_checks(
-        self, plan: Plan, inserts: SilentInserts | None, checked: Collection[Index] = ()
+        self, plan: Plan, inserts: IgnoreOrReplaceInserts | None, checked: Collection[Index] = ()
     ) -> list[CollisionCheck]:
         if not (inserts and self._planner.shape.sort):
             return []
@@ -222,7 +222,9 @@ class _ReadAttempt:
             if collector is None:
                 continue
             checked = [check.index for check in collector.checks]
-            if checks := self._collision_checks(collector.plan, table.silent_inserts, checked):
+            if checks := self._collision_checks(
+                collector.plan, table.ignore_or_replace_inserts, checked
+            ):
                 late[table.id] = checks
         if not late:
             return

@@ -98,12 +98,15 @@ class Converter:
         portable: bool = True,
         mysql: bool = False,
         stored_as: Description | None = None,
+        find_nulls: bool = False,
     ) -> None:
         """`portable` and `mysql` say which forms the sinks need.
 
         The input is in the MySQL form, or with `stored_as`, in that description's portable form.
+        With `find_nulls`, each column's first NULL goes into `stats`, for validating a key.
         """
         self._plan = plan
+        self._find_nulls = find_nulls
         self._needs_portable = portable
         self._needs_mysql = mysql
         self._stored_as = stored_as
@@ -130,7 +133,7 @@ class Converter:
     def convert_column(self, column: Column, values: pa.Array) -> pa.Array:
         """Convert one column of the input."""
         wanted = self._plan.portable_type(column)
-        if values.null_count and not column.generated:
+        if self._find_nulls and values.null_count and not column.generated:
             self._note_null(column, values)
         if self._stored_as is not None:
             if pa.types.is_temporal(values.type):
@@ -169,9 +172,8 @@ class Converter:
         return _numbers(column, values, wanted)
 
     def _note_null(self, column: Column, values: pa.Array) -> None:
-        if not self._plan.declared.primary_key:  # Then one may yet be declared on this column.
-            problem = "is NULL, which a key cannot be."
-            self.stats.first_null[column.name] = BadValue(first_null(values), column.name, problem)
+        problem = "is NULL, which a key cannot be."
+        self.stats.first_null[column.name] = BadValue(first_null(values), column.name, problem)
 
     def _integers(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         # Any column may be declared AUTO_INCREMENT after the rows, as phpMyAdmin does it.

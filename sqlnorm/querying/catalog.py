@@ -47,7 +47,7 @@ class ViewNote:
     message: str
 
 
-Marked = QueryTable | UnusableName | ViewNote  # What a marker can stand for.
+MarkerMeaning = QueryTable | UnusableName | ViewNote  # What a marker can stand for.
 
 
 class _ParquetThroughArrow:
@@ -73,7 +73,7 @@ class QueryCatalog:
         self._connection = connection
         self._sources = sources
         self._sql = sql
-        self._marker_numbers: dict[Marked, int] = {}
+        self._marker_numbers: dict[MarkerMeaning, int] = {}
         self._scans: dict[tuple[ParquetCopies, TableKey], str] = {}  # A SELECT for each table read.
         self._views: dict[str, str] = {}  # The SELECT of each view, by its quoted name.
         self._namespaces = cache(namespaces_beside)
@@ -81,10 +81,10 @@ class QueryCatalog:
         self.view_names: list[str] = []  # MediaWiki's views that work without a schema's name.
         self._update_views()
 
-    def marked_in(self, text: str) -> list[Marked]:
+    def meanings_in(self, text: str) -> list[MarkerMeaning]:
         """What the markers in a plan or an error message stand for."""
         numbers = {int(number) for number in _MARKER.findall(text)}
-        return [marked for marked, number in self._marker_numbers.items() if number in numbers]
+        return [meaning for meaning, number in self._marker_numbers.items() if number in numbers]
 
     def is_read(self, table: QueryTable) -> bool:
         """Whether a table's name gives its rows, and is no longer a placeholder."""
@@ -136,9 +136,9 @@ class QueryCatalog:
             inputs[table.schema][table.name] = self._view_input(table)
             by_name[table.name.lower()].append(table)
 
-        for namesakes in by_name.values():
-            name = namesakes[0].name
-            select, inputs[MAIN_SCHEMA][name] = self._in_main_schema(namesakes)
+        for same_name in by_name.values():
+            name = same_name[0].name
+            select, inputs[MAIN_SCHEMA][name] = self._in_main_schema(same_name)
             yield f"{quote_name(MAIN_SCHEMA)}.{quote_name(name)}", select
 
         self.view_names = []
@@ -149,18 +149,18 @@ class QueryCatalog:
         namespaces = self._namespaces(table.copies.source, table.origin)
         return ViewInput(table.sql, table.listed.columns, table.origin, namespaces)
 
-    def _in_main_schema(self, namesakes: Sequence[QueryTable]) -> tuple[str, ViewInput]:
+    def _in_main_schema(self, same_name: Sequence[QueryTable]) -> tuple[str, ViewInput]:
         """What a bare name gives to a query and to the views. Only an unambiguous name works."""
-        first = namesakes[0]
+        first = same_name[0]
         view_input = self._view_input(first)
-        if len(namesakes) == 1:
+        if len(same_name) == 1:
             column_list = ", ".join(map(quote_name, first.listed.columns))
             return f"SELECT {column_list} FROM {first.sql}", view_input
 
-        choices = " or ".join(table.full_name for table in namesakes)
+        choices = " or ".join(table.full_name for table in same_name)
         unusable = UnusableName(f"several sources have a table {first.name}. Use {choices}.")
         all_columns: dict[str, str] = {}
-        for table in namesakes:
+        for table in same_name:
             all_columns |= table.listed.columns
         return (
             self._placeholder(unusable, all_columns),
@@ -184,17 +184,17 @@ class QueryCatalog:
                 select = f"SELECT * FROM ({select}) WHERE {self._marker(ViewNote(view.note))} <> ''"
             yield f"{quote_name(schema)}.{quote_name(view.name)}", select
 
-    def _marker(self, marked: Marked) -> str:
-        """A string literal that `marked_in` recognizes."""
-        number = self._marker_numbers.setdefault(marked, len(self._marker_numbers))
+    def _marker(self, meaning: MarkerMeaning) -> str:
+        """A string literal that `meanings_in` recognizes."""
+        number = self._marker_numbers.setdefault(meaning, len(self._marker_numbers))
         return quote_text(f"sqlnorm-marker-{number}")
 
-    def _placeholder(self, marked: Marked, columns: Mapping[str, str]) -> str:
+    def _placeholder(self, meaning: MarkerMeaning, columns: Mapping[str, str]) -> str:
         """A SELECT with these columns, which raises a marker if it is scanned."""
         nulls = ", ".join(
             f"NULL::{column_type} AS {quote_name(name)}" for name, column_type in columns.items()
         )
-        return f"SELECT * FROM (SELECT {nulls} WHERE error({self._marker(marked)}) LIMIT 1)"
+        return f"SELECT * FROM (SELECT {nulls} WHERE error({self._marker(meaning)}) LIMIT 1)"
 
     def _scan(self, paths: Sequence[Path], table: ListedTable) -> str:
         """A SELECT of a table's rows from its Parquet files."""

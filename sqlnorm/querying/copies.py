@@ -197,7 +197,7 @@ class ParquetCopies:
         self.tables = {
             key: table
             for key, table in (self.tables | copied).items()
-            if key in copied or table.name in read.passed_over
+            if key in copied or table.name in read.unselected
         }
         self._has_all_tables = True
         self._save_listing()

@@ -23,6 +23,8 @@ _DESCRIBES_ALL = re.compile(
     r"|\b(describe|show)\s*(;|$)",
     re.I,
 )
+# DuckDB often suggests one of its system tables. The error lists the user's tables instead.
+_TABLE_SUGGESTION = re.compile(r"(Table with name .* does not exist!)\nDid you mean .*")
 
 
 class QueryEngine:
@@ -59,7 +61,8 @@ class QueryEngine:
             table.name if name_counts[table.name] == 1 else table.full_name
             for table in self._catalog.tables
         ]
-        lines = [str(error).strip(), "", f"Tables: {', '.join(table_names)}"]
+        problem = _TABLE_SUGGESTION.sub(r"\1", str(error).strip())
+        lines = [problem, "", f"Tables: {', '.join(table_names)}"]
         if self._catalog.view_names:
             lines.append(f"Views: {', '.join(self._catalog.view_names)}")
         lines += [f"Note: {note}" for note in self.notes]
@@ -115,15 +118,15 @@ class QueryEngine:
     def _handle_markers(self, text: str) -> bool:
         """Act on the markers in a plan or an error. Return whether that changed any view."""
         tables = []
-        for marked in self._catalog.marked_in(text):
-            if isinstance(marked, UnusableName):
-                if marked.lacks_table and self._catalog.find_all_tables():
+        for meaning in self._catalog.meanings_in(text):
+            if isinstance(meaning, UnusableName):
+                if meaning.lacks_table and self._catalog.find_all_tables():
                     return True
-                raise QueryError(marked.message)
-            if isinstance(marked, ViewNote):
-                self._add_notes([marked.message])
+                raise QueryError(meaning.message)
+            if isinstance(meaning, ViewNote):
+                self._add_notes([meaning.message])
             else:
-                tables.append(marked)
+                tables.append(meaning)
         return self._read(tables)
 
     def _read(self, tables: Sequence[QueryTable]) -> bool:

@@ -1,4 +1,4 @@
-"""Gives each table of a query's sources a DuckDB schema, so that namesakes can be told apart."""
+"""Gives each table of a query's sources a DuckDB schema, to tell tables of one name apart."""
 
 import re
 from collections.abc import Sequence

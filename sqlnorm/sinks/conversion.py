@@ -60,7 +60,7 @@ class Conversion:
         space = OutputSpace(folder, self._options.estimate_size) if folder else None
         validate = partial(self._validate, source)
         with reader.read(source, self._options.forms, validate, output_space=space) as read:
-            self._destination.require_room_for(len(read.tables))
+            self._destination.require_capacity(len(read.tables))
             name_counts = Counter(table.name for table in read.tables)
             for table in read.tables:
                 database = table.database.name if name_counts[table.name] > 1 else None

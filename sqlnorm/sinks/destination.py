@@ -96,7 +96,7 @@ class Destination:
 
     def claim(self, stem: str, inputs: Sequence[Path]) -> list[Path] | None:
         """Reserve a table's path for each file type. None means standard output."""
-        self.require_room_for(1)
+        self.require_capacity(1)
         unique_stem, number = stem, 1
         while _folded(unique_stem) in self._stems_taken:
             number += 1
@@ -104,7 +104,7 @@ class Destination:
         self._stems_taken.add(_folded(unique_stem))
         return self._paths(unique_stem, inputs)
 
-    def require_room_for(self, tables: int) -> None:
+    def require_capacity(self, tables: int) -> None:
         """Raise UsageError if the destination cannot take this many more tables."""
         holds_many = not self._file if self.folder else self.types[0].format.is_script
         if not holds_many and len(self._stems_taken) + tables > 1:

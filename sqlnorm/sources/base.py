@@ -22,11 +22,11 @@ from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.sources.origin import origin_in_name
 
 # Gives the definition for INSERTs that have no CREATE TABLE, from their table and their columns.
-Define = Callable[[str, Sequence[str] | None], Table | None]
+DefinitionLookup = Callable[[str, Sequence[str] | None], Table | None]
 
 
 @dataclass(frozen=True)
-class SilentInserts:
+class IgnoreOrReplaceInserts:
     """A table's INSERT IGNORE and REPLACE statements, which drop a row that repeats a key."""
 
     indexes: tuple[Index, ...]  # The unique ones that the table had by then.
@@ -43,7 +43,7 @@ class SourceTable:
     definition: Table
     database: str | None = None
     description: Description | None = None  # If sqlnorm has normalized it before.
-    silent_inserts: SilentInserts | None = None
+    ignore_or_replace_inserts: IgnoreOrReplaceInserts | None = None
     rows: int = 0
     names_columns: bool = True  # Whether its INSERTs list their columns.
     notes: tuple[str, ...] = ()
@@ -75,12 +75,12 @@ class ReadRequest:
     """Which tables to read from a source, and how."""
 
     tables: Sequence[str]  # Each NAME or DATABASE.NAME; all tables if empty.
-    define: Define
+    define: DefinitionLookup
     batch_bytes: int = 1 << 20
     advance: Advance = lambda count: None
     allow_incomplete: bool = False
     definitions_only: bool = False
-    peek: bool = False  # With definitions only: stop early, and accept a cut.
+    peek: bool = False  # With definitions only: stop early, and accept a truncated file.
     for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.
     unwanted: Collection[str] = ()  # Tables to skip, even if `tables` names them.
     # Gives the description for a file that has none, from its table and its columns.
@@ -103,7 +103,7 @@ class SourceContents:
     """What a source turned out to hold. It is final once the rows have ended."""
 
     tables: list[SourceTable] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)  # The tables that were not selected.
+    unselected: list[str] = field(default_factory=list)  # The tables that were not selected.
     complete: bool | None = None  # None where the source gives no way to tell.
     notes: list[str] = field(default_factory=list)
 

@@ -11,7 +11,14 @@ from pkgutil import resolve_name
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FileName, Format, readable_formats
 from sqlnorm.messages import name_of, printable
-from sqlnorm.sources.base import Define, FileSource, ReadRequest, Source, SourceContents, TableId
+from sqlnorm.sources.base import (
+    DefinitionLookup,
+    FileSource,
+    ReadRequest,
+    Source,
+    SourceContents,
+    TableId,
+)
 from sqlnorm.sources.registry import kind_in_content, kind_in_name, open_file
 from sqlnorm.sources.sql.mydumper import MydumperFolder, is_mydumper_folder
 from sqlnorm.sources.sql.source import DumpSource
@@ -68,10 +75,10 @@ class _Candidate:
         return self.kind(self.paths[:1], self.stem)
 
 
-def sources_in(folder: Path, define: Define) -> list[Source]:
+def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
     """The sources in a folder. The first one has the notes on the files that are not read."""
     entries = _visible_entries(folder)
-    files = [path for path in entries if not path.is_dir() and not _is_accessory(path)]
+    files = [path for path in entries if not path.is_dir() and not _is_metadata_file(path)]
     dumps = [path for path in files if FileName.parse(path.name).is_dump]
     skipped: _Skipped = defaultdict(list)
     sources: list[Source] = []
@@ -105,7 +112,7 @@ def _visible_entries(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
 
 
-def _is_accessory(path: Path) -> bool:
+def _is_metadata_file(path: Path) -> bool:
     return not FileName.parse(path.name).ending and bool(_NOT_DATA.fullmatch(path.name))
 
 
@@ -114,7 +121,7 @@ def _holds_data(folder: Path) -> bool:
     try:
         entries = _visible_entries(folder)
         return any(
-            path.is_dir() or (not _is_accessory(path) and _kind_of(path)) for path in entries
+            path.is_dir() or (not _is_metadata_file(path) and _kind_of(path)) for path in entries
         )
     except OSError:
         return True
@@ -199,7 +206,7 @@ def _refuse_two_sets_of_parts(candidates: dict[FileName, _Candidate]) -> None:
 
 
 def _without_repeats(
-    candidates: Sequence[_Candidate], skipped: _Skipped, define: Define
+    candidates: Sequence[_Candidate], skipped: _Skipped, define: DefinitionLookup
 ) -> list[_Candidate]:
     """Leave out each file whose table is read from another."""
     chosen: list[_Candidate] = []
@@ -227,7 +234,7 @@ def _without_repeats(
 class _TableFinder:
     """Looks into files for their tables, no further than it must, and at most once."""
 
-    def __init__(self, define: Define) -> None:
+    def __init__(self, define: DefinitionLookup) -> None:
         self._request = ReadRequest((), define, allow_incomplete=True, definitions_only=True)
         self._seen: dict[tuple[Path, bool], list[TableId]] = {}
 

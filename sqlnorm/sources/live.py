@@ -91,11 +91,11 @@ class LiveSource(Source):
             if kind not in (b"BASE TABLE", b"SYSTEM VERSIONED"):
                 left_out.setdefault(kind.decode().lower(), []).append(name)
             elif not request.wants(self.database, name):
-                contents.passed_over.append(name)
+                contents.unselected.append(name)
             else:
                 notes = () if is_transactional == b"1" else (_NO_SNAPSHOT,)
                 contents.tables.append(SourceTable(self._definition(cursor, name), notes=notes))
-        if not contents.tables and not contents.passed_over:
+        if not contents.tables and not contents.unselected:
             raise DumpError(f"{self.name} has no table that this user may read.")
         for kind, names in left_out.items():
             contents.notes.append(left_out_note(kind, names))

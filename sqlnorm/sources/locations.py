@@ -12,18 +12,18 @@ from sqlnorm.messages import name_of
 from sqlnorm.mirror.names import RemoteName
 from sqlnorm.options import Location
 from sqlnorm.progress import Progress
-from sqlnorm.sources.base import Define, Source
+from sqlnorm.sources.base import DefinitionLookup, Source
 from sqlnorm.sources.folders import sources_in
 from sqlnorm.sources.registry import open_file
 from sqlnorm.sources.sql.source import DumpSource
 
 
 def find_sources(
-    locations: Iterable[Location], define: Define, mirror: str | None, progress: Progress
+    locations: Iterable[Location], define: DefinitionLookup, mirror: str | None, progress: Progress
 ) -> list[Source]:
     """The sources at files, folders and addresses. Names like enwiki:page are downloaded first.
 
-    `define` is that of the requests which the sources will be read with.
+    `define` gives the definition of a table whose dump has no CREATE TABLE.
     """
     names = _without_repeats([os.fspath(location) for location in locations])
     if not names:
@@ -39,7 +39,7 @@ def find_sources(
 
 
 def find_source(
-    location: Location, define: Define, mirror: str | None, progress: Progress
+    location: Location, define: DefinitionLookup, mirror: str | None, progress: Progress
 ) -> Source:
     """The source at a location that must hold only one."""
     return only_source(location, find_sources([location], define, mirror, progress))
@@ -78,7 +78,7 @@ def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[
     return sources
 
 
-def _sources_at(name: str, define: Define) -> list[Source]:
+def _sources_at(name: str, define: DefinitionLookup) -> list[Source]:
     if name == "-":
         return [DumpSource([], stem="")]
     if name.startswith(MYSQL_SCHEMES):

@@ -58,7 +58,7 @@ def test_the_same_bytes_of_another_date_are_recorded_under_it(target, tmp_path):
 
 def test_a_source_that_changes_after_its_checksum_is_not_loaded(target, tmp_path):
     dump = write_sql(tmp_path, notes("a"))
-    progress = AtStage("summing later", lambda: write_sql(tmp_path, notes("b")))
+    progress = AtStage("checksumming later", lambda: write_sql(tmp_path, notes("b")))
     later = write_sql(tmp_path, notes("c", name="later"), "later.sql")
     with pytest.raises(sqlnorm.DumpError, match="changed while it was being read"):
         sqlnorm.load(dump, later, into=target.url, progress=progress)

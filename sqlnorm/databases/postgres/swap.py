@@ -27,7 +27,7 @@ def require_replaceable(old: Relation, name: str) -> None:
     if dependents := old.other_dependents():
         raise DatabaseError(
             f"{refusal}, which would lose or break: {'; '.join(dependents)}. Drop them first.",
-            {"db_schema": "Or load into another schema with --db-schema."},
+            {"db_schema": "To keep them, load into another schema with --db-schema."},
         )
 
 

@@ -47,10 +47,10 @@ class DeclaredTables:
         """The table that a statement means: an exact match, or else the only similar one."""
         if exact := self.get(database, name):
             return exact
-        namesakes = self._by_lower_name.get(name.lower(), [])
-        matches = [table for table in namesakes if table.database == database]
+        same_name = self._by_lower_name.get(name.lower(), [])
+        matches = [table for table in same_name if table.database == database]
         if not matches:
-            matches = [table for table in namesakes if _may_be_in(table, database)]
+            matches = [table for table in same_name if _may_be_in(table, database)]
         if same_case := [table for table in matches if table.name == name]:
             matches = same_case
         if len(matches) != 1:

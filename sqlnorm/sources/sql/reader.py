@@ -20,7 +20,7 @@ from sqlnorm.sources.sql.statements import (
     NOT_A_STATEMENT,
     StatementInterpreter,
 )
-from sqlnorm.sources.sql.stream import BYTE_ORDER_MARK, EndOfText, SqlStream, is_silent_insert
+from sqlnorm.sources.sql.stream import BYTE_ORDER_MARK, EndOfText, SqlStream, is_ignore_or_replace
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionVariables, byte_classes
@@ -232,7 +232,7 @@ class DumpReader:
     ) -> None:
         if not names_columns:
             state.names_columns = False
-        if is_silent_insert(header):
+        if is_ignore_or_replace(header):
             is_from_server = self.markers.is_inside_dump
             needs_check = not (is_from_server or self._request.definitions_only)
             if needs_check and state.details.has_computed_unique_index:
@@ -240,7 +240,7 @@ class DumpReader:
                     "the table has an index on an expression or a period, which sqlnorm does not "
                     f"evaluate. {CANNOT_CHECK_INDEX}"
                 )
-            state.see_silent_insert(is_from_server)
+            state.see_ignore_or_replace(is_from_server)
         if not state.at_first_insert:
             state.at_first_insert = state.snapshot()
 

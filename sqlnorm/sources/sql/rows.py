@@ -230,7 +230,7 @@ class TableRows:
             )
 
     def _refuse_unchecked_index(self, column: str) -> None:
-        inserts = self.state.silent_inserts
+        inserts = self.state.ignore_or_replace_inserts
         if not inserts or inserts.is_from_server:
             return
         for index in inserts.indexes:

@@ -54,7 +54,7 @@ def quoted_names(header: bytes) -> list[bytes]:
     return [found["quoted"] for found in _QUOTED_OR_COMMENT.finditer(header) if found["quoted"]]
 
 
-def is_silent_insert(header: re.Match[bytes]) -> bool:
+def is_ignore_or_replace(header: re.Match[bytes]) -> bool:
     """Whether the header is that of REPLACE or INSERT IGNORE, even in a version comment."""
     if header["ignore"] or header["replace"]:
         return True

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from sqlnorm.model.table import Table
-from sqlnorm.sources.base import SilentInserts, SourceTable
+from sqlnorm.sources.base import IgnoreOrReplaceInserts, SourceTable
 from sqlnorm.sources.sql.ddl import DdlDetails
 
 
@@ -14,7 +14,7 @@ class TableState:
     definition: Table
     database: str | None = None
     details: DdlDetails = field(default_factory=DdlDetails)
-    silent_inserts: SilentInserts | None = None
+    ignore_or_replace_inserts: IgnoreOrReplaceInserts | None = None
     rows: int = 0
     names_columns: bool = True
     notes: list[str] = field(default_factory=list)
@@ -25,16 +25,16 @@ class TableState:
         return SourceTable(
             self.definition,
             self.database,
-            silent_inserts=self.silent_inserts,
+            ignore_or_replace_inserts=self.ignore_or_replace_inserts,
             rows=self.rows,
             names_columns=self.names_columns,
             notes=tuple(self.notes),
         )
 
-    def see_silent_insert(self, is_from_server: bool) -> None:
+    def see_ignore_or_replace(self, is_from_server: bool) -> None:
         """Record an INSERT IGNORE or a REPLACE, with the unique indexes that apply to it."""
-        if self.silent_inserts and not self.silent_inserts.is_from_server:
+        if self.ignore_or_replace_inserts and not self.ignore_or_replace_inserts.is_from_server:
             is_from_server = False
         indexes = (self.definition.primary_key, *self.definition.indexes)
         unique = tuple(index for index in indexes if index and index.unique)
-        self.silent_inserts = SilentInserts(unique, is_from_server)
+        self.ignore_or_replace_inserts = IgnoreOrReplaceInserts(unique, is_from_server)
