@@ -4,19 +4,21 @@ import argparse
 import compileall
 from pathlib import Path
 
-from benchmarks import chart, files, servers
+from benchmarks import chart, compression, files, servers
 from benchmarks.measuring import Bench
 from harness.paths import ROOT
 
 SUITES = {
     suite.__name__: suite
     for suite in (
+        compression.bare,
         files.convert,
         files.variations,
         files.mwsql,
         files.scale,
         files.start,
-        files.xz,
+        compression.xz,
+        compression.bzip2,
         files.query,
         servers.load,
         servers.load_without_indexes,

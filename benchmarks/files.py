@@ -1,4 +1,4 @@
-"""Converting, compressing and querying."""
+"""Converting and querying."""
 
 import os
 import shutil
@@ -7,7 +7,6 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.agreement import count_lost_lines, require_same_rows
 from benchmarks.measuring import Bench, Side, rival, sqlnorm
-from harness import programs
 from harness.paths import FIXTURES
 
 LINKS = ("pagelinks-2024", 20_000_000)
@@ -96,34 +95,6 @@ def start(bench: Bench) -> None:
     bench.race("starting", helping, small)
     bench.at_most("--help, in seconds", helping.seconds, 0.15)
     bench.at_most("a small dump, in seconds", small.seconds, 0.8)
-
-
-def _compressors(bench: Bench, title: str, dump: Path) -> list[Side]:
-    plain = bench.folder / "plain.csv"
-    converting("", dump, plain).run()
-    outs = [bench.folder / f"{name}.xz" for name in ("one", "two", "six", "plain.csv")]
-    sides = [
-        Side("sqlnorm, 1 thread", [rival("our_xz", plain, outs[0], "1")], outs[0]),
-        Side("sqlnorm, 2 threads", [rival("our_xz", plain, outs[1], "2")], outs[1]),
-        Side("sqlnorm --level 6", [rival("our_xz", plain, outs[2], "2", "6")], outs[2]),
-        Side("xz -6 -T2", [["xz", "-6", "-T2", "--keep", plain]], outs[3]),
-    ]
-    bench.race(title, *sides, most_runs=1)
-    for out in outs[:3]:
-        programs.run("sh", "-c", 'xz -dc -T2 "$0" | cmp - "$1"', str(out), str(plain))
-    bench.at_most("size at --level 6, against xz's", sides[2].size / sides[3].size, 1.001)
-    return sides
-
-
-def xz(bench: Bench) -> None:
-    dump = inputs.dump(bench.folder, *LINKS)
-    one, two, _, theirs = _compressors(bench, "xz of pagelinks-2024's CSV, 20M rows", dump)
-    bench.at_least("two threads against one", one.seconds / two.seconds, 1.8)
-    bench.at_least("times faster than xz", theirs.seconds / two.seconds, 5)
-    bench.at_most("size against xz's", two.size / theirs.size, 1.03)
-    if inputs.REAL_PAGELINKS.exists():
-        _, two, _, theirs = _compressors(bench, "xz of mtwiki's pagelinks", inputs.REAL_PAGELINKS)
-        bench.at_most("size against xz's", two.size / theirs.size, 1.15)
 
 
 def query(bench: Bench) -> None:

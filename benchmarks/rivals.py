@@ -25,6 +25,14 @@ def inflate(dump: str) -> None:
             pass
 
 
+def standard_bzip2(dump: str) -> None:
+    import bz2
+
+    with bz2.open(dump) as text:
+        while text.read(1 << 20):
+            pass
+
+
 def our_xz(source: str, out: str, threads: str, level: str = "") -> None:
     """sqlnorm's compressor alone, on a file that is ready."""
     from pathlib import Path

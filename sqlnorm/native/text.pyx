@@ -1,7 +1,7 @@
 """Bytes as text and back: NUL and each byte that is not UTF-8 become U+10FE00 + byte."""
 
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
 from .arrays cimport BYTES, TEXT, View, address_of, bytes_at, size_at, view_of
 from .utf8 cimport character_size
@@ -138,3 +138,30 @@ def longest(array):
         for row in range(rows):
             most = max(most, size_at(&view, row))
     return most
+
+
+def has_fragile_line(array):
+    """Whether a value has a line that ends in CRLF, or one after its first that is only `\\.`."""
+    cdef View view = strings_of(array)
+    cdef Py_ssize_t rows = len(array), row = 0
+    cdef const uint8_t* at
+    cdef const uint8_t* value_end
+    cdef bint found = False
+    if rows == 0:
+        return False
+    cdef const uint8_t* end = bytes_at(&view, rows)
+    with nogil:
+        at = bytes_at(&view, 0)
+        while not found and at < end:
+            at = <const uint8_t*>memchr(at, c'\n', end - at)
+            if at == NULL:
+                break
+            while bytes_at(&view, row + 1) <= at:
+                row += 1
+            value_end = bytes_at(&view, row + 1)
+            if at > bytes_at(&view, row) and at[-1] == c'\r':
+                found = True
+            elif value_end - at > 3 and at[1] == c'\\' and at[2] == c'.':
+                found = at[3] == c'\n' or at[3] == c'\r'
+            at += 1
+    return found

@@ -144,7 +144,9 @@ class _ReadAttempt:
         self._source = source
         self._planner = planner
         self._workspace = workspace
-        self._request = replace(request, batch_bytes=space.batch_bytes)
+        self._request = replace(
+            request, batch_bytes=space.batch_bytes, threads=workspace.workers.threads
+        )
         self._space = space
         self._forms = forms
         self._validate = validate

@@ -66,6 +66,8 @@ class ValueStats:
     longest: Counter[str] = field(default_factory=Counter)  # In bytes.
     highest_id: Counter[str] = field(default_factory=Counter)
     has_blank_enum: bool = False
+    # Those with a line that psql would misread in CSV. See sinks/postgres.py.
+    columns_with_fragile_lines: set[str] = field(default_factory=set)
     dead_columns_with_data: set[str] = field(default_factory=set)
     # The errors to raise if a column turns out to be in the key.
     first_null: dict[str, BadValue] = field(default_factory=dict)
@@ -78,6 +80,7 @@ class ValueStats:
         self.longest |= later.longest  # The union of two Counters takes the larger values.
         self.highest_id |= later.highest_id
         self.has_blank_enum |= later.has_blank_enum
+        self.columns_with_fragile_lines |= later.columns_with_fragile_lines
         self.dead_columns_with_data |= later.dead_columns_with_data
         for name, bad in later.first_null.items():
             self.first_null.setdefault(name, bad.in_row(rows_before + bad.row))
@@ -209,6 +212,8 @@ class Converter:
         if wanted == pa.string():
             values, escaped_count = text.escape(values)
             self.stats.escaped[column.name] = escaped_count
+            if text.has_fragile_line(values):
+                self.stats.columns_with_fragile_lines.add(column.name)
         self.stats.longest[column.name] = text.longest(values)
         return values
 

@@ -30,7 +30,7 @@ from sqlnorm.querying.listing import (
 from sqlnorm.runtime import cache
 from sqlnorm.runtime.files import PendingFiles
 from sqlnorm.runtime.leases import Lease
-from sqlnorm.sinks.base import open_sink, write_table
+from sqlnorm.sinks.base import open_sink, write_rows
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.own.parquet import ParquetSource, verify_checksums
 
@@ -190,7 +190,8 @@ class ParquetCopies:
             for table in read.tables:
                 file = files.create(self.files((table.database.name, table.name))[0])
                 sink = open_sink(FORMATS["parquet"], table, file, DdlOptions())
-                write_table(table, [sink], self._workspace.progress)
+                write_rows(table, [sink], self._workspace.progress)
+                sink.finish(None)
                 file.close()
             copied = self._listed(read, is_copied=True)
         # A table that was neither copied nor skipped is one that the dump dropped again.

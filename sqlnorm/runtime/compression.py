@@ -1,7 +1,8 @@
 """Compresses on several threads. Blocks have a fixed size, so threads never change the bytes."""
 
 import gzip
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from typing import Protocol
 
 import pyarrow as pa
@@ -12,15 +13,18 @@ from sqlnorm.runtime.files import Output
 from sqlnorm.runtime.workers import OrderedQueue, Workers
 from sqlnorm.runtime.xz import XzContainer
 
+Block = tuple[bytes, bytes]  # A compressed block, and its entry for the file's footer.
+
 
 class Container(Protocol):
     """A compressed file format whose blocks can be made independently."""
 
     header: bytes
     block_bytes: int
+    has_sections: bool  # Whether a block should end where a file's rows begin and end.
 
-    def compress(self, data: bytes) -> tuple[bytes, bytes]:
-        """Return the compressed block, and its entry for the footer."""
+    def prepare(self, data: bytes, number: int) -> Callable[[], Block]:
+        """The task that compresses a block. `number` counts the blocks of its section."""
 
     def footer(self, entries: list[bytes]) -> bytes:
         """The end of the file, given each block's entry."""
@@ -31,12 +35,13 @@ class _ConcatenatedStreams:
 
     header = b""
     block_bytes = 4 << 20
+    has_sections = False  # A small file stays one stream, which even the simplest reader takes.
 
     def __init__(self, compress: Callable[[bytes], bytes]) -> None:
         self._compress = compress
 
-    def compress(self, data: bytes) -> tuple[bytes, bytes]:
-        return self._compress(data), b""
+    def prepare(self, data: bytes, number: int) -> Callable[[], Block]:
+        return lambda: (self._compress(data), b"")
 
     def footer(self, entries: list[bytes]) -> bytes:
         return b"" if entries else self._compress(b"")
@@ -46,30 +51,44 @@ def _container(compression: Compression, level: int | None) -> Container:
     if compression == XZ:
         return XzContainer(level)
     if compression == GZIP:
-        return _ConcatenatedStreams(
-            lambda data: gzip.compress(data, 6 if level is None else level, mtime=0)
-        )
+        gzip_level = 6 if level is None else level
+        return _ConcatenatedStreams(lambda data: gzip.compress(data, gzip_level, mtime=0))
     parameter = zstd.CompressionParameter
     options: dict[int, int] = {parameter.compression_level: level or 3, parameter.checksum_flag: 1}
     return _ConcatenatedStreams(lambda data: zstd.compress(data, options=options))
 
 
 class Compressor:
-    """Takes bytes and writes them, compressed, to `out`. Call `finish` after the last."""
+    """Takes bytes and writes them, compressed, to `out`. Call `finish` after the last.
+
+    A CSV file and a Postgres script hold the same rows. So that those are compressed only once, a
+    compressor takes over any equal block from its `peers`, which must be written to just before it.
+    """
 
     def __init__(
-        self, out: Output, compression: Compression, level: int | None, workers: Workers
+        self,
+        out: Output,
+        compression: Compression,
+        level: int | None,
+        workers: Workers,
+        peers: Sequence["Compressor"] = (),
     ) -> None:
-        self._out = out
+        """The peers have the same compression and level."""
+        self._out, self._workers, self._peers = out, workers, peers
         self._container = _container(compression, level)
-        self._blocks: OrderedQueue[tuple[bytes, bytes]] = OrderedQueue(workers)
+        self._queue: OrderedQueue[Block] = OrderedQueue(workers)
         self._pieces: list[memoryview] = []
         self._room = self._container.block_bytes
+        self._block_number = 0
         self._entries: list[bytes] = []
+        # The blocks that the latest call has started, by their number in the section.
+        self._latest: dict[int, tuple[bytes, Future[Block]]] = {}
+        self._equal_peers = list(peers)  # Those whose blocks in this section all equal ours.
         out.write(self._container.header)
 
     def write(self, data: bytes | pa.Buffer, /) -> None:
         """Take more bytes. They are written once their block is full and compressed."""
+        self._latest = {}
         rest = memoryview(data)
         while rest:
             piece, rest = rest[: self._room], rest[self._room :]
@@ -78,18 +97,40 @@ class Compressor:
             if not self._room:
                 self._end_block()
 
-    def _end_block(self) -> None:
-        block, self._pieces, self._room = b"".join(self._pieces), [], self._container.block_bytes
-        self._write_blocks(self._blocks.submit(self._container.compress, block))
-
-    def _write_blocks(self, blocks: Iterable[tuple[bytes, bytes]]) -> None:
-        for block, entry in blocks:
-            self._out.write(block)
-            self._entries.append(entry)
+    def end_section(self) -> None:
+        """Begin a new block here, so that what follows is cut as it is in other files."""
+        if self._container.has_sections:
+            self._latest = {}
+            self._end_block()
+            self._block_number, self._equal_peers = 0, list(self._peers)
 
     def finish(self) -> None:
         """Write the remaining blocks and the footer."""
-        if self._pieces:
-            self._end_block()
-        self._write_blocks(self._blocks.drain())
+        self._end_block()
+        self._write_blocks(self._queue.drain())
         self._out.write(self._container.footer(self._entries))
+
+    def _end_block(self) -> None:
+        data, self._pieces, self._room = b"".join(self._pieces), [], self._container.block_bytes
+        if not data:
+            return
+        task = self._container.prepare(data, self._block_number)
+        block = self._block_from_peer(data) or self._workers.pool.submit(task)
+        self._latest[self._block_number] = data, block
+        self._block_number += 1
+        self._write_blocks(self._queue.add(block))
+
+    def _block_from_peer(self, data: bytes) -> "Future[Block] | None":
+        """A peer's block with this data. Earlier ones must match too: they tuned the encoder."""
+        number = self._block_number
+        self._equal_peers = [
+            peer
+            for peer in self._equal_peers
+            if number in peer._latest and peer._latest[number][0] == data
+        ]
+        return self._equal_peers[0]._latest[number][1] if self._equal_peers else None
+
+    def _write_blocks(self, blocks: Iterable[Block]) -> None:
+        for block, entry in blocks:
+            self._out.write(block)
+            self._entries.append(entry)

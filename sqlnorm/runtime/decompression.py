@@ -17,6 +17,7 @@ from sqlnorm.errors import DumpError
 from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, XZ, ZSTD, Compression
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
+from sqlnorm.runtime.bzip2 import NotPlainBzip2, parallel_chunks
 from sqlnorm.runtime.workers import prefetch
 
 if sys.version_info >= (3, 14):
@@ -59,13 +60,19 @@ _LIBRARIES = {
 
 
 def read_chunks(
-    path: Path | None, size: int = CHUNK_BYTES, advance: Advance = lambda count: None
+    path: Path | None,
+    size: int = CHUNK_BYTES,
+    advance: Advance = lambda count: None,
+    threads: int = 1,
 ) -> Chunks:
     """A file's content in chunks, decompressed on another thread. No path means standard input.
 
     `advance` is told of the bytes read from the file. If the compressed data is cut short, EOFError
-    is raised after the last chunk.
+    is raised after the last chunk. Only bzip2 can use several `threads`.
     """
+    if path and path.is_file() and compression_of_file(path) == BZIP2:
+        chunks = _read_bzip2(path, size, advance, threads)
+        return prefetch(decompressed(chunks, name_of(path), size), _CHUNKS_AHEAD)
     return prefetch(_read_and_decompress(path, size, advance), _CHUNKS_AHEAD)
 
 
@@ -85,6 +92,21 @@ def _read_and_decompress(path: Path | None, size: int, advance: Advance) -> Chun
     return decompressed(_raw_chunks(path, size, advance), name_of(path), size)
 
 
+def _read_bzip2(path: Path, size: int, advance: Advance, threads: int) -> Iterator[bytes]:
+    done = 0
+    try:
+        for chunk in parallel_chunks(path, size, threads, advance):
+            done += len(chunk)
+            yield chunk
+    except NotPlainBzip2:
+        # The standard decoder reads padded streams, and tells a cut from damage.
+        raw = _raw_chunks(path, size, advance if not done else lambda count: None)
+        for chunk in _decompress_streams(raw, BZIP2, name_of(path), size):
+            if rest := chunk[done:]:
+                yield rest
+            done = max(0, done - len(chunk))
+
+
 def _raw_chunks(path: Path | None, size: int, advance: Advance) -> Iterator[bytes]:
     try:
         # Unbuffered, so that a thread which waits on a pipe holds no lock that exiting needs.
@@ -99,6 +121,13 @@ def _raw_chunks(path: Path | None, size: int, advance: Advance) -> Iterator[byte
 def compression_of(head: bytes) -> Compression | None:
     """The compression whose signature these bytes start with."""
     return next((each for each in COMPRESSIONS.values() if head.startswith(each.signatures)), None)
+
+
+def compression_of_file(path: Path) -> Compression | None:
+    """The compression of a regular file. One that cannot be opened counts as having none."""
+    with suppress(OSError), path.open("rb") as file:
+        return compression_of(file.read(SIGNATURE_BYTES))
+    return None
 
 
 def decompressed(raw: Iterator[bytes], name: str, chunk_bytes: int) -> Chunks:

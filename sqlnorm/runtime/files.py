@@ -80,7 +80,6 @@ class StandardOutput:
 
     def close(self) -> None:
         """Do nothing, since another table may follow."""
-        pass
 
 
 class PendingFile:

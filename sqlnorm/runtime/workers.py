@@ -29,7 +29,7 @@ class Workers:
         """Apply `work` to each item on the threads, and yield the results in order."""
         tasks: OrderedQueue[Result] = OrderedQueue(self)
         for item in items:
-            yield from tasks.submit(work, item)
+            yield from tasks.add(self.pool.submit(work, item))
         yield from tasks.drain()
 
 
@@ -40,9 +40,9 @@ class OrderedQueue(Generic[Result]):
         self._workers = workers
         self._running: deque[Future[Result]] = deque()
 
-    def submit(self, work: Callable[[Item], Result], item: Item) -> Iterator[Result]:
-        """Start a task, and yield the results that are ready. Wait if the queue is full."""
-        self._running.append(self._workers.pool.submit(work, item))
+    def add(self, task: Future[Result]) -> Iterator[Result]:
+        """Add a task, and yield the results that are ready. Wait if the queue is full."""
+        self._running.append(task)
         capacity = self._workers.threads + _SPARE_TASKS
         while self._running and (len(self._running) > capacity or self._running[0].done()):
             yield self._running.popleft().result()

@@ -6,25 +6,17 @@ decode in parallel. Joined streams, as lzma.compress would give, decode one at a
 
 import lzma
 import struct
-import zlib
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+
+from isal.isal_zlib import crc32
+
+from sqlnorm.runtime.xz_tuning import DICTIONARY_BYTES, Tuner
 
 _STREAM_FLAGS = b"\x00\x01"  # Blocks are checked with CRC32.
 _HAS_BOTH_SIZES = 0xC0
 _LZMA2 = b"\x21\x01"  # The filter's id, and the length of its properties.
 _PRESET_DICTIONARY_BITS = (18, 20, 21, 22, 22, 23, 23, 24, 25, 26)
-
-# Tuned on link tables, whose short, alike lines gain from the thorough parser and little from a
-# deep search. docs/performance.md has the figures.
-_DEFAULT = {
-    "mode": lzma.MODE_NORMAL,
-    "mf": lzma.MF_HC4,
-    "depth": 2,
-    "nice_len": 32,
-    "lc": 4,
-    "pb": 0,
-    "dict_size": 2 << 20,
-}
 
 
 def _number(value: int) -> bytes:
@@ -38,26 +30,37 @@ def _padding(size: int) -> bytes:
 
 
 def _crc(data: bytes) -> bytes:
-    return struct.pack("<I", zlib.crc32(data))
+    return struct.pack("<I", crc32(data))
 
 
 class XzContainer:
     """Compresses blocks, and gives the header and footer that make one xz stream of them."""
 
     header = b"\xfd7zXZ\x00" + _STREAM_FLAGS + _crc(_STREAM_FLAGS)
+    has_sections = True
 
     def __init__(self, level: int | None) -> None:
-        settings: dict[str, Any] = _DEFAULT
+        """Without a level, the settings are tuned to the data."""
+        self._level, self._tuner = level, Tuner()
+        self._dictionary_bytes = DICTIONARY_BYTES
         if level is not None:
-            settings = {"preset": level, "dict_size": 1 << _PRESET_DICTIONARY_BITS[level]}
-        self._filter = {"id": lzma.FILTER_LZMA2, **settings}
+            self._dictionary_bytes = 1 << _PRESET_DICTIONARY_BITS[level]
         # Each block starts with an empty dictionary. Three of them to a block is xz's own choice.
-        self.block_bytes: int = max(4 << 20, 3 * settings["dict_size"])
+        self.block_bytes = max(4 << 20, 3 * self._dictionary_bytes)
 
-    def compress(self, data: bytes) -> tuple[bytes, bytes]:
-        """Return a whole block, and its entry for the index."""
-        body = lzma.compress(data, lzma.FORMAT_RAW, filters=[self._filter])
-        dictionary = 2 * (self._filter["dict_size"].bit_length() - 13)
+    def prepare(self, data: bytes, number: int) -> Callable[[], tuple[bytes, bytes]]:
+        """The task that makes a whole block, and its entry for the index."""
+        if self._level is not None:
+            preset = {"preset": self._level, "dict_size": self._dictionary_bytes}
+            return partial(self._block, data, {"id": lzma.FILTER_LZMA2, **preset})
+        if number == 0:
+            self._tuner = Tuner()
+        return partial(self._block, data, self._tuner.settings_for(data).as_filter())
+
+    @staticmethod
+    def _block(data: bytes, lzma2: dict[str, int]) -> tuple[bytes, bytes]:
+        body = lzma.compress(data, lzma.FORMAT_RAW, filters=[lzma2])
+        dictionary = 2 * (lzma2["dict_size"].bit_length() - 13)  # xz's code for a power of two.
         fields = bytes([_HAS_BOTH_SIZES]) + _number(len(body)) + _number(len(data))
         fields += _LZMA2 + bytes([dictionary])
         fields += _padding(1 + len(fields))

@@ -171,8 +171,8 @@ def count_rows(file_format: Format, content: Iterator[bytes]) -> int:
     return writer.count_rows(content)
 
 
-def write_table(table: NormalizedTable, sinks: Sequence[Sink], progress: Progress) -> None:
-    """Write a whole table to all sinks, in one pass over its rows."""
+def write_rows(table: NormalizedTable, sinks: Sequence[Sink], progress: Progress) -> None:
+    """Write all of a table's rows to the sinks, in one pass. The caller then finishes them."""
 
     def encode(batch: TableBatch) -> tuple[int, list[Any]]:
         return batch.rows, [sink.encode(batch) for sink in sinks]
@@ -182,5 +182,3 @@ def write_table(table: NormalizedTable, sinks: Sequence[Sink], progress: Progres
             for sink, piece in zip(sinks, encoded, strict=True):
                 sink.write(piece)
             advance(rows)
-        for sink in sinks:
-            sink.finish(None)

@@ -16,7 +16,7 @@ from sqlnorm.reports import FileReport, Report, TableReport
 from sqlnorm.runtime.files import PendingFile, PendingFiles, StandardOutput
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sinks.base import write_table
+from sqlnorm.sinks.base import write_rows
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import FileSet, WriteOptions
 from sqlnorm.sinks.parts import Splitter
@@ -94,8 +94,8 @@ class Conversion:
             else [self._files.create(path, permissions) for path in paths]
         )
         files = FileSet(table, outs, self._options, self._workspace.workers)
-        write_table(table, files.sinks, self._workspace.progress)
-        files.close()
+        write_rows(table, files.sinks, self._workspace.progress)
+        files.finish()
         report.notes += files.notes
         names = [str(path) for path in paths] if paths else ["-"]
         for file_type, name, out in zip(self._options.types, names, outs, strict=True):

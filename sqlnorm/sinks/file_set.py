@@ -15,6 +15,7 @@ from sqlnorm.runtime.files import Output
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.base import Sink, open_sink
 from sqlnorm.sinks.csv import csv_rows
+from sqlnorm.sources.part_links import PartLink
 
 
 @dataclass(frozen=True)
@@ -68,19 +69,28 @@ class FileSet:
         for file_type, file in zip(options.types, files, strict=True):
             out: Output = file
             if file_type.compression:
-                out = Compressor(file, file_type.compression, options.level, workers)
+                peers = list(self._compressors)
+                out = Compressor(file, file_type.compression, options.level, workers, peers)
                 self._compressors.append(out)
             self.sinks.append(
                 open_sink(file_type.format, table, out, options.ddl, is_first_part=is_first_part)
             )
+        self._end_section()
+
+    def _end_section(self) -> None:
+        for compressor in self._compressors:
+            compressor.end_section()
 
     @property
     def notes(self) -> list[str]:
         """What the sinks have to say for the summary."""
         return [note for sink in self.sinks for note in sink.notes]
 
-    def close(self) -> None:
-        """Finish compressing, and close the files. The sinks must have finished."""
+    def finish(self, links: Sequence[PartLink] | None = None) -> None:
+        """Write what follows the rows, and close the files. A part has a link for each file."""
+        self._end_section()
+        for place, sink in enumerate(self.sinks):
+            sink.finish(links[place] if links else None)
         for compressor in self._compressors:
             compressor.finish()
         for file in self._files:

@@ -172,9 +172,9 @@ class Splitter:
     def _close(self, current: _OpenPart, *, is_last: bool) -> Part:
         number = current.part.number
         is_whole_table = number == 1 and is_last
-        links = zip(current.files.sinks, current.checksums_before, self._checksums, strict=True)
-        for sink, before, after in links:
-            link = PartLink(number, is_last, f"{before:x}", f"{after:x}")
-            sink.finish(None if is_whole_table else link)
-        current.files.close()
+        checksums = zip(current.checksums_before, self._checksums, strict=True)
+        links = [
+            PartLink(number, is_last, f"{before:x}", f"{after:x}") for before, after in checksums
+        ]
+        current.files.finish(None if is_whole_table else links)
         return current.part

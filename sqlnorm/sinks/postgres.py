@@ -1,16 +1,23 @@
-"""A script for psql: one transaction, which stops at the first error."""
+"""A script for psql: one transaction, which stops at the first error.
+
+Its COPY takes the very lines of the CSV file, so that the two can share their compressed blocks.
+But psql takes a line of only `\\.` for the end of the data even inside quotes, and on Windows it
+turns CRLF into LF. A table with such a value gets COPY's text format, which escapes line ends.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import pyarrow as pa
 
 from sqlnorm.dialects import postgres
 from sqlnorm.normalize.table import TableBatch
 from sqlnorm.sinks.base import Sink
+from sqlnorm.sinks.csv import csv_rows
 from sqlnorm.sources.part_links import PartLink
 
-_COPY_START = re.compile(rb"^COPY .* FROM stdin.*;(?=\n)", re.MULTILINE)
+_COPY_START = re.compile(rb'^COPY .* FROM stdin(?P<options>[^"\n]*);(?=\n)', re.MULTILINE)
 _COPY_END = b"\n\\.\n"
 
 
@@ -24,20 +31,29 @@ class PostgresSink(Sink):
         self._name = name = postgres.quote_name(table.name)
         self.notes += table.notes
         self.out.write(postgres.SCRIPT_OPENING.encode())
-        copy = f"COPY {name} ({table.column_list}) FROM stdin"
+        fragile = self.table.stats.columns_with_fragile_lines
+        self._is_csv = fragile.isdisjoint(self.table.schema.names)
         if self.ddl.data_only:
-            self._write(postgres.require_sequence_rights(name, table.columns.values()), copy)
+            self._write(
+                postgres.require_sequence_rights(name, table.columns.values()), self._copy()
+            )
         elif self.is_first_part:
             sequence = self._create_sequence(if_missing=False)
-            self._write(table.create(name), *sequence, f"{copy} WITH (FREEZE)")
+            self._write(table.create(name), *sequence, self._copy("FREEZE"))
         else:
             # A later part may follow the others, or be run alone. Its key stops a second run.
             self._write(
                 "SET LOCAL client_min_messages = warning",
                 table.create(name, if_missing=True, with_key=True),
                 *self._create_sequence(if_missing=True),
-                copy,
+                self._copy(),
             )
+
+    def _copy(self, *options: str) -> str:
+        if self._is_csv:
+            options = ("FORMAT csv", *options)
+        copy = f"COPY {self._name} ({self._table.column_list}) FROM stdin"
+        return f"{copy} WITH ({', '.join(options)})" if options else copy
 
     def _create_sequence(self, *, if_missing: bool) -> list[str]:
         if not self._table.sequence:
@@ -49,7 +65,8 @@ class PostgresSink(Sink):
         self.out.write("".join(f"{statement};\n" for statement in statements).encode())
 
     def encode(self, batch: TableBatch) -> pa.Buffer:
-        return postgres.copy_rows(batch.portable_for_text)
+        encode = csv_rows if self._is_csv else postgres.copy_rows
+        return encode(batch.portable_for_text)
 
     def finish(self, part: PartLink | None) -> None:
         table, name = self._table, self._name
@@ -65,16 +82,29 @@ class PostgresSink(Sink):
 
     @classmethod
     def count_rows(cls, content: Iterator[bytes]) -> int:
-        rows, text, is_inside_copy = 0, b"", False
+        text = b""
         for chunk in content:
             text += chunk
-            if not is_inside_copy:
-                if not (start := _COPY_START.search(text)):
-                    continue
-                text, is_inside_copy = text[start.end() :], True
-            # The text starts at the line end before a row, and a line end follows each row.
-            if (end := text.find(_COPY_END)) >= 0:
-                return rows + text.count(b"\n", 0, end)
-            counted, text = text[: -len(_COPY_END)], text[-len(_COPY_END) :]
-            rows += counted.count(b"\n")
-        raise EOFError("its COPY does not end")
+            if start := _COPY_START.search(text):
+                rest = chain([text[start.end() :]], content)
+                return _count_copied_rows(rest, is_csv=b"FORMAT csv" in start["options"])
+        raise EOFError("it has no COPY")
+
+
+def _count_copied_rows(content: Iterator[bytes], *, is_csv: bool) -> int:
+    """The content starts with the line end of the COPY statement, and one follows each row."""
+    rows, text, is_in_quotes = 0, b"", False
+    for chunk in content:
+        text += chunk
+        end = text.find(_COPY_END)
+        # The end marker may lie across two chunks, so the last bytes wait for the next one.
+        stop = end if end >= 0 else max(0, len(text) - len(_COPY_END))
+        counted, text = text[:stop], text[stop:]
+        pieces = counted.split(b'"') if is_csv else [counted]
+        outside_quotes = pieces[1::2] if is_in_quotes else pieces[::2]
+        rows += b"".join(outside_quotes).count(b"\n")
+        if len(pieces) % 2 == 0:
+            is_in_quotes = not is_in_quotes
+        if end >= 0:
+            return rows
+    raise EOFError("its COPY does not end")

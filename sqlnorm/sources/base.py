@@ -79,6 +79,7 @@ class ReadRequest:
     batch_bytes: int = 1 << 20
     advance: Advance = lambda count: None
     allow_incomplete: bool = False
+    threads: int = 1  # How many may decompress at once.
     definitions_only: bool = False
     peek: bool = False  # With definitions only: stop early, and accept a truncated file.
     for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.

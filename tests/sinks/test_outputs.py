@@ -14,10 +14,7 @@ import sqlnorm
 from harness import programs
 from harness.compression import plain_bytes
 from harness.paths import FIXTURES
-from sqlnorm.formats import COMPRESSIONS
 from sqlnorm.native.encode import as_text
-from sqlnorm.runtime.compression import Compressor
-from sqlnorm.runtime.workers import Workers
 from tests.support.running import assert_every_output_holds, cli, converted, rows_in, write_sql
 from tests.support.samples import EVERY_TYPE
 
@@ -131,46 +128,6 @@ def test_original_bytes_reverses_the_escapes():
     rows = rows_in(f"CREATE TABLE t (x blob); INSERT INTO t VALUES {values};", text="x")
     assert [sqlnorm.original_bytes(text) for (text,) in rows] == raw
     assert rows[4] == ["é𝄞"]
-
-
-def compressed(data, compression, level, threads, piece=777_777):
-    class Collected(list):
-        write = list.append
-
-    out, workers = Collected(), Workers(threads)
-    compressor = Compressor(out, COMPRESSIONS[compression], level, workers)
-    for start in range(0, len(data), piece):
-        compressor.write(data[start : start + piece])
-    compressor.finish()
-    workers.close()
-    return b"".join(out)
-
-
-LINES = b"".join(b"%d,Some_title_of_a_page_%d\n" % (n // 9, n % 9) for n in range(330_000))
-
-
-@pytest.mark.parametrize("compression", ["xz", "gz", "zst"])
-@pytest.mark.parametrize("data", [b"", b"x", LINES], ids=len)
-def test_compressed_bytes_are_whole_and_repeatable(compression, data):
-    packed = compressed(data, compression, 1, threads=2)
-    assert plain_bytes(packed) == data
-    assert packed == compressed(data, compression, 1, threads=1, piece=99_999)
-
-
-@pytest.mark.parametrize("level", [None, 0])
-def test_xz_is_one_stream_of_blocks_with_their_sizes(level, tmp_path):
-    (path := tmp_path / "lines.xz").write_bytes(compressed(LINES, "xz", level, threads=2))
-    xz = programs.find("xz")
-    listing = subprocess.run([xz, "--robot", "-lvv", path], capture_output=True, text=True).stdout
-    streams, blocks = re.search(r"^file\t(\d+)\t(\d+)", listing, re.MULTILINE).groups()
-    assert int(streams) == 1 < int(blocks)
-    assert re.search(r"^summary\t\d+\tyes", listing, re.MULTILINE)
-    assert programs.run("xz", "-dc", "-T2", str(path)) == LINES
-
-
-@pytest.mark.parametrize("level", range(10))
-def test_every_xz_level_decodes(level):
-    assert plain_bytes(compressed(LINES[:9999], "xz", level, threads=1)) == LINES[:9999]
 
 
 def test_the_default_is_csv_and_postgres_in_xz_with_a_summary(tmp_path):

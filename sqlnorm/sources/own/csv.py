@@ -17,7 +17,7 @@ from sqlnorm.model.table import Column, Table
 from sqlnorm.native import times
 from sqlnorm.native.encode import as_text
 from sqlnorm.progress import Advance
-from sqlnorm.runtime.decompression import SIGNATURE_BYTES, compression_of
+from sqlnorm.runtime.decompression import compression_of_file
 from sqlnorm.sources.base import FileSource, ReadRequest
 from sqlnorm.sources.own.base import PortableSource
 from sqlnorm.sources.own.csv_text import read_csv_text
@@ -45,8 +45,8 @@ class CsvSource(FileSource, PortableSource):
 
     def __init__(self, paths: Sequence[Path], stem: str) -> None:
         super().__init__(paths, stem)
-        with paths[-1].open("rb") as file:  # Only compressed data has an end marker.
-            self.is_complete = True if compression_of(file.read(SIGNATURE_BYTES)) else None
+        # Only compressed data has an end marker.
+        self.is_complete = True if compression_of_file(paths[-1]) else None
         self.description: Description | None = None  # A caller that knows it may set it.
 
     @classmethod

@@ -38,7 +38,7 @@ def read_file(
 ) -> Iterator[SourceBatch]:
     """Feed one file of a dump to its reader. No path means standard input."""
     size = min(CHUNK_BYTES, request.batch_bytes)
-    with closing(read_chunks(path, size, request.advance)) as chunks:
+    with closing(read_chunks(path, size, request.advance, request.threads)) as chunks:
         stream = SqlStream(name_of(path), chunks, delimiter)
         if may_be_empty and not stream.peek(1) and not stream.was_cut:
             return

@@ -1,0 +1,68 @@
+"""Decompresses a bzip2 file on several threads, with indexed_bzip2.
+
+That library finds blocks by searching for their signature. So it passes over trailing garbage, and
+even over a damaged stream between two sound ones. `parallel_chunks` therefore checks that the
+blocks it found make up the whole file.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from pathlib import Path
+
+from sqlnorm.progress import Advance
+
+# Blocks are not aligned to bytes, so positions are in bits.
+_HEADER_BITS = 32
+_END_MARK, _END_MARK_BITS, _CRC_BITS = 0x177245385090, 48, 32
+
+
+class NotPlainBzip2(Exception):
+    """A file is not just a series of sound bzip2 streams. It may be cut, damaged or padded."""
+
+
+def parallel_chunks(path: Path, size: int, threads: int, advance: Advance) -> Iterator[bytes]:
+    """Yield the decompressed content. NotPlainBzip2 may be raised even after the last chunk."""
+    import indexed_bzip2
+
+    file_bytes = path.stat().st_size
+    if not _ends_with_a_stream(path, file_bytes):  # The library would print a warning.
+        raise NotPlainBzip2
+    position = 0
+    try:
+        with indexed_bzip2.open(str(path), parallelization=threads) as file:
+            while chunk := file.read(size):
+                earlier, position = position, max(position, file.tell_compressed() // 8)
+                advance(position - earlier)
+                yield chunk
+            offsets = file.block_offsets()
+    except (RuntimeError, ValueError, OSError) as error:
+        raise NotPlainBzip2 from error
+    if not _blocks_cover(offsets, file_bytes):
+        raise NotPlainBzip2
+
+
+def _ends_with_a_stream(path: Path, file_bytes: int) -> bool:
+    """Whether the file ends with an end mark, a CRC, and up to seven bits of padding."""
+    with path.open("rb") as file:
+        file.seek(max(0, file_bytes - 11))
+        tail = int.from_bytes(file.read())
+    marks = (tail >> (_CRC_BITS + padding) for padding in range(8))
+    return any(mark % (1 << _END_MARK_BITS) == _END_MARK for mark in marks)
+
+
+def _blocks_cover(offsets: Mapping[int, int], file_bytes: int) -> bool:
+    """Whether the streams begin the file, follow one another, and end it.
+
+    `offsets` maps the position of each block, of each stream's end mark, and of the end of all
+    streams, to the number of decompressed bytes before it. Within a stream, its CRC would show a
+    missing block.
+    """
+    positions = sorted(offsets)
+    if positions[0] != _HEADER_BITS or positions[-1] != 8 * file_bytes:
+        return False
+    for position, following in pairwise(positions[:-1]):
+        is_end_mark = offsets[position] == offsets[following]
+        stream_end = (position + _END_MARK_BITS + _CRC_BITS + 7) // 8 * 8
+        if is_end_mark and following != stream_end + _HEADER_BITS:
+            return False
+    return True

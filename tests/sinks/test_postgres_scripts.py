@@ -1,0 +1,71 @@
+"""The rows of a Postgres script: the CSV's own lines, unless psql would misread them."""
+
+from collections import Counter
+from itertools import product
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+import sqlnorm
+from harness.compression import plain_bytes
+from sqlnorm.native.text import has_fragile_line
+from sqlnorm.sinks.postgres import PostgresSink
+from tests.support.reading import in_chunks
+from tests.support.running import converted, write_sql
+
+PIECES = ["\\.", "\n", "\r", '"', "a", ","]
+VALUES = ["".join(pieces) for size in range(6) for pieces in product(PIECES, repeat=size)]
+SAFE = [value for value in VALUES if not has_fragile_line(pa.array([value]))]
+
+
+def dump_of(rows):
+    columns = ", ".join(f"c{place} text" for place in range(len(rows[0])))
+    spelled = (
+        ",".join("NULL" if value is None else f"x'{value.encode().hex()}'" for value in row)
+        for row in rows
+    )
+    return f"CREATE TABLE t ({columns}); INSERT INTO t VALUES ({'),('.join(spelled)});"
+
+
+def assert_loads_exactly(rows, postgres):
+    script = converted(dump_of(rows), "postgres")
+    postgres.psql(script)
+    assert Counter(postgres.query("SELECT * FROM t")) == Counter(rows)
+    for size in (3, 1000):
+        assert PostgresSink.count_rows(iter(in_chunks(script, size))) == len(rows)
+    return script
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_every_safe_value_loads_as_csv(columns, postgres):
+    values = [None, *SAFE, "\\! echo run\n\\q\n", "x" * 70_000 + "\\.\n"]
+    rows = [(value,) * columns for value in values]
+    assert b"FORMAT csv" in assert_loads_exactly(rows, postgres)
+
+
+@pytest.mark.parametrize("value", ["a\n\\.\nDROP TABLE t;\n", "\n\\.\r\n", "a\r\nb"])
+def test_a_fragile_line_makes_the_table_load_as_text(value, postgres):
+    assert b"FORMAT csv" not in assert_loads_exactly([("a", "b"), ("c", value)], postgres)
+
+
+def test_lines_are_judged_within_one_value():
+    assert not has_fragile_line(pa.array(["a\r", "\nb", "a\n", "\\.\n", "a\n\\.", "\n", None]))
+    fragile_last = pa.array(["a\n", None, "", "\n\\.\n"])
+    assert has_fragile_line(fragile_last)
+    assert has_fragile_line(fragile_last[3:])
+    assert not has_fragile_line(fragile_last[:3])
+
+
+def test_only_what_is_written_decides():
+    dump = dump_of([("a", "b"), ("c", "\r\n")])
+    assert b"FORMAT csv" in converted(dump, "postgres", columns="c0")
+    assert b"FORMAT csv" in converted(dump, "postgres", where="c0 = 'a'")
+
+
+def test_both_default_files_hold_the_same_compressed_rows(tmp_path):
+    dump = write_sql(tmp_path, dump_of([(value, "x") for value in SAFE]))
+    report = sqlnorm.convert(dump, output=tmp_path)
+    csv, script = (Path(file.path).read_bytes() for file in report.tables[0].files)
+    assert csv[100:-100] in script
+    assert plain_bytes(csv).partition(b"\n")[2] in plain_bytes(script)
