@@ -1,22 +1,35 @@
-# Numbers as ASCII digits. The caller makes the room.
+# Numbers from and to ASCII digits. The caller makes the room.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from .words cimport LOW_BITS, lowest_bit, store_word
+from .words cimport HIGH_BITS, LOW_BITS, lowest_bit, store_word
 
 cdef enum:
     DECIMAL_DIGITS = 81  # Nine groups of nine hold any 256-bit number.
+    NINE_DIGITS = 100000000  # The first number that has them.
 
 
 cdef inline uint64_t eight_digits(uint64_t value) noexcept nogil:
     """A digit in each byte, first digit first: split in halves thrice, all lanes at once."""
-    cdef uint64_t high = value // 10000
+    cdef uint64_t high = <uint32_t>value // 10000
     cdef uint64_t lanes = high | (value - high * 10000) << 32
     high = (lanes * 10486 >> 20) & 0x0000007F0000007FULL
     lanes = high | (lanes - high * 100) << 16
     high = (lanes * 103 >> 10) & 0x000F000F000F000FULL
     return high | (lanes - high * 10) << 8
+
+
+cdef inline bint are_digits(uint64_t lanes) noexcept nogil:
+    """Whether no byte is above 9."""
+    return not (lanes | (lanes + LOW_BITS * (128 - 10))) & HIGH_BITS
+
+
+cdef inline uint64_t value_of_digits(uint64_t lanes) noexcept nogil:
+    """The inverse of `eight_digits`: join neighbours thrice, all lanes at once."""
+    lanes = (lanes * 10 + (lanes >> 8)) & 0x00FF00FF00FF00FFULL
+    lanes = (lanes * 100 + (lanes >> 16)) & 0x0000FFFF0000FFFFULL
+    return <uint32_t>(lanes * 10000 + (lanes >> 32))
 
 
 cdef inline uint8_t* put_eight(uint8_t* out, uint64_t value) noexcept nogil:
@@ -33,7 +46,7 @@ cdef inline uint8_t* put_up_to_eight(uint8_t* out, uint64_t value) noexcept nogi
 
 cdef inline uint8_t* put_unsigned(uint8_t* out, uint64_t value) noexcept nogil:
     """Writes up to 20 digits, and may scribble on the 7 bytes after them."""
-    cdef uint64_t group = 100000000
+    cdef uint64_t group = NINE_DIGITS
     if value < group:
         return put_up_to_eight(out, value)
     if value < group * group:

@@ -1,21 +1,22 @@
 """Rows as lines of text. A RowEncoder says how; each format has its own."""
 
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
 from .arrays cimport *
 from .clock cimport put_time, respelled, with_decimals
-from .digits cimport DECIMAL_DIGITS, decimal_digits, put_unsigned
+from .digits cimport DECIMAL_DIGITS, NINE_DIGITS, decimal_digits, put_unsigned, put_up_to_eight
 from .utf8 cimport character_size
-from .words cimport LOW_BITS, bytes_below, bytes_equal, load_word, store_word
+from .words cimport store_word
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 cdef enum:
     LONGEST_FIXED = 32  # An integer or a time, with quotes.
-    SLACK = 16  # Words are stored whole, so a write may pass the end of its value.
+    BLOCK = 32  # A loop over so many bytes becomes a few vector instructions. Most titles fit.
+    SLACK = 2 * BLOCK  # Words and blocks are stored whole, even past the end of their value.
 
 
 cdef struct Piece:  # Up to eight bytes, written in one store.
@@ -59,23 +60,20 @@ cdef inline bint copy_plain(
     uint8_t* out, const uint8_t* at, Py_ssize_t size, const uint8_t* readable, const Rules* rules
 ) noexcept nogil:
     """Copy a value if it surely holds no special byte. Nearly all titles leave by this way."""
-    cdef uint64_t word, marks = 0
-    cdef Py_ssize_t index = 0
-    if readable - at < size + 8:
+    cdef const uint8_t* specials = &rules.printable_specials[0]
+    cdef uint8_t byte, lane, lanes_in_value, is_special, found = 0
+    cdef Py_ssize_t start = 0
+    if readable - at < size + BLOCK:
         return False
-    while index < size and not marks:
-        word = load_word(at + index)
-        store_word(out + index, word)
-        marks = (
-            bytes_below(word, 32)
-            | bytes_equal(word, rules.printable_specials[0])
-            | bytes_equal(word, rules.printable_specials[1])
-            | bytes_equal(word, rules.printable_specials[2])
-        )
-        if size - index < 8:
-            marks &= (<uint64_t>1 << 8 * (size - index)) - 1
-        index += 8
-    return not marks
+    while start < size and not found:
+        lanes_in_value = min(size - start, <Py_ssize_t>BLOCK)
+        for lane in range(BLOCK):
+            byte = at[start + lane]
+            is_special = (byte == specials[0]) | (byte == specials[1]) | (byte == specials[2])
+            found |= (is_special | (byte < 32)) & (lane < lanes_in_value)
+        memcpy(out + start, at + start, BLOCK)
+        start += BLOCK
+    return not found
 
 
 cdef inline uint8_t* put_text(
@@ -108,23 +106,25 @@ cdef inline bint is_utf8(const uint8_t* at, const uint8_t* end) noexcept nogil:
     return size != 0
 
 
+cdef inline void put_hex_pair(uint8_t* out, uint8_t byte) noexcept nogil:
+    cdef uint8_t high = byte >> 4, low = byte & 15
+    out[0] = high + (c'0' if high < 10 else c'a' - 10)
+    out[1] = low + (c'0' if low < 10 else c'a' - 10)
+
+
 cdef inline uint8_t* put_hex(
-    uint8_t* out, const uint8_t* at, Py_ssize_t size, const Rules* rules
+    uint8_t* out, const uint8_t* at, Py_ssize_t size, const uint8_t* readable, const Rules* rules
 ) noexcept nogil:
-    cdef const char* digits = "0123456789abcdef"
-    cdef Py_ssize_t index
-    cdef uint32_t four
-    cdef uint64_t lanes
+    cdef uint8_t block[BLOCK]  # A copy, which the compiler knows to be apart from `out`.
+    cdef Py_ssize_t start = 0, index
     out = put(out, rules.hex_prefix)
-    for index in range(size // 4):
-        memcpy(&four, at + 4 * index, 4)
-        lanes = (four | <uint64_t>four << 16) & 0x0000FFFF0000FFFFULL
-        lanes = (lanes | lanes << 8) & 0x00FF00FF00FF00FFULL
-        lanes = (lanes >> 4 | lanes << 8) & LOW_BITS * 15  # A digit's value in each byte.
-        lanes += LOW_BITS * 48 + ((lanes + LOW_BITS * 6) >> 4 & LOW_BITS) * 39
-        store_word(out + 8 * index, lanes)
-    for index in range(size - size % 4, size):
-        out[2 * index], out[2 * index + 1] = digits[at[index] >> 4], digits[at[index] & 15]
+    while start < size and readable - at >= start + BLOCK:
+        memcpy(block, at + start, BLOCK)
+        for index in range(BLOCK):
+            put_hex_pair(out + 2 * (start + index), block[index])
+        start += BLOCK
+    for index in range(start, size):
+        put_hex_pair(out + 2 * index, at[index])
     return out + 2 * size
 
 
@@ -144,11 +144,10 @@ cdef uint8_t* put_decimal(uint8_t* out, const View* view, Py_ssize_t row) noexce
     return out
 
 
-cdef inline uint8_t* put_value(
+cdef uint8_t* put_value(
     uint8_t* out, const Field* field, Py_ssize_t row, Py_ssize_t rows, const Rules* rules
 ) noexcept nogil:
     cdef const View* view = &field.view
-    cdef const uint8_t* at
     cdef int64_t value
     if is_null(view, row):
         return put(out, rules.null)
@@ -163,16 +162,40 @@ cdef inline uint8_t* put_value(
     if view.width:
         out = put_time(put(out, rules.outer_quote), view.kind, signed_at(view, row))
         return put(out, rules.outer_quote)
-    at = bytes_at(view, row)
+    cdef const uint8_t* at = bytes_at(view, row)
+    cdef const uint8_t* readable = bytes_at(view, rows)
+    cdef Py_ssize_t size = size_at(view, row)
     if field.bare:
-        memcpy(out, at, size_at(view, row))
-        return out + size_at(view, row)
-    if view.kind == TEXT or (rules.bytes_as_text and is_utf8(at, bytes_at(view, row + 1))):
-        return put_text(out, at, size_at(view, row), bytes_at(view, rows), rules)
+        memcpy(out, at, size)
+        return out + size
+    if view.kind == TEXT or (rules.bytes_as_text and is_utf8(at, at + size)):
+        return put_text(out, at, size, readable, rules)
     if rules.bytes_as_text:
-        return put_hex(out, at, size_at(view, row), rules)
-    out = put_hex(put(out, rules.outer_quote), at, size_at(view, row), rules)
+        return put_hex(out, at, size, readable, rules)
+    out = put_hex(put(out, rules.outer_quote), at, size, readable, rules)
     return put(out, rules.outer_quote)
+
+
+cdef inline uint8_t* put_field(
+    uint8_t* out, const Field* field, Py_ssize_t row, Py_ssize_t rows, const Rules* rules
+) noexcept nogil:
+    """Write the prefix and the value. Short integers and text are spared the call of put_value."""
+    cdef const View* view = &field.view
+    cdef int64_t value
+    if field.prefix_size <= 8:
+        out = put(out, field.short_prefix)
+    else:
+        memcpy(out, field.prefix, field.prefix_size)
+        out += field.prefix_size
+    if is_null(view, row):
+        return put(out, rules.null)
+    if view.kind == SIGNED or view.kind == UNSIGNED:
+        value = signed_at(view, row)  # If it is not negative, it reads the same as unsigned.
+        if 0 <= value < NINE_DIGITS:
+            return put_up_to_eight(out, value)
+    elif view.kind == TEXT and not field.bare:
+        return put_text(out, bytes_at(view, row), size_at(view, row), bytes_at(view, rows), rules)
+    return put_value(out, field, row, rows, rules)
 
 
 def as_text(array, str spelling="portable", int decimals=0):
@@ -262,13 +285,7 @@ cdef class RowEncoder:
             with nogil:
                 for row in range(rows):
                     for column in range(width):
-                        field = &fields[column]
-                        if field.prefix_size <= 8:
-                            out = put(out, field.short_prefix)
-                        else:
-                            memcpy(out, field.prefix, field.prefix_size)
-                            out += field.prefix_size
-                        out = put_value(out, field, row, rows, &self.rules)
+                        out = put_field(out, &fields[column], row, rows, &self.rules)
                     out = put(out, ending)
         finally:
             free(fields)

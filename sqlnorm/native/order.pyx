@@ -13,13 +13,14 @@ from libc.string cimport memcpy, memset
 from .arrays cimport View, address_of, bytes_at, size_at, view_of
 from .gather cimport Piece, gathered, joined
 from .keys cimport is_last_word, word_at
-from .words cimport bit_length
+from .words cimport bit_length, prefetch
 
 import pyarrow as pa
 
 cdef enum:
     FEW = 40  # Up to here an insertion sort beats clearing and summing the counts.
     WIDEST_DIGIT = 12  # Its counts, and a cache line for each, still fit the L2 cache.
+    AHEAD = 32  # Passing so many rows takes about as long as a cache miss.
 
 cdef struct Sorter:
     const View* keys
@@ -119,10 +120,15 @@ cdef void sort_group(
         for index in range(count):
             order[index] = <uint32_t>(words[index] & ~(UINT64_MAX << row_bits))
 
+    # Tied rows lie anywhere in the batch, so the next column's values are fetched early, if they
+    # have a fixed width. Strings would gain nothing.
+    cdef View following = sorter.keys[min(column + 1, sorter.key_count - 1)]
     index = 0
     while index < count:
-        word, stop = words[index] >> row_bits, index + 1
+        word, stop = words[index] >> row_bits, index
         while stop < count and words[stop] >> row_bits == word:
+            if stop + AHEAD < count:
+                prefetch(following.data + following.width * <Py_ssize_t>order[stop + AHEAD])
             stop += 1
         if stop - index == 1:
             pass

@@ -9,12 +9,15 @@ A semicolon that is followed by the same INSERT header again counts as a comma. 
 of one-row statements in this loop.
 """
 
+cimport cython
 from libc.stdint cimport UINT64_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy, memset
 
 from .arrays cimport address_of
+from .digits cimport are_digits, value_of_digits
 from .literals cimport *
+from .words cimport LOW_BITS, bytes_equal, load_word, lowest_bit, store_word
 
 import pyarrow as pa
 
@@ -191,21 +194,74 @@ cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept no
     return OK
 
 
-cdef inline bint store_plain_integer(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
-    """Most values in most dumps are a few digits with a comma or a bracket behind them."""
-    cdef const uint8_t* at = text.at
-    cdef uint64_t value = 0
-    if text.end - at < 20 or not is_digit(at[0]):
-        return False
+cdef inline bint ends_value(uint8_t byte) noexcept nogil:
+    return byte == c',' or byte == c')'
+
+
+cdef inline const uint8_t* store_plain_integer(
+    const uint8_t* at, const uint8_t* end, Column* column, Py_ssize_t row
+) noexcept nogil:
+    """Store bare digits, and return where they end. For any other value, return NULL."""
+    if end - at < 20 or not is_digit(at[0]):
+        return NULL
     cdef const uint8_t* limit = at + 19  # Nineteen digits cannot overflow.
-    while at < limit and is_digit(at[0]):
+    cdef uint64_t text = load_word(at)
+    # Digits have bit 4 set, and a comma or a bracket does not. This test is quicker than a full
+    # one, and the next value need not wait for the full one.
+    cdef uint64_t stops = ~text & (LOW_BITS << 4)
+    cdef int count = lowest_bit(stops) >> 3 if stops else 8
+    cdef uint64_t digits = (text ^ (LOW_BITS * 48)) << 8 * (8 - count)
+    if not are_digits(digits):
+        return NULL
+    cdef uint64_t value = value_of_digits(digits)
+    at += count
+    while is_digit(at[0]) and at < limit:
         value = value * 10 + (at[0] - 48)
         at += 1
-    if (at[0] != c',' and at[0] != c')') or value > column.highest:
-        return False
+    if not ends_value(at[0]) or value > column.highest:
+        return NULL
     put_integer(column, row, value)
-    text.at = at
-    return True
+    return at
+
+
+cdef inline const uint8_t* store_plain_string(
+    const uint8_t* at, const uint8_t* end, Column* column, Py_ssize_t row
+) noexcept nogil:
+    """Store a string without escapes, and return where it ends. For any other value, or if the
+    column has no room for it yet, return NULL."""
+    cdef Bytes out = column.data  # A copy, which the compiler can keep in registers.
+    cdef uint64_t word, marks
+    if at == end or at[0] != c"'":
+        return NULL
+    at += 1
+    while True:
+        if end - at <= 8 or out.capacity - out.size < 8:
+            return NULL
+        word = load_word(at)
+        store_word(out.data + out.size, word)
+        marks = bytes_equal(word, c"'") | bytes_equal(word, c'\\')
+        if marks:
+            break
+        at += 8
+        out.size += 8
+    cdef int plain = lowest_bit(marks) >> 3
+    at += plain
+    if at[0] != c"'" or not ends_value(at[1]):
+        return NULL
+    column.data.size = out.size + plain
+    put_integer(column, row, column.data.size)
+    return at + 1
+
+
+cdef inline const uint8_t* store_plain_value(
+    const uint8_t* at, const Text* text, Column* column, Py_ssize_t row
+) noexcept nogil:
+    """A shortcut for most values in most dumps. It returns NULL where `store_value` is needed."""
+    if not holds_text(column):
+        return store_plain_integer(at, text.end, column, row)
+    if column.holds == NUMBER or text.classes != NULL:
+        return NULL
+    return store_plain_string(at, text.end, column, row)
 
 
 cdef class Layout:
@@ -232,6 +288,7 @@ cdef class Layout:
         free(self.order)
 
 
+@cython.final  # So its methods can be inlined.
 cdef class Scanner:
     """Gathers one table's rows. With no columns, it checks the rows' syntax and keeps nothing."""
 
@@ -348,9 +405,11 @@ cdef class Scanner:
         cdef Outcome outcome = self.open_row(text)
         if outcome != OK:
             return outcome
+        cdef const uint8_t* at = text.at  # A copy, which the compiler can keep in a register.
         for position in range(layout.given):
             column = &self.columns[layout.order[position]]
-            if holds_text(column) or not store_plain_integer(text, column, self.rows):
+            at = store_plain_value(at, text, column, self.rows)
+            if at == NULL:
                 if skip_gap(text) != OK:
                     return CUT
                 self.fault_at, self.fault_column = text.at, layout.order[position]
@@ -359,11 +418,13 @@ cdef class Scanner:
                     outcome = skip_gap(text)
                 if outcome != OK:
                     return outcome
-            if text.at[0] != (c')' if position == last else c','):
-                if text.at[0] == c')':
+                at = text.at
+            if at[0] != (c')' if position == last else c','):
+                if at[0] == c')':
                     return TOO_FEW
-                return TOO_MANY if text.at[0] == c',' else MALFORMED
-            text.at += 1
+                return TOO_MANY if at[0] == c',' else MALFORMED
+            at += 1
+            text.at = at
         if layout.given == 0:
             outcome = expect(text, ")")
             if outcome != OK:

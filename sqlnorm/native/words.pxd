@@ -14,10 +14,12 @@ cdef extern from * nogil:
         unsigned long index; _BitScanReverse64(&index, word); return (int)index + 1;
     }
     #define swap_bytes _byteswap_uint64
+    #define prefetch(address)
     #else
     #define lowest_bit __builtin_ctzll
     #define bit_length(word) (64 - __builtin_clzll(word))
     #define swap_bytes __builtin_bswap64
+    #define prefetch __builtin_prefetch
     #endif
     #define LOW_BITS 0x0101010101010101ULL
     #define HIGH_BITS 0x8080808080808080ULL
@@ -28,6 +30,7 @@ cdef extern from * nogil:
     int bit_length(uint64_t word)
 
     uint64_t swap_bytes(uint64_t word)
+    void prefetch(const void* address)
     const uint64_t LOW_BITS
     const uint64_t HIGH_BITS
     const uint64_t SIGN "SIGN_BIT"
@@ -43,10 +46,7 @@ cdef inline void store_word(uint8_t* target, uint64_t word) noexcept nogil:
     memcpy(target, &word, 8)
 
 
-cdef inline uint64_t bytes_below(uint64_t word, uint8_t limit) noexcept nogil:
-    """Nonzero if a byte is below `limit` (at most 128). The lowest set bit is in the first."""
-    return (word - LOW_BITS * limit) & ~word & HIGH_BITS
-
-
 cdef inline uint64_t bytes_equal(uint64_t word, uint8_t byte) noexcept nogil:
-    return bytes_below(word ^ (LOW_BITS * byte), 1)
+    """Nonzero if the word holds this byte. The lowest set bit is in the first one."""
+    word ^= LOW_BITS * byte
+    return (word - LOW_BITS) & ~word & HIGH_BITS
