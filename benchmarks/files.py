@@ -12,11 +12,11 @@ from harness.paths import FIXTURES
 LINKS = ("pagelinks-2024", 20_000_000)
 TITLED_LINKS = ("pagelinks-2015", 10_000_000)
 AGAINST_CLICKHOUSE = [
-    (*LINKS, "csv", 0.5),
-    (*LINKS, "parquet", 0.5),
-    (*TITLED_LINKS, "csv", 0.7),
-    ("categorylinks-2015", 4_000_000, "csv", 0.7),
-    ("page-2015", 2_000_000, "csv", 1.0),
+    (*LINKS, "csv", 0.35),
+    (*LINKS, "parquet", 0.45),
+    (*TITLED_LINKS, "csv", 0.45),
+    ("categorylinks-2015", 4_000_000, "csv", 0.6),
+    ("page-2015", 2_000_000, "csv", 0.75),
 ]
 
 

@@ -18,11 +18,12 @@ def mwsql(dump: str, out: str) -> None:
 
 
 def inflate(dump: str) -> None:
-    from isal import igzip
+    from pathlib import Path
 
-    with igzip.open(dump) as text:
-        while text.read(1 << 20):
-            pass
+    from sqlnorm.runtime.decompression import read_chunks
+
+    for _ in read_chunks(Path(dump)):
+        pass
 
 
 def standard_bzip2(dump: str) -> None:

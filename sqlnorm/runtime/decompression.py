@@ -3,6 +3,7 @@
 import bz2
 import lzma
 import os
+import platform
 import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, nullcontext, suppress
@@ -10,8 +11,6 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
-
-from isal import igzip_lib
 
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, XZ, ZSTD, Compression
@@ -49,10 +48,22 @@ class _Library:
     error: type[Exception]
 
 
-_LIBRARIES = {
-    GZIP: _Library(
+def _gzip_library() -> _Library:
+    """ISA-L is Intel's, and tuned for x86. On ARM, zlib-ng inflates about 1.4 times as fast."""
+    if platform.machine() in ("aarch64", "arm64"):  # As in pyproject.toml.
+        from zlib_ng import zlib_ng
+
+        gzip_only = 16 + zlib_ng.MAX_WBITS
+        return _Library(lambda: zlib_ng._ZlibDecompressor(gzip_only), zlib_ng.error)
+    from isal import igzip_lib
+
+    return _Library(
         lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), igzip_lib.IsalError
-    ),
+    )
+
+
+_LIBRARIES = {
+    GZIP: _gzip_library(),
     BZIP2: _Library(bz2.BZ2Decompressor, OSError),
     XZ: _Library(lzma.LZMADecompressor, lzma.LZMAError),
     ZSTD: _Library(zstd.ZstdDecompressor, zstd.ZstdError),
