@@ -1,7 +1,7 @@
 """The file formats and compressions that sqlnorm knows, and how files in them are named.
 
-Endings, titles, media types, readers and writers are listed here and nowhere else. Classes are
-given by name and imported on first use, so that --help does not wait for Arrow.
+The endings of data files, and titles, media types, readers and writers, are listed here and nowhere
+else. Classes are given by name and imported on first use, so that --help does not wait for Arrow.
 """
 
 import re
@@ -81,6 +81,21 @@ FORMATS = {known.name: known for known in _FORMATS}
 
 # The ending of a dump that another tool wrote. It does not say which dialect the SQL is in.
 DUMP_ENDING = ".sql"
+
+# The usual endings of other programs' data files.
+JSON_ENDINGS = (".json", ".ndjson")
+XML_ENDINGS = (".xml",)
+ARCHIVE_ENDINGS = (".zip", ".7z", ".rar", ".tar", ".tgz")
+DUCKDB_ENDINGS = (".duckdb", ".ddb")
+_FOREIGN_ENDINGS = (
+    *JSON_ENDINGS,
+    *XML_ENDINGS,
+    *ARCHIVE_ENDINGS,
+    *DUCKDB_ENDINGS,
+    *(".db", ".sqlite", ".sqlite3"),
+    *(".tsv", ".txt", ".xls", ".xlsx", ".ods"),
+    *(".arrow", ".feather", ".avro", ".orc"),
+)
 
 
 @dataclass(frozen=True)
@@ -239,6 +254,14 @@ class FileName:
         if self.count == 1:
             return self.stem + self.ending
         return f"{self.stem}.part-{self.number:04}-of-{self.count:04}{self.ending}"
+
+
+def is_named_like_data(path: Path) -> bool:
+    """Whether a path ends like a data file or a compressed file, ours or another program's."""
+    if FileName.parse(path.name).ending:
+        return True
+    ending = path.suffix.lower()
+    return ending in _FOREIGN_ENDINGS or ending.removeprefix(".") in COMPRESSIONS
 
 
 def part_path(path: Path, number: int, count: int) -> Path:

@@ -36,6 +36,21 @@ def excerpt(raw: bytes, size: int = 60) -> str:
     return f"{start}..." if len(raw) > size else start
 
 
+def parsing_problem(error: Exception) -> str:
+    """What is wrong with a JSON document, from the exception that reading it raised.
+
+    >>> parsing_problem(KeyError("files"))
+    "the key 'files' is missing"
+    """
+    if isinstance(error, KeyError):
+        return f"the key {error} is missing"
+    if isinstance(error, TypeError | AttributeError):
+        return "a value has the wrong type"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return printable(str(error))
+
+
 def counted(count: int, noun: str) -> str:
     """A number with its noun.
 

@@ -6,6 +6,7 @@ takes only the groups that it uses.
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from sqlnorm.errors import UsageError
 
 Location = str | PathLike[str]  # A path or an address.
 Names = str | Sequence[str]  # One name, or several.
-Size = int | str  # A number of bytes, or text such as "500M".
+Size = int | float | str  # A number of bytes, or text such as "500M".
 ExtraColumns = Literal["keep", "drop"]
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", re.IGNORECASE)
@@ -25,23 +26,23 @@ _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _SMALLEST_SIZE = 1 << 10  # Anything less is surely a number whose unit was forgotten.
 
 
-def parse_size(size: Size) -> int:
-    """A size in bytes.
+def parse_size(size: Size, setting: str = "the value") -> int:
+    """A size in bytes. `setting` names the option or the variable that gave it, for the error.
 
     >>> parse_size("1.5K")
     1536
     """
-    if isinstance(size, int):
-        return size
-    found = _SIZE.fullmatch(size.strip())
+    if isinstance(size, int | float) and math.isfinite(size):
+        return int(size)
+    found = _SIZE.fullmatch(str(size).strip())
     if not found:
-        raise UsageError(f"{size!r} is not a size. Write it like 500M or 2G.")
+        raise UsageError(f"{setting} {size} is not a size. Write it like 500M or 2G.")
     return int(float(found[1]) * _UNITS[found[2].lower()])
 
 
 def parse_size_option(option: str, size: Size) -> int:
     """The value of an option such as --memory, in bytes."""
-    if (count := parse_size(size)) < _SMALLEST_SIZE:
+    if (count := parse_size(size, option)) < _SMALLEST_SIZE:
         raise UsageError(f"{option} {size} is too small. Add a unit, as in 500M.")
     return count
 

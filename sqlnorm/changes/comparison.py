@@ -33,19 +33,25 @@ def require_comparable(old: NormalizedTable, new: NormalizedTable) -> None:
     """Raise NotComparable unless two tables have the same columns, portable types and key."""
     _require_key(old)
     _require_key(new)
-    reason = "; ".join(_definition_differences(old, new))
-    if not reason:
-        return
+    found = _column_differences(old, new)
     shared = [field.name for field in new.schema if _type_in(old, field.name) == field.type]
-    columns = printable(",".join(shared))
-    raise NotComparable(
-        f"{old.source} and {new.source} differ in more than rows: {reason}. A full load is needed.",
-        {
-            "columns": f"To compare the columns that they share, pass --columns {columns}.",
-            "key": "To match rows by other columns, pass --key.",
-        },
-        reason,
-    )
+    advice = {}
+    if found and shared:
+        columns = printable(",".join(shared))
+        advice["columns"] = f"To compare the columns that they share, pass --columns {columns}."
+    old_key, new_key = old.definition.key, new.definition.key
+    if old_key != new_key:
+        if not found:
+            advice["key"] = "To match the rows of both by the same columns, pass --key."
+        found.append(f"the key was {listed(old_key)} and is {listed(new_key)}")
+    if found:
+        reason = "; ".join(found)
+        raise NotComparable(
+            f"{old.source} and {new.source} have different definitions: {reason}. "
+            "A full load is needed.",
+            advice,
+            reason,
+        )
 
 
 def _require_key(table: NormalizedTable) -> None:
@@ -63,19 +69,19 @@ def _type_in(table: NormalizedTable, column: str) -> pa.DataType | None:
     return table.schema.field(column).type if column in table.schema.names else None
 
 
-def _definition_differences(old: NormalizedTable, new: NormalizedTable) -> list[str]:
+def _column_differences(old: NormalizedTable, new: NormalizedTable) -> list[str]:
     before, after = old.schema.names, new.schema.names
-    found = [f"{named(name)} is only in the old one" for name in before if name not in after]
-    found += [f"{named(name)} is only in the new one" for name in after if name not in before]
+    found = []
+    if removed := [named(name) for name in before if name not in after]:
+        found.append(f"only the old table has {', '.join(removed)}")
+    if added := [named(name) for name in after if name not in before]:
+        found.append(f"only the new table has {', '.join(added)}")
     if not found and before != after:
         found.append(f"the columns were in the order {listed(before)} and are in {listed(after)}")
     for name in before:
         if name in after and _type_in(old, name) != _type_in(new, name):
             old_type, new_type = old.definition[name].type, new.definition[name].type
             found.append(f"{named(name)} was {old_type} and is {new_type}")
-    old_key, new_key = old.definition.key, new.definition.key
-    if old_key != new_key:
-        found.append(f"the key was {listed(old_key)} and is {listed(new_key)}")
     return found
 
 

@@ -112,7 +112,7 @@ class ChangeSetHeader:
             raise IncompleteDump(
                 f"{name} leads to an incomplete table: it was made from a dump that was cut short. "
                 "Make it again from a complete dump.",
-                {"allow_incomplete": "Or pass --allow-incomplete to apply it as it is."},
+                {"allow_incomplete": "To apply it as it is, pass --allow-incomplete."},
             )
 
     def require_no_wider_types(self, name: str) -> None:

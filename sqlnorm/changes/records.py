@@ -5,7 +5,7 @@ Each row has its own format version. Version 2 added `description` and `structur
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -19,7 +19,23 @@ from sqlnorm.model.stored_description import description_from_json
 
 RECORDS = "sqlnorm_tables"
 FORMAT_VERSION = 2
-ADDED_IN_VERSION_2 = ("description", "structure")
+
+# The stored schema, apart from `loaded_at`, which the database fills in.
+_VERSION_1_COLUMNS = {
+    "table_name": "TEXT",
+    "source": "TEXT",
+    "wiki": "TEXT",
+    "dump_date": "TEXT",
+    "checksum": "TEXT",
+    "options": "TEXT",
+    "source_tables": "BIGINT",
+    "namespaces": "TEXT",
+    "row_count": "BIGINT",
+    "fingerprint": "TEXT",
+    "format_version": "BIGINT",
+}
+ADDED_IN_VERSION_2 = ("description", "structure")  # Both are text of any length.
+COLUMNS = (*_VERSION_1_COLUMNS, *ADDED_IN_VERSION_2)
 
 
 class _StoredNamespace(msgspec.Struct, array_like=True):
@@ -105,7 +121,7 @@ class Record:
 
     def as_row(self, columns: Collection[str]) -> dict[str, object]:
         """The values for a sqlnorm_tables with these columns, which may be those of version 1."""
-        row = asdict(self)
+        row = {name: getattr(self, name) for name in COLUMNS}
         if not set(ADDED_IN_VERSION_2) <= set(columns):
             row = {name: value for name, value in row.items() if name not in ADDED_IN_VERSION_2}
             return row | {"format_version": 1}
@@ -114,15 +130,9 @@ class Record:
         return row
 
 
-COLUMNS = [field.name for field in fields(Record)]
-
-
-def definition(long_text: str) -> str:
+def columns_sql(long_text: str) -> str:
     """The columns as SQL. `long_text` is the database's type for text of any length."""
-    columns = []
-    for field in fields(Record):
-        if field.name not in ADDED_IN_VERSION_2:
-            columns.append(f"{field.name} {'BIGINT' if field.type is int else 'TEXT'}")
+    columns = [f"{name} {sql_type}" for name, sql_type in _VERSION_1_COLUMNS.items()]
     columns.append("loaded_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP")
     columns += [f"{name} {long_text}" for name in ADDED_IN_VERSION_2]
     return ", ".join(columns)

@@ -26,7 +26,8 @@ from sqlnorm.reports import (
 @click.option(
     "--part-size",
     metavar="SIZE",
-    help="Split each table into parts of at most this size before compression, such as 1G.",
+    help="Split each table into parts of at most this size before compression, such as 1G. "
+    "K, M and G are powers of 1024.",
 )
 @options.force
 @options.reading

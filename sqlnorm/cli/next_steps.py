@@ -27,9 +27,7 @@ def next_steps(tables: Sequence[TableReport]) -> Iterator[str]:
         yield printing.entry("query", _duckdb_command(parquet), wrap=False)
         yield printing.entry("pandas", _pandas_call(parquet), wrap=False)
     elif any(FileName.parse(paths[0]).compression == XZ for paths in paths_by_format.values()):
-        yield printing.entry(
-            "query", "DuckDB cannot read .xz files: convert with --to parquet instead."
-        )
+        yield printing.entry("query", "To query it with DuckDB, convert with --to parquet.")
 
 
 def _around_part_number(first_part: str) -> tuple[str, str]:

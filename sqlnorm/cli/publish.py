@@ -50,7 +50,10 @@ from sqlnorm.reports import (
 )
 @options.file_types(keyword="formats")
 @click.option(
-    "--part-size", metavar="SIZE", help="Split larger tables into parts.  [default: 5 GB]"
+    "--part-size",
+    metavar="SIZE",
+    help="Split larger tables into parts. K, M and G are powers of 1024.  "
+    "[default: 5,000,000,000 bytes]",
 )
 @click.option("--keep", type=int, metavar="N", help="Complete runs to keep.  [default: all]")
 @click.option("--base-url", metavar="URL", help="The site's address, for torrents and feeds.")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from sqlnorm.commands.argument_errors import argument_problems
 from sqlnorm.errors import SqlnormError
 
 Arguments = ParamSpec("Arguments")
@@ -12,8 +13,13 @@ Result = TypeVar("Result")
 
 
 def command(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Decorate a public function, so that its errors suggest only options that it takes."""
-    options = inspect.signature(function).parameters
+    """Decorate a public function, so that its errors suggest only options that it takes.
+
+    If it fails on an argument of the wrong type, the error names that argument. Types are looked
+    at only after a failure, so any value that works is accepted.
+    """
+    signature = inspect.signature(function)
+    options = signature.parameters
 
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
@@ -21,6 +27,10 @@ def command(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
             return function(*arguments, **keywords)
         except SqlnormError as error:
             error.keep_advice_on(options)
+            raise
+        except (TypeError, AttributeError) as error:
+            if problems := list(argument_problems(signature, arguments, keywords)):
+                raise TypeError(f"{function.__name__}(): {' '.join(problems)}") from error
             raise
         except MemoryError as error:
             if "memory" in options:

@@ -66,8 +66,10 @@ def apply(
     """
     is_for_database = into is not None and onto is None and output is None
     is_for_file = into is None and onto is not None and output is not None
-    if not changes or not (is_for_database or is_for_file):
-        raise UsageError("pass change sets, and either --into DATABASE or --onto OLD -o NEW.")
+    if not changes:
+        raise UsageError("no change set was given. Name at least one.")
+    if not (is_for_database or is_for_file):
+        raise UsageError("pass either --into DATABASE, or --onto OLD together with -o NEW.")
     if is_for_file:
         refuse_unused({"--db-schema": db_schema}, "with --onto")
     else:

@@ -1,6 +1,9 @@
 """`sqlnorm.query`."""
 
+import os
+
 from sqlnorm.commands import command
+from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
@@ -55,6 +58,14 @@ def query(
         selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
     )
     with Workspace(Resources(memory, temp_dir, threads), progress, cache.folder()) as workspace:
-        found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+        try:
+            found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+        except DumpError as error:
+            if os.path.lexists(sql):
+                raise UsageError(
+                    f"{error.message} {sql} is a path, but the SQL comes first: "
+                    "sqlnorm query SQL SOURCE..."
+                ) from None
+            raise
         file = SingleOutput.at(output, found, allow_scripts=False, force=force) if output else None
         return answer_query(sql, SourceReader(found, planner, workspace), file, preview)

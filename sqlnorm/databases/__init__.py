@@ -1,10 +1,12 @@
 """The databases that tables are loaded into."""
 
+import re
 from os import fspath
 from typing import TYPE_CHECKING
 
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import UsageError
+from sqlnorm.formats import DUCKDB_ENDINGS
 from sqlnorm.options import DdlOptions, Location
 from sqlnorm.runtime.workspace import Workspace
 
@@ -37,8 +39,20 @@ def connect(
         from sqlnorm.databases.postgres.target import PostgresTarget
 
         return PostgresTarget(address, workspace, ddl, db_schema)
-    if address.endswith((".duckdb", ".ddb")) and "://" not in address:
+    if address.endswith(DUCKDB_ENDINGS) and "://" not in address:
         from sqlnorm.databases.duckdb.target import DuckdbTarget
 
         return DuckdbTarget(address, workspace, ddl, db_schema)
-    raise UsageError("--into takes postgresql://..., mysql://... or FILE.duckdb.")
+    raise UsageError(
+        f"--into {_safe_start(address)} is not a supported database. "
+        "Use postgresql://..., mysql://... or FILE.duckdb."
+    )
+
+
+def _safe_start(address: str) -> str:
+    """An address of unknown form, up to where a password might begin.
+
+    >>> _safe_start("x.sqlite"), _safe_start("mssql://me:secret@host"), _safe_start("pwd=secret")
+    ('x.sqlite', 'mssql:...', 'pwd=...')
+    """
+    return re.sub(r"([:=?@]).+", r"\1...", address, flags=re.DOTALL)

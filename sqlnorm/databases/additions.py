@@ -156,7 +156,7 @@ def _sort_into(
     elif element.kind is Kind.COUNTER:
         raise DatabaseError(
             f"{refusal}. Remove it first.",
-            {"data_only": "Or empty the table, and load with --data-only."},
+            {"data_only": "To keep it, empty the table and load with --data-only."},
         )
     elif (
         missing

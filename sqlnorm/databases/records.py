@@ -55,7 +55,7 @@ class RecordTable:
         """Create the table, unless it exists."""
         target = self._target
         if not self.exists():
-            columns = records.definition(target.long_text)
+            columns = records.columns_sql(target.long_text)
             target.execute(
                 f"CREATE TABLE IF NOT EXISTS {self._quoted} ({columns}) "
                 f"{target.record_table_options}"

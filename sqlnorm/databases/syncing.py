@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from itertools import combinations
@@ -23,7 +23,7 @@ from sqlnorm.databases.loading import load_sources
 from sqlnorm.databases.table_source import LoadedTable
 from sqlnorm.errors import DatabaseError, DownloadError, DumpError
 from sqlnorm.formats import FileType, readable_formats
-from sqlnorm.messages import listed, named
+from sqlnorm.messages import named
 from sqlnorm.mirror.cache import into_cache
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.status import RemoteRun
@@ -41,6 +41,14 @@ from sqlnorm.sources.registry import open_file
 
 # The options in a record that do not affect the table's columns or rows.
 _HARMLESS_OPTIONS = {"no_indexes", "engine"}
+
+
+class _ChangesUnusable(Exception):
+    """Change sets cannot bring a table up to date."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason  # A whole clause, for an error or for the report.
 
 
 class Syncer:
@@ -71,16 +79,22 @@ class Syncer:
         if self._target.columns_of(table) is None:
             return None
         records, wiki = self._target.records.of_table(table), self._newest.wiki
-        if len(records) == 1 and _is_plain_copy(records[0], wiki):
+        if len(records) == 1 and _is_whole_load_of(records[0], wiki):
             return dataclasses.replace(records[0], table_name=table)
-        self._require_replace(table, f"is not a plain copy of {wiki}'s table")
+        self._require_replace(
+            f"{self._label(table)} was not loaded whole from {wiki} with the default options."
+        )
         return None
 
-    def _require_replace(self, table: str, problem: str) -> None:
+    def _label(self, table: str) -> str:
+        return f"{named(table)} in {self._target.name}"
+
+    def _require_replace(self, problem: str) -> None:
+        """Refuse to go on without --replace. `problem` is the error's first sentences."""
         if not self._replace:
             raise DatabaseError(
-                f"{named(table)} in {self._target.name} {problem}. It was left alone.",
-                {"replace": "Pass --replace to replace it, or use another schema or database."},
+                f"{problem} The table was not changed. To keep it, use another schema or database.",
+                {"replace": "To replace it, pass --replace."},
             )
 
     def _update(self, record: Record) -> None:
@@ -88,7 +102,7 @@ class Syncer:
         table, newest = record.table_name, self._newest
         if record.dump_date and record.dump_date > newest.date:
             note = (
-                f"{named(table)} was left alone: it is from {record.dump_date}, "
+                f"{named(table)} was not changed: it is from {record.dump_date}, "
                 f"which is later than the mirror's {newest.date}"
             )
             self._report.sources.append(SourceReport(table, None, [note]))
@@ -100,40 +114,42 @@ class Syncer:
                 self._replace_changed_table(record)
             return
         try:
-            failure = self._apply_mirrors_changes(record)
+            self._apply_mirrors_changes(record)
         except TableChanged:
             self._replace_changed_table(record)
-            return
-        if failure:
-            self._update_from_whole_table(record, failure)
+        except _ChangesUnusable as unusable:
+            self._update_from_whole_table(record, unusable.reason)
 
     def _replace_changed_table(self, record: Record) -> None:
         if description := record.loaded_description:
             problem = read_back.explain_mismatch(self._target, description)
         else:  # Then the mirror's columns may be what has changed.
             problem = "does not match its record when read with the columns that the mirror has"
-        self._require_replace(record.table_name, problem)
+        self._require_replace(f"{self._label(record.table_name)} {problem}.")
         self._load(record.table_name, reason=f"it {problem}")
 
-    def _apply_mirrors_changes(self, record: Record) -> str | None:
-        """Apply the mirror's change sets. If they cannot be used, return the reason.
+    def _apply_mirrors_changes(self, record: Record) -> None:
+        """Apply the mirror's change sets, or raise _ChangesUnusable.
 
         What the database refuses is an error, since a full load would not get past it either.
         """
         chain = chain_to(self._newest, record, self._run_of)
         if not chain:
-            return "the mirror has no change sets that start from the table's content"
+            raise _ChangesUnusable(
+                "the mirror has no change sets that start from the table's content"
+            )
         try:
             change_sets = [ChangeSet(path) for path in into_cache(self._mirror, chain)]
             for changes in change_sets:
                 if changes.table != record.table_name or not changes.header.is_complete:
-                    return f"{changes.path.name} does not lead to the complete table"
+                    raise _ChangesUnusable(
+                        f"{changes.path.name} does not lead to the complete table"
+                    )
             self._apply(change_sets)
         except (DownloadError, DumpError) as error:
-            return f"the changes did not apply: {error.message}"
+            raise _ChangesUnusable(f"the changes did not apply: {error.message}") from None
         for changes in change_sets:  # Where the cache keeps it is of no interest.
             self._report_applied(changes, changes.path.name)
-        return None
 
     def _apply(self, change_sets: list[ChangeSet]) -> None:
         with self._target.reporting_errors("apply changes to"):
@@ -157,23 +173,25 @@ class Syncer:
         if not added and not retyped:
             self._load(table, reason)
             return
-        failure = self._apply_differences(description, reason)
-        if not failure:
+        try:
+            self._apply_differences(description, reason)
             return
-        problem = f"needs a full load, since {failure}"
+        except _ChangesUnusable as unusable:
+            reason = unusable.reason
+        needs_load = f"{self._label(table)} needs a full load, since {reason}."
         if added:
             raise DatabaseError(
-                f"{named(table)} in {self._target.name} {problem}. That would lose the columns "
-                f"that you added {listed(added)}, so it was left alone. "
-                "Copy those columns to another table, and drop them from this one."
+                f"{needs_load} That would lose the columns that you added: {_names(added)}. "
+                "The table was not changed. Copy those columns to another table, and drop them "
+                "from this one."
             )
         self._require_replace(
-            table, f"{problem}. That would undo the types that you gave to {listed(retyped)}"
+            f"{needs_load} That would undo the types that you gave to {_names(retyped)}."
         )
-        self._load(table, failure)
+        self._load(table, reason)
 
-    def _apply_differences(self, description: Description, reason: str) -> str | None:
-        """Make the change set here and apply it. If that cannot be done, return the reason."""
+    def _apply_differences(self, description: Description, reason: str) -> None:
+        """Make the change set here and apply it, or raise _ChangesUnusable."""
         table, workspace = description.table.name, self._target.workspace
         old, new = LoadedTable(self._target, description), self._download(self._newest, table)
         with TemporaryDirectory(prefix="sqlnorm-", dir=workspace.temp_dir) as folder:
@@ -184,13 +202,14 @@ class Syncer:
                 changes = ChangeSet(path)
                 self._apply([changes])
             except NotComparable as error:
-                return error.reason
+                raise _ChangesUnusable(error.reason) from None
             except UnfitForMysql:
-                return "a change set cannot give MySQL the new values exactly"
+                raise _ChangesUnusable(
+                    "a change set cannot give MySQL the new values exactly"
+                ) from None
         self._report_applied(changes, new.short_name)
         note = f"{named(table)} was compared with the mirror's whole table, since {reason}"
         self._report.sources.append(SourceReport(new.name, True, [note]))
-        return None
 
     def _load(self, table: str, reason: str | None = None) -> None:
         """Load a table in full. A table that is there already needs a `reason`, for the report."""
@@ -256,6 +275,10 @@ class Syncer:
                 yield from _with_and_without_dead_columns(found.plan)
 
 
+def _names(columns: Iterable[str]) -> str:
+    return ", ".join(map(named, columns))
+
+
 def _with_and_without_dead_columns(plan: Plan) -> Iterator[Description]:
     """Each description that a plan may lead to, as its dead columns are dropped or kept."""
     for count in range(len(plan.dead_columns) + 1):
@@ -263,7 +286,7 @@ def _with_and_without_dead_columns(plan: Plan) -> Iterator[Description]:
             yield dataclasses.replace(plan.description, table=plan.table.without(dropped))
 
 
-def _is_plain_copy(record: Record, wiki: str) -> bool:
+def _is_whole_load_of(record: Record, wiki: str) -> bool:
     """Whether a table was loaded from this wiki, whole, and has had no rows appended."""
     if record.wiki != wiki or not record.fingerprint:
         return False

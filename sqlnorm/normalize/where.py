@@ -1,6 +1,7 @@
 """Evaluates --where: a condition in DuckDB's SQL, on values in the portable form."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,8 @@ from sqlnorm.options import Resources
 from sqlnorm.runtime.duckdb import connect_to_duckdb
 
 _ALL_COLUMNS_NODES = ("STAR", "POSITIONAL_REFERENCE")  # In DuckDB's parse tree.
+# The parts of DuckDB's errors that show our own SQL, or our column of row numbers.
+_INTERNAL_DETAILS = re.compile(r"\n+(?:LINE \d|Candidate (?:bindings|tables):).*", re.DOTALL)
 
 
 class Condition:
@@ -70,7 +73,7 @@ class Condition:
                 raise UsageError(
                     f"--where uses all columns of {table}, but did not see {named(name)}, which "
                     "turned out to hold data. Name the columns in the condition.",
-                    {"extra_columns": "Or pass --extra-columns keep."},
+                    {"extra_columns": "To let it see them all, pass --extra-columns keep."},
                 )
 
     def applies_to(self, plan: Plan) -> bool:
@@ -119,8 +122,10 @@ class Condition:
                 return positions.combine_chunks().sort()
         except duckdb.Error as error:
             columns = ", ".join(plan.full_table.column_names)
-            problem = str(error).partition("\n\nLINE ")[0]  # The rest quotes our own SQL.
-            raise UsageError(f"--where: {problem}\n{plan.table.name} has: {columns}") from None
+            problem = _INTERNAL_DETAILS.sub("", str(error))
+            raise UsageError(
+                f"--where: {problem}\nThe columns of {named(plan.table.name)} are: {columns}"
+            ) from None
 
     def _unused_name(self, plan: Plan) -> str:
         """A name for the row numbers that neither the table nor the condition has."""

@@ -10,13 +10,23 @@ from typing import Any, get_args, get_origin
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import XZ, FileType, file_types, validate_level
 from sqlnorm.mirror.names import TABLE, WIKI, require_date, require_name
-from sqlnorm.options import Location, as_tuple, parse_size_option
+from sqlnorm.options import Location, Size, as_tuple, parse_size_option
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 
 # An address goes into commands that readers paste, so it may hold nothing special to a shell.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
 _DEFAULT_FORMATS = ("csv", "postgres", "mysql", "parquet")
 _LIST_SETTINGS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
+# The options of those settings that can be given a bad value on the command line.
+_OPTIONS = {"keep": "--keep", "jobs": "--jobs", "base_url": "--base-url"}
+
+
+class _BadSetting(UsageError):
+    """A setting has a wrong value. `read_settings` adds where it was given."""
+
+    def __init__(self, name: str, requirement: str) -> None:
+        super().__init__(f"`{name}` must be {requirement}.")
+        self.name, self.requirement = name, requirement
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,7 @@ class PublishConfig:
     formats: list[str] = field(default_factory=lambda: list(_DEFAULT_FORMATS))
     compress: str = XZ.name
     level: int | None = None
-    part_size: int | str = 5_000_000_000
+    part_size: Size = 5_000_000_000
     keep: int | None = None
     base_url: str = ""
     title: str = "Normalized wiki tables"
@@ -69,7 +79,7 @@ class PublishConfig:
     jobs: int | None = None
     scheduler: str = ""
     stall_seconds: int | float = 3600
-    memory: int | str | None = None
+    memory: Size | None = None
     temp_dir: str = ""
     threads: int | None = None
     # Not settings: the lists in the TOML file, even if arguments override them.
@@ -78,9 +88,7 @@ class PublishConfig:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            _require_type(
-                setting.name.removeprefix("file_"), getattr(self, setting.name), setting.type
-            )
+            _require_type(setting.name, getattr(self, setting.name), setting.type)
         if not self.output:
             raise UsageError("name the site's folder with -o, or with `output` in the TOML file.")
         if self.date:
@@ -88,11 +96,11 @@ class PublishConfig:
         for name in ("keep", "jobs", "stall_seconds"):
             number = getattr(self, name)
             if number is not None and number <= 0:
-                raise UsageError(f"`{name}` must be more than 0.")
+                raise _BadSetting(name, "more than 0")
         for name in ("base_url", "license"):
             url = getattr(self, name)
             if url and not _PLAIN_URL.fullmatch(url):
-                raise UsageError(f"`{name}` must be a plain address, like https://example.org/a.")
+                raise _BadSetting(name, "a plain address, like https://example.org/a")
         if not self.formats:
             raise UsageError("`formats` names no format.")
         validate_level(self.level, self.file_types)
@@ -108,7 +116,7 @@ class PublishConfig:
                 if name not in ("from", *_LIST_SETTINGS):
                     allowed = ", ".join(_LIST_SETTINGS)
                     raise UsageError(f"[wiki.{wiki}] takes from, {allowed}; not {name}.")
-                _require_type(name, value, str if name == "from" else list[str])
+                _require_type(f"wiki.{wiki}.{name}", value, str if name == "from" else list[str])
             if section.get("tables") == []:  # It would mean all public tables.
                 raise UsageError(f"`tables` in [wiki.{wiki}] is empty. Name some, or leave it out.")
 
@@ -175,32 +183,41 @@ def _require_type(name: str, value: object, annotation: Any) -> None:
     """Raise UsageError unless a setting's value has the type in its annotation."""
     if get_origin(annotation) is list:
         if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
-            raise UsageError(f'`{name}` must be a list of strings, like ["a", "b"].')
+            raise _BadSetting(name, 'a list of strings, like ["a", "b"]')
     elif dict in (annotation, get_origin(annotation)):
         if not isinstance(value, dict):
-            raise UsageError(f"`{name}` must be a [section].")
+            raise _BadSetting(name, "a [section], like [wiki.enwiki]. To choose wikis, use `wikis`")
     elif annotation is str:
         if not isinstance(value, str):
-            raise UsageError(f"`{name}` must be a string, in quotes.")
+            raise _BadSetting(name, "a string, in quotes")
     elif type(value) not in get_args(annotation):  # isinstance would take a bool for an int.
-        raise UsageError(f"`{name}` must be a number.")
+        raise _BadSetting(name, "a number")
 
 
 def read_settings(config: Location | None, arguments: dict[str, Any]) -> PublishConfig:
     """The settings in a TOML file, if there is one, overridden by the arguments that are set."""
     in_file = _read_toml(Path(config)) if config else {}
-    settings = dict(in_file)
-    for name, value in arguments.items():
-        if value is not None and value != ():
-            settings[name] = _as_in_toml(name, value)
+    given: dict[str, Any] = {
+        name: _as_in_toml(name, value)
+        for name, value in arguments.items()
+        if value is not None and value != ()
+    }
+    settings = in_file | given
     file_lists = {
         "file_tables": in_file.get("tables", []),
         "file_extra_tables": in_file.get("extra_tables", []),
     }
     known = {setting.name for setting in fields(PublishConfig)} - file_lists.keys()
     if unknown := sorted(settings.keys() - known):
-        raise UsageError(f"there is no setting `{unknown[0]}`.")
-    return PublishConfig(**settings, **file_lists)
+        raise UsageError(f"there is no setting `{unknown[0]}`. Correct it in {config}.")
+    try:
+        return PublishConfig(**settings, **file_lists)
+    except _BadSetting as bad:
+        if bad.name.partition(".")[0] in given:
+            setting = _OPTIONS.get(bad.name, f"`{bad.name}`")
+        else:
+            setting = f"`{bad.name.removeprefix('file_')}` in {config}"
+        raise UsageError(f"{setting} must be {bad.requirement}.") from None
 
 
 def _as_in_toml(name: str, value: object) -> object:

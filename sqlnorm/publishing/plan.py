@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlnorm import __version__
 from sqlnorm.formats import Format, readable_formats
+from sqlnorm.messages import named
 from sqlnorm.mirror.client import CONNECTIONS
 from sqlnorm.options import Resources, parse_size_option
 from sqlnorm.publishing.change_task import ChangeTask
@@ -15,7 +16,7 @@ from sqlnorm.publishing.exposure import columns_to_drop
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job, digest
 from sqlnorm.publishing.manifest import RunManifest
-from sqlnorm.publishing.preflight import Preflight
+from sqlnorm.publishing.preflight import Preflight, no_such_table
 from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.site import Site
@@ -147,12 +148,13 @@ class JobPlanner:
         failures = self.report.failures
         for wiki in self._wikis:
             if not wiki.newest and wiki.name in (*self.settings.wikis, *self.settings.wiki):
-                message = "its source has no run with a table to publish."
+                message = (
+                    f"the source has no run of the wiki {named(wiki.name)} with a table to "
+                    "publish. Check --wiki, --date and --table, or their settings in the TOML file."
+                )
                 failures.append(Failure(wiki.name, message))
         if not failures:
-            failures += [
-                Failure(name, "no wiki has a table of this name.") for name in sorted(tables)
-            ]
+            failures += [Failure(name, no_such_table(name)) for name in sorted(tables)]
         if not failures and not any(wiki.newest for wiki in self._wikis):
             failures.append(Failure("nothing to publish", "the source has no public table."))
 

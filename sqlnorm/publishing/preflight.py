@@ -25,6 +25,14 @@ class SettingsMismatch(SqlnormError):
         self.failures = failures
 
 
+def no_such_table(table: str) -> str:
+    """The message for a table that the settings name, and that no source has."""
+    return (
+        f"no wiki in the source has a table {named(table)}. "
+        "Check --table, or `tables` and `extra_tables` in the TOML file."
+    )
+
+
 def _raise_for(mismatches: Mapping[str, str]) -> None:
     ending = "Nothing was published or deleted."
     if mismatches:
@@ -79,7 +87,7 @@ class Preflight:
     def check_tables(self, absent: Collection[str]) -> None:
         """Check the named tables that no source has. A public or published one is no mistake."""
         unknown = set(absent) - PUBLIC_TABLES - self._tables_on_site()
-        _raise_for(dict.fromkeys(sorted(unknown), "no wiki has a table of this name."))
+        _raise_for({table: no_such_table(table) for table in sorted(unknown)})
 
     def _tables_on_site(self) -> set[str]:
         runs = [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]

@@ -37,6 +37,7 @@ class LocalRunner:
             self._idle.put(worker)
 
     def run(self, task: Task) -> TaskFailure | None:
+        """Run a task in the next free process. Returns None if it succeeded."""
         worker = self._idle.get()
         try:
             if self._is_closed:
@@ -46,6 +47,7 @@ class LocalRunner:
             self._idle.put(worker)
 
     def close(self) -> None:
+        """End the processes, and cancel the tasks that are waiting for one."""
         self._is_closed = True
         for worker in self._workers:
             worker.close()
@@ -78,6 +80,7 @@ class DaskRunner:
         self.slots = slots or max(1, sum(self._client.nthreads().values()))
 
     def run(self, task: Task) -> TaskFailure | None:
+        """Run a task on the cluster, for as long as it has workers. None means success."""
         try:
             future = self._client.submit(_run_in_own_process, task, self._stall_seconds, pure=False)
             last_had_workers = time.monotonic()
@@ -90,7 +93,9 @@ class DaskRunner:
             future.cancel()
             return TaskFailure("the cluster has no worker left.")
         except Exception as error:  # Dask's failures have no common base.
-            return TaskFailure(f"the cluster failed: {error!r}", is_retryable=True)
+            problem = f"{type(error).__name__}: {error}"
+            return TaskFailure(f"the cluster failed with {problem}", is_retryable=True)
 
     def close(self) -> None:
+        """Disconnect from the scheduler."""
         self._client.close()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlnorm.errors import DumpError
-from sqlnorm.messages import printable
+from sqlnorm.messages import name_of, parsing_problem, printable
 from sqlnorm.mirror import layout
 from sqlnorm.mirror.layout import CHECKSUM_ALGORITHMS, LATEST, MANIFEST, WikiLayout
 from sqlnorm.mirror.names import date_problem
@@ -26,6 +26,10 @@ Listing = Iterator[tuple[str, dict[str, Any]]]
 
 def verify_folder(root: Path, deep: bool, workspace: Workspace) -> VerifyReport:
     """Check a site, a wiki or a run, whichever the folder is."""
+    try:
+        root.stat()
+    except OSError as error:
+        raise DumpError(f"cannot read {name_of(root)}: {error.strerror}.") from None
     verifier = _Verifier(deep, workspace)
     if (root / MANIFEST).is_file():
         verifier.check_run(root)
@@ -36,7 +40,9 @@ def verify_folder(root: Path, deep: bool, workspace: Workspace) -> VerifyReport:
     elif manifests_in(root) or (root / layout.CATALOG).is_file():
         verifier.check_site(root)
     else:
-        raise DumpError(f"{root} is not a site that sqlnorm published, nor a wiki or run of one.")
+        raise DumpError(
+            f"{name_of(root)} has no {MANIFEST}. Name a site's folder, or a wiki or run in it."
+        )
     return verifier.report
 
 
@@ -104,7 +110,7 @@ class _Verifier:
             self._report(path, f"cannot be read: {error.strerror}")
             return
         except MALFORMED_JSON as error:
-            self._report(path, f"is damaged: {error!r}")
+            self._report(path, f"is damaged: {parsing_problem(error)}")
             return
         for name, expected in listing:
             if layout.is_listable_path(name):

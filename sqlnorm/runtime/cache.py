@@ -33,7 +33,7 @@ def is_download(path: Path) -> bool:
 
 def limit() -> int:
     """The most bytes that the cache keeps."""
-    return parse_size(os.environ.get("SQLNORM_CACHE_SIZE") or DEFAULT_LIMIT)
+    return parse_size(os.environ.get("SQLNORM_CACHE_SIZE") or DEFAULT_LIMIT, "SQLNORM_CACHE_SIZE")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlnorm.dialects.mysql import quote_name, quote_value
 from sqlnorm.errors import DumpError, IncompleteDump
-from sqlnorm.messages import name_of
+from sqlnorm.messages import name_of, parsing_problem
 from sqlnorm.model.table import Table
 from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
 from sqlnorm.sources.base import ReadRequest, SourceContents
@@ -73,7 +73,7 @@ def _json_as_sql(text: bytes, name: str) -> bytes:
         return "".join(map(_create_table, tables)).encode()
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DumpError(
-            f"{name} is not in the form of MediaWiki's tables.json: {error!r}"
+            f"{name} is not in the form of MediaWiki's tables.json: {parsing_problem(error)}."
         ) from None
 
 

@@ -15,14 +15,13 @@ from sqlnorm.formats import (
     FileType,
     Format,
     file_types,
+    is_named_like_data,
     part_path,
 )
 from sqlnorm.options import Location
 from sqlnorm.runtime.files import require_free
 
 _DEFAULT_FORMATS = ("csv", "postgres")
-# A path with one of these is surely meant as a file, so no folder of that name is made.
-_FOREIGN_ENDINGS = (".json", ".tsv", ".txt", ".xls", ".xlsx", ".zip", ".duckdb", ".db")
 
 
 def file_type_of(path: Path, formats: Sequence[str] = ()) -> FileType | None:
@@ -44,12 +43,6 @@ def describe_endings(formats: Iterable[Format]) -> str:
     endings = ", ".join(known.ending for known in formats)
     compressed = ", ".join(known.ending for known in COMPRESSIONS.values() if known.levels)
     return f"{endings} (a text format may be followed by {compressed})"
-
-
-def _looks_like_a_file(path: Path) -> bool:
-    compressed = [known.ending for known in COMPRESSIONS.values()]
-    has_known_ending = bool(FileName.parse(path.name).ending)
-    return has_known_ending or path.suffix.lower() in (*_FOREIGN_ENDINGS, *compressed)
 
 
 class Destination:
@@ -82,10 +75,10 @@ class Destination:
         elif file_type := file_type_of(path, formats):
             _require_agreement(path, file_type, formats, compress)
             self.folder, self._file, self.types = path.parent, path, [file_type]
-        elif path.exists() or _looks_like_a_file(path):
+        elif path.exists() or is_named_like_data(path):
             raise UsageError(
                 f"-o {path} is not a folder, and its ending names no format. "
-                f"Use {describe_endings(FORMATS.values())}."
+                f"Use {describe_endings(FORMATS.values())}. For a new folder, end the name with /."
             )
         else:
             self.folder = path
@@ -104,10 +97,15 @@ class Destination:
         self._stems_taken.add(_folded(unique_stem))
         return self._paths(unique_stem, inputs)
 
+    @property
+    def _holds_many_tables(self) -> bool:
+        if self.folder is None:  # On standard output, only scripts can follow one another.
+            return self.types[0].format.is_script
+        return self._file is None
+
     def require_capacity(self, tables: int) -> None:
         """Raise UsageError if the destination cannot take this many more tables."""
-        holds_many = not self._file if self.folder else self.types[0].format.is_script
-        if not holds_many and len(self._stems_taken) + tables > 1:
+        if not self._holds_many_tables and len(self._stems_taken) + tables > 1:
             raise UsageError(
                 f"-o {self._file or '-'} can hold only one table, and there are more. "
                 "Choose one with --table, or give -o a folder."
@@ -134,8 +132,17 @@ def _require_agreement(
     path: Path, file_type: FileType, formats: Sequence[str], compress: str | None
 ) -> None:
     compression = file_type.compression.name if file_type.compression else NO_COMPRESSION
-    if set(formats) - {file_type.format.name} or compress not in (None, compression):
-        raise UsageError(f"the ending of {path} disagrees with --to or --compress.")
+    for name in formats:
+        if name != file_type.format.name:
+            raise UsageError(
+                f"-o {path} names {file_type.format.title}, but --to is {name}. "
+                "Change the ending, or leave out --to."
+            )
+    if compress not in (None, compression):
+        raise UsageError(
+            f"-o {path} names the compression {compression}, but --compress is {compress}. "
+            "Change the ending, or leave out --compress."
+        )
 
 
 def _folded(stem: str) -> str:

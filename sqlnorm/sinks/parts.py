@@ -149,6 +149,7 @@ class Splitter:
         limit = 1
         while not is_too_many(limit):
             limit *= 2
+        # The first count that is too many is above limit // 2, and at most limit.
         first_too_many = bisect_left(range(limit), True, lo=limit // 2 + 1, key=is_too_many)
         return first_too_many - 1
 

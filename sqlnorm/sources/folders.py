@@ -9,7 +9,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from sqlnorm.errors import DumpError
-from sqlnorm.formats import FileName, Format, readable_formats
+from sqlnorm.formats import (
+    ARCHIVE_ENDINGS,
+    JSON_ENDINGS,
+    XML_ENDINGS,
+    FileName,
+    Format,
+    readable_formats,
+)
 from sqlnorm.messages import name_of, printable
 from sqlnorm.sources.base import (
     DefinitionLookup,
@@ -30,11 +37,11 @@ _NOT_DATA = re.compile(
     r"|(?:index|manifest|datapackage|dumpstatus|.*-drift)\.json|.*-siteinfo-namespaces\.json\.gz",
     re.IGNORECASE | re.DOTALL,
 )
-# Other programs' files that are often found beside dumps, by a pattern for one of their suffixes.
+# Other programs' files that are often found beside dumps, and why each is not read.
 _FOREIGN_FILES = {
-    r"\.(?:json|ndjson)": "JSON cannot be a source",
-    r"\.xml(?:-\w+)?": "XML cannot be a source",
-    r"\.(?:zip|7z|rar|tar|tgz)": "an archive must be unpacked first",
+    JSON_ENDINGS: "JSON cannot be a source",
+    XML_ENDINGS: "XML cannot be a source",
+    ARCHIVE_ENDINGS: "an archive must be unpacked first",
 }
 
 _Skipped = defaultdict[str, list[str]]  # The names of the files that are not read, by the reason.
@@ -101,7 +108,7 @@ def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
         for reason, names in skipped.items()
     ]
     if not sources:
-        problem = f"{name_of(folder)} holds no dump, and no table that sqlnorm wrote."
+        problem = f"{name_of(folder)} holds no file that sqlnorm can read."
         raise DumpError("\n".join([problem, *notes]))
     sources[0].notes = notes
     return sources
@@ -155,8 +162,10 @@ def _is_leftover(path: Path) -> bool:
 def _why_unrecognized(path: Path) -> str:
     if known := FileName.parse(path.name).format:
         return f"{known.title} output cannot be a source"
-    for pattern, reason in _FOREIGN_FILES.items():
-        if any(re.fullmatch(pattern, suffix, re.IGNORECASE) for suffix in path.suffixes):
+    # Wikimedia adds a range of pages to some suffixes, as in .xml-p1p41242.bz2.
+    suffixes = {suffix.lower().partition("-")[0] for suffix in path.suffixes}
+    for endings, reason in _FOREIGN_FILES.items():
+        if suffixes.intersection(endings):
             return reason
     return "not in a format that sqlnorm reads"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from pkgutil import resolve_name
 
-from sqlnorm.errors import IncompleteDump
+from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.formats import FORMATS, FileName, part_path
 from sqlnorm.messages import name_of
 from sqlnorm.runtime.decompression import read_head
@@ -41,9 +41,16 @@ def open_file(path: Path) -> FileSource:
     """The source for a file. If it is one part of a table, the source has all the parts."""
     if not path.is_file():  # Looking into a pipe would consume its bytes.
         return DumpSource([path], stem="")
-    # For a file that nothing recognizes, the dump reader has the best explanations.
-    kind = kind_in_content(path) or kind_in_name(path) or DumpSource
-    return kind(_all_parts(path), FileName.parse(path.name).bare_stem)
+    name = FileName.parse(path.name)
+    kind = kind_in_content(path) or kind_in_name(path)
+    if kind is None:
+        if name.format and not name.format.is_script:
+            raise DumpError(
+                f"{name_of(path)} is named like {name.format.title}, which sqlnorm writes but "
+                "cannot read. Use the dump, or a Parquet or CSV file."
+            )
+        kind = DumpSource  # Its reader has the best explanations of what else a file may be.
+    return kind(_all_parts(path), name.bare_stem)
 
 
 def _all_parts(path: Path) -> list[Path]:

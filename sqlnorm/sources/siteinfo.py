@@ -5,6 +5,7 @@ import json
 import zlib
 
 from sqlnorm.errors import DumpError
+from sqlnorm.messages import parsing_problem
 from sqlnorm.model.database import Namespace, Origin
 from sqlnorm.sources.base import Source
 
@@ -44,7 +45,9 @@ def namespaces_beside(source: Source, origin: Origin) -> tuple[Namespace, ...] |
         entries = document["query"]["namespaces"].values()
         return tuple(sorted(map(_namespace, entries))) or None
     except _DAMAGE as error:
-        raise DumpError(f"{path} is damaged ({error!r}). Download it again.") from None
+        raise DumpError(
+            f"{path} is damaged ({parsing_problem(error)}). Download it again."
+        ) from None
 
 
 def _namespace(entry: dict[str, str]) -> Namespace:

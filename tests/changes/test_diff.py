@@ -59,7 +59,7 @@ def test_a_column_called_op_keeps_its_name(tmp_path):
     [
         (
             "id int PRIMARY KEY, text text",
-            "`body` is only in the old one; `text` is only in the new one.*full load",
+            "only the old table has `body`; only the new table has `text`.*full load",
         ),
         ("id bigint PRIMARY KEY, body text", "`id` was int and is bigint"),
         ("id int, body varchar(9) PRIMARY KEY", r"key was \(id\) and is \(body\)"),
@@ -73,6 +73,22 @@ def test_other_differences_are_named(columns, message, tmp_path):
     )
     with pytest.raises(sqlnorm.DumpError, match=message):
         sqlnorm.diff(old, new)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ("a int PRIMARY KEY, b int", []),
+        ("id int PRIMARY KEY, b int", ["columns"]),
+        ("id int NOT NULL, n int PRIMARY KEY", ["key"]),
+    ],
+)
+def test_only_options_that_would_help_are_suggested(columns, options, tmp_path):
+    old = write_sql(tmp_path, "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL);")
+    new = write_sql(tmp_path, f"CREATE TABLE t ({columns});", "new.sql")
+    with pytest.raises(sqlnorm.DumpError, match="have different definitions") as raised:
+        sqlnorm.diff(old, new)
+    assert list(raised.value.advice) == options
 
 
 def test_a_chosen_key_must_be_one(pair):

@@ -45,6 +45,15 @@ def test_a_chain_is_applied_with_one_spool(last_ids, to, tmp_path, monkeypatch):
     assert [path.read_bytes() for path in out.iterdir()] == [expected]
 
 
+def test_a_tables_name_cannot_lead_out_of_the_folder(tmp_path):
+    first, second = (dump(ids, "a").replace(" t ", " `../a b` ") for ids in ([1], [1, 2]))
+    old, changes = change_set(tmp_path, first, second)
+    out = tmp_path / "out"
+    sqlnorm.apply(changes, onto=old, output=out, to="csv", compress="none")
+    assert list(tmp_path.rglob("*.csv")) == [out / "%2E.%2Fa%20b.csv"]
+    assert (out / "%2E.%2Fa%20b.csv").read_bytes() == converted(second, "csv")
+
+
 def rewrite(path, change_rows=lambda rows: rows, **fields):
     """Write a change set again, with valid checksums."""
     rows = pq.read_table(path).replace_schema_metadata().combine_chunks().to_batches()[0]

@@ -196,6 +196,14 @@ def test_a_port_that_would_wrap_round_is_refused():
         MysqlAddress.parse("mysql://localhost:99999/wiki")
 
 
+def test_a_bad_value_that_is_an_enums_name_does_not_pass_for_a_blank_enum(mariadb, tmp_path):
+    mariadb.query("CREATE TABLE notes (kind enum('a'), body int)")
+    dump = "CREATE TABLE notes (kind enum('a'), body text); INSERT INTO notes VALUES ('', 'kind');"
+    with pytest.raises(sqlnorm.DatabaseError, match=r"does not fit.*'kind'"):
+        sqlnorm.load(write_sql(tmp_path, dump), into=mariadb.url, data_only=True)
+    assert mariadb.query("SELECT count(*) FROM notes") == [(0,)]
+
+
 def test_a_blank_enum_does_not_let_other_values_be_cut(mariadb, tmp_path):
     mariadb.query("CREATE TABLE notes (kind enum('a'), body varchar(2))")
     dump = "CREATE TABLE notes (kind enum('a'), body text); INSERT INTO notes VALUES "

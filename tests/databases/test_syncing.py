@@ -143,7 +143,7 @@ def test_sync_replaces_only_what_mirrors_that_wiki(site, target, tmp_path):
     site.add(0)
     sqlnorm.load(tmp_path / "dumps", into=into, where="rd_from = 1")
     site.add(1)
-    with pytest.raises(sqlnorm.DatabaseError, match="not a plain copy"):
+    with pytest.raises(sqlnorm.DatabaseError, match="was not loaded whole"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     assert titles(query) == {1: "A"}
     sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
@@ -173,7 +173,7 @@ def test_sync_keeps_rows_that_were_appended(site, target, tmp_path):
     sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     more = put_dumps(tmp_path / "more", "xxwiki", DATES[0], {"redirect": redirects({9: "Z"})})
     sqlnorm.load(more, into=into, data_only=True)
-    with pytest.raises(sqlnorm.DatabaseError, match="not a plain copy"):
+    with pytest.raises(sqlnorm.DatabaseError, match="was not loaded whole"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     assert titles(query) == ROWS[0] | {9: "Z"}
 
@@ -182,7 +182,7 @@ def test_sync_refuses_a_table_in_a_database_without_records(site, target):
     into, query = target
     site.add(0)
     query("CREATE TABLE redirect (a int)")
-    with pytest.raises(sqlnorm.DatabaseError, match="not a plain copy"):
+    with pytest.raises(sqlnorm.DatabaseError, match="was not loaded whole"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
     assert titles(query) == ROWS[0]
@@ -316,7 +316,7 @@ def test_sync_undoes_a_widened_type_only_when_told_to(site, target):
     assert (report.tables, titles(query)) == ([], ROWS[1])
     other = TABLE.replace(" PRIMARY KEY", "").replace("(255));", "(255), PRIMARY KEY (rd_title));")
     site.add(2, redirects(ROWS[2], other))
-    with pytest.raises(sqlnorm.DatabaseError, match=r"undo the types.*\(rd_namespace\).*--replace"):
+    with pytest.raises(sqlnorm.DatabaseError, match=r"undo the types.*`rd_namespace`.*--replace"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     sqlnorm.sync("xxwiki", into=into, mirror=site.url, replace=True)
     assert titles(query) == ROWS[2]
@@ -342,7 +342,7 @@ def test_sync_refuses_a_full_load_that_would_lose_a_column(site, target):
     other = TABLE.replace(" PRIMARY KEY", "").replace("(255));", "(255), PRIMARY KEY (rd_title));")
     site.add(1, redirects(ROWS[1], other))
     progress = AtStage("reading", lambda: pytest.fail("it read rows"))
-    with pytest.raises(sqlnorm.DatabaseError, match=r"the key was.*you added \(mine\)"):
+    with pytest.raises(sqlnorm.DatabaseError, match=r"the key was.*you added: `mine`"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url, progress=progress)
     assert own_values(query) == {1: 10, 2: 20}
 
@@ -378,7 +378,7 @@ def test_sync_leaves_a_table_of_the_users_that_took_the_name(version, site, targ
     query("DROP TABLE redirect")
     query("CREATE TABLE redirect AS SELECT 7 AS mine")
     site.add(1)
-    with pytest.raises(sqlnorm.DatabaseError, match="left alone"):
+    with pytest.raises(sqlnorm.DatabaseError, match="was not changed"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     assert query("SELECT * FROM redirect") == [(7,)]
 

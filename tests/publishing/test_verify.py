@@ -130,5 +130,5 @@ def test_a_manifest_may_have_unknown_fields_but_not_a_newer_version(site):
 
 
 def test_a_folder_that_is_no_site_is_not_called_sound(tmp_path):
-    with pytest.raises(sqlnorm.DumpError, match="is not a site"):
+    with pytest.raises(sqlnorm.DumpError, match=r"has no manifest\.json"):
         sqlnorm.verify(tmp_path)

@@ -168,19 +168,28 @@ def test_file_names(arguments, files, tmp_path):
         (["-o", "one.csv"], "can hold only one table"),
         (["-o", "-"], "can hold only one table"),
         (["-o", "-", "--to", "csv", "--to", "mysql"], "one format"),
-        (["-o", "one.csv", "--to", "mysql"], "disagrees"),
+        (["-o", "one.csv", "--to", "mysql"], "names CSV, but --to is mysql"),
+        (["-o", "one.csv", "--compress", "xz"], "compression none, but --compress is xz"),
+        (["-o", "one.ndjson", "--to", "jsonl"], "names no format"),
+        (["-o", "one.XML"], "names no format"),
         (["-o", "one.tsv"], "names no format"),
         (["-o", "-", "--json"], "standard output"),
         (["--table", "c"], "no table `c`. The tables are: `a`, `b`"),
         (["--text", "z"], "no column `z`"),
         (["--level", "10"], "0 to 9"),
-        (["--memory", "lots"], "not a size"),
+        (["--memory", "lots"], "--memory lots is not a size"),
     ],
 )
 def test_wrong_usage_exits_2_and_writes_nothing(arguments, message, tmp_path):
     done = cli("convert", write_sql(tmp_path, TWO_TABLES), *arguments, cwd=tmp_path)
     assert (done.returncode, names_in(tmp_path)) == (2, ["dump.sql"])
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("folder", ["some.name", "v1.2", "tables.xml/"])
+def test_a_new_folder_may_have_a_dot_in_its_name(folder, tmp_path):
+    sqlnorm.convert(write_sql(tmp_path, TWO_TABLES), output=f"{tmp_path}/{folder}", to="parquet")
+    assert names_in(tmp_path / folder) == ["dump-a.parquet", "dump-b.parquet"]
 
 
 def test_pipes_json_and_quiet(tmp_path):

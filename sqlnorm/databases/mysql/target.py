@@ -34,6 +34,7 @@ from sqlnorm.options import DdlOptions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.mysql_server import MysqlAddress
 
+_DATA_TRUNCATED = 1265  # The code of the warning on a blank ENUM, and on a string that was cut.
 _MOST_WARNINGS = 65535  # The highest max_error_count.
 _LAX_BYTES = 2 * _MOST_WARNINGS  # No statement this short can raise more warnings.
 _TABLE = """
@@ -228,8 +229,11 @@ class MysqlTarget(Target):
         """Fail if a value was cut. In the mode that takes blank ENUMs, that is only a warning."""
         columns = table.definition.columns
         enums = [f"'{column.name.lower()}'" for column in columns if column.type.name == "enum"]
-        for level, _code, message in self.execute("SHOW WARNINGS"):
-            if level != "Note" and not any(name in message.lower() for name in enums):
+        for level, code, message in self.execute("SHOW WARNINGS"):
+            # Only a warning's text says which column it is about.
+            names_enum = any(name in message.lower() for name in enums)
+            is_blank_enum = code == _DATA_TRUNCATED and names_enum
+            if level != "Note" and not is_blank_enum:
                 raise DatabaseError(f"a value does not fit {named(table.name)}: {message}.")
 
     def append_rows(self, table: NormalizedTable) -> None:

@@ -252,10 +252,13 @@ class DumpReader:
             return self._statements.tables.add(database, name, None)
         if not (definition := self._request.define(name, columns)):
             advice = (
-                "Pass --schema with a file that has one, such as the output of mysqldump --no-data."
+                "To read this dump as it is, pass --schema with a file that has the definition, "
+                "such as the output of mysqldump --no-data."
             )
             raise StatementError(
-                f"no CREATE TABLE for {named(name)} comes before it.", {"schema": advice}
+                f"no CREATE TABLE for {named(name)} comes before it. "
+                "Dump the table again with its definition.",
+                {"schema": advice},
             )
         state = TableState(definition, database, ddl.DdlDetails.of(definition))
         return self._statements.tables.add(database, name, state)
