@@ -15,7 +15,7 @@ def test_a_schema_file_gives_the_definitions(options, mariadb, tmp_path):
     schema = write_sql(tmp_path, mariadb.dump("--no-data"))
     rows = mariadb.dump("--no-create-info", *options)
     assert tables_in(rows, schema=schema) == tables_in(mariadb.dump())
-    assert "Pass --schema" in refusal(rows)
+    assert "pass --schema" in refusal(rows)
 
 
 @pytest.mark.parametrize("name", ["20150601-page", "20150601-pagelinks", "20261201-categorylinks"])
@@ -34,7 +34,7 @@ def test_column_lists_are_enough_for_mediawikis_tables(name, mariadb):
     ],
 )
 def test_nothing_is_guessed(sql):
-    assert "Pass --schema" in refusal(sql)
+    assert "pass --schema" in refusal(sql)
 
 
 def test_an_alteration_before_the_rows_is_not_skipped(tmp_path):
