@@ -22,6 +22,7 @@ SUITES = {
         files.query,
         servers.load,
         servers.load_without_indexes,
+        servers.load_side_by_side,
         servers.changes,
     )
 }

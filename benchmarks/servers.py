@@ -11,8 +11,9 @@ from benchmarks.measuring import Bench, Command, Side, sqlnorm
 from harness.databases import HOST, USER, PostgresDatabase
 from harness.servers import MariaDBServer, PostgresServer
 
-# What `sqlnorm load` asks for. Both sides get it.
+# What `sqlnorm load` asks for, in all. Both sides get it.
 INDEX_MEMORY = "SET maintenance_work_mem = '512MB'"
+WIKI = {"categorylinks-2015": 1_000_000, "page-2015": 500_000, "pagelinks-2015": 2_500_000}
 
 
 def _psql(database: PostgresDatabase, *statements: str) -> Command:
@@ -102,6 +103,32 @@ def load_without_indexes(bench: Bench) -> None:
         bench.race("pagelinks-2024, 20M rows, into Postgres with its key", *sides, most_runs=3)
         _require_same([ours, theirs], "pl_target_id")
         bench.at_most("time against psql's", sides[0].seconds / sides[1].seconds, 1)
+
+
+def load_side_by_side(bench: Bench) -> None:
+    links = [inputs.dump(bench.folder, *LINKS)]
+    _race_jobs(bench, "pagelinks-2024, 20M rows, into Postgres with indexes", links, 0.9)
+    wiki = [inputs.dump(bench.folder, shape, rows) for shape, rows in WIKI.items()]
+    _race_jobs(bench, "a wiki's three tables, 4M rows, into Postgres with indexes", wiki, 0.7)
+
+
+def _race_jobs(bench: Bench, title: str, dumps: list[Path], target: float) -> None:
+    choices = {"sqlnorm load": [], "--jobs 1": ["--jobs=1"], "--jobs 4": ["--jobs=4"]}
+    with PostgresServer(stock=True) as server:
+        databases = [server.new_database() for _ in choices]
+        sides = [
+            Side(
+                name,
+                [sqlnorm("load", *dumps, "--into", database.url, "--quiet", *options)],
+                before=partial(_emptied, server, database),
+            )
+            for (name, options), database in zip(choices.items(), databases, strict=True)
+        ]
+        bench.race(title, *sides, most_runs=3)
+        sql = "SELECT fingerprint, structure FROM sqlnorm_tables ORDER BY table_name"
+        if len({tuple(database.query(sql)) for database in databases}) > 1:
+            raise SystemExit("the tables differ")
+    bench.at_most("time against one connection", sides[0].seconds / sides[1].seconds, target)
 
 
 def changes(bench: Bench) -> None:

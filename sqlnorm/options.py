@@ -108,6 +108,7 @@ class Resources:
     memory: Size | None = None
     temp_dir: Location | None = None
     threads: int | None = None
+    jobs: int | None = None  # Connections that work on a Postgres server at once.
 
     def __post_init__(self) -> None:
         if self.memory is not None:
@@ -116,6 +117,8 @@ class Resources:
             raise UsageError(f"--temp-dir {self.temp_dir} is not a folder.")
         if self.threads is not None and self.threads < 1:
             raise UsageError("--threads must be 1 or more.")
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError("--jobs must be 1 or more.")
 
 
 def options_signature(

@@ -15,5 +15,8 @@ class Progress:
 
     @contextmanager
     def stage(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
-        """Begin a stage of the work, and yield the function that advances it, on any thread."""
+        """Begin a stage of the work, and yield the function that advances it.
+
+        Both may be called on any thread, and stages may overlap.
+        """
         yield lambda amount: None

@@ -25,6 +25,7 @@ from sqlnorm.reports import (
 @options.no_sort
 @options.table_shape
 @options.resources
+@options.jobs
 @options.summary
 def load(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
     """Load dumps into Postgres, MySQL or a DuckDB file.

@@ -39,6 +39,12 @@ db_schema = click.option(
     "--db-schema", metavar="NAME", help="The schema in Postgres or DuckDB. Created if missing."
 )
 engine = click.option("--engine", metavar="NAME", help="MySQL's storage engine, such as Aria.")
+jobs = click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    help="Connections that load tables and build indexes at once, in Postgres.  [default: 2]",
+)
 
 
 def into(*, required: bool) -> Decorator:

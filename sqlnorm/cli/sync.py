@@ -29,6 +29,7 @@ from sqlnorm.reports import (
 @options.engine
 @options.no_indexes
 @options.resources
+@options.jobs
 @options.summary
 def sync(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
     """Update a database to a mirror's newest run.

@@ -49,6 +49,7 @@ def load(
     memory: Size | None = None,
     temp_dir: Location | None = None,
     threads: int | None = None,
+    jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Load the sources into Postgres, MySQL or a DuckDB file. Each table is all or nothing.
@@ -65,7 +66,7 @@ def load(
     ddl = DdlOptions(indexes, data_only)
     with (
         timed_report() as report,
-        Workspace(Resources(memory, temp_dir, threads), progress) as workspace,
+        Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
         closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
         target.reporting_errors("load into"),
     ):

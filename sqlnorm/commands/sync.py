@@ -26,6 +26,7 @@ def sync(
     memory: Size | None = None,
     temp_dir: Location | None = None,
     threads: int | None = None,
+    jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Bring a database to a mirror's newest run, by change sets if it can and in full if not.
@@ -37,7 +38,7 @@ def sync(
     names = [require_name(table, TABLE) for table in dict.fromkeys(tables)]
     with (
         timed_report() as report,
-        Workspace(Resources(memory, temp_dir, threads), progress) as workspace,
+        Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
         closing(
             databases.connect(into, workspace, DdlOptions(indexes), db_schema, engine)
         ) as target,

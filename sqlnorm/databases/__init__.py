@@ -29,13 +29,16 @@ def connect(
     is_mysql = address.startswith(MYSQL_SCHEMES)
     if engine and not is_mysql:
         raise UsageError("--engine applies only to MySQL and MariaDB. Leave it out.")
+    is_postgres = address.startswith(("postgresql://", "postgres://"))
+    if workspace.resources.jobs and not is_postgres:
+        raise UsageError("--jobs applies only to Postgres. Leave it out.")
     if is_mysql:
         from sqlnorm.databases.mysql.target import MysqlTarget
 
         if db_schema:
             raise UsageError("MySQL has no schemas. Leave out --db-schema, and name the database.")
         return MysqlTarget(address, workspace, ddl, engine)
-    if address.startswith(("postgresql://", "postgres://")):
+    if is_postgres:
         from sqlnorm.databases.postgres.target import PostgresTarget
 
         return PostgresTarget(address, workspace, ddl, db_schema)

@@ -18,7 +18,8 @@ def is_appended_already(target: Target, table: NormalizedTable) -> bool:
     quoted = target.quote_table(table.name)
     names = dict(zip(table.definition.column_names, target.column_names(table), strict=True))
     key = [names[name] for name in table.definition.key]
-    with target.reporting_errors(f"check whether the rows of {table.source} are still in"):
+    action = f"check whether the rows of {table.source} are still in"
+    with target.reporting_errors(action), target.users_search_path():
         if not target.execute(f"SELECT 1 FROM {quoted} LIMIT 1"):
             return table.rows == 0
         are_all_gone = False

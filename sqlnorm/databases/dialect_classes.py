@@ -1,4 +1,4 @@
-"""The classes that read a table back and apply change sets, for each kind of target.
+"""The classes that queue loads, read a table back and apply change sets, for each kind of target.
 
 They are given by name and imported on first use, so that only one database driver is imported.
 """
@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlnorm.databases.base import Target
+from sqlnorm.databases.base_load import LoadQueue
 from sqlnorm.databases.base_read import TableScanner
 from sqlnorm.model.description import Description
 
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 class _Classes(NamedTuple):
     scanner: str  # MODULE:CLASS of a TableScanner.
     applier: str  # MODULE:CLASS of an Applier.
+    load_queue: str = "sqlnorm.databases.base_load:LoadQueue"
 
 
 _BY_DIALECT = {
     "postgres": _Classes(
         "sqlnorm.databases.postgres.read_back:PostgresScanner",
         "sqlnorm.databases.postgres.apply:PostgresApplier",
+        "sqlnorm.databases.postgres.load_queue:PostgresLoadQueue",
     ),
     "mysql": _Classes(
         "sqlnorm.databases.mysql.read_back:MysqlScanner",
@@ -33,6 +36,12 @@ _BY_DIALECT = {
         "sqlnorm.databases.duckdb.apply:DuckdbApplier",
     ),
 }
+
+
+def load_queue_for(target: Target) -> LoadQueue:
+    """An empty queue of tables to load into the target."""
+    queue: LoadQueue = resolve_name(_BY_DIALECT[target.dialect].load_queue)(target)
+    return queue
 
 
 def scanner_for(target: Target, description: Description) -> TableScanner:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from sqlnorm.changes.records import RECORDS, Record, namespaces_to_json
 from sqlnorm.databases.appending import is_appended_already
 from sqlnorm.databases.base import Target
+from sqlnorm.databases.base_load import LoadQueue
+from sqlnorm.databases.dialect_classes import load_queue_for
 from sqlnorm.databases.read_back import holds_recorded_content
 from sqlnorm.errors import DatabaseError, DumpError, UsageError
 from sqlnorm.messages import named, printable
-from sqlnorm.model.description import Description
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.model.stored_description import description_to_json
 from sqlnorm.normalize.outcome import NormalizedSource
@@ -73,34 +74,48 @@ def load_sources(
     """Load all of a reader's sources into a target, and add them to the report."""
     target.keep_private(permissions_of(reader.sources))
     target.clear_leftovers()
-    loader = Loader(reader, target, may_replace=may_replace)
-    for source in reader.sources:
-        unchanged = loader.unchanged_tables(source)
-        report.skipped += unchanged
-        if loader.is_finished(source):
-            if source.notes:
-                report.sources.append(SourceReport(source.name, None, list(source.notes)))
-            continue
-        validate = partial(loader.validate, source)
-        skip = unchanged + loader.unwanted
-        with reader.read(source, target.forms, validate, skip=skip) as normalized:
-            for result in loader.load(source, normalized):
-                if result.is_skipped:
-                    report.skipped.append(result.table.name)
-                else:
-                    entry = result.table.report(portable=target.forms.portable)
-                    entry.notes += result.notes
-                    report.tables.append(entry)
-        if RECORDS in loader.unwanted and RECORDS in normalized.unselected:
-            normalized.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
-        report.sources.append(normalized.report())
+    already_reported = len(report.tables)
+    with load_queue_for(target) as queue:
+        loader = Loader(reader, target, queue, may_replace=may_replace)
+        for source in reader.sources:
+            _load_source(source, reader, loader, target, report)
+    for entry in report.tables[already_reported:]:
+        entry.notes += queue.notes.get(entry.name, [])
+
+
+def _load_source(
+    source: Source, reader: SourceReader, loader: "Loader", target: Target, report: Report
+) -> None:
+    unchanged = loader.unchanged_tables(source)
+    report.skipped += unchanged
+    if loader.is_finished(source):
+        if source.notes:
+            report.sources.append(SourceReport(source.name, None, list(source.notes)))
+        return
+    validate = partial(loader.validate, source)
+    with reader.read(
+        source, target.forms, validate, skip=unchanged, skip_small=loader.unwanted
+    ) as normalized:
+        for result in loader.load(source, normalized):
+            if result.is_skipped:
+                report.skipped.append(result.table.name)
+            else:
+                entry = result.table.report(portable=target.forms.portable)
+                entry.notes += result.notes
+                report.tables.append(entry)
+    if RECORDS in loader.unwanted and RECORDS in normalized.unselected:
+        normalized.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
+    report.sources.append(normalized.report())
 
 
 class Loader:
     """Loads one command's sources. Creating it validates every table that a peek shows."""
 
-    def __init__(self, reader: SourceReader, target: Target, *, may_replace: bool) -> None:
+    def __init__(
+        self, reader: SourceReader, target: Target, queue: LoadQueue, *, may_replace: bool
+    ) -> None:
         self._target = target
+        self._queue = queue
         self._may_replace = may_replace
         planner, sources = reader.planner, reader.sources
         self._selected = set(planner.selection.tables)
@@ -164,13 +179,9 @@ class Loader:
         unchanged = []
         for record in self._skippable_loads(source):
             description = record.loaded_description
-            if description and self._is_as_recorded(record, description):
+            if description and holds_recorded_content(self._target, record, description):
                 unchanged.append(record)
         return unchanged
-
-    def _is_as_recorded(self, record: Record, description: Description) -> bool:
-        with self._target.users_search_path():
-            return holds_recorded_content(self._target, record, description)
 
     def _version_1_load(self, source: Source, table: str) -> Record | None:
         """The record of version 1 for a table that may be skipped once the source has been read.
@@ -285,7 +296,8 @@ class Loader:
                 raise self._target.exists_error(table.name)
             return LoadResult(table, is_skipped=True)
         record = replace(record, description=description_to_json(table.description))
-        return LoadResult(table, notes=self._target.load(table, record, self._may_replace))
+        self._queue.add(table, record, self._may_replace)
+        return LoadResult(table)
 
     def _holds_same_rows(self, table: NormalizedTable, record: Record) -> bool:
         """Whether both the source's table and the target's have the recorded fingerprint."""
@@ -294,7 +306,7 @@ class Loader:
             fingerprint.add(measured)
         if str(fingerprint) != record.fingerprint:
             return False
-        return self._is_as_recorded(record, table.description)
+        return holds_recorded_content(self._target, record, table.description)
 
     def _append(self, source: Source, table: NormalizedTable, record: Record) -> LoadResult:
         # One file may hold tables of one name from several databases.

@@ -83,18 +83,22 @@ class SourceReader:
         validate: Validate = lambda plan: None,
         *,
         skip: Collection[str] = (),
+        skip_small: Collection[str] = (),
         memory: int | None = None,
         output_space: OutputSpace | None = None,
     ) -> Iterator[NormalizedSource]:
         """Read a source to its end. Its rows stay available until the block ends.
 
         `validate` gets each table's plan before its rows are read, and may raise an error. The
-        tables in `skip` are passed over. `memory` is for a caller that holds two sources at once.
+        tables in `skip` are passed over, and so are those in `skip_small`, which are too small to
+        mislead the forecast of disk space. `memory` is for a caller that holds two sources at once.
         If a live source is lost, it is read again from its start, so that all its tables come from
         one snapshot.
         """
         forms = forms or ValueForms()
-        request = replace(self.planner.request(source), for_mysql=forms.mysql, unwanted=skip)
+        unwanted = [*skip, *skip_small]
+        request = replace(self.planner.request(source), for_mysql=forms.mysql, unwanted=unwanted)
+        takes_all = not (request.tables or skip or self.planner.condition)
         workspace = self.workspace
         for attempt, pause in enumerate([*RETRY_SECONDS, None], start=1):
             with ExitStack() as cleanup:
@@ -105,7 +109,7 @@ class SourceReader:
                     source, request, self.planner, workspace, space, forms, validate
                 )
                 try:
-                    read = reading.run(output_space)
+                    read = reading.run(output_space, takes_all=takes_all)
                 except SourceLost as lost:
                     if pause is None:
                         message = f"{lost.message} (tried {attempt} times)"
@@ -152,12 +156,11 @@ class _ReadAttempt:
         self._validate = validate
         self._collectors: dict[TableId, RowCollector] = {}
 
-    def run(self, output_space: OutputSpace | None) -> NormalizedSource:
+    def run(self, output_space: OutputSpace | None, *, takes_all: bool) -> NormalizedSource:
         """Read all rows, and return the finished tables."""
         source, request = self._source, self._request
         contents = SourceContents()
         # If only some rows are wanted, the first ones say nothing of the rest.
-        takes_all = not (request.tables or request.unwanted or self._planner.condition)
         size = source.size if takes_all else None
         forecast = DiskForecast(source.name, size, self._space, output_space)
         label = f"reading {printable(source.stem) or source.name}"

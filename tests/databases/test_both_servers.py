@@ -1,6 +1,7 @@
 """What `load` promises for Postgres and MySQL alike."""
 
 import hashlib
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,6 +10,7 @@ import pytest
 
 import sqlnorm
 from harness.paths import FIXTURES, WIKIMEDIA_DUMPS, shared_files
+from sqlnorm.normalize import forecast
 from tests.support import oracle
 from tests.support.notes import bodies, notes
 from tests.support.running import cli, write_sql
@@ -240,3 +242,13 @@ def test_loads_at_once_keep_each_table_with_its_record(database, tmp_path):
         list(pool.map(partial(sqlnorm.load, into=database.url, replace=True), dumps))
     records = database.query("SELECT table_name, row_count FROM sqlnorm_tables ORDER BY 1")
     assert records == [("one", len(bodies(database, "one"))), ("two", 4)]
+
+
+def test_a_lack_of_spill_space_is_refused_early(database, tmp_path, monkeypatch):
+    rows = ",".join(f"({number * 7919 % 1000003})" for number in range(400_000))
+    dump = write_sql(tmp_path, f"CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES {rows};")
+    usage = shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(forecast, "_SAMPLE_BYTES", 400_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=100_000))
+    with pytest.raises(sqlnorm.OutputError, match=r"MB to sort.*--temp-dir"):
+        sqlnorm.load(dump, into=database.url, memory="200k", threads=1, temp_dir=tmp_path)

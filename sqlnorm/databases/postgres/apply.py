@@ -45,8 +45,7 @@ class PostgresApplier(Applier):
     def replace_rows(self, changes: ChangeSet) -> None:
         target, sql = self._target, self._sql(changes)
         # The table's triggers run under the search path that they were written for.
-        users_path = target.connection.users_search_path
-        target.execute("SELECT set_config('search_path', %s, true)", [users_path])
+        target.connection.set_search_path(target.connection.users_search_path)
         with target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
             for statement in (sql.save_added_columns, sql.delete, sql.insert, sql.finish):
                 target.execute(statement)

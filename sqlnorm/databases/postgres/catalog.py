@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.wiki_views import MARK
+from sqlnorm.dialects.postgres import fit_name, quote_name
 
 _VIEWS = """
     SELECT v.oid::regclass::text, pg_get_viewdef(v.oid), coalesce(v.reloptions, '{}'),
@@ -53,6 +54,12 @@ _GRANTS = """
         WHERE attrelid = %(table)s AND NOT attisdropped
     ) acl, aclexplode(acl.entries) g
 """
+_OWNED_SEQUENCES = """
+    SELECT attname::text, s.oid::regclass::text, relname::text, deptype = 'i'
+    FROM pg_depend JOIN pg_class s ON (classid, objid) = ('pg_class'::regclass, s.oid)
+    JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)
+    WHERE relkind = 'S' AND refclassid = 'pg_class'::regclass AND refobjid = %(table)s
+"""
 _COLUMN_TYPES = """
     SELECT attname::text, format_type(atttypid, atttypmod)
         || coalesce(' COLLATE ' || nullif(nullif(attcollation, 0), 100)::regcollation, '')
@@ -87,6 +94,22 @@ class Grant:
     column: str | None
     grantee: str
     is_grantable: bool
+
+    def statement(self, quoted: str) -> str:
+        """The GRANT that gives this privilege on a table or a sequence."""
+        column = f" ({quote_name(self.column)})" if self.column else ""
+        option = " WITH GRANT OPTION" if self.is_grantable else ""
+        return f"GRANT {self.privilege}{column} ON {quoted} TO {self.grantee}{option}"
+
+
+@dataclass(frozen=True)
+class OwnedSequence:
+    """A sequence that belongs to a column."""
+
+    column: str
+    quoted: str
+    name: str
+    is_identity: bool
 
 
 @dataclass(frozen=True)
@@ -131,6 +154,20 @@ class Relation:
         """The privileges on it and on its columns."""
         return [Grant(*row) for row in self._query(_GRANTS)]
 
+    def sequences(self) -> list[OwnedSequence]:
+        """The sequences that belong to its columns."""
+        return [OwnedSequence(*row) for row in self._query(_OWNED_SEQUENCES)]
+
     def column_types(self) -> dict[str, str]:
         """The type and collation of each column, in order."""
         return dict(self._query(_COLUMN_TYPES))
+
+
+def unused_name(connection: Connection, schema: str, wanted: str) -> str:
+    """The wanted name for a relation, with a number after it if it is taken."""
+    name = fit_name(wanted)
+    number = 0
+    while Relation.find(connection, f"{quote_name(schema)}.{quote_name(name)}"):
+        number += 1
+        name = fit_name(f"{wanted}{number}")
+    return name

@@ -31,6 +31,8 @@ _SETTINGS = {
 }
 # Older servers, and those on some systems, lack a few settings.
 _UNSUPPORTED = (psycopg.errors.UndefinedObject, psycopg.errors.InvalidParameterValue)
+# In binary, since the text of a time depends on the session's settings.
+_SERVER_START = "SELECT pg_catalog.timestamptz_send(pg_catalog.pg_postmaster_start_time())"
 _SET_LOCALLY = """
     SELECT pg_catalog.set_config(name, value, true)
     FROM unnest(%s::text[], %s::text[]) AS setting(name, value)
@@ -46,6 +48,8 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
 
     users_search_path: str
     users_schema: str | None  # The first schema on that path that exists.
+    is_direct: bool  # Whether its session on the server is ours alone, with no pooler between.
+    server_start: bytes  # It tells this server from others.
     _settings: dict[str, str]
 
     @property
@@ -66,6 +70,10 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         with self.transaction() if self._is_idle else nullcontext():
             return super().execute(query, params, **options)
 
+    def set_search_path(self, path: str) -> None:
+        """Set the search path until the transaction ends."""
+        self.execute("SELECT pg_catalog.set_config('search_path', %s, true)", [path])
+
     def set_up(self) -> None:
         """Learn the user's search path, and which of our settings the server has."""
         self._settings = {}
@@ -74,13 +82,13 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
             ((self.users_search_path, self.users_schema, pid),) = self.execute(
                 "SELECT current_setting('search_path'), current_schema(), pg_backend_pid()"
             ).fetchall()
+            ((self.server_start,),) = self.execute(_SERVER_START)
             for name, value in _SETTINGS.items():
                 with suppress(*_UNSUPPORTED), self.transaction():
                     self.execute("SELECT set_config(%s, %s, true)", [name, value])
                     self._settings[name] = value
-        # The connection is idle while a dump is read. A pooler gives its clients made-up process
-        # ids, so a session with the id that we were given is ours alone.
-        if pid == self.info.backend_pid:
+        self.is_direct = pid == self.info.backend_pid  # A pooler makes up its clients' ids.
+        if self.is_direct:  # The connection is idle while a dump is read.
             with suppress(*_UNSUPPORTED):
                 self.execute("SET idle_session_timeout = 0")
 

@@ -60,7 +60,8 @@ class PostgresScanner(TableScanner):
 
     def _result_types(self, expressions: list[str]) -> list[str]:
         query = f"SELECT {', '.join(expressions)} FROM {self._table} LIMIT 0"
-        cursor = self._target.connection.execute(query.encode())
+        with self._target.users_search_path():
+            cursor = self._target.connection.execute(query.encode())
         return [column.type_display for column in cursor.description or ()]
 
     def _quoted(self, name: str) -> str:
@@ -72,9 +73,9 @@ class PostgresScanner(TableScanner):
                 raise BadValue(0, name, "does not fit the type that it was loaded with.")
         selected = ", ".join(map(self._expression, self._description.schema))
         sql = f"COPY (SELECT {selected} FROM {source}) TO STDOUT (FORMAT csv)"
-        connection = self._target.connection
+        target = self._target
         lines = bytearray()
-        with connection.transaction(), connection.cursor().copy(sql.encode()) as copy:
+        with target.users_search_path(), target.connection.cursor().copy(sql.encode()) as copy:
             while line := copy.read():
                 lines += line
                 if len(lines) >= BATCH_BYTES:
@@ -90,7 +91,7 @@ class PostgresScanner(TableScanner):
         # They are compared as text, since not every type has an equality.
         differs = f'{there_and_back}::text COLLATE "C" IS DISTINCT FROM {value}::text'
         try:
-            with self._target.connection.transaction():
+            with self._target.users_search_path():
                 return not self._target.execute(f"SELECT 1 FROM {source} WHERE {differs} LIMIT 1")
         except (psycopg.DataError, psycopg.NotSupportedError, psycopg.errors.CannotCoerce):
             return False

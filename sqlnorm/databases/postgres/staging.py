@@ -1,15 +1,31 @@
 """The Postgres table that a load builds, before it takes the place of the old one."""
 
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from itertools import count
 
+from sqlnorm.databases.postgres import leftovers
+from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.structure import read_structure, statement_for
 from sqlnorm.databases.structure import INDEXES, Element, Kind
-from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
+from sqlnorm.dialects.postgres import PostgresIndex, PostgresTable, fit_name, quote_name
+from sqlnorm.errors import DatabaseError
+from sqlnorm.messages import named
 
 _ON_INDEX = (Kind.INDEX_COMMENT, Kind.INDEX_SETTING, Kind.CONSTRAINT_COMMENT)
+_INDEX_PARTS = (Kind.INDEX, Kind.INDEX_SETTING)
 _STATISTICS = (Kind.STATISTICS, Kind.STATISTICS_COMMENT, Kind.STATISTICS_SETTING)
+
+
+@dataclass(frozen=True)
+class StagingIndex:
+    """An index to build on a staging table. Such builds do not block each other."""
+
+    label: str
+    name: str  # The temporary one.
+    statement: str
+    users_element: Element | None = None  # If the user added it to the old table.
 
 
 class Staging:
@@ -21,47 +37,123 @@ class Staging:
     def __init__(self, connection: Connection, schema: str, name: str, ddl: PostgresTable) -> None:
         self._connection = connection
         self._schema = quote_name(schema)
-        self._ddl = ddl
         self._numbers = count()
+        self._key_index: str | None = None
+        self._oid: int | None = None
+        self._withheld_grants: list[str] = []  # As statements.
+        self._built_early: dict[Element, str] = {}  # The user's indexes, with temporary names.
+        self.ddl = ddl
         self.name = name
         self.quoted = f"{self._schema}.{quote_name(name)}"
         self.our_names: dict[str, str] = {}  # Each temporary name, with the one wanted for it.
         self.their_names: dict[str, str] = {}
         self.statistics: dict[str, str] = {}  # Here the wanted names are quoted and qualified.
 
+    def _execute(self, sql: str) -> None:
+        self._connection.execute(sql.encode())
+
+    def _new_name(self) -> str:
+        # With the number at its end, it could be the name of another staging table.
+        return fit_name(f"sqlnorm_{next(self._numbers)}_{self.name.removeprefix('sqlnorm_')}")
+
     def _temporary(self, names: dict[str, str], wanted: str) -> str:
         """Make a new temporary name, and enter it in `names`."""
-        temporary = fit_name(f"{self.name}_{next(self._numbers)}")
+        temporary = self._new_name()
         names[temporary] = wanted
         return temporary
 
-    def create(self) -> str:
-        """The statements that create the table and its sequence."""
-        statements = [self._ddl.create(self.quoted)]
-        if self._ddl.sequence:
-            sequence = quote_name(self._temporary(self.our_names, self._ddl.sequence))
-            statements += self._ddl.create_sequence(self.quoted, f"{self._schema}.{sequence}")
-        return "; ".join(statements)
+    def create(self) -> None:
+        """Create the table and its sequence."""
+        statements = [self.ddl.create(self.quoted)]
+        if self.ddl.sequence:
+            sequence = quote_name(self._temporary(self.our_names, self.ddl.sequence))
+            statements += self.ddl.create_sequence(self.quoted, f"{self._schema}.{sequence}")
+        self._execute("; ".join(statements))
 
-    def index_builds(self) -> dict[str, str]:
-        """The statements that build the dump's key and indexes, by a label for each."""
-        ddl = self._ddl
-        builds = {}
-        if ddl.key:
-            name = quote_name(self._temporary(self.our_names, f"{ddl.name}_pkey"))
-            builds[f"{ddl.name} key"] = (
-                f"ALTER TABLE {self.quoted} ADD CONSTRAINT {name} PRIMARY KEY ({ddl.key})"
+    def prepare_for_commit(self) -> None:
+        """Mark the table as unfinished, and close it to all roles but its owner.
+
+        Default privileges may have opened it to roles that the old table is closed to.
+        """
+        table = Relation.get(self._connection, self.quoted)
+        self._oid = table.oid
+        # Autovacuum would hold up the builds, and the rows are frozen already.
+        self._execute(f"ALTER TABLE {self.quoted} SET (autovacuum_enabled = off)")
+        leftovers.mark(self._connection, self.quoted, self.ddl.name)
+        for quoted in [self.quoted, *(sequence.quoted for sequence in table.sequences())]:
+            for grant in Relation.get(self._connection, quoted).grants():
+                if grant.grantee != table.owner:
+                    self._execute(f"REVOKE ALL ON {quoted} FROM {grant.grantee}")
+                    self._withheld_grants.append(grant.statement(quoted))
+
+    def resume_after_commit(self) -> None:
+        """Undo `prepare_for_commit`, in the transaction that swaps the table in."""
+        # Once the old table is locked, we must not have to wait for this one.
+        self._execute(f"LOCK TABLE {self.quoted}")
+        self.require_same_table(self._connection)
+        self._execute(f"ALTER TABLE {self.quoted} RESET (autovacuum_enabled)")
+        leftovers.unmark(self._connection, self.quoted)
+        for statement in self._withheld_grants:
+            self._execute(statement)
+
+    def require_same_table(self, connection: Connection) -> None:
+        """Refuse another table of this name, which a second load makes if we lose our lock."""
+        table = Relation.find(connection, self.quoted)
+        if not table or table.oid != self._oid:
+            raise DatabaseError(
+                f"{named(self.name)} was dropped while it was being built. Run the command again."
             )
+
+    def plan_indexes(self) -> list[StagingIndex]:
+        """The index of the dump's key, and its other indexes. Build them, and call `add_key`."""
+        ddl = self.ddl
+        planned = []
+        if ddl.key:
+            key = PostgresIndex(f"{ddl.name}_pkey", unique=True, parts=ddl.key)
+            name = self._key_index = self._temporary(self.our_names, key.name)
+            planned.append(StagingIndex(f"{ddl.name} key", name, key.create(self.quoted, name)))
         for index in ddl.indexes:
             name = self._temporary(self.our_names, index.name)
-            builds[index.name] = index.create(self.quoted, name)
-        return builds
+            planned.append(StagingIndex(index.name, name, index.create(self.quoted, name)))
+        return planned
+
+    def add_key(self) -> None:
+        """Make a primary key of its index. In one step, it would block the other builds."""
+        if self._key_index:
+            index = quote_name(self._key_index)
+            self._execute(f"ALTER TABLE {self.quoted} ADD PRIMARY KEY USING INDEX {index}")
+
+    def plan_users_indexes(self, elements: Iterable[Element]) -> list[StagingIndex]:
+        """The user's indexes, to build ahead of their other additions."""
+        planned = []
+        for element in elements:
+            name = self._new_name()
+            statement = statement_for(element, self._schema, self.quoted, name)
+            planned.append(StagingIndex(element.name, name, statement, element))
+        return planned
+
+    def note_built(self, index: StagingIndex) -> None:
+        """Remember that an index exists now."""
+        if index.users_element:
+            self._built_early[index.users_element] = index.name
+
+    def keep_users_indexes(self, wanted: Collection[Element]) -> list[Element]:
+        """Of the user's indexes that were built early, return those wanted and drop the others."""
+        kept = []
+        for element, name in self._built_early.items():
+            if element in wanted:
+                self.their_names[name] = element.name
+                kept.append(element)
+            else:
+                self._execute(f"DROP INDEX {self._schema}.{quote_name(name)}")
+        return kept
 
     def structure(self) -> list[Element]:
-        """What we have built so far, under the names that it is to have."""
+        """What we have built from the dump, under the names that it is to have."""
         return [
             replace(element, name=self.our_names.get(element.name, element.name))
             for element in read_structure(self._connection, self.quoted)
+            if not (element.kind in _INDEX_PARTS and element.name in self._built_early.values())
         ]
 
     def drop_index(self, index: Element) -> None:
@@ -72,7 +164,7 @@ class Staging:
             statement = f"ALTER TABLE {self.quoted} DROP CONSTRAINT {quote_name(name)}"
         else:
             statement = f"DROP INDEX {self._schema}.{quote_name(name)}"
-        self._connection.execute(statement.encode())
+        self._execute(statement)
 
     def statement_for(self, element: Element) -> str:
         """The SQL that builds here an element that the user added to the old table."""
@@ -90,7 +182,7 @@ class Staging:
 
     def _without_reference_to_old(self, key: Element) -> Element:
         """A foreign key from the table to itself has to refer to the new table."""
-        quoted = f"{self._schema}.{quote_name(self._ddl.name)}"
+        quoted = f"{self._schema}.{quote_name(self.ddl.name)}"
         ((old,),) = self._connection.execute("SELECT %s::regclass::text", [quoted]).fetchall()
         definition = key.definition.replace(
             f") REFERENCES {old}(", f") REFERENCES {self.quoted}(", 1

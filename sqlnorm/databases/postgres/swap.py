@@ -1,20 +1,11 @@
 """Puts a finished staging table in the place of the old one. All of it runs in one transaction."""
 
-from typing import NamedTuple
-
-from sqlnorm.databases.postgres.catalog import Relation
+from sqlnorm.databases.postgres.catalog import Relation, unused_name
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.dialects.postgres import fit_name, quote_name
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named
-
-_OWNED_SEQUENCES = """
-    SELECT attname::text, s.oid::regclass::text, relname::text, deptype = 'i'
-    FROM pg_depend JOIN pg_class s ON (classid, objid) = ('pg_class'::regclass, s.oid)
-    JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)
-    WHERE relkind = 'S' AND refclassid = 'pg_class'::regclass AND refobjid = %s
-"""
 
 
 def require_replaceable(old: Relation, name: str) -> None:
@@ -51,15 +42,6 @@ def require_views_to_fit(old: Relation, new: Relation, name: str) -> None:
                 f"{refusal} uses {named(column)} as {old_types[column]}, and {change}. "
                 "Drop the view first."
             )
-
-
-class _OwnedSequence(NamedTuple):
-    """A sequence that belongs to a column."""
-
-    column: str
-    quoted: str
-    name: str
-    is_identity: bool
 
 
 class Swap:
@@ -107,15 +89,11 @@ class Swap:
         """Give the new table the old one's owner and grants, and those of its sequences."""
         self._execute(f"ALTER TABLE {self._staging.quoted} OWNER TO {old.owner}")
         self._copy_grants(old, self._staging.quoted)
-        old_sequences = {each.column: each.quoted for each in self._sequences(old)}
-        for sequence in self._sequences(new):
+        old_sequences = {each.column: each.quoted for each in old.sequences()}
+        for sequence in new.sequences():
             if sequence.column in old_sequences:
                 old_sequence = Relation.get(self._connection, old_sequences[sequence.column])
                 self._copy_grants(old_sequence, sequence.quoted)
-
-    def _sequences(self, table: Relation) -> list[_OwnedSequence]:
-        rows = self._connection.execute(_OWNED_SEQUENCES, [table.oid])
-        return [_OwnedSequence(*row) for row in rows]
 
     def _copy_grants(self, old: Relation, quoted: str) -> None:
         new = Relation.get(self._connection, quoted)
@@ -125,11 +103,7 @@ class Swap:
         columns = new.column_types()
         for grant in old.grants():
             if grant.column is None or grant.column in columns:
-                column = f" ({quote_name(grant.column)})" if grant.column else ""
-                option = " WITH GRANT OPTION" if grant.is_grantable else ""
-                self._execute(
-                    f"GRANT {grant.privilege}{column} ON {quoted} TO {grant.grantee}{option}"
-                )
+                self._execute(grant.statement(quoted))
 
     def finish(self) -> None:
         """Drop the old table, and give its names to the new one's indexes and sequences."""
@@ -137,23 +111,14 @@ class Swap:
             self._execute(f"DROP TABLE {self._quoted(self._retired)}")
         # The user's come first, so that they get the very names that they had.
         names = self._staging.their_names | self._staging.our_names
-        for sequence in self._sequences(Relation.get(self._connection, self._final)):
+        for sequence in Relation.get(self._connection, self._final).sequences():
             if sequence.is_identity:
                 names[sequence.name] = f"{self._name}_{sequence.column}_seq"
         for name, wanted in names.items():
-            final = self._unused_name(wanted)
+            final = unused_name(self._connection, self._schema, wanted)
             self._execute(f"ALTER TABLE {self._quoted(name)} RENAME TO {quote_name(final)}")
         for name, wanted in self._staging.statistics.items():
             (((schema, final),),) = self._connection.execute("SELECT parse_ident(%s)", [wanted])
             self._execute(f"ALTER STATISTICS {self._quoted(name)} SET SCHEMA {quote_name(schema)}")
             moved = f"{quote_name(schema)}.{quote_name(name)}"
             self._execute(f"ALTER STATISTICS {moved} RENAME TO {quote_name(final)}")
-
-    def _unused_name(self, wanted: str) -> str:
-        """The wanted name, with a number after it if it is taken."""
-        name = fit_name(wanted)
-        number = 0
-        while Relation.find(self._connection, self._quoted(name)):
-            number += 1
-            name = fit_name(f"{wanted}{number}")
-        return name

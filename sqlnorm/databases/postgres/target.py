@@ -1,11 +1,12 @@
 """Loading into Postgres.
 
-A table is built and swapped in within one transaction, so a failure leaves nothing behind.
+`load` builds a table and swaps it in within one transaction, so a failure leaves nothing behind.
+load_queue.py takes the same steps in several transactions, to share the work between connections.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -16,12 +17,13 @@ from sqlnorm.databases import wiki_views
 from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.postgres import connection as postgres_connection
-from sqlnorm.databases.postgres.catalog import Relation
+from sqlnorm.databases.postgres.catalog import Relation, unused_name
+from sqlnorm.databases.postgres.indexing import Indexer
+from sqlnorm.databases.postgres.leftovers import STAGING_PREFIX, TableLock, drop_leftovers
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.databases.postgres.structure import read_structure
 from sqlnorm.databases.postgres.swap import Swap, require_replaceable, require_views_to_fit
 from sqlnorm.databases.structure import Element, Kind, column_types, survives_cast
-from sqlnorm.databases.watching import watched
 from sqlnorm.dialects.postgres import (
     PostgresTable,
     advance_sequences,
@@ -33,6 +35,7 @@ from sqlnorm.dialects.postgres import (
 )
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import printable
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native import copy_binary
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
@@ -42,7 +45,7 @@ from sqlnorm.wiki.views import VIEW_NAMES, ViewDialect
 _COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _COPY_TRAILER = b"\xff\xff"
 _LOCK_TIMEOUT = "300ms"  # Under deadlock_timeout, so that we give way before a reader is made to.
-_INDEX_MEMORY_KB = 512 << 10  # Postgres's default of 64 MB sorts a large index in many passes.
+_DEFAULT_JOBS = 2  # The server may be shared.
 _DIALECT = ViewDialect(quote_text, ' COLLATE "C"')
 _RAISE_ERROR = """
     CREATE FUNCTION {} (reason text) RETURNS boolean LANGUAGE plpgsql STABLE
@@ -66,12 +69,6 @@ _TITLE_INDEX = """
     SELECT FROM pg_index WHERE indrelid = %s::regclass
         AND pg_get_indexdef(indexrelid) LIKE '%%(page_namespace, page_title)'
 """
-# Reading the table is the first half of a build, and writing the sorted entries the second.
-_INDEX_PROGRESS = """
-    SELECT CASE WHEN tuples_total > 0 THEN 0.5 + 0.5 * tuples_done / tuples_total
-        WHEN blocks_total > 0 THEN 0.5 * blocks_done / blocks_total ELSE 0 END
-    FROM pg_stat_progress_create_index WHERE pid = %s
-"""
 
 
 class PostgresTarget(Target):
@@ -82,9 +79,10 @@ class PostgresTarget(Target):
 
     def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, schema: str | None) -> None:
         super().__init__(workspace, ddl)
-        self._url = url
         self.connection = postgres_connection.connect(url)
         self.name = postgres_connection.address_of(self.connection)
+        self.jobs = workspace.resources.jobs or _DEFAULT_JOBS
+        self.indexer = Indexer(self.connection, url, self.progress, self.jobs)
         ((encoding,),) = self.execute("SELECT getdatabaseencoding()")
         self._schema = fit_name(schema or self.connection.users_schema or "public")
         if encoding != "UTF8":
@@ -96,12 +94,7 @@ class PostgresTarget(Target):
 
     def close(self) -> None:
         self.connection.close()
-        if "_watcher" in self.__dict__:
-            self._watcher.close()
-
-    @cached_property
-    def _watcher(self) -> postgres_connection.Connection:
-        return postgres_connection.connect(self._url)
+        self.indexer.close()
 
     def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         cursor = self.connection.execute(sql.encode(), values)
@@ -135,13 +128,10 @@ class PostgresTarget(Target):
             return error.diag.message_primary
         return super().explain(error)
 
-    def _set_search_path(self, path: str) -> None:
-        self.execute("SELECT set_config('search_path', %s, true)", [path])
-
     @contextmanager
     def users_search_path(self) -> Iterator[None]:
         with self.connection.transaction(force_rollback=True):
-            self._set_search_path(self.connection.users_search_path)
+            self.connection.set_search_path(self.connection.users_search_path)
             yield
 
     def _lock_schema(self) -> None:
@@ -150,7 +140,8 @@ class PostgresTarget(Target):
             "SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema]
         )
 
-    def _create_schema(self) -> None:
+    def create_schema(self) -> None:
+        """Create the schema, unless it exists."""
         if not self.execute("SELECT FROM pg_namespace WHERE nspname = %s", [self._schema]):
             with self.transaction():
                 self._lock_schema()
@@ -168,32 +159,48 @@ class PostgresTarget(Target):
         return PostgresTable(table.description, table.row_facts, with_indexes=self.ddl.indexes)
 
     def require_loadable(self, table: NormalizedTable) -> None:
+        self._rehearse(table)
+
+    def users_indexes(self, table: NormalizedTable) -> list[Element]:
+        """The indexes that the user added to the old table, if they can be built early."""
+        if not self._find(table.name):
+            return []
+        return _early_indexes(self._rehearse(table))
+
+    def _rehearse(self, table: NormalizedTable) -> Additions:
+        """Build the table without rows, roll that back, and return what the user added."""
         with self.connection.transaction(force_rollback=True):
-            self._create_schema()
-            name = f"sqlnorm_trial_{self._backend_pid()}"
+            self.create_schema()
+            name = f"sqlnorm_trial_{self._select_value('SELECT pg_backend_pid()')}"
             trial = Staging(self.connection, self._schema, name, self._ddl_of(table))
-            self.execute(trial.create())
+            trial.create()
             if not self.may_write_records():
                 raise DatabaseError(
                     f"this user may not write {RECORDS} in {self.name}. "
                     "Ask its owner for SELECT, INSERT, UPDATE and DELETE on it."
                 )
-            if old := self._find(table.name):
-                require_replaceable(old, table.name)
-                for statement in trial.index_builds().values():
-                    self.execute(statement)
-                self._rebuild_additions(table, trial)
-                require_views_to_fit(old, Relation.get(self.connection, trial.quoted), table.name)
-                self.execute(f"ALTER TABLE {trial.quoted} OWNER TO {old.owner}")
+            old = self._find(table.name)
+            if not old:
+                return Additions(table.name)
+            require_replaceable(old, table.name)
+            for index in trial.plan_indexes():
+                self.execute(index.statement)
+            trial.add_key()
+            additions = self._rebuild_additions(table, trial)
+            require_views_to_fit(old, Relation.get(self.connection, trial.quoted), table.name)
+            self.execute(f"ALTER TABLE {trial.quoted} OWNER TO {old.owner}")
+        return additions
 
     def _rebuild_additions(self, table: NormalizedTable, staging: Staging) -> Additions:
         """Give the staging table what the user added to the old one, and analyze it."""
         additions = find_additions(self, table, staging.structure())
+        built = staging.keep_users_indexes(_early_indexes(additions))
         for index in additions.displaced:
             staging.drop_index(index)
-        statements = {element: staging.statement_for(element) for element in additions.to_build}
+        to_build = [element for element in additions.to_build if element not in built]
+        statements = {element: staging.statement_for(element) for element in to_build}
         # The user's functions run under the search path that they were written for.
-        self._set_search_path(self.connection.users_search_path)
+        self.connection.set_search_path(self.connection.users_search_path)
         for element, statement in statements.items():
             label = f"rebuilding {element.label}"
             with (
@@ -205,7 +212,7 @@ class PostgresTarget(Target):
                 self.execute(statement)
         with self.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
             self.execute(f"ANALYZE {staging.quoted}")
-        self._set_search_path("pg_catalog")
+        self.connection.set_search_path("pg_catalog")
         return additions
 
     def _require_exact_type(self, additions: Additions, staging: Staging, column: Element) -> None:
@@ -219,7 +226,7 @@ class PostgresTarget(Target):
         quoted = self.quote_table(table.name)
         with self.connection.transaction(force_rollback=True):
             # A default may name its sequence without a schema.
-            self._set_search_path(self.connection.users_search_path)
+            self.connection.set_search_path(self.connection.users_search_path)
             self.execute(require_sequence_rights(quoted, self.column_names(table)))
             self._copy_as_text(table, quoted)
 
@@ -231,7 +238,7 @@ class PostgresTarget(Target):
     def _copy_as_text(self, table: NormalizedTable, into: str) -> None:
         """Copy the rows as text, so that the server converts them to the user's types."""
         # The table's triggers run under the search path that they were written for.
-        self._set_search_path(self.connection.users_search_path)
+        self.connection.set_search_path(self.connection.users_search_path)
         sql = f"COPY {into} ({PostgresTable(table.description).column_list}) FROM STDIN"
         with self.connection.cursor().copy(sql.encode()) as copy:
             self.send_rows(
@@ -257,49 +264,53 @@ class PostgresTarget(Target):
             yield copy
             copy.write(_COPY_TRAILER)
 
-    def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
-        ddl = self._ddl_of(table)
-        staging = Staging(self.connection, self._schema, fit_name(f"sqlnorm_new_{ddl.name}"), ddl)
-        self._create_schema()
-        with self.transaction():
-            # A second load of this table waits here for the first to end.
-            with self.progress.stage(f"creating {printable(table.name)}", None, "steps"):
-                self.execute(staging.create())
-            with self.binary_copy(staging.quoted, ", FREEZE") as copy:
-                fingerprint = self.send_rows(
-                    table, lambda batch: _binary(batch.portable), copy.write
-                )
-            self._build_indexes(staging)
-            additions = self._rebuild_additions(table, staging)
-            record = record.with_fingerprint(fingerprint)
-            self.with_brief_locks(
-                table.name, partial(self._swap, staging, additions, record, may_replace)
-            )
-        return ddl.notes + additions.notes
+    def clear_leftovers(self) -> None:
+        drop_leftovers(self.connection, self._schema)
 
-    def _build_indexes(self, staging: Staging) -> None:
-        self.execute(
-            "SELECT set_config(name, greatest(setting::int, %s)::text, true) "
-            "FROM pg_settings WHERE name = 'maintenance_work_mem'",
-            [_INDEX_MEMORY_KB],
+    def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
+        self.create_schema()
+        with self.transaction():
+            staging = self.create_staging(table)
+            record = record.with_fingerprint(self.fill(staging, table))
+            self.indexer.raise_memory(self.connection, is_alone=True)
+            for index in staging.plan_indexes():
+                self.indexer.build(self.connection, index)
+            return self.put_in_place(staging, table, record, may_replace)
+
+    def lock_of(self, table: str) -> TableLock:
+        """The lock that a load of this table holds."""
+        return TableLock(self.connection, self._schema, fit_name(table))
+
+    def create_staging(self, table: NormalizedTable) -> Staging:
+        """Wait for any other load of a table, and create its staging table, in a transaction."""
+        ddl = self._ddl_of(table)
+        with self.progress.stage(f"creating {printable(table.name)}", None, "steps"):
+            self.lock_of(table.name).take()
+            drop_leftovers(self.connection, self._schema, only_for=ddl.name)
+            name = unused_name(self.connection, self._schema, STAGING_PREFIX + ddl.name)
+            staging = Staging(self.connection, self._schema, name, ddl)
+            staging.create()
+        return staging
+
+    def fill(self, staging: Staging, table: NormalizedTable) -> Fingerprint:
+        """Copy the rows into a staging table, in the transaction that created it."""
+        with self.binary_copy(staging.quoted, ", FREEZE") as copy:
+            return self.send_rows(table, lambda batch: _binary(batch.portable), copy.write)
+
+    def put_in_place(
+        self, staging: Staging, table: NormalizedTable, record: Record, may_replace: bool
+    ) -> list[str]:
+        """Finish an indexed staging table and swap it in, in a transaction. Returns notes."""
+        staging.add_key()
+        additions = self._rebuild_additions(table, staging)
+        self.with_brief_locks(
+            table.name, partial(self._swap, staging, additions, record, may_replace)
         )
-        share_built = partial(self._share_built, self._backend_pid())
-        for name, statement in staging.index_builds().items():
-            with watched(self.progress, f"indexing {printable(name)}", share_built):
-                self.execute(statement)
+        return staging.ddl.notes + additions.notes
 
     def _select_value(self, sql: str, values: Sequence[object] | None = None) -> Any:
         ((value,),) = self.execute(sql, values)
         return value
-
-    def _backend_pid(self) -> int:
-        """The server process of this transaction. Behind a pooler, the next may have another."""
-        return int(self._select_value("SELECT pg_backend_pid()"))
-
-    def _share_built(self, pid: int) -> float:
-        """How much of a server process's index build is done, from 0 to 1."""
-        found = self._watcher.execute(_INDEX_PROGRESS, [pid]).fetchone()
-        return float(found[0]) if found else 0.0
 
     def with_brief_locks(self, table: str, work: Callable[[], None]) -> None:
         """Do `work` in a transaction, and retry it whenever it has to wait for a lock."""
@@ -357,6 +368,17 @@ class PostgresTarget(Target):
 
     def _has_title_index(self, table: str) -> bool:
         return bool(self.execute(_TITLE_INDEX, [self.quote_table(table)]))
+
+
+def _early_indexes(additions: Additions) -> list[Element]:
+    """The user's indexes that can be built before their other additions.
+
+    A constraint locks the table against other builds. If a column's type is to change, an index
+    might mean something else on the type that it has until then.
+    """
+    if additions.changed_types:
+        return []
+    return [element for element in additions.to_build if element.kind is Kind.INDEX]
 
 
 def _binary(batch: pa.RecordBatch) -> memoryview:

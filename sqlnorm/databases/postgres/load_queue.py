@@ -1,0 +1,130 @@
+"""Loads tables into Postgres so that the indexes of one are built while the next is read.
+
+Other connections can index a staging table only once it is committed. So a table takes three steps:
+
+1. The load's own connection creates the staging table, copies the rows in, and commits.
+2. The indexer builds its indexes side by side, while the load goes on to the next table.
+3. The load's own connection swaps it in. Tables are swapped in the order that they came in.
+"""
+
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psycopg
+
+from sqlnorm.changes.records import Record
+from sqlnorm.databases.base_load import LoadQueue
+from sqlnorm.databases.postgres.indexing import IndexBuild
+from sqlnorm.databases.postgres.staging import Staging
+from sqlnorm.databases.postgres.target import PostgresTarget
+from sqlnorm.messages import printable
+from sqlnorm.normalize.table import NormalizedTable
+
+_FEWEST_ROWS = 10_000  # Fewer are indexed in the time that it takes to open a connection.
+
+
+@dataclass
+class _Unfinished:
+    """A table whose rows are in its staging table."""
+
+    table: NormalizedTable
+    staging: Staging
+    record: Record
+    may_replace: bool
+    builds: list[IndexBuild]
+
+
+class PostgresLoadQueue(LoadQueue):
+    """Keeps as many tables under way as the target has jobs."""
+
+    def __init__(self, target: PostgresTarget) -> None:
+        super().__init__(target)
+        self._postgres = target
+        self._unfinished: deque[_Unfinished] = deque()
+        self._has_taken_locks = False
+
+    def add(self, table: NormalizedTable, record: Record, may_replace: bool) -> None:
+        self._make_room()
+        if not self._unfinished and not self._is_for_several_connections(table):
+            super().add(table, record, may_replace)
+            return
+        self._has_taken_locks = True
+        lock = self._postgres.lock_of(table.name)
+        if not lock.try_to_keep():
+            self.finish()  # To wait for one table while we hold another could deadlock.
+            label = f"waiting for another load of {printable(table.name)}"
+            with self._postgres.progress.stage(label, None, "steps"):
+                lock.keep()
+        self._start(table, record, may_replace)
+
+    def _is_for_several_connections(self, table: NormalizedTable) -> bool:
+        # Through a pooler, a lock cannot outlast a transaction, and one of our connections might
+        # wait for ever for the session that another has.
+        if not self._postgres.connection.is_direct:
+            return False
+        return self._postgres.jobs > 1 and table.rows >= _FEWEST_ROWS
+
+    def _make_room(self) -> None:
+        """Finish the tables that are indexed, and as many more as it takes to start another."""
+        while self._unfinished:
+            is_indexed = all(build.is_done for build in self._unfinished[0].builds)
+            if not is_indexed and len(self._unfinished) < self._postgres.jobs:
+                return
+            self._finish_first()
+
+    def _start(self, table: NormalizedTable, record: Record, may_replace: bool) -> None:
+        target = self._postgres
+        target.create_schema()
+        users_indexes = target.users_indexes(table) if may_replace else []
+        with target.transaction():
+            staging = target.create_staging(table)
+            record = record.with_fingerprint(target.fill(staging, table))
+            staging.prepare_for_commit()
+        indexes = staging.plan_indexes() + staging.plan_users_indexes(users_indexes)
+        builds = [IndexBuild(staging, index) for index in indexes]
+        self._unfinished.append(_Unfinished(table, staging, record, may_replace, builds))
+        target.indexer.submit(builds)
+
+    def finish(self) -> None:
+        while self._unfinished:
+            self._finish_first()
+
+    def _finish_first(self) -> None:
+        # While it is out of the queue, a failure leaves no later table to be finished.
+        (first, *later), self._unfinished = self._unfinished, deque()
+        target, staging, name = self._postgres, first.staging, first.table.name
+        for build in first.builds:
+            target.indexer.wait_for(build)
+            if not build.error:
+                staging.note_built(build.index)
+            # The user's index is tried again with their other additions, which explains a failure.
+            elif not (build.index.users_element and _is_about_index(build.error)):
+                raise build.error
+        with target.transaction():
+            with target.progress.stage(f"finishing {printable(name)}", None, "steps"):
+                staging.resume_after_commit()
+            target.indexer.raise_memory(target.connection, is_alone=not later)
+            self.notes[name] = target.put_in_place(
+                staging, first.table, first.record, first.may_replace
+            )
+        target.lock_of(name).release()
+        self._unfinished.extend(later)
+
+    def finish_before_error(self) -> None:
+        if not self._postgres.connection.closed:
+            self.finish()
+
+    def abandon(self) -> None:
+        if not self._has_taken_locks:
+            return
+        self._unfinished.clear()
+        self._postgres.indexer.cancel()
+        with suppress(psycopg.Error):  # Without a connection, the next load clears up.
+            self._postgres.clear_leftovers()
+            self._postgres.execute("SELECT pg_advisory_unlock_all()")
+
+
+def _is_about_index(error: BaseException) -> bool:
+    """Whether the index itself is at fault, and not a cancellation or the server's resources."""
+    return isinstance(error, psycopg.Error) and not isinstance(error, psycopg.OperationalError)
