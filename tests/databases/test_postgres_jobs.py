@@ -122,14 +122,14 @@ def test_the_user_may_change_their_index_while_it_is_built(change, wanted, postg
 @pytest.mark.parametrize("jobs", [2, 3])
 def test_the_next_table_is_loaded_while_indexes_are_built_side_by_side(jobs, postgres, tmp_path):
     postgres.query("CREATE INDEX slowest ON notes (slow(id + 1))")
-    dumps = [write_sql(tmp_path, notes("new")), *dumps_of(tmp_path, two="b", three="c", four="d")]
+    dumps = [write_sql(tmp_path, notes("new")), *dumps_of(tmp_path, b="b", c="c", d="d", e="e")]
     with ThreadPoolExecutor() as pool, held_builds(postgres):
         load = pool.submit(sqlnorm.load, *dumps, into=postgres.url, replace=True, jobs=jobs)
         wait_until(lambda: waiting_sessions(postgres) == jobs)
         assert postgres.query(f"SELECT count(*) {OURS}") == [(jobs,)]
-        assert len(staging_tables(postgres)) == jobs
+        assert len(staging_tables(postgres)) == jobs + 1
         assert bodies(postgres) == ["old"]
-    assert [table.name for table in load.result().tables] == ["notes", "two", "three", "four"]
+    assert [table.name for table in load.result().tables] == ["notes", "b", "c", "d", "e"]
     assert bodies(postgres) == ["new"]
 
 

@@ -36,7 +36,7 @@ class _Unfinished:
 
 
 class PostgresLoadQueue(LoadQueue):
-    """Keeps as many tables under way as the target has jobs."""
+    """Starts a table while at most as many as the target has jobs are still being indexed."""
 
     def __init__(self, target: PostgresTarget) -> None:
         super().__init__(target)
@@ -69,7 +69,7 @@ class PostgresLoadQueue(LoadQueue):
         """Finish the tables that are indexed, and as many more as it takes to start another."""
         while self._unfinished:
             is_indexed = all(build.is_done for build in self._unfinished[0].builds)
-            if not is_indexed and len(self._unfinished) < self._postgres.jobs:
+            if not is_indexed and len(self._unfinished) <= self._postgres.jobs:
                 return
             self._finish_first()
 
@@ -84,7 +84,8 @@ class PostgresLoadQueue(LoadQueue):
         indexes = staging.plan_indexes() + staging.plan_users_indexes(users_indexes)
         builds = [IndexBuild(staging, index) for index in indexes]
         self._unfinished.append(_Unfinished(table, staging, record, may_replace, builds))
-        target.indexer.submit(builds)
+        # The key is the quickest, as the rows are in its order, so it evens out the end.
+        target.indexer.submit(reversed(builds))
 
     def finish(self) -> None:
         while self._unfinished:
