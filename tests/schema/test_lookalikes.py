@@ -75,7 +75,7 @@ def test_no_reference_leaves_a_wikis_table_as_it_is(mariadb, tmp_path):
     assert (columns, rows) == (names, oracle.portable_rows(mariadb, "page"))
     done = cli("convert", PAGE, "--no-reference", "--to", "csv", "--compress", "none", "-o", "-")
     assert done.stdout.decode().startswith(",".join(names) + "\n")
-    assert "Pass --schema" in refusal(converted(PAGE, "mysql", data_only=True), reference=False)
+    assert "pass --schema" in refusal(converted(PAGE, "mysql", data_only=True), reference=False)
     counts = "SELECT count(*) AS n FROM (DESCRIBE page) WHERE column_name = 'page_lang'"
     for reference, count in ((True, 1), (False, 0)):  # Each has a cached copy of its own.
         assert list(sqlnorm.query(counts, PAGE, reference=reference).to_pandas()["n"]) == [count]
