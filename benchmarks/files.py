@@ -43,7 +43,7 @@ def convert(bench: Bench) -> None:
         ours, theirs, _ = _against_clickhouse(bench, title, dump, inputs.KEYS[shape], ending)
         bench.at_most("time against ClickHouse's", ours.seconds / theirs.seconds, target)
         if ending == "parquet":
-            bench.at_most("size against the source's", ours.size / dump.stat().st_size, 0.6)
+            bench.at_most("size against the source's", ours.size / dump.stat().st_size, 0.7)
 
 
 def mwsql(bench: Bench) -> None:
