@@ -21,13 +21,13 @@ _INTERRUPT_AGAIN_SECONDS = 0.1
 
 
 class _WithoutPandas:
-    """An import hook that hides pandas and NumPy.
+    """An import hook that hides pandas, NumPy and dateutil.
 
     No command uses them, but Arrow imports them if it can, which takes a third of a second.
     """
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name in ("pandas", "numpy"):
+        if name in ("pandas", "numpy", "dateutil"):
             raise ModuleNotFoundError(name, name=name)
 
 
@@ -38,6 +38,9 @@ def main() -> NoReturn:
             signal.signal(number, _interrupt)
     sys.meta_path.insert(0, _WithoutPandas())
     gc.set_threshold(100_000)  # Rows are not Python objects, and imports make little garbage.
+    # Arrow's allocator reads this when it is loaded. With huge pages, a conversion holds a tenth
+    # more memory, and waits for the kernel to clear it.
+    os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")
     status = _run()
     _ignore_signals()
     sys.stderr.flush()
