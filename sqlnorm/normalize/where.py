@@ -14,7 +14,6 @@ from sqlnorm.messages import named
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
-from sqlnorm.options import Resources
 from sqlnorm.runtime.duckdb import connect_to_duckdb
 
 _ALL_COLUMNS_NODES = ("STAR", "POSITIONAL_REFERENCE")  # In DuckDB's parse tree.
@@ -28,7 +27,8 @@ class Condition:
     def __init__(self, sql: str) -> None:
         self._sql = sql
         # Each worker evaluates its own batch, so DuckDB needs no threads.
-        self._connection = connect_to_duckdb(Resources(threads=1))
+        self._connection = connect_to_duckdb()
+        self._connection.execute("SET threads = 1")
         # Otherwise a subquery could name one of our Python variables as a table.
         self._connection.execute("SET GLOBAL python_enable_replacements = false")
         try:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import duckdb
 import pyarrow as pa
 
+from sqlnorm.dialects.duckdb import quote_text
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.querying import results
 from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.engine import QueryEngine
 from sqlnorm.runtime import cache, machine
-from sqlnorm.runtime.duckdb import connect_to_duckdb, interruptible
+from sqlnorm.runtime.duckdb import LEAST_MEMORY, connect_to_duckdb, interruptible, limit_resources
 from sqlnorm.sinks.single import SingleOutput
 
 if TYPE_CHECKING:
@@ -62,8 +63,10 @@ def answer_query(
             cleanup.enter_context(closing(ParquetCopies(source, reader, scratch / str(number))))
             for number, source in enumerate(reader.sources)
         ]
-        connection = connect_to_duckdb(workspace.resources, spill=scratch / "duckdb")
-        engine = QueryEngine(cleanup.enter_context(closing(connection)), copies, sql)
+        connection = cleanup.enter_context(closing(connect_to_duckdb()))
+        limit_resources(connection, max(workspace.memory, LEAST_MEMORY), workspace.workers.threads)
+        connection.execute(f"SET temp_directory = {quote_text(str(scratch / 'duckdb'))}")
+        engine = QueryEngine(connection, copies, sql)
         relation = engine.run()
         answer = Answer(notes=list(engine.notes))
         if relation is None:

@@ -17,8 +17,8 @@ class DuckdbFile:
         self.path = path.resolve()
         self.is_new = not self.path.exists()
         self.log = self.path.with_name(f"{self.path.name}.wal")
-        self._spill = self.path.with_name(f"{self.path.name}.tmp")
-        self._made_spill = False
+        # Not DuckDB's usual name, so that what a killed command leaves there is known to be ours.
+        self.spill = self.path.with_name(f"{self.path.name}.sqlnorm-tmp")
 
     def recreate(self, permissions: Permissions) -> None:
         """Create the closed, empty database again. A chmod would not stop one who has it open."""
@@ -31,15 +31,18 @@ class DuckdbFile:
         """Make the log and the folder, no more readable than the database itself."""
         with suppress(FileExistsError):
             os.close(Permissions.of([self.path]).create(self.log))
-        with suppress(FileExistsError):
-            self._spill.mkdir(mode=0o700)
-            self._made_spill = True
+        self.spill.mkdir(mode=0o700, exist_ok=True)
+
+    def remove_spilled_rows(self) -> None:
+        """Remove what DuckDB spilled in a command that was killed. Call it before any spilling."""
+        if not self.spill.is_symlink():
+            for file in self.spill.glob("duckdb_temp_*"):
+                file.unlink()
 
     def tidy_up(self) -> None:
         """Remove what was prepared and not used. Call it while the database is still locked."""
         with suppress(OSError):
             if not self.log.stat().st_size:
                 self.log.unlink()
-        if self._made_spill:
-            with suppress(OSError):
-                self._spill.rmdir()
+        with suppress(OSError):
+            self.spill.rmdir()

@@ -5,6 +5,7 @@ from collections.abc import Generator
 import pyarrow as pa
 
 from sqlnorm.databases.base_read import TableScanner
+from sqlnorm.databases.duckdb.long_rows import largest_vector, row_groups
 from sqlnorm.databases.duckdb.target import DuckdbTarget
 from sqlnorm.dialects.duckdb import quote_name, type_of
 from sqlnorm.errors import BadValue
@@ -12,9 +13,9 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import Column
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
-from sqlnorm.runtime.duckdb import interruptible
+from sqlnorm.runtime.duckdb import interruptible, rows_per_batch
 
-_BATCH_ROWS = 8192  # DuckDB cannot cut batches by size, and rows may be long.
+_MOST_BATCH_ROWS = 8192  # Enough to make Python's share of the work small.
 
 
 class DuckdbScanner(TableScanner):
@@ -23,7 +24,11 @@ class DuckdbScanner(TableScanner):
     def __init__(self, target: DuckdbTarget, description: Description) -> None:
         self._target = target
         self._description = description
-        described = target.execute(f"DESCRIBE {target.quote_table(description.table.name)}")
+        table = target.quote_table(description.table.name)
+        groups = row_groups(target.connection, table)
+        target.memory.make_room_for(largest_vector(groups))
+        self._batch_rows = rows_per_batch(groups, _MOST_BATCH_ROWS)
+        described = target.execute(f"DESCRIBE {table}")
         self._found_types = {name: found for name, found, *_ in described}
         self._our_types = {
             field.name: str(target.connection.type(type_of(field.type)))
@@ -43,7 +48,7 @@ class DuckdbScanner(TableScanner):
         columns = self._description.table.columns
         with interruptible():
             result = self._target.connection.sql(f"SELECT {selected} FROM {source}")
-            for batch in result.to_arrow_reader(_BATCH_ROWS):
+            for batch in result.to_arrow_reader(self._batch_rows):
                 yield list(map(self._portable, columns, batch.columns))
 
     def _require_lossless_cast(self, name: str, source: str) -> None:

@@ -5,9 +5,8 @@ and it finds rows by key quickly without one, since they are stored in key order
 """
 
 import re
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
@@ -17,28 +16,31 @@ import pyarrow as pa
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import wiki_views
-from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Target
+from sqlnorm.databases.duckdb import long_rows
 from sqlnorm.databases.duckdb import structure as duckdb_structure
+from sqlnorm.databases.duckdb.building import DuckdbBuilder, staging_tables
 from sqlnorm.databases.duckdb.file import DuckdbFile
-from sqlnorm.databases.duckdb.structure import CONSTRAINTS
+from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
+from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.sequences import ColumnSequence
-from sqlnorm.databases.structure import Element, Kind, column_types, survives_cast
-from sqlnorm.dialects.duckdb import column_definitions, quote_name, quote_text, with_duckdb_types
+from sqlnorm.databases.structure import Element
+from sqlnorm.dialects.duckdb import quote_name, quote_text
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable
-from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
-from sqlnorm.runtime.duckdb import connect_to_duckdb, interruptible
+from sqlnorm.runtime.duckdb import (
+    advice_on,
+    connect_to_duckdb,
+    explain,
+    interruptible,
+)
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.wiki.views import ViewDialect
 
 _DIALECT = ViewDialect(quote_text)
-_IN_CREATE_TABLE = (Kind.COLUMN, *CONSTRAINTS)
-_CHECKED_ON_INSERT = (*_IN_CREATE_TABLE, Kind.NOT_NULL, Kind.INDEX)
-_ROWS = "sqlnorm_rows"
 _HERE = "database_name = current_database() AND lower(schema_name) = lower(?)"
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _NEXTVAL = re.compile(r"(?:CAST\()*nextval\('((?:[^']|'')*)'\)(?: AS \w+(?:\([\d, ]+\))?\))*")
@@ -71,9 +73,43 @@ class DuckdbTarget(Target):
         self._schema = schema or "main"
         self.name = printable(path)
         with self.reporting_errors("open"):
-            self.connection = connect_to_duckdb(workspace.resources, self._file.path)
+            self._connect()
         ((catalog,),) = self.execute("SELECT current_database()")
-        self._quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
+        self.quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
+
+    def _connect(self) -> None:
+        self.connection = connect_to_duckdb(self._file.path)
+        self.memory = DuckdbMemory(self.connection, self.workspace)
+        self.execute(f"SET temp_directory = {quote_text(str(self._file.spill))}")
+        if long_rows.has_long_rows(self.connection):
+            long_rows.keep_row_groups_apart(self.connection)
+
+    def _sharing_memory(self, table: str) -> AbstractContextManager[None]:
+        """Halve DuckDB's memory, unless the table has indexes, which it cannot spill."""
+        if any(count for (count,) in self._in_catalog(table, "duckdb_tables", "index_count")):
+            return nullcontext()
+        return self.memory.halved()
+
+    @contextmanager
+    def reporting_errors(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except duckdb.Error as error:
+            message = f"cannot {action} {self.name}: {self.explain(error)}"
+            raise DatabaseError(message, advice_on(error)) from None
+
+    def explain(self, error: Exception) -> str:
+        return explain(error)
+
+    def clear_leftovers(self) -> None:
+        """Remove the staging tables and the spilled rows of commands that were killed."""
+        # The file's lock keeps other processes out, but another thread may be loading.
+        if self.execute("FROM duckdb_connection_count()") != [(1,)]:
+            return
+        self._file.remove_spilled_rows()
+        for staging in staging_tables(self):
+            with self.transaction():
+                self.execute(f"DROP TABLE {staging}")
 
     def _is_unused(self) -> bool:
         """Whether we created the file, and it has no tables."""
@@ -94,7 +130,7 @@ class DuckdbTarget(Target):
         if self._is_unused():
             self.connection.close()
             self._file.recreate(permissions)
-            self.connection = connect_to_duckdb(self.workspace.resources, self._file.path)
+            self._connect()
         else:
             permissions.restrict(self._file.path)
 
@@ -139,7 +175,7 @@ class DuckdbTarget(Target):
             self.connection.rollback()
 
     def quote_table(self, table: str) -> str:
-        return f"{self._quoted_schema}.{quote_name(table)}"
+        return f"{self.quoted_schema}.{quote_name(table)}"
 
     def quote_in_view(self, table: str) -> str:
         """The bare name, so that the file can be renamed or attached under another name."""
@@ -183,40 +219,40 @@ class DuckdbTarget(Target):
             )
         if self.columns_of(table.name) is not None:
             with self._rolled_back():
-                self._build(table, may_replace=True)
+                DuckdbBuilder(self, table, may_replace=True).build()
 
     def require_appendable(self, table: NormalizedTable) -> None:
         self.insert(self.quote_table(table.name), [pa.RecordBatch.from_pylist([], table.schema)])
 
     def insert(self, into: str, batches: Iterable[pa.RecordBatch]) -> None:
         """Insert batches, by column name, into a table whose name is quoted."""
-        for batch in batches:
-            self._execute_on(batch, f"INSERT INTO {into} BY NAME FROM {_ROWS}")
+        with self.inserting(into) as write:
+            for batch in batches:
+                write(batch)
 
-    def _execute_on(self, batch: pa.RecordBatch, sql: str) -> list[tuple[Any, ...]]:
-        """Execute a statement that reads a batch under the name `_ROWS`."""
-        self.connection.register(_ROWS, with_duckdb_types(batch))
-        rows = self.execute(sql)
-        self.connection.unregister(_ROWS)
-        return rows
+    @contextmanager
+    def inserting(self, into: str) -> Iterator[Write]:
+        """A function that inserts batches as `insert` does. The connection is busy meanwhile."""
+        gauge = long_rows.VectorGauge()
 
-    def _fill(
-        self, table: NormalizedTable, into: str, additions: Additions | None = None
-    ) -> Fingerprint:
         def write(batch: pa.RecordBatch) -> None:
-            if additions:
-                self._require_exact_types(additions, batch)
-            self.insert(into, [batch])
+            vector_bytes = gauge.add(batch)
+            if not self.memory.has_room_for(vector_bytes):
+                insert.finish()
+                self.memory.make_room_for(vector_bytes + long_rows.VECTOR_BYTES)
+                long_rows.keep_row_groups_apart(self.connection)
+            insert.write(batch)
 
-        return self.send_rows(table, lambda batch: batch.portable, write)
+        with StreamedInsert(self.connection, into) as insert:
+            yield write
 
-    def _require_exact_types(self, additions: Additions, batch: pa.RecordBatch) -> None:
-        """Refuse the user's type for a column if it would round or cut a value."""
-        for column, their_type in additions.changed_types.items():
-            our_type = column_types(additions.new)[column]
-            is_exact = survives_cast(quote_name(column), our_type, their_type)
-            if self._execute_on(batch, f"FROM {_ROWS} WHERE NOT ({is_exact}) LIMIT 1"):
-                raise additions.inexact_type_error(column)
+    def _fill(self, table: NormalizedTable, into: str) -> None:
+        with self.inserting(into) as write:
+            self.send_rows(table, lambda batch: batch.portable, write)
+
+    def append(self, table: NormalizedTable, record: Record) -> list[str]:
+        with self._sharing_memory(table.name):
+            return super().append(table, record)
 
     def append_rows(self, table: NormalizedTable) -> None:
         self._fill(table, self.quote_table(table.name))
@@ -249,45 +285,9 @@ class DuckdbTarget(Target):
             self._fill(table, f"temp.{name}")
             yield f"temp.{name}"
 
-    def _find_additions(self, table: NormalizedTable) -> Additions:
-        if self.columns_of(table.name) is None:
-            return Additions(table.name)
-        trial = f"sqlnorm_trial_{uuid.uuid4().hex}"
-        self.execute(f"CREATE TABLE {self.quote_table(trial)} ({column_definitions(table.schema)})")
-        new = self.structure_of(trial)
-        self.execute(f"DROP TABLE {self.quote_table(trial)}")
-        return find_additions(self, table, new)
-
-    def _build(self, table: NormalizedTable, may_replace: bool) -> tuple[Fingerprint, Additions]:
-        """Create and fill the table. Call it in a transaction, which keeps the old one."""
-        additions = self._find_additions(table)
-        quoted = self.quote_table(table.name)
-        create = "CREATE OR REPLACE TABLE" if may_replace else "CREATE TABLE"
-        inline = [each for each in additions.to_build if each.kind in _IN_CREATE_TABLE]
-        with additions.building(self, inline):
-            self.execute(f"{create} {quoted} ({duckdb_structure.table_body(table.schema, inline)})")
-        # Before the rows, since an index that is made after them is checked only at the commit.
-        for element in additions.to_build:
-            if element not in inline:
-                statement = duckdb_structure.statement_for(element, self._quoted_schema, quoted)
-                with additions.building(self, [element]):
-                    self.execute(statement)
-        checks = [each for each in additions.to_build if each.kind in _CHECKED_ON_INSERT]
-        with additions.building(self, checks):
-            return self._fill(table, quoted, additions), additions
-
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
-        with self.transaction():
-            self.execute(f"CREATE SCHEMA IF NOT EXISTS {self._quoted_schema}")
-            fingerprint, additions = self._build(table, may_replace)
-            record = additions.recorded(
-                record.with_fingerprint(fingerprint), self.structure_of(table.name)
-            )
-            self.records.create()
-            self.records.upgrade()
-            self.records.write(record)
-            self.define_views(table.name)
-        return additions.notes
+        with self._sharing_memory(table.name):
+            return DuckdbBuilder(self, table, may_replace).load(record)
 
     def define_views(self, changed_table: str) -> None:
         """Create or update MediaWiki's views after a table has changed."""
