@@ -75,9 +75,13 @@ def answer_query(
             with workspace.progress.stage("querying", None, "steps"):
                 if file:
                     with file.opened(workspace.workers) as out:
-                        answer.rows = results.write(relation, file.type.format, out)
+                        answer.rows = results.write(
+                            relation, file.type.format, out, engine.fetch_rows
+                        )
                 elif preview is not None:
-                    answer.table, answer.rows = results.preview(relation, preview)
+                    answer.table, answer.rows = results.preview(
+                        relation, preview, engine.fetch_rows
+                    )
                 else:
                     answer.table = relation.to_arrow_table()
                     answer.rows = answer.table.num_rows

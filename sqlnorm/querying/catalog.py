@@ -23,6 +23,8 @@ from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
 from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.listing import ListedTable, TableKey
 from sqlnorm.querying.schemas import MAIN_SCHEMA, QueryTable, assign_schemas
+from sqlnorm.runtime.duckdb import RowGroup
+from sqlnorm.sinks.parquet import GROUP_BYTES
 from sqlnorm.sources.siteinfo import namespaces_beside
 from sqlnorm.wiki.views import ViewDialect, ViewInput, views_on
 
@@ -59,9 +61,21 @@ class _ParquetThroughArrow:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         empty = pa.RecordBatch.from_pylist([], pq.read_schema(self._paths[0]))
         files = (pq.ParquetFile(path) for path in self._paths)
-        batches = (with_duckdb_types(batch) for file in files for batch in file.iter_batches())
+        groups = (file.read_row_group(n) for file in files for n in range(file.num_row_groups))
+        batches = (with_duckdb_types(batch) for group in groups for batch in group.to_batches())
         reader = pa.RecordBatchReader.from_batches(with_duckdb_types(empty).schema, batches)
         return reader.__arrow_c_stream__(requested_schema)
+
+
+def _row_groups(paths: Sequence[Path]) -> Iterator[RowGroup]:
+    """The row groups of a table. A dictionary hides their size, but all save the last are full."""
+    for path in paths:
+        metadata = pq.read_metadata(path)
+        for number in range(metadata.num_row_groups):
+            group = metadata.row_group(number)
+            is_last = number == metadata.num_row_groups - 1
+            size = group.total_byte_size if is_last else max(group.total_byte_size, GROUP_BYTES)
+            yield RowGroup(group.num_rows, size)
 
 
 class QueryCatalog:
@@ -79,6 +93,7 @@ class QueryCatalog:
         self._namespaces = cache(namespaces_beside)
         self.tables: list[QueryTable] = []
         self.view_names: list[str] = []  # MediaWiki's views that work without a schema's name.
+        self.row_groups: list[RowGroup] = []  # Of all tables that have been read.
         self._update_views()
 
     def meanings_in(self, text: str) -> list[MarkerMeaning]:
@@ -101,6 +116,7 @@ class QueryCatalog:
             for key in keys:
                 if key in copies.tables:  # A later statement in the dump may have dropped it.
                     self._scans[copies, key] = self._scan(copies.files(key), copies.tables[key])
+                    self.row_groups += _row_groups(copies.files(key))
                     notes += copies.tables[key].notes
         self.find_all_tables()  # Another source may have a table of the same name.
         return notes

@@ -15,6 +15,9 @@ from sqlnorm.errors import QueryError
 from sqlnorm.querying.catalog import LISTS_TABLES, QueryCatalog, UnusableName, ViewNote
 from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.schemas import QueryTable
+from sqlnorm.runtime.duckdb import MEMORY_ADVICE, explain, is_out_of_memory, rows_per_batch
+
+_MOST_FETCH_ROWS = 1 << 14  # Enough to make Python's share of the work small.
 
 # Statements that show columns without reading rows, so that their plans have no markers.
 _DESCRIBES = re.compile(r"\b(describe|show|pragma|pragma_\w+)\b|(^|[(;\n/])\s*desc\b", re.I)
@@ -54,8 +57,15 @@ class QueryEngine:
         except duckdb.Error as error:
             raise self.query_error(error) from None
 
+    @property
+    def fetch_rows(self) -> int:
+        """How many rows of a result to fetch at a time, judging by the tables that were read."""
+        return rows_per_batch(self._catalog.row_groups, _MOST_FETCH_ROWS)
+
     def query_error(self, error: duckdb.Error) -> QueryError:
         """DuckDB's error, with the names that the query could have used."""
+        if is_out_of_memory(error):
+            return QueryError(explain(error), MEMORY_ADVICE)
         name_counts = Counter(table.name for table in self._catalog.tables)
         table_names = [
             table.name if name_counts[table.name] == 1 else table.full_name

@@ -14,7 +14,8 @@ from sqlnorm.native.encode import as_text
 from sqlnorm.runtime.files import Output
 from sqlnorm.sinks.base import row_writer
 
-_BATCH_ROWS = 1 << 17
+_GROUP_ROWS = 1 << 17  # In a row group of Parquet.
+_GROUP_BYTES = 32 << 20  # Long rows end a row group sooner.
 _INTEGERS = {
     f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")
 }
@@ -45,7 +46,7 @@ def _encodable(column: str, type_id: str, for_json: bool) -> _Encodable:
     return _Encodable(f"to_json({column})::VARCHAR", is_json=True)
 
 
-def _batches_of(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+def _fetched(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
     """A reader's batches, with DuckDB's errors raised as such."""
     try:
         yield from reader
@@ -53,8 +54,27 @@ def _batches_of(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
         raise duckdb.Error(str(error)) from None
 
 
+def _row_groups(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """A reader's batches, joined into one for each row group of Parquet."""
+    pieces: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in _fetched(reader):
+        pieces.append(batch)
+        rows += batch.num_rows
+        size += batch.nbytes
+        if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
+            yield _joined(pieces)
+            pieces, rows, size = [], 0, 0
+    if pieces:
+        yield _joined(pieces)
+
+
+def _joined(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+
+
 def _encodable_batches(
-    relation: duckdb.DuckDBPyRelation, for_json: bool
+    relation: duckdb.DuckDBPyRelation, fetch_rows: int, for_json: bool
 ) -> Iterator[pa.RecordBatch]:
     """The rows, in types that the text encoders take."""
     columns = [
@@ -63,7 +83,7 @@ def _encodable_batches(
     ]
     select = ", ".join(f"{column.sql} AS c{number}" for number, column in enumerate(columns))
     names = _distinct(relation.columns)
-    for batch in _batches_of(relation.project(select).to_arrow_reader(_BATCH_ROWS)):
+    for batch in _fetched(relation.project(select).to_arrow_reader(fetch_rows)):
         arrays = []
         for values, column in zip(batch.columns, columns, strict=True):
             if column.is_json:
@@ -92,15 +112,20 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def write(relation: duckdb.DuckDBPyRelation, file_format: Format, out: Output) -> int:
-    """Write a query's rows in a format that is not a script, and return their number."""
+def write(
+    relation: duckdb.DuckDBPyRelation, file_format: Format, out: Output, fetch_rows: int
+) -> int:
+    """Write a query's rows in a format that is not a script, and return their number.
+
+    They are fetched from DuckDB `fetch_rows` at a time.
+    """
     writer = row_writer(file_format)
     if writer.keeps_types:
-        reader = _with_arrow_types(relation).to_arrow_reader(_BATCH_ROWS)
-        schema, batches = reader.schema, _batches_of(reader)
+        reader = _with_arrow_types(relation).to_arrow_reader(fetch_rows)
+        schema, batches = reader.schema, _row_groups(reader)
     else:
         schema = pa.schema([(name, pa.string()) for name in relation.columns])
-        batches = _encodable_batches(relation, for_json=writer.takes_json)
+        batches = _encodable_batches(relation, fetch_rows, for_json=writer.takes_json)
     # Nothing is written before the first rows have come, so a query that fails prints nothing.
     first = list(islice(batches, 1))
     rows = 0
@@ -125,11 +150,11 @@ def _with_arrow_types(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelat
     return relation.project(", ".join(columns))
 
 
-def preview(relation: duckdb.DuckDBPyRelation, limit: int) -> tuple[pa.Table, int]:
+def preview(relation: duckdb.DuckDBPyRelation, limit: int, fetch_rows: int) -> tuple[pa.Table, int]:
     """The first rows as text, and the number of all rows."""
     schema = pa.schema([(name, pa.string()) for name in relation.columns])
     kept, rows = [], 0
-    for batch in _encodable_batches(relation, for_json=False):
+    for batch in _encodable_batches(relation, fetch_rows, for_json=False):
         if rows < limit:
             arrays = [as_text(values) for values in batch[: limit - rows].columns]
             kept.append(pa.RecordBatch.from_arrays(arrays, schema=schema))

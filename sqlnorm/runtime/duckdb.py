@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from sqlnorm.errors import Advice
-
 Connection = duckdb.DuckDBPyConnection
+
+MEMORY_ADVICE = {"memory": "Pass a larger --memory."}
 
 VECTOR_ROWS = 2048  # DuckDB holds this many rows of a row group at once, however long they are.
 LEAST_MEMORY = 256 << 20  # With less, joins and sorts fail where they should spill.
@@ -39,19 +39,17 @@ def limit_resources(connection: Connection, memory: int, threads: int) -> None:
     connection.execute(f"SET threads = {threads}; SET memory_limit = '{memory}B'")
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether DuckDB reached its limit. An error that came through Arrow has only its text left."""
+    return str(error).startswith("Out of Memory Error")
+
+
 def explain(error: BaseException) -> str:
     """The text of an error of DuckDB's, without its tips on settings that we choose."""
     text = str(error).strip()
-    if isinstance(error, duckdb.OutOfMemoryException):
+    if is_out_of_memory(error):
         return text.splitlines()[0].rstrip(".") + "."
     return text
-
-
-def advice_on(error: BaseException) -> Advice:
-    """The option that may help against an error of DuckDB's."""
-    if isinstance(error, duckdb.OutOfMemoryException):
-        return {"memory": "Pass a larger --memory."}
-    return {}
 
 
 def rows_per_batch(groups: Sequence[RowGroup], most: int) -> int:

@@ -8,6 +8,10 @@ from sqlnorm.progress import Progress
 from sqlnorm.runtime import machine
 from sqlnorm.runtime.workers import Workers
 
+# Whatever a thread works on, the allocator keeps some 20 MB of freed memory for it.
+_MEMORY_PER_THREAD = 64 << 20
+_THREADS_IN_ANY_BUDGET = 4  # Together they keep less than Python and its libraries take.
+
 
 class Workspace:
     """The user's `Resources` with the defaults filled in, a thread pool, and where progress goes.
@@ -22,7 +26,9 @@ class Workspace:
         self.resources = resources
         self.progress = progress or Progress()
         self.memory = parse_size(resources.memory) if resources.memory else machine.default_memory()
-        self.workers = Workers(resources.threads or machine.usable_cores())
+        threads = resources.threads or machine.usable_cores()
+        most_threads = max(_THREADS_IN_ANY_BUDGET, self.memory // _MEMORY_PER_THREAD)
+        self.workers = Workers(min(threads, most_threads))
         self._near = near
 
     @property

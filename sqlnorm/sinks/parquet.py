@@ -13,7 +13,7 @@ from sqlnorm.runtime import parquet_checksums
 from sqlnorm.runtime.files import Output
 from sqlnorm.sinks.base import RowWriter
 
-_GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
+GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
 _LEAST_REPEATS = 4  # On average. With fewer, a dictionary's indexes cost more than it saves.
 
 
@@ -69,7 +69,7 @@ class ParquetWriter(RowWriter):
         self._file = parquet_checksums.ChecksumWriter(self.out.write)
         self._writer: pq.ParquetWriter | None = None  # The first group decides its encodings.
         self._group: list[pa.RecordBatch] = []
-        self._room = _GROUP_BYTES
+        self._room = GROUP_BYTES
 
     def _open(self, sample: pa.RecordBatch | None) -> pq.ParquetWriter:
         if not self._writer:
@@ -102,7 +102,7 @@ class ParquetWriter(RowWriter):
         self._file.begin_row_group()
         writer.write_batch(group, row_group_size=group.num_rows)
         self._file.end_row_group()
-        self._group, self._room = [], _GROUP_BYTES
+        self._group, self._room = [], GROUP_BYTES
 
     def finish(self, metadata: Mapping[bytes, str]) -> None:
         if self._group:

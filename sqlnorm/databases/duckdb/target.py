@@ -31,10 +31,11 @@ from sqlnorm.messages import named, printable
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
 from sqlnorm.runtime.duckdb import (
-    advice_on,
+    MEMORY_ADVICE,
     connect_to_duckdb,
     explain,
     interruptible,
+    is_out_of_memory,
 )
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
@@ -96,7 +97,7 @@ class DuckdbTarget(Target):
             yield
         except duckdb.Error as error:
             message = f"cannot {action} {self.name}: {self.explain(error)}"
-            raise DatabaseError(message, advice_on(error)) from None
+            raise DatabaseError(message, MEMORY_ADVICE if is_out_of_memory(error) else {}) from None
 
     def explain(self, error: Exception) -> str:
         return explain(error)

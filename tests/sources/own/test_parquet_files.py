@@ -163,7 +163,7 @@ def test_parquet_of_an_incomplete_dump_stays_incomplete(tmp_path):
 
 @pytest.fixture
 def small_groups(monkeypatch):
-    monkeypatch.setattr(parquet_sink, "_GROUP_BYTES", 10)
+    monkeypatch.setattr(parquet_sink, "GROUP_BYTES", 10)
 
 
 TINY = "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1),(2),(3),(4);"
