@@ -93,6 +93,10 @@ class _ComparedRange(NamedTuple):
     rows_read: int
 
 
+def _size_of(pair: tuple[pa.RecordBatch | None, pa.RecordBatch | None]) -> int:
+    return sum(batch.nbytes for batch in pair if batch is not None)
+
+
 class Comparison:
     """Finds the rows that were inserted, updated and deleted between two tables.
 
@@ -125,7 +129,7 @@ class Comparison:
         label = f"comparing {printable(self._new.name)}"
         with workspace.progress.stage(label, self._old.rows + self._new.rows, "rows") as advance:
             pairs = aligned(old, new, self._header.key)
-            for compared in workspace.workers.map(self._compare, pairs):
+            for compared in workspace.workers.map(self._compare, pairs, _size_of):
                 self.column_changes += compared.column_changes
                 self._operations += count_operations(compared.changes)
                 advance(compared.rows_read)

@@ -59,6 +59,10 @@ def rebuild(
             return conversion.write(table, safe_name(old_table.name), Permissions.of(inputs))
 
 
+def _size_of(batch: pa.RecordBatch) -> int:
+    return int(batch.nbytes)
+
+
 class _PatchedRows:
     """The rows of an old table after a chain of change sets. Each pass computes them again."""
 
@@ -80,7 +84,7 @@ class _PatchedRows:
         """Apply `work` to all rows on the worker threads, and yield the results in key order."""
         batches = self._patched(self._old.batches())
         return self._workspace.workers.map(
-            lambda batch: work(self._converter().convert_batch(batch)), batches
+            lambda batch: work(self._converter().convert_batch(batch)), batches, _size_of
         )
 
     def verified_table(self) -> NormalizedTable:
@@ -111,7 +115,7 @@ class _PatchedRows:
         batches = self._patched(self._old_batches(base))
         label = f"checking {printable(self._old.name)}"
         with self._workspace.progress.stage(label, self._last.header.rows, "rows") as advance:
-            for measured, outcome in self._workspace.workers.map(self._measure, batches):
+            for measured, outcome in self._workspace.workers.map(self._measure, batches, _size_of):
                 if isinstance(outcome, BadValue):
                     raise outcome.located(self._last.name, self._old.name, result.rows)
                 stats.add(outcome, result.rows)

@@ -132,6 +132,10 @@ class SourceReader:
             self._check_names()
 
 
+def _size_of(rows: SourceBatch) -> int:
+    return int(rows.batch.nbytes)
+
+
 class _ReadAttempt:
     """One attempt to read a source from its start to its end."""
 
@@ -168,7 +172,7 @@ class _ReadAttempt:
             request = replace(request, advance=forecast.counting(advance))
             with closing(source.read(request, contents)) as batches:
                 work = self._with_collectors(batches)
-                for prepared in self._workspace.workers.map(self._prepare, work):
+                for prepared in self._workspace.workers.map(self._prepare, work, _size_of):
                     forecast.add(prepared.sorted_rows.batch)
                     prepared.collector.add(prepared)
         tables = [

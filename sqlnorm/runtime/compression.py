@@ -15,6 +15,8 @@ from sqlnorm.runtime.xz import XzContainer
 
 Block = tuple[bytes, bytes]  # A compressed block, and its entry for the file's footer.
 
+_TASK_BYTES_PER_BYTE = 6  # A task holds its block, the result, and at most four blocks of tables.
+
 
 class Container(Protocol):
     """A compressed file format whose blocks can be made independently."""
@@ -76,7 +78,7 @@ class Compressor:
         """The peers have the same compression and level."""
         self._out, self._workers, self._peers = out, workers, peers
         self._container = _container(compression, level)
-        self._queue: OrderedQueue[Block] = OrderedQueue(workers)
+        self._queue: OrderedQueue[Block] = OrderedQueue(workers, workers.memory // 2)
         self._pieces: list[memoryview] = []
         self._room = self._container.block_bytes
         self._block_number = 0
@@ -118,7 +120,7 @@ class Compressor:
         block = self._block_from_peer(data) or self._workers.pool.submit(task)
         self._latest[self._block_number] = data, block
         self._block_number += 1
-        self._write_blocks(self._queue.add(block))
+        self._write_blocks(self._queue.add(block, _TASK_BYTES_PER_BYTE * len(data)))
 
     def _block_from_peer(self, data: bytes) -> "Future[Block] | None":
         """A peer's block with this data. Earlier ones must match too: they tuned the encoder."""

@@ -28,7 +28,7 @@ class Workspace:
         self.memory = parse_size(resources.memory) if resources.memory else machine.default_memory()
         threads = resources.threads or machine.usable_cores()
         most_threads = max(_THREADS_IN_ANY_BUDGET, self.memory // _MEMORY_PER_THREAD)
-        self.workers = Workers(min(threads, most_threads))
+        self.workers = Workers(min(threads, most_threads), self.memory)
         self._near = near
 
     @property

@@ -68,6 +68,11 @@ class _Cursor:
             self._next_key = self._open[0].key_at(self._next_row) if self._open else None
 
 
+def size_of_range(pieces: KeyRange) -> int:
+    """The bytes in a range's rows."""
+    return sum(block.size(start, stop) for block, start, stop in pieces)
+
+
 def key_ranges(sorted_runs: Sequence[Iterator[Keyed]], size: int) -> Iterator[KeyRange]:
     """Ranges of about `size` bytes, in key order. Rows with one key are always in one range."""
     if not sorted_runs:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from sqlnorm.errors import DumpError
 from sqlnorm.native.order import Keyed, join
-from sqlnorm.normalize.sort.merge import Key, KeyRange, key_ranges
+from sqlnorm.normalize.sort.merge import Key, KeyRange, key_ranges, size_of_range
 from sqlnorm.normalize.sort.spill import SpilledBlock, SpillFile, compress_block
 from sqlnorm.runtime.workers import Workers
 
@@ -197,7 +197,7 @@ class Spool:
             block, start, stop = pieces[0]
             return work(block.batch[start:stop])
 
-        return self._space.workers.map(sort_and_work, self._key_ranges(runs))
+        return self._space.workers.map(sort_and_work, self._key_ranges(runs), size_of_range)
 
     def _key_ranges(self, runs: list[_SortedRun]) -> Iterator[KeyRange]:
         if len(runs) == 1:
