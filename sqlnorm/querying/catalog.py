@@ -118,6 +118,7 @@ class QueryCatalog:
                     self._scans[copies, key] = self._scan(copies.files(key), copies.tables[key])
                     self.row_groups += _row_groups(copies.files(key))
                     notes += copies.tables[key].notes
+        pa.default_memory_pool().release_unused()  # The sort is done, and DuckDB needs the room.
         self.find_all_tables()  # Another source may have a table of the same name.
         return notes
 
