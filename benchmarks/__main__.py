@@ -4,7 +4,7 @@ import argparse
 import compileall
 from pathlib import Path
 
-from benchmarks import chart, compression, files, servers
+from benchmarks import chart, compression, files, memory, servers
 from benchmarks.measuring import Bench
 from harness.paths import ROOT
 
@@ -16,6 +16,7 @@ SUITES = {
         files.variations,
         files.mwsql,
         files.scale,
+        memory.memory,
         files.start,
         compression.xz,
         compression.bzip2,
