@@ -53,7 +53,7 @@ def test_rows_that_are_large_for_the_budget_are_worked_on_singly(command, tmp_pa
     monkeypatch.setattr(OrderedQueue, "add", counting)
     options = {"memory": "400k", "threads": 4}
     if command == "convert":
-        sqlnorm.convert(dump, output=tmp_path / "out.csv.xz", **options)
+        sqlnorm.convert(dump, output=tmp_path / "out.csv.gz", **options)
     elif command == "load":
         sqlnorm.load(dump, into=tmp_path / "out.duckdb", **options)
     else:
