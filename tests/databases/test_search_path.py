@@ -13,16 +13,19 @@ def add_index(postgres, table, column):
     """The planner calls two() for any query on the table, and two() needs the path to find one()."""
     postgres.query(f"""
         CREATE FUNCTION one() RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1';
-        CREATE FUNCTION two() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN one(); END';
-        CREATE INDEX mine ON {table} (({column} + two()))""")
+        CREATE FUNCTION two() RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1';
+        CREATE INDEX mine ON {table} (({column} + two()));
+        -- Postgres 17 and later would not build the index with this body.
+        CREATE OR REPLACE FUNCTION two() RETURNS int IMMUTABLE LANGUAGE plpgsql
+        AS 'BEGIN RETURN one(); END'""")
 
 
 def test_apply(postgres, tmp_path):
     old, new = write_sql(tmp_path, notes("a"), "old.sql"), write_sql(tmp_path, notes("b", "c"))
     sqlnorm.diff(old, new, output=tmp_path / "changes.parquet")
     sqlnorm.load(old, into=postgres.url)
-    add_index(postgres, "notes", "id")
     postgres.query("ALTER TABLE notes ALTER body TYPE varchar(9)")
+    add_index(postgres, "notes", "id")
     assert sqlnorm.load(old, into=postgres.url).skipped == ["notes"]
     sqlnorm.apply(tmp_path / "changes.parquet", into=postgres.url)
     assert bodies(postgres) == ["b", "c"]
