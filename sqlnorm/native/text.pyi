@@ -12,4 +12,4 @@ def longest(array: pa.Array) -> int:
     """The size in bytes of the longest value."""
 
 def has_fragile_line(array: pa.Array) -> bool:
-    """Whether a value has a line that ends in CRLF, or one after its first that is only `\\.`."""
+    """Whether a value holds CRLF, or `\\.` between a line feed and another line end."""

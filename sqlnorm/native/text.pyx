@@ -141,7 +141,7 @@ def longest(array):
 
 
 def has_fragile_line(array):
-    """Whether a value has a line that ends in CRLF, or one after its first that is only `\\.`."""
+    """Whether a value holds CRLF, or `\\.` between a line feed and another line end."""
     cdef View view = strings_of(array)
     cdef Py_ssize_t rows = len(array), row = 0
     cdef const uint8_t* at

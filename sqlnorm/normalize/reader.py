@@ -153,7 +153,7 @@ class _ReadAttempt:
         self._planner = planner
         self._workspace = workspace
         self._request = replace(
-            request, batch_bytes=space.batch_bytes, threads=workspace.workers.threads
+            request, batch_bytes=space.batch_bytes, threads=workspace.decompression_threads
         )
         self._space = space
         self._forms = forms

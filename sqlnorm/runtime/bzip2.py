@@ -5,40 +5,59 @@ even over a damaged stream between two sound ones. `parallel_chunks` therefore c
 blocks it found make up the whole file.
 """
 
-from collections.abc import Iterator, Mapping
+import atexit
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from sqlnorm.progress import Advance
+
+# A block can expand to 46 MB, and the library holds more than one for each thread.
+MEMORY_PER_THREAD = 128 << 20
 
 # Blocks are not aligned to bytes, so positions are in bits.
 _HEADER_BITS = 32
 _END_MARK, _END_MARK_BITS, _CRC_BITS = 0x177245385090, 48, 32
 
 
-class NotPlainBzip2(Exception):
+class IrregularBzip2(Exception):
     """A file is not just a series of sound bzip2 streams. It may be cut, damaged or padded."""
 
 
-def parallel_chunks(path: Path, size: int, threads: int, advance: Advance) -> Iterator[bytes]:
-    """Yield the decompressed content. NotPlainBzip2 may be raised even after the last chunk."""
-    import indexed_bzip2
-
+def parallel_chunks(
+    path: Path, size: int, threads: int, advance: Advance
+) -> Generator[bytes, None, None]:
+    """Yield the decompressed content. IrregularBzip2 may be raised even after the last chunk."""
     file_bytes = path.stat().st_size
     if not _ends_with_a_stream(path, file_bytes):  # The library would print a warning.
-        raise NotPlainBzip2
+        raise IrregularBzip2
     position = 0
     try:
-        with indexed_bzip2.open(str(path), parallelization=threads) as file:
+        with _opened(path, threads) as file:
             while chunk := file.read(size):
                 earlier, position = position, max(position, file.tell_compressed() // 8)
                 advance(position - earlier)
                 yield chunk
             offsets = file.block_offsets()
     except (RuntimeError, ValueError, OSError) as error:
-        raise NotPlainBzip2 from error
+        raise IrregularBzip2 from error
     if not _blocks_cover(offsets, file_bytes):
-        raise NotPlainBzip2
+        raise IrregularBzip2
+
+
+@contextmanager
+def _opened(path: Path, threads: int) -> Iterator[Any]:
+    import indexed_bzip2
+
+    with indexed_bzip2.open(str(path), parallelization=threads) as file:
+        # The library aborts the process if its threads are still running when Python ends.
+        atexit.register(file.close)
+        try:
+            yield file
+        finally:
+            atexit.unregister(file.close)
 
 
 def _ends_with_a_stream(path: Path, file_bytes: int) -> bool:

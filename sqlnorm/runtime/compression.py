@@ -1,4 +1,7 @@
-"""Compresses on several threads. Blocks have a fixed size, so threads never change the bytes."""
+"""Compresses on several threads. Blocks have a fixed size, so threads never change the bytes.
+
+A file has three sections: what comes before its rows, the rows, and what comes after them.
+"""
 
 import gzip
 from collections.abc import Callable, Iterable, Sequence
@@ -23,10 +26,13 @@ class Container(Protocol):
 
     header: bytes
     block_bytes: int
-    has_sections: bool  # Whether a block should end where a file's rows begin and end.
+    has_sections: bool  # Whether each section should start a new block.
 
     def prepare(self, data: bytes, number: int) -> Callable[[], Block]:
-        """The task that compresses a block. `number` counts the blocks of its section."""
+        """The task that compresses a block. `number` counts the blocks of its section.
+
+        Call it for every block, in order, since each may affect the settings for the next.
+        """
 
     def footer(self, entries: list[bytes]) -> bytes:
         """The end of the file, given each block's entry."""
@@ -75,7 +81,7 @@ class Compressor:
         workers: Workers,
         peers: Sequence["Compressor"] = (),
     ) -> None:
-        """The peers have the same compression and level."""
+        """Write the file's header. The `peers` must have the same compression and level."""
         self._out, self._workers, self._peers = out, workers, peers
         self._container = _container(compression, level)
         self._queue: OrderedQueue[Block] = OrderedQueue(workers, workers.memory // 2)

@@ -16,7 +16,7 @@ from sqlnorm.errors import DumpError
 from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, XZ, ZSTD, Compression
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
-from sqlnorm.runtime.bzip2 import NotPlainBzip2, parallel_chunks
+from sqlnorm.runtime.bzip2 import IrregularBzip2, parallel_chunks
 from sqlnorm.runtime.workers import prefetch
 
 if sys.version_info >= (3, 14):
@@ -82,8 +82,7 @@ def read_chunks(
     is raised after the last chunk. Only bzip2 can use several `threads`.
     """
     if path and path.is_file() and compression_of_file(path) == BZIP2:
-        chunks = _read_bzip2(path, size, advance, threads)
-        return prefetch(decompressed(chunks, name_of(path), size), _CHUNKS_AHEAD)
+        return _read_bzip2(path, size, advance, threads)  # Its library has threads of its own.
     return prefetch(_read_and_decompress(path, size, advance), _CHUNKS_AHEAD)
 
 
@@ -103,19 +102,26 @@ def _read_and_decompress(path: Path | None, size: int, advance: Advance) -> Chun
     return decompressed(_raw_chunks(path, size, advance), name_of(path), size)
 
 
-def _read_bzip2(path: Path, size: int, advance: Advance, threads: int) -> Iterator[bytes]:
-    done = 0
+def _read_bzip2(path: Path, size: int, advance: Advance, threads: int) -> Chunks:
+    with closing(_bzip2_chunks(path, size, advance, threads)) as chunks:
+        yield from decompressed(chunks, name_of(path), size)  # It may be compressed twice.
+
+
+def _bzip2_chunks(path: Path, size: int, advance: Advance, threads: int) -> Chunks:
+    bytes_yielded = 0
     try:
-        for chunk in parallel_chunks(path, size, threads, advance):
-            done += len(chunk)
-            yield chunk
-    except NotPlainBzip2:
+        with closing(parallel_chunks(path, size, threads, advance)) as chunks:
+            for chunk in chunks:
+                bytes_yielded += len(chunk)
+                yield chunk
+    except IrregularBzip2:
         # The standard decoder reads padded streams, and tells a cut from damage.
-        raw = _raw_chunks(path, size, advance if not done else lambda count: None)
+        raw = _raw_chunks(path, size, (lambda count: None) if bytes_yielded else advance)
+        bytes_to_skip = bytes_yielded
         for chunk in _decompress_streams(raw, BZIP2, name_of(path), size):
-            if rest := chunk[done:]:
+            if rest := chunk[bytes_to_skip:]:
                 yield rest
-            done = max(0, done - len(chunk))
+            bytes_to_skip = max(0, bytes_to_skip - len(chunk))
 
 
 def _raw_chunks(path: Path | None, size: int, advance: Advance) -> Iterator[bytes]:

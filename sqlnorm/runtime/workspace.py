@@ -5,7 +5,7 @@ from typing import Self
 
 from sqlnorm.options import Resources, parse_size
 from sqlnorm.progress import Progress
-from sqlnorm.runtime import machine
+from sqlnorm.runtime import bzip2, machine
 from sqlnorm.runtime.workers import Workers
 
 # Whatever a thread works on, the allocator keeps some 20 MB of freed memory for it.
@@ -30,6 +30,11 @@ class Workspace:
         most_threads = max(_THREADS_IN_ANY_BUDGET, self.memory // _MEMORY_PER_THREAD)
         self.workers = Workers(min(threads, most_threads), self.memory)
         self._near = near
+
+    @property
+    def decompression_threads(self) -> int:
+        """How many threads may decompress a source."""
+        return max(1, min(self.workers.threads, self.memory // bzip2.MEMORY_PER_THREAD))
 
     @property
     def temp_dir(self) -> Path | None:

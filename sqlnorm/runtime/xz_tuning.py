@@ -10,12 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 DICTIONARY_BYTES = 2 << 20
-_SAMPLE_BYTES = 512 << 10
+_SAMPLE_BYTES = 512 << 10  # In less, titles would find too few of their distant matches.
 _SMALLEST_TUNED_BLOCK = 4 * _SAMPLE_BYTES  # For less, the trials would cost more than they save.
-_MOST_BLOCKS_PER_SAMPLE = 64
-# How much larger than with THOROUGH the data may get: over all blocks, and in any one. The second
-# also keeps out settings that miss distant matches, which lose more on a block than on a sample.
+_MOST_BLOCKS_PER_SAMPLE = 64  # Trials then take under 1% of the time.
+# How much larger than with THOROUGH the samples may get, on average. The aim for a file is a tenth,
+# and a block loses a little more than its sample.
 _AVERAGE_GROWTH = 0.085
+# The same for one sample. This keeps out settings that miss distant matches, and so lose far more
+# on a block than on its sample.
 _MOST_GROWTH = 0.16
 
 

@@ -75,7 +75,7 @@ class FileSet:
             self.sinks.append(
                 open_sink(file_type.format, table, out, options.ddl, is_first_part=is_first_part)
             )
-        self._end_section()
+        self._end_section()  # Opening a sink has written what comes before its rows.
 
     def _end_section(self) -> None:
         for compressor in self._compressors:

@@ -2,7 +2,8 @@
 
 Its COPY takes the very lines of the CSV file, so that the two can share their compressed blocks.
 But psql takes a line of only `\\.` for the end of the data even inside quotes, and on Windows it
-turns CRLF into LF. A table with such a value gets COPY's text format, which escapes line ends.
+turns CRLF into LF. We call those lines fragile. A table that has one gets COPY's text format, which
+escapes line ends.
 """
 
 import re
@@ -17,7 +18,8 @@ from sqlnorm.sinks.base import Sink
 from sqlnorm.sinks.csv import csv_rows
 from sqlnorm.sources.part_links import PartLink
 
-_COPY_START = re.compile(rb'^COPY .* FROM stdin(?P<options>[^"\n]*);(?=\n)', re.MULTILINE)
+# A script up to its rows. Names and strings are skipped, as they may hold anything.
+_UP_TO_ROWS = re.compile(rb"""(?:"[^"]*"|'[^']*'|[^"'])*? FROM stdin(?P<options>[^"'\n]*);(?=\n)""")
 _COPY_END = b"\n\\.\n"
 
 
@@ -85,7 +87,7 @@ class PostgresSink(Sink):
         text = b""
         for chunk in content:
             text += chunk
-            if start := _COPY_START.search(text):
+            if start := _UP_TO_ROWS.match(text):
                 rest = chain([text[start.end() :]], content)
                 return _count_copied_rows(rest, is_csv=b"FORMAT csv" in start["options"])
         raise EOFError("it has no COPY")

@@ -2,13 +2,17 @@
 
 import bz2
 import random
+import subprocess
+import sys
 
 import indexed_bzip2
 import pytest
 
 import sqlnorm
+from sqlnorm.options import Resources
 from sqlnorm.runtime.bzip2 import parallel_chunks
 from sqlnorm.runtime.decompression import read_chunks
+from sqlnorm.runtime.workspace import Workspace
 
 _rng = random.Random(1)
 TEXT = b"".join(b"%d,%d\n" % (number, _rng.getrandbits(40)) for number in range(20_000))
@@ -94,3 +98,20 @@ def test_a_block_whose_signature_is_damaged_is_not_passed_over(read, tmp_path):
         damaged[start // 8 + 2] ^= 0x10
         with pytest.raises(sqlnorm.DumpError, match="is damaged"):
             read(damaged)
+
+
+@pytest.mark.parametrize("ending", ["chunks.close()", "pass"])
+def test_python_can_end_while_a_file_is_half_read(ending, tmp_path):
+    (path := tmp_path / "file").write_bytes(BLOCKS * 50)
+    program = (
+        "import pathlib, sys; from sqlnorm.runtime.decompression import read_chunks;"
+        f"chunks = read_chunks(pathlib.Path(sys.argv[1]), 100, threads=3); next(chunks); {ending}"
+    )
+    done = subprocess.run([sys.executable, "-c", program, path], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(("memory", "threads"), [("64M", 1), ("256M", 2), ("4G", 16)])
+def test_the_memory_budget_limits_the_threads(memory, threads):
+    with Workspace(Resources(memory, threads=16)) as workspace:
+        assert workspace.decompression_threads == threads

@@ -69,3 +69,13 @@ def test_both_default_files_hold_the_same_compressed_rows(tmp_path):
     csv, script = (Path(file.path).read_bytes() for file in report.tables[0].files)
     assert csv[100:-100] in script
     assert plain_bytes(csv).partition(b"\n")[2] in plain_bytes(script)
+
+
+def test_rows_are_counted_whatever_the_names_and_defaults_hold():
+    odd = "a\nCOPY x FROM stdin;\n"
+    dump = (
+        f"CREATE TABLE t (`{odd}'` varchar(50) DEFAULT '{odd}\"'); INSERT INTO t VALUES (1), (2);"
+    )
+    script = converted(dump, "postgres")
+    for size in (3, 1000):
+        assert PostgresSink.count_rows(iter(in_chunks(script, size))) == 2
