@@ -20,7 +20,7 @@ import pyarrow as pa
 cdef enum:
     FEW = 40  # Up to here an insertion sort beats clearing and summing the counts.
     WIDEST_DIGIT = 12  # Its counts, and a cache line for each, still fit the L2 cache.
-    AHEAD = 16  # Passing so many rows takes about as long as a cache miss.
+    AHEAD = 32  # Passing so many rows takes about as long as a cache miss.
 
 cdef struct Sorter:
     const View* keys
@@ -75,15 +75,6 @@ cdef void radix_sort(Sorter* sorter, uint64_t* words, Py_ssize_t count, int bits
         memcpy(words, source, count * sizeof(uint64_t))
 
 
-cdef inline void prefetch_values(const View* key, const uint32_t* order) noexcept nogil:
-    """Ask for values that `order` comes to soon. A string's offset must arrive before its bytes."""
-    if key.width:
-        prefetch(key.data + key.width * <Py_ssize_t>order[2 * AHEAD])
-    else:
-        prefetch(key.offsets + order[2 * AHEAD])
-        prefetch(bytes_at(key, order[AHEAD]))
-
-
 cdef void sort_group(
     Sorter* sorter, Py_ssize_t start, Py_ssize_t count, int column, Py_ssize_t depth
 ) noexcept nogil:
@@ -129,14 +120,15 @@ cdef void sort_group(
         for index in range(count):
             order[index] = <uint32_t>(words[index] & ~(UINT64_MAX << row_bits))
 
-    # Tied rows lie anywhere in the batch, so their values in the next column are fetched early.
+    # Tied rows lie anywhere in the batch, so the next column's values are fetched early, if they
+    # have a fixed width. Strings would gain nothing.
     cdef View following = sorter.keys[min(column + 1, sorter.key_count - 1)]
     index = 0
     while index < count:
         word, stop = words[index] >> row_bits, index
         while stop < count and words[stop] >> row_bits == word:
-            if stop + 2 * AHEAD < count:
-                prefetch_values(&following, order + stop)
+            if stop + AHEAD < count:
+                prefetch(following.data + following.width * <Py_ssize_t>order[stop + AHEAD])
             stop += 1
         if stop - index == 1:
             pass
