@@ -138,7 +138,10 @@ resources = _together(
     ),
     click.option("--temp-dir", type=FOLDER, help="The folder for spilled rows."),
     click.option(
-        "--threads", type=int, metavar="N", help="Threads to use.  [default: one per core]"
+        "--threads",
+        type=int,
+        metavar="N",
+        help="Threads to use.  [default: one per core, as far as --memory allows]",
     ),
 )
 

@@ -1,15 +1,16 @@
 """Builds a table in DuckDB, with what the user added to the table that it replaces."""
 
 import uuid
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import duckdb
 import pyarrow as pa
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases.additions import Additions, find_additions
+from sqlnorm.databases.base import Target
 from sqlnorm.databases.duckdb import long_rows
 from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
 from sqlnorm.databases.duckdb.structure import CONSTRAINTS, statement_for, table_body
@@ -20,16 +21,28 @@ from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.runtime.duckdb import interruptible
 
-if TYPE_CHECKING:
-    from sqlnorm.databases.duckdb.target import DuckdbTarget
-
 _IN_CREATE_TABLE = (Kind.COLUMN, *CONSTRAINTS)
 _CHECKED_ON_INSERT = (*_IN_CREATE_TABLE, Kind.NOT_NULL, Kind.INDEX)
 _STAGING_PREFIX = "sqlnorm_staging_"
 _STAGING_MARK = "An unfinished table of sqlnorm's. The next load drops it."
 
 
-def staging_tables(target: "DuckdbTarget") -> list[str]:
+class BuildTarget(Target):
+    """What building a table needs of a DuckDB target, beyond what every target has."""
+
+    connection: duckdb.DuckDBPyConnection
+    quoted_schema: str
+
+    @abstractmethod
+    def inserting(self, into: str) -> AbstractContextManager[Write]:
+        """A context with a function that inserts batches into a table."""
+
+    @abstractmethod
+    def define_views(self, changed_table: str) -> None:
+        """Bring MediaWiki's views up to date with a table that has changed."""
+
+
+def staging_tables(target: Target) -> list[str]:
     """The quoted names of the tables that have both our prefix and our comment, in any schema."""
     names = target.execute(
         "SELECT database_name, schema_name, table_name FROM duckdb_tables() "
@@ -42,7 +55,7 @@ def staging_tables(target: "DuckdbTarget") -> list[str]:
 class DuckdbBuilder:
     """Creates and fills one table. Any old one stays until the last transaction commits."""
 
-    def __init__(self, target: "DuckdbTarget", table: NormalizedTable, may_replace: bool) -> None:
+    def __init__(self, target: BuildTarget, table: NormalizedTable, may_replace: bool) -> None:
         self._target = target
         self._table = table
         self._may_replace = may_replace

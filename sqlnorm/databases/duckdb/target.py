@@ -16,10 +16,9 @@ import pyarrow as pa
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import wiki_views
-from sqlnorm.databases.base import Target
 from sqlnorm.databases.duckdb import long_rows
 from sqlnorm.databases.duckdb import structure as duckdb_structure
-from sqlnorm.databases.duckdb.building import DuckdbBuilder, staging_tables
+from sqlnorm.databases.duckdb.building import BuildTarget, DuckdbBuilder, staging_tables
 from sqlnorm.databases.duckdb.file import DuckdbFile
 from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
@@ -59,7 +58,7 @@ _SEQUENCE = """
 """
 
 
-class DuckdbTarget(Target):
+class DuckdbTarget(BuildTarget):
     """A connection to a DuckDB file, which no other process can have open meanwhile."""
 
     placeholder = "?"
