@@ -13,6 +13,7 @@ import pytest
 import sqlnorm
 from harness import programs
 from harness.paths import FIXTURES, ROOT
+from sqlnorm.databases import base
 from sqlnorm.databases.postgres import load_queue
 from sqlnorm.progress import Progress
 from tests.databases import test_replacing as replacing
@@ -200,6 +201,35 @@ def test_only_an_abandoned_staging_table_of_ours_is_dropped(postgres, tmp_path):
     assert [bodies(postgres, name) for name in ("one", "two", "viewed")] == [["a"], ["b"], ["c"]]
     assert bodies(postgres, "salvaged") == MANY_ROWS
     assert staging_tables(postgres) == ["sqlnorm_new_one", "sqlnorm_new_viewed"]
+
+
+def test_a_table_is_loaded_again_after_its_staging_table_was_renamed(postgres, tmp_path):
+    dump = write_sql(tmp_path, notes(*MANY_ROWS))
+    killed_at("finishing", "load", dump, into=postgres.url)
+    postgres.query("ALTER TABLE sqlnorm_new_notes RENAME TO salvaged")
+    sqlnorm.load(dump, into=postgres.url)
+    assert bodies(postgres) == bodies(postgres, "salvaged") == MANY_ROWS
+
+
+def test_a_backup_that_starts_just_before_the_swap_goes_first(postgres, tmp_path, monkeypatch):
+    monkeypatch.setattr(base, "SWAP_PATIENCE_SECONDS", 5)
+    sqlnorm.load(write_sql(tmp_path, notes("old")), into=postgres.url)
+    postgres.query("""
+        CREATE INDEX mine ON notes (body, id); ALTER TABLE notes ADD UNIQUE (id, body);
+        CREATE STATISTICS together ON id, body FROM notes""")
+    before, backups = objects_in(postgres), []
+    waiting = """SELECT 1 FROM pg_locks WHERE NOT granted
+        AND relation = 'sqlnorm_new_notes'::regclass"""
+
+    def start_backup():
+        backups.append(pool.submit(programs.run, "pg_dump", postgres.url))
+        wait_until(lambda: postgres.query(waiting))
+
+    new, progress = write_sql(tmp_path, notes("new")), AtStage("swapping", start_backup)
+    with ThreadPoolExecutor() as pool:
+        sqlnorm.load(new, into=postgres.url, replace=True, progress=progress)
+    assert b"\told\n" in backups[0].result()
+    assert (bodies(postgres), objects_in(postgres)) == (["new"], before)
 
 
 def test_no_other_role_may_read_a_staging_table(postgres, tmp_path):

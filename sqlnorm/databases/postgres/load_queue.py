@@ -16,7 +16,7 @@ import psycopg
 from sqlnorm.changes.records import Record
 from sqlnorm.databases.base_load import LoadQueue
 from sqlnorm.databases.postgres.indexing import IndexBuild
-from sqlnorm.databases.postgres.staging import Staging
+from sqlnorm.databases.postgres.staging import Staging, SwapMustYield
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.messages import printable
 from sqlnorm.normalize.table import NormalizedTable
@@ -102,15 +102,22 @@ class PostgresLoadQueue(LoadQueue):
             # The user's index is tried again with their other additions, which explains a failure.
             elif not (build.index.users_element and _is_about_index(build.error)):
                 raise build.error
-        with target.transaction():
-            with target.progress.stage(f"finishing {printable(name)}", None, "steps"):
-                staging.resume_after_commit()
-            target.indexer.raise_memory(target.connection, is_alone=not later)
-            self.notes[name] = target.put_in_place(
-                staging, first.table, first.record, first.may_replace
-            )
+        while True:
+            # The rollback lets the other session go on, and the next attempt waits for its end.
+            with suppress(SwapMustYield):
+                self.notes[name] = self._put_in_place(first, is_alone=not later)
+                break
         target.lock_of(name).release()
         self._unfinished.extend(later)
+
+    def _put_in_place(self, unfinished: _Unfinished, *, is_alone: bool) -> list[str]:
+        """Swap in a table whose indexes are built, and return the notes for the summary."""
+        target, table, staging = self._postgres, unfinished.table, unfinished.staging.copy()
+        with target.transaction():
+            with target.progress.stage(f"finishing {printable(table.name)}", None, "steps"):
+                staging.resume_after_commit()
+            target.indexer.raise_memory(target.connection, is_alone=is_alone)
+            return target.put_in_place(staging, table, unfinished.record, unfinished.may_replace)
 
     def finish_before_error(self) -> None:
         if not self._postgres.connection.closed:

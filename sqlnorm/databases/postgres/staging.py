@@ -1,8 +1,10 @@
 """The Postgres table that a load builds, before it takes the place of the old one."""
 
+import copy
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Self
 
 from sqlnorm.databases.postgres import leftovers
 from sqlnorm.databases.postgres.catalog import Relation
@@ -16,6 +18,15 @@ from sqlnorm.messages import named
 _ON_INDEX = (Kind.INDEX_COMMENT, Kind.INDEX_SETTING, Kind.CONSTRAINT_COMMENT)
 _INDEX_PARTS = (Kind.INDEX, Kind.INDEX_SETTING)
 _STATISTICS = (Kind.STATISTICS, Kind.STATISTICS_COMMENT, Kind.STATISTICS_SETTING)
+_WAITING_READERS = """
+    SELECT FROM pg_locks wanted JOIN pg_locks held USING (pid, database)
+    WHERE wanted.relation = %s AND NOT wanted.granted AND held.relation = %s AND held.granted
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
+
+
+class SwapMustYield(Exception):
+    """A session has a lock on the old table and waits for the staging table, as pg_dump may."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +64,12 @@ class Staging:
         self._connection.execute(sql.encode())
 
     def _new_name(self) -> str:
-        # With the number at its end, it could be the name of another staging table.
-        return fit_name(f"sqlnorm_{next(self._numbers)}_{self.name.removeprefix('sqlnorm_')}")
+        while True:
+            # With the number at its end, it could be the name of another staging table.
+            name = fit_name(f"sqlnorm_{next(self._numbers)}_{self.name.removeprefix('sqlnorm_')}")
+            # The user may have kept an earlier staging table, under another name.
+            if not Relation.find(self._connection, f"{self._schema}.{quote_name(name)}"):
+                return name
 
     def _temporary(self, names: dict[str, str], wanted: str) -> str:
         """Make a new temporary name, and enter it in `names`."""
@@ -95,6 +110,21 @@ class Staging:
         leftovers.unmark(self._connection, self.quoted)
         for statement in self._withheld_grants:
             self._execute(statement)
+
+    def copy(self) -> Self:
+        """A copy to use in a transaction that may be rolled back and repeated."""
+        other = copy.copy(self)
+        other.our_names = dict(self.our_names)
+        other.their_names = dict(self.their_names)
+        other.statistics = dict(self.statistics)
+        return other
+
+    def require_no_waiting_reader(self, old: Relation) -> None:
+        """Raise SwapMustYield if the old table cannot be locked until this one is released."""
+        if self._oid is None:  # No other session can see it.
+            return
+        if self._connection.execute(_WAITING_READERS, [self._oid, old.oid]).fetchall():
+            raise SwapMustYield
 
     def require_same_table(self, connection: Connection) -> None:
         """Refuse another table of this name, which a second load makes if we lose our lock."""

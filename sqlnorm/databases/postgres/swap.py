@@ -65,6 +65,7 @@ class Swap:
     def lock(self) -> None:
         """Lock the old table and its views."""
         assert self.old
+        self._staging.require_no_waiting_reader(self.old)
         # Readers lock a view and then its tables. The same order here keeps them from deadlock.
         for view in self.old.views():
             self._execute(f"ALTER VIEW {view.name} OWNER TO {view.owner}")
