@@ -194,3 +194,11 @@ def test_rows_that_are_too_long_for_the_limit_can_still_be_appended(file, tmp_pa
     dump = long_notes(tmp_path, "ab" * 70, 1 << 20)
     sqlnorm.load(dump, into=file.url, data_only=True, memory="256MiB")
     assert file.query("SELECT count(*), sum(strlen(body)) FROM notes") == [(140, 140 << 20)]
+
+
+def test_the_folder_for_spilled_rows_is_removed_after_use(file, tmp_path):
+    with opened_with(file, threads=1) as target, target.transaction():
+        target.execute("CREATE TABLE t (id int); SET memory_limit = '20MB'")
+        target.execute("CREATE TEMP TABLE large AS SELECT md5(range::text) FROM range(600_000)")
+        assert any((tmp_path / "wiki.duckdb.sqlnorm-tmp").iterdir())
+    assert [path.name for path in tmp_path.glob("wiki*")] == ["wiki.duckdb"]

@@ -39,10 +39,13 @@ class DuckdbFile:
             for file in self.spill.glob("duckdb_temp_*"):
                 file.unlink()
 
-    def tidy_up(self) -> None:
-        """Remove what was prepared and not used. Call it while the database is still locked."""
+    def remove_unused_log(self) -> None:
+        """Remove the log if it is empty. Call it while the database is still locked."""
         with suppress(OSError):
             if not self.log.stat().st_size:
                 self.log.unlink()
+
+    def remove_spill_folder(self) -> None:
+        """Remove the folder if it is empty. DuckDB keeps a file there until it is closed."""
         with suppress(OSError):
             self.spill.rmdir()

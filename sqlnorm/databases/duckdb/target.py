@@ -119,8 +119,9 @@ class DuckdbTarget(BuildTarget):
         is_unused = False
         with suppress(duckdb.Error):
             is_unused = self._is_unused()
-        self._file.tidy_up()
+        self._file.remove_unused_log()
         self.connection.close()
+        self._file.remove_spill_folder()
         if is_unused:
             self._file.path.unlink(missing_ok=True)
 
