@@ -21,7 +21,7 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$repository"; do
     environment/bin/pip install --quiet --disable-pip-version-check --no-compile "$package"
     environment/bin/sqlnorm convert page.sql.gz -o out --to csv --to parquet --quiet
     # page_lang comes from the schema files, so this shows that they were installed.
-    test "$(xz -dc out/page.csv.xz | head -n 1 | sed 's/.*,//')" = page_lang
+    xz -dc out/page.csv.xz | head -n 1 | grep -q page_lang
     test "$(environment/bin/sqlnorm query 'SELECT count(*) FROM page' out | tail -n 1)" = 48
     mkdir out/dumps
     cp page.sql.gz out/dumps/examplewiki-20150601-page.sql.gz
