@@ -31,7 +31,7 @@ SUITES = {
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; or all")
 parser.add_argument("--runs", type=int, default=5, help="of each side; slow jobs get fewer")
-parser.add_argument("--folder", type=Path, default=ROOT / "build/bench", help="needs 10 GB")
+parser.add_argument("--folder", type=Path, default=ROOT / "build/bench", help="needs 15 GB")
 parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the convert suite")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):

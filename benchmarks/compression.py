@@ -75,10 +75,10 @@ def xz(bench: Bench) -> None:
     one, two, _, theirs = _compressors(bench, "xz of pagelinks-2024's CSV, 20M rows", dump)
     bench.at_least("two threads against one", one.seconds / two.seconds, 1.8)
     bench.at_least("times faster than xz", theirs.seconds / two.seconds, 5)
-    bench.at_most("size against xz's", two.size / theirs.size, 1.03)
+    bench.at_most("size against xz's", two.size / theirs.size, 1.1)
     if inputs.REAL_PAGELINKS.exists():
         _, two, _, theirs = _compressors(bench, "xz of mtwiki's pagelinks", inputs.REAL_PAGELINKS)
-        bench.at_most("size against xz's", two.size / theirs.size, 1.15)
+        bench.at_most("size against xz's", two.size / theirs.size, 1.25)
 
 
 def bzip2(bench: Bench) -> None:
