@@ -15,12 +15,34 @@ class Namespace(NamedTuple):
     canonical_name: str
 
 
+class SiteNamespace(NamedTuple):
+    """A namespace as an XML dump lists it. Its name has spaces, and is empty for articles."""
+
+    id: int
+    name: str
+    case: str | None
+
+
+@dataclass(frozen=True)
+class SiteInfo:
+    """What an XML dump says of its wiki, in <siteinfo> and on its root. None means not given."""
+
+    name: str | None = None
+    database: str | None = None
+    base: str | None = None  # The address of the main page.
+    generator: str | None = None
+    case: str | None = None  # first-letter or case-sensitive
+    language: str | None = None
+    namespaces: tuple[SiteNamespace, ...] = ()
+
+
 @dataclass(frozen=True)
 class Origin:
     """The wiki or database that tables were dumped from, and the date. None means unknown."""
 
     wiki: str | None = None
     date: str | None = None  # YYYYMMDD
+    site: SiteInfo | None = field(default=None, compare=False)  # Only an XML dump gives it.
 
     @property
     def label(self) -> str:

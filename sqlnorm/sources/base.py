@@ -17,6 +17,7 @@ from sqlnorm.model.database import Origin
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Index, Table
 from sqlnorm.progress import Advance
+from sqlnorm.reports import Finding
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.sources.origin import origin_in_name
@@ -47,6 +48,8 @@ class SourceTable:
     rows: int = 0
     names_columns: bool = True  # Whether its INSERTs list their columns.
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    may_repeat_rows: bool = False  # If true, a row that comes again unchanged counts once.
 
     @property
     def id(self) -> TableId:

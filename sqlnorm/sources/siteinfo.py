@@ -6,7 +6,7 @@ import zlib
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import parsing_problem
-from sqlnorm.model.database import Namespace, Origin
+from sqlnorm.model.database import Namespace, Origin, SiteInfo
 from sqlnorm.sources.base import Source
 
 _SUBJECTS = {
@@ -33,7 +33,22 @@ CANONICAL = _canonical_namespaces()  # The namespaces that every wiki has.
 
 
 def namespaces_beside(source: Source, origin: Origin) -> tuple[Namespace, ...] | None:
-    """The namespaces in the run's siteinfo-namespaces file, if that is in the source's folder."""
+    """The namespaces in the run's siteinfo-namespaces file in the source's folder, or its own."""
+    return _namespaces_in_file(source, origin) or _namespaces_in_xml(origin.site)
+
+
+def _namespaces_in_xml(site: SiteInfo | None) -> tuple[Namespace, ...] | None:
+    if not site:
+        return None
+    canonical_names = {known.id: known.canonical_name for known in CANONICAL}
+    namespaces = []
+    for listed in site.namespaces:
+        name = listed.name.replace(" ", "_")
+        namespaces.append(Namespace(listed.id, name, canonical_names.get(listed.id, name)))
+    return tuple(sorted(namespaces)) or None
+
+
+def _namespaces_in_file(source: Source, origin: Origin) -> tuple[Namespace, ...] | None:
     if not origin.wiki or not source.paths:
         return None
     name = f"{origin.wiki}-{origin.date or 'latest'}-siteinfo-namespaces.json.gz"

@@ -1,0 +1,78 @@
+"""How the files of an XML dump are named, whole or in parts."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from sqlnorm.formats import COMPRESSIONS
+
+_PACKING = "|".join([*COMPRESSIONS, "7z"])
+_ENDING = rf"(?P<packing>(?:\.(?:{_PACKING}))*)"
+_WIKI = r"(?P<wiki>[a-z][a-z0-9_]*)"
+_PAGES = r"-p(?P<first_page>\d{1,18})p(?P<last_page>\d{1,18})"
+
+# As in enwiki-20240801-pages-articles10.xml-p4045403p5399366.bz2.
+_LEGACY = re.compile(
+    rf"(?P<stem>{_WIKI}-(?P<date>\d{{8}}|latest)-(?P<kind>(?:pages|stubs?)-[a-z-]*[a-z]))"
+    rf"(?P<number>\d{{1,9}})?\.xml(?:{_PAGES})?{_ENDING}",
+    re.ASCII,
+)
+# As in enwiki-2026-09-01-p10p1130124.xml.bz2, or for some revisions of one page, -p12r18201r99000.
+_CONTENT_EXPORT = re.compile(
+    rf"(?P<stem>{_WIKI}-(?P<date>\d{{4}}-\d\d-\d\d))-p(?P<first_page>\d{{1,18}})"
+    rf"(?:p(?P<last_page>\d{{1,18}})|r(?P<first_revision>\d{{1,18}})r\d{{1,18}})\.xml{_ENDING}",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class XmlName:
+    """The name of one of Wikimedia's XML files, taken apart.
+
+    >>> name = XmlName.parse("enwiki-20240801-pages-articles10.xml-p4045403p5399366.bz2")
+    >>> name.stem, name.kind, name.number, name.first_page, name.packing
+    ('enwiki-20240801-pages-articles', 'pages-articles', 10, 4045403, '.bz2')
+    """
+
+    stem: str  # What all parts of the dump share.
+    wiki: str
+    date: str | None  # YYYYMMDD, or None for "latest".
+    kind: str | None  # None for a Content File Export, whose folder alone tells its kind.
+    packing: str  # The endings after .xml and any page range, such as .bz2.
+    number: int | None = None
+    first_page: int | None = None
+    last_page: int | None = None
+    first_revision: int | None = None  # In a file that holds some revisions of one page.
+
+    @classmethod
+    def parse(cls, name: str) -> Self | None:
+        """Take a name apart, if Wikimedia would give it to an XML file."""
+        found = _LEGACY.fullmatch(name) or _CONTENT_EXPORT.fullmatch(name)
+        if not found:
+            return None
+        pieces = found.groupdict()
+
+        def number(piece: str) -> int | None:
+            return int(pieces[piece]) if pieces.get(piece) else None
+
+        return cls(
+            stem=found["stem"],
+            wiki=found["wiki"],
+            date=None if found["date"] == "latest" else found["date"].replace("-", ""),
+            kind=pieces.get("kind"),
+            packing=found["packing"],
+            number=number("number"),
+            first_page=number("first_page"),
+            last_page=number("last_page") or number("first_page"),
+            first_revision=number("first_revision"),
+        )
+
+    @property
+    def is_part(self) -> bool:
+        """Whether the file holds only some of its dump."""
+        return self.number is not None or self.first_page is not None
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        """What puts the parts of a dump in page order."""
+        return self.first_page or 0, self.first_revision or 0, self.number or 0
