@@ -125,7 +125,11 @@ ZSTD = Compression(
     "zst", "zstd", "application/zstd", (b"\x28\xb5\x2f\xfd", b"P*M\x18"), range(1, 23)
 )
 BZIP2 = Compression("bz2", "bzip2", "application/x-bzip2", (b"BZh",), levels=None)
-COMPRESSIONS = {known.name: known for known in (XZ, GZIP, ZSTD, BZIP2)}
+# An archive, but Wikimedia and others use it to compress a single file.
+SEVEN_ZIP = Compression(
+    "7z", "7z", "application/x-7z-compressed", (b"7z\xbc\xaf\x27\x1c",), levels=None
+)
+COMPRESSIONS = {known.name: known for known in (XZ, GZIP, ZSTD, BZIP2, SEVEN_ZIP)}
 
 NO_COMPRESSION = "none"
 COMPRESS_CHOICES = (

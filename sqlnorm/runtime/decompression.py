@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Protocol
 
 from sqlnorm.errors import DumpError
-from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, XZ, ZSTD, Compression
+from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, SEVEN_ZIP, XZ, ZSTD, Compression
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.bzip2 import IrregularBzip2, parallel_chunks
@@ -28,8 +28,10 @@ Chunks = Generator[bytes, None, None]
 
 CHUNK_BYTES = 1 << 20  # Small enough to be still in the CPU's cache when the scanner gets to it.
 _CHUNKS_AHEAD = 16
-SIGNATURE_BYTES = 6  # The longest signature is xz's.
+SIGNATURE_BYTES = 6  # The longest signatures are xz's and 7z's.
 _MOST_LAYERS = 2  # A web server may gzip a .gz file once more.
+# WikiTeam's dumps have windows of 2 GiB. By default zstd refuses those above 128 MiB.
+_ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 
 
 class _Decompressor(Protocol):
@@ -66,7 +68,7 @@ _LIBRARIES = {
     GZIP: _gzip_library(),
     BZIP2: _Library(bz2.BZ2Decompressor, OSError),
     XZ: _Library(lzma.LZMADecompressor, lzma.LZMAError),
-    ZSTD: _Library(zstd.ZstdDecompressor, zstd.ZstdError),
+    ZSTD: _Library(lambda: zstd.ZstdDecompressor(options=_ZSTD_OPTIONS), zstd.ZstdError),
 }
 
 
@@ -99,7 +101,25 @@ def read_head(path: Path, size: int) -> bytes:
 
 
 def _read_and_decompress(path: Path | None, size: int, advance: Advance) -> Chunks:
-    return decompressed(_raw_chunks(path, size, advance), name_of(path), size)
+    if path and path.is_file() and compression_of_file(path) == SEVEN_ZIP:
+        raw: Iterator[bytes] = _seven_zip_chunks(path, size, advance)
+    else:
+        raw = _raw_chunks(path, size, advance)
+    return decompressed(raw, name_of(path), size)
+
+
+def _seven_zip_chunks(path: Path, size: int, advance: Advance) -> Chunks:
+    from sqlnorm.runtime.seven_zip import read_directory
+
+    directory = read_directory(path)
+    if directory.file_count > 1:
+        raise DumpError(
+            f"{name_of(path)} is an archive of {directory.file_count:,} files, where one file is "
+            "needed. Unpack it first."
+        )
+    advance(path.stat().st_size - sum(block.packed_bytes for block in directory.blocks))
+    for block in directory.blocks:
+        yield from block.chunks(size, advance)
 
 
 def _read_bzip2(path: Path, size: int, advance: Advance, threads: int) -> Chunks:
@@ -156,6 +176,11 @@ def decompressed(raw: Iterator[bytes], name: str, chunk_bytes: int) -> Chunks:
         raw = chain([head], raw)
         if not (compression := compression_of(head)):
             break
+        if compression == SEVEN_ZIP:
+            raise DumpError(
+                f"{name} holds a 7z archive, which cannot be read as a stream, since its "
+                "directory is at its end. Save it as a file of its own, and name that file."
+            )
         raw = _decompress_streams(raw, compression, name, chunk_bytes)
     yield from filter(None, raw)
 

@@ -53,6 +53,11 @@ def test_the_skippable_frames_of_pzstd():
     assert unpacked(b"".join(skippable + zstd.compress(SQL) for _ in range(2))) == SQL * 2
 
 
+def test_zstd_with_a_window_of_two_gibibytes():
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    assert unpacked(compressor.compress(SQL) + compressor.flush()) == SQL
+
+
 @every_codec
 def test_every_cut_is_noticed(pack):
     first, second = pack(SQL[:300]), pack(SQL[300:600])

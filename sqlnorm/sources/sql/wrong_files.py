@@ -33,11 +33,10 @@ _WRONG_FILES = {
         "Dump it again with mysqldump --result-file=FILE."
     ),
     rb"PK\x03\x04": f"is a zip archive. {_UNPACK}",
-    rb"7z\xbc\xaf\x27\x1c": f"is a 7z archive. {_UNPACK}",
     rb"Rar!": f"is a RAR archive. {_UNPACK}",
     rb".{257}ustar(?:\0| {2}\0)": f"is a tar archive. {_UNPACK}",
     rb"\x04\x22\x4d\x18|LZIP|\x89LZO|\x1f\x9d": (
-        "is compressed, but not with gzip, bzip2, xz or zstd. Decompress it first."
+        "is compressed, but not with gzip, bzip2, xz, zstd or 7z. Decompress it first."
     ),
     rb"Salted__|age-encryption|-----BEGIN (?:PGP|AGE)": "is encrypted. Decrypt it first.",
     rb"\xfebin": "is a MySQL binary log, not a dump.",
