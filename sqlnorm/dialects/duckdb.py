@@ -6,6 +6,7 @@ from sqlnorm.dialects.common import quote_name as quote_name
 from sqlnorm.native.encode import as_text
 
 _TYPES = {
+    pa.bool_(): "BOOLEAN",
     pa.int16(): "SMALLINT",
     pa.int32(): "INTEGER",
     pa.int64(): "BIGINT",

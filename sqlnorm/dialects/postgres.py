@@ -33,6 +33,7 @@ _FIXED_BYTES = 48  # Room in an index row for any number or time, or a string's 
 _LONGEST_CHARACTER = 4
 _SYSTEM_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 _TYPES = {
+    pa.bool_(): "boolean",
     pa.int16(): "smallint",
     pa.int32(): "integer",
     pa.int64(): "bigint",

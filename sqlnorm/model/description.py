@@ -25,7 +25,8 @@ def is_calendar(arrow_type: pa.DataType) -> bool:
     return bool(pa.types.is_timestamp(arrow_type) or pa.types.is_date(arrow_type))
 
 
-def _plain_type(declared: ColumnType) -> pa.DataType:
+def plain_type(declared: ColumnType) -> pa.DataType:
+    """The portable type of a column of which only the MySQL type is known."""
     if declared.family in (Family.INTEGER, Family.BIT):
         # Signed, so that subtracting works; and no narrower than Postgres's narrowest.
         bits = declared.limits[1].bit_length()
@@ -49,6 +50,7 @@ class Description:
     packed_times: frozenset[str] = frozenset()  # Strings that hold MediaWiki's 14-digit times.
     as_text: frozenset[str] = frozenset()  # The columns that --text named.
     had_zero_dates: frozenset[str] = frozenset()  # There a NULL may stand for a zero date.
+    booleans: frozenset[str] = frozenset()  # TINYINT(1) and BIT(1) columns that hold only 0 and 1.
 
     def portable_type(self, column: Column) -> pa.DataType:
         """A column's type in the portable form."""
@@ -56,11 +58,13 @@ class Description:
             return pa.string()
         if column.name in self.packed_times:
             return UTC_TIME
+        if column.name in self.booleans and column.type.family in (Family.INTEGER, Family.BIT):
+            return pa.bool_()
         if self.is_mediawiki and column.type.name == "bigint":
             return pa.int64()
         if self.is_mediawiki and column.type.is_string:
             return pa.binary() if column.name.lower() == "cl_sortkey" else pa.string()
-        return _plain_type(column.type)
+        return plain_type(column.type)
 
     @cached_property
     def schema(self) -> pa.Schema:

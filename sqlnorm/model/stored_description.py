@@ -1,4 +1,7 @@
-"""A table's description as Parquet files, change sets and `sqlnorm_tables` store it."""
+"""A table's description as Parquet files, change sets and `sqlnorm_tables` store it.
+
+Version 2 only adds fields to version 1. Each has a default, which is what version 1 means.
+"""
 
 from typing import Annotated, Literal, Self
 
@@ -75,27 +78,30 @@ class _Table(Struct):
 
 
 class StoredDescription(Struct):
-    """Version 1, the only one so far. Other stored formats hold it as a field."""
+    """A description of version 1 or 2. Other stored formats hold it as a field."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     table: _Table
     reference: str | None
     is_mediawiki: bool
     packed_times: list[str]
     as_text: list[str]
     had_zero_dates: list[str]
+    # Since version 2.
+    booleans: list[str] = []
 
     @classmethod
     def of(cls, description: Description) -> Self:
         """The stored form of a description."""
         return cls(
-            format=1,
+            format=2,
             table=_store_table(description.table),
             reference=description.reference,
             is_mediawiki=description.is_mediawiki,
             packed_times=sorted(description.packed_times),
             as_text=sorted(description.as_text),
             had_zero_dates=sorted(description.had_zero_dates),
+            booleans=sorted(description.booleans),
         )
 
     def load(self) -> Description:
@@ -107,6 +113,7 @@ class StoredDescription(Struct):
             packed_times=frozenset(self.packed_times),
             as_text=frozenset(self.as_text),
             had_zero_dates=frozenset(self.had_zero_dates),
+            booleans=frozenset(self.booleans),
         )
 
 
@@ -117,7 +124,7 @@ def description_to_json(description: Description) -> str:
 
 def description_from_json(text: str | bytes, name: str) -> Description:
     """A description from JSON of any version. `name` says what holds it, for errors."""
-    return stored.from_json(text, {1: StoredDescription}, name).load()
+    return stored.from_json(text, {1: StoredDescription, 2: StoredDescription}, name).load()
 
 
 def _store_table(table: Table) -> _Table:

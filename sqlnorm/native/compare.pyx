@@ -10,6 +10,8 @@ from .words cimport load_word
 
 import pyarrow as pa
 
+from .booleans import unpacked
+
 cdef struct Pair:  # One column of both batches.
     View old
     View new
@@ -55,6 +57,7 @@ def differences(old_batch, new_batch, key, compared):
     cdef Py_ssize_t old = 0, new = 0, found = 0
     cdef int key_count = len(key), width = len(key) + len(compared), column, order
     cdef bint changed
+    cdef list held = []
     old_buffer = pa.allocate_buffer(4 * (old_count + new_count + 1))
     new_buffer = pa.allocate_buffer(4 * (old_count + new_count + 1))
     cdef int32_t* old_rows = <int32_t*>address_of(old_buffer)
@@ -66,7 +69,9 @@ def differences(old_batch, new_batch, key, compared):
         for column, name in enumerate([*key, *compared]):
             if old_batch[name].type != new_batch[name].type:
                 raise TypeError(f"{name} has two types")
-            pairs[column].old, pairs[column].new = view_of(old_batch[name]), view_of(new_batch[name])
+            old_array, new_array = unpacked(old_batch[name]), unpacked(new_batch[name])
+            held += [old_array, new_array]
+            pairs[column].old, pairs[column].new = view_of(old_array), view_of(new_array)
         with nogil:
             while old < old_count or new < new_count:
                 if old < old_count and new < new_count:

@@ -10,6 +10,8 @@ from .words cimport store_word, swap_bytes
 
 import pyarrow as pa
 
+from .booleans import unpacked
+
 cdef enum:
     DAYS_TO_2000 = 10957  # Postgres counts from then.
     NEGATIVE = 0x4000
@@ -74,7 +76,7 @@ def encode(batch):
     """
     arrays = [
         array.cast(pa.decimal128(20, 0)) if pa.types.is_unsigned_integer(array.type) else array
-        for array in batch.columns
+        for array in map(unpacked, batch.columns)
     ]
     cdef Py_ssize_t rows = batch.num_rows, row, room = 8 + 2 * rows
     cdef int width = len(arrays), column

@@ -11,6 +11,8 @@ from .words cimport load_word
 
 import pyarrow as pa
 
+from .booleans import unpacked
+
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 
 
@@ -41,7 +43,7 @@ def sum_of_rows(batch):
     cdef uint64_t low = 0, high = 0
     cdef View view
     memset(states, 0, 8 * rows)
-    for array in batch.columns:
+    for array in map(unpacked, batch.columns):
         view = view_of(array)
         with nogil:
             for row in range(rows):

@@ -198,9 +198,14 @@ cdef inline uint8_t* put_field(
     return put_value(out, field, row, rows, rules)
 
 
+cdef bint is_printed_by_arrow(object arrow_type) except -1:
+    """Arrow prints a float in its shortest exact form, and a boolean as true or false."""
+    return pa.types.is_floating(arrow_type) or pa.types.is_boolean(arrow_type)
+
+
 def as_text(array, str spelling="portable", int decimals=0):
     """Each value as CSV spells it. Times may be spelled for "mysql" instead, or "packed"."""
-    if pa.types.is_string(array.type) or pa.types.is_floating(array.type):
+    if pa.types.is_string(array.type) or is_printed_by_arrow(array.type):
         return pc.cast(array, pa.string())
     cdef RowEncoder plain = RowEncoder(null=b"", escapes={b"x": b"x"}, hex_prefix=rb"\x")
     cdef Field field
@@ -273,7 +278,7 @@ cdef class RowEncoder:
                 field = &fields[column]
                 if isinstance(array, pa.JsonArray):
                     array, field.bare = array.storage, True
-                elif array.type == pa.float64():  # Arrow prints the shortest exact form.
+                elif is_printed_by_arrow(array.type):
                     array, field.bare = pc.cast(array, pa.string()), True
                 held.append((array, prefix))
                 field.view = view_of(array)

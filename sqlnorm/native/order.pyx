@@ -17,6 +17,8 @@ from .words cimport bit_length, prefetch
 
 import pyarrow as pa
 
+from .booleans import packed, unpacked
+
 cdef enum:
     FEW = 40  # Up to here an insertion sort beats clearing and summing the counts.
     WIDEST_DIGIT = 12  # Its counts, and a cache line for each, still fit the L2 cache.
@@ -146,13 +148,14 @@ cdef class Keyed:
 
     cdef readonly object batch
     cdef readonly Py_ssize_t rows
+    cdef list columns  # The arrays that the views point into.
     cdef View* views  # The key's columns, then all columns.
     cdef int key_count
     cdef int view_count
 
     def __cinit__(self, batch, key=()):
-        columns = batch.columns
-        arrays = [*[columns[index] for index in key], *columns]
+        self.columns = [unpacked(array) for array in batch.columns]
+        arrays = [*[self.columns[index] for index in key], *self.columns]
         self.views = <View*>calloc(len(arrays) + 1, sizeof(View))
         if self.views == NULL:
             raise MemoryError
@@ -233,10 +236,15 @@ cdef class Keyed:
         if not sorter.moved:
             return None, tie
         arrays = [
-            gathered(&self.views[self.key_count + <int>column], field.type, sorter.order, self.rows)
-            for column, field in enumerate(self.batch.schema)
+            gathered(&self.views[self.key_count + <int>column], array.type, sorter.order, self.rows)
+            for column, array in enumerate(self.columns)
         ]
-        return pa.RecordBatch.from_arrays(arrays, schema=self.batch.schema), tie
+        return batch_of(arrays, self.batch.schema), tie
+
+
+cdef object batch_of(list arrays, object schema):
+    """A batch from arrays whose booleans are unpacked."""
+    return pa.RecordBatch.from_arrays(list(map(packed, arrays, schema.types)), schema=schema)
 
 
 def join(pieces):
@@ -244,7 +252,6 @@ def join(pieces):
     pieces, and slicing each with Arrow would cost more than copying it."""
     cdef Py_ssize_t count = len(pieces), index
     cdef Keyed rows, first = pieces[0][0]
-    schema = first.batch.schema
     cdef Piece* parts = <Piece*>calloc(count, sizeof(Piece))
     if parts == NULL:
         raise MemoryError
@@ -253,7 +260,9 @@ def join(pieces):
             if not 0 <= start <= stop <= rows.rows or rows.view_count != first.view_count:
                 raise IndexError(stop)
             parts[index] = Piece(rows.views + rows.key_count, start, stop)
-        arrays = [joined(parts, count, column, field.type) for column, field in enumerate(schema)]
+        arrays = [
+            joined(parts, count, column, array.type) for column, array in enumerate(first.columns)
+        ]
     finally:
         free(parts)
-    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+    return batch_of(arrays, first.batch.schema)

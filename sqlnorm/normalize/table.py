@@ -79,6 +79,7 @@ class NormalizedTable:
             packed_times=planned.packed_times & names,
             as_text=planned.as_text & names,
             had_zero_dates=(planned.had_zero_dates | set(self.stats.zero_dates)) & names,
+            booleans=planned.booleans & names,
         )
 
     @property
@@ -105,7 +106,7 @@ class NormalizedTable:
             converted = Converter(self.plan).convert_column(column, default_value(column))
         except (BadRow, BadValue):
             return None
-        return None if converted.null_count else converted
+        return None if converted.null_count else converted.cast(self.plan.portable_type(column))
 
     def map(self, work: Callable[["TableBatch"], Result]) -> Iterator[Result]:
         """Apply `work` to all rows on the worker threads, and yield the results in order."""
@@ -192,7 +193,9 @@ class TableBatch:
         arrays = []
         for wanted in self._table.schema:
             values = self._column(wanted)
-            arrays.append(values.cast(wanted.type) if pa.types.is_decimal(wanted.type) else values)
+            if pa.types.is_decimal(wanted.type) or pa.types.is_boolean(wanted.type):
+                values = values.cast(wanted.type)
+            arrays.append(values)
         return pa.RecordBatch.from_arrays(arrays, self._table.schema.names)
 
     @cached_property

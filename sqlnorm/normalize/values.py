@@ -91,7 +91,8 @@ class ValueStats:
 class Converter:
     """Converts a source's values to the portable form. A value that is invalid raises BadValue.
 
-    Integers keep their MySQL widths here, so that they take less room in the sort.
+    Integers keep their MySQL widths here, so that they take less room in the sort, and booleans
+    stay 0 and 1. A cast to the portable type finishes both.
     """
 
     def __init__(
@@ -164,6 +165,9 @@ class Converter:
         return bool(pa.types.is_temporal(portable.type))
 
     def _from_mysql_form(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
+        if pa.types.is_boolean(wanted):
+            _validate_booleans(column, values)
+            return values
         if pa.types.is_integer(wanted):
             return self._integers(column, values, wanted)
         if pa.types.is_integer(values.type):  # --text names the column.
@@ -260,6 +264,13 @@ def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
             return None
         chosen.update(matches)
     return b",".join(member for member in dict.fromkeys(declared.members) if member in chosen)
+
+
+def _validate_booleans(column: Column, values: pa.Array) -> None:
+    lowest, highest = _lowest_and_highest(values)
+    if lowest < 0 or highest > 1:
+        problem = "but a boolean must be 0 or 1"
+        raise _first_bad(column, values, lambda value: value not in (0, 1), problem)
 
 
 def _validate_years(column: Column, values: pa.Array) -> None:

@@ -4,7 +4,12 @@ import pandas
 import pyarrow as pa
 
 # With a NULL among them, plain integers would become floats, and large ones be rounded.
-_NULLABLE_INTEGERS = {pa.int64(): pandas.Int64Dtype(), pa.uint64(): pandas.UInt64Dtype()}
+# Booleans would become Python objects.
+_NULLABLE_TYPES = {
+    pa.int64(): pandas.Int64Dtype(),
+    pa.uint64(): pandas.UInt64Dtype(),
+    pa.bool_(): pandas.BooleanDtype(),
+}
 
 
 def to_pandas(table: pa.Table) -> pandas.DataFrame:
@@ -13,6 +18,6 @@ def to_pandas(table: pa.Table) -> pandas.DataFrame:
     for field, values in zip(table.schema, table.columns, strict=True):
         if pa.types.is_integer(field.type) and field.type != pa.uint64():
             values = values.cast(pa.int64())
-        types_mapper = _NULLABLE_INTEGERS.get if field.nullable else None
+        types_mapper = _NULLABLE_TYPES.get if field.nullable else None
         columns.append(values.to_pandas(types_mapper=types_mapper))
     return pandas.concat(columns, axis="columns", keys=table.column_names)

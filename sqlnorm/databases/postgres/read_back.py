@@ -102,6 +102,8 @@ class PostgresScanner(TableScanner):
             return f"encode({_SEND_FUNCTIONS[field.type]}({value}), 'hex')"
         if field.type == pa.binary():
             return f"encode({value}, 'hex')"
+        if field.type == pa.bool_():
+            return f"{value}::integer"  # Arrow does not parse t and f.
         return value
 
     def _parse(self, lines: bytearray) -> list[pa.Array]:

@@ -12,7 +12,7 @@ from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.messages import excerpt, name_of, printable
 from sqlnorm.model.bad_rows import first_refused
 from sqlnorm.model.column_types import ColumnType
-from sqlnorm.model.description import Description
+from sqlnorm.model.description import Description, plain_type
 from sqlnorm.model.table import Column, Table
 from sqlnorm.native import times
 from sqlnorm.native.encode import as_text
@@ -23,6 +23,7 @@ from sqlnorm.sources.own.base import PortableSource
 from sqlnorm.sources.own.csv_text import read_csv_text
 
 _PLAIN_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?"?\w+"?(?:,"?\w+"?)+\r?\n')
+_BOOLEAN = ColumnType("tinyint", 1)
 # The types that a column of an unknown table may get, in order of preference. Otherwise it is text.
 _CANDIDATE_TYPES = (
     ColumnType("bigint"),
@@ -34,6 +35,7 @@ _CANDIDATE_TYPES = (
     ColumnType("timestamp", 6),
     ColumnType("time", 6),
     ColumnType("longblob"),
+    _BOOLEAN,
 )
 _TEXT = ColumnType("longtext", charset="utf8mb4")
 
@@ -86,7 +88,6 @@ class CsvSource(FileSource, PortableSource):
 
     def _infer(self, names: list[str]) -> Description:
         """Read all rows, and give each column the first type that keeps all its text unchanged."""
-        plain = Description(Table(self._table_name, ()))
         candidates: dict[str, Sequence[ColumnType]] = {}  # Only for columns that have a value.
         for batch in self._text_batches(names, lambda count: None):
             for name, text in zip(names, batch.columns, strict=True):
@@ -95,13 +96,19 @@ class CsvSource(FileSource, PortableSource):
                 candidates[name] = [
                     each
                     for each in candidates.get(name, _CANDIDATE_TYPES)
-                    if _parse_exactly(text, plain.portable_type(Column(name, each))) is not None
+                    if _parse_exactly(text, _portable_type(each)) is not None
                 ]
         columns = []
         for name in names:
             fitting = candidates.get(name)
             columns.append(Column(name, fitting[0] if fitting else _TEXT))
-        return Description(Table(self._table_name, tuple(columns), charset="utf8mb4"))
+        booleans = frozenset(column.name for column in columns if column.type == _BOOLEAN)
+        table = Table(self._table_name, tuple(columns), charset="utf8mb4")
+        return Description(table, booleans=booleans)
+
+
+def _portable_type(candidate: ColumnType) -> pa.DataType:
+    return pa.bool_() if candidate == _BOOLEAN else plain_type(candidate)
 
 
 def _parse_column(text: pa.Array, field: pa.Field) -> pa.Array:
@@ -145,9 +152,12 @@ def _parse_exactly(text: pa.Array, wanted: pa.DataType) -> pa.Array | None:
 
 
 def _parse_other_spellings(text: pa.Array, wanted: pa.DataType) -> pa.Array | None:
-    """The values in a type, or None unless they are spelled as pandas or DuckDB saves them."""
+    """The values in a type, or None unless they are spelled as other programs save them."""
     if wanted == pa.float64():
         return _parse_floats(text)
+    if wanted == pa.bool_():  # pandas writes True, a spreadsheet TRUE, psql t, and MySQL 1.
+        respelled = pc.replace_substring_regex(pc.ascii_lower(text), "^(t|1)$", "true")
+        return _parse_exactly(pc.replace_substring_regex(respelled, "^(f|0)$", "false"), wanted)
     if pa.types.is_integer(wanted):  # With a NULL among them, pandas makes them floats.
         return _parse_exactly(pc.replace_substring_regex(text, r"^(-?\d{1,15})\.0$", r"\1"), wanted)
     if pa.types.is_timestamp(wanted):
