@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import psycopg
 import pymysql
@@ -18,6 +18,9 @@ Rows = list[tuple[Any, ...]]
 
 @dataclass(frozen=True)
 class MariaDBDatabase:
+    CLIENT: ClassVar[str] = "mariadb"
+    DUMPER: ClassVar[str] = "mariadb-dump"
+
     name: str
     port: int
     password: str
@@ -50,11 +53,11 @@ class MariaDBDatabase:
     def restore(self, script: bytes | Path) -> None:
         """Feed a script, compressed or not, to the `mariadb` client, as a user would."""
         # Dumps from 2009 say TYPE for ENGINE, which today's servers refuse.
-        self._run("mariadb", stdin=plain_bytes(script).replace(b"\n) TYPE=", b"\n) ENGINE="))
+        self._run(self.CLIENT, stdin=plain_bytes(script).replace(b"\n) TYPE=", b"\n) ENGINE="))
 
     def dump(self, *options: str) -> bytes:
         """What `mariadb-dump` writes. `options` may end with the names of tables."""
-        return self._run("mariadb-dump", *options)
+        return self._run(self.DUMPER, *options)
 
     def _run(self, client: str, *options: str, stdin: bytes = b"") -> bytes:
         return programs.run(
@@ -70,6 +73,15 @@ class MariaDBDatabase:
             *options,
             stdin=stdin,
         )
+
+
+class OracleMysqlDatabase(MariaDBDatabase):
+    CLIENT = "mysql"
+    DUMPER = "mysqldump"
+
+    def dump(self, *options: str) -> bytes:
+        # With its GTIDs, a dump cannot be restored into the server that it came from.
+        return super().dump("--set-gtid-purged=OFF", *options)
 
 
 @dataclass(frozen=True)

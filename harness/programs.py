@@ -1,4 +1,7 @@
-"""Find and run the database servers' own programs."""
+"""Find and run the database servers' own programs.
+
+The folders in SQLNORM_TEST_PATH are searched first, so that other servers can be tested.
+"""
 
 import os
 import shutil
@@ -11,6 +14,9 @@ DEBIAN_PACKAGES = {
     "mariadb-install-db": "mariadb-server",
     "mariadb": "mariadb-client",
     "mariadb-dump": "mariadb-client",
+    "mysqld": "mysql-server-core",
+    "mysql": "mysql-client-core",
+    "mysqldump": "mysql-client-core",
     "postgres": "postgresql",
     "initdb": "postgresql",
     "pgbouncer": "pgbouncer",
@@ -26,6 +32,18 @@ class ProgramFailedError(Exception):
     """A program failed. The message holds what it printed."""
 
 
+def _chosen_folders() -> list[str]:
+    return [
+        folder for folder in os.environ.get("SQLNORM_TEST_PATH", "").split(os.pathsep) if folder
+    ]
+
+
+def is_oracle_mysql() -> bool:
+    """Whether SQLNORM_TEST_PATH has Oracle's MySQL, which then takes the place of MariaDB."""
+    path = os.pathsep.join(_chosen_folders())
+    return bool(shutil.which("mysqld", path=path)) and not shutil.which("mariadbd", path=path)
+
+
 def find(name: str) -> str:
     """The path of a program, looking also where Debian keeps servers, off a user's PATH."""
     newest_first = sorted(
@@ -33,7 +51,7 @@ def find(name: str) -> str:
         key=lambda folder: float(folder.parent.name),
         reverse=True,
     )
-    folders = [*os.get_exec_path(), "/usr/sbin", *map(str, newest_first)]
+    folders = [*_chosen_folders(), *os.get_exec_path(), "/usr/sbin", *map(str, newest_first)]
     if path := shutil.which(name, path=os.pathsep.join(folders)):
         return path
     raise MissingProgramError(

@@ -1,4 +1,4 @@
-"""Throwaway MariaDB and Postgres servers, for tests, benchmarks and the fixture builder.
+"""Throwaway MariaDB, MySQL and Postgres servers, for tests, benchmarks and the fixture builder.
 
     with MariaDBServer() as server:
         server.new_database().restore(Path("page.sql.gz"))
@@ -26,7 +26,14 @@ import psycopg
 import pymysql
 
 from harness import programs
-from harness.databases import HOST, USER, MariaDBDatabase, PostgresDatabase, Rows
+from harness.databases import (
+    HOST,
+    USER,
+    MariaDBDatabase,
+    OracleMysqlDatabase,
+    PostgresDatabase,
+    Rows,
+)
 
 # Another process may take the free port before the server binds it.
 LAUNCH_ATTEMPTS = 3
@@ -124,9 +131,15 @@ class Server(ABC):
 
 
 class MariaDBServer(Server):
-    PROGRAMS = ("mariadbd", "mariadb-install-db", "mariadb", "mariadb-dump")
+    PROGRAMS: ClassVar[tuple[str, ...]] = (
+        "mariadbd",
+        "mariadb-install-db",
+        "mariadb",
+        "mariadb-dump",
+    )
+    DATABASE = MariaDBDatabase
     STOP_SIGNAL = signal.SIGKILL  # The data is about to be deleted, so nothing needs flushing.
-    TEST_SETTINGS = (
+    TEST_SETTINGS: ClassVar[tuple[str, ...]] = (
         "--innodb-flush-log-at-trx-commit=0",
         "--innodb-flush-method=nosync",
         "--innodb-doublewrite=0",
@@ -138,7 +151,7 @@ class MariaDBServer(Server):
     def new_database(self, name: str | None = None, *, charset: str = "utf8mb4") -> MariaDBDatabase:
         name = name or next(self._names)
         self.as_superuser(f"CREATE DATABASE `{name}` CHARACTER SET {charset}")
-        return MariaDBDatabase(name, self.port, self.password)
+        return self.DATABASE(name, self.port, self.password)
 
     def drop_database(self, database: MariaDBDatabase) -> None:
         # A connection left inside a transaction would block the DROP for ever.
@@ -156,9 +169,14 @@ class MariaDBServer(Server):
             cursor.execute(sql)
             return list(cursor.fetchall())
 
+    @property
+    def _program(self) -> Path:
+        return Path(programs.find(self.PROGRAMS[0]))
+
     def _options(self) -> list[str]:
         return [
             "--no-defaults",
+            f"--basedir={self._program.resolve().parent.parent}",
             f"--datadir={self.folder / 'data'}",
             # Servers that share a tmpdir delete each other's temporary tables as they start.
             f"--tmpdir={self.folder}",
@@ -178,7 +196,7 @@ class MariaDBServer(Server):
 
     def _command(self) -> list[str]:
         return [
-            programs.find("mariadbd"),
+            str(self._program),
             *self._options(),
             f"--socket={self.folder / 'socket'}",
             f"--bind-address={HOST}",
@@ -190,8 +208,37 @@ class MariaDBServer(Server):
     def _create_user(self) -> None:
         # Root has no password, so it may come in only through the private socket.
         self.as_superuser(f"DROP USER IF EXISTS root@'{HOST}', root@'::1'")
+        self.as_superuser(f"CREATE USER {USER}@'{HOST}' IDENTIFIED BY '{self.password}'")
         # Every privilege, because dumps name the definers of their views and triggers.
-        self.as_superuser(f"GRANT ALL ON *.* TO {USER}@'{HOST}' IDENTIFIED BY '{self.password}'")
+        self.as_superuser(f"GRANT ALL ON *.* TO {USER}@'{HOST}'")
+
+
+class OracleMysqlServer(MariaDBServer):
+    """Oracle's MySQL, which is started like MariaDB but set up differently."""
+
+    PROGRAMS = ("mysqld", "mysql", "mysqldump")
+    DATABASE = OracleMysqlDatabase
+    TEST_SETTINGS = (
+        "--innodb-flush-log-at-trx-commit=0",
+        "--innodb-flush-method=nosync",
+        "--innodb-doublewrite=0",
+        "--sync-binlog=0",
+        "--default-time-zone=+05:45",
+    )
+
+    def _options(self) -> list[str]:
+        # By default it would open a second port, and want a folder under /var/lib.
+        return [*super()._options(), "--loose-mysqlx=OFF", "--secure-file-priv=NULL"]
+
+    def _initialize(self) -> None:
+        programs.run(
+            "mysqld", *self._options(), "--initialize-insecure", cwd=self.folder, **self._account
+        )
+
+
+def mysql_server() -> MariaDBServer:
+    """The MySQL server that the tests are pointed at: MariaDB, or else Oracle's."""
+    return OracleMysqlServer() if programs.is_oracle_mysql() else MariaDBServer()
 
 
 class PostgresServer(Server):
@@ -252,14 +299,15 @@ class PostgresServer(Server):
 
 
 class PgBouncerServer(Server):
-    """A transaction pooler in front of a Postgres server. All its clients share one session."""
+    """A transaction pooler in front of a Postgres server. By default, clients share one session."""
 
     PROGRAMS = ("pgbouncer",)
     STOP_SIGNAL = signal.SIGKILL
 
-    def __init__(self, behind: PostgresServer) -> None:
+    def __init__(self, behind: PostgresServer, *, sessions: int = 1) -> None:
         super().__init__()
         self._behind, self.password = behind, behind.password
+        self._sessions = sessions
 
     def in_front_of(self, database: PostgresDatabase) -> PostgresDatabase:
         return PostgresDatabase(database.name, self.port, self.password)
@@ -276,7 +324,8 @@ class PgBouncerServer(Server):
             f"[databases]\n* = host={HOST} port={self._behind.port}\n"
             f"[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {self.port}\nunix_socket_dir =\n"
             f"auth_type = scram-sha-256\nauth_file = {self.folder / 'users'}\n"
-            "pool_mode = transaction\ndefault_pool_size = 1\nignore_startup_parameters = options\n"
+            f"pool_mode = transaction\ndefault_pool_size = {self._sessions}\n"
+            "ignore_startup_parameters = options\n"
         )
         return [programs.find("pgbouncer"), str(settings)]
 

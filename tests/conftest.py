@@ -9,12 +9,19 @@ import pytest
 
 from harness.databases import MariaDBDatabase, PostgresDatabase
 from harness.paths import SHARED
-from harness.programs import MissingProgramError
-from harness.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server
+from harness.programs import MissingProgramError, is_oracle_mysql
+from harness.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server, mysql_server
 
 pytest_plugins = ["tests.support.engines", "tests.support.mirrors"]
 
 AnyServer = TypeVar("AnyServer", bound=Server)
+
+IS_POOLED = os.environ.get("SQLNORM_TEST_POOLER") == "1"
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "mariadb_only(why): needs what Oracle's MySQL lacks")
+    config.addinivalue_line("markers", "unpooled(why): needs a Postgres session of its own")
 
 
 def _running(server: AnyServer) -> Iterator[AnyServer]:
@@ -29,7 +36,7 @@ def _running(server: AnyServer) -> Iterator[AnyServer]:
 
 @pytest.fixture(scope="session")
 def mariadb_server() -> Iterator[MariaDBServer]:
-    yield from _running(MariaDBServer())
+    yield from _running(mysql_server())
 
 
 @pytest.fixture(scope="session")
@@ -42,17 +49,31 @@ def pgbouncer(postgres_server: PostgresServer) -> Iterator[PgBouncerServer]:
     yield from _running(PgBouncerServer(postgres_server))
 
 
+@pytest.fixture(scope="session")
+def _pooler_of_all_tests(postgres_server: PostgresServer) -> Iterator[PgBouncerServer]:
+    yield from _running(PgBouncerServer(postgres_server, sessions=20))
+
+
 @pytest.fixture
-def mariadb(mariadb_server: MariaDBServer) -> Iterator[MariaDBDatabase]:
+def mariadb(
+    mariadb_server: MariaDBServer, request: pytest.FixtureRequest
+) -> Iterator[MariaDBDatabase]:
+    if is_oracle_mysql() and (mark := request.node.get_closest_marker("mariadb_only")):
+        pytest.skip(f"needs MariaDB: {mark.args[0]}")
     database = mariadb_server.new_database()
     yield database
     mariadb_server.drop_database(database)
 
 
 @pytest.fixture
-def postgres(postgres_server: PostgresServer) -> Iterator[PostgresDatabase]:
+def postgres(
+    postgres_server: PostgresServer, request: pytest.FixtureRequest
+) -> Iterator[PostgresDatabase]:
     database = postgres_server.new_database()
-    yield database
+    if IS_POOLED and not request.node.get_closest_marker("unpooled"):
+        yield request.getfixturevalue("_pooler_of_all_tests").in_front_of(database)
+    else:
+        yield database
     postgres_server.drop_database(database)
 
 
