@@ -4,17 +4,19 @@ A public function spells out its keywords and builds the groups that it needs. T
 takes only the groups that it uses.
 """
 
+import glob
 import hashlib
 import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from sqlnorm.errors import UsageError
+from sqlnorm.table_filter import TableFilter
 
 Location = str | PathLike[str]  # A path or an address.
 Names = str | Sequence[str]  # One name, or several.
@@ -66,10 +68,29 @@ def split_commas(names: Names) -> tuple[str, ...]:
 class Selection:
     """Which tables, columns and rows of the sources to take. By default, all of them."""
 
-    tables: tuple[str, ...] = ()  # Each is NAME or DATABASE.NAME.
+    tables: TableFilter = field(default_factory=TableFilter)
     columns: tuple[str, ...] = ()
     where: str | None = None
     allow_incomplete: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        table: Names,
+        exclude_table: Names,
+        database: Names,
+        columns: Names = (),
+        where: str | None = None,
+        allow_incomplete: bool = False,
+    ) -> Self:
+        """The selection that a public function's keywords of these names describe."""
+        tables = TableFilter(as_tuple(table), as_tuple(exclude_table), as_tuple(database))
+        return cls(tables, split_commas(columns), where, allow_incomplete)
+
+    @classmethod
+    def exactly(cls, *tables: str, columns: Sequence[str] = ()) -> Self:
+        """The tables of these names, none of which is a pattern."""
+        return cls(TableFilter(tuple(map(glob.escape, tables))), tuple(columns))
 
 
 @dataclass(frozen=True)

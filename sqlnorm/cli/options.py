@@ -84,7 +84,19 @@ reading = _together(
         "--table",
         multiple=True,
         metavar="NAME",
-        help="Only this table, as NAME or DATABASE.NAME. Repeatable.",
+        help="Only this table: NAME, DATABASE.NAME or a pattern such as 'log_*'. Repeatable.",
+    ),
+    click.option(
+        "--exclude-table",
+        multiple=True,
+        metavar="NAME",
+        help="Leave out this table, written as for --table. Repeatable.",
+    ),
+    click.option(
+        "--database",
+        multiple=True,
+        metavar="NAME",
+        help="Only this database. Repeatable.  [default: all but the server's own, such as mysql]",
     ),
     click.option(
         "--release",

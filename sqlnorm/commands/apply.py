@@ -1,5 +1,6 @@
 """`sqlnorm.apply`."""
 
+import glob
 from contextlib import closing
 from pathlib import Path
 
@@ -21,7 +22,6 @@ from sqlnorm.options import (
     Shape,
     Size,
     as_tuple,
-    split_commas,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
@@ -43,6 +43,8 @@ def apply(
     level: int | None = None,
     force: bool = False,
     table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
@@ -79,6 +81,8 @@ def apply(
             "--level": level is not None,
             "--force": force,
             "--table": table,
+            "--exclude-table": exclude_table,
+            "--database": database,
             "--columns": columns,
             "--where": where is not None,
             "--release": release,
@@ -109,9 +113,9 @@ def apply(
                     "Apply each table's change sets with a command of its own."
                 )
             first = change_sets[0].header
-            tables = as_tuple(table or first.table)
+            table = table or glob.escape(first.table)
             planner = Planner(
-                Selection(tables, split_commas(columns), where, allow_incomplete),
+                Selection.of(table, exclude_table, database, columns, where, allow_incomplete),
                 Shape(release, schema, reference, extra_columns, as_tuple(text), first.key),
             )
             destination = Destination(output, as_tuple(to), compress, force=force)

@@ -24,6 +24,8 @@ def check(
     *sources: Location,
     schema_only: bool = False,
     table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
     allow_incomplete: bool = False,
     release: str | None = None,
     schema: Location | None = None,
@@ -42,7 +44,7 @@ def check(
     With `schema_only`, no rows are read. Each keyword is the option of that name in
     `sqlnorm check --help`, and --no-sort is sort=False.
     """
-    selection = Selection(as_tuple(table), allow_incomplete=allow_incomplete)
+    selection = Selection.of(table, exclude_table, database, allow_incomplete=allow_incomplete)
     planner = Planner(
         selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
     )

@@ -14,7 +14,6 @@ from sqlnorm.options import (
     Size,
     as_tuple,
     parse_size_option,
-    split_commas,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
@@ -35,6 +34,8 @@ def convert(
     part_size: Size | None = None,
     force: bool = False,
     table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
@@ -57,7 +58,7 @@ def convert(
     Without `to`, the formats are CSV and a Postgres script. Each keyword is the option of that name
     in `sqlnorm convert --help`, and --no-sort is sort=False.
     """
-    selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
+    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     planner = Planner(
         selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
     )

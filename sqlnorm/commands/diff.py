@@ -37,6 +37,8 @@ def diff(
     level: int | None = None,
     force: bool = False,
     table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
@@ -62,7 +64,7 @@ def diff(
         refuse_unused(file_options | {"--old-values": old_values}, "without -o")
     elif output == "-":
         refuse_unused(file_options, "with -o -")
-    selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
+    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     planner = Planner(
         selection,
         Shape(release, schema, reference, extra_columns, as_tuple(text), split_commas(key)),

@@ -18,7 +18,6 @@ from sqlnorm.options import (
     Shape,
     Size,
     as_tuple,
-    split_commas,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
@@ -34,6 +33,8 @@ def load(
     replace: bool = False,
     engine: str | None = None,
     table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
@@ -59,7 +60,7 @@ def load(
     """
     if replace and data_only:
         raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")
-    selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
+    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     planner = Planner(
         selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
     )

@@ -15,7 +15,6 @@ from sqlnorm.options import (
     Shape,
     Size,
     as_tuple,
-    split_commas,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.querying.answer import Answer, answer_query
@@ -33,6 +32,8 @@ def query(
     force: bool = False,
     preview: int | None = None,
     table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
@@ -53,7 +54,7 @@ def query(
     With `preview`, the answer counts all rows but holds only that many, as text. Each other
     keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
     """
-    selection = Selection(as_tuple(table), split_commas(columns), where, allow_incomplete)
+    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     planner = Planner(
         selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
     )

@@ -14,7 +14,6 @@ from sqlnorm.options import (
     Shape,
     Size,
     as_tuple,
-    split_commas,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.querying.table_reader import TableReader
@@ -27,6 +26,8 @@ def read(
     source: Location,
     table: str | None = None,
     *,
+    exclude_table: Names = (),
+    database: Names = (),
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
@@ -47,19 +48,19 @@ def read(
     `table` chooses among those of a file or a folder. Each keyword is the option of that name in
     `sqlnorm convert --help`, and --no-sort is sort=False.
     """
-    selection = Selection(as_tuple(table or ()), split_commas(columns), where, allow_incomplete)
+    selection = Selection.of(table or (), exclude_table, database, columns, where, allow_incomplete)
     planner = Planner(
         selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
     )
     workspace = Workspace(Resources(memory, temp_dir, threads), progress)
     found = find_sources([source], planner.references.define, mirror, workspace.progress)
     folder_notes = [note for each in found for note in each.notes]
-    if len(found) > 1 and table:
-        found = SourceReader(found, planner, workspace).sources_with_tables()
+    reader = SourceReader(found, planner, workspace)
+    if len(found) > 1 and not selection.tables.is_default:
+        found = reader.sources_with_tables()
     return TableReader(
         only_source(source, found),
-        planner,
-        workspace,
+        reader,
         folder_notes=folder_notes,
         options=inspect.signature(read).parameters,
     )

@@ -24,7 +24,7 @@ from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import options_signature
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, SourceReport
-from sqlnorm.sources.base import Source, is_called, permissions_of
+from sqlnorm.sources.base import Source, permissions_of
 from sqlnorm.sources.siteinfo import namespaces_beside
 
 _BLOCK_BYTES = 1 << 20
@@ -103,7 +103,7 @@ def _load_source(
                 entry = result.table.report(portable=target.forms.portable)
                 entry.notes += result.notes
                 report.tables.append(entry)
-    if RECORDS in loader.unwanted and RECORDS in normalized.unselected:
+    if RECORDS in loader.unwanted and any(name == RECORDS for _, name in normalized.unselected):
         normalized.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
     report.sources.append(normalized.report())
 
@@ -118,9 +118,9 @@ class Loader:
         self._queue = queue
         self._may_replace = may_replace
         planner, sources = reader.planner, reader.sources
-        self._selected = set(planner.selection.tables)
+        self._selected = planner.selection.tables
         # A dump of a database that sqlnorm loaded has its own records, which would be false here.
-        self.unwanted = [] if self._selected else [RECORDS]
+        self.unwanted = [] if RECORDS in self._selected.tables else [RECORDS]
         # The source and database of the table that has each name.
         self._owners: dict[str, tuple[Source, str | None]] = {}
         self._validated: set[str] = set()
@@ -155,13 +155,12 @@ class Loader:
             for record in records
             if (record.checksum, record.options) == (template.checksum, template.options)
             and (source.names_its_tables or source.is_named_after(record.table_name))
-            and self._is_selected(record)
+            and self._is_selected(record, template)
         ]
 
-    def _is_selected(self, record: Record) -> bool:
-        if not self._selected:
-            return True
-        return any(is_called(name, record.wiki, record.table_name) for name in self._selected)
+    def _is_selected(self, record: Record, template: Record) -> bool:
+        stated_database = None if record.wiki == template.wiki else record.wiki
+        return self._selected.selects(stated_database, record.table_name, template.wiki)
 
     def _skippable_loads(self, source: Source) -> list[Record]:
         """The earlier loads that have a fingerprint, and the source's date and namespaces."""
@@ -203,7 +202,8 @@ class Loader:
     def is_finished(self, source: Source) -> bool:
         """Whether the target holds every selected table of a source already."""
         unchanged = self._unchanged[source]
-        if self._selected and len(unchanged) >= len(self._selected):
+        wanted = self._selected.exact_count
+        if wanted and len(unchanged) >= wanted:
             return True
         # Each record says how many tables its source has.
         return any(record.source_tables <= len(unchanged) for record in unchanged)
@@ -277,7 +277,7 @@ class Loader:
             self._reserve_name(source, table)
             self.validate(source, table.plan)
         template = self._templates[source]
-        unselected = [name for name in normalized.unselected if name != RECORDS]
+        unselected = [name for _, name in normalized.unselected if name != RECORDS]
         for table in normalized.tables:
             record = replace(
                 template,

@@ -214,7 +214,7 @@ class Syncer:
     def _load(self, table: str, reason: str | None = None) -> None:
         """Load a table in full. A table that is there already needs a `reason`, for the report."""
         source = self._download(self._newest, table)
-        reader = SourceReader([source], Planner(Selection((table,))), self._target.workspace)
+        reader = SourceReader([source], Planner(Selection.exactly(table)), self._target.workspace)
         already_reported = len(self._report.tables)
         load_sources(reader, self._target, self._report, may_replace=True)
         if reason:

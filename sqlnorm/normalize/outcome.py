@@ -11,7 +11,8 @@ from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.reports import Finding, SourceReport
-from sqlnorm.sources.base import Source, SourceContents, SourceTable
+from sqlnorm.sources.base import Source, SourceContents, SourceTable, TableId
+from sqlnorm.table_filter import TableFilter
 
 _MOST_FOREIGN_KEYS_SHOWN = 20
 
@@ -24,12 +25,14 @@ class NormalizedSource:
     tables: list[NormalizedTable]
     complete: bool | None  # None if the source gives no way to tell.
     notes: list[str]
-    unselected: list[str]  # The tables that were not selected.
+    unselected: list[TableId]  # The tables that were not selected.
 
     def only_table(self) -> NormalizedTable:
         """The one table, for a command that cannot take several."""
-        if len(self.tables) != 1:
-            names = [*(table.name for table in self.tables), *self.unselected]
+        if not self.tables:
+            raise UsageError(f"every table of {self.source.name} is left out.")
+        if len(self.tables) > 1:
+            names = [*(table.name for table in self.tables), *(name for _, name in self.unselected)]
             raise UsageError(
                 f"{self.source.name} has several tables: {', '.join(map(named, names))}.",
                 {"table": "Choose one with --table (table= in Python)."},
@@ -42,13 +45,15 @@ class NormalizedSource:
 
 
 def normalized_source(
-    source: Source, contents: SourceContents, tables: list[NormalizedTable]
+    source: Source, contents: SourceContents, tables: list[NormalizedTable], chosen: TableFilter
 ) -> NormalizedSource:
     """Group a source's tables into their databases, once all of them are known."""
     by_database: dict[str | None, list[NormalizedTable]] = {}
     for table in tables:
         by_database.setdefault(table.database.name, []).append(table)
     notes = [*source.notes, *contents.notes]
+    if note := _server_databases_note(contents, chosen):
+        notes.append(note)
     for name, members in by_database.items():
         origin = replace(source.origin, wiki=name or source.origin.wiki)
         database = Database(name, origin, tuple(map(_with_foreign_keys, members)))
@@ -58,6 +63,14 @@ def normalized_source(
             table.database = database
             table.is_complete = contents.complete is not False
     return NormalizedSource(source, tables, contents.complete, notes, contents.unselected)
+
+
+def _server_databases_note(contents: SourceContents, chosen: TableFilter) -> str | None:
+    withheld = {name: None for name, _ in contents.unselected if name and chosen.withholds(name)}
+    if not withheld or chosen.databases:
+        return None
+    names = ", ".join(map(named, withheld))
+    return f"left out the server's own databases, which only --database selects: {names}"
 
 
 def _with_foreign_keys(table: NormalizedTable) -> Table:

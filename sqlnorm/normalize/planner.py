@@ -48,10 +48,12 @@ class Planner:
     def request(self, source: Source) -> ReadRequest:
         """What to ask of a source for the selected tables."""
         is_wiki_file = origin_in_name(source.stem) is not None
+        tables = self.selection.tables
         return ReadRequest(
-            self.selection.tables,
+            tables,
             self.references.define,
             allow_incomplete=self.selection.allow_incomplete,
+            assumed_database=None if tables.is_default else source.origin.wiki,
             describe=partial(self._describe_header, is_wiki_file),
         )
 

@@ -47,6 +47,7 @@ class SourceReader:
         self.workspace = workspace
         self._names = NameCheck(planner)
         self._unread_pipes = {source for source in sources if not source.can_be_reread}
+        self._unread = set(sources)
         self._check_names()
 
     def _check_names(self) -> None:
@@ -67,7 +68,10 @@ class SourceReader:
 
     def sources_with_tables(self) -> list[Source]:
         """The sources that hold any of the selected tables."""
-        return [source for source in self.sources if quick_survey(source, self.planner).tables]
+        surveys = [quick_survey(source, self.planner) for source in self.sources]
+        for found in surveys:
+            self._record_names(found)
+        return [found.source for found in surveys if found.tables]
 
     def peek(self, source: Source) -> NormalizedSource:
         """The tables at the start of a source, without their rows. This uses a pipe up."""
@@ -98,7 +102,7 @@ class SourceReader:
         forms = forms or ValueForms()
         unwanted = [*skip, *skip_small]
         request = replace(self.planner.request(source), for_mysql=forms.mysql, unwanted=unwanted)
-        takes_all = not (request.tables or skip or self.planner.condition)
+        takes_all = request.tables.is_default and not (skip or self.planner.condition)
         workspace = self.workspace
         for attempt, pause in enumerate([*RETRY_SECONDS, None], start=1):
             with ExitStack() as cleanup:
@@ -130,6 +134,9 @@ class SourceReader:
         if read.source in self._unread_pipes:
             self._unread_pipes.remove(read.source)
             self._check_names()
+        self._unread.discard(read.source)
+        if not self._unread:
+            self._names.require_a_table()
 
 
 def _size_of(rows: SourceBatch) -> int:
@@ -184,7 +191,7 @@ class _ReadAttempt:
             contents.notes.append(
                 f"{source.name} has no end marker, so sqlnorm cannot tell whether it is complete"
             )
-        return normalized_source(source, contents, tables)
+        return normalized_source(source, contents, tables, request.tables)
 
     def _with_collectors(self, batches: Iterator[SourceBatch]) -> Iterator[SourceBatch]:
         """Pass the batches on, having made a collector for each table at its first batch."""

@@ -65,7 +65,7 @@ def _survey(source: Source, planner: Planner, *, stop_early: bool) -> Normalized
     for table in contents.tables:
         plan = planner.plan(table.definition, table.description)
         tables.append(table_without_rows(plan, table, source, planner))
-    return normalized_source(source, contents, tables)
+    return normalized_source(source, contents, tables, request.tables)
 
 
 def first_batches(

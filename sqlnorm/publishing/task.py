@@ -59,7 +59,7 @@ class Task(ABC):
 
     def planner(self, columns: Sequence[str] = ()) -> Planner:
         """A planner for this table alone, with all its columns or only these."""
-        return Planner(Selection((self.table,), tuple(columns)))
+        return Planner(Selection.exactly(self.table, columns=columns))
 
     def staged(self, name: str) -> Path:
         """The path in the staging folder of the file that is to get this name."""

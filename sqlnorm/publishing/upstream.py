@@ -232,7 +232,7 @@ class _LiveUpstream(Upstream):
         return [name]
 
     def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
-        found = peek(self._source, Planner(Selection(tuple(tables))))
+        found = peek(self._source, Planner(Selection.exactly(*tables)))
         names = [table.name for table in found.tables]
         if names:
             inputs = dict.fromkeys(names, JobInput("live", self._url))

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Collection
+from dataclasses import astuple
 from pathlib import Path
 
 import pyarrow as pa
@@ -48,7 +49,8 @@ def _cache_key(source: Source, planner: Planner) -> str:
     Clocks tick too slowly to tell two quick writes apart, so a file's two ends count as well. A
     compressed file's end has the checksum of all of it.
     """
-    settings = [_FORMAT_VERSION, __version__, _signature(planner), planner.selection.tables]
+    tables = astuple(planner.selection.tables)
+    settings = [_FORMAT_VERSION, __version__, _signature(planner), tables]
     digest = hashlib.sha256(json.dumps(settings).encode())
     for path in source.paths:
         with path.open("rb") as file:
@@ -198,7 +200,7 @@ class ParquetCopies:
         self.tables = {
             key: table
             for key, table in (self.tables | copied).items()
-            if key in copied or table.name in read.unselected
+            if key in copied or key in read.unselected
         }
         self._has_all_tables = True
         self._save_listing()

@@ -9,13 +9,11 @@ import pyarrow as pa
 
 from sqlnorm.errors import SqlnormError, UsageError
 from sqlnorm.model.table import Table
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import first_batches, quick_survey
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.querying.newer_files import require_same_rows_in_newer_files
 from sqlnorm.reports import Finding
-from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import Source
 
 if TYPE_CHECKING:
@@ -32,8 +30,7 @@ class TableReader:
     def __init__(
         self,
         source: Source,
-        planner: Planner,
-        workspace: Workspace,
+        reader: SourceReader,
         *,
         folder_notes: Sequence[str],
         options: Collection[str],
@@ -44,7 +41,8 @@ class TableReader:
         self._options = options
         self._cleanup = ExitStack()
         self._finalizer = weakref.finalize(self, self._cleanup.close)
-        self._reader = SourceReader([source], planner, self._cleanup.enter_context(workspace))
+        self._cleanup.enter_context(reader.workspace)
+        self._reader = reader
         self._read_was_started = False
         self._source_notes: list[str] = []
         self._with_rows: NormalizedTable | None = None

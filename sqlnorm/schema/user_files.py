@@ -17,6 +17,7 @@ from sqlnorm.sources.base import ReadRequest, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
 from sqlnorm.sources.sql.source import DumpSource
 from sqlnorm.sources.sql.stream import BYTE_ORDER_MARK, SqlStream
+from sqlnorm.table_filter import TableFilter
 
 _PLACEHOLDER = re.compile(rb"/\*(?:_|\$wgDB\w+)\*/")
 _PLAIN_TYPES = {
@@ -58,7 +59,9 @@ def read_schema_file(path: Path) -> SchemaFile:
     else:  # A file that was written by hand may lack its last semicolon.
         stream = SqlStream(name, chain([head], chunks, [b"\n;"]))
     contents = SourceContents()
-    request = ReadRequest((), lambda name, columns: None, CHUNK_BYTES, definitions_only=True)
+    request = ReadRequest(
+        TableFilter(), lambda name, columns: None, CHUNK_BYTES, definitions_only=True
+    )
     reader = DumpReader(DumpSource([path], stem=""), request, contents)
     for _ in chain(reader.read(stream), reader.finish()):
         pass

@@ -21,6 +21,7 @@ from sqlnorm.reports import Finding
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.sources.origin import origin_in_name
+from sqlnorm.table_filter import TableFilter
 
 # Gives the definition for INSERTs that have no CREATE TABLE, from their table and their columns.
 DefinitionLookup = Callable[[str, Sequence[str] | None], Table | None]
@@ -77,7 +78,7 @@ class SourceBatch:
 class ReadRequest:
     """Which tables to read from a source, and how."""
 
-    tables: Sequence[str]  # Each NAME or DATABASE.NAME; all tables if empty.
+    tables: TableFilter
     define: DefinitionLookup
     batch_bytes: int = 1 << 20
     advance: Advance = lambda count: None
@@ -87,6 +88,7 @@ class ReadRequest:
     peek: bool = False  # With definitions only: stop early, and accept a truncated file.
     for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.
     unwanted: Collection[str] = ()  # Tables to skip, even if `tables` names them.
+    assumed_database: str | None = None  # For tables whose source does not state one.
     # Gives the description for a file that has none, from its table and its columns.
     describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
 
@@ -94,12 +96,7 @@ class ReadRequest:
         """Whether a table is selected."""
         if name in self.unwanted:
             return False
-        return not self.tables or any(is_called(wanted, database, name) for wanted in self.tables)
-
-
-def is_called(wanted: str, database: str | None, name: str) -> bool:
-    """Whether `wanted`, as NAME or DATABASE.NAME, means this table."""
-    return wanted in (name, f"{database}.{name}")
+        return self.tables.selects(database, name, self.assumed_database)
 
 
 @dataclass
@@ -107,7 +104,7 @@ class SourceContents:
     """What a source turned out to hold. It is final once the rows have ended."""
 
     tables: list[SourceTable] = field(default_factory=list)
-    unselected: list[str] = field(default_factory=list)  # The tables that were not selected.
+    unselected: list[TableId] = field(default_factory=list)  # The tables that were not selected.
     complete: bool | None = None  # None where the source gives no way to tell.
     notes: list[str] = field(default_factory=list)
 

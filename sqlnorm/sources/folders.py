@@ -29,6 +29,7 @@ from sqlnorm.sources.base import (
 from sqlnorm.sources.registry import kind_in_content, kind_in_name, open_file
 from sqlnorm.sources.sql.mydumper import MydumperFolder, is_mydumper_folder
 from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.table_filter import TableFilter
 
 # What accompanies data: documents, settings, checksums, and the indexes of a published run.
 _NOT_DATA = re.compile(
@@ -244,7 +245,9 @@ class _TableFinder:
     """Looks into files for their tables, no further than it must, and at most once."""
 
     def __init__(self, define: DefinitionLookup) -> None:
-        self._request = ReadRequest((), define, allow_incomplete=True, definitions_only=True)
+        self._request = ReadRequest(
+            TableFilter(), define, allow_incomplete=True, definitions_only=True
+        )
         self._seen: dict[tuple[Path, bool], list[TableId]] = {}
 
     def is_repeat(self, candidate: _Candidate, other: _Candidate) -> bool:

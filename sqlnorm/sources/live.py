@@ -91,7 +91,7 @@ class LiveSource(Source):
             if kind not in (b"BASE TABLE", b"SYSTEM VERSIONED"):
                 left_out.setdefault(kind.decode().lower(), []).append(name)
             elif not request.wants(self.database, name):
-                contents.unselected.append(name)
+                contents.unselected.append((self.database, name))
             else:
                 notes = () if is_transactional == b"1" else (_NO_SNAPSHOT,)
                 contents.tables.append(SourceTable(self._definition(cursor, name), notes=notes))

@@ -10,6 +10,7 @@ from sqlnorm.sources.base import ReadRequest, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
 from sqlnorm.sources.sql.source import DumpSource
 from sqlnorm.sources.sql.stream import SqlStream
+from sqlnorm.table_filter import TableFilter
 from tests.support import oracle
 from tests.support.running import tables_in, write_sql
 
@@ -43,7 +44,9 @@ def assert_reads_as_mariadb_does(mariadb, sql):
 
 def read_chunks(chunks, batch_bytes=1 << 20, allow_incomplete=False):
     """Each table's definition and exact rows, and whether the dump proved whole."""
-    request = ReadRequest((), lambda *_: None, batch_bytes, lambda _: None, allow_incomplete)
+    request = ReadRequest(
+        TableFilter(), lambda *_: None, batch_bytes, lambda _: None, allow_incomplete
+    )
     contents, rows = SourceContents(), {}
     reader = DumpReader(DumpSource([], stem=""), request, contents)
     for found in [*reader.read(SqlStream("dump", iter(chunks))), *reader.finish()]:

@@ -37,7 +37,7 @@ class PortableSource(Source):
         description = self.describe(request)
         name = description.table.name
         if not request.wants(None, name):
-            contents.unselected = [name]
+            contents.unselected = [(None, name)]
             contents.complete = True
             return
         description = _without_generated_flags(description)

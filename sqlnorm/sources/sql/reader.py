@@ -265,7 +265,7 @@ class DumpReader:
 
     def _stop_peeking_if_done(self, stream: SqlStream, table: DeclaredTable) -> None:
         selected = [known for known in self._statements.tables if known.state]
-        if len(selected) < max(1, len(self._request.tables)):
+        if len(selected) < max(1, len(self._request.tables.tables)):
             return
         if len(self._statements.tables) == 1 and self._source.is_named_after(table.name):
             if not _ONE_TABLE_OF_A_RUN.search(self._source.stem):

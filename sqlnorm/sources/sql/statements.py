@@ -204,6 +204,6 @@ class StatementInterpreter:
     def report(self, contents: SourceContents) -> None:
         """Write what the dump has declared into `contents`."""
         contents.tables = [table.state.snapshot() for table in self.tables if table.state]
-        contents.unselected = [table.name for table in self.tables if not table.state]
+        contents.unselected = [(each.database, each.name) for each in self.tables if not each.state]
         for kind, names in self._programs.items():
             contents.notes.append(left_out_note(kind, list(dict.fromkeys(names))))
