@@ -1,10 +1,15 @@
 """How the files of an XML dump are named, whole or in parts."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from sqlnorm.formats import COMPRESSIONS
+from sqlnorm.mirror.xml_dumps import EXPORT_CHECKSUMS
+
+PARTS_LIST_ENDING = ".parts"
 
 _PACKING = "|".join([*COMPRESSIONS, "7z"])
 _ENDING = rf"(?P<packing>(?:\.(?:{_PACKING}))*)"
@@ -18,8 +23,10 @@ _LEGACY = re.compile(
     re.ASCII,
 )
 # As in enwiki-2026-09-01-p10p1130124.xml.bz2, or for some revisions of one page, -p12r18201r99000.
+# Both exports use the same names, so a download is called enwiki-20260901-content-history-p10p...
 _CONTENT_EXPORT = re.compile(
-    rf"(?P<stem>{_WIKI}-(?P<date>\d{{4}}-\d\d-\d\d))-p(?P<first_page>\d{{1,18}})"
+    rf"(?P<stem>{_WIKI}-(?P<date>\d{{4}}-\d\d-\d\d|\d{{8}})(?:-(?P<kind>content-[a-z]+))?)"
+    r"-p(?P<first_page>\d{1,18})"
     rf"(?:p(?P<last_page>\d{{1,18}})|r(?P<first_revision>\d{{1,18}})r\d{{1,18}})\.xml{_ENDING}",
     re.ASCII,
 )
@@ -37,7 +44,7 @@ class XmlName:
     stem: str  # What all parts of the dump share.
     wiki: str
     date: str | None  # YYYYMMDD, or None for "latest".
-    kind: str | None  # None for a Content File Export, whose folder alone tells its kind.
+    kind: str | None  # None for a Content File Export under its original name.
     packing: str  # The endings after .xml and any page range, such as .bz2.
     number: int | None = None
     first_page: int | None = None
@@ -76,3 +83,34 @@ class XmlName:
     def place(self) -> tuple[int, int, int]:
         """What puts the parts of a dump in page order."""
         return self.first_page or 0, self.first_revision or 0, self.number or 0
+
+    @property
+    def parts_list(self) -> str:
+        """The name of the file in which `fetch` lists all parts, before it downloads any."""
+        return f"{self.stem}.xml{self.packing}{PARTS_LIST_ENDING}"
+
+
+def multistream_index_of(name: str) -> str:
+    """The name that a multistream file's index has.
+
+    >>> multistream_index_of("enwiki-20240801-pages-articles-multistream1.xml-p1p41242.bz2")
+    'enwiki-20240801-pages-articles-multistream-index1.txt-p1p41242.bz2'
+    """
+    return re.sub(r"-multistream(\d*)\.xml", r"-multistream-index\1.txt", name)
+
+
+def missing_parts(paths: Sequence[Path]) -> list[str]:
+    """The names of the parts that `fetch` or an export lists beside these, and that they lack."""
+    first = XmlName.parse(paths[0].name)
+    if not first or not first.is_part:
+        return []
+    listing = paths[0].with_name(first.parts_list if first.kind else EXPORT_CHECKSUMS)
+    if not listing.is_file():
+        return []
+    listed = {word.lstrip("*./") for word in listing.read_text("latin-1").split()}
+    missing = {name: XmlName.parse(name) for name in listed - {path.name for path in paths}}
+    return sorted(
+        name
+        for name, part in missing.items()
+        if part and (part.stem, part.packing) == (first.stem, first.packing)
+    )
