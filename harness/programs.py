@@ -21,6 +21,7 @@ DEBIAN_PACKAGES = {
     "initdb": "postgresql",
     "pgbouncer": "pgbouncer",
     "psql": "postgresql-client",
+    "php": "php-cli",
 }
 
 

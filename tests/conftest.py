@@ -8,13 +8,14 @@ from typing import TypeVar
 import pytest
 
 from harness.databases import MariaDBDatabase, PostgresDatabase
+from harness.mediawiki import MediaWiki
 from harness.paths import SHARED
 from harness.programs import MissingProgramError, is_oracle_mysql
 from harness.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server, mysql_server
 
 pytest_plugins = ["tests.support.engines", "tests.support.mirrors"]
 
-AnyServer = TypeVar("AnyServer", bound=Server)
+AnyServer = TypeVar("AnyServer", bound=Server | MediaWiki)
 
 IS_POOLED = os.environ.get("SQLNORM_TEST_POOLER") == "1"
 
@@ -42,6 +43,24 @@ def mariadb_server() -> Iterator[MariaDBServer]:
 @pytest.fixture(scope="session")
 def postgres_server() -> Iterator[PostgresServer]:
     yield from _running(PostgresServer())
+
+
+@pytest.fixture(scope="session")
+def mediawiki_installation() -> Iterator[MediaWiki]:
+    yield from _running(MediaWiki(extensions=["Cite", "ParserFunctions"]))
+
+
+@pytest.fixture
+def mediawiki(mediawiki_installation: MediaWiki) -> MediaWiki:
+    """An empty wiki, on SQLite."""
+    mediawiki_installation.reset()
+    return mediawiki_installation
+
+
+@pytest.fixture
+def mediawiki_on_mariadb(mariadb: MariaDBDatabase) -> Iterator[MediaWiki]:
+    """An empty wiki, whose tables are in the database `mariadb`."""
+    yield from _running(MediaWiki(mariadb))
 
 
 @pytest.fixture
