@@ -5,8 +5,8 @@
         xml = wiki.dump()
 
 It keeps its pages in SQLite, or in an empty MariaDB database that it is given. An import gives
-pages and revisions new ids, so compare them by title, time and hash. It also puts `imported>` before
-the name of a user who has no account here.
+pages and revisions new ids, so compare them by title, time and hash. It also puts `imported>`
+before the name of a user who has no account here.
 """
 
 import secrets
