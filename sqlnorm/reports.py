@@ -16,6 +16,8 @@ FindingKind = Literal[
     "row-order",
     "no-column-list",
     "empty-table",
+    "sha1-mismatch",
+    "unknown-element",
 ]
 
 

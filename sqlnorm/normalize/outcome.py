@@ -117,7 +117,7 @@ def table_without_rows(
         Database(found.database),
         is_sorted=planner.shape.sort and bool(plan.sort_key),
         is_filtered=planner.condition_for(plan) is not None,
-        findings=list(plan.findings),
+        findings=[*plan.findings, *found.findings],
         notes=list(found.notes),
     )
     if not found.names_columns:

@@ -17,6 +17,7 @@ _HEAD_BYTES = 4096
 def _kinds() -> Iterator[type[FileSource]]:
     """Every kind of file source. Each is imported only if those before it do not match."""
     yield DumpSource
+    yield resolve_name("sqlnorm.sources.xml.source:XmlSource")
     for known in FORMATS.values():
         if known.reader:
             yield resolve_name(known.reader)

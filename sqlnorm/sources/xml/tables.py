@@ -33,7 +33,8 @@ def _describe(
         name, tuple(columns), primary_key, indexes, charset=_CHARSET, collation=_COLLATION
     )
     times = frozenset(column.name for column in columns if column.type == _TIME)
-    return Description(table, packed_times=times)
+    flags = frozenset(column.name for column in columns if column.type == _FLAG)
+    return Description(table, packed_times=times, booleans=flags)
 
 
 REVISIONS = _describe(

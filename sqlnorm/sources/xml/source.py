@@ -1,0 +1,63 @@
+"""A MediaWiki XML dump as a source: one file, the parts of a run's dump, or standard input."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sqlnorm.errors import DumpError
+from sqlnorm.messages import name_of
+from sqlnorm.mirror.xml_names import XmlName
+from sqlnorm.model.database import Origin, SiteInfo
+from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
+from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
+from sqlnorm.sources.origin import origin_in_name
+from sqlnorm.sources.xml.encoding import is_mediawiki_xml
+from sqlnorm.sources.xml.reader import XmlReader
+from sqlnorm.sources.xml.stream import XmlStream
+from sqlnorm.table_filter import TableFilter
+
+_PEEK_BYTES = 1 << 16
+
+
+class XmlSource(FileSource):
+    """XML in one or more files, which are read as one dump. With none, it is standard input."""
+
+    _site: SiteInfo | None = None  # Known once the start of the dump has been read.
+
+    @classmethod
+    def recognizes(cls, head: bytes) -> bool:
+        return is_mediawiki_xml(head)
+
+    @property
+    def origin(self) -> Origin:
+        site = self._site_info()
+        if self.paths and (name := XmlName.parse(self.paths[0].name)):
+            return Origin(name.wiki, name.date, site)
+        origin = origin_in_name(self.stem) or Origin(site.database if site else None)
+        return replace(origin, site=site)
+
+    def _site_info(self) -> SiteInfo | None:
+        if self._site is None and self.can_be_reread:
+            peek = ReadRequest(TableFilter(), lambda *_: None, definitions_only=True, peek=True)
+            with suppress(DumpError):  # Reading the rows reports it.
+                for _ in self.read(peek, SourceContents()):
+                    pass
+        return self._site
+
+    def read(
+        self, request: ReadRequest, contents: SourceContents
+    ) -> Generator[SourceBatch, None, None]:
+        reader = XmlReader(request, contents)
+        batch_bytes = _PEEK_BYTES if request.peek else request.batch_bytes
+        chunk_bytes = min(CHUNK_BYTES, batch_bytes)
+        paths: list[Path | None] = [*self.paths] or [None]
+        for path in paths:
+            with closing(
+                read_chunks(path, chunk_bytes, request.advance, request.threads)
+            ) as chunks:
+                yield from reader.read(XmlStream(name_of(path), chunks, batch_bytes))
+            if reader.has_seen_enough:
+                break
+        reader.finish()
+        self._site = reader.site
