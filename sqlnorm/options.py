@@ -104,6 +104,7 @@ class Shape:
     text: tuple[str, ...] = ()
     key: tuple[str, ...] = ()
     sort: bool = True
+    booleans: bool = False
 
     def __post_init__(self) -> None:
         if self.release and self.schema:
@@ -165,5 +166,6 @@ def options_signature(
         "data_only": ddl.data_only,
         "allow_incomplete": selection.allow_incomplete,
         "engine": engine,
+        "booleans": shape.booleans,
     }
     return json.dumps({name: value for name, value in options.items() if value})

@@ -81,6 +81,8 @@ def _column_differences(old: NormalizedTable, new: NormalizedTable) -> list[str]
     for name in before:
         if name in after and _type_in(old, name) != _type_in(new, name):
             old_type, new_type = old.definition[name].type, new.definition[name].type
+            if old_type.same_as(new_type):  # As when only one was written with --booleans.
+                old_type, new_type = old.schema.field(name).type, new.schema.field(name).type
             found.append(f"{named(name)} was {old_type} and is {new_type}")
     return found
 

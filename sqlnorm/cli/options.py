@@ -118,6 +118,11 @@ reading = _together(
         "--text", multiple=True, metavar="COLUMN", help="Treat this column as text. Repeatable."
     ),
     click.option(
+        "--booleans",
+        is_flag=True,
+        help="Make TINYINT(1) and BIT(1) columns boolean. Their values must be 0, 1 or NULL.",
+    ),
+    click.option(
         "--allow-incomplete", is_flag=True, help="Accept a truncated dump, and keep its whole rows."
     ),
     mirror,

@@ -53,6 +53,7 @@ def apply(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     indexes: bool = True,
     data_only: bool = False,
     mirror: str | None = None,
@@ -90,6 +91,7 @@ def apply(
             "--no-reference": not reference,
             "--extra-columns": extra_columns,
             "--text": text,
+            "--booleans": booleans,
             "--no-indexes": not indexes,
             "--data-only": data_only,
             "--mirror": mirror,
@@ -114,9 +116,18 @@ def apply(
                 )
             first = change_sets[0].header
             table = table or glob.escape(first.table)
+            shape = Shape(
+                release,
+                schema,
+                reference,
+                extra_columns,
+                as_tuple(text),
+                first.key,
+                booleans=booleans,
+            )
             planner = Planner(
                 Selection.of(table, exclude_table, database, columns, where, allow_incomplete),
-                Shape(release, schema, reference, extra_columns, as_tuple(text), first.key),
+                shape,
             )
             destination = Destination(output, as_tuple(to), compress, force=force)
             writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))

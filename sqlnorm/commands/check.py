@@ -32,6 +32,7 @@ def check(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     sort: bool = True,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -45,9 +46,10 @@ def check(
     `sqlnorm check --help`, and --no-sort is sort=False.
     """
     selection = Selection.of(table, exclude_table, database, allow_incomplete=allow_incomplete)
-    planner = Planner(
-        selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
+    shape = Shape(
+        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
+    planner = Planner(selection, shape)
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress) as workspace:
         found = find_sources(sources, planner.references.define, mirror, workspace.progress)

@@ -44,6 +44,7 @@ def convert(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     sort: bool = True,
     indexes: bool = True,
     data_only: bool = False,
@@ -59,9 +60,10 @@ def convert(
     in `sqlnorm convert --help`, and --no-sort is sort=False.
     """
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
-    planner = Planner(
-        selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
+    shape = Shape(
+        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
+    planner = Planner(selection, shape)
     size = None if part_size is None else parse_size_option("--part-size", part_size)
     destination = Destination(output, as_tuple(to), compress, force=force, in_parts=bool(size))
     writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))

@@ -47,6 +47,7 @@ def diff(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     mirror: str | None = None,
     memory: Size | None = None,
     temp_dir: Location | None = None,
@@ -65,10 +66,16 @@ def diff(
     elif output == "-":
         refuse_unused(file_options, "with -o -")
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
-    planner = Planner(
-        selection,
-        Shape(release, schema, reference, extra_columns, as_tuple(text), split_commas(key)),
+    shape = Shape(
+        release,
+        schema,
+        reference,
+        extra_columns,
+        as_tuple(text),
+        split_commas(key),
+        booleans=booleans,
     )
+    planner = Planner(selection, shape)
     resources = Resources(memory, temp_dir, threads)
     progress = progress or Progress()
     before = find_source(old, planner.references.define, mirror, progress)

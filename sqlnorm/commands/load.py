@@ -43,6 +43,7 @@ def load(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     sort: bool = True,
     indexes: bool = True,
     data_only: bool = False,
@@ -61,9 +62,10 @@ def load(
     if replace and data_only:
         raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
-    planner = Planner(
-        selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
+    shape = Shape(
+        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
+    planner = Planner(selection, shape)
     ddl = DdlOptions(indexes, data_only)
     with (
         timed_report() as report,

@@ -42,6 +42,7 @@ def query(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     sort: bool = True,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -55,9 +56,10 @@ def query(
     keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
     """
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
-    planner = Planner(
-        selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
+    shape = Shape(
+        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
+    planner = Planner(selection, shape)
     with Workspace(Resources(memory, temp_dir, threads), progress, cache.folder()) as workspace:
         try:
             found = find_sources(sources, planner.references.define, mirror, workspace.progress)

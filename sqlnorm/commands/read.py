@@ -36,6 +36,7 @@ def read(
     reference: bool = True,
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
+    booleans: bool = False,
     sort: bool = True,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -49,9 +50,10 @@ def read(
     `sqlnorm convert --help`, and --no-sort is sort=False.
     """
     selection = Selection.of(table or (), exclude_table, database, columns, where, allow_incomplete)
-    planner = Planner(
-        selection, Shape(release, schema, reference, extra_columns, as_tuple(text), sort=sort)
+    shape = Shape(
+        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
+    planner = Planner(selection, shape)
     workspace = Workspace(Resources(memory, temp_dir, threads), progress)
     found = find_sources([source], planner.references.define, mirror, workspace.progress)
     folder_notes = [note for each in found for note in each.notes]

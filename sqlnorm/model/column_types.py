@@ -73,6 +73,11 @@ class ColumnType:
         return self._bytes_name in _BLOB_BITS
 
     @property
+    def is_flag(self) -> bool:
+        """Whether it is TINYINT(1) or BIT(1), which MySQL's users declare for a boolean."""
+        return (self.name, self.size) in (("tinyint", 1), ("bit", 1), ("bit", None))
+
+    @property
     def has_charset(self) -> bool:
         """Whether it holds characters, and so has a character set and a collation."""
         return self.name in BYTES_TWIN or self.family is Family.LABEL

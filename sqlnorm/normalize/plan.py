@@ -95,7 +95,12 @@ def make_plan(
     full_table = replace(_with_key(plan.table, shape.key), foreign_keys=())
     as_text = plan.as_text | set(columns_called(shape.text, full_table).values())
     table = _with_only(full_table, columns)
-    description = replace(plan.description, table=table, as_text=as_text)
+    booleans = plan.description.booleans
+    if shape.booleans:
+        booleans |= _flag_columns(declared, full_table)
+    description = replace(
+        plan.description, table=table, as_text=as_text, booleans=booleans - as_text
+    )
     return replace(plan, declared=declared, full_table=full_table, description=description)
 
 
@@ -128,13 +133,22 @@ def _reconciled(
 
 def _packed_times(declared: Table, table: Table, time_names: Collection[str]) -> frozenset[str]:
     """The string columns that hold MediaWiki's 14-digit times."""
-    # The source's own type decides, since the reference may have widened it.
-    columns = {column.name: column for column in (*table.columns, *declared.columns)}
     return frozenset(
-        name
-        for name, column in columns.items()
-        if name.lower() in time_names and has_time_type(column)
+        column.name
+        for column in _with_own_types(declared, table)
+        if column.name.lower() in time_names and has_time_type(column)
     )
+
+
+def _flag_columns(declared: Table, table: Table) -> set[str]:
+    """The columns that --booleans applies to."""
+    columns = _with_own_types(declared, table)
+    return {column.name for column in columns if column.type.is_flag and not column.auto_increment}
+
+
+def _with_own_types(declared: Table, table: Table) -> list[Column]:
+    """All columns, as the source has them if it does, since the reference may have widened them."""
+    return list({column.name: column for column in (*table.columns, *declared.columns)}.values())
 
 
 def _dead_columns(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Table
-from sqlnorm.normalize.plan import Plan, make_plan
+from sqlnorm.normalize.plan import Plan, columns_called, make_plan
 from sqlnorm.options import Selection, Shape
 from sqlnorm.schema.references import References
 from sqlnorm.sources.base import ReadRequest, Source
@@ -55,6 +55,7 @@ class Planner:
             allow_incomplete=self.selection.allow_incomplete,
             assumed_database=None if tables.is_default else source.origin.wiki,
             describe=partial(self._describe_header, is_wiki_file),
+            text_columns=lambda table: columns_called(self.shape.text, table).values(),
         )
 
     def _describe_header(
@@ -67,5 +68,7 @@ class Planner:
         # The rows may lack the key. Then its index is gone, and another may take its place.
         present = {known[column].name for column in columns}
         table = known.without(set(known.column_names) - present)
-        keep_all_columns = Shape(text=self.shape.text, extra_columns="keep")
+        keep_all_columns = Shape(
+            text=self.shape.text, extra_columns="keep", booleans=self.shape.booleans
+        )
         return make_plan(table, self.references, keep_all_columns, tuple(columns)).description

@@ -269,8 +269,12 @@ def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
 def _validate_booleans(column: Column, values: pa.Array) -> None:
     lowest, highest = _lowest_and_highest(values)
     if lowest < 0 or highest > 1:
-        problem = "but a boolean must be 0 or 1"
-        raise _first_bad(column, values, lambda value: value not in (0, 1), problem)
+        row = _first_row_where(values, lambda value: value not in (0, 1))
+        advice = {
+            "booleans": "Without --booleans, such columns stay numbers.",
+            "text": f"To keep only this one as text, pass --text {printable(column.name)}.",
+        }
+        raise BadValue(row, column.name, f"holds {values[row]}, but a boolean is 0 or 1.", advice)
 
 
 def _validate_years(column: Column, values: pa.Array) -> None:

@@ -91,6 +91,8 @@ class ReadRequest:
     assumed_database: str | None = None  # For tables whose source does not state one.
     # Gives the description for a file that has none, from its table and its columns.
     describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
+    # Gives the columns of a table that --text names, so that no type is inferred for them.
+    text_columns: Callable[[Table], Collection[str]] = lambda table: ()
 
     def wants(self, database: str | None, name: str) -> bool:
         """Whether a table is selected."""

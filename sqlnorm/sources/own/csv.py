@@ -58,7 +58,8 @@ class CsvSource(FileSource, PortableSource):
     def describe(self, request: ReadRequest) -> Description:
         if not self.description:
             names, _ = read_csv_text(self.paths[0], lambda count: None)
-            self.description = request.describe(self._table_name, names) or self._infer(names)
+            known = request.describe(self._table_name, names)
+            self.description = known or self._infer(names, request)
         return self.description
 
     def batches(self, description: Description, request: ReadRequest) -> Iterator[pa.RecordBatch]:
@@ -86,9 +87,13 @@ class CsvSource(FileSource, PortableSource):
                 raise DumpError(f"{name_of(path)} does not have the columns of {self.name}.")
             yield from batches
 
-    def _infer(self, names: list[str]) -> Description:
+    def _infer(self, names: list[str], request: ReadRequest) -> Description:
         """Read all rows, and give each column the first type that keeps all its text unchanged."""
-        candidates: dict[str, Sequence[ColumnType]] = {}  # Only for columns that have a value.
+        all_text = Table(self._table_name, tuple(Column(name, _TEXT) for name in names))
+        # Only for the columns that must stay text, and for those that have had a value.
+        candidates: dict[str, Sequence[ColumnType]] = dict.fromkeys(
+            request.text_columns(all_text), ()
+        )
         for batch in self._text_batches(names, lambda count: None):
             for name, text in zip(names, batch.columns, strict=True):
                 if text.null_count == len(text):
@@ -123,11 +128,11 @@ def _parse_column(text: pa.Array, field: pa.Field) -> pa.Array:
         return values
     row = first_refused(text, parse)
     shown = excerpt(text[row].as_py().encode())
+    advice = {"text": f"Pass --text {printable(field.name)} to keep the column as text."}
+    if text[row].as_py() in ("true", "false"):
+        advice = {"booleans": "If it was written with --booleans, pass that option again."}
     raise BadValue(
-        row,
-        field.name,
-        f"holds '{shown}', which is not {field.type} as sqlnorm writes it.",
-        {"text": f"Pass --text {printable(field.name)} to keep the column as text."},
+        row, field.name, f"holds '{shown}', which is not {field.type} as sqlnorm writes it.", advice
     )
 
 
