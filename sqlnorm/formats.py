@@ -5,7 +5,7 @@ else. Classes are given by name and imported on first use, so that --help does n
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -79,12 +79,18 @@ _FORMATS = (
 )
 FORMATS = {known.name: known for known in _FORMATS}
 
+# MediaWiki's XML is not among the formats of a table. One file holds several tables, and only those
+# that an XML dump gives. So only the commands that can be given all of them write it.
+XML = Format("xml", "XML", ".xml", "application/xml", "sqlnorm.sinks.xml.document:Document")
+FORMATS_WITH_XML = {**FORMATS, XML.name: XML}
+ONLY_CONVERT_WRITES_XML = "this command cannot write XML, but `sqlnorm convert` can."
+
 # The ending of a dump that another tool wrote. It does not say which dialect the SQL is in.
 DUMP_ENDING = ".sql"
 
 # The usual endings of other programs' data files.
 JSON_ENDINGS = (".json", ".ndjson")
-XML_ENDINGS = (".xml",)
+XML_ENDINGS = (XML.ending,)
 ARCHIVE_ENDINGS = (".zip", ".7z", ".rar", ".tar", ".tgz")
 DUCKDB_ENDINGS = (".duckdb", ".ddb")
 _FOREIGN_ENDINGS = (
@@ -124,7 +130,7 @@ GZIP = Compression("gz", "gzip", "application/gzip", (b"\x1f\x8b",), range(10))
 ZSTD = Compression(
     "zst", "zstd", "application/zstd", (b"\x28\xb5\x2f\xfd", b"P*M\x18"), range(1, 23)
 )
-BZIP2 = Compression("bz2", "bzip2", "application/x-bzip2", (b"BZh",), levels=None)
+BZIP2 = Compression("bz2", "bzip2", "application/x-bzip2", (b"BZh",), range(1, 10))
 # An archive, but Wikimedia and others use it to compress a single file.
 SEVEN_ZIP = Compression(
     "7z", "7z", "application/x-7z-compressed", (b"7z\xbc\xaf\x27\x1c",), levels=None
@@ -159,16 +165,19 @@ class FileType:
         return self.format.ending
 
 
-def file_types(formats: Sequence[str], compress: str) -> list[FileType]:
+def file_types(
+    formats: Sequence[str], compress: str, allowed: Mapping[str, Format] = FORMATS
+) -> list[FileType]:
     """The file types that --to and --compress ask for."""
     for name in formats:
-        if name not in FORMATS:
-            raise UsageError(f"unknown format {name!r}. Choose from {', '.join(FORMATS)}.")
+        if name not in allowed:
+            problem = ONLY_CONVERT_WRITES_XML if name == XML.name else f"unknown format {name!r}."
+            raise UsageError(f"{problem} Choose from {', '.join(allowed)}.")
     if compress not in COMPRESS_CHOICES:
         raise UsageError(
             f"unknown compression {compress!r}. Choose from {', '.join(COMPRESS_CHOICES)}."
         )
-    chosen = [FORMATS[name] for name in dict.fromkeys(formats)]
+    chosen = [allowed[name] for name in dict.fromkeys(formats)]
     return [FileType(each, COMPRESSIONS.get(compress) if each.is_text else None) for each in chosen]
 
 
@@ -258,6 +267,18 @@ class FileName:
         if self.count == 1:
             return self.stem + self.ending
         return f"{self.stem}.part-{self.number:04}-of-{self.count:04}{self.ending}"
+
+
+def xml_file_type(path: Path) -> FileType | None:
+    """The file type of a path that ends like XML that sqlnorm writes, such as .xml.bz2."""
+    types = (file_types([XML.name], name, FORMATS_WITH_XML)[0] for name in COMPRESS_CHOICES)
+    return next((each for each in types if path.name.lower().endswith(each.ending)), None)
+
+
+def multistream_index_path(path: Path) -> Path:
+    """Where the index of a multistream XML file is, as Wikimedia names it."""
+    stem = path.name[: -len(FileType(XML, BZIP2).ending)]
+    return path.with_name(f"{stem}-index.txt{BZIP2.ending}")
 
 
 def is_named_like_data(path: Path) -> bool:

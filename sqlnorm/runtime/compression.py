@@ -4,13 +4,15 @@ A file has three sections: what comes before its rows, the rows, and what comes 
 """
 
 import gzip
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from typing import Protocol
 
 import pyarrow as pa
 
-from sqlnorm.formats import GZIP, XZ, Compression
+from sqlnorm.formats import BZIP2, GZIP, XZ, Compression
+from sqlnorm.runtime.bzip2_container import Bzip2Container
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.runtime.files import Output
 from sqlnorm.runtime.workers import OrderedQueue, Workers
@@ -34,6 +36,9 @@ class Container(Protocol):
         Call it for every block, in order, since each may affect the settings for the next.
         """
 
+    def join(self, block: bytes) -> bytes:
+        """The bytes that a compressed block adds to the file. Call it for every block, in order."""
+
     def footer(self, entries: list[bytes]) -> bytes:
         """The end of the file, given each block's entry."""
 
@@ -51,6 +56,9 @@ class _ConcatenatedStreams:
     def prepare(self, data: bytes, number: int) -> Callable[[], Block]:
         return lambda: (self._compress(data), b"")
 
+    def join(self, block: bytes) -> bytes:
+        return block
+
     def footer(self, entries: list[bytes]) -> bytes:
         return b"" if entries else self._compress(b"")
 
@@ -58,6 +66,8 @@ class _ConcatenatedStreams:
 def _container(compression: Compression, level: int | None) -> Container:
     if compression == XZ:
         return XzContainer(level)
+    if compression == BZIP2:
+        return Bzip2Container(level)
     if compression == GZIP:
         gzip_level = 6 if level is None else level
         return _ConcatenatedStreams(lambda data: gzip.compress(data, gzip_level, mtime=0))
@@ -89,6 +99,8 @@ class Compressor:
         self._room = self._container.block_bytes
         self._block_number = 0
         self._entries: list[bytes] = []
+        # For each block that is not yet written: what to call if it is the last of its stream.
+        self._stream_ends: deque[Callable[[], None] | None] = deque()
         # The blocks that the latest call has started, by their number in the section.
         self._latest: dict[int, tuple[bytes, Future[Block]]] = {}
         self._equal_peers = list(peers)  # Those whose blocks in this section all equal ours.
@@ -112,6 +124,18 @@ class Compressor:
             self._end_block()
             self._block_number, self._equal_peers = 0, list(self._peers)
 
+    def end_stream(self, then: Callable[[], None]) -> None:
+        """Begin a new stream here, which can be decompressed without what comes before it.
+
+        `then` is called when the old stream is written, before any of the new one is. The old
+        stream must not be empty.
+        """
+        self._end_block()
+        if self._stream_ends:
+            self._stream_ends[-1] = then
+        else:
+            self._restart(then)
+
     def finish(self) -> None:
         """Write the remaining blocks and the footer."""
         self._end_block()
@@ -126,6 +150,7 @@ class Compressor:
         block = self._block_from_peer(data) or self._workers.pool.submit(task)
         self._latest[self._block_number] = data, block
         self._block_number += 1
+        self._stream_ends.append(None)
         self._write_blocks(self._queue.add(block, _TASK_BYTES_PER_BYTE * len(data)))
 
     def _block_from_peer(self, data: bytes) -> "Future[Block] | None":
@@ -140,5 +165,13 @@ class Compressor:
 
     def _write_blocks(self, blocks: Iterable[Block]) -> None:
         for block, entry in blocks:
-            self._out.write(block)
+            self._out.write(self._container.join(block))
             self._entries.append(entry)
+            if then := self._stream_ends.popleft():
+                self._restart(then)
+
+    def _restart(self, then: Callable[[], None]) -> None:
+        self._out.write(self._container.footer(self._entries))
+        self._entries = []
+        then()
+        self._out.write(self._container.header)

@@ -69,6 +69,10 @@ class XzContainer:
         block = b"".join([header, body, _padding(len(body)), _crc(data)])
         return block, _number(len(header) + len(body) + 4) + _number(len(data))
 
+    def join(self, block: bytes) -> bytes:
+        """A block goes into the stream as it is."""
+        return block
+
     def footer(self, entries: list[bytes]) -> bytes:
         """The stream's index and footer, given each block's entry."""
         index = b"\x00" + _number(len(entries)) + b"".join(entries)

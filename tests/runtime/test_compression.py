@@ -1,5 +1,6 @@
 """Compression on threads: whole, repeatable, tuned to the data, and shared between files."""
 
+import bz2
 import io
 import random
 import re
@@ -51,6 +52,17 @@ def test_xz_is_one_stream_of_blocks_with_their_sizes(level, tmp_path):
     assert int(streams) == 1 < int(blocks)
     assert re.search(r"^summary\t\d+\tyes", listing, re.MULTILINE)
     assert programs.run("xz", "-dc", "-T2", str(path)) == LINES
+
+
+@pytest.mark.parametrize("runs", [0, 1, 300_000])
+def test_bzip2_is_one_repeatable_stream(runs):
+    # Runs of four bytes are what bzip2's first step makes longer.
+    data = b"".join(bytes([byte]) * 4 for byte in random.Random(1).randbytes(runs))
+    packed = compressed(data, "bz2", 1, threads=2)
+    assert packed == compressed(data, "bz2", 1, threads=1, piece=9_999)
+    decompressor = bz2.BZ2Decompressor()
+    assert decompressor.decompress(packed) == data
+    assert (decompressor.eof, decompressor.unused_data) == (True, b"")
 
 
 @pytest.mark.parametrize("level", range(10))

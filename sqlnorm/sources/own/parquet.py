@@ -161,7 +161,7 @@ class ParquetSource(FileSource, PortableSource):
         stored = self.header.origin
         in_name = origin_in_name(self.stem)
         if in_name and not stored.date and stored.wiki in (None, in_name.wiki):
-            return in_name
+            return replace(in_name, site=stored.site)
         return stored
 
     @property

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from sqlnorm.model import stored
-from sqlnorm.model.database import Origin
+from sqlnorm.model.database import Origin, SiteInfo, SiteNamespace
 from sqlnorm.model.description import Description
 from sqlnorm.model.stored_description import StoredDescription
 from sqlnorm.sources.part_links import PartLink
@@ -19,13 +19,55 @@ class _StoredPart(Struct):
     after: str
 
 
-class _Version2(Struct):
+class _StoredNamespace(Struct):
+    id: int
+    name: str
+    case: str | None
+
+
+class _StoredSite(Struct):
+    name: str | None
+    database: str | None
+    base: str | None
+    generator: str | None
+    case: str | None
+    language: str | None
+    namespaces: list[_StoredNamespace]
+
+    @classmethod
+    def of(cls, site: SiteInfo) -> Self:
+        namespaces = [_StoredNamespace(*known) for known in site.namespaces]
+        return cls(
+            site.name,
+            site.database,
+            site.base,
+            site.generator,
+            site.case,
+            site.language,
+            namespaces,
+        )
+
+    def load(self) -> SiteInfo:
+        namespaces = tuple(SiteNamespace(*structs.astuple(known)) for known in self.namespaces)
+        return SiteInfo(
+            self.name,
+            self.database,
+            self.base,
+            self.generator,
+            self.case,
+            self.language,
+            namespaces,
+        )
+
+
+class _Version2(Struct, omit_defaults=True):
     format: Literal[2]
     description: StoredDescription
     wiki: str | None
     date: Annotated[str, Meta(pattern=r"\A\d{8}\Z")] | None
     complete: bool
     part: _StoredPart | None
+    site: _StoredSite | None = None  # Only in a table from an XML dump.
 
 
 # Version 1 is the description alone, in a file without checksums.
@@ -59,6 +101,7 @@ class ParquetHeader:
             date=self.origin.date,
             complete=self.is_complete,
             part=part,
+            site=_StoredSite.of(self.origin.site) if self.origin.site else None,
         )
         return stored.to_json(header)
 
@@ -71,5 +114,5 @@ class ParquetHeader:
         link = None
         if part := header.part:
             link = PartLink(part.number, part.is_last, part.before, part.after)
-        origin = Origin(header.wiki, header.date)
+        origin = Origin(header.wiki, header.date, header.site.load() if header.site else None)
         return cls(header.description.load(), origin, header.complete, link, header.format)
