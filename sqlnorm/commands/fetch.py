@@ -5,8 +5,10 @@ from pathlib import Path
 
 from sqlnorm.commands import command
 from sqlnorm.mirror.mirror import Mirror
-from sqlnorm.mirror.names import TABLE, WIKI, require_date, require_name
+from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_date, require_name
 from sqlnorm.mirror.status import RemoteRun
+from sqlnorm.mirror.transfer import write_parts_list
+from sqlnorm.mirror.xml_dumps import XML_DUMPS
 from sqlnorm.options import Location, Names, as_tuple
 from sqlnorm.progress import Progress
 from sqlnorm.reports import FetchedFile, FetchReport, ListedRun
@@ -24,28 +26,34 @@ def fetch(
     list_only: bool = False,
     progress: Progress | None = None,
 ) -> FetchReport:
-    """Download tables, by default all, from the newest run in which they are done.
+    """Download tables or XML dumps, by default all SQL tables, from the newest run that has them.
 
     With `list_only`, nothing is downloaded, and the report's `runs` says what the mirror has.
     """
     require_name(wiki, WIKI)
     for table in tables:
-        require_name(table, TABLE)
+        require_name(table, TABLE_OR_DUMP)
     if date is not None:
         require_date(date)
     folder = Path(output or ".")
     with Mirror(mirror, progress) as site:
         report = FetchReport(wiki, site.url)
         if list_only:
-            report.runs = [_listed_run(run, tables) for run in site.runs(wiki, date)]
+            runs = site.runs(wiki, date, tables or list(XML_DUMPS))
+            report.runs = [_listed_run(run, tables) for run in runs]
             report.notes = site.notes
             return report
         run = site.newest(wiki, tables, date)
-        names = dict.fromkeys(tables) or sorted(run.tables)
-        files = [file for name in names for file in run.files_of(name, as_tuple(formats))]
+        files = []
+        for name in dict.fromkeys(tables) or sorted(run.sql_tables):
+            for table in run.tables_of(name):
+                parts = run.files_of(table, as_tuple(formats))
+                write_parts_list(parts, folder)
+                files += parts + run.multistream_indexes(parts)
         if run.namespaces:
             files.append(run.namespaces)
-        downloaded = site.download(files, folder, replace=force)
+        with site.explaining_gaps(run, tables):
+            downloaded = site.download(files, folder, replace=force)
     report.date, report.notes = run.date, site.notes
     for file in files:
         path = folder / file.name

@@ -47,6 +47,6 @@ def sync(
     ):
         newest = site.newest(wiki, names)
         syncer = Syncer(target, site, newest, report, replace=replace)
-        syncer.sync(names or list(newest.tables))
+        syncer.sync(names or newest.sql_tables)
         target.add_to_report(report)
     return report

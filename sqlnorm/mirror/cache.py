@@ -5,11 +5,12 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.names import RemoteName
-from sqlnorm.mirror.status import RemoteFile
+from sqlnorm.mirror.status import RemoteFile, RemoteRun
 from sqlnorm.mirror.transfer import partial_path
 from sqlnorm.progress import Progress
 from sqlnorm.runtime import cache
@@ -24,8 +25,8 @@ def folder_of(mirror: Mirror) -> Path:
 
 def download_tables(
     names: Sequence[RemoteName], url: str | None, progress: Progress
-) -> tuple[dict[RemoteName, Path], Lease]:
-    """Download tables. Returns each one's file or first part, and a lease that keeps them cached.
+) -> tuple[dict[RemoteName, list[list[Path]]], Lease]:
+    """Download tables. Returns the parts of each name's tables, and a lease that keeps them cached.
 
     A wiki's tables with no date all come from one run.
     """
@@ -37,12 +38,24 @@ def download_tables(
             (wiki, date): mirror.newest(wiki, tables, date)
             for (wiki, date), tables in tables_by_run.items()
         }
-        parts = {name: runs[name.wiki, name.date].files_of(name.table) for name in names}
-        files = [file for table in parts.values() for file in table]
-        files += [run.namespaces for run in runs.values() if run.namespaces]
-        lease = _lease(mirror, files)
-        paths = dict(zip(files, _download(mirror, files), strict=True))
-    return {name: paths[table[0]] for name, table in parts.items()}, lease
+        parts = {name: _parts_of(runs[name.wiki, name.date], name.table) for name in names}
+        files = {key: [run.namespaces] if run.namespaces else [] for key, run in runs.items()}
+        for name, tables in parts.items():
+            files[name.wiki, name.date] += chain.from_iterable(tables)
+        lease = _lease(mirror, list(chain.from_iterable(files.values())))
+        for key, run in runs.items():
+            with mirror.explaining_gaps(run, tables_by_run[key]):
+                _download(mirror, files[key])
+    paths = {name: [_paths(mirror, table) for table in tables] for name, tables in parts.items()}
+    return paths, lease
+
+
+def _parts_of(run: RemoteRun, name: str) -> list[list[RemoteFile]]:
+    return [run.files_of(table) for table in run.tables_of(name)]
+
+
+def _paths(mirror: Mirror, files: Sequence[RemoteFile]) -> list[Path]:
+    return [folder_of(mirror) / file.name for file in files]
 
 
 def into_cache(mirror: Mirror, files: Sequence[RemoteFile]) -> list[Path]:
@@ -52,14 +65,13 @@ def into_cache(mirror: Mirror, files: Sequence[RemoteFile]) -> list[Path]:
 
 
 def _lease(mirror: Mirror, files: Sequence[RemoteFile]) -> Lease:
-    paths = [folder_of(mirror) / file.name for file in files]
+    paths = _paths(mirror, files)
     return Lease(cache.folder(), [*paths, *map(partial_path, paths)])
 
 
 def _download(mirror: Mirror, files: Sequence[RemoteFile]) -> list[Path]:
-    folder = folder_of(mirror)
-    mirror.download(files, folder)
-    paths = [folder / file.name for file in files]
+    mirror.download(files, folder_of(mirror))
+    paths = _paths(mirror, files)
     for path in paths:
         _mark_used(path)
     cache.trim()

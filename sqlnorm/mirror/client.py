@@ -6,16 +6,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from os import environ
 from typing import TypeVar
-from urllib.parse import urljoin
+from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
-from urllib3.exceptions import HTTPError, InvalidHeader, LocationParseError, SSLError
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, InvalidHeader, SSLError
 from urllib3.util import parse_url
 
 from sqlnorm import __version__
 from sqlnorm.errors import DownloadError, UsageError
-from sqlnorm.messages import counted, printable
+from sqlnorm.messages import counted
+from sqlnorm.mirror.redirects import (
+    Server,
+    checked_addresses,
+    redirect_target,
+    server_of,
+    without_query,
+)
 
 Result = TypeVar("Result")
 
@@ -23,7 +30,6 @@ DEFAULT_MIRROR = "https://dumps.wikimedia.org"
 CONNECTIONS = 3  # Wikimedia's limit for one address.
 STALL_SECONDS = 60.0
 RETRY_SECONDS: tuple[float, ...] = (1, 2, 4, 8, 16, 32, 60)
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 _LONGEST_PAUSE = 900  # A server that asks for more gets its next request after this.
 _MOST_REDIRECTS = 5
 _LARGEST_INDEX = 256 << 20  # index.json has every file of a thousand wikis.
@@ -34,6 +40,10 @@ class NotFound(DownloadError):
     """A mirror does not have a file, a wiki or a run."""
 
 
+class Forbidden(DownloadError):
+    """A server answers 403. Object stores do that for folders, and for missing files."""
+
+
 class RetryableError(Exception):
     """A request failed, and may succeed if it is repeated."""
 
@@ -42,49 +52,60 @@ class RetryableError(Exception):
         self.retry_after = retry_after  # The seconds that the server asks us to wait.
 
 
-def _user_agent() -> str:
-    about = "converts SQL table dumps"
-    if contact := environ.get("SQLNORM_CONTACT", "").encode("ascii", "ignore").decode():
-        about += f"; {printable(contact)}"
+def _user_agent(contact: str) -> str:
+    """The User-Agent in the form that Wikimedia's policy gives."""
+    about = "converts wiki dumps"
+    if contact:
+        about += "; " + quote(contact, safe=" :/@+=?&#%;,<>", errors="replace")
     return f"sqlnorm/{__version__} ({about})"
 
 
-def _server_of(url: str) -> tuple[str, str, int] | None:
-    """The scheme, host and port. None unless it is an HTTP address without a login."""
-    with suppress(LocationParseError):
-        parts = parse_url(url)
-        if parts.scheme in _DEFAULT_PORTS and parts.host and not parts.auth:
-            return parts.scheme, parts.host, parts.port or _DEFAULT_PORTS[parts.scheme]
-    return None
+def _proxy_for(server: Server) -> str | None:
+    """The environment's proxy, if that applies to the server."""
+    if server.host in ("localhost", "127.0.0.1") or proxy_bypass(server.host):
+        return None
+    return getproxies().get(server.scheme)
 
 
-def _connection_pool(scheme: str, host: str) -> urllib3.PoolManager:
-    """A pool that goes through the environment's proxy, if that applies to the host."""
-    is_direct = host in ("localhost", "127.0.0.1") or proxy_bypass(host)
-    proxy = getproxies().get(scheme)
-    if is_direct or not proxy:
+def _connection_pool(proxy: str | None) -> urllib3.PoolManager:
+    if not proxy:
         return urllib3.PoolManager(maxsize=CONNECTIONS, block=True)
     login = urllib3.make_headers(proxy_basic_auth=parse_url(proxy).auth)
     return urllib3.ProxyManager(proxy, proxy_headers=login, maxsize=CONNECTIONS, block=True)
 
 
 class HttpClient:
-    """Gets files from one mirror, with retries. Any number of threads may share one."""
+    """Gets files from one mirror, with retries. Any number of threads may share one.
 
-    def __init__(self, url: str | None) -> None:
+    `contact` tells the mirror who is asking, unless SQLNORM_CONTACT does.
+    """
+
+    def __init__(self, url: str | None, contact: str = "") -> None:
         self.url = (url or DEFAULT_MIRROR).rstrip("/")
-        server = _server_of(self.url)
+        server = server_of(self.url)
         if not server or "?" in self.url or "#" in self.url:
             raise UsageError(f"{url} is not a mirror's address. Write it as http[s]://HOST[/PATH].")
-        scheme, host, _ = server
-        self._pool = _connection_pool(scheme, host)
-        self._headers = {"User-Agent": _user_agent()}
+        self._home = server
+        self._contact = environ.get("SQLNORM_CONTACT", "").strip() or contact
+        self._pools: dict[str | None, urllib3.PoolManager] = {}  # By proxy.
+        self.is_admitted = False  # Whether the mirror has answered any request as asked.
         self._closed = threading.Event()
 
     def close(self) -> None:
         """Close the connections, and cancel downloads on other threads."""
         self._closed.set()
-        self._pool.clear()
+        for pool in list(self._pools.values()):
+            pool.clear()
+
+    def has(self, path: str, *, may_leave: bool = False) -> bool:
+        """Whether the mirror would deliver a file. None of it is read."""
+
+        def attempt() -> bool:
+            with suppress(NotFound, Forbidden), self.get(path, may_leave=may_leave):
+                return True
+            return False
+
+        return self.with_retries(path, attempt)
 
     def read(self, path: str) -> bytes:
         """The whole content of a small file, such as an index."""
@@ -140,62 +161,108 @@ class HttpClient:
             self._require_open()
 
     @contextmanager
-    def get(self, path: str, start: int = 0) -> Iterator[urllib3.BaseHTTPResponse]:
-        """Request a file once. With a `start`, the status may be 206 or 416 as well as 200."""
+    def get(
+        self, path: str, start: int = 0, *, may_leave: bool = False
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        """Request a file once. With a `start`, the status may be 206 or 416 as well as 200.
+
+        `may_leave` allows redirects to other servers, for a file whose checksum is known. They
+        are not remembered: each request starts at the mirror.
+        """
         url = f"{self.url}/{path}"
-        headers, accepted = dict(self._headers), [200]
+        headers, accepted = {"User-Agent": _user_agent(self._contact)}, [200]
         if start:
             headers["Range"] = f"bytes={start}-"
             accepted += [206, 416]
         for _ in range(_MOST_REDIRECTS):
             self._require_open()
-            response = self._pool.request(
-                "GET",
-                url,
-                headers=headers,
-                timeout=STALL_SECONDS,
-                retries=False,
-                redirect=False,
-                preload_content=False,
-            )
+            response = self._request(url, headers)
             try:
                 if not (location := response.get_redirect_location()):
-                    _require_success(response, url, accepted)
+                    self._require_success(response, without_query(url), accepted)
                     yield response
                     return
             finally:
                 response.close()  # A body that was read to its end has freed its connection.
                 response.release_conn()
-            url = self._redirect_target(url, location)
+            url = redirect_target(url, location, self._home, may_leave=may_leave)
         raise DownloadError(f"{self.url}/{path} redirects too many times.")
 
-    def _redirect_target(self, url: str, location: str) -> str:
-        with suppress(ValueError):
-            new_url = urljoin(url, location)
-            if _server_of(new_url) == _server_of(self.url):
-                return new_url
-        raise DownloadError(
-            f"{url} redirects to {location}, which is not this mirror. "
-            "If you trust that site, name it as the mirror."
-        )
+    def _request(self, url: str, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
+        server = server_of(url)
+        assert server
+        proxy = _proxy_for(server)
+        pool = self._pools.get(proxy) or self._pools.setdefault(proxy, _connection_pool(proxy))
+        if server != self._home:
+            addresses = checked_addresses(server, self._home)
+            if not proxy:
+                return _request_at(addresses, pool, url, headers)
+        return _send(pool, url, headers)
+
+    def _require_success(
+        self, response: urllib3.BaseHTTPResponse, url: str, accepted: list[int]
+    ) -> None:
+        status = response.status
+        if status in _RETRYABLE_STATUSES:
+            retry_after = 0.0
+            with suppress(InvalidHeader):
+                retry_after = urllib3.Retry().get_retry_after(response) or 0
+            raise RetryableError(f"the server answers {status}", retry_after)
+        if status in (404, 410):
+            raise NotFound(f"{url} was not found.")
+        if status == 403:
+            raise Forbidden(f"{url} is forbidden (403). {self._why_forbidden()}")
+        if status not in accepted:
+            raise DownloadError(f"cannot get {url}: the server answers {status}.")
+        self.is_admitted = True
+
+    def _why_forbidden(self) -> str:
+        causes = ["It is private, or it is missing: object stores give one answer for both."]
+        if self.is_admitted:  # Then the server has nothing against this client.
+            return causes[0]
+        if self._home.scheme == "http":
+            causes.append("Some mirrors refuse plain http, so try https.")
+        if not self._contact:
+            causes.append(
+                "Wikimedia also wants a way to contact you: set SQLNORM_CONTACT to your e-mail "
+                "address."
+            )
+        return " ".join(causes)
 
 
-def _require_success(response: urllib3.BaseHTTPResponse, url: str, accepted: list[int]) -> None:
-    status = response.status
-    if status in _RETRYABLE_STATUSES:
-        retry_after = 0.0
-        with suppress(InvalidHeader):
-            retry_after = urllib3.Retry().get_retry_after(response) or 0
-        raise RetryableError(f"the server answers {status}", retry_after)
-    if status in (404, 410):
-        raise NotFound(f"{url} was not found.")
-    if status == 403:
-        raise DownloadError(
-            f"{url} is forbidden (403). Wikimedia requires https and a way to contact you: "
-            "set SQLNORM_CONTACT to your e-mail address."
+def _send(
+    pool: urllib3.PoolManager | urllib3.HTTPConnectionPool, url: str, headers: dict[str, str]
+) -> urllib3.BaseHTTPResponse:
+    return pool.request(
+        "GET",
+        url,
+        headers=headers,
+        timeout=STALL_SECONDS,
+        retries=False,
+        redirect=False,
+        preload_content=False,
+    )
+
+
+def _request_at(
+    addresses: list[str], pool: urllib3.PoolManager, url: str, headers: dict[str, str]
+) -> urllib3.BaseHTTPResponse:
+    """Send a request to the first of a server's addresses that answers.
+
+    To look its name up again could give other addresses than those that were checked.
+    """
+    parts = parse_url(url)
+    host = (parts.host or "").strip("[]")
+    failure: Exception = RetryableError(f"cannot find the address of {host}")
+    for address in addresses:
+        connections = pool.connection_from_host(
+            address, parts.port, parts.scheme, pool_kwargs={"server_hostname": host}
         )
-    if status not in accepted:
-        raise DownloadError(f"cannot get {url}: the server answers {status}.")
+        try:
+            return _send(connections, parts.request_uri, headers | {"Host": parts.netloc or ""})
+        except ConnectTimeoutError as error:  # A refused connection is one too.
+            failure = error
+    raise failure
 
 
 def _is_bad_certificate(failure: Exception) -> bool:

@@ -17,7 +17,8 @@ from typing import Any
 
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import COMPRESSIONS, DUMP_ENDING, FORMATS, FileName
-from sqlnorm.mirror.names import DATE, FILE, TABLE, WIKI
+from sqlnorm.mirror.names import DATE, FILE, SITE_TABLE, TABLE, WIKI
+from sqlnorm.mirror.xml_dumps import dump_of
 from sqlnorm.model.stored import require_known_version
 
 SITE_FORMAT = 1
@@ -41,10 +42,15 @@ WIKI_GLOB = "[a-z]*"
 DATE_GLOB = "[0-9]" * 8
 
 _TABLE_JOB_SUFFIX = "table"
-_CHANGES = re.compile(rf"({TABLE})\.changes-from-({DATE}){re.escape(CHANGES_FORMAT.ending)}")
+_CHANGES = re.compile(rf"({SITE_TABLE})\.changes-from-({DATE}){re.escape(CHANGES_FORMAT.ending)}")
 _TABLE_STEM = re.compile(rf"({WIKI})-({DATE})-({TABLE})")
 _DUMP_ENDINGS = {DUMP_ENDING, *(DUMP_ENDING + known.ending for known in COMPRESSIONS.values())}
 _LISTED_PATH = re.compile(rf"(?:(?:{WIKI}/|\.\./)?{DATE}/)?{FILE}")
+
+
+def iso_date(date: str) -> str:
+    """YYYYMMDD as YYYY-MM-DD."""
+    return f"{date[:4]}-{date[4:6]}-{date[6:]}"
 
 
 def require_site_format(index: dict[str, Any], name: str) -> None:
@@ -115,7 +121,7 @@ class RunLayout:
         """The table that a file of this run holds, or holds a part of."""
         parsed = FileName.parse(name)
         table = parsed.stem.removeprefix(self._prefix)
-        if parsed.ending and parsed.count > 0 and re.fullmatch(TABLE, table):
+        if parsed.ending and parsed.count > 0 and re.fullmatch(SITE_TABLE, table):
             return table
         return None
 
@@ -159,7 +165,7 @@ class WikiLayout:
 
     def table_of_feed(self, name: str) -> str:
         """The table whose feed has this file name."""
-        return name.removeprefix(self.latest_prefix).partition("-")[0]
+        return name.removeprefix(self.latest_prefix).rpartition("-")[0]
 
     def is_own_link(self, name: str, target: str) -> bool:
         """Whether a link in latest/ is one that publishing makes."""
@@ -198,6 +204,8 @@ def job_name(table: str) -> str:
     >>> job_name("page_props")
     'pagepropstable'
     """
+    if dump_of(table):  # A client that waits for all table jobs is not to wait for these.
+        return table
     if table == "change_tag":  # Wikimedia's name has an "s".
         return "changetagstable"
     return table.replace("_", "") + _TABLE_JOB_SUFFIX

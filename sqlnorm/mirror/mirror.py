@@ -1,36 +1,31 @@
 """A site in Wikimedia's layout: its wikis, their runs, and their files."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from sqlnorm.errors import DownloadError
 from sqlnorm.mirror import transfer
-from sqlnorm.mirror.client import CONNECTIONS, DEFAULT_MIRROR, HttpClient, NotFound
-from sqlnorm.mirror.layout import INDEX, STATUS, RunLayout, require_site_format
-from sqlnorm.mirror.names import DATE, WIKI, date_problem, require_date
-from sqlnorm.mirror.status import (
-    MALFORMED_JSON,
-    RemoteFile,
-    RemoteRun,
-    run_from_checksums,
-    run_from_status,
-)
+from sqlnorm.mirror.catalog import Catalog
+from sqlnorm.mirror.client import CONNECTIONS, DEFAULT_MIRROR, Forbidden, HttpClient, NotFound
+from sqlnorm.mirror.layout import RunLayout
+from sqlnorm.mirror.names import date_problem, require_date
+from sqlnorm.mirror.status import RemoteFile, RemoteRun
+from sqlnorm.mirror.xml_dumps import successor_hints
 from sqlnorm.progress import Progress
 from sqlnorm.runtime.workers import Workers
-
-_RUN_LINK = re.compile(rf"""href=["']?(?:[^"'\s>]*/)?({DATE})/?["'\s>]""", re.IGNORECASE)
 
 
 class Mirror:
     """A site to download from. Threads that share one also share its limit on connections."""
 
-    def __init__(self, url: str | None, progress: Progress | None = None) -> None:
-        self._client = HttpClient(url)
+    def __init__(
+        self, url: str | None, progress: Progress | None = None, contact: str = ""
+    ) -> None:
+        self._client = HttpClient(url, contact)
+        self._catalog = Catalog(self._client)
         self._progress = progress or Progress()
         self.url = self._client.url
         self._skipped: dict[str, str] = {}  # Why each WIKI/DATE that it lists is not a run.
@@ -53,65 +48,91 @@ class Mirror:
 
     def wikis(self) -> list[str]:
         """The wikis that the site's index lists."""
-        return sorted(self._names_in_index(INDEX, "wikis", WIKI))
+        return self._catalog.wikis()
 
-    def dates(self, wiki: str) -> list[str]:
-        """The dates of a wiki's runs, the newest first. latest/ is not used, as it mixes runs."""
+    def dates(self, wiki: str, tables: Sequence[str] = ()) -> list[str]:
+        """The dates of a wiki's runs, the newest first. latest/ is not used, as it mixes runs.
+
+        Here and below, a Content File Export counts only if `tables` names it.
+        """
         dates = []
-        for date in self._listed_dates(wiki):
+        for date in sorted(self._catalog.dates(wiki, tables), reverse=True):
             if problem := date_problem(date):
                 self._skipped[RunLayout(wiki, date).folder] = problem
             else:
                 dates.append(date)
         return dates
 
-    def _listed_dates(self, wiki: str) -> list[str]:
-        with suppress(NotFound):
-            listing = self._client.read(f"{wiki}/").decode("latin-1")
-            if dates := set(_RUN_LINK.findall(listing)):
-                return sorted(dates, reverse=True)
-        try:  # A site of ours, on a server that has no pages for folders.
-            return sorted(self._names_in_index(f"{wiki}/{INDEX}", "runs", DATE), reverse=True)
-        except NotFound:
-            raise NotFound(f"{self.url} has no run of a wiki called {wiki}.") from None
-
-    def _names_in_index(self, path: str, section: str, pattern: str) -> list[str]:
-        try:
-            index = json.loads(self._client.read(path))
-            require_site_format(index, f"{self.url}/{path}")
-            return [name for name in index[section] if re.fullmatch(pattern, name)]
-        except MALFORMED_JSON:
-            raise DownloadError(f"{self.url}/{path} is not a list of {section}.") from None
-
-    def run(self, wiki: str, date: str) -> RemoteRun:
+    def run(self, wiki: str, date: str, tables: Sequence[str] = ()) -> RemoteRun:
         """The run of this date. It is empty if it has only just begun, or does not exist."""
-        layout = RunLayout(wiki, date)
-        with suppress(NotFound):
-            path = layout.path(STATUS)
-            return run_from_status(wiki, date, self._client.read(path), f"{self.url}/{path}")
-        for algorithm in ("sha1", "md5"):  # Runs from before 2017 have only these lists.
-            with suppress(NotFound):
-                text = self._client.read(layout.path(layout.checksums(algorithm)))
-                return run_from_checksums(wiki, date, text, algorithm)
-        return RemoteRun(wiki, date)
+        return self._catalog.run(wiki, date, tables)
 
-    def runs(self, wiki: str, date: str | None = None) -> Iterator[RemoteRun]:
+    def runs(
+        self, wiki: str, date: str | None = None, tables: Sequence[str] = ()
+    ) -> Iterator[RemoteRun]:
         """A wiki's runs, the newest first, or the one of `date`. Each is requested when needed."""
-        dates = [require_date(date)] if date else self.dates(wiki)
-        return (self.run(wiki, each) for each in dates)
+        dates = [require_date(date)] if date else self.dates(wiki, tables)
+        return (self.run(wiki, each, tables) for each in dates)
 
     def newest(self, wiki: str, tables: Sequence[str], date: str | None = None) -> RemoteRun:
-        """The newest run in which these tables are done. If none is named, all its tables."""
+        """The newest run in which these tables are done. If none is named, all its SQL tables."""
+        try:
+            runs = self.runs(wiki, date, tables)
+        except NotFound as error:
+            raise NotFound(" ".join([error.message, *successor_hints(tables)])) from None
         incomplete = []
-        for run in self.runs(wiki, date):
+        for run in runs:
             if run.has(tables):
+                self._choose_copies(run, tables)
                 return run
-            if run.tables or run.unfinished:
+            if run.tables or run.unfinished or run.unfinished_xml:
                 incomplete.append(run)
         if incomplete:
             raise self._not_done(incomplete[0], tables)
         wanted = RunLayout(wiki, date).folder if date else f"of {wiki}"
-        raise NotFound("; ".join([f"{self.url} has no run {wanted}", *self.notes]) + ".")
+        if tables:
+            wanted += f" with {', '.join(tables)}"
+        problem = "; ".join([f"{self.url} has no run {wanted}", *self.notes]) + "."
+        raise NotFound(" ".join([problem, *successor_hints(tables)]))
+
+    def _choose_copies(self, run: RemoteRun, tables: Sequence[str]) -> None:
+        """Pass over copies of XML dumps that the status lists, but that the mirror leaves out."""
+        for name in tables:
+            copies = run.xml_copies.get(name, [])
+            if len(copies) > 1:
+                carried = (copy for copy in copies if self.has(copy[0]))
+                run.prefer_copy(name, next(carried, copies[0]))
+
+    def has(self, file: RemoteFile) -> bool:
+        """Whether the mirror really has a file that it lists."""
+        return self._client.has(file.path, may_leave=bool(file.checksum))
+
+    @contextmanager
+    def explaining_gaps(self, run: RemoteRun, tables: Sequence[str]) -> Iterator[None]:
+        """If a download of these tables finds a file missing, name an earlier run that is whole."""
+        try:
+            yield
+        except (NotFound, Forbidden) as error:
+            problem = f"{error.message} The mirror's copy of {run.layout.folder} is incomplete."
+            advice = {}
+            if date := self._whole_run_before(run, tables):
+                problem += f" The run before it that is whole there is {run.wiki}/{date}."
+                advice = {"date": f"To take that one, pass --date {date}."}
+            raise NotFound(f"{problem} Try again later, or try another mirror.", advice) from None
+
+    def _whole_run_before(self, run: RemoteRun, tables: Sequence[str]) -> str | None:
+        with suppress(DownloadError):  # The missing file is the error to report.
+            for date in self.dates(run.wiki, tables):
+                if date < run.date and self._is_whole(self.run(run.wiki, date, tables), tables):
+                    return date
+        return None
+
+    def _is_whole(self, run: RemoteRun, tables: Sequence[str]) -> bool:
+        if not run.has(tables):
+            return False
+        self._choose_copies(run, tables)
+        files = [file for name in tables or run.sql_tables for file in run.files_of(name)]
+        return all(map(self.has, reversed(files)))  # A copy that was cut short lacks the last.
 
     def _not_done(self, run: RemoteRun, tables: Sequence[str]) -> DownloadError:
         """The error that says which of the tables the run has not finished."""
@@ -122,10 +143,13 @@ class Mirror:
         command = f"sqlnorm fetch {run.wiki} --list"
         if self.url != DEFAULT_MIRROR:
             command += f" --mirror {self.url}"
-        return DownloadError(
+        problem = (
             f"{self.url} has no run of {run.wiki} in which all these tables are done: "
-            f"in {run.date}, {', '.join(problems)}. `{command}` shows what is available."
+            f"in {run.date}, {', '.join(problems) or 'there is no SQL table'}. "
+            f"`{command}` shows what is available."
         )
+        absent = [name for name, status in statuses.items() if status == "absent"]
+        return DownloadError(" ".join([problem, *successor_hints(absent)]))
 
     def download(
         self, files: Sequence[RemoteFile], folder: Path, *, replace: bool = True

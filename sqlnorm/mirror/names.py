@@ -6,23 +6,28 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
 from sqlnorm.errors import UsageError
+from sqlnorm.mirror.xml_dumps import XML_DUMPS
 
 WIKI = r"[a-z][a-z0-9_]{1,63}"
 DATE = r"[0-9]{8}"
 TABLE = r"[A-Za-z0-9_]{1,64}"
+_XML_DUMP = "|".join(XML_DUMPS)
+TABLE_OR_DUMP = rf"(?:{_XML_DUMP}|{TABLE})"  # What a user can ask a mirror for.
+SITE_TABLE = rf"(?:(?:{_XML_DUMP})(?:-[a-z_]{{1,64}})?|{TABLE})"  # See XmlDump.name_on_site.
 FILE = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,230}"
 
 _FURTHEST_TIME_ZONE = timedelta(hours=14)  # A dump may be dated in local time.
-_REMOTE_NAME = re.compile(rf"({WIKI})(?:/({DATE}))?:({TABLE})")
+_REMOTE_NAME = re.compile(rf"({WIKI})(?:/({DATE}))?:({TABLE}|(?:pages|stub|content)-[a-z-]+)")
 _EXPECTED = {
     WIKI: "the name of a wiki, like enwiki",
     DATE: "a date, like 20260101",
     TABLE: "the name of a table, like page",
+    TABLE_OR_DUMP: f"the name of a table, like page, or of an XML dump: {', '.join(XML_DUMPS)}",
 }
 
 
 def require_name(name: str, pattern: str) -> str:
-    """Return the name if it matches WIKI, DATE or TABLE, and raise UsageError if not."""
+    """Return the name if it matches one of the patterns above, and raise UsageError if not."""
     if not re.fullmatch(pattern, name):
         raise UsageError(f"{name!r} is not {_EXPECTED[pattern]}.")
     return name
@@ -52,7 +57,7 @@ def require_date(digits: str) -> str:
 
 @dataclass(frozen=True)
 class RemoteName:
-    """A table on a mirror, as a user names it: enwiki:page, or enwiki/20260101:page."""
+    """A table or an XML dump on a mirror, as a user names it: enwiki/20260101:page."""
 
     wiki: str
     date: str | None
@@ -62,4 +67,6 @@ class RemoteName:
     def parse(cls, text: str) -> Self | None:
         """The name in the text, or None if the text has another form."""
         found = _REMOTE_NAME.fullmatch(text)
-        return cls(found[1], found[2], found[3]) if found else None
+        if not found:
+            return None
+        return cls(found[1], found[2], require_name(found[3], TABLE_OR_DUMP))

@@ -1,16 +1,20 @@
-"""What a run on a mirror holds, from its dumpstatus.json or, before 2017, its list of checksums."""
+"""What a run on a mirror holds, from its dumpstatus.json or its lists of checksums."""
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlnorm.errors import DownloadError
-from sqlnorm.formats import DUMP_ENDING, FileName, readable_formats
-from sqlnorm.mirror.layout import RunLayout, is_table_job, job_name, require_site_format
+from sqlnorm.formats import DUMP_ENDING, SEVEN_ZIP, XML_ENDINGS, FileName, readable_formats
+from sqlnorm.mirror.layout import RunLayout, is_table_job, iso_date, job_name, require_site_format
+from sqlnorm.mirror.xml_dumps import EXPORT_CHECKSUMS, XML_DUMPS, XmlDump, dump_of, table_called
+from sqlnorm.mirror.xml_names import XmlName, multistream_index_of
 
 DUMP_FORMAT = DUMP_ENDING.removeprefix(".")  # What reports call Wikimedia's own files.
+XML_FORMAT = XML_ENDINGS[0].removeprefix(".")
 
 # What parsing and indexing raise for JSON that has an unexpected shape.
 MALFORMED_JSON = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
@@ -24,13 +28,15 @@ class RemoteFile:
     """A file on a mirror, with what its run's index says about it."""
 
     path: str  # From the top of the site.
-    name: str
+    name: str  # What a download of it is called.
     size: int | None
     checksum: tuple[str, str] | None  # The algorithm, and hex digits.
 
     @property
     def format(self) -> str | None:
         """The name of the format that the file's ending stands for."""
+        if XmlName.parse(self.name):
+            return XML_FORMAT
         name = FileName.parse(self.name)
         if name.format:
             return name.format.name
@@ -49,7 +55,10 @@ class RemoteChanges:
 
 @dataclass
 class RemoteRun:
-    """One run on a mirror. Only the files of finished jobs are listed."""
+    """One run on a mirror. Only the files of finished jobs are listed.
+
+    An XML dump counts as a table, under the dump's name.
+    """
 
     wiki: str
     date: str
@@ -57,6 +66,9 @@ class RemoteRun:
     tables: dict[str, list[RemoteFile]] = field(default_factory=dict)
     unfinished: dict[str, str] = field(default_factory=dict)  # The status of table jobs, by job.
     changes: dict[str, RemoteChanges] = field(default_factory=dict)  # By table.
+    # The sets of files that each hold a whole XML dump. `tables` has the first, which is the best.
+    xml_copies: dict[str, list[list[RemoteFile]]] = field(default_factory=dict)
+    unfinished_xml: dict[str, str] = field(default_factory=dict)  # The status, by dump.
 
     @property
     def layout(self) -> RunLayout:
@@ -70,13 +82,26 @@ class RemoteRun:
 
     def status_of(self, table: str) -> str | None:
         """The status of a table's job, or None if the run has no job for it."""
-        return "done" if table in self.tables else self.unfinished.get(job_name(table))
+        if table in self.tables:
+            return "done"
+        return self.unfinished_xml.get(table) or self.unfinished.get(job_name(table))
+
+    @property
+    def sql_tables(self) -> list[str]:
+        """The finished tables that are not from XML, which is taken only when it is named."""
+        return [name for name in self.tables if not dump_of(name)]
+
+    def tables_of(self, name: str) -> list[str]:
+        """The tables that a name stands for. A site of ours may have several of an XML dump."""
+        if name not in XML_DUMPS:
+            return [name]
+        return sorted(table for table in self.tables if dump_of(table) == XML_DUMPS[name])
 
     def has(self, tables: Sequence[str]) -> bool:
-        """Whether these tables are done. If none is named, whether all of the run's are."""
+        """Whether these tables are done. If none is named, whether all its SQL tables are."""
         if tables:
             return all(table in self.tables for table in tables)
-        return bool(self.tables) and not self.unfinished
+        return bool(self.sql_tables) and not self.unfinished
 
     def formats_of(self, table: str) -> list[str]:
         """The names of the formats in which the run has a table."""
@@ -95,13 +120,33 @@ class RemoteRun:
             next_part = name.as_part(name.number % name.count + 1, name.count)  # It wraps around.
             if str(next_part) not in chosen:
                 raise DownloadError(f"the index of {self.layout.folder} lacks {next_part}.")
-        return [chosen[name] for name in sorted(chosen)]
+        return _in_order(chosen.values())
+
+    def multistream_indexes(self, files: Iterable[RemoteFile]) -> list[RemoteFile]:
+        """The indexes that belong to any multistream files among these."""
+        names = (multistream_index_of(file.name) for file in files)
+        return [self.files[name] for name in names if name and name in self.files]
+
+    def prefer_copy(self, name: str, copy: list[RemoteFile]) -> None:
+        """Take an XML dump from this one of its `xml_copies`."""
+        others = [file for file in self.tables.get(name, []) if not XmlName.parse(file.name)]
+        self.tables[name] = others + copy
+
+    def under_table_names(self, names: Sequence[str]) -> "RemoteRun":
+        """The run with the tables of these XML dumps under their own names, such as `revisions`."""
+        run = replace(self, tables=dict(self.tables), changes=dict(self.changes))
+        for name in filter(XML_DUMPS.__contains__, names):
+            for table in self.tables_of(name):
+                run.tables[table_called(table)] = self.tables[table]
+                if table in self.changes:
+                    run.changes[table_called(table)] = self.changes[table]
+        return run
 
     def _best_format(self, table: str) -> str:
         """The readable format that loses the least. Those with MySQL's own values come first."""
         available = self.formats_of(table)
         readable = sorted(readable_formats(), key=lambda known: not known.has_mysql_values)
-        for name in (DUMP_FORMAT, *(known.name for known in readable)):
+        for name in (DUMP_FORMAT, *(known.name for known in readable), XML_FORMAT):
             if name in available:
                 return name
         raise DownloadError(
@@ -110,7 +155,78 @@ class RemoteRun:
             {"formats": f"To download it anyway, pass --format {available[0]}."},
         )
 
-    def add(self, name: str, entry: dict[str, Any]) -> None:
+    def add_status(self, text: bytes, url: str) -> None:
+        """Take in the run's dumpstatus.json. `url` is for errors."""
+        try:
+            status = json.loads(text)
+            require_site_format(status, url)
+            for name, job in status["jobs"].items():
+                if job["status"] == "done":
+                    self._add_finished(job.get("files", {}))
+                elif job["status"] != "skipped":
+                    self._add_unfinished(name, str(job["status"]))
+        except MALFORMED_JSON:
+            raise DownloadError(
+                f"{url} is not a run's status file. Check the mirror's address."
+            ) from None
+
+    def add_checksums(self, text: bytes, algorithm: str) -> None:
+        """Take in the list of checksums of a run that has no dumpstatus.json."""
+        lines = _CHECKSUM_LINE.findall(text.decode("latin-1"))
+        self._add_finished({name: {algorithm: digits} for digits, name in lines})
+
+    def add_export(self, dump: XmlDump, text: bytes, folder: str) -> None:
+        """Take in the SHA256SUMS in a folder of a Content File Export.
+
+        Every line has to be understood, or the export would be taken for whole without a part.
+        """
+        files, prefix = [], f"{self.wiki}-{iso_date(self.date)}-"
+        for line in filter(str.strip, text.decode("latin-1").splitlines()):
+            found = _CHECKSUM_LINE.fullmatch(line)
+            name = found[2].removeprefix("./") if found else ""
+            checksum = _strongest_checksum_in({"sha256": found[1]}) if found else None
+            if checksum and not name.startswith(self.wiki):  # A marker, such as _SUCCESS.
+                continue
+            if not (checksum and name.startswith(prefix) and XmlName.parse(name)):
+                raise DownloadError(
+                    f"{folder}/{EXPORT_CHECKSUMS} is not a list of this export's files: it has "
+                    f"the line {line[:200]!r}. Try another mirror."
+                )
+            local_name = f"{self.layout.stem(dump.name)}-{name.removeprefix(prefix)}"
+            files.append(RemoteFile(f"{folder}/{name}", local_name, None, checksum))
+        if files:
+            self._add_copy(dump.name, files)
+
+    def _add_unfinished(self, job: str, status: str) -> None:
+        if is_table_job(job):
+            self.unfinished[job] = status
+        for dump in XML_DUMPS.values():
+            if (
+                job in (dump.name, *dump.jobs)
+                and self.unfinished_xml.get(dump.name) != "in-progress"
+            ):
+                self.unfinished_xml[dump.name] = status
+
+    def _add_finished(self, entries: dict[str, Any]) -> None:
+        """Take in the files of one job. An XML dump counts only if all its parts can be checked."""
+        copies: defaultdict[tuple[str, str, bool], list[str]] = defaultdict(list)
+        for name, entry in entries.items():
+            self._add(name, entry)
+            xml = XmlName.parse(name)
+            if xml and xml.kind in XML_DUMPS:
+                copies[xml.kind, xml.packing, xml.is_part].append(name)
+        for (kind, _, _), names in copies.items():
+            if all(name in self.files for name in names):
+                self._add_copy(kind, [self.files[name] for name in names])
+
+    def _add_copy(self, name: str, files: list[RemoteFile]) -> None:
+        copies = self.xml_copies.setdefault(name, [])
+        copies.append(_in_order(files))
+        # 7z is a sixth of the size. Parts are there sooner, and can be worked on side by side.
+        copies.sort(key=lambda copy: (not copy[0].name.endswith(SEVEN_ZIP.ending), -len(copy)))
+        self.prefer_copy(name, copies[0])
+
+    def _add(self, name: str, entry: dict[str, Any]) -> None:
         """Take in a file that an index lists, unless it is misnamed or cannot be checked.
 
         The entry's `url` is never used: a file's place follows from its name.
@@ -124,8 +240,18 @@ class RemoteRun:
             changed_table, since = found
             base, result = str(entry.get("base")), str(entry.get("result"))
             self.changes[changed_table] = RemoteChanges(file, since, base, result)
-        elif table := self.layout.parse_table_file(name):
+        elif not XmlName.parse(name) and (table := self.layout.parse_table_file(name)):
             self.tables.setdefault(table, []).append(file)
+
+
+def _in_order(files: Iterable[RemoteFile]) -> list[RemoteFile]:
+    """Files by name, but the parts of an XML dump by their pages."""
+
+    def place(file: RemoteFile) -> tuple[tuple[int, ...], str]:
+        xml = XmlName.parse(file.name)
+        return (xml.place if xml else ()), file.name
+
+    return sorted(files, key=place)
 
 
 def _size_in(entry: dict[str, Any]) -> int | None:
@@ -139,30 +265,3 @@ def _strongest_checksum_in(entry: dict[str, Any]) -> tuple[str, str] | None:
         if len(digits) == length and re.fullmatch("[0-9a-f]+", digits):
             return algorithm, digits
     return None
-
-
-def run_from_status(wiki: str, date: str, text: bytes, url: str) -> RemoteRun:
-    """The run that a dumpstatus.json describes. `url` is for errors."""
-    run = RemoteRun(wiki, date)
-    try:
-        status = json.loads(text)
-        require_site_format(status, url)
-        for name, job in status["jobs"].items():
-            if job["status"] == "done":
-                for file_name, entry in job.get("files", {}).items():
-                    run.add(file_name, entry)
-            elif is_table_job(name) and job["status"] != "skipped":
-                run.unfinished[name] = str(job["status"])
-    except MALFORMED_JSON:
-        raise DownloadError(
-            f"{url} is not a run's status file. Check the mirror's address."
-        ) from None
-    return run
-
-
-def run_from_checksums(wiki: str, date: str, text: bytes, algorithm: str) -> RemoteRun:
-    """The run that a list of checksums describes."""
-    run = RemoteRun(wiki, date)
-    for digits, name in _CHECKSUM_LINE.findall(text.decode("latin-1")):
-        run.add(name, {algorithm: digits})
-    return run

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +12,26 @@ from filelock import FileLock
 from sqlnorm.errors import DownloadError, OutputError
 from sqlnorm.mirror.client import HttpClient, RetryableError
 from sqlnorm.mirror.status import RemoteFile
+from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.progress import Advance, Progress
+from sqlnorm.runtime.files import PendingFiles
 
 
 def partial_path(path: Path) -> Path:
     """Where a file is while it is being downloaded."""
     return path.with_name(f".{path.name}.partial")
+
+
+def write_parts_list(files: Sequence[RemoteFile], folder: Path) -> None:
+    """List any parts of an XML dump among these files. Their own names do not count them."""
+    parts = {file.name: xml for file in files if (xml := XmlName.parse(file.name)) and xml.is_part}
+    if not parts:
+        return
+    with PendingFiles() as pending:
+        pending.make_folder(folder)
+        out = pending.create(folder / next(iter(parts.values())).parts_list)
+        out.write("".join(f"{name}\n" for name in parts).encode())
+        out.close()
 
 
 def _mismatch(path: Path, file: RemoteFile) -> str | None:
@@ -100,7 +115,8 @@ class _Transfer:
         start, size = self._received(), self._file.size
         if size is not None and start >= size:
             return
-        with self._client.get(self._file.path, start) as response, self._partial.open("ab") as out:
+        request = self._client.get(self._file.path, start, may_leave=bool(self._file.checksum))
+        with request as response, self._partial.open("ab") as out:
             if response.status == 416:  # The range starts at the file's end.
                 return
             if response.status == 200:  # The server ignores ranges.

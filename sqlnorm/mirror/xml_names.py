@@ -90,13 +90,14 @@ class XmlName:
         return f"{self.stem}.xml{self.packing}{PARTS_LIST_ENDING}"
 
 
-def multistream_index_of(name: str) -> str:
-    """The name that a multistream file's index has.
+def multistream_index_of(name: str) -> str | None:
+    """The name of a multistream file's index. Other files have none.
 
     >>> multistream_index_of("enwiki-20240801-pages-articles-multistream1.xml-p1p41242.bz2")
     'enwiki-20240801-pages-articles-multistream-index1.txt-p1p41242.bz2'
     """
-    return re.sub(r"-multistream(\d*)\.xml", r"-multistream-index\1.txt", name)
+    index = re.sub(r"-multistream(\d*)\.xml", r"-multistream-index\1.txt", name)
+    return index if index != name else None
 
 
 def missing_parts(paths: Sequence[Path]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sqlnorm.formats import FORMATS, ZSTD, FileName
-from sqlnorm.mirror.layout import CATALOG, VERSION_FIELD, WikiLayout
+from sqlnorm.mirror.layout import CATALOG, VERSION_FIELD, WikiLayout, iso_date
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.manifest import (
     PublishedColumn,
@@ -23,6 +23,7 @@ _FIELD_TYPES = {
     "date": "date",
     "timestamp": "datetime",
 }
+_DATA_PACKAGE_PROFILE = "https://datapackage.org/profiles/2.0/datapackage.json"
 _IANA = "https://www.iana.org/assignments/media-types/"
 _CONTEXT = {
     "dcat": "http://www.w3.org/ns/dcat#",
@@ -31,11 +32,6 @@ _CONTEXT = {
     "spdx": "http://spdx.org/rdf/terms#",
     "xsd": "http://www.w3.org/2001/XMLSchema#",
 }
-
-
-def iso_date(date: str) -> str:
-    """YYYYMMDD as YYYY-MM-DD."""
-    return f"{date[:4]}-{date[4:6]}-{date[6:]}"
 
 
 def _media_type(file: PublishedFile) -> str:
@@ -51,6 +47,7 @@ def data_package(run: RunManifest, settings: PublishConfig) -> dict[str, Any]:
     """A run's Data Package. Each file is a resource, since a resource has only one hash."""
     tables = {file.name: table for table in run.done.values() for file in table.files}
     package: dict[str, Any] = {
+        "$schema": _DATA_PACKAGE_PROFILE,
         "name": f"{run.wiki}-{run.date}",
         "title": f"The tables of {run.wiki} on {iso_date(run.date)}",
     }
@@ -64,21 +61,19 @@ def _resource(file: PublishedFile, table: PublishedTable | None) -> dict[str, An
     resource: dict[str, Any] = {
         "name": file.name.lower(),
         "path": file.name,
-        "type": "file",
         "mediatype": _media_type(file),
         "bytes": file.size,
         "hash": f"sha256:{file.sha256}",
     }
     compression = FileName.parse(file.name).compression
     # Only CSV is declared as a table: readers would not check the hash of a Parquet table.
-    # They cannot decompress zstd.
+    # They cannot decompress zstd. They go by the ending, unless `format` is something else.
     if not table or file.format != "csv" or compression == ZSTD:
-        return resource
+        return resource | {"format": (file.format or "json").upper()}
     resource.update(type="table", format="csv", encoding="utf-8")
     if compression:
         resource["compression"] = compression.name
-    dialect = {"delimiter": ",", "lineTerminator": "\n", "skipInitialSpace": False}
-    resource["dialect"] = {"csv": dialect}
+    resource["dialect"] = {"delimiter": ",", "lineTerminator": "\n", "skipInitialSpace": False}
     resource["schema"] = {"fields": [_field(column) for column in table.columns]}
     if table.key:
         resource["schema"]["primaryKey"] = table.key

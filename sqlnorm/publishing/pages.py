@@ -10,7 +10,6 @@ import jinja2
 from sqlnorm.formats import FORMATS
 from sqlnorm.messages import counted, format_size, printable
 from sqlnorm.mirror import layout
-from sqlnorm.publishing.catalogs import iso_date
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.load_commands import load_commands
 
@@ -43,7 +42,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "bytes": format_size,
         "counted": counted,
-        "day": iso_date,
+        "day": layout.iso_date,
         "format_title": _format_title,
         "key": _key_text,
         "number": "{:,}".format,

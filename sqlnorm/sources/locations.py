@@ -32,7 +32,7 @@ def find_sources(
     sources: list[Source] = []
     for name in names:
         if name in downloaded:
-            sources.append(downloaded[name])
+            sources += downloaded[name]
         else:
             sources += _sources_at(name, define)
     return sources
@@ -63,8 +63,8 @@ def _without_repeats(names: list[str]) -> list[str]:
     return list(firsts.values())
 
 
-def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[str, Source]:
-    """A source for each name like enwiki:page, unless a local file has that very name."""
+def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[str, list[Source]]:
+    """The sources for each name like enwiki:page, unless a local file has that very name."""
     parsed = {name: RemoteName.parse(name) for name in names if not os.path.lexists(name)}
     remote = {name: found for name, found in parsed.items() if found}
     if not remote:
@@ -72,9 +72,11 @@ def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[
     from sqlnorm.mirror.cache import download_tables
 
     paths, lease = download_tables(list(remote.values()), mirror, progress)
-    sources: dict[str, Source] = {name: open_file(paths[found]) for name, found in remote.items()}
-    for source in sources.values():
-        lease.keep_for(source)
+    sources: dict[str, list[Source]] = {}
+    for name, found in remote.items():
+        sources[name] = [open_file(parts[0]) for parts in paths[found]]
+        for source in sources[name]:
+            lease.keep_for(source)
     return sources
 
 

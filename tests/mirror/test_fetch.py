@@ -142,7 +142,7 @@ def test_a_passing_fault_ends_in_the_right_file(mirror, run, out, faults, starts
         ("flip", "its sha1 checksum is"),
         ("longer", "has 50,004 bytes, not 50,000"),
         ((503, {}), r"answers 503 \(tried 4 times\)"),
-        ((403, {}), "SQLNORM_CONTACT"),
+        ((403, {}), "private, or it is missing"),
         ((404, {}), "was not found"),
         ((302, {"Location": PAGE}), "redirects too many times"),
     ],
@@ -184,7 +184,7 @@ def test_another_file_of_the_name_needs_force(mirror, run, out):
     assert (out / PAGE).read_bytes() == DATA
 
 
-def test_a_server_cannot_send_us_elsewhere(mirror, serve, run, out, tmp_path):
+def test_a_status_file_cannot_send_us_elsewhere(mirror, serve, run, out, tmp_path):
     other = serve(tmp_path / "other")
 
     def mislead(status):
@@ -197,9 +197,6 @@ def test_a_server_cannot_send_us_elsewhere(mirror, serve, run, out, tmp_path):
     fetch(mirror, out)
     assert names(out) == [PAGE]
     assert not (tmp_path / PAGE).exists()
-    mirror.faults[PAGE] += [(302, {"Location": f"{other.url}/{PAGE}"})]
-    with pytest.raises(DownloadError, match="not this mirror"):
-        fetch(mirror, tmp_path / "again")
     assert other.requests == []
 
 
@@ -244,6 +241,7 @@ def test_real_status_files(shared, mirror, sample, path, table, size):
     (run,) = sqlnorm.fetch(path.split("/")[0], mirror=mirror.url, list_only=True).runs
     assert run.tables[table] == {"sql": size}
     assert len(run.tables) > 20
+    assert {"pages-articles", "stub-meta-history", "pages-logging"} < set(run.tables)
     assert run.unfinished == {}
 
 

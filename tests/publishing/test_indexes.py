@@ -57,6 +57,15 @@ def test_frictionless_validates_the_package(example, run):
     assert sum(task.stats.get("rows") or 0 for task in report.tasks) == rows
 
 
+def test_the_package_is_written_as_version_2_demands(example):
+    package = read_json(example.root / RUN / "datapackage.json")
+    assert package["$schema"] == "https://datapackage.org/profiles/2.0/datapackage.json"
+    assert {resource.get("type") for resource in package["resources"]} == {"table", None}
+    for resource in package["resources"]:
+        if "dialect" in resource:
+            assert resource["dialect"]["lineTerminator"] == "\n"
+
+
 def test_the_catalogue_has_what_dcat_ap_demands(example):
     catalog = read_json(example.root / "catalog.jsonld")
     assert catalog["dct:publisher"]["foaf:name"]

@@ -23,6 +23,8 @@ class Imitation(ThreadingHTTPServer):
         self.faults = defaultdict(list)
         self.requests = []  # Each a path and its headers.
         self.lists_folders = True
+        self.is_object_store = False  # If true, folders and missing files get 403.
+        self.redirects = {}  # Where to send requests for a path with each ending.
         self.linger = 0  # Seconds for each data file, so that downloads overlap.
         self.busy = self.most_busy = 0
         self.mutex, self.closing = threading.Lock(), threading.Event()
@@ -82,6 +84,11 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(fault, tuple):
             return *fault, b""
         path = server.root / self.path.removeprefix(server.prefix).lstrip("/")
+        for ending, server_url in server.redirects.items():
+            if self.path.endswith(ending):
+                return 302, {"Location": server_url + self.path.removeprefix(server.prefix)}, b""
+        if server.is_object_store and not path.is_file():
+            return 403, {}, b""
         if path.is_dir() and server.lists_folders:
             if not (path / "index.html").exists():
                 links = (f'<a href="{p.name}/">{p.name}/</a>\n' for p in sorted(path.iterdir()))
@@ -138,4 +145,29 @@ def add_run(root, wiki, date, tables, unfinished=None, namespaces=b"namespaces")
     for table, status in (unfinished or {}).items():
         jobs[job_name(table)] = {"status": status, "updated": ""}
     (folder / "dumpstatus.json").write_text(json.dumps({"jobs": jobs, "version": "0.8"}))
+    return folder
+
+
+def add_job(folder, job, files, status="done"):
+    """Add a job to a run. `files` has the bytes of each, by what follows WIKI-DATE- in its name."""
+    entries = {}
+    for ending, data in files.items():
+        name = f"{folder.parent.name}-{folder.name}-{ending}"
+        (folder / name).write_bytes(data)
+        entries[name] = {"size": len(data), "sha1": hashlib.sha1(data).hexdigest()}
+    document = json.loads((folder / "dumpstatus.json").read_text())
+    document["jobs"][job] = {"status": status, "files": entries}
+    (folder / "dumpstatus.json").write_text(json.dumps(document))
+
+
+def add_export(root, kind, wiki, day, files, compression="bzip2", is_complete=True):
+    """Lay a Content File Export out. `files` has the bytes of each, by what follows its date."""
+    folder = root / f"other/mediawiki_content_{kind}/{wiki}/{day}/xml/{compression}"
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = []
+    for ending, data in files.items():
+        (folder / f"{wiki}-{day}-{ending}").write_bytes(data)
+        lines.append(f"{hashlib.sha256(data).hexdigest()}  {wiki}-{day}-{ending}\n")
+    if is_complete:
+        (folder / "SHA256SUMS").write_text("".join(lines))
     return folder
