@@ -35,12 +35,11 @@ cdef inline uint64_t mix_bytes(uint64_t state, const uint8_t* at, Py_ssize_t siz
     return mix(state, tail)
 
 
-def sum_of_rows(batch):
-    """Each row's 64-bit hash, added up."""
+def row_hashes(batch):
+    """Each row's 64-bit hash."""
     cdef Py_ssize_t rows = batch.num_rows, row
     buffer = pa.allocate_buffer(8 * rows + 8)
     cdef uint64_t* states = <uint64_t*>address_of(buffer)
-    cdef uint64_t low = 0, high = 0
     cdef View view
     memset(states, 0, 8 * rows)
     for array in map(unpacked, batch.columns):
@@ -57,7 +56,16 @@ def sum_of_rows(batch):
                     states[row] = mix(states[row], unsigned_at(&view, row))
                 else:
                     states[row] = mix(states[row], signed_at(&view, row))
-    for row in range(rows):
+    return pa.Array.from_buffers(pa.uint64(), rows, [None, buffer])
+
+
+def sum_of_rows(batch):
+    """The rows' hashes, added up."""
+    hashes = row_hashes(batch)
+    cdef const uint64_t* states = <uint64_t*>address_of(hashes.buffers()[1])
+    cdef uint64_t low = 0, high = 0
+    cdef Py_ssize_t row
+    for row in range(len(hashes)):
         low += states[row]
         high += low < states[row]
     return int(high) << 64 | low

@@ -2,24 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from sqlnorm.errors import BadValue, DumpError
-from sqlnorm.messages import named, printable
+from sqlnorm.errors import BadValue
 from sqlnorm.normalize.collisions import CollisionCheck
 from sqlnorm.normalize.dead_columns import holds_data
 from sqlnorm.normalize.plan import Plan
+from sqlnorm.normalize.repeats import RepeatErrors, with_digests
+from sqlnorm.normalize.sort.compact import CompactSpool
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
-from sqlnorm.normalize.values import Converter, ValueStats, is_mysql_form_name, shown_value
-from sqlnorm.sources.base import SourceBatch
+from sqlnorm.normalize.sort.ties import DropIdentical, Refuse, TiePolicy
+from sqlnorm.normalize.values import Converter, ValueStats
+from sqlnorm.sources.base import SourceBatch, SourceTable
 
 if TYPE_CHECKING:
     from sqlnorm.normalize.where import Condition
-
-_MOST_COLUMNS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class PreparedBatch:
     collector: "RowCollector"
     sorted_rows: SortedBatch
     stats: ValueStats
+    rows: int  # Before the sort dropped any repeats.
     rows_before: int
     index_values: list[SortedBatch]  # One for each of the collector's collision checks.
 
@@ -47,6 +47,7 @@ class RowCollector:
     def __init__(
         self,
         plan: Plan,
+        table: SourceTable,
         source_name: str,
         space: SortSpace,
         forms: ValueForms,
@@ -59,6 +60,9 @@ class RowCollector:
         self.checks = checks
         self.stats = ValueStats()
         self.rows = 0
+        self.repeats = 0  # Rows that came again unchanged. `finish` takes them out of `rows`.
+        self.is_compact = _needs_compact_spool(table)
+        self._may_repeat_rows = sort and table.may_repeat_rows
         self._source_name = source_name
         self._space = space
         self._forms = forms
@@ -72,8 +76,14 @@ class RowCollector:
     def _new_spool(self) -> Spool:
         names = self._spooled_plan.declared.column_names
         key_positions = [names.index(name) for name in self._key]
-        error = partial(_repeated_key_error, self._source_name, self.plan.declared.name, self._key)
-        return Spool(self._space, key_positions, error)
+        kind = CompactSpool if self.is_compact else Spool
+        return kind(self._space, key_positions, self._tie_policy())
+
+    def _tie_policy(self) -> TiePolicy:
+        errors = RepeatErrors(self._source_name, self.plan.declared.name, self._key)
+        if self._may_repeat_rows:
+            return DropIdentical(errors.different_values)
+        return Refuse(errors.same_key)
 
     def prepare(self, rows: SourceBatch) -> PreparedBatch:
         """Filter, convert and sort a batch. This may run on any thread."""
@@ -93,10 +103,15 @@ class RowCollector:
             self._find_data_in_dead_columns(rows.batch, converter)
         except BadValue as bad:
             raise bad.located(rows.file, self.plan.declared.name, rows.rows_before) from None
+        if self._may_repeat_rows:
+            left_out = rows.batch.drop_columns(self._spooled_plan.declared.column_names)
+            converted = with_digests(converted, left_out if kept is None else left_out.take(kept))
         index_values = [check.prepare(rows) for check in self.checks]
         # After --where, a row's place in the batch no longer gives its number in the source.
         sorted_rows = self.spool.sort(converted, rows.rows_before if kept is None else None)
-        return PreparedBatch(self, sorted_rows, converter.stats, rows.rows_before, index_values)
+        return PreparedBatch(
+            self, sorted_rows, converter.stats, converted.num_rows, rows.rows_before, index_values
+        )
 
     def _convert(
         self, batch: pa.RecordBatch, kept: pa.Array | None, converter: Converter
@@ -128,7 +143,7 @@ class RowCollector:
     def add(self, prepared: PreparedBatch) -> None:
         """Add a prepared batch. Batches must come in the order of the source."""
         self.stats.add(prepared.stats, prepared.rows_before)
-        self.rows += prepared.sorted_rows.batch.num_rows
+        self.rows += prepared.rows
         self.spool.add(prepared.sorted_rows)
         for check, values in zip(self.checks, prepared.index_values, strict=True):
             check.add(values)
@@ -144,6 +159,8 @@ class RowCollector:
             check.finish()
         if self._sort and final.sort_key and final.sort_key != self._key:
             self._sort_again(final.sort_key)
+        self.repeats = self.rows - self.spool.count_rows()
+        self.rows -= self.repeats
 
     def _sort_again(self, key: tuple[str, ...]) -> None:
         earlier = self.spool
@@ -184,22 +201,12 @@ def _has_final_key(plan: Plan) -> bool:
     return any(index and index.unique and key.issuperset(index.columns) for index in candidates)
 
 
-def _repeated_key_error(
-    source_name: str,
-    table_name: str,
-    key: Sequence[str],
-    two_rows: pa.RecordBatch,
-    row_numbers: Sequence[int],
-) -> DumpError:
-    def shown_row(row: int) -> str:
-        names = [name for name in two_rows.schema.names if not is_mysql_form_name(name)]
-        values = [shown_value(two_rows[name][row]) for name in names[:_MOST_COLUMNS_SHOWN]]
-        return f"({', '.join(values)})"
+def _needs_compact_spool(table: SourceTable) -> bool:
+    """Whether the rows may be far larger than their source, as those of a wiki's history are.
 
-    which = f"rows {row_numbers[0]:,} and {row_numbers[1]:,}" if row_numbers else "two rows"
-    repeated = ", ".join(f"{printable(name)}={shown_value(two_rows[name][0])}" for name in key)
-    return DumpError(
-        f"{source_name}: {which} of {named(table_name)} have the same key, {repeated}: "
-        f"{shown_row(0)} and {shown_row(1)}. Remove one of them.",
-        {"sort": "To keep both, pass --no-sort."},
-    )
+    That is so for an XML dump, and for our own files of whole texts. SQL dumps need the speed more.
+    """
+    if table.may_repeat_rows:
+        return True
+    has_long_text = any(column.type.name == "longtext" for column in table.definition.columns)
+    return has_long_text and table.description is not None

@@ -18,6 +18,7 @@ from sqlnorm.native.encode import as_text
 from sqlnorm.normalize.collations import collation_of
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
+from sqlnorm.normalize.sort.ties import Refuse
 from sqlnorm.normalize.values import Converter, shown_value
 from sqlnorm.sources.base import IgnoreOrReplaceInserts, SourceBatch
 
@@ -61,7 +62,7 @@ class CollisionCheck:
             for name in index.columns
             if table[name].type.name in BYTES_TWIN
         }
-        self._spool = Spool(space, range(len(index.parts)), self._collision_error)
+        self._spool = Spool(space, range(len(index.parts)), Refuse(self._collision_error))
 
     def prepare(self, rows: SourceBatch) -> SortedBatch:
         """Extract and sort a batch's index values. This may run on any thread.

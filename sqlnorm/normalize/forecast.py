@@ -23,7 +23,7 @@ class OutputSpace:
     """Where a command will write, and a function that estimates what some rows will take there."""
 
     folder: Path
-    estimate_size: Callable[[pa.RecordBatch], int]
+    estimate_size: Callable[[pa.RecordBatch, int | None], int]  # See `WriteOptions`.
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class DiskForecast:
         self._output = output
         self._source_bytes_read = 0
         self._row_bytes_read = 0
+        self._is_done = False
 
     def counting(self, advance: Advance) -> Advance:
         """Wrap the source's progress callback, to learn how much of it has been read."""
@@ -68,26 +69,37 @@ class DiskForecast:
 
         return count
 
-    def add(self, batch: pa.RecordBatch) -> None:
-        """Count a batch. The one that completes the sample triggers the only check."""
-        if not self._source_size or self._row_bytes_read >= _SAMPLE_BYTES:
+    def add(self, batch: pa.RecordBatch, is_compact: bool) -> None:
+        """Count a batch. The one that completes the sample triggers the only check.
+
+        A page's history may shrink threefold or a thousandfold, and a few rows do not show which.
+        So for the rows of a compact spool, the sample is what has reached the disk.
+        """
+        if not self._source_size or self._is_done or not batch.num_rows:
             return
         self._row_bytes_read += batch.nbytes
-        if self._row_bytes_read < _SAMPLE_BYTES:
+        spilled = self._space.file.size
+        if (spilled if is_compact else self._row_bytes_read) < _SAMPLE_BYTES:
             return
+        self._is_done = True
         total = self._row_bytes_read * self._source_size / self._source_bytes_read
-        needs = self._needs(batch[:_COMPRESSED_ROWS], total)
+        sample = batch[:_COMPRESSED_ROWS]
+        compressed = sample.nbytes * spilled // self._row_bytes_read if is_compact else None
+        needs = self._needs(sample, compressed, total)
         for need in needs:
             self._require_room(need.folder, [each for each in needs if each.device == need.device])
 
-    def _needs(self, sample: pa.RecordBatch, total_row_bytes: float) -> list[_Need]:
+    def _needs(
+        self, sample: pa.RecordBatch, compressed: int | None, total_row_bytes: float
+    ) -> list[_Need]:
         needs = []
         spilled_bytes = total_row_bytes - self._space.row_budget
         if spilled_bytes > 0 and (folder := self._space.file.folder):
-            size = spilled_bytes / sample.nbytes * compress_block(sample).size
+            on_disk = compress_block(sample).size if compressed is None else compressed
+            size = spilled_bytes / sample.nbytes * on_disk
             needs.append(_Need(folder, size, is_for_sort=True))
         if self._output:
-            size = total_row_bytes / sample.nbytes * self._output.estimate_size(sample)
+            size = total_row_bytes / sample.nbytes * self._output.estimate_size(sample, compressed)
             needs.append(_Need(self._output.folder, size, is_for_sort=False))
         return needs
 

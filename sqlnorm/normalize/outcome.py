@@ -149,7 +149,9 @@ def table_with_rows(
     table = table_without_rows(plan, found, source, planner)
     table.first_plan = first_plan
     table.is_filtered = condition is not None
-    table.rows = collector.rows if collector else 0
+    if collector:
+        collector.finish(plan)
+        table.rows = collector.rows
     if condition:
         table.notes.append(f"--where keeps {table.rows:,} of {counted(found.rows, 'row')}")
     elif planner.condition:
@@ -162,9 +164,10 @@ def table_with_rows(
 
 
 def _attach_rows(table: NormalizedTable, collector: RowCollector) -> None:
-    collector.finish(table.plan)
     table.stored_rows = collector.spool
     table.stats = collector.stats
+    if collector.repeats:
+        table.notes.append(f"left out {counted(collector.repeats, 'unchanged repeat')} of a row")
     key = table.plan.sort_key
     if key and not table.is_sorted:
         table.notes.append("--no-sort: rows stay in input order, and keys were not compared")

@@ -180,7 +180,7 @@ class _ReadAttempt:
             with closing(source.read(request, contents)) as batches:
                 work = self._with_collectors(batches)
                 for prepared in self._workspace.workers.map(self._prepare, work, _size_of):
-                    forecast.add(prepared.sorted_rows.batch)
+                    forecast.add(prepared.sorted_rows.batch, prepared.collector.is_compact)
                     prepared.collector.add(prepared)
         tables = [
             table_with_rows(table, self._collectors.get(table.id), source, self._planner)
@@ -202,6 +202,7 @@ class _ReadAttempt:
                 self._validate(plan)
                 self._collectors[table.id] = RowCollector(
                     plan,
+                    table,
                     self._source.name,
                     self._space,
                     self._forms,

@@ -35,10 +35,14 @@ class WriteOptions:
         takes_mysql = [file_type.format.has_mysql_values for file_type in self.types]
         return ValueForms(portable=not all(takes_mysql), mysql=any(takes_mysql))
 
-    def estimate_size(self, rows: pa.RecordBatch) -> int:
-        """Roughly the bytes that these rows would take, in all file types together."""
+    def estimate_size(self, rows: pa.RecordBatch, compressed: int | None = None) -> int:
+        """Roughly the bytes that these rows would take, in all file types together.
+
+        Pass their `compressed` size if they are too few to show it.
+        """
         text = csv_rows(rows)
-        compressed = pa.compress(text, "zstd").size * 3 // 4  # xz and Parquet beat quick zstd.
+        if compressed is None:
+            compressed = pa.compress(text, "zstd").size * 3 // 4  # xz and Parquet beat quick zstd.
         return sum(
             text.size if file_type.format.is_text and not file_type.compression else compressed
             for file_type in self.types

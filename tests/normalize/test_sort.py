@@ -13,6 +13,7 @@ import sqlnorm
 from sqlnorm.errors import DumpError
 from sqlnorm.normalize.sort.spill import SpillFile
 from sqlnorm.normalize.sort.spool import SortSpace, Spool
+from sqlnorm.normalize.sort.ties import Refuse
 from sqlnorm.runtime.workers import Workers
 from tests.support.running import converted, rows_in, write_sql
 
@@ -46,7 +47,8 @@ KINDS = {
 def spooled(table, key, budget, batch_rows, folder):
     workers, file = Workers(2), SpillFile(folder)
     try:
-        spool = Spool(SortSpace(budget, file, workers), key, lambda *_: DumpError("repeated"))
+        ties = Refuse(lambda *_: DumpError("repeated"))
+        spool = Spool(SortSpace(budget, file, workers), key, ties)
         for batch in table.combine_chunks().to_batches(batch_rows):
             spool.add(spool.sort(batch))
         return pa.Table.from_batches(spool.map(lambda batch: batch), table.schema), spool
