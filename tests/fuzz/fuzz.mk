@@ -7,14 +7,17 @@ FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link
 
 .PHONY: fuzz
 
-fuzz: $(FUZZ)/.compiled  ## Fuzz the compiled loops for FUZZ_SECONDS.
-	cp -R sqlnorm/*.py sqlnorm/sources $(FUZZ)/src/sqlnorm/
-	mkdir -p $(FUZZ)/corpus $(FUZZ)/finds $(FUZZ)/src/tests
+fuzz: fuzz-sql fuzz-xml  ## Fuzz the compiled loops, on each kind of input for FUZZ_SECONDS.
+
+fuzz-%: $(FUZZ)/.compiled
+	cp -R sqlnorm/*.py $(addprefix sqlnorm/,dialects mirror model runtime sources) $(FUZZ)/src/sqlnorm/
+	echo > $(FUZZ)/src/sqlnorm/__init__.py
+	mkdir -p $(FUZZ)/corpus-$* $(FUZZ)/finds $(FUZZ)/src/tests
 	cp -R tests/fuzz $(FUZZ)/src/tests/
 	cd $(FUZZ)/src && \
 	LD_PRELOAD=$$(echo ../venv/lib/*/site-packages/asan_with_fuzzer.so) \
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc ARROW_DEFAULT_MEMORY_POOL=system \
-	$(FUZZ_PYTHON) -m tests.fuzz ../corpus -artifact_prefix=../finds/ \
+	$(FUZZ_PYTHON) -m tests.fuzz $* ../corpus-$* -artifact_prefix=../finds/ \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=512 -timeout=30 -print_final_stats=1
 
 $(FUZZ)/.installed:

@@ -33,7 +33,7 @@ class BrokenPages:
         if not scan.pages.last_is_open:
             self._lose("an element that is not a page")
             return
-        self._awaited_title = scan.pages["title"][-1].as_py() or b""
+        self._awaited_title = (scan.pages["title"][-1].as_py() or b"").rstrip()
         if scan.revisions.last_is_open and (revision_id := scan.revisions["id"][-1].as_py()):
             self._awaited_revisions.add(revision_id)
 

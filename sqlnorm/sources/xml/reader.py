@@ -33,6 +33,7 @@ class XmlReader:
     def __init__(self, request: ReadRequest, contents: SourceContents) -> None:
         self.site: SiteInfo | None = None  # That of the first document.
         self._request, self._contents = request, contents
+        self._may_be_incomplete = request.allow_incomplete or request.peek
         self._rows: Counter[str] = Counter()  # By table.
         self._hashes = {REVISIONS.table.name: HashCheck(), REVISION_SLOTS.table.name: HashCheck()}
         self._unknown: Counter[str] = Counter()
@@ -46,6 +47,8 @@ class XmlReader:
     def read(self, stream: XmlStream) -> Iterator[SourceBatch]:
         """Yield the rows of the selected tables in one file."""
         for scan, pause in stream.scans():
+            if pause is Pause.NEEDS_TEXT and not self._may_be_incomplete:
+                break
             self._broken_pages.add(scan, has_broken_off=pause is Pause.REOPENED)
             yield from self._batches(scan, stream.name)
             self._count_empty_pages(scan, pause)
@@ -127,7 +130,7 @@ class XmlReader:
 
     def _note_incomplete(self, file: str, reason: str) -> None:
         problem = f"{file} is incomplete: {reason}"
-        if not (self._request.allow_incomplete or self._request.peek):
+        if not self._may_be_incomplete:
             advice = {"allow_incomplete": "To keep its whole revisions, pass --allow-incomplete."}
             raise IncompleteDump(f"{problem}. Download or export it again.", advice)
         self._contents.complete = False
