@@ -17,6 +17,46 @@ def mwsql(dump: str, out: str) -> None:
     Dump.from_file(dump).to_csv(out)
 
 
+def mwxml(dump: str) -> None:
+    import bz2
+    import gzip
+
+    from mwxml import Dump
+
+    with (bz2 if dump.endswith(".bz2") else gzip).open(dump) as xml:
+        for page in Dump.from_file(xml):
+            for _ in page:
+                pass
+
+
+def lxml_script(dump: str, out: str) -> None:
+    """What a careful user would write: the fastest decompressors, and only some of the columns."""
+    import indexed_bzip2
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    from isal import igzip
+    from lxml import etree
+
+    names = ["page_id", "page_full_title", "revision_id", "user_text", "revision_text"]
+    types = [pa.int64(), pa.string(), pa.int64(), pa.string(), pa.string()]
+    schema, rows, size = pa.schema(zip(names, types, strict=True)), [], 0
+    xml = indexed_bzip2.open(dump, parallelization=0) if dump.endswith(".bz2") else igzip.open(dump)
+    with xml, pq.ParquetWriter(out, schema, compression="zstd") as writer:
+        for _, page in etree.iterparse(xml, tag="{*}page", huge_tree=True):
+            head = int(page.findtext("{*}id")), page.findtext("{*}title")
+            for revision in page.iterfind("{*}revision"):
+                user = revision.find("{*}contributor")[0].text
+                text = revision.find("{*}text").text
+                rows.append((*head, int(revision.findtext("{*}id")), user, text))
+                size += 200 + len(text or "")
+            page.clear()
+            if size > 32 << 20:
+                writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+                rows, size = [], 0
+        if rows:
+            writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+
+
 def inflate(dump: str) -> None:
     from pathlib import Path
 
