@@ -1,5 +1,44 @@
 -- MediaWiki 1.42: the tables that are new or changed since 1.41.
 
+CREATE TABLE `block` (
+  `bl_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `bl_target` int unsigned NOT NULL,
+  `bl_by_actor` bigint unsigned NOT NULL,
+  `bl_reason_id` bigint unsigned NOT NULL,
+  `bl_timestamp` binary(14) NOT NULL,
+  `bl_anon_only` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_create_account` tinyint(1) NOT NULL DEFAULT 1,
+  `bl_enable_autoblock` tinyint(1) NOT NULL DEFAULT 1,
+  `bl_expiry` varbinary(14) NOT NULL,
+  `bl_deleted` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_block_email` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_allow_usertalk` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_parent_block_id` int unsigned,
+  `bl_sitewide` tinyint(1) NOT NULL DEFAULT 1,
+  PRIMARY KEY (`bl_id`),
+  KEY `bl_expiry` (`bl_expiry`),
+  KEY `bl_parent_block_id` (`bl_parent_block_id`),
+  KEY `bl_target` (`bl_target`),
+  KEY `bl_timestamp` (`bl_timestamp`)
+);
+
+CREATE TABLE `block_target` (
+  `bt_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `bt_address` tinyblob,
+  `bt_user` int unsigned,
+  `bt_user_text` varbinary(255),
+  `bt_auto` tinyint(1) NOT NULL DEFAULT 0,
+  `bt_range_start` tinyblob,
+  `bt_range_end` tinyblob,
+  `bt_ip_hex` tinyblob,
+  `bt_count` int NOT NULL DEFAULT 0,
+  PRIMARY KEY (`bt_id`),
+  KEY `bt_address` (`bt_address`(42)),
+  KEY `bt_ip_user_text` (`bt_ip_hex`(35), `bt_user_text`),
+  KEY `bt_range` (`bt_range_start`(35), `bt_range_end`(35)),
+  KEY `bt_user` (`bt_user`)
+);
+
 CREATE TABLE `categorylinks` (
   `cl_from` int unsigned NOT NULL DEFAULT 0,
   `cl_to` varbinary(255) NOT NULL DEFAULT '',
@@ -35,4 +74,11 @@ CREATE TABLE `sites` (
   `site_config` blob NOT NULL,
   PRIMARY KEY (`site_id`),
   UNIQUE KEY `site_global_key` (`site_global_key`)
+);
+
+CREATE TABLE `user_autocreate_serial` (
+  `uas_shard` int unsigned NOT NULL,
+  `uas_year` smallint unsigned NOT NULL,
+  `uas_value` int unsigned NOT NULL,
+  PRIMARY KEY (`uas_shard`, `uas_year`)
 );

@@ -1,4 +1,82 @@
--- MediaWiki 1.46: the tables that Wikimedia dumps. Core tables first, then the extensions'.
+-- MediaWiki 1.46: all core tables, then the extensions' tables that Wikimedia dumps.
+
+CREATE TABLE `actor` (
+  `actor_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `actor_user` int unsigned,
+  `actor_name` varbinary(255) NOT NULL,
+  PRIMARY KEY (`actor_id`),
+  UNIQUE KEY `actor_name` (`actor_name`),
+  UNIQUE KEY `actor_user` (`actor_user`)
+);
+
+CREATE TABLE `archive` (
+  `ar_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `ar_namespace` int NOT NULL DEFAULT 0,
+  `ar_title` varbinary(255) NOT NULL DEFAULT '',
+  `ar_comment_id` bigint unsigned NOT NULL,
+  `ar_actor` bigint unsigned NOT NULL,
+  `ar_timestamp` binary(14) NOT NULL,
+  `ar_minor_edit` tinyint NOT NULL DEFAULT 0,
+  `ar_rev_id` int unsigned NOT NULL,
+  `ar_deleted` tinyint unsigned NOT NULL DEFAULT 0,
+  `ar_len` int unsigned,
+  `ar_page_id` int unsigned,
+  `ar_parent_id` int unsigned,
+  `ar_sha1` varbinary(32) NOT NULL DEFAULT '',
+  PRIMARY KEY (`ar_id`),
+  UNIQUE KEY `ar_revid_uniq` (`ar_rev_id`),
+  KEY `ar_actor_timestamp` (`ar_actor`, `ar_timestamp`),
+  KEY `ar_name_title_timestamp` (`ar_namespace`, `ar_title`, `ar_timestamp`)
+);
+
+CREATE TABLE `block` (
+  `bl_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `bl_target` int unsigned NOT NULL,
+  `bl_by_actor` bigint unsigned NOT NULL,
+  `bl_reason_id` bigint unsigned NOT NULL,
+  `bl_timestamp` binary(14) NOT NULL,
+  `bl_anon_only` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_create_account` tinyint(1) NOT NULL DEFAULT 1,
+  `bl_enable_autoblock` tinyint(1) NOT NULL DEFAULT 1,
+  `bl_expiry` varbinary(14) NOT NULL,
+  `bl_deleted` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_block_email` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_allow_usertalk` tinyint(1) NOT NULL DEFAULT 0,
+  `bl_parent_block_id` int unsigned,
+  `bl_sitewide` tinyint(1) NOT NULL DEFAULT 1,
+  PRIMARY KEY (`bl_id`),
+  KEY `bl_expiry` (`bl_expiry`),
+  KEY `bl_parent_block_id` (`bl_parent_block_id`),
+  KEY `bl_target` (`bl_target`),
+  KEY `bl_timestamp` (`bl_timestamp`)
+);
+
+CREATE TABLE `block_target` (
+  `bt_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `bt_address` tinyblob,
+  `bt_user` int unsigned,
+  `bt_user_text` varbinary(255),
+  `bt_auto` tinyint(1) NOT NULL DEFAULT 0,
+  `bt_range_start` tinyblob,
+  `bt_range_end` tinyblob,
+  `bt_ip_hex` tinyblob,
+  `bt_count` int NOT NULL DEFAULT 0,
+  PRIMARY KEY (`bt_id`),
+  KEY `bt_address` (`bt_address`(42)),
+  KEY `bt_ip_user_text` (`bt_ip_hex`(35), `bt_user_text`),
+  KEY `bt_range` (`bt_range_start`(35), `bt_range_end`(35)),
+  KEY `bt_user` (`bt_user`)
+);
+
+CREATE TABLE `bot_passwords` (
+  `bp_user` int unsigned NOT NULL,
+  `bp_app_id` varbinary(32) NOT NULL,
+  `bp_password` tinyblob NOT NULL,
+  `bp_token` binary(32) NOT NULL DEFAULT '',
+  `bp_restrictions` blob NOT NULL,
+  `bp_grants` blob NOT NULL,
+  PRIMARY KEY (`bp_user`, `bp_app_id`)
+);
 
 CREATE TABLE `category` (
   `cat_id` int unsigned NOT NULL AUTO_INCREMENT,
@@ -49,6 +127,45 @@ CREATE TABLE `change_tag_def` (
   KEY `ctd_user_defined` (`ctd_user_defined`)
 );
 
+CREATE TABLE `collation` (
+  `collation_id` smallint unsigned NOT NULL AUTO_INCREMENT,
+  `collation_name` varbinary(64) NOT NULL,
+  PRIMARY KEY (`collation_id`),
+  UNIQUE KEY `collation_name` (`collation_name`)
+);
+
+CREATE TABLE `comment` (
+  `comment_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `comment_hash` int NOT NULL,
+  `comment_text` blob NOT NULL,
+  `comment_data` blob,
+  PRIMARY KEY (`comment_id`),
+  KEY `comment_hash` (`comment_hash`)
+);
+
+CREATE TABLE `content` (
+  `content_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `content_size` int unsigned NOT NULL,
+  `content_sha1` varbinary(32) NOT NULL,
+  `content_model` smallint unsigned NOT NULL,
+  `content_address` varbinary(255) NOT NULL,
+  PRIMARY KEY (`content_id`)
+);
+
+CREATE TABLE `content_models` (
+  `model_id` int NOT NULL AUTO_INCREMENT,
+  `model_name` varbinary(64) NOT NULL,
+  PRIMARY KEY (`model_id`),
+  UNIQUE KEY `model_name` (`model_name`)
+);
+
+CREATE TABLE `existencelinks` (
+  `exl_from` int unsigned NOT NULL DEFAULT 0,
+  `exl_target_id` bigint unsigned NOT NULL,
+  PRIMARY KEY (`exl_from`, `exl_target_id`),
+  KEY `exl_target_id` (`exl_target_id`, `exl_from`)
+);
+
 CREATE TABLE `externallinks` (
   `el_id` int unsigned NOT NULL AUTO_INCREMENT,
   `el_from` int unsigned NOT NULL DEFAULT 0,
@@ -57,6 +174,78 @@ CREATE TABLE `externallinks` (
   PRIMARY KEY (`el_id`),
   KEY `el_from` (`el_from`),
   KEY `el_to_domain_index_to_path` (`el_to_domain_index`, `el_to_path`(60))
+);
+
+CREATE TABLE `file` (
+  `file_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `file_name` varbinary(255) NOT NULL,
+  `file_latest` bigint unsigned NOT NULL,
+  `file_type` smallint unsigned NOT NULL,
+  `file_deleted` smallint unsigned NOT NULL,
+  PRIMARY KEY (`file_id`),
+  UNIQUE KEY `file_name` (`file_name`),
+  KEY `file_latest` (`file_latest`)
+);
+
+CREATE TABLE `filearchive` (
+  `fa_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `fa_name` varbinary(255) NOT NULL DEFAULT '',
+  `fa_archive_name` varbinary(255) DEFAULT '',
+  `fa_storage_group` varbinary(16),
+  `fa_storage_key` varbinary(64) DEFAULT '',
+  `fa_deleted_user` int,
+  `fa_deleted_timestamp` binary(14),
+  `fa_deleted_reason_id` bigint unsigned NOT NULL,
+  `fa_size` bigint unsigned DEFAULT 0,
+  `fa_width` int DEFAULT 0,
+  `fa_height` int DEFAULT 0,
+  `fa_metadata` mediumblob,
+  `fa_bits` int DEFAULT 0,
+  `fa_media_type` enum('UNKNOWN','BITMAP','DRAWING','AUDIO','VIDEO','MULTIMEDIA','OFFICE','TEXT','EXECUTABLE','ARCHIVE','3D'),
+  `fa_major_mime` enum('unknown','application','audio','image','text','video','message','model','multipart','chemical') DEFAULT 'unknown',
+  `fa_minor_mime` varbinary(100) DEFAULT 'unknown',
+  `fa_description_id` bigint unsigned NOT NULL,
+  `fa_actor` bigint unsigned NOT NULL,
+  `fa_timestamp` binary(14),
+  `fa_deleted` tinyint unsigned NOT NULL DEFAULT 0,
+  `fa_sha1` varbinary(32) NOT NULL DEFAULT '',
+  PRIMARY KEY (`fa_id`),
+  KEY `fa_actor_timestamp` (`fa_actor`, `fa_timestamp`),
+  KEY `fa_deleted_timestamp` (`fa_deleted_timestamp`),
+  KEY `fa_name` (`fa_name`, `fa_timestamp`),
+  KEY `fa_sha1` (`fa_sha1`(10)),
+  KEY `fa_storage_group` (`fa_storage_group`, `fa_storage_key`)
+);
+
+CREATE TABLE `filerevision` (
+  `fr_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `fr_file` bigint NOT NULL,
+  `fr_size` bigint unsigned NOT NULL DEFAULT 0,
+  `fr_width` int unsigned NOT NULL DEFAULT 0,
+  `fr_height` int unsigned NOT NULL DEFAULT 0,
+  `fr_metadata` mediumblob NOT NULL,
+  `fr_bits` int unsigned NOT NULL DEFAULT 0,
+  `fr_description_id` bigint unsigned NOT NULL,
+  `fr_actor` bigint unsigned NOT NULL,
+  `fr_timestamp` binary(14) NOT NULL,
+  `fr_sha1` varbinary(32) NOT NULL DEFAULT '',
+  `fr_archive_name` varbinary(255) NOT NULL DEFAULT '',
+  `fr_deleted` smallint unsigned NOT NULL,
+  PRIMARY KEY (`fr_id`),
+  KEY `fr_actor_timestamp` (`fr_actor`, `fr_timestamp`),
+  KEY `fr_file` (`fr_file`),
+  KEY `fr_sha1` (`fr_sha1`(10)),
+  KEY `fr_size` (`fr_size`),
+  KEY `fr_timestamp` (`fr_timestamp`)
+);
+
+CREATE TABLE `filetypes` (
+  `ft_id` smallint unsigned NOT NULL AUTO_INCREMENT,
+  `ft_media_type` varbinary(255) NOT NULL,
+  `ft_major_mime` varbinary(255) NOT NULL,
+  `ft_minor_mime` varbinary(255) NOT NULL,
+  PRIMARY KEY (`ft_id`),
+  UNIQUE KEY `ft_media_mime` (`ft_media_type`, `ft_major_mime`, `ft_minor_mime`)
 );
 
 CREATE TABLE `image` (
@@ -100,12 +289,56 @@ CREATE TABLE `interwiki` (
   PRIMARY KEY (`iw_prefix`)
 );
 
+CREATE TABLE `ip_changes` (
+  `ipc_rev_id` int unsigned NOT NULL DEFAULT 0,
+  `ipc_rev_timestamp` binary(14) NOT NULL,
+  `ipc_hex` varbinary(35) NOT NULL DEFAULT '',
+  PRIMARY KEY (`ipc_rev_id`),
+  KEY `ipc_hex_time` (`ipc_hex`, `ipc_rev_timestamp`),
+  KEY `ipc_rev_timestamp` (`ipc_rev_timestamp`)
+);
+
+CREATE TABLE `ipblocks_restrictions` (
+  `ir_ipb_id` int unsigned NOT NULL,
+  `ir_type` tinyint NOT NULL,
+  `ir_value` int unsigned NOT NULL,
+  PRIMARY KEY (`ir_ipb_id`, `ir_type`, `ir_value`),
+  KEY `ir_type_value` (`ir_type`, `ir_value`)
+);
+
 CREATE TABLE `iwlinks` (
   `iwl_from` int unsigned NOT NULL DEFAULT 0,
   `iwl_prefix` varbinary(32) NOT NULL DEFAULT '',
   `iwl_title` varbinary(255) NOT NULL DEFAULT '',
   PRIMARY KEY (`iwl_from`, `iwl_prefix`, `iwl_title`),
   KEY `iwl_prefix_title_from` (`iwl_prefix`, `iwl_title`, `iwl_from`)
+);
+
+CREATE TABLE `job` (
+  `job_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `job_cmd` varbinary(60) NOT NULL DEFAULT '',
+  `job_namespace` int NOT NULL,
+  `job_title` varbinary(255) NOT NULL,
+  `job_timestamp` binary(14),
+  `job_params` mediumblob NOT NULL,
+  `job_random` int unsigned NOT NULL DEFAULT 0,
+  `job_attempts` int unsigned NOT NULL DEFAULT 0,
+  `job_token` varbinary(32) NOT NULL DEFAULT '',
+  `job_token_timestamp` binary(14),
+  `job_sha1` varbinary(32) NOT NULL DEFAULT '',
+  PRIMARY KEY (`job_id`),
+  KEY `job_cmd` (`job_cmd`, `job_namespace`, `job_title`, `job_params`(128)),
+  KEY `job_cmd_token` (`job_cmd`, `job_token`, `job_random`),
+  KEY `job_cmd_token_id` (`job_cmd`, `job_token`, `job_id`),
+  KEY `job_sha1` (`job_sha1`),
+  KEY `job_timestamp` (`job_timestamp`)
+);
+
+CREATE TABLE `l10n_cache` (
+  `lc_lang` varbinary(35) NOT NULL,
+  `lc_key` varbinary(255) NOT NULL,
+  `lc_value` mediumblob NOT NULL,
+  PRIMARY KEY (`lc_lang`, `lc_key`)
 );
 
 CREATE TABLE `langlinks` (
@@ -122,6 +355,69 @@ CREATE TABLE `linktarget` (
   `lt_title` varbinary(255) NOT NULL,
   PRIMARY KEY (`lt_id`),
   UNIQUE KEY `lt_namespace_title` (`lt_namespace`, `lt_title`)
+);
+
+CREATE TABLE `log_search` (
+  `ls_field` varbinary(32) NOT NULL,
+  `ls_value` varbinary(255) NOT NULL,
+  `ls_log_id` int unsigned NOT NULL DEFAULT 0,
+  PRIMARY KEY (`ls_field`, `ls_value`, `ls_log_id`),
+  KEY `ls_log_id` (`ls_log_id`)
+);
+
+CREATE TABLE `logging` (
+  `log_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `log_type` varbinary(32) NOT NULL DEFAULT '',
+  `log_action` varbinary(32) NOT NULL DEFAULT '',
+  `log_timestamp` binary(14) NOT NULL DEFAULT '19700101000000',
+  `log_actor` bigint unsigned NOT NULL,
+  `log_namespace` int NOT NULL DEFAULT 0,
+  `log_title` varbinary(255) NOT NULL DEFAULT '',
+  `log_page` int unsigned,
+  `log_comment_id` bigint unsigned NOT NULL,
+  `log_params` blob NOT NULL,
+  `log_deleted` tinyint unsigned NOT NULL DEFAULT 0,
+  PRIMARY KEY (`log_id`),
+  KEY `log_actor_time` (`log_actor`, `log_timestamp`),
+  KEY `log_actor_type_time` (`log_actor`, `log_type`, `log_timestamp`),
+  KEY `log_page_id_time` (`log_page`, `log_timestamp`),
+  KEY `log_page_time` (`log_namespace`, `log_title`, `log_timestamp`),
+  KEY `log_times` (`log_timestamp`),
+  KEY `log_type_action` (`log_type`, `log_action`, `log_timestamp`),
+  KEY `log_type_time` (`log_type`, `log_timestamp`)
+);
+
+CREATE TABLE `objectcache` (
+  `keyname` varbinary(255) NOT NULL DEFAULT '',
+  `value` mediumblob,
+  `exptime` binary(14) NOT NULL,
+  `modtoken` varbinary(17) NOT NULL DEFAULT '00000000000000000',
+  `flags` int unsigned,
+  PRIMARY KEY (`keyname`),
+  KEY `exptime` (`exptime`)
+);
+
+CREATE TABLE `oldimage` (
+  `oi_name` varbinary(255) NOT NULL DEFAULT '',
+  `oi_archive_name` varbinary(255) NOT NULL DEFAULT '',
+  `oi_size` bigint unsigned NOT NULL DEFAULT 0,
+  `oi_width` int NOT NULL DEFAULT 0,
+  `oi_height` int NOT NULL DEFAULT 0,
+  `oi_bits` int NOT NULL DEFAULT 0,
+  `oi_description_id` bigint unsigned NOT NULL,
+  `oi_actor` bigint unsigned NOT NULL,
+  `oi_timestamp` binary(14) NOT NULL,
+  `oi_metadata` mediumblob NOT NULL,
+  `oi_media_type` enum('UNKNOWN','BITMAP','DRAWING','AUDIO','VIDEO','MULTIMEDIA','OFFICE','TEXT','EXECUTABLE','ARCHIVE','3D'),
+  `oi_major_mime` enum('unknown','application','audio','image','text','video','message','model','multipart','chemical') NOT NULL DEFAULT 'unknown',
+  `oi_minor_mime` varbinary(100) NOT NULL DEFAULT 'unknown',
+  `oi_deleted` tinyint unsigned NOT NULL DEFAULT 0,
+  `oi_sha1` varbinary(32) NOT NULL DEFAULT '',
+  KEY `oi_actor_timestamp` (`oi_actor`, `oi_timestamp`),
+  KEY `oi_name_archive_name` (`oi_name`, `oi_archive_name`(14)),
+  KEY `oi_name_timestamp` (`oi_name`, `oi_timestamp`),
+  KEY `oi_sha1` (`oi_sha1`(10)),
+  KEY `oi_timestamp` (`oi_timestamp`)
 );
 
 CREATE TABLE `page` (
@@ -189,6 +485,68 @@ CREATE TABLE `protected_titles` (
   KEY `pt_timestamp` (`pt_timestamp`)
 );
 
+CREATE TABLE `querycache` (
+  `qc_type` varbinary(32) NOT NULL,
+  `qc_value` int unsigned NOT NULL DEFAULT 0,
+  `qc_namespace` int NOT NULL DEFAULT 0,
+  `qc_title` varbinary(255) NOT NULL DEFAULT '',
+  KEY `qc_type` (`qc_type`, `qc_value`)
+);
+
+CREATE TABLE `querycache_info` (
+  `qci_type` varbinary(32) NOT NULL DEFAULT '',
+  `qci_timestamp` binary(14) NOT NULL DEFAULT '19700101000000',
+  PRIMARY KEY (`qci_type`)
+);
+
+CREATE TABLE `querycachetwo` (
+  `qcc_type` varbinary(32) NOT NULL,
+  `qcc_value` int unsigned NOT NULL DEFAULT 0,
+  `qcc_namespace` int NOT NULL DEFAULT 0,
+  `qcc_title` varbinary(255) NOT NULL DEFAULT '',
+  `qcc_namespacetwo` int NOT NULL DEFAULT 0,
+  `qcc_titletwo` varbinary(255) NOT NULL DEFAULT '',
+  KEY `qcc_title` (`qcc_type`, `qcc_namespace`, `qcc_title`),
+  KEY `qcc_titletwo` (`qcc_type`, `qcc_namespacetwo`, `qcc_titletwo`),
+  KEY `qcc_type` (`qcc_type`, `qcc_value`)
+);
+
+CREATE TABLE `recentchanges` (
+  `rc_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `rc_timestamp` binary(14) NOT NULL,
+  `rc_actor` bigint unsigned NOT NULL,
+  `rc_namespace` int NOT NULL DEFAULT 0,
+  `rc_title` varbinary(255) NOT NULL DEFAULT '',
+  `rc_comment_id` bigint unsigned NOT NULL,
+  `rc_minor` tinyint unsigned NOT NULL DEFAULT 0,
+  `rc_bot` tinyint unsigned NOT NULL DEFAULT 0,
+  `rc_cur_id` int unsigned NOT NULL DEFAULT 0,
+  `rc_this_oldid` int unsigned NOT NULL DEFAULT 0,
+  `rc_last_oldid` int unsigned NOT NULL DEFAULT 0,
+  `rc_type` tinyint unsigned NOT NULL DEFAULT 0,
+  `rc_source` varbinary(16) NOT NULL,
+  `rc_patrolled` tinyint unsigned NOT NULL DEFAULT 0,
+  `rc_ip` varbinary(40) NOT NULL DEFAULT '',
+  `rc_old_len` int,
+  `rc_new_len` int,
+  `rc_deleted` tinyint unsigned NOT NULL DEFAULT 0,
+  `rc_logid` int unsigned NOT NULL DEFAULT 0,
+  `rc_log_type` varbinary(255),
+  `rc_log_action` varbinary(255),
+  `rc_params` blob,
+  PRIMARY KEY (`rc_id`),
+  KEY `rc_actor` (`rc_actor`, `rc_timestamp`),
+  KEY `rc_cur_id` (`rc_cur_id`),
+  KEY `rc_ip` (`rc_ip`),
+  KEY `rc_namespace_title_timestamp` (`rc_namespace`, `rc_title`, `rc_timestamp`),
+  KEY `rc_name_source_patrolled_timestamp` (`rc_namespace`, `rc_source`, `rc_patrolled`, `rc_timestamp`),
+  KEY `rc_name_type_patrolled_timestamp` (`rc_namespace`, `rc_type`, `rc_patrolled`, `rc_timestamp`),
+  KEY `rc_ns_actor` (`rc_namespace`, `rc_actor`),
+  KEY `rc_source_name_timestamp` (`rc_source`, `rc_namespace`, `rc_timestamp`),
+  KEY `rc_this_oldid` (`rc_this_oldid`),
+  KEY `rc_timestamp` (`rc_timestamp`)
+);
+
 CREATE TABLE `redirect` (
   `rd_from` int unsigned NOT NULL DEFAULT 0,
   `rd_namespace` int NOT NULL DEFAULT 0,
@@ -197,6 +555,42 @@ CREATE TABLE `redirect` (
   `rd_fragment` varbinary(255),
   PRIMARY KEY (`rd_from`),
   KEY `rd_ns_title` (`rd_namespace`, `rd_title`, `rd_from`)
+);
+
+CREATE TABLE `revision` (
+  `rev_id` bigint unsigned NOT NULL AUTO_INCREMENT,
+  `rev_page` int unsigned NOT NULL,
+  `rev_comment_id` bigint unsigned NOT NULL,
+  `rev_actor` bigint unsigned NOT NULL,
+  `rev_timestamp` binary(14) NOT NULL,
+  `rev_minor_edit` tinyint unsigned NOT NULL DEFAULT 0,
+  `rev_deleted` tinyint unsigned NOT NULL DEFAULT 0,
+  `rev_len` int unsigned,
+  `rev_parent_id` bigint unsigned,
+  `rev_sha1` varbinary(32) NOT NULL DEFAULT '',
+  PRIMARY KEY (`rev_id`),
+  KEY `rev_actor_timestamp` (`rev_actor`, `rev_timestamp`, `rev_id`),
+  KEY `rev_page_actor_timestamp` (`rev_page`, `rev_actor`, `rev_timestamp`),
+  KEY `rev_page_timestamp` (`rev_page`, `rev_timestamp`),
+  KEY `rev_timestamp` (`rev_timestamp`)
+);
+
+CREATE TABLE `searchindex` (
+  `si_page` int unsigned NOT NULL,
+  `si_title` mediumtext NOT NULL,
+  `si_text` mediumtext NOT NULL,
+  PRIMARY KEY (`si_page`),
+  FULLTEXT KEY `si_text` (`si_text`),
+  FULLTEXT KEY `si_title` (`si_title`)
+);
+
+CREATE TABLE `site_identifiers` (
+  `si_type` varbinary(32) NOT NULL,
+  `si_key` varbinary(32) NOT NULL,
+  `si_site` int unsigned NOT NULL,
+  PRIMARY KEY (`si_type`, `si_key`),
+  KEY `si_key` (`si_key`),
+  KEY `si_site` (`si_site`)
 );
 
 CREATE TABLE `site_stats` (
@@ -226,6 +620,22 @@ CREATE TABLE `sites` (
   UNIQUE KEY `site_global_key` (`site_global_key`)
 );
 
+CREATE TABLE `slot_roles` (
+  `role_id` int NOT NULL AUTO_INCREMENT,
+  `role_name` varbinary(64) NOT NULL,
+  PRIMARY KEY (`role_id`),
+  UNIQUE KEY `role_name` (`role_name`)
+);
+
+CREATE TABLE `slots` (
+  `slot_revision_id` bigint unsigned NOT NULL,
+  `slot_role_id` smallint unsigned NOT NULL,
+  `slot_content_id` bigint unsigned NOT NULL,
+  `slot_origin` bigint unsigned NOT NULL,
+  PRIMARY KEY (`slot_revision_id`, `slot_role_id`),
+  KEY `slot_revision_origin_role` (`slot_revision_id`, `slot_origin`, `slot_role_id`)
+);
+
 CREATE TABLE `templatelinks` (
   `tl_from` int unsigned NOT NULL DEFAULT 0,
   `tl_from_namespace` int NOT NULL DEFAULT 0,
@@ -233,6 +643,73 @@ CREATE TABLE `templatelinks` (
   PRIMARY KEY (`tl_from`, `tl_target_id`),
   KEY `tl_target_id` (`tl_target_id`, `tl_from`),
   KEY `tl_backlinks_namespace_target_id` (`tl_from_namespace`, `tl_target_id`, `tl_from`)
+);
+
+CREATE TABLE `text` (
+  `old_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `old_text` mediumblob NOT NULL,
+  `old_flags` tinyblob NOT NULL,
+  PRIMARY KEY (`old_id`)
+);
+
+CREATE TABLE `updatelog` (
+  `ul_key` varbinary(255) NOT NULL,
+  `ul_value` blob,
+  PRIMARY KEY (`ul_key`)
+);
+
+CREATE TABLE `uploadstash` (
+  `us_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `us_user` int unsigned NOT NULL,
+  `us_key` varbinary(255) NOT NULL,
+  `us_orig_path` varbinary(255) NOT NULL,
+  `us_path` varbinary(255) NOT NULL,
+  `us_source_type` varbinary(50),
+  `us_timestamp` binary(14) NOT NULL,
+  `us_status` varbinary(50) NOT NULL,
+  `us_chunk_inx` int unsigned,
+  `us_props` blob,
+  `us_size` bigint unsigned NOT NULL,
+  `us_sha1` varbinary(31) NOT NULL,
+  `us_mime` varbinary(255),
+  `us_media_type` enum('UNKNOWN','BITMAP','DRAWING','AUDIO','VIDEO','MULTIMEDIA','OFFICE','TEXT','EXECUTABLE','ARCHIVE','3D'),
+  `us_image_width` int unsigned,
+  `us_image_height` int unsigned,
+  `us_image_bits` smallint unsigned,
+  PRIMARY KEY (`us_id`),
+  UNIQUE KEY `us_key` (`us_key`),
+  KEY `us_timestamp` (`us_timestamp`),
+  KEY `us_user` (`us_user`)
+);
+
+CREATE TABLE `user` (
+  `user_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `user_name` varbinary(255) NOT NULL DEFAULT '',
+  `user_real_name` varbinary(255) NOT NULL DEFAULT '',
+  `user_password` tinyblob NOT NULL,
+  `user_newpassword` tinyblob NOT NULL,
+  `user_newpass_time` binary(14),
+  `user_email` tinyblob NOT NULL,
+  `user_touched` binary(14) NOT NULL,
+  `user_token` binary(32) NOT NULL DEFAULT '',
+  `user_email_authenticated` binary(14),
+  `user_email_token` binary(32),
+  `user_email_token_expires` binary(14),
+  `user_registration` binary(14),
+  `user_editcount` int unsigned,
+  `user_password_expires` varbinary(14),
+  `user_is_temp` tinyint(1) NOT NULL DEFAULT 0,
+  PRIMARY KEY (`user_id`),
+  UNIQUE KEY `user_name` (`user_name`),
+  KEY `user_email` (`user_email`(50)),
+  KEY `user_email_token` (`user_email_token`)
+);
+
+CREATE TABLE `user_autocreate_serial` (
+  `uas_shard` int unsigned NOT NULL,
+  `uas_year` smallint unsigned NOT NULL,
+  `uas_value` int unsigned NOT NULL,
+  PRIMARY KEY (`uas_shard`, `uas_year`)
 );
 
 CREATE TABLE `user_former_groups` (
@@ -248,6 +725,41 @@ CREATE TABLE `user_groups` (
   PRIMARY KEY (`ug_user`, `ug_group`),
   KEY `ug_group` (`ug_group`),
   KEY `ug_expiry` (`ug_expiry`)
+);
+
+CREATE TABLE `user_newtalk` (
+  `user_id` int unsigned NOT NULL DEFAULT 0,
+  `user_ip` varbinary(40) NOT NULL DEFAULT '',
+  `user_last_timestamp` binary(14),
+  KEY `un_user_id` (`user_id`),
+  KEY `un_user_ip` (`user_ip`)
+);
+
+CREATE TABLE `user_properties` (
+  `up_user` int unsigned NOT NULL,
+  `up_property` varbinary(255) NOT NULL,
+  `up_value` blob,
+  PRIMARY KEY (`up_user`, `up_property`),
+  KEY `up_property` (`up_property`)
+);
+
+CREATE TABLE `watchlist` (
+  `wl_id` int unsigned NOT NULL AUTO_INCREMENT,
+  `wl_user` int unsigned NOT NULL,
+  `wl_namespace` int NOT NULL DEFAULT 0,
+  `wl_title` varbinary(255) NOT NULL DEFAULT '',
+  `wl_notificationtimestamp` binary(14),
+  PRIMARY KEY (`wl_id`),
+  UNIQUE KEY `wl_user` (`wl_user`, `wl_namespace`, `wl_title`),
+  KEY `wl_namespace_title` (`wl_namespace`, `wl_title`),
+  KEY `wl_user_notificationtimestamp` (`wl_user`, `wl_notificationtimestamp`)
+);
+
+CREATE TABLE `watchlist_expiry` (
+  `we_item` int unsigned NOT NULL,
+  `we_expiry` binary(14) NOT NULL,
+  PRIMARY KEY (`we_item`),
+  KEY `we_expiry` (`we_expiry`)
 );
 
 CREATE TABLE `babel` (

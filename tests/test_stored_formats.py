@@ -24,6 +24,17 @@ def test_a_parquet_file_and_a_change_set(tmp_path):
     assert [row[0] for row in rows_in(tmp_path / "new.parquet")] == [4, 8, 9, 30]
 
 
+def test_a_description_of_version_2():
+    assert converted(STORED / "description-2.parquet", "csv") == (
+        b"keyname,value,exptime,is_warm\nk,\\x00ff,2026-01-02T03:04:05Z,true\n"
+    )
+
+
+def test_in_a_description_of_version_1_a_sort_key_is_bytes():
+    table = sqlnorm.read(STORED / "categorylinks-1.parquet").to_arrow()
+    assert table.to_pylist() == [{"cl_to": "Tea", "cl_sortkey": b"\xff"}]
+
+
 @pytest.mark.parametrize("kind", ["postgres", "mariadb", "duckdb"])
 def test_a_loaded_tables_record_of_version_1(kind, request, tmp_path):
     target = target_of(kind, request)

@@ -23,7 +23,8 @@ from sqlnorm.model.table import Column, Table
 from sqlnorm.normalize.plan import columns_called
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.schema import releases
-from sqlnorm.schema.recognition import has_time_type
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
+from sqlnorm.schema.recognition import bytes_columns, has_time_type
 from sqlnorm.sources.sql import ddl
 from sqlnorm.sources.sql.tokens import StatementError, tokenize
 
@@ -149,7 +150,13 @@ class Version1Table:
         as_text = frozenset(columns_called(self._record.load_options.text, table).values())
         if self._releases:
             times = frozenset(column.name for column in columns if has_time_type(column))
-            yield Description(table, is_mediawiki=True, packed_times=times, as_text=as_text)
+            yield Description(
+                table,
+                is_mediawiki=True,
+                packed_times=times,
+                as_text=as_text,
+                as_bytes=bytes_columns(table),
+            )
         yield Description(table, as_text=as_text)
 
     def _mysql_type(self, name: str, name_in_dump: str) -> ColumnType | None:
@@ -233,7 +240,7 @@ def _count_fitting(columns: Sequence[str], release: Table) -> int:
 
 def _mediawiki_definitions(table: str) -> list[Table]:
     """Every definition of the MediaWiki table that 0.1.0 may have taken this one for."""
-    names = [name for name in releases.table_names() if table.lower().endswith(name)]
+    names = [name for name in PUBLIC_TABLES if table.lower().endswith(name)]
     if not names:
         return []
     return [reference.table for reference in releases.history(max(names, key=len))]

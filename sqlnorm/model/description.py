@@ -51,6 +51,7 @@ class Description:
     as_text: frozenset[str] = frozenset()  # The columns that --text named.
     had_zero_dates: frozenset[str] = frozenset()  # There a NULL may stand for a zero date.
     booleans: frozenset[str] = frozenset()  # TINYINT(1) and BIT(1) columns that hold only 0 and 1.
+    as_bytes: frozenset[str] = frozenset()  # MediaWiki's strings that hold no text.
 
     def portable_type(self, column: Column) -> pa.DataType:
         """A column's type in the portable form."""
@@ -63,7 +64,7 @@ class Description:
         if self.is_mediawiki and column.type.name == "bigint":
             return pa.int64()
         if self.is_mediawiki and column.type.is_string:
-            return pa.binary() if column.name.lower() == "cl_sortkey" else pa.string()
+            return pa.binary() if column.name in self.as_bytes else pa.string()
         return plain_type(column.type)
 
     @cached_property

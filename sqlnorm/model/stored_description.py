@@ -89,6 +89,7 @@ class StoredDescription(Struct):
     had_zero_dates: list[str]
     # Since version 2.
     booleans: list[str] = []
+    as_bytes: list[str] | None = None  # In version 1, only cl_sortkey was.
 
     @classmethod
     def of(cls, description: Description) -> Self:
@@ -102,6 +103,7 @@ class StoredDescription(Struct):
             as_text=sorted(description.as_text),
             had_zero_dates=sorted(description.had_zero_dates),
             booleans=sorted(description.booleans),
+            as_bytes=sorted(description.as_bytes),
         )
 
     def load(self) -> Description:
@@ -114,6 +116,15 @@ class StoredDescription(Struct):
             as_text=frozenset(self.as_text),
             had_zero_dates=frozenset(self.had_zero_dates),
             booleans=frozenset(self.booleans),
+            as_bytes=self._bytes_columns(),
+        )
+
+    def _bytes_columns(self) -> frozenset[str]:
+        if self.as_bytes is not None:
+            return frozenset(self.as_bytes)
+        names = [column.name for column in self.table.columns]
+        return frozenset(
+            name for name in names if self.is_mediawiki and name.lower() == "cl_sortkey"
         )
 
 

@@ -12,7 +12,7 @@ from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
 from sqlnorm.options import Shape
 from sqlnorm.reports import Finding
 from sqlnorm.schema.drift import DEAD_COLUMNS, Dead, DriftCheck
-from sqlnorm.schema.recognition import has_time_type
+from sqlnorm.schema.recognition import bytes_columns, has_time_type
 from sqlnorm.schema.references import References
 
 
@@ -127,7 +127,10 @@ def _reconciled(
         if not table.charset:  # The server's own default might not hold the values.
             table = replace(table, charset="binary" if choice.is_mediawiki else "utf8mb4")
         packed_times = _packed_times(declared, table, choice.times)
-        description = Description(table, label, choice.is_mediawiki, packed_times)
+        as_bytes = bytes_columns(table) if choice.is_mediawiki else frozenset()
+        description = Description(
+            table, label, choice.is_mediawiki, packed_times, as_bytes=as_bytes
+        )
     return Plan(declared, table, description, drift.findings, tuple(drift.undecided))
 
 

@@ -80,6 +80,7 @@ class NormalizedTable:
             as_text=planned.as_text & names,
             had_zero_dates=(planned.had_zero_dates | set(self.stats.zero_dates)) & names,
             booleans=planned.booleans & names,
+            as_bytes=planned.as_bytes & names,
         )
 
     @property

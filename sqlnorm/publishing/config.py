@@ -16,6 +16,7 @@ from sqlnorm.schema.public_tables import PUBLIC_TABLES
 # An address goes into commands that readers paste, so it may hold nothing special to a shell.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
 _DEFAULT_FORMATS = ("csv", "postgres", "mysql", "parquet")
+_TEXT_SETTINGS = ("from", "table_prefix")  # A section may have these, and the lists.
 _LIST_SETTINGS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
 # The options of those settings that can be given a bad value on the command line.
 _OPTIONS = {"keep": "--keep", "jobs": "--jobs", "base_url": "--base-url"}
@@ -34,6 +35,7 @@ class WikiSettings:
     """Which tables and columns of a wiki are published, and from where."""
 
     source: str
+    table_prefix: str
     tables: Sequence[str]
     named_tables: Sequence[str]  # Those that the settings name, and that may thus be private.
     keep_columns: Sequence[str]
@@ -58,6 +60,7 @@ class PublishConfig:
     """All settings, validated. docs/publishing.md describes each one."""
 
     source: str = ""
+    table_prefix: str = ""
     output: str = ""
     wikis: list[str] = field(default_factory=list)
     date: str = ""
@@ -113,10 +116,11 @@ class PublishConfig:
         for wiki, section in self.wiki.items():
             _require_type(f"wiki.{wiki}", section, dict)
             for name, value in section.items():
-                if name not in ("from", *_LIST_SETTINGS):
-                    allowed = ", ".join(_LIST_SETTINGS)
-                    raise UsageError(f"[wiki.{wiki}] takes from, {allowed}; not {name}.")
-                _require_type(f"wiki.{wiki}.{name}", value, str if name == "from" else list[str])
+                if name not in (*_TEXT_SETTINGS, *_LIST_SETTINGS):
+                    allowed = ", ".join((*_TEXT_SETTINGS, *_LIST_SETTINGS))
+                    raise UsageError(f"[wiki.{wiki}] takes {allowed}; not {name}.")
+                wanted = str if name in _TEXT_SETTINGS else list[str]
+                _require_type(f"wiki.{wiki}.{name}", value, wanted)
             if section.get("tables") == []:  # It would mean all public tables.
                 raise UsageError(f"`tables` in [wiki.{wiki}] is empty. Name some, or leave it out.")
 
@@ -162,6 +166,7 @@ class PublishConfig:
         public = () if chosen else PUBLIC_TABLES
         return WikiSettings(
             source=section.get("from", self.source),
+            table_prefix=section.get("table_prefix", self.table_prefix),
             tables=sorted({*public, *named}),
             named_tables=named,
             keep_columns=[*self.keep_columns, *section.get("keep_columns", [])],

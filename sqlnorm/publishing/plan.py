@@ -21,7 +21,7 @@ from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import TableTask
-from sqlnorm.publishing.upstream import Upstream, UpstreamRun
+from sqlnorm.publishing.upstream import JobInput, Upstream, UpstreamRun
 from sqlnorm.reports import Failure, PublishReport
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.file_set import WriteOptions
@@ -115,6 +115,7 @@ class JobPlanner:
 
     def _list_wiki(self, name: str, upstream: Upstream) -> _UpstreamWiki | Failure:
         settings = self.settings.for_wiki(name)
+        upstream = upstream.with_table_prefix(settings.table_prefix)
         runs = upstream.runs(name, settings.tables, self.settings.date)
         try:
             newest = _newest_runs(runs, 1 if upstream.is_mirror else self.settings.keep)
@@ -251,30 +252,29 @@ class JobPlanner:
             dropped=wiki.settings.dropped_from(table),
         )
         job_input = upstream_run.tables[table]
-        job = self._table_job(run, table, job_input.location, job_input.identity, privacy)
+        job = self._table_job(run, table, job_input, privacy)
         return replace(job, upstream=wiki.upstream, input=job_input)
 
-    def _table_job(
-        self, run: RunManifest, table: str, source: str, identity: str, privacy: Privacy
-    ) -> Job:
+    def _table_job(self, run: RunManifest, table: str, source: JobInput, privacy: Privacy) -> Job:
         types, level = self.settings.file_types, self.settings.level
         part_size = parse_size_option("--part-size", self.settings.part_size)
         endings = [file_type.ending for file_type in types]
         # Manifests store this. A change to its arguments would redo every job of every site.
         input_digest = digest(
-            identity, sorted(endings), level, part_size, privacy.kept, privacy.dropped
+            source.identity, sorted(endings), level, part_size, privacy.kept, privacy.dropped
         )
         # A new release redoes no finished job, but must not continue an old one's parts.
         folder = f"{run.layout.stem(table)}-{digest(input_digest, endings, __version__)}"
         task = TableTask(
             layout=run.layout,
             table=table,
-            source=source,
+            source=source.location,
             staging=self.site.staging / folder,
             resources=self._resources,
             privacy=privacy,
             writing=WriteOptions(types, level),
             part_size=part_size,
+            table_prefix=source.table_prefix,
         )
         return Job(run, task=task, input_digest=input_digest)
 
@@ -287,7 +287,8 @@ class JobPlanner:
                     dropped = columns_to_drop(name, table, settings)
                     if dropped and (path := self._first_part(run, name, _lossless_formats())):
                         privacy = Privacy(is_live=False, was_named=True, kept=[], dropped=dropped)
-                        yield self._table_job(run, name, str(path), table.input_digest, privacy)
+                        source = JobInput(table.input_digest, str(path))
+                        yield self._table_job(run, name, source, privacy)
 
     @property
     def _resources(self) -> Resources:

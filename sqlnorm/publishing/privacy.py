@@ -8,7 +8,8 @@ from sqlnorm.errors import DumpError
 from sqlnorm.messages import listed, named
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.schema import releases
-from sqlnorm.schema.references import mediawiki_name
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
+from sqlnorm.schema.references import is_public, mediawiki_name
 
 
 @dataclass(frozen=True)
@@ -46,26 +47,28 @@ class Privacy:
         plan that a table has after it has been read.
         """
         table = plan.without_dead_columns().table
-        if not (self.was_named or plan.description.is_mediawiki):
+        # In a wiki whose tables have the prefix wbt_, wbt_text is the private table `text`.
+        is_public_table = plan.description.is_mediawiki and is_public(plan.declared)
+        if not (self.was_named or is_public_table):
             raise DumpError(
                 f"{named(table.name)} has the name of a public table, but not its columns. "
                 f'To publish it, write extra_tables = ["{table.name}"] in the TOML file.'
             )
         if not_dropped := [name for name in table.column_names if self.drops(name)]:
             raise DumpError(f"cannot drop {listed(not_dropped)} from {named(table.name)}.")
-        allowed = {name.lower() for name in (*self.kept, *_reference_columns(plan))}
+        allowed = {name.lower() for name in (*self.kept, *_public_columns(plan))}
         unknown = [name for name in table.column_names if name.lower() not in allowed]
         if self.is_live and unknown:
             names = json.dumps([f"{table.name}.{name}" for name in unknown], ensure_ascii=False)
             raise DumpError(
-                f"no reference schema has {listed(unknown)} in {named(table.name)}, so it may be "
-                f"private. In the TOML file, write keep_columns = {names} to publish it, "
+                f"Wikimedia's dumps do not have {listed(unknown)} in {named(table.name)}, so it "
+                f"may be private. In the TOML file, write keep_columns = {names} to publish it, "
                 f"or drop_columns = {names} to leave it out."
             )
 
 
-def _reference_columns(plan: Plan) -> list[str]:
-    """The columns that the table has in any MediaWiki release that sqlnorm knows."""
+def _public_columns(plan: Plan) -> list[str]:
+    """The columns that a public table has in any release. A private table has none to give."""
     table = mediawiki_name(plan.declared.name, plan.declared.column_names)
-    history = releases.history(table) if table else []
+    history = releases.history(table) if table and table in PUBLIC_TABLES else []
     return [name for reference in history for name in reference.table.column_names]

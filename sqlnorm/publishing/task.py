@@ -100,6 +100,7 @@ class TableTask(Task):
     privacy: Privacy
     writing: WriteOptions
     part_size: int
+    table_prefix: str = ""  # As in `JobInput`.
 
     def staged(self, name: str) -> Path:
         # The count in a part's name is not known until the last part is written.
@@ -111,7 +112,7 @@ class TableTask(Task):
             return open_file(Path(self.source))
         from sqlnorm.sources.live import LiveSource
 
-        return LiveSource(self.source)
+        return LiveSource(self.source, self.table_prefix)
 
     def _make_files(self, workspace: Workspace) -> PublishedTable:
         source = self.open_source()

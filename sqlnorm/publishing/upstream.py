@@ -22,6 +22,7 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.survey import peek
 from sqlnorm.options import Selection
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.table_prefix import find_table_prefix, name_in_database
 from sqlnorm.sources.live import LiveSource
 
 
@@ -32,6 +33,7 @@ class JobInput:
     identity: str  # It changes when the content does.
     location: str = field(default="", repr=False)  # A path, or an address with its password.
     remote_files: Sequence[RemoteFile] = ()
+    table_prefix: str = ""  # What a live database has before the table's published name.
 
 
 @dataclass
@@ -58,6 +60,10 @@ class Upstream(ABC):
     @abstractmethod
     def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
         """The runs that have any of the tables, the newest first, each read when it is needed."""
+
+    def with_table_prefix(self, prefix: str) -> "Upstream":
+        """The upstream of the wiki whose tables have this prefix. Only a database has several."""
+        return self
 
     def has_wiki(self, wiki: str) -> bool:
         """Whether it has this wiki. Raises an error if that cannot be found out."""
@@ -221,9 +227,13 @@ class _LiveUpstream(Upstream):
 
     is_live = True
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, table_prefix: str = "") -> None:
         self._url = url
+        self._table_prefix = table_prefix  # If it is empty, the tables show it.
         self._source = LiveSource(url)
+
+    def with_table_prefix(self, prefix: str) -> Upstream:
+        return _LiveUpstream(self._url, prefix)
 
     def wikis(self) -> list[str]:
         name = self._source.database or ""
@@ -232,8 +242,12 @@ class _LiveUpstream(Upstream):
         return [name]
 
     def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
-        found = peek(self._source, Planner(Selection.exactly(*tables)))
-        names = [table.name for table in found.tables]
-        if names:
-            inputs = dict.fromkeys(names, JobInput("live", self._url))
+        prefix = self._table_prefix or find_table_prefix(self._source)
+        published_names = {name_in_database(name, prefix): name for name in tables}
+        inputs = {}
+        for table in peek(self._source, Planner(Selection.exactly(*published_names))).tables:
+            name = published_names[table.name]
+            left_off = table.name.removesuffix(name)
+            inputs[name] = JobInput(f"live{left_off}", self._url, table_prefix=left_off)
+        if inputs:
             yield UpstreamRun(date or datetime.now(UTC).strftime("%Y%m%d"), inputs)

@@ -109,6 +109,27 @@ def _is_known(versions: Sequence[Table], column: Column) -> bool:
     return any(known.family in group for known in _known_types(versions, column.name))
 
 
+def has_whole_definition(versions: Sequence[Table], table: Table) -> bool:
+    """Whether a table has all the columns of one of these definitions, most with the same type."""
+    for version in versions:
+        if all(map(table.find, version.column_names)):
+            same = [each for each in version.columns if table[each.name].type.same_as(each.type)]
+            if 2 * len(same) > len(version.columns):
+                return True
+    return False
+
+
+def bytes_columns(table: Table) -> frozenset[str]:
+    """The columns of a wiki's table that hold no text: sort keys, and the cache's compressed data.
+
+    Other columns hold such data only at times, as old_text may. They are text, with escapes.
+    """
+    wanted = ["cl_sortkey"]
+    if "objectcache" in candidates(table.name):
+        wanted.append("value")
+    return frozenset(name for name in table.column_names if name.lower() in wanted)
+
+
 def has_time_type(column: Column) -> bool:
     """Whether a column has the type in which MediaWiki stores a time."""
     return column.type.is_string and column.type.size == _TIME_DIGITS

@@ -8,6 +8,7 @@ from sqlnorm.model.table import Column, Table
 from sqlnorm.options import Shape
 from sqlnorm.schema import recognition, releases
 from sqlnorm.schema.drift import DEAD_COLUMNS, DriftCheck
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.schema.recognition import candidates, time_columns, versions_of
 from sqlnorm.schema.releases import Reference
 from sqlnorm.schema.user_files import SchemaFile, read_schema_file
@@ -50,6 +51,11 @@ def mediawiki_name(name: str, columns: Sequence[str]) -> str | None:
     return None
 
 
+def is_public(table: Table) -> bool:
+    """Whether a wiki's table is one that Wikimedia dumps, going by its name and its columns."""
+    return mediawiki_name(table.name, table.column_names) in PUBLIC_TABLES
+
+
 def _is_whole_or_excerpt(versions: Sequence[Table], dump: Table) -> bool:
     return recognition.matches(versions, dump) or recognition.is_excerpt(versions, dump)
 
@@ -57,7 +63,13 @@ def _is_whole_or_excerpt(versions: Sequence[Table], dump: Table) -> bool:
 def _wiki_table_of(dump: Table) -> str | None:
     """The name of the MediaWiki table that this one is, if any."""
     for name in candidates(dump.name):
-        if _is_whole_or_excerpt(versions_of(name), dump):
+        versions = versions_of(name)
+        if not _is_whole_or_excerpt(versions, dump):
+            continue
+        # The private tables have names that any program may use, such as actor(actor_id,
+        # actor_name) and file(file_id, file_name, file_type). So they need more evidence.
+        is_proven = dump.charset == "binary" or recognition.has_whole_definition(versions, dump)
+        if name in PUBLIC_TABLES or is_proven:
             return name
     return None
 
@@ -126,9 +138,11 @@ class References:
         if table := self._in_file(name):
             return replace(table, name=name)
         table = self._from_releases(name, columns or ())
-        if table and not self._release and not _names_prove(table):
+        if not table or self._release or _names_prove(table):
+            return table
+        if is_public(table):
             return replace(table, primary_key=None, indexes=())
-        return table
+        return None
 
     def define_header(self, name: str, columns: Sequence[str], is_of_run: bool) -> Table | None:
         """A definition for a CSV file. `is_of_run` says that it is named like a wiki's dump."""
@@ -154,12 +168,15 @@ class References:
 def _names_prove(table: Table) -> bool:
     """Whether column names alone show that a table is a wiki's.
 
-    A shop may well have a category(cat_id, cat_title) too.
+    A shop may well have a category(cat_id, cat_title), or a user(user_id, user_email), too.
     """
-    histories = map(versions_of, candidates(table.name))
+    histories = [versions_of(known) for known in candidates(table.name)]
     columns = table.column_names
-    return any(map(recognition.is_distinctive, columns)) or any(
-        recognition.names_match(versions, columns) for versions in histories
+    is_distinctive = any(map(recognition.is_distinctive, columns))
+    if is_public(table):
+        return is_distinctive or any(recognition.names_match(each, columns) for each in histories)
+    return is_distinctive and any(
+        recognition.has_whole_definition(each, table) for each in histories
     )
 
 

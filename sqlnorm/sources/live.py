@@ -43,9 +43,13 @@ _OBJECTS = """
 
 
 class LiveSource(Source):
-    """The database at a mysql:// address."""
+    """The database at a mysql:// address.
 
-    def __init__(self, url: str) -> None:
+    With a `table_prefix`, it has only the tables that begin with it, under the rest of their names.
+    """
+
+    def __init__(self, url: str, table_prefix: str = "") -> None:
+        self._table_prefix = table_prefix
         self._address = MysqlAddress.parse(url)
         self.name = self._address.name
         self.stem = safe_name(self._address.database)
@@ -87,7 +91,9 @@ class LiveSource(Source):
         cursor.execute(_OBJECTS)
         left_out: dict[str, list[str]] = {}
         for raw_name, kind, is_transactional in sorted(cursor.fetchall()):
-            name = raw_name.decode()
+            if not raw_name.decode().startswith(self._table_prefix):
+                continue
+            name = raw_name.decode().removeprefix(self._table_prefix)
             if kind not in (b"BASE TABLE", b"SYSTEM VERSIONED"):
                 left_out.setdefault(kind.decode().lower(), []).append(name)
             elif not request.wants(self.database, name):
@@ -105,13 +111,16 @@ class LiveSource(Source):
                 contents.tables[place] = replace(table, rows=count)
         contents.complete = True
 
+    def _quoted(self, table: str) -> str:
+        return quote_name(self._table_prefix + table)
+
     def _definition(self, cursor: SSCursor, name: str) -> Table:
-        cursor.execute(f"SHOW CREATE TABLE {quote_name(name)}")
+        cursor.execute(f"SHOW CREATE TABLE {self._quoted(name)}")
         ((_, statement),) = cursor.fetchall()
         try:
             tokens = tokenize(_statement_text(statement))
             tokens.expect("CREATE TABLE")
-            return ddl.create_table(tokens.name(), tokens)
+            return ddl.create_table(tokens.name().removeprefix(self._table_prefix), tokens)
         except StatementError as error:
             problem = f"cannot read the definition of {named(name)}: {error}"
             raise DumpError(f"{self.name}: {problem}") from None
@@ -122,7 +131,7 @@ class LiveSource(Source):
         """Yield a table's rows, and return their number."""
         definition, count = table.definition, 0
         selected = [_select_expression(column) for column in definition.columns]
-        cursor.execute(f"SELECT {', '.join(selected)} FROM {quote_name(definition.name)}")
+        cursor.execute(f"SELECT {', '.join(selected)} FROM {self._quoted(definition.name)}")
         # As Python objects the values take several times their size.
         max_bytes, overhead = request.batch_bytes, 8 * len(selected)
         while True:

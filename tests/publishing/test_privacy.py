@@ -142,6 +142,78 @@ def test_a_definition_does_not_make_a_table_public(in_process, tmp_path, monkeyp
     assert b"SECRET" not in everything_in(tmp_path / "site")
 
 
+def wiki_tables(names, prefix=""):
+    """SQL for empty tables, as the newest release that has each one defines it."""
+    definitions = {
+        name: sql for tables in releases._files().values() for name, sql in tables.items()
+    }
+    return "".join(
+        f"CREATE TABLE {prefix}{name} {definitions[name]}"
+        + (";" if name == "searchindex" else " CHARSET=binary;")
+        for name in names
+    ).encode()
+
+
+def test_no_private_core_table_is_published(in_process, mariadb, tmp_path):
+    private = set(releases.table_names()) - PUBLIC_TABLES
+    assert {"user", "text", "revision", "archive", "watchlist", "bot_passwords"} <= private
+    dumps = {name: wiki_tables([name]) for name in private} | {"redirect": fixture_dump("redirect")}
+    mariadb.restore(wiki_tables(private))
+    mariadb.restore(dumps["redirect"])
+    folder = put_dumps(tmp_path / "in", "xxwiki", "20260101", dumps)
+    for number, source in enumerate([folder, mariadb.url]):
+        report = published(source, tmp_path / str(number), wikis="xxwiki", formats="csv")
+        assert [job.table for job in report.published] == ["redirect"]
+
+
+def test_a_private_table_under_a_public_name_is_refused(in_process, tmp_path):
+    text = wiki_tables(["text"], "wbt_") + b"INSERT INTO wbt_text VALUES (1, 'SECRET', '');"
+    dumps = put_dumps(tmp_path / "in", "xxwiki", "20260101", {"wbt_text": text})
+    (failure,) = sqlnorm.publish(dumps, output=tmp_path / "site").failures
+    assert "has the name of a public table" in failure.message
+    assert b"SECRET" not in everything_in(tmp_path / "site")
+
+
+@pytest.fixture
+def prefixed(in_process, mariadb):
+    """A wiki whose tables begin with mw_, in a database that it shares with a shop."""
+    mariadb.restore(fixture_dump("redirect"))
+    mariadb.restore(
+        wiki_tables(["text"], "mw_")
+        + b"""RENAME TABLE redirect TO mw_redirect; INSERT INTO mw_text VALUES (1, 'SECRET', '');
+        CREATE TABLE category (a text); INSERT INTO category VALUES ('SECRET');"""
+    )
+    return mariadb
+
+
+def test_a_live_wiki_with_a_prefix_is_published_like_any_other(prefixed, tmp_path):
+    settings = {"wikis": "xxwiki", "date": "20260101", "formats": "mysql"}
+    published(prefixed.url, tmp_path / "prefixed", **settings)
+    assert b"SECRET" not in everything_in(tmp_path / "prefixed")
+    prefixed.query("DROP TABLE category")
+    prefixed.query("RENAME TABLE mw_redirect TO redirect")
+    published(prefixed.url, tmp_path / "plain", **settings)
+    path = "xxwiki/20260101/xxwiki-20260101-redirect.mysql.sql.xz"
+    assert plain_bytes(tmp_path / "prefixed" / path) == plain_bytes(tmp_path / "plain" / path)
+
+
+@pytest.mark.parametrize("name", ["text", "mw_text"])
+def test_each_column_of_a_live_private_table_waits_for_a_decision(name, prefixed, tmp_path):
+    report = sqlnorm.publish(prefixed.url, output=tmp_path, wikis="xxwiki", tables=name)
+    assert f'keep_columns = ["{name}.old_id", "{name}.old_text"' in report.failures[0].message
+    assert b"SECRET" not in everything_in(tmp_path)
+
+
+def test_among_several_prefixes_one_must_be_chosen(prefixed, tmp_path):
+    prefixed.restore(wiki_tables(["page"], "staff_"))
+    site = tmp_path / "site"
+    (failure,) = sqlnorm.publish(prefixed.url, output=site, wikis="xxwiki").failures
+    assert "several prefixes: `mw_`, `staff_`" in failure.message
+    (config := tmp_path / "site.toml").write_text('[wiki.xxwiki]\ntable_prefix = "mw_"')
+    report = published(prefixed.url, site, config=config, wikis="xxwiki", formats="csv")
+    assert [job.table for job in report.published] == ["redirect"]
+
+
 @pytest.mark.parametrize("umask", [0o022, 0o027], ids=oct)
 def test_a_site_follows_the_umask_and_not_its_source(umask, tmp_path):
     dumps, site = tmp_path / "in", tmp_path / "site"

@@ -195,6 +195,23 @@ def test_the_shipped_definitions_are_the_published_facts(shared):
                 assert table[column["name"]].nullable == column["nullable"]
 
 
+def test_the_shipped_private_tables_are_the_published_facts(shared):
+    facts = json.loads((shared / "reference/mediawiki-private-tables.json").read_text())
+    tables = {}
+    for release, changes in facts.items():
+        tables = {name: known for name, known in tables.items() if name not in changes["removed"]}
+        tables |= changes["changed"]
+        for name, known in tables.items():
+            table = releases.as_of(release, name).table
+            assert [(each.name, str(each.type), each.nullable) for each in table.columns] == [
+                (each["name"], each["type"], each["nullable"]) for each in known["columns"]
+            ]
+            assert list(table.key) == known["primary_key"]
+            assert {index.name for index in table.indexes} >= {
+                index["name"] for index in known["indexes"] if not index.get("fulltext")
+            }
+
+
 HAND_WRITTEN = """
 -- A comment with an apostrophe: it's here.
 CREATE TABLE /*_*/note (

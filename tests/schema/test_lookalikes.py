@@ -17,6 +17,13 @@ SHOPS = [
     "user_groups (id int, ug_user int NOT NULL, ug_group varchar(9) NOT NULL)|(1,2,'a'),(2,2,'a')",
     "user_groups (ug_user int NOT NULL, ug_group int NOT NULL)|(2,2),(2,2)",
     "redirect (rd_from text, rd_namespace text, rd_title blob)|('/a','shop',0xFF)",
+    "user (user_id int, user_name varchar(255), user_password blob, user_email text)|(1,'a',0xFF,'b')",
+    "text (old_id int, old_text blob)|(1,0xFF)",
+    "job (job_id int unsigned, job_title varchar(255), job_params blob)|(1,'Cook',0xFF)",
+    "actor (actor_id bigint unsigned, actor_name varchar(255))|(2,'b'),(2,'a')",
+    "file (file_id int, file_name varchar(255), file_type int)|(2,'b',1),(2,'a',1)",
+    "comment (comment_id int, comment_text text, comment_data blob)|(1,'a',0xFF)",
+    "collation (collation_id int NOT NULL, collation_name varchar(20))|(2,'b'),(2,'a')",
 ]
 
 
@@ -39,6 +46,23 @@ def test_a_shops_rows_with_no_types_get_no_key(tmp_path):
     assert (rows_in(csv), checked(csv).reference) == (rows, None)
     sql = "INSERT INTO category (cat_id, cat_title) VALUES (2,'Tea'),(1,'Jam'),(2,'Chai');"
     assert rows_in(sql) == rows
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["user user_id,user_email", "comment comment_id,comment_text", "actor actor_id,actor_name"],
+)
+def test_names_alone_do_not_make_a_private_table(table, tmp_path):
+    name, columns = table.split()
+    csv = write_sql(tmp_path, f"{columns}\n2,b\n-2,a\n", f"{name}.csv")
+    assert (rows_in(csv), checked(csv).reference) == ([[2, "b"], [-2, "a"]], None)
+    assert "pass --schema" in refusal(f"INSERT INTO {name} ({columns}) VALUES (2,'b');")
+
+
+def test_a_private_table_of_a_wiki_in_latin1_is_recognized():
+    sql = """CREATE TABLE mw_text (old_id int(8) unsigned PRIMARY KEY, old_text mediumblob,
+        old_flags tinyblob) CHARSET=latin1; INSERT INTO mw_text VALUES (1,'a','utf-8');"""
+    assert rows_in(sql) == [[1, "a", "utf-8"]]
 
 
 def test_only_the_references_times_are_times():

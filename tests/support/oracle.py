@@ -136,7 +136,7 @@ def _portable_parser(name: str, declared: str, mediawiki: bool) -> Callable[[byt
         return lambda raw: _duration(raw.decode())
     if TEXT_TYPE.fullmatch(base):
         return _portable_text
-    if not (mediawiki and BINARY_TYPE.fullmatch(base)) or name == "cl_sortkey":
+    if not (mediawiki and BINARY_TYPE.fullmatch(base)) or name in ("cl_sortkey", "value"):
         return bytes
     if declared.endswith("binary(14)") and not name.endswith("_expiry"):
         return _mediawiki_time
