@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from sqlnorm.dialects.mysql_equivalents import SUBSTITUTE_MARK
 from sqlnorm.errors import Advice, DumpError
 from sqlnorm.messages import excerpt
 from sqlnorm.sources import limits
@@ -12,7 +13,9 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 # MySQL runs what is inside /*!40101 ... */. No server has version 999999: that is the sandbox line.
 _VERSION_COMMENT = rb"/\*M?!(?!99999)"
-_BLOCK_COMMENT = rb"(?!" + _VERSION_COMMENT + rb")/\*.*?\*/"
+# In our own scripts, the version comment after this mark is no part of the table's definition.
+_MARK = re.escape(SUBSTITUTE_MARK.encode())
+_BLOCK_COMMENT = rb"(?:%b |(?!%b|%b))/\*.*?\*/" % (_MARK, _MARK, _VERSION_COMMENT)
 _COMMENT = rb"(?:\#|--(?=\s))[^\n]*+|" + _BLOCK_COMMENT
 
 # The warnings get into a dump through 2>&1 or docker's -t.
