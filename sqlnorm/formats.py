@@ -78,11 +78,13 @@ _FORMATS = (
     Format("jsonl", "JSONL", ".jsonl", "application/jsonl", "sqlnorm.sinks.jsonl:JsonlWriter"),
 )
 FORMATS = {known.name: known for known in _FORMATS}
+DEFAULT_FORMATS = ("csv", "postgres")
 
 # MediaWiki's XML is not among the formats of a table. One file holds several tables, and only those
 # that an XML dump gives. So only the commands that can be given all of them write it.
 XML = Format("xml", "XML", ".xml", "application/xml", "sqlnorm.sinks.xml.document:Document")
 FORMATS_WITH_XML = {**FORMATS, XML.name: XML}
+MULTISTREAM_INDEX = "xml-index"  # The format that a report gives for the index of an XML file.
 ONLY_CONVERT_WRITES_XML = "this command cannot write XML, but `sqlnorm convert` can."
 
 # The ending of a dump that another tool wrote. It does not say which dialect the SQL is in.

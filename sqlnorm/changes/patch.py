@@ -30,7 +30,7 @@ from sqlnorm.reports import TableReport
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sinks.conversion import Conversion
+from sqlnorm.sinks.conversion import Conversion, TableOutput
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
 from sqlnorm.sources.base import Source
@@ -56,7 +56,8 @@ def rebuild(
         old_table = read.only_table()
         table = _PatchedRows(old_table, chain, options.forms, workspace).verified_table()
         with Conversion(destination, options, workspace, inputs) as conversion:
-            return conversion.write(table, safe_name(old_table.name), Permissions.of(inputs))
+            output = TableOutput(table, safe_name(old_table.name), Permissions.of(inputs))
+            return conversion.write_all([output], conversion.options_for(old))[0]
 
 
 def _size_of(batch: pa.RecordBatch) -> int:

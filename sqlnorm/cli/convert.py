@@ -37,15 +37,17 @@ from sqlnorm.reports import (
 @options.resources
 @options.summary
 def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
-    """Write dumps as CSV, SQL, Parquet or JSONL.
+    """Write dumps as CSV, SQL, Parquet, JSONL or MediaWiki's XML.
 
-    Without --to it writes CSV and a Postgres script. If anything fails, it writes no file.
+    Without --to it writes CSV and a Postgres script, or Parquet for an XML dump. If anything fails,
+    it writes no file.
 
     \b
     Examples:
       sqlnorm convert page.sql.gz
       sqlnorm convert backup.sql --to parquet -o tables/
       sqlnorm convert page.sql.gz --to postgres -o - | psql wiki
+      sqlnorm convert pages-articles.xml.bz2 --where "page_namespace = 10" -o templates.xml
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
     with progress_bars(quiet) as progress:

@@ -4,25 +4,30 @@ import glob
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from sqlnorm.cli import printing
-from sqlnorm.formats import FORMATS, XZ, FileName
+from sqlnorm.formats import FORMATS, XML, XZ, FileName, xml_file_type
 from sqlnorm.reports import TableReport
+
+_IMPORT_DUMP = "php maintenance/importDump.php"
 
 
 def next_steps(tables: Sequence[TableReport]) -> Iterator[str]:
     """Commands that load or query the largest table's files."""
     if not tables:
         return
-    largest = max(tables, key=lambda table: table.rows or 0)
+    largest = max(tables, key=lambda table: (bool(table.files), table.rows or 0))
     paths_by_format: dict[str, list[str]] = defaultdict(list)
     for file in largest.files:
         if file.path != "-":
             paths_by_format[file.format].append(file.path)
 
     for name, paths in paths_by_format.items():
-        if client := FORMATS[name].client:
-            yield printing.entry("load", _load_command(client, paths), wrap=False)
+        if name == XML.name:
+            yield printing.entry("import", _load_command(_IMPORT_DUMP, paths), wrap=False)
+        elif name in FORMATS and (client := FORMATS[name].client):
+            yield printing.entry("load", _load_command(f"{client} DB", paths), wrap=False)
     if parquet := paths_by_format.get("parquet"):
         yield printing.entry("query", _duckdb_command(parquet), wrap=False)
         yield printing.entry("pandas", _pandas_call(parquet), wrap=False)
@@ -41,7 +46,7 @@ def _around_part_number(first_part: str) -> tuple[str, str]:
 
 
 def _load_command(client: str, paths: Sequence[str]) -> str:
-    """A shell command that runs a script, or each of its parts until one fails."""
+    """A shell command that gives a client a file, or each of its parts until one fails."""
     first = paths[0]
     if first.startswith("-"):  # It would be taken for an option.
         first = f"./{first}"
@@ -51,10 +56,10 @@ def _load_command(client: str, paths: Sequence[str]) -> str:
         before, after = _around_part_number(first)
         path = f"{shlex.quote(before)}$n{shlex.quote(after)}"
 
-    if compression := FileName.parse(first).compression:
-        command = f"{compression.unpack_command} {path} | {client} DB"
+    if compression := (xml_file_type(Path(first)) or FileName.parse(first)).compression:
+        command = f"{compression.unpack_command} {path} | {client}"
     else:
-        command = f"{client} DB < {path}"
+        command = f"{client} < {path}"
     if len(paths) == 1:
         return command
     # The parts are counted out, since a shell pattern would silently pass over a missing one.

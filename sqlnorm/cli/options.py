@@ -1,12 +1,12 @@
 """Each option that several commands take, declared once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
 from sqlnorm.errors import UsageError
-from sqlnorm.formats import COMPRESS_CHOICES, FORMATS
+from sqlnorm.formats import COMPRESS_CHOICES, FORMATS_WITH_XML
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -56,14 +56,14 @@ def into(*, required: bool) -> Decorator:
     )
 
 
-def file_types(keyword: str = "to") -> Decorator:
+def file_types(keyword: str = "to", formats: Iterable[str] = FORMATS_WITH_XML) -> Decorator:
     """The options --to, --compress and --level. `keyword` is the one that takes --to's values."""
     return _together(
         click.option(
             "--to",
             keyword,
             multiple=True,
-            type=click.Choice(list(FORMATS)),
+            type=click.Choice(list(formats)),
             help="A format to write. Repeat it to write several in one pass.",
         ),
         click.option(

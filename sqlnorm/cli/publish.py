@@ -10,6 +10,7 @@ import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.statuses import ExitStatus
+from sqlnorm.formats import FORMATS
 from sqlnorm.messages import counted, format_size
 from sqlnorm.reports import (
     PublishReport,
@@ -48,7 +49,7 @@ from sqlnorm.reports import (
 @click.option(
     "--date", metavar="YYYYMMDD", help="Only this run. For a live database, the run's date."
 )
-@options.file_types(keyword="formats")
+@options.file_types(keyword="formats", formats=FORMATS)
 @click.option(
     "--part-size",
     metavar="SIZE",

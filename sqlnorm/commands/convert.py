@@ -1,6 +1,7 @@
 """`sqlnorm.convert`."""
 
 from sqlnorm.commands import command
+from sqlnorm.errors import UsageError
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
@@ -21,6 +22,7 @@ from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
+from sqlnorm.sinks.xml.document import follows_revisions
 from sqlnorm.sources.locations import find_sources
 
 
@@ -56,23 +58,27 @@ def convert(
 ) -> Report:
     """Write every table of the sources in each format. If anything fails, no file is written.
 
-    Without `to`, the formats are CSV and a Postgres script. Each keyword is the option of that name
-    in `sqlnorm convert --help`, and --no-sort is sort=False.
+    Without `to`, the formats are CSV and a Postgres script, or Parquet for an XML dump. Each
+    keyword is the option of that name in `sqlnorm convert --help`, and --no-sort is sort=False.
     """
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     shape = Shape(
         release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
-    planner = Planner(selection, shape)
     size = None if part_size is None else parse_size_option("--part-size", part_size)
     destination = Destination(output, as_tuple(to), compress, force=force, in_parts=bool(size))
     writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))
+    if writing.xml_type and not sort:
+        raise UsageError("XML keeps a page's revisions together, so --no-sort cannot go with it.")
+    if writing.without_xml().types:
+        planner = Planner(selection, shape)
+    else:
+        planner = Planner(selection, shape, is_exempt=follows_revisions)
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress, destination.folder) as workspace:
         found = find_sources(sources, planner.references.define, mirror, workspace.progress)
         reader = SourceReader(found, planner, workspace)
         inputs = [path for source in found for path in source.paths]
         with Conversion(destination, writing, workspace, inputs, size) as conversion:
-            for source in found:
-                conversion.convert(reader, source, report)
+            conversion.convert(reader, report)
     return report

@@ -154,7 +154,7 @@ def table_with_rows(
         table.rows = collector.rows
     if condition:
         table.notes.append(f"--where keeps {table.rows:,} of {counted(found.rows, 'row')}")
-    elif planner.condition:
+    elif planner.condition and not planner.is_exempt(plan):
         table.notes.append("--where names none of its columns: all rows are kept")
     if collector:
         _attach_rows(table, collector)

@@ -1,6 +1,7 @@
 """Applies the user's selection and shape to each table that a source turns out to have."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from sqlnorm.model.table import Table
 from sqlnorm.normalize.plan import Plan, columns_called, make_plan
 from sqlnorm.options import Selection, Shape
 from sqlnorm.schema.references import References
+from sqlnorm.schema.xml_tables import with_xml_types, xml_table_like
 from sqlnorm.sources.base import ReadRequest, Source
 from sqlnorm.sources.origin import origin_in_name
 
@@ -19,7 +21,14 @@ if TYPE_CHECKING:
 class Planner:
     """Makes the plan for each table, and the request that a source is read with."""
 
-    def __init__(self, selection: Selection | None = None, shape: Shape | None = None) -> None:
+    def __init__(
+        self,
+        selection: Selection | None = None,
+        shape: Shape | None = None,
+        is_exempt: Callable[[Plan], bool] = lambda plan: False,
+    ) -> None:
+        """`is_exempt` tells the tables that --where is not for, whatever their columns."""
+        self.is_exempt = is_exempt
         self.selection = selection or Selection()
         self.shape = shape or Shape()
         self.references = References(self.shape)
@@ -37,11 +46,14 @@ class Planner:
     ) -> Plan:
         """The plan for a table. `make_plan` explains the arguments."""
         columns = self.selection.columns
-        return make_plan(definition, self.references, self.shape, columns, earlier, dead_with_data)
+        plan = make_plan(definition, self.references, self.shape, columns, earlier, dead_with_data)
+        if earlier or not self.shape.reference:
+            return plan
+        return replace(plan, description=with_xml_types(plan.description, definition))
 
     def condition_for(self, plan: Plan) -> "Condition | None":
         """The --where condition, if there is one and it applies to this table."""
-        if self.condition and self.condition.applies_to(plan):
+        if self.condition and not self.is_exempt(plan) and self.condition.applies_to(plan):
             return self.condition
         return None
 
@@ -62,6 +74,11 @@ class Planner:
         self, is_wiki_file: bool, name: str, columns: Sequence[str]
     ) -> Description | None:
         """The description of rows that have only a header, if a reference knows their columns."""
+        of_xml = xml_table_like(columns) if self.shape.reference else None
+        if of_xml and set(columns) <= set(of_xml.table.column_names):
+            renamed = replace(of_xml, table=replace(of_xml.table, name=name))
+            shape = Shape(text=self.shape.text)
+            return make_plan(renamed.table, self.references, shape, columns, renamed).description
         known = self.references.define_header(name, columns, is_wiki_file)
         if not known or not all(map(known.find, columns)):
             return None

@@ -32,6 +32,13 @@ class Permissions:
         """
         return reduce(Permissions._narrowed_to_one, files, self)
 
+    def narrowed_by(self, other: "Permissions") -> "Permissions":
+        """What both these permissions and the others allow."""
+        groups = {self.group, other.group} - {None}
+        if len(groups) > 1:
+            return Permissions(self.mode & other.mode & _OWNER)
+        return Permissions(self.mode & other.mode, next(iter(groups), None))
+
     def _narrowed_to_one(self, file: Path | int) -> "Permissions":
         try:
             facts = os.stat(file)  # noqa: PTH116 (Path.stat takes no descriptor)

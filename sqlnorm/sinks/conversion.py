@@ -1,14 +1,16 @@
 """Writes the tables of sources to a destination. Either all files appear, or none."""
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
-from sqlnorm.formats import part_path
+from sqlnorm.formats import BZIP2, MULTISTREAM_INDEX, XML, FileType, part_path
 from sqlnorm.normalize.forecast import OutputSpace
+from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.table import NormalizedTable
@@ -20,7 +22,26 @@ from sqlnorm.sinks.base import write_rows
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import FileSet, WriteOptions
 from sqlnorm.sinks.parts import Splitter
+from sqlnorm.sinks.xml.document import Document, document_stem, repeated_table, xml_table_for
+from sqlnorm.sinks.xml.outputs import MultistreamOutput, XmlOutput
 from sqlnorm.sources.base import Source, permissions_of
+
+
+@dataclass(frozen=True)
+class TableOutput:
+    """A table to write, and the name and permissions of its files."""
+
+    table: NormalizedTable
+    stem: str
+    permissions: Permissions
+
+
+def _outputs_of(read: NormalizedSource) -> Iterator[TableOutput]:
+    name_counts = Counter(table.name for table in read.tables)
+    for table in read.tables:
+        database = table.database.name if name_counts[table.name] > 1 else None
+        stem = read.source.output_stem(table.name, database)
+        yield TableOutput(table, stem, permissions_of([read.source]))
 
 
 class Conversion:
@@ -39,6 +60,7 @@ class Conversion:
         self._inputs, self._part_size = inputs, part_size
         self._files = PendingFiles()
         self._superseded: set[Path] = set()  # Files of an earlier set of parts.
+        self._xml_sources: dict[tuple[str, str], Source] = {}  # By the document and the table.
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
@@ -54,64 +76,137 @@ class Conversion:
             for path in self._superseded:
                 path.unlink(missing_ok=True)
 
-    def convert(self, reader: SourceReader, source: Source, report: Report) -> None:
-        """Read a source, write each of its tables, and add them to the report."""
+    def convert(self, reader: SourceReader, report: Report) -> None:
+        """Read the sources, write each of their tables, and add them to the report."""
+        for sources in self._read_together(reader.sources):
+            options = self.options_for(sources[0])
+            memory = self._workspace.memory // len(sources)
+            with ExitStack() as cleanup:
+                reads = [
+                    cleanup.enter_context(self._read(reader, source, options, memory))
+                    for source in sources
+                ]
+                outputs = [output for read in reads for output in _outputs_of(read)]
+                report.tables += self.write_all(outputs, options)
+            report.sources += [read.report() for read in reads]
+
+    def _read_together(self, sources: Sequence[Source]) -> list[list[Source]]:
+        """The sources in groups. Only those whose tables may share an XML file are in one."""
+        if not self._options.xml_type:
+            return [[source] for source in sources]
+        groups: dict[str, list[Source]] = {}
+        for source in sources:
+            groups.setdefault(self._document_stem(source.stem), []).append(source)
+        return list(groups.values())
+
+    def _document_stem(self, stem: str) -> str:
+        return "" if self._destination.is_one_file else document_stem(stem)
+
+    def options_for(self, source: Source) -> WriteOptions:
+        """How to write a source's tables."""
+        return replace(self._options, types=self._destination.types_for(source.default_formats))
+
+    def _read(
+        self, reader: SourceReader, source: Source, options: WriteOptions, memory: int
+    ) -> AbstractContextManager[NormalizedSource]:
+        def validate(plan: Plan) -> None:
+            stem = source.output_stem(plan.table.name)
+            if table_types := options.without_xml().types:
+                self._destination.validate(stem, table_types, self._inputs)
+            if options.xml_type:
+                name = xml_table_for(plan, source.name).table.name
+                first = self._xml_sources.setdefault((self._document_stem(stem), name), source)
+                if first is not source:
+                    raise repeated_table(name, first.name, source.name)
+                self._destination.validate(document_stem(stem), [options.xml_type], self._inputs)
+
         folder = self._destination.folder
-        space = OutputSpace(folder, self._options.estimate_size) if folder else None
-        validate = partial(self._validate, source)
-        with reader.read(source, self._options.forms, validate, output_space=space) as read:
-            self._destination.require_capacity(len(read.tables))
-            name_counts = Counter(table.name for table in read.tables)
-            for table in read.tables:
-                database = table.database.name if name_counts[table.name] > 1 else None
-                stem = source.output_stem(table.name, database)
-                report.tables.append(self.write(table, stem, permissions_of([source])))
-        report.sources.append(read.report())
+        space = OutputSpace(folder, options.estimate_size) if folder else None
+        return reader.read(source, options.forms, validate, memory=memory, output_space=space)
 
-    def _validate(self, source: Source, plan: Plan) -> None:
-        self._destination.validate(source.output_stem(plan.table.name), self._inputs)
+    def write_all(self, outputs: Sequence[TableOutput], options: WriteOptions) -> list[TableReport]:
+        """Write some tables in every file type. An XML file is reported with its main table."""
+        portable = options.forms.portable
+        reports = {output.table: output.table.report(portable=portable) for output in outputs}
+        if (table_options := options.without_xml()).types:
+            self._destination.require_capacity(len(outputs))
+            for output in outputs:
+                self._write_table(output, table_options, reports[output.table])
+        if options.xml_type:
+            groups: dict[str, list[TableOutput]] = {}
+            for output in outputs:
+                groups.setdefault(self._document_stem(output.stem), []).append(output)
+            for stem, group in groups.items():
+                document = Document([output.table for output in group])
+                permissions = reduce(Permissions.narrowed_by, [each.permissions for each in group])
+                report = reports[document.main_table]
+                self._write_document(document, stem, options.xml_type, permissions, report)
+        return list(reports.values())
 
-    def write(self, table: NormalizedTable, stem: str, permissions: Permissions) -> TableReport:
-        """Write one table in every file type. `stem` names its files in a folder."""
-        paths = self._destination.claim(stem, self._inputs)
-        report = table.report(portable=self._options.forms.portable)
-        if paths and self._part_size:
-            self._write_in_parts(table, paths, self._part_size, permissions, report)
+    def _write_document(
+        self,
+        document: Document,
+        stem: str,
+        file_type: FileType,
+        permissions: Permissions,
+        report: TableReport,
+    ) -> None:
+        paths = self._destination.claim(stem, [file_type], self._inputs)
+        file = self._files.create(paths[0], permissions) if paths else StandardOutput()
+        level, workers = self._options.level, self._workspace.workers
+        index = None
+        if file_type.compression == BZIP2:
+            if paths and document.has_pages:
+                index_path = self._destination.index_beside(paths[0], self._inputs)
+                index = self._files.create(index_path, permissions)
+            document.write(MultistreamOutput(file, index, level, workers), self._workspace)
         else:
-            self._write_whole(table, paths, permissions, report)
-        return report
+            document.write(XmlOutput(file, file_type.compression, level, workers), self._workspace)
+        file.close()
+        report.notes += document.notes()
+        report.files.append(FileReport(str(paths[0]) if paths else "-", XML.name, file.size))
+        if index:
+            index.close()
+            report.files.append(FileReport(str(index.path), MULTISTREAM_INDEX, index.size))
+
+    def _write_table(self, output: TableOutput, options: WriteOptions, report: TableReport) -> None:
+        paths = self._destination.claim(output.stem, options.types, self._inputs)
+        if paths and self._part_size:
+            self._write_in_parts(output, paths, self._part_size, options, report)
+        else:
+            self._write_whole(output, paths, options, report)
 
     def _write_whole(
         self,
-        table: NormalizedTable,
+        output: TableOutput,
         paths: list[Path] | None,
-        permissions: Permissions,
+        options: WriteOptions,
         report: TableReport,
     ) -> None:
         outs: Sequence[PendingFile | StandardOutput] = (
             [StandardOutput()]
             if not paths
-            else [self._files.create(path, permissions) for path in paths]
+            else [self._files.create(path, output.permissions) for path in paths]
         )
-        files = FileSet(table, outs, self._options, self._workspace.workers)
-        write_rows(table, files.sinks, self._workspace.progress)
+        files = FileSet(output.table, outs, options, self._workspace.workers)
+        write_rows(output.table, files.sinks, self._workspace.progress)
         files.finish()
         report.notes += files.notes
         names = [str(path) for path in paths] if paths else ["-"]
-        for file_type, name, out in zip(self._options.types, names, outs, strict=True):
+        for file_type, name, out in zip(options.types, names, outs, strict=True):
             report.files.append(FileReport(name, file_type.format.name, out.size))
 
     def _write_in_parts(
         self,
-        table: NormalizedTable,
+        output: TableOutput,
         paths: list[Path],
         size: int,
-        permissions: Permissions,
+        options: WriteOptions,
         report: TableReport,
     ) -> None:
         earlier = [old for path in paths for old in (path, *self._destination.earlier_parts(path))]
         self._superseded.update(earlier)
-        permissions = permissions.narrowed_to(*earlier)
+        permissions = output.permissions.narrowed_to(*earlier)
         parts: list[list[PendingFile]] = []
 
         def create(number: int) -> list[PendingFile]:
@@ -120,10 +215,10 @@ class Conversion:
             parts.append([self._files.create(path, permissions) for path in unfinished])
             return parts[-1]
 
-        splitter = Splitter(table, self._options, size, self._workspace)
+        splitter = Splitter(output.table, options, size, self._workspace)
         count = len(list(splitter.write(create)))
         report.notes += splitter.notes
-        for file_type, files in zip(self._options.types, zip(*parts, strict=True), strict=True):
+        for file_type, files in zip(options.types, zip(*parts, strict=True), strict=True):
             for number, file in enumerate(files, 1):
                 file.path = part_path(file.path, number, count)
                 self._superseded.discard(file.path)

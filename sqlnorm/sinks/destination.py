@@ -8,20 +8,23 @@ from pathlib import Path
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import (
     COMPRESSIONS,
+    DEFAULT_FORMATS,
     FORMATS,
+    FORMATS_WITH_XML,
     NO_COMPRESSION,
+    XML,
     XZ,
     FileName,
     FileType,
     Format,
     file_types,
     is_named_like_data,
+    multistream_index_path,
     part_path,
+    xml_file_type,
 )
 from sqlnorm.options import Location
 from sqlnorm.runtime.files import require_free
-
-_DEFAULT_FORMATS = ("csv", "postgres")
 
 
 def file_type_of(path: Path, formats: Sequence[str] = ()) -> FileType | None:
@@ -31,9 +34,11 @@ def file_type_of(path: Path, formats: Sequence[str] = ()) -> FileType | None:
     """
     name = FileName.parse(path.name)
     file_format, compression = name.format, name.compression
-    if name.is_dump and len(formats) == 1 and FORMATS[formats[0]].is_script:
+    if name.is_dump and len(formats) == 1 and FORMATS_WITH_XML[formats[0]].is_script:
         file_format = FORMATS[formats[0]]
-    if not file_format or (compression and not (compression.levels and file_format.is_text)):
+    if not file_format:
+        return xml_file_type(path)
+    if compression and not (compression.levels and file_format.is_text):
         return None
     return FileType(file_format, compression)
 
@@ -60,15 +65,19 @@ class Destination:
         self.folder: Path | None = None  # None for standard output.
         self._file: Path | None = None
         self._force, self._in_parts = force, in_parts
-        self._stems_taken: set[str] = set()
+        self._formats, self._compress = formats, compress or XZ.name
+        self._names_taken: set[str] = set()
+        self._claims = 0
         if output == "-":
-            self.types = file_types(formats or ["csv"], compress or NO_COMPRESSION)
+            self.types = file_types(
+                formats or ["csv"], compress or NO_COMPRESSION, FORMATS_WITH_XML
+            )
             if len(self.types) > 1:
                 raise UsageError("-o - writes one format to standard output. Pass --to only once.")
             if in_parts:
                 raise UsageError("--part-size writes several files, so it cannot go with -o -.")
             return
-        self.types = file_types(formats or _DEFAULT_FORMATS, compress or XZ.name)
+        self.types = file_types(formats or DEFAULT_FORMATS, self._compress, FORMATS_WITH_XML)
         path = Path(output or ".")
         if path.is_dir() or os.fspath(output or "").endswith(("/", os.sep)):
             self.folder = path
@@ -78,24 +87,50 @@ class Destination:
         elif path.exists() or is_named_like_data(path):
             raise UsageError(
                 f"-o {path} is not a folder, and its ending names no format. "
-                f"Use {describe_endings(FORMATS.values())}. For a new folder, end the name with /."
+                f"Use {describe_endings(FORMATS_WITH_XML.values())}. "
+                "For a new folder, end the name with /."
             )
         else:
             self.folder = path
+        if in_parts and any(file_type.format is XML for file_type in self.types):
+            raise UsageError(
+                "XML is written whole, so --part-size cannot go with it. To split it, convert "
+                "ranges of pages one at a time, as in --where 'page_id < 100000'."
+            )
 
-    def validate(self, stem: str, inputs: Sequence[Path]) -> None:
+    @property
+    def is_one_file(self) -> bool:
+        """Whether it is a single file or standard output, and not a folder."""
+        return self.folder is None or self._file is not None
+
+    def types_for(self, default_formats: Sequence[str]) -> list[FileType]:
+        """The file types for a source, whose own defaults hold if the user chose no format."""
+        if self._formats or self.is_one_file:
+            return self.types
+        return file_types(default_formats, self._compress)
+
+    def validate(self, stem: str, types: Sequence[FileType], inputs: Sequence[Path]) -> None:
         """Raise now if `claim` would find a file in the way. No input is ever overwritten."""
-        self._paths(stem, inputs)
+        self._paths(stem, types, inputs)
 
-    def claim(self, stem: str, inputs: Sequence[Path]) -> list[Path] | None:
-        """Reserve a table's path for each file type. None means standard output."""
+    def claim(
+        self, stem: str, types: Sequence[FileType], inputs: Sequence[Path]
+    ) -> list[Path] | None:
+        """Reserve a path for each file type. None means standard output."""
         self.require_capacity(1)
+        self._claims += 1
         unique_stem, number = stem, 1
-        while _folded(unique_stem) in self._stems_taken:
+        while any(_folded(unique_stem + each.ending) in self._names_taken for each in types):
             number += 1
             unique_stem = f"{stem}~{number}"
-        self._stems_taken.add(_folded(unique_stem))
-        return self._paths(unique_stem, inputs)
+        self._names_taken.update(_folded(unique_stem + each.ending) for each in types)
+        return self._paths(unique_stem, types, inputs)
+
+    def index_beside(self, path: Path, inputs: Sequence[Path]) -> Path:
+        """The path for the index of a multistream XML file. Raises if a file is in the way."""
+        index = multistream_index_path(path)
+        require_free(index, inputs, self._force)
+        return index
 
     @property
     def _holds_many_tables(self) -> bool:
@@ -105,7 +140,7 @@ class Destination:
 
     def require_capacity(self, tables: int) -> None:
         """Raise UsageError if the destination cannot take this many more tables."""
-        if not self._holds_many_tables and len(self._stems_taken) + tables > 1:
+        if not self._holds_many_tables and self._claims + tables > 1:
             raise UsageError(
                 f"-o {self._file or '-'} can hold only one table, and there are more. "
                 "Choose one with --table, or give -o a folder."
@@ -118,10 +153,12 @@ class Destination:
         beside = path.parent.glob("*.part-*")
         return sorted(part for part in beside if part != path and part_path(part, 1, 1) == path)
 
-    def _paths(self, stem: str, inputs: Sequence[Path]) -> list[Path] | None:
+    def _paths(
+        self, stem: str, types: Sequence[FileType], inputs: Sequence[Path]
+    ) -> list[Path] | None:
         if not self.folder:
             return None
-        paths = [self._file or self.folder / (stem + file_type.ending) for file_type in self.types]
+        paths = [self._file or self.folder / (stem + file_type.ending) for file_type in types]
         for path in paths:
             for replaced in (path, *self.earlier_parts(path)):
                 require_free(replaced, inputs, self._force)

@@ -1,12 +1,12 @@
 """One table's rows in several formats at once: a sink, maybe a compressor, and a file for each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import pyarrow as pa
 
-from sqlnorm.formats import FileType, validate_level
+from sqlnorm.formats import XML, FileType, validate_level
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
@@ -34,6 +34,15 @@ class WriteOptions:
         """The forms of the values that these formats take."""
         takes_mysql = [file_type.format.has_mysql_values for file_type in self.types]
         return ValueForms(portable=not all(takes_mysql), mysql=any(takes_mysql))
+
+    @property
+    def xml_type(self) -> FileType | None:
+        """The file type of the XML documents, if those are wanted."""
+        return next((file_type for file_type in self.types if file_type.format is XML), None)
+
+    def without_xml(self) -> "WriteOptions":
+        """The options for the files that hold one table each."""
+        return replace(self, types=[each for each in self.types if each.format is not XML])
 
     def estimate_size(self, rows: pa.RecordBatch, compressed: int | None = None) -> int:
         """Roughly the bytes that these rows would take, in all file types together.

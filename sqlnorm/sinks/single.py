@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from sqlnorm.errors import UsageError
-from sqlnorm.formats import FORMATS, FileType, validate_level
+from sqlnorm.formats import FORMATS, ONLY_CONVERT_WRITES_XML, XML, FileType, validate_level
 from sqlnorm.options import Location
 from sqlnorm.runtime.compression import Compressor
 from sqlnorm.runtime.files import Output, PendingFiles, StandardOutput, require_free
@@ -42,6 +42,10 @@ class SingleOutput:
         path = Path(output)
         allowed = [known for known in FORMATS.values() if allow_scripts or not known.is_script]
         file_type = file_type_of(path)
+        if file_type and file_type.format is XML:
+            raise UsageError(
+                f"{ONLY_CONVERT_WRITES_XML} -o may end in {describe_endings(allowed)}."
+            )
         if not file_type or file_type.format not in allowed or path.is_dir():
             raise UsageError(f"-o must name a file that ends in {describe_endings(allowed)}.")
         validate_level(level, [file_type])

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from sqlnorm.formats import DEFAULT_FORMATS
 from sqlnorm.messages import counted, name_of, named
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import Description
@@ -125,6 +126,7 @@ class Source(ABC):
     paths: Sequence[Path] = ()
     database: str | None = None  # Of a live source.
     notes: Sequence[str] = ()  # For the summary, such as files beside it that were not read.
+    default_formats: Sequence[str] = DEFAULT_FORMATS  # What `convert` writes without --to.
     names_its_tables: bool = True  # False if a table is named after the file.
     # Files in its folder that were skipped in its favour, are newer, and may hold other rows.
     newer_files_skipped: Sequence[Path] = ()

@@ -23,6 +23,7 @@ _PEEK_BYTES = 1 << 16
 class XmlSource(FileSource):
     """XML in one or more files, which are read as one dump. With none, it is standard input."""
 
+    default_formats = ("parquet",)  # It keeps history small, and the text apart from the rest.
     _site: SiteInfo | None = None  # Known once the start of the dump has been read.
 
     @classmethod

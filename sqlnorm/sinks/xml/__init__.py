@@ -1,0 +1,1 @@
+"""Writes the tables of an XML dump as MediaWiki's XML again."""
