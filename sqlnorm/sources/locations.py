@@ -10,6 +10,7 @@ from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.formats import FileName, part_path
 from sqlnorm.messages import name_of
 from sqlnorm.mirror.names import RemoteName
+from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.options import Location
 from sqlnorm.progress import Progress
 from sqlnorm.sources.base import DefinitionLookup, Source
@@ -74,10 +75,19 @@ def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[
     paths, lease = download_tables(list(remote.values()), mirror, progress)
     sources: dict[str, list[Source]] = {}
     for name, found in remote.items():
-        sources[name] = [open_file(parts[0]) for parts in paths[found]]
+        sources[name] = [_open_download(parts) for parts in paths[found]]
         for source in sources[name]:
             lease.keep_for(source)
     return sources
+
+
+def _open_download(parts: list[Path]) -> Source:
+    """The source for a table's files. The cache may also hold other copies of an XML dump."""
+    if name := XmlName.parse(parts[0].name):
+        from sqlnorm.sources.xml.source import XmlSource
+
+        return XmlSource(parts, name.stem)
+    return open_file(parts[0])
 
 
 def _sources_at(name: str, define: DefinitionLookup) -> list[Source]:
