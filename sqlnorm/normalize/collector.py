@@ -128,9 +128,11 @@ class RowCollector:
             converted = converter.convert_batch(batch)
         except BadValue as bad:
             raise renumbered(bad) from None
-        for errors in (converter.stats.first_null, converter.stats.first_invalid_time):
+        stats = converter.stats
+        for errors in (stats.first_null, stats.first_invalid_time, stats.first_non_boolean):
             errors.update({name: renumbered(error) for name, error in errors.items()})
-            _raise_if_in_key(errors, self._key)
+        _raise_for_columns(stats.first_null, self._key)
+        _raise_for_columns(stats.first_invalid_time, self._key)
         return converted
 
     def _find_data_in_dead_columns(self, batch: pa.RecordBatch, converter: Converter) -> None:
@@ -151,8 +153,9 @@ class RowCollector:
     def finish(self, final: Plan) -> None:
         """Validate the table's final key, and sort by it if the rows were collected without it."""
         try:
-            _raise_if_in_key(self.stats.first_null, (*final.sort_key, *final.declared.key))
-            _raise_if_in_key(self.stats.first_invalid_time, final.sort_key)
+            _raise_for_columns(self.stats.first_null, (*final.sort_key, *final.declared.key))
+            _raise_for_columns(self.stats.first_invalid_time, final.sort_key)
+            _raise_for_columns(self.stats.first_non_boolean, sorted(final.description.booleans))
         except BadValue as bad:
             raise bad.located(self._source_name, self.plan.declared.name, 0) from None
         for check in self.checks:
@@ -172,8 +175,8 @@ class RowCollector:
         earlier.discard()
 
 
-def _raise_if_in_key(errors: dict[str, BadValue], key: Sequence[str]) -> None:
-    for name in key:
+def _raise_for_columns(errors: dict[str, BadValue], columns: Sequence[str]) -> None:
+    for name in columns:
         if name in errors:
             raise errors[name]
 

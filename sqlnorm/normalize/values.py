@@ -72,6 +72,8 @@ class ValueStats:
     # The errors to raise if a column turns out to be in the key.
     first_null: dict[str, BadValue] = field(default_factory=dict)
     first_invalid_time: dict[str, BadValue] = field(default_factory=dict)
+    # The errors to raise if a column turns out to be boolean.
+    first_non_boolean: dict[str, BadValue] = field(default_factory=dict)
 
     def add(self, later: "ValueStats", rows_before: int) -> None:
         """Add the statistics of a batch that has `rows_before` rows before it."""
@@ -86,6 +88,8 @@ class ValueStats:
             self.first_null.setdefault(name, bad.in_row(rows_before + bad.row))
         for name, bad in later.first_invalid_time.items():
             self.first_invalid_time.setdefault(name, bad.in_row(rows_before + bad.row))
+        for name, bad in later.first_non_boolean.items():
+            self.first_non_boolean.setdefault(name, bad.in_row(rows_before + bad.row))
 
 
 class Converter:
@@ -165,10 +169,7 @@ class Converter:
         return bool(pa.types.is_temporal(portable.type))
 
     def _from_mysql_form(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
-        if pa.types.is_boolean(wanted):
-            _validate_booleans(column, values)
-            return values
-        if pa.types.is_integer(wanted):
+        if pa.types.is_integer(wanted) or pa.types.is_boolean(wanted):
             return self._integers(column, values, wanted)
         if pa.types.is_integer(values.type):  # --text names the column.
             return pc.cast(values, wanted)
@@ -186,6 +187,9 @@ class Converter:
         # Any column may be declared AUTO_INCREMENT after the rows, as phpMyAdmin does it.
         highest = pc.max(values).as_py() or 0
         self.stats.highest_id[column.name] = highest
+        # A late ALTER TABLE may also change a TINYINT's display width to 1.
+        if pa.types.is_boolean(wanted) or column.type.name == "tinyint":
+            self._find_non_boolean(column, values, wanted)
         if column.type.name == "year":
             _validate_years(column, values)
         if values.type == pa.uint64() and wanted == pa.int64():
@@ -194,6 +198,23 @@ class Converter:
                 raise _first_bad(column, values, lambda value: value > _LARGEST_INT64, problem)
             return values.view(wanted)
         return values
+
+    def _find_non_boolean(self, column: Column, values: pa.Array, wanted: pa.DataType) -> None:
+        lowest, highest = _lowest_and_highest(values)
+        if lowest >= 0 and highest <= 1:
+            return
+        is_boolean = pc.is_in(values, pa.array([0, 1, None], values.type))
+        row = pc.index(is_boolean, False).as_py()
+        advice = {
+            "booleans": "Without --booleans, such columns stay numbers.",
+            "text": f"To keep only this one as text, pass --text {printable(column.name)}.",
+        }
+        bad = BadValue(row, column.name, f"holds {values[row]}, but a boolean is 0 or 1.", advice)
+        # Until the key is known, the column may yet be declared AUTO_INCREMENT, and stay a number.
+        may_be_counter = self._find_nulls and not column.nullable and column.default is None
+        if pa.types.is_boolean(wanted) and not may_be_counter:
+            raise bad
+        self.stats.first_non_boolean[column.name] = bad
 
     def _times(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         parsed, zero_count, first_zero, first_impossible = times.parse(values, wanted)
@@ -264,17 +285,6 @@ def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
             return None
         chosen.update(matches)
     return b",".join(member for member in dict.fromkeys(declared.members) if member in chosen)
-
-
-def _validate_booleans(column: Column, values: pa.Array) -> None:
-    lowest, highest = _lowest_and_highest(values)
-    if lowest < 0 or highest > 1:
-        row = _first_row_where(values, lambda value: value not in (0, 1))
-        advice = {
-            "booleans": "Without --booleans, such columns stay numbers.",
-            "text": f"To keep only this one as text, pass --text {printable(column.name)}.",
-        }
-        raise BadValue(row, column.name, f"holds {values[row]}, but a boolean is 0 or 1.", advice)
 
 
 def _validate_years(column: Column, values: pa.Array) -> None:

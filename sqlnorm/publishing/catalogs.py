@@ -16,6 +16,7 @@ from sqlnorm.publishing.manifest import (
 
 # A Data Package's type, by the start of the Arrow type's name. All others are strings.
 _FIELD_TYPES = {
+    "bool": "boolean",
     "int": "integer",
     "uint": "integer",
     "double": "number",

@@ -39,6 +39,8 @@ class ViewInput:
         column_type = self.column_types.get(column, "").lower()
         if _TEXT_COLUMN.fullmatch(column):
             return column_type in ("text", "varchar")
+        if column == "page_is_redirect" and column_type == "boolean":  # After --booleans.
+            return True
         return "int" in column_type
 
 

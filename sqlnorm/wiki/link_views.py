@@ -30,6 +30,11 @@ def _combined(*pieces: SelectParts) -> SelectParts:
     return SelectParts(expressions, "".join(piece.from_clause for piece in pieces))
 
 
+def _is_set(flag: str) -> str:
+    """The condition that a flag is set. It is a number, or after --booleans a boolean."""
+    return f"(CAST({flag} AS integer) <> 0)"
+
+
 def _stays_on_this_wiki(redirect: str) -> str:
     return f"coalesce({redirect}.rd_interwiki, '') = ''"
 
@@ -160,24 +165,24 @@ class LinkViews(ViewBuilder):
             f"{redirect} hop JOIN {page} next ON next.page_namespace = hop.rd_namespace "
             f"AND next.page_title = hop.rd_title AND {_stays_on_this_wiki('hop')}"
         )
-        not_a_redirect = "WHEN target.page_is_redirect = 0 THEN target.page_id"
+        not_a_redirect = f"WHEN NOT {_is_set('target.page_is_redirect')} THEN target.page_id"
         if self.tables["page"].has_title_index:
             # With an index, walk from each target. UNION ends a loop.
             walk = f"""WHEN target.page_id IS NOT NULL THEN (
     WITH RECURSIVE walk(id, is_redirect) AS (
         SELECT target.page_id, target.page_is_redirect
         UNION SELECT next.page_id, next.page_is_redirect FROM walk, {hops}
-        WHERE hop.rd_from = walk.id AND walk.is_redirect <> 0
-    ) SELECT min(id) FROM walk WHERE is_redirect = 0)"""
+        WHERE hop.rd_from = walk.id AND {_is_set("walk.is_redirect")}
+    ) SELECT min(id) FROM walk WHERE NOT {_is_set("is_redirect")})"""
             return SelectParts({"final_id": f"CASE {not_a_redirect} {walk} END"}, "")
         # Without one, resolve all redirects at once, backwards from real pages. No loop is reached.
         join = f"""
 LEFT JOIN (
     WITH RECURSIVE hops AS (SELECT hop.rd_from, next.page_id, next.page_is_redirect FROM {hops}),
     ends(id, final_id) AS (
-        SELECT rd_from, page_id FROM hops WHERE page_is_redirect = 0
+        SELECT rd_from, page_id FROM hops WHERE NOT {_is_set("page_is_redirect")}
         UNION SELECT hops.rd_from, ends.final_id FROM hops JOIN ends ON hops.page_id = ends.id
-        WHERE hops.page_is_redirect <> 0
+        WHERE {_is_set("hops.page_is_redirect")}
     ) SELECT id, min(final_id) AS final_id FROM ends GROUP BY id
 ) resolved ON resolved.id = target.page_id"""
         return SelectParts({"final_id": f"CASE {not_a_redirect} ELSE resolved.final_id END"}, join)

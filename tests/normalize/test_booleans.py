@@ -6,9 +6,12 @@ import pyarrow as pa
 import pytest
 
 import sqlnorm
+from harness.paths import FIXTURES
 from tests.databases.test_applying import ROUTES, Route, retype
 from tests.support import oracle
+from tests.support.engines import rows_of
 from tests.support.running import converted, write_sql
+from tests.support.sites import published, put_dumps, read_json
 
 TABLE = """CREATE TABLE t (sold bool NOT NULL DEFAULT TRUE, id int NOT NULL, seen bit DEFAULT b'0',
     small tinyint, PRIMARY KEY (sold, id)); INSERT INTO t VALUES """
@@ -58,6 +61,36 @@ def test_another_value_is_refused_with_its_row(value, tmp_path):
     for options in ({}, {"where": "id > 1"}, {"where": "sold"}):
         with pytest.raises(sqlnorm.DumpError, match=message):
             converted(dump, "mysql", booleans=True, **options)
+
+
+def test_a_column_that_becomes_auto_increment_after_the_rows_stays_a_number():
+    rows = (
+        "CREATE TABLE t (id tinyint(1) NOT NULL, n int); INSERT INTO t VALUES (3,1), (1,2), (2,3);"
+    )
+    late = "ALTER TABLE t ADD PRIMARY KEY (id); ALTER TABLE t MODIFY id tinyint(1) NOT NULL AUTO_INCREMENT;"
+    assert converted(rows + late, "csv", booleans=True) == b"id,n\n1,2\n2,3\n3,1\n"
+    with pytest.raises(sqlnorm.DumpError, match="in row 3 of `t`, column `id` holds 2"):
+        converted(rows, "csv", booleans=True, where="n > 1")
+
+
+def test_the_views_of_a_wiki_whose_flags_are_boolean(postgres):
+    dumps = [FIXTURES / f"examplewiki-20150601-{name}.sql.gz" for name in ("page", "redirect")]
+    question = "SELECT from_id, from_is_redirect, final_id FROM redirects ORDER BY 1"
+    expected = rows_of(sqlnorm.query(question, *dumps))
+    assert rows_of(sqlnorm.query(question, *dumps, booleans=True)) == expected
+    sqlnorm.load(*dumps, into=postgres.url, booleans=True)
+    assert postgres.query("SELECT page_title FROM page WHERE page_is_redirect")
+    assert postgres.query(question) == expected
+
+
+def test_a_site_has_booleans(in_process, old, tmp_path):
+    sqlnorm.convert(old, output=(parquet := tmp_path / "t.parquet"), booleans=True)
+    dumps = put_dumps(tmp_path / "in", "xxwiki", "20260101", {"t": b""})
+    parquet.replace(next(dumps.rglob("*-t.sql*")))
+    published(dumps, site := tmp_path / "site", tables="t", formats="csv")
+    (resource,) = read_json(site / "xxwiki/20260101/datapackage.json")["resources"]
+    assert resource["schema"]["fields"][0]["type"] == "boolean"
+    assert sqlnorm.verify(site, deep=True).problems == []
 
 
 def test_where_query_and_pandas(old):
