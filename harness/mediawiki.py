@@ -30,7 +30,8 @@ _NO_NETWORK = (
     "-ddisable_functions=curl_exec,curl_multi_exec,fsockopen,pfsockopen,stream_socket_client,mail",
 )
 
-# Debian's defaults would write to /var, and look for extensions there.
+# Debian's defaults would write to /var, and look for extensions there. A revision may have one
+# further slot, `extra`, which holds JSON.
 _SETTINGS = """
 $wgPingback = $wgUseInstantCommons = $wgEnableEmail = false;
 $wgCacheDirectory = __DIR__ . '/cache';
@@ -40,6 +41,11 @@ $wgDBerrorLog = false;
 $wgDebugLogGroups = [];
 $wgExtensionDirectory = "$IP/extensions-core";
 $wgShowExceptionDetails = true;
+$wgHooks['MediaWikiServices'][] = function ($services) {
+    $services->addServiceManipulator('SlotRoleRegistry', function ($roles) {
+        $roles->defineRoleWithModel('extra', 'json');
+    });
+};
 """
 
 

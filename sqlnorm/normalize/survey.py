@@ -30,15 +30,14 @@ def survey(source: Source, planner: Planner) -> NormalizedSource:
 
 
 def quick_survey(source: Source, planner: Planner) -> NormalizedSource:
-    """Like `survey`, but a wiki's or a large file that is named after its table is only peeked at.
+    """Like `survey`, but a file that seldom holds more than its first tables is only peeked at.
 
-    Such a file seldom holds more. Use this only where reading the rows would reveal a mistake.
+    Use this only where reading the rows would reveal a mistake.
     """
     found = peek(source, planner)
     if found.complete:
         return found
-    is_large = (source.size or 0) > SMALL_SOURCE_BYTES
-    if is_wiki_table_file(source, found) or (is_large and is_named_after_table(source, found)):
+    if is_wiki_table_file(source, found) or is_not_worth_a_survey(source, found):
         return found
     return survey(source, planner)
 
@@ -46,6 +45,16 @@ def quick_survey(source: Source, planner: Planner) -> NormalizedSource:
 def is_named_after_table(source: Source, found: NormalizedSource) -> bool:
     """Whether a source is named after one of the tables that were found in it."""
     return any(source.is_named_after(table.name) for table in found.tables)
+
+
+def is_not_worth_a_survey(source: Source, found: NormalizedSource) -> bool:
+    """Whether a source is large, and seldom holds more than the tables that a peek has found.
+
+    That is so if it is named after one of them, or is an XML dump.
+    """
+    if not found.tables or (source.size or 0) <= SMALL_SOURCE_BYTES:
+        return False
+    return is_named_after_table(source, found) or source.possible_tables is not None
 
 
 def is_wiki_table_file(source: Source, found: NormalizedSource) -> bool:

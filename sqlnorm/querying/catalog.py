@@ -123,9 +123,10 @@ class QueryCatalog:
         return notes
 
     def find_all_tables(self) -> bool:
-        """Look through every source to its end. Return whether that changed any view."""
+        """Find all tables that the query may mean. Return whether that changed any view."""
         for copies in self._sources:
-            copies.list_all_tables()
+            if LISTS_TABLES.search(self._sql) or copies.may_have_more_for(self._sql):
+                copies.list_all_tables()
         return self._update_views()
 
     def _update_views(self) -> bool:

@@ -18,7 +18,7 @@ from sqlnorm.messages import printable
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
-from sqlnorm.normalize.survey import SMALL_SOURCE_BYTES, peek, survey
+from sqlnorm.normalize.survey import is_not_worth_a_survey, peek, survey
 from sqlnorm.options import DdlOptions, options_signature
 from sqlnorm.querying.listing import (
     ListedTable,
@@ -124,9 +124,9 @@ class ParquetCopies:
         write_listing(self._folder / cache.LISTING, listing)
 
     def _list_first_tables(self) -> None:
-        """List every table, except that a large file named after its first one is left for later.
+        """List every table, except that a large file which seldom holds more is left for later.
 
-        Such a file seldom holds more, and making its copy will show that without another pass.
+        Making its copy will show what it holds without another pass.
         """
         source = self.source
         if not source.can_be_reread:
@@ -135,12 +135,17 @@ class ParquetCopies:
         found = peek(source, self._planner)
         self.tables = self._listed(found, is_copied=False)
         self._has_all_tables = bool(found.complete) or isinstance(source, ParquetSource)
-        is_named_after_it = any(source.is_named_after(table.name) for table in found.tables)
-        is_large = (source.size or 0) > SMALL_SOURCE_BYTES
-        if self._has_all_tables or (is_large and is_named_after_it):
+        if self._has_all_tables or is_not_worth_a_survey(source, found):
             self._save_listing()
         else:
             self.list_all_tables()
+
+    def may_have_more_for(self, sql: str) -> bool:
+        """Whether the source may hold a table that is not listed yet, and that some SQL names."""
+        if self.source.possible_tables is None:
+            return True
+        unlisted = set(self.source.possible_tables) - {name for _, name in self.tables}
+        return any(name in sql.lower() for name in unlisted)
 
     def list_all_tables(self) -> None:
         """Make `tables` complete, even if that takes a pass over the whole source."""

@@ -127,6 +127,7 @@ class Source(ABC):
     database: str | None = None  # Of a live source.
     notes: Sequence[str] = ()  # For the summary, such as files beside it that were not read.
     default_formats: Sequence[str] = DEFAULT_FORMATS  # What `convert` writes without --to.
+    possible_tables: Collection[str] | None = None  # If its kind of source can hold no others.
     names_its_tables: bool = True  # False if a table is named after the file.
     # Files in its folder that were skipped in its favour, are newer, and may hold other rows.
     newer_files_skipped: Sequence[Path] = ()

@@ -14,6 +14,8 @@ _WIKI_TABLES = {
     "redirect": "rd_namespace",
     "pagelinks": "pl_from",
     "templatelinks": "tl_from",
+    "revisions": "page_namespace",  # These two are from an XML dump.
+    "log_items": "log_namespace",
 }
 
 
@@ -22,7 +24,7 @@ class NameViews(ViewBuilder):
 
     def namespaces(self) -> SelectParts:
         """The wiki's namespaces. The view exists only beside one of the wiki's tables."""
-        table = next((name for name in _WIKI_TABLES if name in self.tables), "page")
+        table = next(iter(self._wiki_tables()), "page")
         self.require(table, _WIKI_TABLES[table])
         expressions = {name: name for name in ("id", "name", "canonical_name")}
         return SelectParts(expressions, self._namespace_rows())
@@ -38,9 +40,16 @@ class NameViews(ViewBuilder):
         joined = f"{self._own_items()}\nFULL JOIN {self._sitelinks()} USING (item, site, title)"
         return SelectParts(expressions, joined)
 
+    def _wiki_tables(self) -> list[str]:
+        return [
+            name
+            for name, column in _WIKI_TABLES.items()
+            if name in self.tables and self.tables[name].has(column)
+        ]
+
     def _known_namespaces(self) -> Sequence[Namespace]:
         """The wiki's own namespaces if a table came with them, or else the canonical ones."""
-        tables = [self.tables[name] for name in _WIKI_TABLES if name in self.tables]
+        tables = [self.tables[name] for name in self._wiki_tables()]
         for table in tables:
             if table.namespaces and table.origin.wiki == tables[0].origin.wiki:
                 return table.namespaces

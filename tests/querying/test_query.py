@@ -11,7 +11,6 @@ import pytest
 
 import sqlnorm
 from harness.paths import FIXTURES
-from sqlnorm.querying import copies
 from tests.support.engines import rows_of
 from tests.support.notes import notes
 from tests.support.running import cli, converted, write_sql
@@ -252,7 +251,7 @@ def test_a_type_that_parquet_lacks_is_refused(tmp_path):
 @pytest.fixture
 def large_sources(monkeypatch):
     """Treat every file as too large to look through unless that is needed."""
-    monkeypatch.setattr(copies, "SMALL_SOURCE_BYTES", 0)
+    monkeypatch.setattr("sqlnorm.normalize.survey.SMALL_SOURCE_BYTES", 0)
 
 
 def joined(folder, *tables, name):

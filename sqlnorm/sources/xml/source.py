@@ -15,6 +15,7 @@ from sqlnorm.sources.origin import origin_in_name
 from sqlnorm.sources.xml.encoding import is_mediawiki_xml
 from sqlnorm.sources.xml.reader import XmlReader
 from sqlnorm.sources.xml.stream import XmlStream
+from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import TableFilter
 
 _PEEK_BYTES = 1 << 16
@@ -24,6 +25,7 @@ class XmlSource(FileSource):
     """XML in one or more files, which are read as one dump. With none, it is standard input."""
 
     default_formats = ("parquet",)  # It keeps history small, and the text apart from the rest.
+    possible_tables = tuple(XML_TABLES)
     _site: SiteInfo | None = None  # Known once the start of the dump has been read.
 
     @classmethod
