@@ -73,3 +73,12 @@ def test_a_site(tmp_path):
     assert (report.failures, report.changes) == ([], ["xxwiki/20260301:things"])
     verified = sqlnorm.verify(site, deep=True)
     assert (verified.runs, verified.problems) == (3, [])
+
+
+def test_a_site_with_an_xml_dump(tmp_path):
+    with tarfile.open(STORED / "site-2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert sqlnorm.verify(tmp_path / "site", deep=True).problems == []
+    part = "site/xxwiki/20260101/xxwiki-20260101-pages-meta-history.part-0001-of-0003.parquet"
+    texts = sqlnorm.read(tmp_path / part).to_arrow()["revision_text"].to_pylist()
+    assert texts == ["Old text", "Text", "Text", "Text", "Text"]

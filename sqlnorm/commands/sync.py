@@ -6,7 +6,7 @@ from sqlnorm import databases
 from sqlnorm.commands import command
 from sqlnorm.databases.syncing import Syncer
 from sqlnorm.mirror.mirror import Mirror
-from sqlnorm.mirror.names import TABLE, WIKI, require_name
+from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_name
 from sqlnorm.options import DdlOptions, Location, Resources, Size
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
@@ -31,11 +31,11 @@ def sync(
 ) -> Report:
     """Bring a database to a mirror's newest run, by change sets if it can and in full if not.
 
-    With no `tables`, it takes all of the run's. Each keyword is the option of that name in
+    With no `tables`, it takes the run's SQL tables. Each keyword is the option of that name in
     `sqlnorm sync --help`, and False stands for an option's --no- form.
     """
     require_name(wiki, WIKI)
-    names = [require_name(table, TABLE) for table in dict.fromkeys(tables)]
+    names = [require_name(table, TABLE_OR_DUMP) for table in dict.fromkeys(tables)]
     with (
         timed_report() as report,
         Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
@@ -46,7 +46,6 @@ def sync(
         Mirror(mirror, progress) as site,
     ):
         newest = site.newest(wiki, names)
-        syncer = Syncer(target, site, newest, report, replace=replace)
-        syncer.sync(names or newest.sql_tables)
+        Syncer(target, site, newest, names or newest.sql_tables, report, replace=replace).sync()
         target.add_to_report(report)
     return report

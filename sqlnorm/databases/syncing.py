@@ -2,9 +2,10 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,12 +22,13 @@ from sqlnorm.databases.chains import chain_to
 from sqlnorm.databases.dialect_classes import scanner_for
 from sqlnorm.databases.loading import load_sources
 from sqlnorm.databases.table_source import LoadedTable
-from sqlnorm.errors import DatabaseError, DownloadError, DumpError
+from sqlnorm.errors import DatabaseError, DownloadError, DumpError, UsageError
 from sqlnorm.formats import FileType, readable_formats
 from sqlnorm.messages import named
 from sqlnorm.mirror.cache import into_cache
 from sqlnorm.mirror.mirror import Mirror
-from sqlnorm.mirror.status import RemoteRun
+from sqlnorm.mirror.status import XML_FORMAT, RemoteRun
+from sqlnorm.mirror.xml_dumps import dump_of, requested_as, table_called
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
@@ -55,19 +57,31 @@ class Syncer:
     """Brings tables to one run. Without `replace`, it changes only those that are as loaded."""
 
     def __init__(
-        self, target: Target, mirror: Mirror, newest: RemoteRun, report: Report, *, replace: bool
+        self,
+        target: Target,
+        mirror: Mirror,
+        newest: RemoteRun,
+        names: Sequence[str],
+        report: Report,
+        *,
+        replace: bool,
     ) -> None:
         self._target = target
         self._mirror = mirror
-        self._newest = newest
+        self._names = names
+        self._names_on_mirror = _names_on_mirror(newest, names)
+        self._newest = newest.under_table_names(names)
         self._report = report
         self._replace = replace
-        self._run_of = cache(partial(mirror.run, newest.wiki))
+        self._run_of = cache(self._fetch_run)
 
-    def sync(self, tables: list[str]) -> None:
+    def _fetch_run(self, date: str) -> RemoteRun:
+        return self._mirror.run(self._newest.wiki, date).under_table_names(self._names)
+
+    def sync(self) -> None:
         """Update or load each table, one at a time, so that the cache need not hold them all."""
         # A table that its record rules out is refused before any is touched.
-        records = {table: self._record_of(table) for table in tables}
+        records = {table: self._record_of(table) for table in self._names_on_mirror}
         for table, record in records.items():
             if record:
                 self._update(record)
@@ -79,10 +93,12 @@ class Syncer:
         if self._target.columns_of(table) is None:
             return None
         records, wiki = self._target.records.of_table(table), self._newest.wiki
-        if len(records) == 1 and _is_whole_load_of(records[0], wiki):
+        name = self._names_on_mirror[table]
+        if len(records) == 1 and _is_whole_load_of(records[0], wiki, name):
             return dataclasses.replace(records[0], table_name=table)
+        origin = f"{wiki}:{requested_as(name)}" if dump_of(name) else wiki
         self._require_replace(
-            f"{self._label(table)} was not loaded whole from {wiki} with the default options."
+            f"{self._label(table)} was not loaded whole from {origin} with the default options."
         )
         return None
 
@@ -231,7 +247,8 @@ class Syncer:
         files = run.files_of(table, available[:1])  # With none of those, the run chooses.
         if run.namespaces:
             files.append(run.namespaces)
-        return open_file(into_cache(self._mirror, files)[0])
+        with self._mirror.explaining_gaps(run, self._names):
+            return open_file(into_cache(self._mirror, files)[0])
 
     def _added_columns(self, description: Description) -> list[str]:
         """The table's columns that are not in its description."""
@@ -275,6 +292,26 @@ class Syncer:
                 yield from _with_and_without_dead_columns(found.plan)
 
 
+def _names_on_mirror(run: RemoteRun, names: Sequence[str]) -> dict[str, str]:
+    """What the mirror calls each table that the names stand for, by its name in the database."""
+    found: dict[str, str] = {}
+    for name in names:
+        if run.formats_of(name) == [XML_FORMAT]:
+            raise UsageError(
+                f"the mirror has {name} only as XML, which has no change sets. Sync from a site "
+                f"that sqlnorm published, or run `sqlnorm load {run.wiki}:{name} --replace`."
+            )
+        for on_mirror in run.tables_of(name):
+            table = table_called(on_mirror)
+            if table in found:
+                raise UsageError(
+                    f"{requested_as(found[table])} and {name} both have a table {named(table)}. "
+                    "Sync each into a schema or a database of its own."
+                )
+            found[table] = on_mirror
+    return found
+
+
 def _names(columns: Iterable[str]) -> str:
     return ", ".join(map(named, columns))
 
@@ -286,9 +323,13 @@ def _with_and_without_dead_columns(plan: Plan) -> Iterator[Description]:
             yield dataclasses.replace(plan.description, table=plan.table.without(dropped))
 
 
-def _is_whole_load_of(record: Record, wiki: str) -> bool:
-    """Whether a table was loaded from this wiki, whole, and has had no rows appended."""
+def _is_whole_load_of(record: Record, wiki: str, name: str) -> bool:
+    """Whether a table was loaded from this one of a wiki, whole, and has had no rows appended."""
     if record.wiki != wiki or not record.fingerprint:
+        return False
+    # Several XML dumps of a run have a table `revisions`, and only the source tells them apart.
+    stem = rf"{wiki}-\d{{8}}-{requested_as(name)}(?:-{table_called(name)})?[.\d]"
+    if dump_of(name) and not re.match(stem, record.source):
         return False
     return set(json.loads(record.options)) <= _HARMLESS_OPTIONS
 

@@ -13,7 +13,7 @@ from sqlnorm.mirror.client import CONNECTIONS, DEFAULT_MIRROR, Forbidden, HttpCl
 from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.names import date_problem, require_date
 from sqlnorm.mirror.status import RemoteFile, RemoteRun
-from sqlnorm.mirror.xml_dumps import successor_hints
+from sqlnorm.mirror.xml_dumps import with_successors
 from sqlnorm.progress import Progress
 from sqlnorm.runtime.workers import Workers
 
@@ -29,6 +29,8 @@ class Mirror:
         self._progress = progress or Progress()
         self.url = self._client.url
         self._skipped: dict[str, str] = {}  # Why each WIKI/DATE that it lists is not a run.
+        # The whole run before each that has a gap. A dump's parts may find the same gap many times.
+        self._whole_before: dict[tuple[str, ...], str | None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -55,8 +57,12 @@ class Mirror:
 
         Here and below, a Content File Export counts only if `tables` names it.
         """
+        try:
+            listed = self._catalog.dates(wiki, tables)
+        except NotFound as error:
+            raise NotFound(with_successors(error.message, tables)) from None
         dates = []
-        for date in sorted(self._catalog.dates(wiki, tables), reverse=True):
+        for date in sorted(listed, reverse=True):
             if problem := date_problem(date):
                 self._skipped[RunLayout(wiki, date).folder] = problem
             else:
@@ -76,12 +82,8 @@ class Mirror:
 
     def newest(self, wiki: str, tables: Sequence[str], date: str | None = None) -> RemoteRun:
         """The newest run in which these tables are done. If none is named, all its SQL tables."""
-        try:
-            runs = self.runs(wiki, date, tables)
-        except NotFound as error:
-            raise NotFound(" ".join([error.message, *successor_hints(tables)])) from None
         incomplete = []
-        for run in runs:
+        for run in self.runs(wiki, date, tables):
             if run.has(tables):
                 self._choose_copies(run, tables)
                 return run
@@ -93,7 +95,7 @@ class Mirror:
         if tables:
             wanted += f" with {', '.join(tables)}"
         problem = "; ".join([f"{self.url} has no run {wanted}", *self.notes]) + "."
-        raise NotFound(" ".join([problem, *successor_hints(tables)]))
+        raise NotFound(with_successors(problem, tables))
 
     def _choose_copies(self, run: RemoteRun, tables: Sequence[str]) -> None:
         """Pass over copies of XML dumps that the status lists, but that the mirror leaves out."""
@@ -115,7 +117,10 @@ class Mirror:
         except (NotFound, Forbidden) as error:
             problem = f"{error.message} The mirror's copy of {run.layout.folder} is incomplete."
             advice = {}
-            if date := self._whole_run_before(run, tables):
+            key = (run.layout.folder, *tables)
+            if key not in self._whole_before:
+                self._whole_before[key] = self._whole_run_before(run, tables)
+            if date := self._whole_before[key]:
                 problem += f" The run before it that is whole there is {run.wiki}/{date}."
                 advice = {"date": f"To take that one, pass --date {date}."}
             raise NotFound(f"{problem} Try again later, or try another mirror.", advice) from None
@@ -149,7 +154,7 @@ class Mirror:
             f"`{command}` shows what is available."
         )
         absent = [name for name, status in statuses.items() if status == "absent"]
-        return DownloadError(" ".join([problem, *successor_hints(absent)]))
+        return DownloadError(with_successors(problem, absent))
 
     def download(
         self, files: Sequence[RemoteFile], folder: Path, *, replace: bool = True

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlnorm.errors import DownloadError
-from sqlnorm.formats import DUMP_ENDING, SEVEN_ZIP, XML_ENDINGS, FileName, readable_formats
+from sqlnorm.formats import DUMP_ENDING, XML_ENDINGS, FileName, readable_formats
 from sqlnorm.mirror.layout import RunLayout, is_table_job, iso_date, job_name, require_site_format
 from sqlnorm.mirror.xml_dumps import EXPORT_CHECKSUMS, XML_DUMPS, XmlDump, dump_of, table_called
-from sqlnorm.mirror.xml_names import XmlName, multistream_index_of
+from sqlnorm.mirror.xml_names import XmlName, copy_rank, multistream_index_of, place_of
 
 DUMP_FORMAT = DUMP_ENDING.removeprefix(".")  # What reports call Wikimedia's own files.
 XML_FORMAT = XML_ENDINGS[0].removeprefix(".")
@@ -145,7 +145,9 @@ class RemoteRun:
     def _best_format(self, table: str) -> str:
         """The readable format that loses the least. Those with MySQL's own values come first."""
         available = self.formats_of(table)
-        readable = sorted(readable_formats(), key=lambda known: not known.has_mysql_values)
+        readable = readable_formats()
+        if not dump_of(table):  # The values in XML were never MySQL's.
+            readable.sort(key=lambda known: not known.has_mysql_values)
         for name in (DUMP_FORMAT, *(known.name for known in readable), XML_FORMAT):
             if name in available:
                 return name
@@ -222,8 +224,7 @@ class RemoteRun:
     def _add_copy(self, name: str, files: list[RemoteFile]) -> None:
         copies = self.xml_copies.setdefault(name, [])
         copies.append(_in_order(files))
-        # 7z is a sixth of the size. Parts are there sooner, and can be worked on side by side.
-        copies.sort(key=lambda copy: (not copy[0].name.endswith(SEVEN_ZIP.ending), -len(copy)))
+        copies.sort(key=lambda copy: copy_rank([file.name for file in copy]))
         self.prefer_copy(name, copies[0])
 
     def _add(self, name: str, entry: dict[str, Any]) -> None:
@@ -245,13 +246,7 @@ class RemoteRun:
 
 
 def _in_order(files: Iterable[RemoteFile]) -> list[RemoteFile]:
-    """Files by name, but the parts of an XML dump by their pages."""
-
-    def place(file: RemoteFile) -> tuple[tuple[int, ...], str]:
-        xml = XmlName.parse(file.name)
-        return (xml.place if xml else ()), file.name
-
-    return sorted(files, key=place)
+    return sorted(files, key=lambda file: place_of(file.name))
 
 
 def _size_in(entry: dict[str, Any]) -> int | None:

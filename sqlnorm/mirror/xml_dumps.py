@@ -6,7 +6,7 @@ their own:
     other/mediawiki_content_history/WIKI/YYYY-MM-DD/xml/{7z,bzip2}/SHA256SUMS
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 EXPORT_CHECKSUMS = "SHA256SUMS"  # It appears only once an export is complete.
@@ -59,9 +59,10 @@ def dump_of(name: str) -> XmlDump | None:
     return XML_DUMPS.get(name) or XML_DUMPS.get(name.rpartition("-")[0])
 
 
-def is_further_table(name: str) -> bool:
-    """Whether a site's table is from an XML dump, and is not that dump's main table."""
-    return name not in XML_DUMPS and dump_of(name) is not None
+def requested_as(name: str) -> str:
+    """The name by which users ask for a site's table: its own, or that of its XML dump."""
+    dump = dump_of(name)
+    return dump.name if dump else name
 
 
 def table_called(name: str) -> str:
@@ -81,11 +82,12 @@ def exports_among(names: Iterable[str]) -> list[XmlDump]:
     return [dump for dump in dumps if dump.export_folder]
 
 
-def successor_hints(names: Iterable[str]) -> list[str]:
-    """A sentence for each legacy dump among these names, which says what replaces it."""
+def with_successors(problem: str, names: Collection[str]) -> str:
+    """An error about missing tables, which says what replaces any legacy dump among them."""
     dumps = [XML_DUMPS[name] for name in names if name in XML_DUMPS]
-    return [
+    hints = [
         f"Wikimedia is replacing {dump.name} with {dump.successor}, so try that name."
         for dump in dumps
-        if dump.successor
+        if dump.successor and dump.successor not in names
     ]
+    return " ".join([problem, *hints])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from sqlnorm.formats import COMPRESSIONS
+from sqlnorm.formats import COMPRESSIONS, SEVEN_ZIP
 from sqlnorm.mirror.xml_dumps import EXPORT_CHECKSUMS
 
 PARTS_LIST_ENDING = ".parts"
 
-_PACKING = "|".join([*COMPRESSIONS, "7z"])
+_PACKING = "|".join(COMPRESSIONS)
 _ENDING = rf"(?P<packing>(?:\.(?:{_PACKING}))*)"
 _WIKI = r"(?P<wiki>[a-z][a-z0-9_]*)"
 _PAGES = r"-p(?P<first_page>\d{1,18})p(?P<last_page>\d{1,18})"
@@ -88,6 +88,40 @@ class XmlName:
     def parts_list(self) -> str:
         """The name of the file in which `fetch` lists all parts, before it downloads any."""
         return f"{self.stem}.xml{self.packing}{PARTS_LIST_ENDING}"
+
+
+def place_of(name: str) -> tuple[tuple[int, ...], str]:
+    """What sorts the parts of an XML dump by their pages, and any other files by name."""
+    xml = XmlName.parse(name)
+    return (xml.place if xml else ()), name
+
+
+def without_shared_pages(names: Sequence[str]) -> list[list[str]]:
+    """Group a dump's files, which are in page order, so that no page is in two groups.
+
+    >>> names = [f"xx-2026-01-01-{pages}.xml" for pages in ("p1p6", "p7r1r9", "p7r4r20", "p8p9")]
+    >>> [len(group) for group in without_shared_pages(names)]
+    [1, 2, 1]
+    """
+    groups: list[list[str]] = []
+    last_page = 0
+    for name in names:
+        xml = XmlName.parse(name)
+        assert xml
+        if xml.first_page and xml.first_page <= last_page:
+            groups[-1].append(name)
+        else:
+            groups.append([name])
+        last_page = max(last_page, xml.last_page or 0)
+    return groups
+
+
+def copy_rank(names: Sequence[str]) -> tuple[bool, int]:
+    """Of the sets of files that each hold a whole dump, the one with the lowest rank is the best.
+
+    7z has a sixth of the size. Parts are there sooner, and can be worked on side by side.
+    """
+    return not names[0].endswith(SEVEN_ZIP.ending), -len(names)
 
 
 def multistream_index_of(name: str) -> str | None:

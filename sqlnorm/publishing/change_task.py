@@ -23,16 +23,18 @@ class ChangeTask(Task):
 
     since: str  # The date of the previous run.
     old_source: Path
+    obstacle: str = ""  # Why the two are not to be compared, if that is known beforehand.
 
     def _make_files(self, workspace: Workspace) -> PublishedTable:
+        if self.obstacle:
+            return self._without_file(self.obstacle)
         path = self.staged(self.layout.changes(self.table, self.since))
         output = SingleOutput(path, FileType(CHANGES_FORMAT))
         old, new = open_file(self.old_source), open_file(Path(self.source))
         try:
             header = compare_sources(old, new, self.planner(), workspace, output)[0].header
         except NotComparable as error:
-            changes = PublishedChanges(self.since, why_not_comparable=error.reason)
-            return PublishedTable(changes=changes)
+            return self._without_file(error.reason)
         rows = header.inserted + header.removed
         changes = PublishedChanges(
             since=self.since,
@@ -44,3 +46,6 @@ class ChangeTask(Task):
             deleted=header.deleted,
         )
         return PublishedTable(changes=changes)
+
+    def _without_file(self, reason: str) -> PublishedTable:
+        return PublishedTable(changes=PublishedChanges(self.since, why_not_comparable=reason))

@@ -9,13 +9,16 @@ from typing import Any, get_args, get_origin
 
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import XZ, FileType, file_types, validate_level
-from sqlnorm.mirror.names import TABLE, WIKI, require_date, require_name
+from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_date, require_name
+from sqlnorm.mirror.xml_dumps import dump_of, table_called
 from sqlnorm.options import Location, Size, as_tuple, parse_size_option
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
+from sqlnorm.sources.xml.tables import XML_TABLES
 
 # An address goes into commands that readers paste, so it may hold nothing special to a shell.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
 _DEFAULT_FORMATS = ("csv", "postgres", "mysql", "parquet")
+_DEFAULT_XML_FORMATS = ("parquet",)  # Only it stores history in a tolerable size.
 _TEXT_SETTINGS = ("from", "table_prefix")  # A section may have these, and the lists.
 _LIST_SETTINGS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
 # The options of those settings that can be given a bad value on the command line.
@@ -47,8 +50,13 @@ class WikiSettings:
         return _columns_of(table, self.keep_columns)
 
     def dropped_from(self, table: str) -> list[str]:
-        """The table's columns that `drop_columns` names."""
-        return _columns_of(table, self.drop_columns)
+        """The table's columns that `drop_columns` names. DUMP.COLUMN is for all a dump's tables."""
+        dump = dump_of(table)
+        if not dump:
+            return _columns_of(table, self.drop_columns)
+        description = XML_TABLES.get(table_called(table))  # A newer sqlnorm may know more tables.
+        names = _columns_of(dump.name, self.drop_columns)
+        return [name for name in names if not description or description.table.find(name)]
 
 
 def _columns_of(table: str, columns: Sequence[str]) -> list[str]:
@@ -71,9 +79,11 @@ class PublishConfig:
     drop_columns: list[str] = field(default_factory=list)
     wiki: dict[str, Any] = field(default_factory=dict)
     formats: list[str] = field(default_factory=lambda: list(_DEFAULT_FORMATS))
+    xml_formats: list[str] = field(default_factory=lambda: list(_DEFAULT_XML_FORMATS))
     compress: str = XZ.name
     level: int | None = None
     part_size: Size = 5_000_000_000
+    max_diff_size: Size = "50G"  # English Wikipedia's current text fits, and its history does not.
     keep: int | None = None
     base_url: str = ""
     title: str = "Normalized wiki tables"
@@ -104,9 +114,11 @@ class PublishConfig:
             url = getattr(self, name)
             if url and not _PLAIN_URL.fullmatch(url):
                 raise _BadSetting(name, "a plain address, like https://example.org/a")
-        if not self.formats:
-            raise UsageError("`formats` names no format.")
-        validate_level(self.level, self.file_types)
+        for name in ("formats", "xml_formats"):
+            if not getattr(self, name):
+                raise UsageError(f"`{name}` names no format.")
+            validate_level(self.level, file_types(getattr(self, name), self.compress))
+        parse_size_option("`max_diff_size`", self.max_diff_size)
         parse_size_option("--part-size", self.part_size)
         self._validate_sections()
         self._validate_sources_and_names()
@@ -130,7 +142,7 @@ class PublishConfig:
         wikis = [self.for_wiki(name) for name in names] or [general]
         if not all(wiki.source for wiki in wikis):
             raise UsageError("say what to publish with --from, or with `from` in the TOML file.")
-        tables = {require_name(table, TABLE) for wiki in wikis for table in wiki.tables}
+        tables = {require_name(table, TABLE_OR_DUMP) for wiki in wikis for table in wiki.tables}
         tables.update(general.tables)
         for wiki in wikis:
             for column in (*wiki.keep_columns, *wiki.drop_columns):
@@ -147,16 +159,15 @@ class PublishConfig:
     def _validate_removals(self) -> None:
         for wiki in map(self.for_wiki, (None, *self.wiki)):
             for table in wiki.remove_tables:
-                if require_name(table, TABLE) in wiki.tables:
+                if require_name(table, TABLE_OR_DUMP) in wiki.tables:
                     raise UsageError(
                         f"cannot remove {table!r} while it is among the tables to publish. "
                         "Set `tables` and `extra_tables` so that they leave it out."
                     )
 
-    @property
-    def file_types(self) -> list[FileType]:
-        """The file types in which each table is written."""
-        return file_types(self.formats, self.compress)
+    def file_types_of(self, table: str) -> list[FileType]:
+        """The file types in which a table is written."""
+        return file_types(self.xml_formats if dump_of(table) else self.formats, self.compress)
 
     def for_wiki(self, wiki: str | None) -> WikiSettings:
         """The general settings combined with a wiki's section. For None, only the general ones."""
@@ -208,6 +219,8 @@ def read_settings(config: Location | None, arguments: dict[str, Any]) -> Publish
         if value is not None and value != ()
     }
     settings = in_file | given
+    if "formats" in settings:
+        settings.setdefault("xml_formats", settings["formats"])
     file_lists = {
         "file_tables": in_file.get("tables", []),
         "file_extra_tables": in_file.get("extra_tables", []),
@@ -227,7 +240,9 @@ def read_settings(config: Location | None, arguments: dict[str, Any]) -> Publish
 
 def _as_in_toml(name: str, value: object) -> object:
     """An argument's value in the type that the TOML file would give."""
-    if name in ("wikis", "formats", *_LIST_SETTINGS) and isinstance(value, str | tuple):
+    if name in ("wikis", "formats", "xml_formats", *_LIST_SETTINGS) and isinstance(
+        value, str | tuple
+    ):
         return list(as_tuple(value))
     return str(value) if isinstance(value, Path) else value
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from sqlnorm.messages import listed
+from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.publishing.config import PublishConfig, WikiSettings
 from sqlnorm.publishing.manifest import PublishedTable
 from sqlnorm.publishing.site import Site
 from sqlnorm.reports import Failure
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
+
+_MOST_FILES_NAMED = 20  # A history has hundreds.
 
 
 def columns_to_drop(name: str, table: PublishedTable, settings: WikiSettings) -> list[str]:
@@ -24,17 +27,24 @@ def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
         for run in site.all_runs(wiki):
             for name, table in run.done.items():
                 subject = f"{run.folder}:{name}"
-                files = ", ".join(file.name for file in table.all_files)
+                files = _file_list(table)
                 if columns := columns_to_drop(name, table, wiki_settings):
                     yield Failure(
                         subject,
                         f"drop_columns names {listed(columns)}, but the site still serves it in "
                         f"{files}. Publish this run again from its dump, or delete its folder.",
                     )
-                if settings.covers(wiki) and name not in allowed:
+                if settings.covers(wiki) and requested_as(name) not in allowed:
                     yield Failure(
                         subject,
                         f"this table is neither public nor named in the settings, but the site "
-                        f"still serves {files}. To delete them, pass --remove-table {name}. "
-                        "To keep them, name the table again.",
+                        f"still serves {files}. To delete them, pass --remove-table "
+                        f"{requested_as(name)}. To keep them, name the table again.",
                     )
+
+
+def _file_list(table: PublishedTable) -> str:
+    names = [file.name for file in table.all_files]
+    if len(names) <= _MOST_FILES_NAMED:
+        return ", ".join(names)
+    return f"{', '.join(names[:_MOST_FILES_NAMED])} and {len(names) - _MOST_FILES_NAMED:,} more"

@@ -4,9 +4,10 @@ import hashlib
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from sqlnorm.errors import SqlnormError
 from sqlnorm.mirror.layout import NAMESPACES
 from sqlnorm.normalize.survey import first_batches, peek
-from sqlnorm.publishing.manifest import RunManifest
+from sqlnorm.publishing.manifest import PublishedTable, RunManifest
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import TableTask, Task
 from sqlnorm.publishing.upstream import JobInput, Upstream
@@ -18,9 +19,18 @@ def digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
+def require_rows(made: PublishedTable, published: PublishedTable) -> None:
+    """Refuse to put an empty table in the place of one that has rows."""
+    if published.rows and not made.rows:
+        raise SqlnormError(
+            "its source has no rows now, so the published rows were kept. "
+            "To publish the empty table, delete the run's folder."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Makes one table, change set or namespaces file of a run."""
+    """Makes one table, part of an XML dump, change set or namespaces file of a run."""
 
     run: RunManifest
     upstream: Upstream | None = None  # None if the job reads the site's own files.
@@ -50,7 +60,7 @@ class Job:
         assert self.task
         if not (self.upstream and self.input):
             return self.task
-        source = self.upstream.make_readable(self.input, self.task.staging / "source")
+        source = self.upstream.make_readable(self.input, self.task.downloads)
         return replace(self.task, source=source)
 
     def column_names(self, site: Site) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from sqlnorm.mirror.layout import CHECKSUM_ALGORITHMS, RunLayout
+from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.reports import Finding
 
 Status = Literal["waiting", "in-progress", "done", "failed"]
@@ -147,6 +148,10 @@ class RunManifest:
     def done(self) -> dict[str, PublishedTable]:
         """The tables that have files, in order of name."""
         return {name: table for name, table in sorted(self.tables.items()) if table.files}
+
+    def tables_of(self, name: str) -> dict[str, PublishedTable]:
+        """The tables with files that a name stands for. An XML dump may have several."""
+        return {each: table for each, table in self.done.items() if requested_as(each) == name}
 
     @property
     def table_files(self) -> list[PublishedFile]:

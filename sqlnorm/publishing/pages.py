@@ -9,7 +9,7 @@ import jinja2
 
 from sqlnorm.formats import FORMATS
 from sqlnorm.messages import counted, format_size, printable
-from sqlnorm.mirror import layout
+from sqlnorm.mirror import layout, xml_dumps
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.load_commands import load_commands
 
@@ -49,7 +49,7 @@ def _environment() -> jinja2.Environment:
         "printable": printable,
         "rss_time": _rss_time,
     }
-    environment.globals |= {"commands": load_commands, "layout": layout}
+    environment.globals |= {"commands": load_commands, "layout": layout, "xml": xml_dumps}
     return environment
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sqlnorm import __version__
 from sqlnorm.formats import Format, readable_formats
-from sqlnorm.messages import named
+from sqlnorm.messages import format_size, named
 from sqlnorm.mirror.client import CONNECTIONS
+from sqlnorm.mirror.xml_dumps import dump_of, requested_as, with_successors
 from sqlnorm.options import Resources, parse_size_option
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig, WikiSettings
@@ -16,12 +17,14 @@ from sqlnorm.publishing.exposure import columns_to_drop
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job, digest
 from sqlnorm.publishing.manifest import RunManifest
+from sqlnorm.publishing.newest_runs import newest_runs
 from sqlnorm.publishing.preflight import Preflight, no_such_table
 from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import TableTask
-from sqlnorm.publishing.upstream import JobInput, Upstream, UpstreamRun
+from sqlnorm.publishing.upstream import JobInput, Upstream, UpstreamRun, XmlInput
+from sqlnorm.publishing.xml_jobs import XmlJobMaker
 from sqlnorm.reports import Failure, PublishReport
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.file_set import WriteOptions
@@ -117,11 +120,12 @@ class JobPlanner:
         settings = self.settings.for_wiki(name)
         upstream = upstream.with_table_prefix(settings.table_prefix)
         runs = upstream.runs(name, settings.tables, self.settings.date)
+        count = 1 if upstream.is_mirror else self.settings.keep
         try:
-            newest = _newest_runs(runs, 1 if upstream.is_mirror else self.settings.keep)
+            newest, older = newest_runs(runs, settings.tables, count)
         except REPORTED_ERRORS as error:
             return Failure(name, failure_text(error))
-        return _UpstreamWiki(name, settings, upstream, newest, older=runs)
+        return _UpstreamWiki(name, settings, upstream, newest, older)
 
     def _wiki_names(self) -> set[str]:
         if self.settings.wikis:
@@ -153,7 +157,7 @@ class JobPlanner:
                     f"the source has no run of the wiki {named(wiki.name)} with a table to "
                     "publish. Check --wiki, --date and --table, or their settings in the TOML file."
                 )
-                failures.append(Failure(wiki.name, message))
+                failures.append(Failure(wiki.name, with_successors(message, wiki.settings.tables)))
         if not failures:
             failures += [Failure(name, no_such_table(name)) for name in sorted(tables)]
         if not failures and not any(wiki.newest for wiki in self._wikis):
@@ -173,9 +177,9 @@ class JobPlanner:
     def _next_older(self, wiki: _UpstreamWiki) -> list[Job]:
         if not wiki.newest:
             return []
-        date = wiki.newest[-1].date
-        is_oldest = all(run.date >= date for run in self.site.runs(wiki.name))
-        if wiki.upstream.is_mirror and is_oldest and not self._empty_after(wiki, date=""):
+        others = {run.date for run in self.site.runs(wiki.name)} - {run.date for run in wiki.newest}
+        has_older = any(date < wiki.newest[0].date for date in others)
+        if wiki.upstream.is_mirror and not has_older and not self._empty_after(wiki, date=""):
             return []  # This spares the mirror a request for each of its runs.
         for upstream_run in wiki.older:
             if not self._is_older_run_needed(wiki, upstream_run):
@@ -245,18 +249,21 @@ class JobPlanner:
         """The job that makes a table from the upstream. This does not change the site."""
         on_site = self.site.wikis.get(wiki.name, {})
         run = on_site.get(upstream_run.date) or RunManifest(wiki.name, upstream_run.date)
+        job_input = upstream_run.tables[table]
+        if isinstance(job_input, XmlInput):
+            maker = XmlJobMaker(self.site, self.settings, self._resources, wiki.upstream)
+            return maker.job(run, table, job_input)
         privacy = Privacy(
             is_live=wiki.upstream.is_live,
-            was_named=table in wiki.settings.named_tables,
+            was_named=requested_as(table) in wiki.settings.named_tables,
             kept=wiki.settings.kept_in(table),
             dropped=wiki.settings.dropped_from(table),
         )
-        job_input = upstream_run.tables[table]
         job = self._table_job(run, table, job_input, privacy)
         return replace(job, upstream=wiki.upstream, input=job_input)
 
     def _table_job(self, run: RunManifest, table: str, source: JobInput, privacy: Privacy) -> Job:
-        types, level = self.settings.file_types, self.settings.level
+        types, level = self.settings.file_types_of(table), self.settings.level
         part_size = parse_size_option("--part-size", self.settings.part_size)
         endings = [file_type.ending for file_type in types]
         # Manifests store this. A change to its arguments would redo every job of every site.
@@ -285,7 +292,7 @@ class JobPlanner:
             for run in self.site.runs(wiki):
                 for name, table in run.done.items():
                     dropped = columns_to_drop(name, table, settings)
-                    if dropped and (path := self._first_part(run, name, _lossless_formats())):
+                    if dropped and (path := self._first_part(run, name, _lossless_formats(name))):
                         privacy = Privacy(is_live=False, was_named=True, kept=[], dropped=dropped)
                         source = JobInput(table.input_digest, str(path))
                         yield self._table_job(run, name, source, privacy)
@@ -311,14 +318,17 @@ class JobPlanner:
     def _change_job(self, old: RunManifest, run: RunManifest, name: str) -> Job | None:
         table = run.tables[name]
         input_digest = digest(old.date, old.tables[name].input_digest, table.input_digest)
+        if obstacle := self._obstacle_to_diff(run, name):
+            input_digest = digest(input_digest, obstacle)
         if changes := table.changes:
             if changes.since > old.date:  # It stays, though the run that it starts from is gone.
                 return None
             has_file = all(self.site.has(run, file) for file in table.change_files)
             if has_file and changes.input_digest == input_digest:
                 return None
-        old_path = self._first_part(old, name, readable_formats())
-        new_path = self._first_part(run, name, readable_formats())
+        formats = _lossless_formats(name) if dump_of(name) else readable_formats()
+        old_path = self._first_part(old, name, formats)
+        new_path = self._first_part(run, name, formats)
         if not (old_path and new_path):
             return None
         folder = f"{run.layout.stem(name)}-changes-{digest(input_digest, __version__)}"
@@ -330,8 +340,20 @@ class JobPlanner:
             resources=self._resources,
             since=old.date,
             old_source=old_path,
+            obstacle=obstacle,
         )
         return Job(run, task=task, input_digest=input_digest)
+
+    def _obstacle_to_diff(self, run: RunManifest, name: str) -> str:
+        """Why an XML dump's table gets no change set, if it is too large.
+
+        The parts of two runs end at different pages, so one job has to read all of both.
+        """
+        limit = parse_size_option("`max_diff_size`", self.settings.max_diff_size)
+        formats = run.tables[name].files_by_format().values()
+        if dump_of(name) and min(sum(file.size for file in files) for files in formats) > limit:
+            return f"this site compares only tables of up to {format_size(limit)}"
+        return ""
 
     def _first_part(self, run: RunManifest, name: str, formats: Sequence[Format]) -> Path | None:
         """The table's first part in the first of these formats that it has, if none is missing."""
@@ -343,20 +365,9 @@ class JobPlanner:
         return None
 
 
-def _lossless_formats() -> list[Format]:
-    """The formats from which a table can be written again. Those with MySQL's values are first."""
+def _lossless_formats(table: str) -> list[Format]:
+    """The formats from which a table can be written again, the most exact first."""
     with_definition = [known for known in readable_formats() if known.has_definition]
+    if dump_of(table):  # Its values were never MySQL's.
+        return with_definition
     return sorted(with_definition, key=lambda known: not known.has_mysql_values)
-
-
-def _newest_runs(runs: Iterator[UpstreamRun], count: int | None) -> list[UpstreamRun]:
-    """Take runs until `count` of them are finished. For None, take all."""
-    taken = []
-    finished = 0
-    for run in runs:
-        taken.append(run)
-        if not run.waiting:
-            finished += 1
-        if finished == count:
-            break
-    return taken

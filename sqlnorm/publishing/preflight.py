@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from sqlnorm.errors import SqlnormError
 from sqlnorm.messages import listed, named
+from sqlnorm.mirror.xml_dumps import XML_DUMPS, with_successors
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.upstream import Upstream
+from sqlnorm.publishing.xml_tables import column_names_of
 from sqlnorm.reports import Failure
 from sqlnorm.schema import releases
 from sqlnorm.schema.drift import DEAD_COLUMNS
@@ -27,10 +29,16 @@ class SettingsMismatch(SqlnormError):
 
 def no_such_table(table: str) -> str:
     """The message for a table that the settings name, and that no source has."""
-    return (
+    problem = (
         f"no wiki in the source has a table {named(table)}. "
         "Check --table, or `tables` and `extra_tables` in the TOML file."
     )
+    return with_successors(problem, [table])
+
+
+def _no_such_column(setting: str, column: str, columns: Sequence[str]) -> str:
+    table, _, name = column.partition(".")
+    return f"{setting} names {named(name)}, but {named(table)} has only {listed(columns)}."
 
 
 def _raise_for(mismatches: Mapping[str, str]) -> None:
@@ -86,7 +94,7 @@ class Preflight:
 
     def check_tables(self, absent: Collection[str]) -> None:
         """Check the named tables that no source has. A public or published one is no mistake."""
-        unknown = set(absent) - PUBLIC_TABLES - self._tables_on_site()
+        unknown = set(absent) - PUBLIC_TABLES - XML_DUMPS.keys() - self._tables_on_site()
         _raise_for({table: no_such_table(table) for table in sorted(unknown)})
 
     def _tables_on_site(self) -> set[str]:
@@ -102,6 +110,10 @@ class Preflight:
         mismatches = {}
         for setting, column, wiki in self._column_settings():
             table, _, name = column.partition(".")
+            if dump := XML_DUMPS.get(table):
+                if name.lower() not in column_names_of(dump):
+                    mismatches[column] = _no_such_column(setting, column, column_names_of(dump))
+                continue
             if self._is_published(table, name, wiki):
                 continue
             table_jobs = [job for job in jobs if job.table == table]
@@ -110,10 +122,7 @@ class Preflight:
             if table_jobs:
                 columns = self._columns_if_lacking(name, table_jobs)
                 if columns is not None:
-                    mismatches[column] = (
-                        f"{setting} names {named(name)}, but {named(table)} has only "
-                        f"{listed(columns)}."
-                    )
+                    mismatches[column] = _no_such_column(setting, column, columns)
                 continue
             may_be_unseen = wiki in unreachable if wiki else bool(unreachable)
             if not (may_be_unseen or table in self._tables_on_site() or _is_standard(table, name)):

@@ -4,6 +4,7 @@ Downloads happen here and not in the tasks, so that a mirror sees three connecti
 the cluster is.
 """
 
+import shutil
 import threading
 from collections import Counter, deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -15,12 +16,13 @@ from pathlib import Path
 from sqlnorm.errors import SqlnormError
 from sqlnorm.mirror.layout import NAMESPACES, RunLayout
 from sqlnorm.mirror.names import date_problem
+from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.exposure import exposures
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
-from sqlnorm.publishing.jobs import Job
+from sqlnorm.publishing.jobs import Job, require_rows
 from sqlnorm.publishing.manifest import PublishedTable, RunManifest, now
 from sqlnorm.publishing.plan import JobPlanner
 from sqlnorm.publishing.preflight import SettingsMismatch
@@ -29,6 +31,8 @@ from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import Task
 from sqlnorm.publishing.upstream import Upstream, open_upstream
+from sqlnorm.publishing.xml_jobs import XmlJob, XmlProgress
+from sqlnorm.publishing.xml_task import XmlPartTask
 from sqlnorm.reports import Failure, Published, PublishReport
 from sqlnorm.runtime import machine
 from sqlnorm.runtime.workers import Workers
@@ -51,6 +55,7 @@ class Publisher:
         self._staging_to_keep: set[Path] = set()  # That of failed jobs, which can resume.
         self._runs_to_keep: set[str] = set()  # Runs that a failed change set starts from.
         self._is_intact: dict[str, bool] = {}  # By run. Checked before an older run is deleted.
+        self._dump_of_part: dict[Job, XmlProgress] = {}
 
     def publish(self) -> PublishReport:
         """Run all unfinished jobs. A failure is put in the report, and not raised."""
@@ -87,14 +92,15 @@ class Publisher:
         for wiki in filter(self._settings.covers, sorted(self._site.wikis)):
             unwanted = self._settings.for_wiki(wiki).remove_tables
             for run in self._site.all_runs(wiki):
-                for name in sorted(run.tables.keys() & unwanted):
-                    self._site.remove_table(run, name)
-                    self._report.deleted.append(f"{run.folder}:{name}")
+                for name in sorted(run.tables):
+                    if requested_as(name) in unwanted:
+                        self._site.remove_table(run, name)
+                        self._report.deleted.append(f"{run.folder}:{name}")
 
     def _upstream(self, source: str) -> Upstream:
         if source not in self._upstreams:
-            upstream = self._cleanup.enter_context(closing(open_upstream(source, self._progress)))
-            self._upstreams[source] = upstream
+            upstream = open_upstream(source, self._progress, contact=self._settings.base_url)
+            self._upstreams[source] = self._cleanup.enter_context(closing(upstream))
         return self._upstreams[source]
 
     @cached_property
@@ -113,6 +119,7 @@ class Publisher:
         if not jobs:
             return
         runner = self._runner
+        jobs = [step for job in jobs for step in self._steps_of(job)]
         # No more jobs than this are started at once, which limits the disk space for downloads.
         window = runner.slots + max(job.upstream.lookahead if job.upstream else 0 for job in jobs)
         threads = self._cleanup.enter_context(closing(Workers(window)))
@@ -129,7 +136,10 @@ class Publisher:
                         self._site.set_status(job.run, job.table, "in-progress")
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     job = running.pop(future)
-                    self._finish_job(job, future)
+                    if job in self._dump_of_part:
+                        self._finish_part(job, future)
+                    else:
+                        self._finish_job(job, future)
                     if job in counted_jobs:
                         advance(1)
                     wiki = job.run.wiki
@@ -141,6 +151,14 @@ class Publisher:
                         unfinished[wiki] = len(change_jobs)
                     if unfinished[wiki] == 0:
                         self._finish_wiki(wiki)
+
+    def _steps_of(self, job: Job) -> list[Job]:
+        """The job itself or, for an XML dump, the jobs for its parts."""
+        if not isinstance(job, XmlJob):
+            return [job]
+        parts = job.parts_to_run(self._site)
+        self._dump_of_part |= dict.fromkeys(parts, XmlProgress(job, running=len(parts)))
+        return parts
 
     def _execute(self, job: Job, runner: Runner) -> PublishedTable | Path:
         """Make a job's files in staging. This runs on its own thread, and leaves the site alone.
@@ -155,7 +173,11 @@ class Publisher:
         if not job.task.result():
             task = job.task_with_source()
             resources = replace(task.resources, memory=self._memory)
-            self._run_with_retries(replace(task, resources=resources), runner)
+            try:
+                self._run_with_retries(replace(task, resources=resources), runner)
+            finally:
+                if isinstance(task, XmlPartTask):  # All parts together may not fit on the disk.
+                    shutil.rmtree(task.downloads, ignore_errors=True)
         table = job.task.result()
         if not table:
             raise SqlnormError(
@@ -164,12 +186,8 @@ class Publisher:
             )
         if table.changes:
             return replace(table, changes=replace(table.changes, input_digest=job.input_digest))
-        if not table.rows and job.run.tables[job.table].rows:
-            job.task.clear()
-            raise SqlnormError(
-                "its source has no rows now, so the published rows were kept. "
-                "To publish the empty table, delete the run's folder."
-            )
+        if not isinstance(job.task, XmlPartTask):
+            require_rows(table, job.run.tables[job.table])
         return replace(table, input_digest=job.input_digest, updated=now())
 
     def _run_with_retries(self, task: Task, runner: Runner) -> None:
@@ -204,10 +222,37 @@ class Publisher:
                 self._report.changes.append(job.name)
         else:
             self._site.add_table(run, task.table, result, task.staged)
-            size = sum(file.size for file in result.files)
-            published = Published(run.wiki, run.date, task.table, result.rows, size)
-            self._report.published.append(published)
+            self._report_published(run, task.table, result)
         task.clear()
+
+    def _finish_part(self, job: Job, future: "Future[PublishedTable | Path]") -> None:
+        """Note that a part of an XML dump has ended. After the last, add the dump to the site."""
+        progress = self._dump_of_part.pop(job)
+        dump = progress.job
+        try:
+            future.result()
+        except REPORTED_ERRORS as error:
+            assert job.input
+            subject = f"{job.input.file_names[0]} of {job.name}"
+            self._report.failures.append(Failure(subject, failure_text(error)))
+            progress.has_failed = True
+        progress.running -= 1
+        if progress.running:
+            return
+        if not progress.has_failed:
+            try:
+                for name, table in dump.add_to(self._site).items():
+                    self._report_published(dump.run, name, table)
+                shutil.rmtree(dump.staging, ignore_errors=True)
+                return
+            except SqlnormError as error:
+                self._report.failures.append(Failure(dump.name, failure_text(error)))
+        self._site.set_status(dump.run, dump.table, "failed")
+        self._staging_to_keep.add(dump.staging)
+
+    def _report_published(self, run: RunManifest, name: str, table: PublishedTable) -> None:
+        size = sum(file.size for file in table.files)
+        self._report.published.append(Published(run.wiki, run.date, name, table.rows, size))
 
     def _record_failure(self, job: Job, message: str) -> None:
         """Report a failed job. The site gets no message, which may quote a path or a row."""

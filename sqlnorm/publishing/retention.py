@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.publishing.manifest import RunManifest
 
 
@@ -10,7 +11,8 @@ def tables_not_replaced(
 ) -> list[str]:
     """The tables of an older run that fewer than `keep` of the newer, complete runs replace.
 
-    `has_rows` describes the older run. An empty table does not replace one that has rows.
+    `has_rows` describes the older run. An empty table does not replace one that has rows. All
+    tables of an XML dump go with its main one.
     """
 
     def replaces(run: RunManifest, name: str) -> bool:
@@ -20,7 +22,7 @@ def tables_not_replaced(
     def copies_of(name: str) -> int:
         return len([run for run in newer if replaces(run, name)])
 
-    return [name for name in has_rows if copies_of(name) < keep]
+    return [name for name in has_rows if requested_as(name) == name and copies_of(name) < keep]
 
 
 def is_superseded(

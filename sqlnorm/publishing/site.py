@@ -157,7 +157,7 @@ class Site:
 
     def set_status(self, run: RunManifest, table: str, status: Status) -> None:
         """Record the status of a table's job. A table that is being redone stays listed as done."""
-        if table not in run.done:
+        if table not in run.done and run.tables[table].status != status:
             run.tables[table] = PublishedTable(status, now())
             self._save(run, [table])
 
@@ -165,11 +165,20 @@ class Site:
         self, run: RunManifest, name: str, table: PublishedTable, staged: Callable[[str], Path]
     ) -> None:
         """Publish a table, replacing any earlier files. `staged` finds a file by its name."""
-        if earlier := run.tables[name].all_files:
+        if earlier := run.tables.get(name, PublishedTable()).all_files:
             run.tables[name] = PublishedTable("in-progress", now())
             self._withdraw(run, earlier)
         self._add_files(run, {file.name: staged(file.name) for file in table.files})
         run.tables[name] = table
+        self._save(run, [name])
+
+    def restore_files(
+        self, run: RunManifest, name: str, files: list[PublishedFile], staged: Callable[[str], Path]
+    ) -> None:
+        """Put files that were made again in the place of those that a table has lost."""
+        self._add_files(run, {file.name: staged(file.name) for file in files})
+        table, by_name = run.tables[name], {file.name: file for file in files}
+        table.files = [by_name.get(file.name, file) for file in table.files]
         self._save(run, [name])
 
     def add_changes(

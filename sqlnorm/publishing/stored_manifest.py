@@ -8,8 +8,7 @@ from typing import Any, cast
 import msgspec
 
 from sqlnorm.errors import DumpError
-from sqlnorm.mirror.layout import SITE_FORMAT
-from sqlnorm.mirror.names import DATE, FILE, TABLE, WIKI
+from sqlnorm.mirror.names import DATE, FILE, SITE_TABLE, WIKI
 from sqlnorm.model.stored import require_known_version
 from sqlnorm.publishing.manifest import (
     PublishedChanges,
@@ -20,6 +19,9 @@ from sqlnorm.publishing.manifest import (
     Status,
 )
 from sqlnorm.reports import Finding, FindingKind
+
+# Version 2 has the same fields as version 1. Its tables may also have the names of XML dumps.
+MANIFEST_FORMAT = 2
 
 
 class _SiteVersion(msgspec.Struct):
@@ -101,7 +103,7 @@ def index_json(value: object, indent: int | None = 1) -> bytes:
 def manifest_to_json(run: RunManifest) -> bytes:
     """The content of a run's manifest.json."""
     stored = _Manifest(
-        sqlnorm=_SiteVersion(SITE_FORMAT),
+        sqlnorm=_SiteVersion(MANIFEST_FORMAT),
         wiki=run.wiki,
         date=run.date,
         tables={name: _store_table(table) for name, table in sorted(run.tables.items())},
@@ -119,7 +121,7 @@ def read_manifest(path: Path, name: str) -> RunManifest:
     try:
         fields = json.loads(path.read_bytes())
         version = msgspec.convert(fields, _VersionedIndex).sqlnorm.format
-        require_known_version(version, SITE_FORMAT, name)
+        require_known_version(version, MANIFEST_FORMAT, name)
         stored = msgspec.convert(fields, _Manifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise DumpError(f"{name} is damaged: it is not a valid manifest ({error}).") from None
@@ -140,7 +142,7 @@ def read_manifest(path: Path, name: str) -> RunManifest:
 def _require_safe_names(run: RunManifest, name: str) -> None:
     """Refuse names that are not safe in a path. A manifest may have come from anywhere."""
     files = [*run.withdrawn, *(file.name for file in run.files_with_torrent)]
-    by_pattern = {WIKI: [run.wiki], DATE: [run.date], TABLE: list(run.tables), FILE: files}
+    by_pattern = {WIKI: [run.wiki], DATE: [run.date], SITE_TABLE: list(run.tables), FILE: files}
     for pattern, values in by_pattern.items():
         for value in values:
             if not re.fullmatch(pattern, value):

@@ -16,7 +16,7 @@ from sqlnorm.errors import DumpError
 from sqlnorm.formats import FileName, FileType
 from sqlnorm.messages import named
 from sqlnorm.mirror.layout import RunLayout
-from sqlnorm.model.database import Origin
+from sqlnorm.mirror.xml_dumps import table_called
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -48,7 +48,7 @@ class Task(ABC):
     """The part of a job that a worker process does."""
 
     layout: RunLayout  # Of the run that the files are for.
-    table: str
+    table: str  # Its name on the site.
     source: str = field(repr=False)  # A file, or a mysql:// address with its password.
     staging: Path  # Its name has the input's digest, so all that is in it was made the same way.
     resources: Resources
@@ -59,7 +59,12 @@ class Task(ABC):
 
     def planner(self, columns: Sequence[str] = ()) -> Planner:
         """A planner for this table alone, with all its columns or only these."""
-        return Planner(Selection.exactly(self.table, columns=columns))
+        return Planner(Selection.exactly(table_called(self.table), columns=columns))
+
+    @property
+    def downloads(self) -> Path:
+        """The folder for the task's source, if that has to be downloaded."""
+        return self.staging / "source"
 
     def staged(self, name: str) -> Path:
         """The path in the staging folder of the file that is to get this name."""
@@ -123,20 +128,13 @@ class TableTask(Task):
             table = self._only(read.tables, source)
             self.privacy.validate(table.plan)
             # The source's own name for its database may be private, and has no date.
-            origin = Origin(self.layout.wiki, self.layout.date)
+            origin = replace(table.database.origin, wiki=self.layout.wiki, date=self.layout.date)
             table.database = replace(table.database, origin=origin)
             splitter = Splitter(table, self.writing, self.part_size, workspace)
             files = self._write_parts(table, splitter)
-            return PublishedTable(
-                status="done",
-                rows=table.rows,
-                reference=table.plan.description.reference,
-                key=list(table.definition.key),
-                columns=_columns(table),
-                findings=[each for each in table.findings if not self.privacy.drops(each.subject)],
-                notes=table.notes + table.portable_notes + splitter.notes,
-                files=files,
-            )
+            published = describe_table(table, files, splitter.notes)
+        findings = [each for each in published.findings if not self.privacy.drops(each.subject)]
+        return replace(published, findings=findings)
 
     def _columns_to_publish(self, source: Source, workspace: Workspace) -> list[str]:
         planner = self.planner()
@@ -170,9 +168,7 @@ class TableTask(Task):
             log.flush()
             for part in splitter.write(create, [files[0].rows or 0 for files in parts]):
                 pairs = zip(current, types, strict=True)
-                parts.append(
-                    [_finish_file(out, file_type, part, table) for out, file_type in pairs]
-                )
+                parts.append([finish_file(out, file_type, part, table) for out, file_type in pairs])
                 log.write(_log_line(parts[-1]))
                 log.flush()
         by_format = zip(*parts, strict=True)
@@ -201,9 +197,10 @@ def _with_part_count(file: PublishedFile, count: int) -> PublishedFile:
     return replace(file, name=str(replace(FileName.parse(file.name), count=count)))
 
 
-def _finish_file(
+def finish_file(
     out: PendingFile, file_type: FileType, part: Part, table: NormalizedTable
 ) -> PublishedFile:
+    """Give a part's closed file its name, and describe it."""
     out.rename()
     return replace(
         PublishedFile.measure(out.path),
@@ -211,6 +208,22 @@ def _finish_file(
         rows=part.rows,
         first_key=key_values(part.first_row, table.definition.key),
         last_key=key_values(part.last_row, table.definition.key),
+    )
+
+
+def describe_table(
+    table: NormalizedTable, files: list[PublishedFile], sink_notes: Sequence[str]
+) -> PublishedTable:
+    """The manifest's entry for a table that was written to these files."""
+    return PublishedTable(
+        status="done",
+        rows=table.rows,
+        reference=table.plan.description.reference,
+        key=list(table.definition.key),
+        columns=_columns(table),
+        findings=table.findings,
+        notes=[*table.notes, *table.portable_notes, *sink_notes],
+        files=files,
     )
 
 

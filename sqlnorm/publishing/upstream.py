@@ -4,24 +4,27 @@ import re
 import shutil
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DownloadError, DumpError, UsageError
-from sqlnorm.formats import DUMP_ENDING, FileName
+from sqlnorm.formats import DUMP_ENDING, XML_ENDINGS, FileName
 from sqlnorm.mirror.client import CONNECTIONS, NotFound
-from sqlnorm.mirror.layout import RunLayout, is_latest_name, parse_dump_name
+from sqlnorm.mirror.layout import NAMESPACES, RunLayout, is_latest_name, parse_dump_name
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.names import WIKI, date_problem
 from sqlnorm.mirror.status import RemoteFile, RemoteRun
+from sqlnorm.mirror.xml_dumps import XML_DUMPS
+from sqlnorm.mirror.xml_names import without_shared_pages
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.survey import peek
 from sqlnorm.options import Selection
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.local_xml import LocalXmlDumps
 from sqlnorm.publishing.table_prefix import find_table_prefix, name_in_database
 from sqlnorm.sources.live import LiveSource
 
@@ -34,6 +37,16 @@ class JobInput:
     location: str = field(default="", repr=False)  # A path, or an address with its password.
     remote_files: Sequence[RemoteFile] = ()
     table_prefix: str = ""  # What a live database has before the table's published name.
+    file_names: Sequence[str] = ()  # Those of a part of an XML dump. They are in one folder.
+    # The run on a mirror and the name in it, for finding an earlier run if a file is missing.
+    listed_in: tuple[RemoteRun, str] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class XmlInput:
+    """The copies of an XML dump, the best first. Each has an input for each of its parts."""
+
+    copies: Sequence[Sequence[JobInput]]
 
 
 @dataclass
@@ -41,7 +54,7 @@ class UpstreamRun:
     """A run of the upstream, limited to the wanted tables."""
 
     date: str
-    tables: dict[str, JobInput]
+    tables: Mapping[str, JobInput | XmlInput]
     waiting: Sequence[str] = ()  # Tables that the upstream has not finished.
     namespaces: JobInput | None = None
 
@@ -77,6 +90,10 @@ class Upstream(ABC):
         """The dumps of these tables that have an impossible date, each with the reason."""
         return {}
 
+    def has(self, job_input: JobInput) -> bool:
+        """Whether an input is really there, as far as that can be found out."""
+        return True
+
     def make_readable(self, job_input: JobInput, folder: Path) -> str:
         """Return a location that a task can read, after any download into the folder."""
         return job_input.location
@@ -92,12 +109,12 @@ class Upstream(ABC):
         """Release any connections."""
 
 
-def open_upstream(source: str, progress: Progress) -> Upstream:
-    """The upstream that a `from` setting names."""
+def open_upstream(source: str, progress: Progress, contact: str) -> Upstream:
+    """The upstream that a `from` setting names. `contact` tells a mirror who is asking."""
     if source.startswith(MYSQL_SCHEMES):
         return _LiveUpstream(source)
     if "://" in source:
-        return _MirrorUpstream(Mirror(source, progress))
+        return _MirrorUpstream(Mirror(source, progress, contact))
     return _FolderUpstream(Path(source))
 
 
@@ -107,15 +124,20 @@ class _FolderUpstream(Upstream):
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             raise UsageError(f"cannot publish from {folder}: it is not a folder.")
-        # Each dump's path, by wiki, date and table.
+        # Each dump's path, or that of one of its parts, by wiki, date and table.
         self._dumps: defaultdict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
         self._notes: list[str] = []
-        for path in sorted(folder.rglob(f"*{DUMP_ENDING}*")):
-            is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-            if not is_hidden:
-                self._add(path)
+        for path in _visible_files(folder, DUMP_ENDING):
+            self._add(path)
+        self._xml = LocalXmlDumps(_visible_files(folder.absolute(), XML_ENDINGS[0]))
+        for (run, name), copies in self._xml.copies.items():
+            self._dumps[run.wiki].setdefault(run.date, {})[name] = copies[0][0]
         if not self._dumps:
-            raise DumpError(f"{folder} has no dump that is named like enwiki-20260101-page.sql.gz.")
+            problem = (
+                f"{folder} has no dump that is named like enwiki-20260101-page.sql.gz or "
+                "enwiki-20260101-pages-articles.xml.bz2."
+            )
+            raise DumpError("\n".join([problem, *self._xml.notes[:1]]))
 
     def _add(self, path: Path) -> None:
         if parsed := parse_dump_name(path.name):
@@ -131,7 +153,7 @@ class _FolderUpstream(Upstream):
         return sorted(self._dumps)
 
     def notes(self) -> list[str]:
-        return self._notes
+        return self._notes + self._xml.notes
 
     def misdated_dumps(self, wiki: str, tables: Sequence[str]) -> dict[str, str]:
         return {
@@ -146,9 +168,36 @@ class _FolderUpstream(Upstream):
             wanted = {name: path for name, path in dumps.items() if name in tables}
             if not wanted or (date and day != date) or date_problem(day):
                 continue
-            inputs = {name: _local_input(path) for name, path in wanted.items()}
-            namespaces = _namespaces_beside(list(wanted.values()), RunLayout(wiki, day))
-            yield UpstreamRun(day, inputs, namespaces=namespaces)
+            run = RunLayout(wiki, day)
+            inputs: dict[str, JobInput | XmlInput] = {}
+            for name, path in wanted.items():
+                if name not in XML_DUMPS:
+                    inputs[name] = _local_input(path)
+                elif copies := self._xml.whole_copies(run, name):
+                    inputs[name] = XmlInput([_local_parts(paths) for paths in copies])
+            if inputs:
+                waiting = sorted(wanted.keys() - inputs.keys())
+                yield UpstreamRun(
+                    day, inputs, waiting, _namespaces_beside(list(wanted.values()), run)
+                )
+
+
+def _visible_files(folder: Path, ending: str) -> list[Path]:
+    """The files at any depth that have this in their names, and that no dot hides."""
+    return [
+        path
+        for path in sorted(folder.rglob(f"*{ending}*"))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
+def _local_parts(paths: Sequence[Path]) -> list[JobInput]:
+    parts = []
+    for names in without_shared_pages([path.name for path in paths]):
+        files = [_local_input(paths[0].with_name(name)) for name in names]
+        identity = " ".join(file.identity for file in files)
+        parts.append(JobInput(identity, files[0].location, file_names=names))
+    return parts
 
 
 def _namespaces_beside(dumps: list[Path], run: RunLayout) -> JobInput | None:
@@ -181,7 +230,7 @@ class _MirrorUpstream(Upstream):
 
     def has_wiki(self, wiki: str) -> bool:
         try:
-            self._mirror.dates(wiki)
+            self._mirror.dates(wiki, list(XML_DUMPS))
         except NotFound:
             return False
         except DownloadError:  # The wiki's folder cannot be read, but the index may list it.
@@ -195,13 +244,21 @@ class _MirrorUpstream(Upstream):
         return self._mirror.notes
 
     def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
-        for run in self._mirror.runs(wiki, date or None):
+        for run in self._mirror.runs(wiki, date or None, tables):
             upstream_run = _upstream_run(run, tables)
             if upstream_run.tables:
                 yield upstream_run
 
+    def has(self, job_input: JobInput) -> bool:
+        with suppress(DownloadError):  # The job will report it.
+            return self._mirror.has(job_input.remote_files[0])
+        return True
+
     def make_readable(self, job_input: JobInput, folder: Path) -> str:
-        self._mirror.download(job_input.remote_files, folder)
+        assert job_input.listed_in
+        run, name = job_input.listed_in
+        with self._mirror.explaining_gaps(run, [name] if name in run.tables else []):
+            self._mirror.download(job_input.remote_files, folder)
         return str(folder / job_input.remote_files[0].name)
 
     def close(self) -> None:
@@ -209,17 +266,32 @@ class _MirrorUpstream(Upstream):
 
 
 def _upstream_run(run: RemoteRun, tables: Sequence[str]) -> UpstreamRun:
+    inputs: dict[str, JobInput | XmlInput] = {}
+    for name in filter(run.tables.__contains__, tables):
+        if copies := run.xml_copies.get(name):
+            inputs[name] = XmlInput([_remote_parts(run, name, files) for files in copies])
+        else:  # A site of ours has an XML dump as tables.
+            for table in run.tables_of(name):
+                inputs[table] = _remote_input(run, name, run.files_of(table))
     return UpstreamRun(
         run.date,
-        tables={name: _remote_input(run.files_of(name)) for name in tables if name in run.tables},
+        inputs,
         waiting=[name for name in tables if run.status_of(name) not in ("done", None)],
-        namespaces=_remote_input([run.namespaces]) if run.namespaces else None,
+        namespaces=_remote_input(run, NAMESPACES, [run.namespaces]) if run.namespaces else None,
     )
 
 
-def _remote_input(files: list[RemoteFile]) -> JobInput:
+def _remote_parts(run: RemoteRun, name: str, files: Sequence[RemoteFile]) -> list[JobInput]:
+    by_name = {file.name: file for file in files}
+    return [
+        replace(_remote_input(run, name, [by_name[each] for each in names]), file_names=names)
+        for names in without_shared_pages(list(by_name))
+    ]
+
+
+def _remote_input(run: RemoteRun, name: str, files: list[RemoteFile]) -> JobInput:
     identity = repr([(file.size, file.checksum) for file in files])
-    return JobInput(identity, remote_files=files)
+    return JobInput(identity, remote_files=files, listed_in=(run, name))
 
 
 class _LiveUpstream(Upstream):
@@ -243,7 +315,11 @@ class _LiveUpstream(Upstream):
 
     def runs(self, wiki: str, tables: Sequence[str], date: str) -> Iterator[UpstreamRun]:
         prefix = self._table_prefix or find_table_prefix(self._source)
-        published_names = {name_in_database(name, prefix): name for name in tables}
+        published_names = {
+            name_in_database(name, prefix): name for name in tables if name not in XML_DUMPS
+        }
+        if not published_names:
+            return
         inputs = {}
         for table in peek(self._source, Planner(Selection.exactly(*published_names))).tables:
             name = published_names[table.name]

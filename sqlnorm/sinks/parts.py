@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlnorm.messages import printable
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
-from sqlnorm.progress import Advance
+from sqlnorm.progress import Advance, Progress
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import open_sink
 from sqlnorm.sinks.file_set import ClosableOutput, FileSet, WriteOptions
@@ -32,6 +32,13 @@ class Part:
     first_row: TableBatch | None = None
     last_row: TableBatch | None = None
 
+    def add(self, batch: TableBatch) -> None:
+        """Count rows that were written to the part."""
+        if batch.rows:
+            self.first_row = self.first_row or batch[:1]
+            self.last_row = batch[-1:]
+            self.rows += batch.rows
+
 
 def key_values(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
     """A row's key as JSON values, spelled as in JSONL. None if there is no row or no key."""
@@ -39,6 +46,23 @@ def key_values(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
         return None
     line = jsonl_rows(row.portable_for_text.select(key)).to_pybytes()
     return list(json.loads(line).values())
+
+
+def write_part(table: NormalizedTable, files: FileSet, link: PartLink, progress: Progress) -> Part:
+    """Write all these rows as one part of a larger table, and close the files."""
+    part = Part(link.number)
+
+    def encode(batch: TableBatch) -> tuple[TableBatch, list[Any]]:
+        return batch, [sink.encode(batch) for sink in files.sinks]
+
+    with progress.stage(f"writing {printable(table.name)}", table.rows, "rows") as advance:
+        for batch, pieces in table.map(encode):
+            for sink, piece in zip(files.sinks, pieces, strict=True):
+                sink.write(piece)
+            part.add(batch)
+            advance(batch.rows)
+    files.finish(None if link.number == 1 and link.is_last else [link] * len(files.sinks))
+    return part
 
 
 @dataclass(frozen=True)
@@ -164,11 +188,7 @@ class Splitter:
             sink.write(piece)
         self._extend_checksums(encoded)
         current.room = [left - size for left, size in zip(current.room, encoded.sizes, strict=True)]
-        part = current.part
-        if not part.rows:
-            part.first_row = encoded.batch[:1]
-        part.last_row = encoded.batch[-1:]
-        part.rows += encoded.batch.rows
+        current.part.add(encoded.batch)
 
     def _close(self, current: _OpenPart, *, is_last: bool) -> Part:
         number = current.part.number

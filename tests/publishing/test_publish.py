@@ -180,7 +180,7 @@ def test_a_toml_file_names_tables_for_all_wikis_and_for_one(dumps, tmp_path):
         ('tables = ["../page"]', "not the name of a table"),
         ("keep = 0", r"`keep` in .*mirror\.toml must be more than 0"),
         ("keep = true", "a number"),
-        ('formats = ["xml"]', "xml"),
+        ('formats = ["xml"]', "cannot write XML"),
         ('base_url = "https://example.org/$(date)"', "plain address"),
         ('drop_columns = ["paeg.page_len"]', "TABLE.COLUMN"),
         ("[wiki.xxwiki]\nkeep = 2", "not keep"),

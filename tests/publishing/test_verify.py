@@ -124,7 +124,7 @@ def test_a_manifest_may_have_unknown_fields_but_not_a_newer_version(site):
         entry["added_later"] = 1
     path.write_text(json.dumps(manifest))
     assert problems(site) == []
-    path.write_text(json.dumps(manifest | {"sqlnorm": {"format": 2}}))
+    path.write_text(json.dumps(manifest | {"sqlnorm": {"format": 3}}))
     (problem,) = problems(site)
     assert "from a newer sqlnorm" in problem
 

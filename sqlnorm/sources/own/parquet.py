@@ -147,6 +147,12 @@ class ParquetSource(FileSource, PortableSource):
     def header(self) -> ParquetHeader:
         """The first part's header, once all parts are known to belong together."""
         headers = [header_of(path) for path in self.paths]
+        # The parts of a published XML dump are made apart, so each knows only its own zero dates.
+        zero_dates = frozenset[str]().union(*(each.description.had_zero_dates for each in headers))
+        headers = [
+            replace(each, description=replace(each.description, had_zero_dates=zero_dates))
+            for each in headers
+        ]
         first = headers[0]
         for path, header in zip(self.paths, headers, strict=True):
             if replace(header, part=first.part) != first:
