@@ -3,7 +3,7 @@
 
 from libc.stdint cimport uint8_t, uint64_t
 from libc.stdlib cimport realloc
-from libc.string cimport memchr
+from libc.string cimport memchr, memcmp
 
 from .words cimport bytes_equal, load_word, lowest_bit, store_word
 
@@ -19,6 +19,9 @@ cdef enum Outcome:
     OUT_OF_RANGE
     NULL_REFUSED
     NO_DEFAULT
+    ID_AFTER_GAP
+    ID_UNDETERMINED
+    RAISED  # By Python code that the scanner called.
 
 
 # How a value was written. The first six say which character set its bytes are in.
@@ -78,14 +81,43 @@ cdef inline bint is_space(uint8_t byte) noexcept nogil:
     return byte == c' ' or 9 <= byte <= 13
 
 
+cdef inline const uint8_t* open_comment(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """Pass a comment, or only the start of a version comment. Return NULL if the text ends."""
+    cdef const uint8_t* version = at + (4 if at[2] == c'M' else 3)
+    cdef int digits = 0
+    if version[-1] == c'!':
+        while version + digits < end and digits < 6 and is_digit(version[digits]):
+            digits += 1
+        if version + digits == end:
+            return NULL
+        if digits < 5:
+            return version
+        if memcmp(version, b"99999", 5):  # No server has that version.
+            return version + digits
+    at += 3
+    while at < end and not (at[0] == c'/' and at[-1] == c'*'):
+        at += 1
+    return at + 1 if at < end else NULL
+
+
 cdef inline Outcome skip_gap(Text* text) noexcept nogil:
-    """Pass white space and comments. After OK there is a byte to read."""
+    """Pass white space and comments. After OK there is a byte to read.
+
+    MySQL runs what is in a version comment, so only the marks around that are passed.
+    """
     cdef const uint8_t* at = text.at
     while at < text.end:
         if is_space(at[0]):
             at += 1
             continue
         text.at = at
+        if at[0] == c'*':
+            if text.end - at < 2:
+                return CUT
+            if at[1] != c'/':
+                return OK
+            at += 2
+            continue
         if at[0] != c'#' and at[0] != c'-' and at[0] != c'/':
             return OK
         if text.end - at < 4:
@@ -95,14 +127,9 @@ cdef inline Outcome skip_gap(Text* text) noexcept nogil:
             if at == NULL:
                 return CUT
         elif at[0] == c'/' and at[1] == c'*':
-            if at[2] == c'!' or (at[2] == c'M' and at[3] == c'!'):
-                return OK  # MySQL runs what is in a version comment, so it is no gap.
-            at += 3
-            while at < text.end and not (at[0] == c'/' and at[-1] == c'*'):
-                at += 1
-            if at == text.end:
+            at = open_comment(at, text.end)
+            if at == NULL:
                 return CUT
-            at += 1
         else:
             return OK
     return CUT
@@ -397,3 +424,28 @@ cdef inline Outcome read_literal(Text* text, Bytes* out, Spelling* spelling) noe
             return EXPRESSION
         return read_string_or_bits(text, out)
     return read_call(text, word, out, spelling)
+
+
+cdef inline Outcome pass_value(Text* text, Bytes* scratch, const uint8_t** end) noexcept nogil:
+    """Go to the comma or bracket after any expression. `end` is set to before a last gap."""
+    cdef Py_ssize_t depth = 0, kept = scratch.size
+    cdef Outcome outcome
+    while True:
+        end[0] = text.at
+        if skip_gap(text) != OK:
+            return CUT
+        if text.at[0] == c"'" or text.at[0] == c'"':
+            outcome = read_string(text, scratch)
+            scratch.size = kept
+            if outcome != OK:
+                return outcome
+            continue
+        if text.at[0] == c';':
+            return MALFORMED
+        if depth == 0 and (text.at[0] == c',' or text.at[0] == c')'):
+            return OK
+        if text.at[0] == c'(':
+            depth += 1
+        elif text.at[0] == c')':
+            depth -= 1
+        text.at += 1

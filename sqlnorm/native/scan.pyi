@@ -6,6 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlnorm.native.numbering import IdCounter
+
 IS_ESCAPE: int
 IS_LINE_END: int
 IS_LEAD: int
@@ -17,10 +19,23 @@ class Holds(IntEnum):
     INTEGER = 0
     BIT_FIELD = 1
     YEAR = 2
-    NUMBER = 3
-    STRING = 4
-    LABEL = 5
-    TIME = 6
+    DECIMAL = 3
+    FLOAT = 4
+    DOUBLE = 5
+    STRING = 6
+    LABEL = 7
+    DATE = 8
+    DATETIME = 9
+    TIME = 10
+
+class Written(IntEnum):
+    """How a value was written. A slot's `convert` gets this, and the value's bytes or its SQL."""
+
+    AS_NULL = 0
+    AS_NUMBER = 1
+    AS_STRING = 2
+    AS_BITS = 3
+    AS_EXPRESSION = 4
 
 class Stop(IntEnum):
     """Why a scan returned: the text ran out, it has enough rows, or the rows ended."""
@@ -35,6 +50,7 @@ class BadRow(Exception):
     fault: str
     column: int
     position: int
+    def __init__(self, fault: str, column: int = -1, position: int = 0) -> None: ...
 
 class Layout:
     """What an INSERT header says: which column each value of a row belongs to."""
@@ -47,7 +63,7 @@ class Scanner:
     rows: int
     nbytes: int
     after_row: bool
-    def __init__(self, slots: Iterable[Any]) -> None: ...
+    def __init__(self, slots: Iterable[Any], counter: IdCounter | None = None) -> None: ...
     def scan(self, data: bytes, start: int, layout: Layout, most: int) -> tuple[int, Stop]:
         """Read rows from `start` until it holds `most`. Returns where it stopped, and why."""
 

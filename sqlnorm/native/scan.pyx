@@ -7,16 +7,21 @@ It stops only between rows, so a chunk may end anywhere. A trace with two intege
 
 A semicolon that is followed by the same INSERT header again counts as a comma. That keeps a dump
 of one-row statements in this loop.
+
+A value that is not written as a server would store it goes to its slot's `convert`, in Python.
 """
 
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport UINT64_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 from .arrays cimport address_of
+from .as_stored cimport *
 from .digits cimport are_digits, value_of_digits
 from .literals cimport *
+from .numbering cimport AFTER_GAP, EXHAUSTED, NUMBERED, IdCounter, Numbered
 from .words cimport LOW_BITS, bytes_equal, load_word, lowest_bit, store_word
 
 import pyarrow as pa
@@ -26,10 +31,22 @@ cpdef enum Holds:
     INTEGER
     BIT_FIELD
     YEAR
-    NUMBER  # Checked, and kept as its text, like all that follow.
+    DECIMAL  # Checked, and kept as its text, like all that follow.
+    FLOAT
+    DOUBLE
     STRING
     LABEL  # A string where a bare number would mean something else, as in an ENUM.
-    TIME  # A string, or bare digits as MySQL 4.0 writes a TIMESTAMP.
+    DATE
+    DATETIME
+    TIME
+
+
+cpdef enum Written:
+    AS_NULL
+    AS_NUMBER
+    AS_STRING
+    AS_BITS
+    AS_EXPRESSION
 
 
 cpdef enum Stop:
@@ -47,6 +64,8 @@ FAULTS = {
     OUT_OF_RANGE: "out-of-range",
     NULL_REFUSED: "null",
     NO_DEFAULT: "no-default",
+    ID_AFTER_GAP: "id-after-gap",
+    ID_UNDETERMINED: "id-undetermined",
 }
 SPELLINGS = {RAW: "raw", UTF8: "utf8", LATIN1: "latin1", ABSENT: "absent", DEFAULT_WORD: "default"}
 IS_ESCAPE, IS_LINE_END, IS_LEAD, IS_TRAIL = ESCAPE, LINE_END, LEAD, TRAIL
@@ -55,7 +74,7 @@ IS_ESCAPE, IS_LINE_END, IS_LEAD, IS_TRAIL = ESCAPE, LINE_END, LEAD, TRAIL
 class BadRow(Exception):
     """A row cannot be read: the kind of fault, the column's number, and the offset in the text."""
 
-    def __init__(self, fault, column, position):
+    def __init__(self, fault, column=-1, position=0):
         super().__init__(fault)
         self.fault, self.column, self.position = fault, column, position
 
@@ -65,6 +84,10 @@ cdef struct Column:
     int width  # Of an entry in `values`: the integer, or where the string ends in `data`.
     bint nullable
     bint generated
+    bint is_numbered  # It is the AUTO_INCREMENT column.
+    bint lacks_id  # In the row that is being read.
+    int size
+    int scale
     uint64_t highest
     uint64_t lowest_magnitude
     const uint8_t* default_literal
@@ -73,6 +96,8 @@ cdef struct Column:
     Bytes data
     Bytes spellings  # A byte for each row, QUOTED unless it was set.
     unsigned seen  # A bit for each other spelling that may be there.
+    PyObject* convert  # The slot keeps it alive.
+    PyObject* raised  # The scanner's list, for an exception from `convert`.
 
 
 cdef inline void put_integer(Column* column, Py_ssize_t row, uint64_t value) noexcept nogil:
@@ -87,7 +112,22 @@ cdef inline void put_integer(Column* column, Py_ssize_t row, uint64_t value) noe
 
 
 cdef inline bint holds_text(const Column* column) noexcept nogil:
-    return column.holds >= NUMBER
+    return column.holds >= DECIMAL
+
+
+cdef inline bint holds_time(const Column* column) noexcept nogil:
+    return column.holds >= DATE
+
+
+cdef inline uint64_t id_at(const Column* column, Py_ssize_t row) noexcept nogil:
+    """The integer that `put_integer` stored. A negative one is above `column.highest`."""
+    if column.width == 4:
+        return (<uint32_t*>column.values.data)[row]
+    if column.width == 8:
+        return (<uint64_t*>column.values.data)[row]
+    if column.width == 2:
+        return (<uint16_t*>column.values.data)[row]
+    return column.values.data[row]
 
 
 cdef Outcome store_integer(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
@@ -96,9 +136,6 @@ cdef Outcome store_integer(Column* column, Py_ssize_t row, Spelling spelling) no
     cdef Py_ssize_t size = column.data.size, index = 0
     cdef uint64_t value = 0, base = 10, digit
     cdef bint negative = False
-    column.data.size = 0
-    if column.holds == YEAR and spelling != NUMERAL and size < 4:
-        return WRONG_TYPE  # To MySQL '0' is the year 2000, and 0 is none.
     if spelling == BITS or (column.holds == BIT_FIELD and spelling != NUMERAL):
         base = 256
     else:
@@ -117,23 +154,8 @@ cdef Outcome store_integer(Column* column, Py_ssize_t row, Spelling spelling) no
     if value > (column.lowest_magnitude if negative else column.highest):
         return OUT_OF_RANGE
     put_integer(column, row, 0 - value if negative else value)
+    column.data.size = 0
     return OK
-
-
-cdef bint prints_as_written(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    """Whether MySQL makes the same text of this number: it does of 1.50, not of 007 or 1e3."""
-    cdef bint negative = at[0] == c'-', zero = True
-    at += negative
-    if not is_digit(at[0]) or not is_digit(end[-1]):
-        return False
-    if at[0] == c'0' and end - at > 1 and at[1] != c'.':
-        return False
-    while at < end:
-        if at[0] | 32 == c'e':
-            return False
-        zero = zero and (at[0] == c'0' or at[0] == c'.')
-        at += 1
-    return not (negative and zero)
 
 
 cdef inline void mark(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
@@ -148,6 +170,9 @@ cdef inline void store_nothing(Column* column, Py_ssize_t row, Spelling spelling
 
 cdef Outcome store_default(Column* column, Py_ssize_t row) noexcept nogil:
     cdef Text text
+    if column.is_numbered:
+        column.lacks_id = True
+        return OK
     if column.generated:
         store_nothing(column, row, ABSENT)
         return OK
@@ -156,42 +181,108 @@ cdef Outcome store_default(Column* column, Py_ssize_t row) noexcept nogil:
     text.at, text.classes = column.default_literal, NULL
     text.end = text.at + column.default_size
     cdef Outcome outcome = store_value(&text, column, row)
-    if column.holds == TIME and column.spellings.data[row] != NULL_WORD:
+    if outcome == OK and holds_time(column) and column.spellings.data[row] != NULL_WORD:
         mark(column, row, DEFAULT_WORD)  # It is not in the time zone that the other rows are in.
     return outcome
 
 
-cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
-    cdef Py_ssize_t start = column.data.size
-    cdef Spelling spelling = QUOTED
-    cdef Outcome outcome = read_literal(text, &column.data, &spelling)
-    if outcome != OK:
-        return outcome
-    if spelling == NULL_WORD:
-        store_nothing(column, row, NULL_WORD)
-        return OK if column.nullable else NULL_REFUSED
-    if spelling == DEFAULT_WORD:
+cdef Outcome store_null(Column* column, Py_ssize_t row) noexcept nogil:
+    if column.is_numbered:
         return store_default(column, row)
+    store_nothing(column, row, NULL_WORD)
+    return OK if column.nullable else NULL_REFUSED
+
+
+cdef bint is_as_stored(const Column* column, Py_ssize_t start, Spelling spelling) noexcept nogil:
+    """Whether the literal at the end of `column.data` is the value that a server would store."""
+    cdef const uint8_t* at = column.data.data + start
+    cdef Py_ssize_t size = column.data.size - start
+    if column.holds == DATETIME:
+        return is_stored_datetime(at, size, column.scale)
+    if column.holds == DATE:
+        return is_stored_date(at, size)
+    if column.holds == TIME:
+        return is_stored_time(at, size, column.scale)
+    if column.holds == YEAR:
+        return size == 4 and c'1' <= at[0] <= c'9'
+    if not holds_text(column):
+        return True
+    if column.holds == STRING or column.holds == LABEL:
+        if spelling == NUMERAL:
+            return column.holds == STRING and is_stored_numeral(at, at + size)
+        return spelling != SUM
+    if spelling == BITS or spelling == SUM or not (spelling == NUMERAL or is_number(at, at + size)):
+        return False
+    if column.holds == DECIMAL:
+        return is_stored_decimal(digits_of(at, at + size), column.scale)
+    if column.holds == FLOAT:
+        return is_stored_float(digits_of(at, at + size), column.size, column.scale)
+    return is_stored_double(digits_of(at, at + size), column.size, column.scale)
+
+
+cdef Outcome store_converted(
+    Column* column, Py_ssize_t row, Written written, const uint8_t* at, Py_ssize_t size
+) noexcept with gil:
+    """Store what the column's `convert` makes of a value."""
+    cdef bytes stored
+    try:
+        stored = (<object>column.convert)(<int>written, at[:size] if size else b"")
+    except BaseException as error:
+        (<list>column.raised).append(error)
+        return RAISED
+    if stored is None:
+        return store_null(column, row)
+    if not reserve(&column.data, len(stored) + 1):
+        return NO_MEMORY
+    memcpy(column.data.data + column.data.size, <const char*>stored, len(stored))
+    column.data.size += len(stored)
+    return store_read(column, row, NUMERAL)
+
+
+cdef inline Outcome store_read(Column* column, Py_ssize_t row, Spelling spelling) noexcept nogil:
+    """Store the value at the end of `column.data`."""
     if not holds_text(column):
         return store_integer(column, row, BITS if spelling == SUM else spelling)
-    if spelling == SUM:
-        return WRONG_TYPE
-    if column.holds == NUMBER:
-        if spelling != NUMERAL and (
-            spelling == BITS
-            or not is_number(column.data.data + start, column.data.data + column.data.size)
-        ):
-            return WRONG_TYPE
-    elif spelling == NUMERAL and column.holds != TIME:
-        if column.holds == LABEL or not prints_as_written(
-            column.data.data + start, column.data.data + column.data.size
-        ):
-            return WRONG_TYPE
-        mark(column, row, UTF8)
-    elif spelling != QUOTED and spelling != NUMERAL:
+    if spelling != QUOTED and (column.holds == STRING or column.holds == LABEL):
+        if spelling == NUMERAL:
+            spelling = UTF8
         mark(column, row, RAW if spelling == BITS else spelling)
     put_integer(column, row, column.data.size)
     return OK
+
+
+cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t start = column.data.size, size
+    cdef const uint8_t* first = text.at
+    cdef const uint8_t* end
+    cdef Spelling spelling = QUOTED
+    cdef Written written = AS_STRING
+    cdef Outcome outcome = read_literal(text, &column.data, &spelling)
+    if outcome == EXPRESSION:
+        text.at, column.data.size = first, start
+        outcome = pass_value(text, &column.data, &end)
+        if outcome != OK:
+            return outcome
+        return store_converted(column, row, AS_EXPRESSION, first, end - first)
+    if outcome != OK:
+        return outcome
+    if spelling == DEFAULT_WORD:
+        if column.is_numbered:  # It is 0, which NO_AUTO_VALUE_ON_ZERO keeps.
+            put_integer(column, row, 0)
+            return OK
+        return store_default(column, row)
+    if spelling == NULL_WORD:
+        if column.nullable or column.is_numbered:
+            return store_null(column, row)
+        return store_converted(column, row, AS_NULL, NULL, 0)
+    if is_as_stored(column, start, spelling) and store_read(column, row, spelling) == OK:
+        return OK
+    if spelling == NUMERAL:
+        written = AS_NUMBER
+    elif spelling == BITS or spelling == SUM:
+        written = AS_BITS
+    size, column.data.size = column.data.size - start, start
+    return store_converted(column, row, written, column.data.data + start, size)
 
 
 cdef inline bint ends_value(uint8_t byte) noexcept nogil:
@@ -257,11 +348,16 @@ cdef inline const uint8_t* store_plain_value(
     const uint8_t* at, const Text* text, Column* column, Py_ssize_t row
 ) noexcept nogil:
     """A shortcut for most values in most dumps. It returns NULL where `store_value` is needed."""
-    if not holds_text(column):
+    cdef Py_ssize_t start = column.data.size
+    if column.holds < YEAR:
         return store_plain_integer(at, text.end, column, row)
-    if column.holds == NUMBER or text.classes != NULL:
+    if column.holds < STRING or text.classes != NULL:
         return NULL
-    return store_plain_string(at, text.end, column, row)
+    at = store_plain_string(at, text.end, column, row)
+    if at != NULL and holds_time(column) and not is_as_stored(column, start, QUOTED):
+        column.data.size = start
+        return NULL
+    return at
 
 
 cdef class Layout:
@@ -295,6 +391,8 @@ cdef class Scanner:
     cdef Column* columns
     cdef int width
     cdef list slots
+    cdef list raised
+    cdef IdCounter counter
     cdef Bytes scratch
     cdef Py_ssize_t capacity
     cdef int fault_column
@@ -302,9 +400,10 @@ cdef class Scanner:
     cdef readonly Py_ssize_t rows
     cdef public bint after_row
 
-    def __cinit__(self, slots):
+    def __cinit__(self, slots, IdCounter counter=None):
         cdef Column* column
-        self.slots = list(slots)
+        self.slots, self.raised = list(slots), []
+        self.counter = counter or IdCounter()
         self.columns = <Column*>calloc(len(self.slots) + 1, sizeof(Column))
         if self.columns == NULL:
             raise MemoryError
@@ -313,6 +412,8 @@ cdef class Scanner:
             column = &self.columns[<int>index]
             column.holds, column.nullable = slot.holds, slot.nullable
             column.generated = slot.generated
+            column.size, column.scale = slot.size, slot.scale
+            column.convert, column.raised = <PyObject*>slot.convert, <PyObject*>self.raised
             column.width = 4 if holds_text(column) else slot.type.byte_width
             column.highest, column.lowest_magnitude = slot.highest, -slot.lowest
             column.default_literal, column.default_size = slot.default, len(slot.default)
@@ -335,6 +436,8 @@ cdef class Scanner:
 
     def scan(self, const uint8_t[::1] data, Py_ssize_t start, Layout layout, Py_ssize_t most):
         """Read rows from `start`, and pause when it holds `most` of them."""
+        if self.counter.column >= self.width:
+            raise ValueError("not this scanner's counter")
         if layout.width != self.width or not 0 <= start <= data.shape[0]:
             raise ValueError("not this scanner's layout, or not a place in the text")
         if start == data.shape[0]:
@@ -347,10 +450,17 @@ cdef class Scanner:
         text.at, text.end, text.classes = base + start, base + data.shape[0], NULL
         if layout.classes:
             text.classes = layout.classes
+        for index in range(self.width):
+            self.columns[index].is_numbered = index == self.counter.column
         with nogil:
             outcome = self.scan_rows(&text, layout, header, header_size, most)
         if outcome == NO_MEMORY:
             raise MemoryError
+        if outcome == RAISED:
+            error = self.raised.pop()
+            if isinstance(error, BadRow):
+                error.column, error.position = self.fault_column, self.fault_at - base
+            raise error
         if outcome != OK and outcome != CUT:
             raise BadRow(FAULTS[outcome], self.fault_column, self.fault_at - base)
         if self.rows >= most:
@@ -377,7 +487,9 @@ cdef class Scanner:
                     return CUT
                 elif text.at[0] == c',':
                     text.at += 1
-                elif not repeats_header(text, header, header_size):
+                elif repeats_header(text, header, header_size):
+                    self.counter.end_statement()
+                else:
                     return OK
                 self.after_row = False
                 start = text.at
@@ -405,6 +517,7 @@ cdef class Scanner:
         cdef Outcome outcome = self.open_row(text)
         if outcome != OK:
             return outcome
+        cdef const uint8_t* row_start = self.fault_at
         cdef const uint8_t* at = text.at  # A copy, which the compiler can keep in a register.
         for position in range(layout.given):
             column = &self.columns[layout.order[position]]
@@ -429,28 +542,42 @@ cdef class Scanner:
             outcome = expect(text, ")")
             if outcome != OK:
                 return CUT if outcome == CUT else TOO_MANY
+        self.fault_at = row_start
         for position in range(layout.given, self.width):
             self.fault_column = layout.order[position]
             outcome = store_default(&self.columns[self.fault_column], self.rows)
             if outcome != OK:
                 return outcome
-        return OK
+        return self.number_row() if self.counter.column >= 0 else OK
+
+    cdef inline Outcome number_row(self) noexcept nogil:
+        """Count the id of the row that was just read, or give it one."""
+        cdef Column* column = &self.columns[self.counter.column]
+        cdef uint64_t value = 0
+        if not column.lacks_id:
+            value = id_at(column, self.rows)
+            if value or self.counter.settings.keeps_zero:
+                self.counter.see(value if value <= column.highest else 0)
+                return OK
+        column.lacks_id = False
+        self.fault_column = self.counter.column
+        cdef Numbered numbered = self.counter.generate(column.highest, &value)
+        if numbered == NUMBERED:
+            put_integer(column, self.rows, value)
+            return OK
+        if numbered == EXHAUSTED:
+            return OUT_OF_RANGE
+        return ID_AFTER_GAP if numbered == AFTER_GAP else ID_UNDETERMINED
 
     cdef Outcome skip_row(self, Text* text) noexcept nogil:
+        cdef const uint8_t* end
         cdef Outcome outcome = self.open_row(text)
-        cdef Py_ssize_t depth = 1
-        while outcome == OK and depth:
-            outcome = skip_gap(text)
-            if outcome != OK:
-                break
-            if text.at[0] == c"'" or text.at[0] == c'"':
-                self.scratch.size = 0
-                outcome = read_string(text, &self.scratch)
-            elif text.at[0] == c';':
-                outcome = MALFORMED
-            else:
-                depth += (text.at[0] == c'(') - (text.at[0] == c')')
+        while outcome == OK:
+            outcome = pass_value(text, &self.scratch, &end)
+            if outcome == OK:
                 text.at += 1
+                if text.at[-1] == c')':
+                    break
         return outcome
 
     cdef void undo_row(self) noexcept nogil:
@@ -458,6 +585,7 @@ cdef class Scanner:
         for index in range(self.width):
             column = &self.columns[index]
             column.spellings.data[self.rows] = QUOTED
+            column.lacks_id = False
             column.data.size = 0
             if holds_text(column) and self.rows:
                 column.data.size = (<int32_t*>column.values.data)[self.rows - 1]
@@ -512,6 +640,8 @@ cdef bint repeats_header(Text* text, const uint8_t* header, Py_ssize_t size) noe
         return False
     ahead.at += 1
     if skip_gap(&ahead) != OK or ahead.end - ahead.at <= size:
+        return False
+    if memchr(text.at, c'*', ahead.at - text.at):  # The INSERT may be in a version comment.
         return False
     if memcmp(ahead.at, header, size) or is_word_byte(ahead.at[size]):
         return False

@@ -8,6 +8,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -85,6 +86,7 @@ class ReadRequest:
     advance: Advance = lambda count: None
     allow_incomplete: bool = False
     threads: int = 1  # How many may decompress at once.
+    now: datetime | None = None  # What NOW() gives in a dump that does not set the time.
     definitions_only: bool = False
     peek: bool = False  # With definitions only: stop early, and accept a truncated file.
     for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.

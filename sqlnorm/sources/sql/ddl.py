@@ -43,6 +43,7 @@ class DdlDetails:
     foreign_keys: dict[str, ForeignKey] = field(default_factory=dict)  # By lower-case name.
     unnamed_foreign_keys: int = 0  # MySQL names these by their number.
     has_computed_unique_index: bool = False  # One on an expression or a period.
+    engine: str | None = None  # In upper case.
 
     @classmethod
     def of(cls, table: Table) -> "DdlDetails":
@@ -105,7 +106,7 @@ def alter_table(table: Table, tokens: Tokens, details: DdlDetails) -> Table:
             builder.redefine_column(item.name(), item)
         elif item.accept("DROP FOREIGN KEY"):
             builder.drop_foreign_key(item)
-        elif item.word() == "AUTO_INCREMENT":
+        elif item.word() in ("AUTO_INCREMENT", "ENGINE"):
             builder.read_options(item)
         elif not item.accept(*_HARMLESS_ALTERATIONS):
             raise StatementError(f"it may change columns or rows ({item.word() or 'no action'}).")
@@ -156,7 +157,8 @@ class TableBuilder:
             elif tokens.accept("AUTO_INCREMENT =", "AUTO_INCREMENT"):
                 table = replace(table, next_id=tokens.integer())
             elif tokens.accept("ENGINE =", "ENGINE", "TYPE ="):
-                if (engine := tokens.name().upper()) in _EXTERNAL_ENGINES:
+                engine = self._details.engine = tokens.name().upper()
+                if engine in _EXTERNAL_ENGINES:
                     self.left_out.append(f"the rows that its {engine} engine keeps elsewhere")
             elif tokens.accept("PARTITION BY"):
                 self.left_out.append("partitioning")

@@ -12,7 +12,9 @@ from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContent
 from sqlnorm.sources.sql import charsets, ddl
 from sqlnorm.sources.sql.declared_tables import DeclaredTable
 from sqlnorm.sources.sql.end_markers import EndMarkers
+from sqlnorm.sources.sql.row_faults import FAULTS
 from sqlnorm.sources.sql.rows import CANNOT_CHECK_INDEX, TableRows
+from sqlnorm.sources.sql.server_version import ServerVersion
 from sqlnorm.sources.sql.sqlite import SqliteGuard
 from sqlnorm.sources.sql.statements import (
     CAN_CHANGE_ROWS,
@@ -88,7 +90,9 @@ class DumpReader:
         self._sqlite.see_head(head.removeprefix(BYTE_ORDER_MARK))
         self._has_byte_order_mark = head.startswith(BYTE_ORDER_MARK)
         first_line = head.partition(b"\n")[0]
-        self._statements.session = SessionVariables(crlf=first_line.endswith(b"\r"))
+        self._statements.session = SessionVariables(
+            first_line.endswith(b"\r"), ServerVersion.in_header(head), self._request.now
+        )
         self._statements.database = database
         self._inserts.clear()
         self.markers = EndMarkers()
@@ -178,7 +182,9 @@ class DumpReader:
             self._stop_peeking_if_done(stream, insert.table)
         insert.table.has_rows = True
         if insert.rows:
-            yield from insert.rows.switch_to(stream.name, self._statements.session.settings)
+            yield from insert.rows.start_insert(stream.name, self._statements.session)
+        else:
+            self._statements.session.skip_insert()
         yield from self._scan(stream, insert)
         end = stream.peek(max(len(stream.delimiter), 24))
         if not end.startswith(stream.delimiter):
@@ -260,7 +266,9 @@ class DumpReader:
                 "Dump the table again with its definition.",
                 {"schema": advice},
             )
-        state = TableState(definition, database, ddl.DdlDetails.of(definition))
+        state = TableState(
+            definition, database, ddl.DdlDetails.of(definition), has_create_table=False
+        )
         return self._statements.tables.add(database, name, state)
 
     def _stop_peeking_if_done(self, stream: SqlStream, table: DeclaredTable) -> None:
@@ -328,4 +336,6 @@ def _bad_row_error(bad: BadRow, stream: SqlStream, insert: _Insert) -> DumpError
     if insert.rows:
         problem = insert.rows.explain(bad, insert.expected_values)
     shown = excerpt(stream.data[bad.position : bad.position + 41], 40)
-    return stream.error(f'{_next_row(insert)} {problem}, at "{shown}".')
+    fault = FAULTS[bad.fault]
+    message = f'{_next_row(insert)} {problem}, at "{shown}". {fault.remedy}'
+    return stream.error(message.rstrip(), advice=fault.advice)

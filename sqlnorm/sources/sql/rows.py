@@ -1,7 +1,8 @@
 """Scans the rows of one table's INSERTs into batches in the MySQL form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,37 +10,37 @@ import pyarrow.compute as pc
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import counted, named
 from sqlnorm.model.column_types import ColumnType, Family
-from sqlnorm.model.table import Column
-from sqlnorm.native.scan import BadRow, Holds, Layout, Scanner
+from sqlnorm.model.table import Column, Computed
+from sqlnorm.native.scan import BadRow, Holds, Layout, Scanner, Written
 from sqlnorm.sources.base import SourceBatch
-from sqlnorm.sources.sql import charsets, time_zones
+from sqlnorm.sources.sql import charsets, stored_strings, time_zones
+from sqlnorm.sources.sql.auto_increment import AutoIncrement
+from sqlnorm.sources.sql.row_faults import FAULTS, RESTORE
+from sqlnorm.sources.sql.stored_values import StoredValues
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
-from sqlnorm.sources.sql.variables import SessionSettings, byte_classes
+from sqlnorm.sources.sql.variables import SessionSettings, SessionVariables, byte_classes
 
 _HOLDS = {
     Family.INTEGER: Holds.INTEGER,
     Family.BIT: Holds.BIT_FIELD,
-    Family.DECIMAL: Holds.NUMBER,
-    Family.FLOAT: Holds.NUMBER,
+    Family.DECIMAL: Holds.DECIMAL,
     Family.LABEL: Holds.LABEL,
-    Family.TIME: Holds.TIME,
+}
+_HOLDS_BY_NAME = {
+    "year": Holds.YEAR,
+    "float": Holds.FLOAT,
+    "double": Holds.DOUBLE,
+    "date": Holds.DATE,
+    "datetime": Holds.DATETIME,
+    "timestamp": Holds.DATETIME,
+    "time": Holds.TIME,
 }
 _RANGED = (Holds.INTEGER, Holds.BIT_FIELD, Holds.YEAR)
 _MAX_BATCH_ROWS = 1 << 18  # Few enough that sorting a batch works within the CPU cache.
-_PROBLEMS = {
-    "malformed": "is not well-formed SQL",
-    "expression": "gives {column} an expression, and only literal values can be read",
-    "too-few": "has fewer values than its {columns}",
-    "too-many": "has more values than its {columns}",
-    "wrong-type": "gives {column} a value that is not a valid {type}",
-    "out-of-range": "gives {column} a number that is out of range for {type}",
-    "null": "gives NULL to {column}, which is NOT NULL",
-    "no-default": "gives no value to {column}, which has no constant default",
-}
 CANNOT_CHECK_INDEX = (
     "So sqlnorm cannot tell which rows a server would drop under INSERT IGNORE or REPLACE. "
-    "Restore the file into MySQL and dump that database."
+    + RESTORE
 )
 _SIGNED = (pa.int8(), pa.int16(), pa.int32(), pa.int64())
 _UNSIGNED = (pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64())
@@ -65,22 +66,43 @@ class Slot:
     generated: bool
     lowest: int
     highest: int
-    default: bytes  # A literal, or empty if a value must be given.
+    default: bytes  # SQL, or empty if a value must be given.
+    size: int = 0
+    scale: int = -1  # The decimals of a number or of a second. A plain FLOAT or DOUBLE has -1.
+    convert: Callable[[Written, bytes], bytes | None] | None = None
 
     @classmethod
-    def of(cls, column: Column) -> "Slot":
-        """The slot for a column."""
+    def of(cls, column: Column, values: StoredValues | None = None) -> "Slot":
+        """The slot for a column. `values` converts what is not written as it is stored."""
         declared = column.type
-        holds = Holds.YEAR if declared.name == "year" else _HOLDS.get(declared.family, Holds.STRING)
+        holds = _HOLDS_BY_NAME.get(declared.name, _HOLDS.get(declared.family, Holds.STRING))
         lowest, highest = declared.limits if holds in _RANGED else (0, 0)
-        if not isinstance(column.default, bytes):
-            default = b"NULL," if column.default is None and column.nullable else b""
-        elif holds is Holds.BIT_FIELD:
-            default = column.default + b","
-        else:
-            default = b"_utf8mb4 X'%b'," % column.default.hex().encode()
-        arrow_type = mysql_form_type(column.type)
-        return cls(holds, arrow_type, column.nullable, column.generated, lowest, highest, default)
+        size, scale = declared.size or 0, -1 if declared.scale is None else declared.scale
+        if declared.family is Family.TIME:
+            scale = size
+        return cls(
+            holds,
+            mysql_form_type(declared),
+            column.nullable,
+            column.generated,
+            lowest,
+            highest,
+            _default_as_sql(column),
+            size,
+            scale,
+            partial((values or StoredValues()).convert, column),
+        )
+
+
+def _default_as_sql(column: Column) -> bytes:
+    if column.default is Computed.NOW:  # Like any default of a TIMESTAMP, it is given in UTC.
+        clock = b"UTC_TIMESTAMP" if column.type.name == "timestamp" else b"NOW"
+        return b"%b(%d)," % (clock, column.type.size or 0)
+    if not isinstance(column.default, bytes):
+        return b"NULL," if column.default is None and column.nullable else b""
+    if column.type.family is Family.BIT:
+        return column.default + b","
+    return b"_utf8mb4 X'%b'," % column.default.hex().encode()
 
 
 def default_value(column: Column) -> pa.Array:
@@ -97,11 +119,13 @@ class TableRows:
     def __init__(self, state: TableState, batch_bytes: int) -> None:
         self.state = state
         self._columns = state.definition.columns
-        self._slots = [Slot.of(column) for column in self._columns]
+        self._values = StoredValues(state.note)
+        self._ids = AutoIncrement(state)
+        self._slots = [Slot.of(column, self._values) for column in self._columns]
         self._missing_values = {column.name: 0 for column in self._columns if column.generated}
         self._file = ""
         self._settings = SessionSettings()
-        self.scanner = Scanner(self._slots)
+        self.scanner = Scanner(self._slots, self._ids.counter)
         # Defaults take room that the text does not, so the row count needs a bound of its own.
         least_row_bytes = sum(len(slot.default) // 2 + 4 for slot in self._slots)
         # So does the padding that BINARY will get.
@@ -125,12 +149,15 @@ class TableRows:
             raise StatementError("it names a column twice.")
         return Layout(given, len(self._columns), header, byte_classes(settings))
 
-    def switch_to(self, file: str, settings: SessionSettings) -> list[SourceBatch]:
-        """Return the rows so far if the file or the settings change: a batch has one of each."""
-        if (file, settings) == (self._file, self._settings):
-            return []
-        earlier = self.take()
+    def start_insert(self, file: str, session: SessionVariables) -> list[SourceBatch]:
+        """Prepare for an INSERT's rows. Return those so far, if they cannot share a batch."""
+        settings, earlier = session.settings, []
+        is_alike = settings is self._settings or settings.reads_like(self._settings)
+        if file != self._file or not is_alike or self._ids.is_outdated:
+            earlier = self.take()
         self._file, self._settings = file, settings
+        self._values.use(settings)
+        self._ids.start_insert(session.ids)
         return earlier
 
     @property
@@ -141,7 +168,7 @@ class TableRows:
     def explain(self, bad: BadRow, expected_values: int) -> str:
         """What is wrong with a row, in words that follow its number."""
         column = self._columns[bad.column]
-        return _PROBLEMS[bad.fault].format(
+        return FAULTS[bad.fault].problem.format(
             column=named(column.name), type=column.type, columns=counted(expected_values, "column")
         )
 
@@ -157,6 +184,7 @@ class TableRows:
         except BadValue as bad:
             raise bad.located(self._file, self.state.definition.name, self.state.rows) from None
         batch = pa.RecordBatch.from_arrays(arrays, [column.name for column in self._columns])
+        self._ids.see(batch, self._settings.keeps_zero_id)
         assert self.state.at_first_insert
         rows = SourceBatch(self.state.at_first_insert, batch, self.state.rows, self._file)
         self.state.rows += batch.num_rows
@@ -165,7 +193,7 @@ class TableRows:
     def release(self) -> list[SourceBatch]:
         """Take the rows, and free the scanner's buffers."""
         rows = self.take()
-        self.scanner = Scanner(self._slots)
+        self.scanner = Scanner(self._slots, self._ids.counter)
         return rows
 
     def _in_mysql_form(
@@ -178,9 +206,22 @@ class TableRows:
                 return self._in_utc(column, values)
             given = pc.if_else(spellings["default"], None, values)  # A default is in UTC already.
             return pc.coalesce(self._in_utc(column, given), values)
-        if column.type.family not in (Family.TEXT, Family.LABEL):
+        if column.type.family in (Family.TEXT, Family.LABEL):
+            values = self._in_utf8(column, values, spellings)
+        if column.type.is_string and self.state.has_create_table:
+            return self._shortened(column, values)
+        return stored_strings.respelled(values, column.type, spellings.get("raw"))
+
+    def _shortened(self, column: Column, values: pa.Array) -> pa.Array:
+        values = stored_strings.shortened(values, column.type, only_spaces=True)
+        if self._settings.is_strict:  # A server would refuse the rest, so nothing need be lost.
             return values
-        return self._in_utf8(column, values, spellings)
+        cut = stored_strings.shortened(values, column.type, only_spaces=False)
+        if cut is not values:
+            self.state.note(
+                f"values too long for {named(column.name)} were cut, as the dump's sql_mode asks"
+            )
+        return cut
 
     def _in_utf8(
         self, column: Column, values: pa.Array, spellings: dict[str, pa.Array]
@@ -206,16 +247,15 @@ class TableRows:
     def _in_utc(self, column: Column, values: pa.Array) -> pa.Array:
         zone = self._settings.time_zone
         if zone is None or time_zones.is_unknown(zone):
-            note = "TIMESTAMP values were taken as UTC: the dump declares no time zone"
-            if note not in self.state.notes:
-                self.state.notes.append(note)
+            self.state.note("TIMESTAMP values were taken as UTC: the dump declares no time zone")
             return values
         if time_zones.is_utc(zone):
             return values
         return time_zones.to_utc(values, zone, column.name)
 
     def finish(self) -> None:
-        """Leave out the generated columns that got no values."""
+        """Leave out the generated columns that got no values, and check the ids."""
+        self._ids.finish()
         for name, missing in self._missing_values.items():
             if not missing:
                 continue

@@ -1,6 +1,7 @@
 """What each statement other than INSERT means for a dump's tables and settings."""
 
 import re
+from dataclasses import replace
 
 from sqlnorm.messages import named
 from sqlnorm.sources.base import ReadRequest, SourceContents, left_out_note
@@ -136,6 +137,8 @@ class StatementInterpreter:
         table = self.find_table(*tokens.qualified_name())
         if tokens or (table and table.has_selected_rows):
             raise StatementError(f"{verb} {CAN_CHANGE_ROWS}")
+        if verb == "TRUNCATE" and table and (state := table.state):
+            state.definition = replace(state.definition, next_id=None)  # Ids start again at 1.
 
     def _alter(self, tokens: Tokens) -> None:
         if tokens.accept("IGNORE"):  # It deletes the rows that a new unique index repeats.

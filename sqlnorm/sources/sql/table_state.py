@@ -15,6 +15,7 @@ class TableState:
     database: str | None = None
     details: DdlDetails = field(default_factory=DdlDetails)
     ignore_or_replace_inserts: IgnoreOrReplaceInserts | None = None
+    has_create_table: bool = True  # If not, its definition is from a reference.
     rows: int = 0
     names_columns: bool = True
     notes: list[str] = field(default_factory=list)
@@ -30,6 +31,11 @@ class TableState:
             names_columns=self.names_columns,
             notes=tuple(self.notes),
         )
+
+    def note(self, note: str) -> None:
+        """Add a note for the summary, unless it is there already."""
+        if note not in self.notes:
+            self.notes.append(note)
 
     def see_ignore_or_replace(self, is_from_server: bool) -> None:
         """Record an INSERT IGNORE or a REPLACE, with the unique indexes that apply to it."""

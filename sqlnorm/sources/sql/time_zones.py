@@ -34,6 +34,16 @@ def _time_zone(zone: str) -> tzinfo:
     return ZoneInfo(zone)
 
 
+def clock_zone(zone: str | None) -> tzinfo:
+    """The zone that NOW() is in. One that depends on the server is taken for UTC."""
+    if zone is None or is_unknown(zone) or is_utc(zone):
+        return UTC
+    try:
+        return _time_zone(zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise StatementError(f"the time zone {zone!r} is unknown.") from None
+
+
 def to_utc(values: pa.Array, zone: str, column: str) -> pa.Array:
     """Convert a column's times to UTC. Zero and impossible times stay as they are."""
     try:

@@ -1,0 +1,176 @@
+"""Works out the few expressions that people and dump tools write in place of a literal."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
+
+from sqlnorm.native.scan import BadRow
+from sqlnorm.sources.sql import geometry, time_zones
+from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
+from sqlnorm.sources.sql.variables import SessionSettings
+
+
+class Kind(Enum):
+    """The type of a value before its column converts it."""
+
+    NULL = auto()
+    NUMBER = auto()
+    STRING = auto()
+    BITS = auto()
+    GEOMETRY = auto()
+    DATE = auto()
+    TIME = auto()
+    DATETIME = auto()
+
+
+@dataclass(frozen=True)
+class Value:
+    """A literal, or the result of an expression."""
+
+    kind: Kind
+    data: bytes = b""  # For a number or a time, its text.
+
+    @property
+    def text(self) -> str:
+        """The data as a string with a character for each byte."""
+        return self.data.decode("latin1")
+
+
+_CLOCKS = {
+    **dict.fromkeys(
+        ["NOW", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP", "UTC_TIMESTAMP"], Kind.DATETIME
+    ),
+    **dict.fromkeys(["CURDATE", "CURRENT_DATE", "UTC_DATE"], Kind.DATE),
+    **dict.fromkeys(["CURTIME", "CURRENT_TIME", "UTC_TIME"], Kind.TIME),
+}
+_NEED_BRACKETS = ("NOW", "CURDATE", "CURTIME")  # Without them, these name columns.
+_SHIFTS = {"DATE_ADD": 1, "ADDDATE": 1, "DATE_SUB": -1, "SUBDATE": -1}
+_SECONDS = {"SECOND": 1, "MINUTE": 60, "HOUR": 3600, "DAY": 86_400, "WEEK": 604_800}
+_MONTHS = {"MONTH": 1, "QUARTER": 3, "YEAR": 12}
+_GEOMETRY_FROM = re.compile(
+    r"(?:ST_)?(?:GEOM(?:ETRY)?(?:COLL(?:ECTION)?)?|(?:M|MULTI)?(?:POINT|LINE(?:STRING)?|POLY(?:GON)?))"
+    r"FROM(?P<form>TE?XT|WKB)"
+)
+
+
+def evaluate(sql: bytes, settings: SessionSettings) -> Value:
+    """The value of an expression. Raises BadRow if only a server can work it out."""
+    try:
+        return _Evaluator(settings).whole(tokenize(sql.decode("ascii"), settings.escapes))
+    except (StatementError, ValueError, OverflowError):
+        raise BadRow("expression") from None
+
+
+class _Evaluator:
+    """Reads an expression from left to right. What it does not know raises a StatementError."""
+
+    def __init__(self, settings: SessionSettings) -> None:
+        self._settings = settings
+
+    def whole(self, tokens: Tokens) -> Value:
+        """The value of all these tokens."""
+        value = self._term(tokens)
+        while tokens:
+            sign = -1 if tokens.expect("+", "-") == "-" else 1
+            if tokens.word() == "INTERVAL":
+                value = _shifted(value, sign, tokens)
+            else:
+                value = Value(Kind.NUMBER, b"%d" % (_whole_number(value) + sign * tokens.integer()))
+        return value
+
+    def _term(self, tokens: Tokens) -> Value:
+        if (number := tokens.number()) is not None:
+            return Value(Kind.NUMBER, number)
+        if tokens.next_is_bits():
+            return Value(Kind.BITS, tokens.string())
+        if tokens.next_is_string():
+            return Value(Kind.STRING, tokens.string())
+        name = tokens.take().word
+        if name == "NULL":
+            return Value(Kind.NULL)
+        if name in _CLOCKS:
+            return self._clock(name, tokens)
+        return self._call(name, tokens.brackets())
+
+    def _call(self, name: str, inside: Tokens) -> Value:
+        if name == "UNIX_TIMESTAMP" and not inside:
+            return Value(Kind.NUMBER, b"%d" % self._now().timestamp())
+        first, *others = inside.items()
+        value = self.whole(first)
+        if name in _SHIFTS:
+            (interval,) = others
+            value = _shifted(value, _SHIFTS[name], interval)
+            if interval:
+                raise interval.unexpected()
+            return value
+        if name == "CONVERT" and value.kind is Kind.BITS:  # Adminer: CONVERT(b'101', UNSIGNED)
+            (target,) = others
+            target.expect("UNSIGNED")
+            return Value(Kind.NUMBER, b"%d" % int.from_bytes(value.data))
+        arguments = [self.whole(other) for other in others]
+        if name == "CONV" and [each.data for each in arguments] == [b"2", b"10"]:
+            return Value(Kind.NUMBER, b"%d" % int(value.data, 2))  # Adminer: CONV(101, 2, 10) + 0
+        if name == "POINT":
+            (other,) = arguments
+            text = f"POINT({value.text} {other.text})"
+            return Value(Kind.GEOMETRY, geometry.from_text(text, 0))
+        if found := _GEOMETRY_FROM.fullmatch(name):
+            return self._geometry(value, arguments, is_text=found["form"] != "WKB")
+        raise StatementError(f"{name} is not a known function.")
+
+    def _geometry(self, shape: Value, arguments: list[Value], is_text: bool) -> Value:
+        if shape.kind is Kind.NULL:
+            return shape
+        (srid,) = [_whole_number(each) for each in arguments] or [0]
+        if srid and self._settings.server and self._settings.server.orders_axes_by_srid:
+            raise BadRow("axis-order")
+        if is_text:
+            return Value(Kind.GEOMETRY, geometry.from_text(shape.text, srid))
+        return Value(Kind.GEOMETRY, geometry.with_srid(shape.data, srid))
+
+    def _now(self) -> datetime:
+        if not (now := self._settings.now):
+            raise BadRow("no-time")
+        return now
+
+    def _clock(self, name: str, tokens: Tokens) -> Value:
+        decimals = 0
+        if tokens.word() == "(" or name in _NEED_BRACKETS:
+            inside = tokens.brackets()
+            decimals = inside.integer() if inside else 0
+            if inside or decimals > 6:
+                raise inside.unexpected()
+        zone = UTC if name.startswith("UTC_") else time_zones.clock_zone(self._settings.time_zone)
+        local = self._now().astimezone(zone).replace(tzinfo=None)
+        date, time = local.isoformat(timespec="microseconds").split("T")
+        time = time[: 9 + decimals].removesuffix(".")
+        texts = {Kind.DATE: date, Kind.TIME: time, Kind.DATETIME: f"{date} {time}"}
+        return Value(_CLOCKS[name], texts[_CLOCKS[name]].encode())
+
+
+def _whole_number(value: Value) -> int:
+    if value.kind is not Kind.NUMBER:
+        raise StatementError("it is not a number.")
+    return int(value.data)
+
+
+def _shifted(value: Value, sign: int, tokens: Tokens) -> Value:
+    """A date or a datetime, moved by the INTERVAL that comes next."""
+    tokens.expect("INTERVAL")
+    count = sign * int(tokens.number() or tokens.string())
+    unit = tokens.expect(*_SECONDS, *_MONTHS)
+    if value.kind not in (Kind.DATE, Kind.DATETIME):
+        raise StatementError("it is not a date.")
+    text, point, fraction = value.text.partition(".")
+    moment = datetime.fromisoformat(text)
+    if unit in _SECONDS:
+        moment += timedelta(seconds=count * _SECONDS[unit])
+    else:
+        year, month = divmod(moment.year * 12 + moment.month - 1 + count * _MONTHS[unit], 12)
+        last_day = calendar.monthrange(year, month + 1)[1]
+        moment = moment.replace(year, month + 1, min(moment.day, last_day))
+    if value.kind is Kind.DATE and unit not in ("SECOND", "MINUTE", "HOUR"):
+        return Value(Kind.DATE, str(moment.date()).encode())
+    return Value(Kind.DATETIME, f"{moment}{point}{fraction}".encode())

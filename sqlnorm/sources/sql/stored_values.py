@@ -1,0 +1,149 @@
+"""What a server stores for a value that the scanner cannot take as it is written.
+
+Dump tools write values as they are stored, so few of theirs come here.
+"""
+
+import re
+from collections.abc import Callable
+
+from sqlnorm.messages import named
+from sqlnorm.model.column_types import ColumnType, Family
+from sqlnorm.model.table import Column
+from sqlnorm.native.scan import BadRow, Written
+from sqlnorm.sources.sql import expressions, geometry, stored_numbers, stored_times, time_zones
+from sqlnorm.sources.sql.expressions import Kind, Value
+from sqlnorm.sources.sql.variables import SessionSettings
+
+_KINDS = {
+    Written.AS_NUMBER: Kind.NUMBER,
+    Written.AS_STRING: Kind.STRING,
+    Written.AS_BITS: Kind.BITS,
+}
+_TIMES = (Kind.DATE, Kind.TIME, Kind.DATETIME)
+_NUMERIC = (Family.INTEGER, Family.BIT, Family.DECIMAL, Family.FLOAT)
+_LONGEST_REMEMBERED = 80  # Bytes of an expression. Longer ones are geometry, and seldom repeat.
+_MOST_REMEMBERED = 256
+
+
+class StoredValues:
+    """Converts the values of one table, under the settings of the INSERT that is being read."""
+
+    def __init__(self, note: Callable[[str], None] = lambda note: None) -> None:
+        """`note` takes what users should know about the conversions."""
+        self._note = note
+        self._settings = SessionSettings()
+        self._remembered: dict[tuple[str, bytes], bytes | None] = {}
+
+    def use(self, settings: SessionSettings) -> None:
+        """Take these settings for the values that follow."""
+        if settings is not self._settings:
+            self._settings = settings
+            self._remembered.clear()
+
+    def convert(self, column: Column, written: Written, data: bytes) -> bytes | None:
+        """A value as the server prints it, or None for NULL. Raises BadRow if it has none."""
+        if written == Written.AS_NULL:
+            if column.type.name != "timestamp":
+                raise BadRow("null")
+            data = b"NOW(%d)" % (column.type.size or 0)  # So it is for a NOT NULL TIMESTAMP.
+        elif written != Written.AS_EXPRESSION:
+            return self._stored(column, Value(_KINDS[written], data))
+        if (column.name, data) in self._remembered:
+            return self._remembered[column.name, data]
+        stored = self._stored(column, self._evaluate(data))
+        if len(data) <= _LONGEST_REMEMBERED and len(self._remembered) < _MOST_REMEMBERED:
+            self._remembered[column.name, data] = stored
+        return stored
+
+    def _evaluate(self, sql: bytes) -> Value:
+        value = expressions.evaluate(sql, self._settings)
+        if value.kind in _TIMES and time_zones.is_unknown(self._settings.time_zone):
+            self._note("the current time was taken in UTC: the dump declares no time zone")
+        return value
+
+    def _stored(self, column: Column, value: Value) -> bytes | None:
+        declared = column.type
+        if value.kind is Kind.NULL:
+            return None
+        if value.kind is Kind.GEOMETRY:
+            if declared.family is not Family.BYTES or not geometry.fits(value.data, declared.name):
+                raise BadRow("wrong-type")
+            return value.data
+        if declared.family in _NUMERIC:
+            return self._number(column, value).encode()
+        if declared.family is Family.TIME:
+            return self._time(declared, value).encode("latin1")
+        if declared.family is Family.LABEL and value.kind is Kind.NUMBER:
+            return _members(declared, value.text)
+        if value.kind is Kind.BITS or declared.family is Family.LABEL:
+            raise BadRow("wrong-type")
+        if value.kind is Kind.NUMBER:
+            return stored_numbers.as_text(value.text, declared).encode()
+        return value.data
+
+    def _number(self, column: Column, value: Value) -> str:
+        declared, is_quoted = column.type, value.kind is Kind.STRING
+        if declared.family is Family.BIT and value.kind in (Kind.STRING, Kind.BITS):
+            return self._too_many_bits(column, value)
+        number = _as_number(value)
+        if declared.family is Family.BIT and stored_numbers.is_double(number):
+            raise BadRow("wrong-type")
+        if declared.family is Family.DECIMAL:
+            return stored_numbers.decimal(number, is_quoted, declared)
+        if declared.family is Family.FLOAT:
+            return self._floating(column, number)
+        if declared.name == "year":
+            return str(stored_numbers.year(number, is_quoted, declared))
+        return str(stored_numbers.integer(number, is_quoted))
+
+    def _too_many_bits(self, column: Column, value: Value) -> str:
+        # phpMyAdmin on 32-bit PHP wrote 31 ones for true. A server keeps as many as fit.
+        bits = int.from_bytes(value.data)
+        if bits & (bits + 1):
+            raise BadRow("out-of-range")
+        self._note(f"{named(column.name)} was given more ones than it has bits, and holds all ones")
+        return str(column.type.limits[1])
+
+    def _floating(self, column: Column, number: str) -> str:
+        printed = stored_numbers.floating(number, column.type)
+        is_plain_float = column.type.name == "float" and column.type.scale is None
+        if is_plain_float and float(printed) != float(number):
+            self._note(f"{named(column.name)} was rounded to the six digits that a FLOAT prints")
+        return printed
+
+    def _time(self, declared: ColumnType, value: Value) -> str:
+        rounds = self._settings.rounds_fractions
+        if declared.name == "date" and self._settings.has_mode("TIME_ROUND_FRACTIONAL"):
+            rounds = False  # Only MySQL rounds up into the next day, and this mode is MariaDB's.
+        if value.kind is Kind.NUMBER:
+            return stored_times.from_number(value.text, declared, rounds)
+        if value.kind is (Kind.DATE if declared.name == "time" else Kind.TIME):
+            raise BadRow("wrong-type")
+        return stored_times.from_string(value.text, declared, rounds)
+
+
+def _as_number(value: Value) -> str:
+    """The text of the number that a value is in a numeric column."""
+    if value.kind is Kind.BITS:
+        if len(value.data.lstrip(b"\0")) > 8:
+            raise BadRow("out-of-range")
+        return str(int.from_bytes(value.data))
+    if value.kind in _TIMES and "." not in value.text:
+        return re.sub(r"\D", "", value.text)
+    if not stored_numbers.NUMBER.fullmatch(number := value.text.strip(" ")):
+        raise BadRow("wrong-type")
+    return number
+
+
+def _members(declared: ColumnType, number: str) -> bytes:
+    """What a number chooses: in an ENUM the member at that place, and in a SET one for each bit."""
+    if not number.isdigit():
+        raise BadRow("wrong-type")
+    chosen, members = stored_numbers.integer(number, is_quoted=False), declared.members
+    if declared.name == "enum":
+        if not 1 <= chosen <= len(members):
+            raise BadRow("out-of-range")
+        return members[chosen - 1]
+    if chosen >> len(members):
+        raise BadRow("out-of-range")
+    return b",".join(member for place, member in enumerate(members) if chosen >> place & 1)
