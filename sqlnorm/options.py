@@ -22,6 +22,7 @@ Location = str | PathLike[str]  # A path or an address.
 Names = str | Sequence[str]  # One name, or several.
 Size = int | float | str  # A number of bytes, or text such as "500M".
 ExtraColumns = Literal["keep", "drop"]
+BadDates = Literal["refuse", "null"]
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?", re.IGNORECASE)
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
@@ -105,6 +106,7 @@ class Shape:
     key: tuple[str, ...] = ()
     sort: bool = True
     booleans: bool = False
+    bad_dates: BadDates = "refuse"
 
     def __post_init__(self) -> None:
         if self.release and self.schema:
@@ -113,6 +115,8 @@ class Shape:
             raise UsageError("--no-reference cannot be combined with --release or --schema.")
         if self.extra_columns not in (None, "keep", "drop"):
             raise UsageError("--extra-columns must be keep or drop.")
+        if self.bad_dates not in ("refuse", "null"):
+            raise UsageError("--bad-dates must be refuse or null.")
 
 
 @dataclass(frozen=True)
@@ -167,5 +171,6 @@ def options_signature(
         "allow_incomplete": selection.allow_incomplete,
         "engine": engine,
         "booleans": shape.booleans,
+        "null_bad_dates": shape.bad_dates == "null",
     }
     return json.dumps({name: value for name, value in options.items() if value})

@@ -16,6 +16,7 @@ FindingKind = Literal[
     "row-order",
     "no-column-list",
     "empty-table",
+    "rejected-rows",
     "sha1-mismatch",
     "unknown-element",
 ]
@@ -64,6 +65,7 @@ class TableReport:
     findings: list[Finding]
     notes: list[str]
     files: list[FileReport] = field(default_factory=list)
+    rejected: int = 0  # Rows that went to the file of --rejects. They are not among `rows`.
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,30 @@
-"""Finding the row to name in an error, once a whole column has failed a check."""
+"""Finding the bad rows, once a whole column has failed a check."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from sqlnorm.errors import BadValue
+from sqlnorm.messages import named
+
+REJECTS_ADVICE = {"rejects": "To set such rows aside and keep the rest, pass --rejects FILE."}
+
+
+class RejectedRow(NamedTuple):
+    """A row that would have stopped the run, had --rejects not been given."""
+
+    number: int  # Among its table's rows in the source, counted from 1.
+    column: str | None  # The one with the bad value, or None for a repeated key.
+    problem: str
+    content: Mapping[str, object]  # Its values, as the fields of its line in the rejects file.
+
+    @classmethod
+    def of(cls, bad: BadValue, number: int, content: Mapping[str, object]) -> "RejectedRow":
+        """A row that is rejected for a value."""
+        return cls(number, bad.column, f"Column {named(bad.column)} {bad.problem}", content)
 
 
 def first_null(values: pa.Array) -> int:
@@ -22,3 +43,23 @@ def first_refused(values: pa.Array, convert: Callable[[pa.Array], pa.Array | Non
         middle = (start + stop) // 2
         start, stop = (start, middle) if convert(values[start:middle]) is None else (middle, stop)
     return start
+
+
+def all_refused(count: int, convert: Callable[[slice], object]) -> dict[int, BadValue]:
+    """The error for each of `count` rows that `convert` refuses, by position.
+
+    `convert` takes a range of the rows, and raises BadValue for any bad one among them. A range
+    that fails is also halved, so that many bad rows do not take quadratic time.
+    """
+    errors = {}
+    untried = [(0, count)]
+    while untried:
+        start, stop = untried.pop()
+        try:
+            convert(slice(start, stop))
+        except BadValue as bad:
+            row = start + bad.row
+            errors[row] = bad.with_traceback(None)  # Its frames would keep their arrays alive.
+            cuts = sorted({start, (start + stop) // 2, row, row + 1, stop})
+            untried += [piece for piece in pairwise(cuts) if piece[0] != row]
+    return errors

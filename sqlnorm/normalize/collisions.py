@@ -74,10 +74,8 @@ class CollisionCheck:
         try:
             compared = list(map(self._as_compared, self.index.parts, originals))
         except BadValue as bad:
-            raise bad.located(rows.file, self._table.name, rows.rows_before) from None
-        first_number = rows.rows_before + 1
-        row_numbers = pa.arange(first_number, first_number + rows.batch.num_rows)
-        arrays = [*compared, *originals, row_numbers]
+            raise rows.locate(bad) from None
+        arrays = [*compared, *originals, rows.row_numbers]
         batch = pa.record_batch(arrays, [str(position) for position in range(len(arrays))])
         has_no_null = reduce(pc.and_, map(pc.is_valid, originals))  # NULL collides with nothing.
         return self._spool.sort(batch.filter(has_no_null))

@@ -150,7 +150,7 @@ def table_with_rows(
     table.first_plan = first_plan
     table.is_filtered = condition is not None
     if collector:
-        collector.finish(plan)
+        collector.finish(plan, found)
         table.rows = collector.rows
     if condition:
         table.notes.append(f"--where keeps {table.rows:,} of {counted(found.rows, 'row')}")

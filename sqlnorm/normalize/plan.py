@@ -25,6 +25,7 @@ class Plan:
     description: Description
     findings: list[Finding]
     dead_columns: tuple[str, ...] = ()  # They will be dropped unless the rows have data in them.
+    nulls_bad_dates: bool = False  # Whether impossible dates become NULL.
 
     @classmethod
     def of(cls, description: Description) -> "Plan":
@@ -101,7 +102,13 @@ def make_plan(
     description = replace(
         plan.description, table=table, as_text=as_text, booleans=booleans - as_text
     )
-    return replace(plan, declared=declared, full_table=full_table, description=description)
+    return replace(
+        plan,
+        declared=declared,
+        full_table=full_table,
+        description=description,
+        nulls_bad_dates=shape.bad_dates == "null",
+    )
 
 
 def _reconciled(

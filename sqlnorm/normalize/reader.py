@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from sqlnorm.errors import DumpError, SourceLost
-from sqlnorm.messages import named, printable
+from sqlnorm.messages import counted, name_of, named, printable
 from sqlnorm.model.table import Index
 from sqlnorm.normalize.collector import PreparedBatch, RowCollector, ValueForms
 from sqlnorm.normalize.collisions import CollisionCheck, indexes_to_check
@@ -15,9 +15,12 @@ from sqlnorm.normalize.name_check import NameCheck
 from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table_with_rows
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.rejects import RejectLog, RejectsFile
+from sqlnorm.normalize.screening import Screen
 from sqlnorm.normalize.sort.spill import SpillFile
 from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.survey import is_wiki_table_file, peek, quick_survey, survey
+from sqlnorm.reports import Finding
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import (
     IgnoreOrReplaceInserts,
@@ -41,7 +44,15 @@ class SourceReader:
     the sources that happens as soon as it has been read.
     """
 
-    def __init__(self, sources: Sequence[Source], planner: Planner, workspace: Workspace) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        planner: Planner,
+        workspace: Workspace,
+        rejects: RejectsFile | None = None,
+    ) -> None:
+        """With `rejects`, a row that would stop the read goes there."""
+        self.rejects = rejects
         self.sources = sources
         self.planner = planner
         self.workspace = workspace
@@ -109,8 +120,11 @@ class SourceReader:
                 spill = cleanup.enter_context(closing(SpillFile(workspace.temp_dir)))
                 space = SortSpace(memory or workspace.memory, spill, workspace.workers)
                 cleanup.callback(space.close)
+                log = None
+                if self.rejects:
+                    log = cleanup.enter_context(closing(RejectLog(source.name, workspace)))
                 reading = _ReadAttempt(
-                    source, request, self.planner, workspace, space, forms, validate
+                    source, request, self.planner, workspace, space, forms, validate, log
                 )
                 try:
                     read = reading.run(output_space, takes_all=takes_all)
@@ -124,6 +138,8 @@ class SourceReader:
                             f"the connection to {source.name} was lost, so it was read again"
                         )
                     self._record_names(read)
+                    if self.rejects and log:
+                        _write_rejects(log, self.rejects, read)
                     yield read
                     return
             with workspace.progress.stage(f"waiting for {source.name}", None, "steps"):
@@ -137,6 +153,19 @@ class SourceReader:
         self._unread.discard(read.source)
         if not self._unread:
             self._names.require_a_table()
+
+
+def _write_rejects(log: RejectLog, file: RejectsFile, read: NormalizedSource) -> None:
+    file.add(log.chunks())
+    for table in read.tables:
+        if count := log.counts[table.database.name, table.plan.declared.name]:
+            table.rejected = count
+            message = f"rejected {counted(count, 'row')}"
+            table.findings.append(Finding("rejected-rows", None, message, drift=True))
+    if total := log.counts.total():
+        read.notes.append(
+            f"{name_of(file.path)} holds {counted(total, 'rejected row')} of {read.source.name}"
+        )
 
 
 def _size_of(rows: SourceBatch) -> int:
@@ -155,12 +184,17 @@ class _ReadAttempt:
         space: SortSpace,
         forms: ValueForms,
         validate: Validate,
+        log: RejectLog | None,
     ) -> None:
+        self._log = log
         self._source = source
         self._planner = planner
         self._workspace = workspace
         self._request = replace(
-            request, batch_bytes=space.batch_bytes, threads=workspace.decompression_threads
+            request,
+            batch_bytes=space.batch_bytes,
+            threads=workspace.decompression_threads,
+            rejects_rows=log is not None,
         )
         self._space = space
         self._forms = forms
@@ -202,13 +236,14 @@ class _ReadAttempt:
                 self._validate(plan)
                 self._collectors[table.id] = RowCollector(
                     plan,
-                    table,
+                    rows,
                     self._source.name,
                     self._space,
                     self._forms,
                     sort=self._planner.shape.sort,
                     condition=self._planner.condition_for(plan),
                     checks=self._collision_checks(plan, table.ignore_or_replace_inserts),
+                    screen=Screen(table.id, self._log) if self._log else None,
                 )
             yield rows
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import named, printable
+from sqlnorm.model.bad_rows import REJECTS_ADVICE
 from sqlnorm.native.digest import row_hashes
 from sqlnorm.normalize.values import is_mysql_form_name, shown_value
 
@@ -46,8 +47,8 @@ class RepeatErrors:
         which = f"rows {row_numbers[0]:,} and {row_numbers[1]:,}" if row_numbers else "two rows"
         return DumpError(
             f"{self.source_name}: {which} of {named(self.table_name)} have the same key, "
-            f"{self.shown_key(two_rows)}: {shown_row(0)} and {shown_row(1)}. Remove one of them.",
-            _ADVICE,
+            f"{self._shown_key(two_rows)}: {shown_row(0)} and {shown_row(1)}. Remove one of them.",
+            _ADVICE | REJECTS_ADVICE,
         )
 
     def different_values(self, row: pa.RecordBatch, differing: Sequence[str]) -> DumpError:
@@ -55,11 +56,11 @@ class RepeatErrors:
         names = dict.fromkeys(name.removesuffix(_DIGEST_SUFFIX).lstrip("\0") for name in differing)
         return DumpError(
             f"{self.source_name}: two rows of {named(self.table_name)} have the same key, "
-            f"{self.shown_key(row)}, but differ in {', '.join(map(named, names))}. "
+            f"{self._shown_key(row)}, but differ in {', '.join(map(named, names))}. "
             "Remove one of them.",
             _ADVICE,
         )
 
-    def shown_key(self, rows: pa.RecordBatch) -> str:
+    def _shown_key(self, rows: pa.RecordBatch) -> str:
         """The key of the first row, as a message has it."""
         return ", ".join(f"{printable(name)}={shown_value(rows[name][0])}" for name in self.key)

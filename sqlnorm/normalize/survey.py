@@ -90,6 +90,6 @@ def first_batches(
                 continue
             plan = planner.plan(rows.table.definition, rows.table.description)
             collector = RowCollector(
-                plan, rows.table, source.name, space, ValueForms(), sort=False, condition=condition
+                plan, rows, source.name, space, ValueForms(), sort=False, condition=condition
             )
             yield TableBatch(table, collector.prepare(rows).sorted_rows.batch).portable

@@ -39,6 +39,7 @@ class NormalizedTable:
     source: str  # Its name, for messages.
     database: Database = field(default_factory=Database)
     rows: int = 0
+    rejected: int = 0  # Further rows, which went to the rejects file.
     is_sorted: bool = False
     is_filtered: bool = False  # Whether --where applies to it.
     is_complete: bool = True  # False if --allow-incomplete let an incomplete source pass.
@@ -73,12 +74,13 @@ class NormalizedTable:
         has_auto_increment = any(column.auto_increment for column in columns)
         next_id = self.next_id if has_auto_increment else None
         names = frozenset(self.definition.column_names)
+        lost_dates = {*self.stats.zero_dates, *self.stats.bad_dates}
         return replace(
             planned,
             table=replace(self.definition, columns=columns, next_id=next_id, left_out=()),
             packed_times=planned.packed_times & names,
             as_text=planned.as_text & names,
-            had_zero_dates=(planned.had_zero_dates | set(self.stats.zero_dates)) & names,
+            had_zero_dates=(planned.had_zero_dates | lost_dates) & names,
             booleans=planned.booleans & names,
             as_bytes=planned.as_bytes & names,
         )
@@ -145,6 +147,7 @@ class NormalizedTable:
             columns=columns,
             findings=self.findings,
             notes=notes,
+            rejected=self.rejected,
         )
 
     @property
@@ -160,6 +163,9 @@ class NormalizedTable:
         for name, count in self.stats.zero_dates.items():
             if self.definition.find(name):
                 notes.append(f"{named(name)}: {counted(count, 'zero or empty date')} became NULL")
+        for name, count in self.stats.bad_dates.items():
+            if self.definition.find(name):
+                notes.append(f"{named(name)}: {counted(count, 'impossible date')} became NULL")
         return notes
 
 

@@ -63,6 +63,7 @@ class ValueStats:
 
     escaped: Counter[str] = field(default_factory=Counter)
     zero_dates: Counter[str] = field(default_factory=Counter)
+    bad_dates: Counter[str] = field(default_factory=Counter)  # Those that became NULL.
     longest: Counter[str] = field(default_factory=Counter)  # In bytes.
     highest_id: Counter[str] = field(default_factory=Counter)
     has_blank_enum: bool = False
@@ -79,6 +80,7 @@ class ValueStats:
         """Add the statistics of a batch that has `rows_before` rows before it."""
         self.escaped += later.escaped
         self.zero_dates += later.zero_dates
+        self.bad_dates += later.bad_dates
         self.longest |= later.longest  # The union of two Counters takes the larger values.
         self.highest_id |= later.highest_id
         self.has_blank_enum |= later.has_blank_enum
@@ -219,15 +221,19 @@ class Converter:
     def _times(self, column: Column, values: pa.Array, wanted: pa.DataType) -> pa.Array:
         parsed, zero_count, first_zero, first_impossible = times.parse(values, wanted)
         self.stats.zero_dates[column.name] = zero_count
-        if first_impossible >= 0:
-            kind = "date" if is_calendar(wanted) else "time"
-            bad = _bad_value(column, values, first_impossible, f"which is an impossible {kind}")
+        first_lost = first_zero
+        if first_impossible >= 0 and self._plan.nulls_bad_dates and is_calendar(wanted):
+            self.stats.bad_dates[column.name] = parsed.null_count - values.null_count - zero_count
+            first_lost = first_impossible
+        elif first_impossible >= 0:
+            bad = _impossible_time(column, values, first_impossible, wanted)
             if self._needs_portable:
                 raise bad
             self.stats.first_invalid_time[column.name] = bad
-        elif zero_count:
+            return parsed
+        if first_lost >= 0:
             problem = "which would become NULL, and it is in the key"
-            bad = _bad_value(column, values, first_zero, problem)
+            bad = _bad_value(column, values, first_lost, problem)
             self.stats.first_invalid_time[column.name] = bad
         return parsed
 
@@ -285,6 +291,14 @@ def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
             return None
         chosen.update(matches)
     return b",".join(member for member in dict.fromkeys(declared.members) if member in chosen)
+
+
+def _impossible_time(column: Column, values: pa.Array, row: int, wanted: pa.DataType) -> BadValue:
+    if not is_calendar(wanted):
+        return _bad_value(column, values, row, "which is an impossible time")
+    bad = _bad_value(column, values, row, "which is an impossible date")
+    bad.advice["bad_dates"] = "To make such dates NULL, pass --bad-dates null."
+    return bad
 
 
 def _validate_years(column: Column, values: pa.Array) -> None:

@@ -48,7 +48,7 @@ class Condition:
         names_table = name.lower() in self._last_names and not plan.full_table.find(name)
         return self._has_star or names_table
 
-    def _columns(self, plan: Plan) -> list[str]:
+    def columns(self, plan: Plan) -> list[str]:
         """The columns that the condition can see."""
         uses_all = self._uses_all_columns(plan)
         return [
@@ -60,7 +60,7 @@ class Condition:
 
     def require_same_columns(self, first: Plan, final: Plan) -> None:
         """Raise UsageError if the rows were filtered on other columns than the table ends with."""
-        used = self._columns(first)
+        used = self.columns(first)
         table = named(final.table.name)
         for name in used:
             if first.declared.find(name) and not final.declared.find(name):
@@ -68,7 +68,7 @@ class Condition:
                     f"--where uses the generated column {named(name)} of {table}, for which the "
                     "dump has no values. Name other columns in the condition."
                 )
-        for name in self._columns(final):
+        for name in self.columns(final):
             if name not in used:
                 raise UsageError(
                     f"--where uses all columns of {table}, but did not see {named(name)}, which "
@@ -83,7 +83,7 @@ class Condition:
         """
         no_rows = {
             name: pa.nulls(0, plan.portable_type(plan.full_table[name]))
-            for name in self._columns(plan)
+            for name in self.columns(plan)
         }
         try:
             self._evaluate(plan, no_rows, 0)
@@ -100,7 +100,7 @@ class Condition:
         """The positions of the rows that meet the condition. `stored_as` is as in `Converter`."""
         converter = Converter(plan, stored_as=stored_as)
         arrays = {}
-        for name in self._columns(plan):
+        for name in self.columns(plan):
             wanted = plan.portable_type(plan.full_table[name])
             if column := plan.declared.find(name):
                 arrays[name] = converter.convert_column(column, batch[name]).cast(wanted)

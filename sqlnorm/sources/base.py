@@ -7,14 +7,16 @@ of its text, with text in UTF-8 and TIMESTAMP in UTC.
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
 
+from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.formats import DEFAULT_FORMATS
 from sqlnorm.messages import counted, name_of, named
+from sqlnorm.model.bad_rows import RejectedRow
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Index, Table
@@ -35,6 +37,7 @@ class IgnoreOrReplaceInserts:
 
     indexes: tuple[Index, ...]  # The unique ones that the table had by then.
     is_from_server: bool  # Whether a dump tool wrote all these statements.
+    has_replace: bool = False  # Then a server may keep the later row, and not the earlier one.
 
 
 TableId = tuple[str | None, str]  # A table's database, if the source names it, and its name.
@@ -74,6 +77,24 @@ class SourceBatch:
     file: str  # The name of the file or server that they came from, for messages.
     # If true, the rows are in the portable form of `table.description`, and not in the MySQL form.
     is_portable: bool = False
+    rejected: Sequence[RejectedRow] = ()  # Rows among them that the source could not read.
+    numbers: pa.Array | None = None  # See `row_numbers`. None if they simply follow `rows_before`.
+
+    @property
+    def row_numbers(self) -> pa.Array:
+        """Each row's number among its table's rows in the source, counted from 1."""
+        if self.numbers is not None:
+            return self.numbers
+        return pa.arange(self.rows_before + 1, self.rows_before + 1 + self.batch.num_rows)
+
+    def filter(self, mask: pa.Array) -> "SourceBatch":
+        """Some of the rows, which keep their numbers."""
+        return replace(self, batch=self.batch.filter(mask), numbers=self.row_numbers.filter(mask))
+
+    def locate(self, bad: BadValue) -> DumpError:
+        """The error for the user about a value of these rows."""
+        rows_before = self.row_numbers[bad.row].as_py() - 1
+        return bad.in_row(0).located(self.file, self.table.definition.name, rows_before)
 
 
 @dataclass(frozen=True)
@@ -87,6 +108,7 @@ class ReadRequest:
     allow_incomplete: bool = False
     threads: int = 1  # How many may decompress at once.
     now: datetime | None = None  # What NOW() gives in a dump that does not set the time.
+    rejects_rows: bool = False  # Whether a row with a bad value goes to `SourceBatch.rejected`.
     definitions_only: bool = False
     peek: bool = False  # With definitions only: stop early, and accept a truncated file.
     for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.

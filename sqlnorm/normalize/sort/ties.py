@@ -72,6 +72,23 @@ class DropIdentical(TiePolicy):
         return batch.filter(pc.invert(repeats_key))
 
 
+@dataclass(frozen=True)
+class KeepFirst(TiePolicy):
+    """Of the rows with one key, the one with the lowest number stays."""
+
+    number_column: str
+    on_dropped: Callable[[pa.RecordBatch], None]  # Each merge calls it with the rows it drops.
+
+    def resolve(self, tied: TiedBatch) -> pa.RecordBatch:
+        repeats_key = tied.repeats_key()
+        starts_key = pc.invert(repeats_key)
+        groups = pc.cumulative_sum(starts_key.cast(pa.int64()))
+        places = pa.table({"group": groups, "number": tied.batch[self.number_column]})
+        order = pc.sort_indices(places, [("group", "ascending"), ("number", "ascending")])
+        self.on_dropped(tied.batch.take(order.filter(repeats_key)))
+        return tied.batch.take(order.filter(starts_key))
+
+
 def _differ(first: pa.Array, second: pa.Array) -> pa.Array:
     """Where two arrays have different values. NULL equals NULL."""
     return pc.coalesce(pc.not_equal(first, second), pc.xor(first.is_null(), second.is_null()))

@@ -13,7 +13,7 @@ from sqlnorm.native.order import Keyed
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents, SourceTable
 
 _LOST_ZERO_DATE = (
-    "is NULL where the dump may have had a zero or empty date, "
+    "is NULL where the dump may have had a zero, empty or impossible date, "
     "so MySQL cannot get its exact value back. Use the dump itself."
 )
 
