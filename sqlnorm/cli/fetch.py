@@ -36,10 +36,11 @@ from sqlnorm.reports import (
 @options.force
 @options.summary
 def fetch(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
-    """Download a wiki's table dumps, all from one run.
+    """Download a wiki's dumps, all from one run.
 
-    Without a TABLE, it downloads all of them. It resumes interrupted downloads, verifies each file,
-    and skips files that are already there.
+    A TABLE may also be an XML dump, such as content-current, content-history, pages-articles or
+    pages-logging. Without one, it downloads all SQL tables. It resumes interrupted downloads,
+    verifies each file, and skips files that are already there.
 
     \b
     Examples:
@@ -79,4 +80,6 @@ def _sizes(by_format: dict[str, int | None]) -> str:
     sizes = {name: format_size(size) if size else "done" for name, size in by_format.items()}
     if "sql" in sizes:
         return sizes["sql"]
+    if list(sizes) == ["xml"]:
+        return sizes["xml"]
     return ", ".join(f"{name} {size}" for name, size in sizes.items())

@@ -28,7 +28,7 @@ from sqlnorm.reports import (
     "source",
     type=click.Path(),
     metavar="SOURCE",
-    help="A folder of WIKI-DATE-TABLE.sql.gz files, a mirror or a mysql:// URL.",
+    help="A folder of dumps named as Wikimedia's are, a mirror or a mysql:// URL.",
 )
 @click.option("-o", "--output", type=options.FOLDER, help="The site's folder.")
 @click.option("--wiki", "wikis", multiple=True, metavar="NAME", help="Only this wiki. Repeatable.")
@@ -37,7 +37,7 @@ from sqlnorm.reports import (
     "tables",
     multiple=True,
     metavar="NAME",
-    help="Only this table. Repeatable.  [default: those that Wikimedia makes public]",
+    help="Only this table or XML dump. Repeatable.  [default: the public SQL tables]",
 )
 @click.option(
     "--remove-table",
@@ -67,9 +67,9 @@ from sqlnorm.reports import (
 def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
     """Build or update a static site of normalized tables.
 
-    Without --to it writes CSV, Postgres, MySQL and Parquet, and each table's changes since the
-    previous run. It skips what is already published, so you can run it from cron. Outside a
-    terminal it prints nothing unless a job fails.
+    Without --to it writes CSV, Postgres, MySQL and Parquet, or for an XML dump only Parquet, and
+    each table's changes since the previous run. It skips what is already published, so you can run
+    it from cron. Outside a terminal it prints nothing unless a job fails.
 
     \b
     Examples:
