@@ -78,6 +78,14 @@ class MariaDBDatabase:
 class OracleMysqlDatabase(MariaDBDatabase):
     CLIENT = "mysql"
     DUMPER = "mysqldump"
+    # The tests' own SQL expects MariaDB's default, which allows zero dates. sqlnorm gets MySQL's.
+    SQL_MODE = "STRICT_TRANS_TABLES,NO_ENGINE_SUBSTITUTION"
+
+    def connect(self, **options: Any) -> pymysql.Connection:
+        return super().connect(**{"sql_mode": self.SQL_MODE} | options)
+
+    def restore(self, script: bytes | Path) -> None:
+        super().restore(f"SET sql_mode = '{self.SQL_MODE}'; ".encode() + plain_bytes(script))
 
     def dump(self, *options: str) -> bytes:
         # With its GTIDs, a dump cannot be restored into the server that it came from.

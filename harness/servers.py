@@ -54,7 +54,9 @@ class Server(ABC):
     folder: Path
     port: int
 
-    def __init__(self, *, stock: bool = False) -> None:
+    def __init__(self, *arguments: str, stock: bool = False) -> None:
+        """`arguments` are added to the server's command."""
+        self._arguments = arguments
         self.stock = stock
         self.password = secrets.token_hex(8)
         self._names = (f"test_{number}" for number in itertools.count(1))
@@ -98,7 +100,7 @@ class Server(ABC):
             self.port = _free_port()
             with log.open("ab") as output:
                 process = subprocess.Popen(
-                    self._command(),
+                    [*self._command(), *self._arguments],
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -152,6 +154,11 @@ class MariaDBServer(Server):
         name = name or next(self._names)
         self.as_superuser(f"CREATE DATABASE `{name}` CHARACTER SET {charset}")
         return self.DATABASE(name, self.port, self.password)
+
+    def grant(self, rights: str, user: str, password: str, host: str = HOST) -> None:
+        """Give rights, such as "SELECT ON shop.*", to a user who is created if need be."""
+        self.as_superuser(f"CREATE USER IF NOT EXISTS {user}@'{host}' IDENTIFIED BY '{password}'")
+        self.as_superuser(f"GRANT {rights} TO {user}@'{host}'")
 
     def drop_database(self, database: MariaDBDatabase) -> None:
         # A connection left inside a transaction would block the DROP for ever.
@@ -208,9 +215,8 @@ class MariaDBServer(Server):
     def _create_user(self) -> None:
         # Root has no password, so it may come in only through the private socket.
         self.as_superuser(f"DROP USER IF EXISTS root@'{HOST}', root@'::1'")
-        self.as_superuser(f"CREATE USER {USER}@'{HOST}' IDENTIFIED BY '{self.password}'")
         # Every privilege, because dumps name the definers of their views and triggers.
-        self.as_superuser(f"GRANT ALL ON *.* TO {USER}@'{HOST}'")
+        self.grant("ALL ON *.*", USER, self.password)
 
 
 class OracleMysqlServer(MariaDBServer):
@@ -236,9 +242,11 @@ class OracleMysqlServer(MariaDBServer):
         )
 
 
-def mysql_server() -> MariaDBServer:
+def mysql_server(*arguments: str) -> MariaDBServer:
     """The MySQL server that the tests are pointed at: MariaDB, or else Oracle's."""
-    return OracleMysqlServer() if programs.is_oracle_mysql() else MariaDBServer()
+    return (
+        OracleMysqlServer(*arguments) if programs.is_oracle_mysql() else MariaDBServer(*arguments)
+    )
 
 
 class PostgresServer(Server):

@@ -40,6 +40,7 @@ VALUES = [
 ]
 
 
+@pytest.mark.mariadb_only("the type INET6")
 def test_every_mysql_type_is_spelled_and_survives_a_dump(mariadb: MariaDBDatabase) -> None:
     types, literals, spellings = zip(*VALUES, strict=True)
     columns = ", ".join(f"c{number} {declared}" for number, declared in enumerate(types))

@@ -13,6 +13,8 @@ from sqlnorm.model.table import Column, Table
 
 STAGING = "sqlnorm_changes"
 _UPDATED = "sqlnorm_updated"
+# Some servers refuse a table without a primary key, even a temporary one.
+TEMPORARY_KEY = "(`sqlnorm row number` BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY)"
 FOR_EVER_SECONDS = 31_536_000
 # A load swaps in a copy of the records, so whoever writes them holds this named lock.
 RECORDS_LOCK = f"concat('sqlnorm ', left(sha2(concat(database(), '/{RECORDS}'), 256), 16))"
@@ -89,7 +91,7 @@ class MysqlChangeSql:
         """Create the temporary table for the changes."""
         # The outer join gives the table's own types, without NOT NULL.
         return (
-            f"CREATE TEMPORARY TABLE {STAGING} ENGINE=InnoDB "
+            f"CREATE TEMPORARY TABLE {STAGING} {TEMPORARY_KEY} ENGINE=InnoDB "
             f"SELECT '{INSERT}' AS {self._op}, {self._our_columns('t')} "
             f"FROM (SELECT 1) one LEFT JOIN {self._table} t ON FALSE LIMIT 0"
         )
@@ -122,9 +124,12 @@ class MysqlChangeSql:
             f"WHERE {self._in_catalog} AND BINARY column_name NOT IN ({ours}) "
             "AND coalesce(generation_expression, '') = ''"
         )
-        start = f"CREATE TEMPORARY TABLE {_UPDATED} ENGINE=InnoDB SELECT {self._our_columns('c')}, "
+        start = (
+            f"CREATE TEMPORARY TABLE {_UPDATED} {TEMPORARY_KEY} ENGINE=InnoDB "
+            f"SELECT {self._our_columns('c')}, "
+        )
         end = f" FROM {self._joined} WHERE c.{self._op} = '{UPDATE}'"
-        return [find_added, *_execute_joined(start, "@sqlnorm_added_values", end)]
+        return [find_added, *_execute_joined("@sqlnorm_added_values", start, end)]
 
     @property
     def delete(self) -> str:
@@ -136,8 +141,8 @@ class MysqlChangeSql:
         """Insert the updated rows that were saved, and then the others."""
         columns, op = column_list(self._definition), self._op
         start = f"INSERT INTO {self._table} ({columns}, "
-        end = f") SELECT * FROM {_UPDATED} WHERE {self._guard}"
-        insert_saved = _execute_joined(start, "@sqlnorm_added", end)
+        end = f" FROM {_UPDATED} WHERE {self._guard}"
+        insert_saved = _execute_joined("@sqlnorm_added", start, f") SELECT {columns}, ", end)
         insert_others = (
             f"INSERT INTO {self._table} ({columns}) SELECT {columns} FROM {STAGING} "
             f"WHERE ({op} = '{INSERT}' OR {op} = '{UPDATE}' AND @sqlnorm_added IS NULL) "
@@ -172,10 +177,10 @@ def execute_if(condition: str, statement: str) -> list[str]:
     return _execute(f"if({condition}, {quote_text(statement)}, 'DO 0')")
 
 
-def _execute_joined(start: str, variable: str, end: str) -> list[str]:
-    """Statements that run one with a variable's text in its middle, unless that is NULL."""
-    pieces = (quote_text(start), variable, quote_text(end))
-    converted = ", ".join(f"convert({piece} USING utf8mb4)" for piece in pieces)
+def _execute_joined(variable: str, *pieces: str) -> list[str]:
+    """Statements that run one with a variable's text between its pieces, unless that is NULL."""
+    between = f", convert({variable} USING utf8mb4), "
+    converted = between.join(f"convert({quote_text(piece)} USING utf8mb4)" for piece in pieces)
     return _execute(f"coalesce(concat({converted}), 'DO 0')")
 
 

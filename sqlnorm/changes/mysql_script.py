@@ -51,7 +51,9 @@ class MysqlChangeWriter(scripts.ChangeScriptWriter):
         sql = MysqlChangeSql(header)
         self._inserts = mysql.Inserts(sql.staging_definition, STAGING)
         out.write(_OPENING)
-        self.write_statements(sql.set_session, sql.drop_staging, sql.create_staging)
+        self.write_statements(
+            *mysql.LIFT_LIMITS, sql.set_session, sql.drop_staging, sql.create_staging
+        )
 
     def write(self, changes: pa.RecordBatch) -> None:
         description = self.header.description
@@ -93,6 +95,7 @@ class MysqlChangeWriter(scripts.ChangeScriptWriter):
         if sql.next_id:
             advance = execute_if(f"{_NO_FAULT} AND {sql.counter_is_behind}", sql.set_next_id)
             self.write_statements(*advance)
+        self.write_statements(*mysql.RESTORE_LIMITS)
         self.out.write(_ENDING)
 
     def _validate_table(self, header: ChangeSetHeader, sql: MysqlChangeSql) -> list[str]:

@@ -4,9 +4,12 @@ In them, `t` is the table and `c` is the staged changes.
 """
 
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
+from sqlnorm.changes.records import RECORDS, key_sql
 from sqlnorm.dialects.postgres import PostgresTable, do_block, quote_name, quote_text
 
 STAGING = "pg_temp.sqlnorm_changes"
+# Not a sequence, which a replica that takes over would start again.
+RECORD_KEY = "uuid DEFAULT gen_random_uuid()"
 _UPDATED = "pg_temp.sqlnorm_updated"
 _FEW_CHANGES = 0.05  # Below this share, finding each row by its key beats reading the whole table.
 
@@ -20,6 +23,33 @@ _HAS_TRIGGERS = """EXISTS (
   )
   SELECT FROM tree JOIN actions USING (id) WHERE enabled::text IN (
     'A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END))"""
+
+
+def is_published_without_key(table: str) -> str:
+    """The condition that a publication forbids deletes or updates in a table, for lack of a key.
+
+    `table` is quoted, and need not exist.
+    """
+    return f"""EXISTS (
+  SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  JOIN pg_publication_tables ON (schemaname, tablename) = (nspname, relname)
+  JOIN pg_publication USING (pubname)
+  WHERE c.oid = to_regclass({quote_text(table)}) AND (pubupdate OR pubdelete)
+    AND relreplident <> 'f' AND pg_get_replica_identity_index(c.oid) IS NULL)"""
+
+
+def add_key_if_published(records: str) -> str:
+    """A statement that gives sqlnorm_tables its key, if a publication needs that. It is quoted."""
+    add_key = f"ALTER TABLE {records} ADD COLUMN IF NOT EXISTS {key_sql(RECORD_KEY)}"
+    refusal = (
+        f"{RECORDS} is in a publication and has no primary key, so its rows cannot be changed. "
+        f"Its owner can run: {add_key}"
+    )
+    return do_block(
+        f"BEGIN IF {is_published_without_key(records)} THEN {add_key}; END IF;\n"
+        "EXCEPTION WHEN insufficient_privilege THEN "
+        f"RAISE insufficient_privilege USING MESSAGE = {quote_text(refusal)}; END"
+    )
 
 
 class PostgresChangeSql:

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from sqlnorm.changes import scripts
 from sqlnorm.changes.header import ChangeSetHeader
-from sqlnorm.changes.postgres import STAGING, PostgresChangeSql
+from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, add_key_if_published
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.dialects import postgres
 from sqlnorm.dialects.postgres import do_block
@@ -22,6 +22,7 @@ class PostgresChangeWriter(scripts.ChangeScriptWriter):
         self._table = postgres.quote_name(postgres.fit_name(header.table))
         out.write(postgres.SCRIPT_OPENING.encode())
         self.write_statements(
+            add_key_if_published(RECORDS),
             f"LOCK TABLE {self._table} IN SHARE ROW EXCLUSIVE MODE",
             PostgresChangeSql(header, self._table).create_staging,
             f"COPY {STAGING} FROM stdin",

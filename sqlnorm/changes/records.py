@@ -1,6 +1,6 @@
 """The table sqlnorm_tables, which says where each loaded table came from.
 
-Each row has its own format version. Version 2 added `description` and `structure`.
+Each row has its own format version. Version 2 added `description`, `structure` and the key.
 """
 
 import json
@@ -20,7 +20,7 @@ from sqlnorm.model.stored_description import description_from_json
 RECORDS = "sqlnorm_tables"
 FORMAT_VERSION = 2
 
-# The stored schema, apart from `loaded_at`, which the database fills in.
+# The stored schema, apart from the key and `loaded_at`, which the database fills in.
 _VERSION_1_COLUMNS = {
     "table_name": "TEXT",
     "source": "TEXT",
@@ -128,6 +128,11 @@ class Record:
         if self.description is not None:
             row["format_version"] = FORMAT_VERSION
         return row
+
+
+def key_sql(key_type: str) -> str:
+    """The primary key as SQL. It means nothing, and is there for servers that need one."""
+    return f"record_id {key_type} PRIMARY KEY"
 
 
 def columns_sql(long_text: str) -> str:

@@ -44,6 +44,7 @@ def apply_chains(target: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> N
     for table in chains:
         if target.columns_of(table) is None:
             raise DatabaseError(f"there is no {named(table)} in {target.name}. Load it first.")
+    target.prepare_records()
     try:
         with target.lock_records(), target.transaction():
             # Always in the same order, so that two commands cannot deadlock.

@@ -45,10 +45,12 @@ class Target(ABC):
     dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
     placeholder: ClassVar[str] = "%s"
     long_text: ClassVar[str] = "TEXT"  # The type for text of any length.
+    record_key: ClassVar[str | None] = None  # The type of the key of sqlnorm_tables, if it has one.
     record_table_options: ClassVar[str] = ""  # What follows the columns in its CREATE TABLE.
     driver_error: ClassVar[type[Exception]]
 
     engine: str | None = None  # The storage engine that the user chose, in MySQL.
+    setting_that_requires_keys: str | None = None  # If the server refuses tables without a key.
     name: str  # For messages; it never holds a password.
 
     def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
@@ -134,6 +136,9 @@ class Target(ABC):
 
     def clear_leftovers(self) -> None:  # noqa: B027
         """Drop the staging tables of commands that were killed."""
+
+    def prepare_records(self) -> None:  # noqa: B027
+        """Give an old sqlnorm_tables its key now, if the server changes no row without one."""
 
     def may_write_records(self) -> bool:
         """Whether this user has the privileges to create or change sqlnorm_tables."""

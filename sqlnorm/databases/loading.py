@@ -18,8 +18,9 @@ from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.model.stored_description import description_to_json
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import Plan
+from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
-from sqlnorm.normalize.survey import peek
+from sqlnorm.normalize.survey import peek, quick_survey, survey
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import options_signature
 from sqlnorm.progress import Progress
@@ -74,6 +75,7 @@ def load_sources(
     """Load all of a reader's sources into a target, and add them to the report."""
     target.keep_private(permissions_of(reader.sources))
     target.clear_leftovers()
+    target.prepare_records()
     already_reported = len(report.tables)
     with load_queue_for(target) as queue:
         loader = Loader(reader, target, queue, may_replace=may_replace)
@@ -92,7 +94,7 @@ def _load_source(
         if source.notes:
             report.sources.append(SourceReport(source.name, None, list(source.notes)))
         return
-    validate = partial(loader.validate, source)
+    validate = partial(loader.validate_before_rows, source)
     with reader.read(
         source, target.forms, validate, skip=unchanged, skip_small=loader.unwanted
     ) as normalized:
@@ -117,6 +119,7 @@ class Loader:
         self._target = target
         self._queue = queue
         self._may_replace = may_replace
+        self._requires_keys = bool(target.setting_that_requires_keys) and not target.ddl.data_only
         planner, sources = reader.planner, reader.sources
         self._selected = planner.selection.tables
         # A dump of a database that sqlnorm loaded has its own records, which would be false here.
@@ -125,7 +128,7 @@ class Loader:
         self._owners: dict[str, tuple[Source, str | None]] = {}
         self._validated: set[str] = set()
 
-        peeked = {each: peek(each, planner).tables for each in sources if each.can_be_reread}
+        peeked = {each: self._peek(each, planner) for each in sources if each.can_be_reread}
         options = options_signature(planner.selection, planner.shape, target.ddl, target.engine)
         self._templates = {
             source: _record_template(source, options, checksum_of(source, target.progress))
@@ -144,6 +147,15 @@ class Loader:
                 self._reserve_name(source, table)
                 if table.name not in self.unchanged_tables(source):
                     self._validate(source, table)
+
+    def _peek(self, source: Source, planner: Planner) -> Sequence[NormalizedTable]:
+        """The tables to validate early. If keys are required, a missing one is certain."""
+        if not self._requires_keys:
+            return peek(source, planner).tables
+        found = quick_survey(source, planner)
+        if not found.complete and not all(table.definition.key for table in found.tables):
+            found = survey(source, planner)
+        return found.tables
 
     def _earlier_loads(self, source: Source, records: list[Record]) -> list[Record]:
         """The records of selected tables that came from this content, with the same options."""
@@ -225,7 +237,12 @@ class Loader:
                 {"table": "Choose one with --table DATABASE.NAME."},
             )
 
-    def validate(self, source: Source, plan: Plan) -> None:
+    def validate_before_rows(self, source: Source, plan: Plan) -> None:
+        """Validate a table that is about to be read, unless it needs a key that may yet follow."""
+        if plan.table.key or not self._requires_keys:
+            self._validate_once(source, plan)
+
+    def _validate_once(self, source: Source, plan: Plan) -> None:
         """Refuse a table that cannot be loaded, unless it has been validated already."""
         if plan.table.name not in self._validated:
             self._validate(source, NormalizedTable(plan, source.name))
@@ -240,9 +257,22 @@ class Loader:
         if self._target.ddl.data_only:
             self._require_appendable(table)
         elif self._may_replace or self._target.columns_of(table.name) is None:
+            self._require_key(table)
             self._target.require_loadable(table)
         elif not self._version_1_load(source, table.name):
             raise self._target.exists_error(table.name)
+
+    def _require_key(self, table: NormalizedTable) -> None:
+        target = self._target
+        if self._requires_keys and not table.definition.key:
+            raise DatabaseError(
+                f"{named(table.name)} has no primary key, and {target.name} refuses such tables "
+                f"({target.setting_that_requires_keys} is on).",
+                {
+                    "data_only": "To load it, create the table with an extra AUTO_INCREMENT "
+                    "column as its primary key, and pass --data-only."
+                },
+            )
 
     def _require_appendable(self, table: NormalizedTable) -> None:
         target = self._target
@@ -275,7 +305,7 @@ class Loader:
         self._require_same_checksum(source)
         for table in normalized.tables:
             self._reserve_name(source, table)
-            self.validate(source, table.plan)
+            self._validate_once(source, table.plan)
         template = self._templates[source]
         unselected = [name for _, name in normalized.unselected if name != RECORDS]
         for table in normalized.tables:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol
 
 from sqlnorm.changes import records
 from sqlnorm.changes.records import RECORDS, Record
+from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.model.stored import require_known_version
 
 
@@ -13,6 +14,7 @@ class RecordTarget(Protocol):
 
     placeholder: ClassVar[str]
     long_text: ClassVar[str]
+    record_key: ClassVar[str | None]
     record_table_options: ClassVar[str]
     name: str
 
@@ -24,6 +26,9 @@ class RecordTarget(Protocol):
 
     def columns_of(self, table: str) -> list[str] | None:
         """The names of a table's columns, or None if there is no such table."""
+
+    def structure_of(self, table: str) -> list[Element]:
+        """What a table consists of."""
 
     def table_key(self, table: str) -> str:
         """What all spellings of a table's name have in common."""
@@ -56,6 +61,8 @@ class RecordTable:
         target = self._target
         if not self.exists():
             columns = records.columns_sql(target.long_text)
+            if target.record_key:
+                columns += f", {records.key_sql(target.record_key)}"
             target.execute(
                 f"CREATE TABLE IF NOT EXISTS {self._quoted} ({columns}) "
                 f"{target.record_table_options}"
@@ -68,6 +75,17 @@ class RecordTable:
         for column in records.ADDED_IN_VERSION_2:
             if column not in present:
                 target.execute(f"ALTER TABLE {self._quoted} ADD COLUMN {column} {target.long_text}")
+        if add_key := self.missing_key_sql():
+            target.execute(add_key)
+
+    def missing_key_sql(self) -> str | None:
+        """The statement that adds a primary key, or None if the table needs none or has one."""
+        key_type = self._target.record_key
+        if not key_type:
+            return None
+        if any(each.kind is Kind.PRIMARY_KEY for each in self._target.structure_of(self._name)):
+            return None
+        return f"ALTER TABLE {self._quoted} ADD COLUMN {records.key_sql(key_type)}"
 
     def read(self) -> list[Record]:
         """All records. Raises DumpError if any is from a newer sqlnorm."""

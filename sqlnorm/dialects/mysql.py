@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from sqlnorm.dialects.common import separators
+from sqlnorm.dialects.mysql_equivalents import SUBSTITUTE_MARK, Speller, Term
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import Column, Computed, Index, IndexPart, Table
 from sqlnorm.native.encode import RowEncoder
@@ -21,6 +22,31 @@ ESCAPES = {
     b"\\": rb"\\",
     b"'": rb"\'",
 }
+
+# Limits that would stop a long statement or cut a result short, with the values that lift them.
+# Each group is under the opening of a comment that only the servers which have it execute.
+_LIMITS = {
+    "/*!40000": {"SQL_SELECT_LIMIT": LARGEST_ID, "SQL_BIG_SELECTS": 1, "SQL_SAFE_UPDATES": 0},
+    "/*!50708": {"MAX_EXECUTION_TIME": 0},
+    "/*M!100300": {
+        "MAX_STATEMENT_TIME": 0,
+        "IDLE_TRANSACTION_TIMEOUT": 0,
+        "IDLE_READONLY_TRANSACTION_TIMEOUT": 0,
+        "IDLE_WRITE_TRANSACTION_TIMEOUT": 0,
+    },
+}
+
+
+def _set_limits(assignment: str) -> list[str]:
+    statements = []
+    for opening, limits in _LIMITS.items():
+        assignments = [assignment.format(name=name, value=value) for name, value in limits.items()]
+        statements.append(f"{opening} SET " + ",\n  ".join(assignments) + " */")
+    return statements
+
+
+LIFT_LIMITS = _set_limits("@OLD_{name}=@@{name}, {name}={value}")
+RESTORE_LIMITS = _set_limits("{name}=@OLD_{name}")
 
 _NEEDS_ESCAPE = re.compile(b"[%b]" % re.escape(b"".join(ESCAPES)))
 _ROWS = RowEncoder(
@@ -64,10 +90,15 @@ def column_list(table: Table) -> str:
 
 
 def create_table(
-    table: Table, name: str, engine: str | None = None, *, if_missing: bool = False
+    table: Table,
+    name: str,
+    speller: Speller,
+    engine: str | None = None,
+    *,
+    if_missing: bool = False,
 ) -> str:
     """CREATE TABLE with the primary key. `add_indexes` adds the other indexes after the rows."""
-    lines = [column_definition(column, table) for column in table.columns]
+    lines = [column_definition(column, table, speller) for column in table.columns]
     if table.primary_key:
         lines.append(f"PRIMARY KEY {_index_parts(table.primary_key)}")
     lines += map(_index_definition, _indexes_needed_at_once(table))
@@ -80,12 +111,27 @@ def create_table(
         options.append(f"ENGINE={quote_name(engine)}")
     if counters:
         options.append(f"AUTO_INCREMENT={min(table.next_id or 1, LARGEST_ID)}")
-    options.append(f"DEFAULT CHARSET={table.charset}")
+    options.append(f"DEFAULT CHARSET={speller.spell(Term.CHARSET, str(table.charset))}")
     if table.collation:
-        options.append(f"COLLATE={table.collation}")
+        options.append(f"COLLATE={_collation(table.collation, table.charset, speller)}")
     create = "CREATE TABLE IF NOT EXISTS" if if_missing else "CREATE TABLE"
     body = ",\n  ".join(lines)
     return f"{create} {quote_name(name)} (\n  {body}\n) {' '.join(options)}"
+
+
+def restore_vectors(table: Table) -> list[str]:
+    """Statements that give a script's vectors their own type in MariaDB 11.7 and later.
+
+    CREATE TABLE cannot do that, since no comment is executed only by older servers.
+    """
+    statements = []
+    for column in table.columns:
+        if column.type.name == "vector":
+            definition = f"{quote_name(column.name)} {_type(column.type)} {_attributes(column)}"
+            alter = f"ALTER TABLE {quote_name(table.name)} MODIFY {definition}"
+            if "*" not in alter:  # A name could end the comment.
+                statements.append(f"{SUBSTITUTE_MARK} /*M!110700 {alter} */")
+    return statements
 
 
 def add_indexes(table: Table, name: str) -> str | None:
@@ -118,21 +164,34 @@ def _index_part(part: IndexPart) -> str:
     return f"{text} DESC" if part.descending else text
 
 
-def column_definition(column: Column, table: Table) -> str:
+def column_definition(column: Column, table: Table, speller: Speller) -> str:
     """A column as CREATE TABLE declares it."""
     declared = column.type
-    words = [quote_name(column.name), _type(declared)]
+    words = [quote_name(column.name), speller.spell(Term.TYPE, _type(declared))]
     if (declared.charset, declared.collation) != (table.charset, table.collation):
         if declared.charset:
-            words.append(f"CHARACTER SET {declared.charset}")
+            words.append(f"CHARACTER SET {speller.spell(Term.CHARSET, declared.charset)}")
         if declared.collation:
-            words.append(f"COLLATE {declared.collation}")
-    words.append("NULL" if column.nullable else "NOT NULL")
+            charset = declared.charset or table.charset
+            words.append(f"COLLATE {_collation(declared.collation, charset, speller)}")
+    return " ".join([*words, _attributes(column)])
+
+
+def _collation(name: str, charset: str | None, speller: Speller) -> str:
+    if name.startswith("uca1400"):  # MariaDB lets such a name leave out its character set.
+        name = f"{charset}_{name}"
+    return speller.spell(Term.COLLATION, name)
+
+
+def _attributes(column: Column) -> str:
+    declared = column.type
+    words = ["NULL" if column.nullable else "NOT NULL"]
     now = f"CURRENT_TIMESTAMP({declared.size})" if declared.size else "CURRENT_TIMESTAMP"
     if isinstance(column.default, bytes):
         words.append(f"DEFAULT {_default(declared, column.default)}")
     elif column.default is Computed.NOW:
-        words.append(f"DEFAULT {now}")
+        # For a DATE or a TIME, MySQL takes it only as an expression.
+        words.append(f"DEFAULT ({now})" if declared.name in ("date", "time") else f"DEFAULT {now}")
     if column.now_on_update:
         words.append(f"ON UPDATE {now}")
     if column.auto_increment:
@@ -156,8 +215,9 @@ def _type(declared: ColumnType) -> str:
 def _default(declared: ColumnType, value: bytes) -> str:
     if declared.family in (Family.INTEGER, Family.BIT) and re.fullmatch(rb"-?\d+", value):
         return value.decode()
-    # MySQL 8 takes a default for TEXT and BLOB only in brackets, and MariaDB takes it either way.
-    if declared.is_blob or declared.name == "json":
+    # MySQL 8 takes a default for TEXT, BLOB, JSON and geometry only in brackets.
+    is_geometry_or_vector = declared.family is Family.BYTES and not declared.is_string
+    if declared.is_blob or declared.name == "json" or is_geometry_or_vector:
         return f"({quote_value(value)})"
     return quote_value(value)
 

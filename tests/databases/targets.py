@@ -37,4 +37,6 @@ def as_version_1(target):
     """Leave the records as 0.1.0 wrote them."""
     target.query("ALTER TABLE sqlnorm_tables DROP COLUMN description")
     target.query("ALTER TABLE sqlnorm_tables DROP COLUMN structure")
+    if not isinstance(target, DuckdbFile):
+        target.query("ALTER TABLE sqlnorm_tables DROP COLUMN record_id")
     target.query("UPDATE sqlnorm_tables SET format_version = 1")

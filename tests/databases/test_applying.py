@@ -197,7 +197,8 @@ def test_rows_swap_under_a_unique_index_and_the_counter_moves_on(route):
     later = SECOND.replace("UNIQUE)", "UNIQUE) AUTO_INCREMENT=70")
     assert_applying_equals_loading(route, FIRST, later, "notes")
     if route.name != "duckdb":
-        assert route.query("INSERT INTO notes (body) VALUES ('z') RETURNING id") == [(70,)]
+        route.query("INSERT INTO notes (body) VALUES ('z')")
+        assert route.query("SELECT id FROM notes WHERE body = 'z'") == [(70,)]
 
 
 def test_a_chain_applies_in_order_and_only_once(route):
@@ -316,9 +317,7 @@ def test_a_failure_after_the_commit_says_that_the_changes_are_in(route, mariadb_
     route.load(FIRST)
     name, port = route.database.name, route.database.port
     rights = "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES"
-    mariadb_server.as_superuser(
-        f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
-    )
+    mariadb_server.grant(f"{rights} ON {name}.*", name, "p")
     changes = route.diff(FIRST, SECOND.replace("UNIQUE)", "UNIQUE) AUTO_INCREMENT=70"))
     with pytest.raises(sqlnorm.DatabaseError, match=r"changes are applied.*AUTO_INCREMENT = 70"):
         sqlnorm.apply(changes, into=f"mysql://{name}:p@127.0.0.1:{port}/{name}")

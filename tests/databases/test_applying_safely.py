@@ -111,12 +111,16 @@ def test_records_of_version_1(route):
 def test_the_counter_never_moves_back(kind, route):
     old, new = (dump.replace("id int", f"id {kind}") for dump in (FIRST, SECOND))
     route.load(old.replace("body varchar(9) UNIQUE)", "body varchar(9) UNIQUE) AUTO_INCREMENT=90"))
-    insert = "INSERT INTO notes (body) VALUES ('z') RETURNING id"
+
+    def next_id():
+        route.query("INSERT INTO notes (body) VALUES ('z')")
+        return route.query("SELECT id FROM notes WHERE body = 'z'")[0][0]
+
     route.apply(route.diff(old, new))
-    assert route.query(insert) == [(90,)]
+    assert next_id() == 90
     route.query("DELETE FROM notes WHERE id = 90")
     route.apply(route.diff(new, old.replace("UNIQUE)", "UNIQUE) AUTO_INCREMENT=90")))
-    assert route.query(insert) == [(91,)]
+    assert next_id() == 91
 
 
 @DIRECT
@@ -217,13 +221,12 @@ def test_rules_count_as_triggers_and_disabled_ones_do_not(route):
 
 
 @pytest.mark.parametrize("route", ["mysql"], indirect=True)
+@pytest.mark.mariadb_only("MySQL hides triggers from such a user")
 def test_a_trigger_is_seen_without_the_trigger_privilege(route, mariadb_server):
     route.load(SECOND)
     add_trigger(route, "DELETE")
     name, rights = route.database.name, "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES"
-    mariadb_server.as_superuser(
-        f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
-    )
+    mariadb_server.grant(f"{rights} ON {name}.*", name, "p")
     route.into = f"mysql://{name}:p@127.0.0.1:{route.database.port}/{name}"
     assert_updates_are_refused(route)
 

@@ -5,7 +5,7 @@ import pytest
 import sqlnorm
 from harness.databases import USER
 from harness.paths import FIXTURES
-from harness.servers import MariaDBServer
+from harness.servers import mysql_server
 from tests.support.notes import bodies, notes
 from tests.support.running import rows_in, write_sql
 
@@ -19,6 +19,7 @@ SESSION = """
 """
 
 
+@pytest.mark.unpooled("it starts a pooler of its own")
 def test_nothing_stays_on_a_poolers_session(postgres, postgres_server, pgbouncer, tmp_path):
     for setting in ("statement_timeout", "idle_session_timeout"):
         postgres_server.as_superuser(f"ALTER DATABASE {postgres.name} SET {setting} = '1h'")
@@ -39,10 +40,8 @@ def test_nothing_stays_on_a_poolers_session(postgres, postgres_server, pgbouncer
 @pytest.fixture
 def local(mariadb, tmp_path, monkeypatch):
     """A database of the same name on another server, whose socket is in ~/.my.cnf."""
-    with MariaDBServer() as server:
-        server.as_superuser(
-            f"GRANT ALL ON *.* TO {USER}@localhost IDENTIFIED BY '{mariadb.password}'"
-        )
+    with mysql_server() as server:
+        server.grant("ALL ON *.*", USER, mariadb.password, "localhost")
         (tmp_path / ".my.cnf").write_text(f"[client]\nsocket={server.folder / 'socket'}\n")
         monkeypatch.setenv("HOME", str(tmp_path))
         yield server.new_database(mariadb.name)

@@ -7,6 +7,7 @@ import pytest
 
 import sqlnorm
 from harness.paths import FIXTURES
+from harness.programs import is_oracle_mysql
 from sqlnorm.normalize import reader
 from sqlnorm.sources.mysql_server import MysqlAddress
 from tests.databases.test_both_servers import end_connections
@@ -24,6 +25,7 @@ def test_the_table_equals_the_scripts(mariadb, second_mariadb, tmp_path):
     assert mariadb.dump("--compact", "things") == second_mariadb.dump("--compact", "things")
 
 
+@pytest.mark.mariadb_only("the Aria engine")
 def test_the_engine_can_be_chosen_but_not_substituted(mariadb, tmp_path):
     dump = write_sql(tmp_path, notes("a"))
     with pytest.raises(sqlnorm.DatabaseError, match="Unknown storage engine"):
@@ -71,7 +73,8 @@ CREATE VIEW shown AS SELECT 1;
 
 @pytest.mark.parametrize("to", ["csv", "postgres", "mysql", "parquet"])
 def test_a_live_database_gives_what_its_dump_gives(to, mariadb, tmp_path):
-    for script in (EVERY_TYPE, ODD.encode(), *FIXTURES.glob("*2015*")):
+    odd = ODD.replace("inet6", "text").replace("j uuid", "j text") if is_oracle_mysql() else ODD
+    for script in (EVERY_TYPE, odd.encode(), *FIXTURES.glob("*2015*")):
         mariadb.restore(script)
     dump = write_sql(tmp_path, mariadb.dump(), f"{mariadb.name}.sql")
     files = []
@@ -85,9 +88,8 @@ def test_a_live_database_gives_what_its_dump_gives(to, mariadb, tmp_path):
 
 def two_tables(mariadb):
     for name in ("first", "second"):
-        mariadb.query(
-            f"CREATE TABLE {name} (PRIMARY KEY (id)) SELECT seq AS id, 'old' AS body FROM seq_1_to_3000"
-        )
+        mariadb.query(f"CREATE TABLE {name} (id int PRIMARY KEY, body char(3) DEFAULT 'old')")
+        mariadb.query(f"INSERT INTO {name} (id) VALUES {','.join(f'({n})' for n in range(3000))}")
 
 
 def contents(mariadb, tmp_path, progress):
@@ -133,9 +135,7 @@ def test_reading_needs_only_select_and_the_password_may_come_from_elsewhere(
 ):
     mariadb.restore(notes("a").encode())
     user = f"reader_{mariadb.name}"
-    mariadb_server.as_superuser(
-        f"GRANT SELECT ON {mariadb.name}.* TO {user}@'127.0.0.1' IDENTIFIED BY 's3c@r/et'"
-    )
+    mariadb_server.grant(f"SELECT ON {mariadb.name}.*", user, "s3c@r/et")
     place = f"127.0.0.1:{mariadb.port}/{mariadb.name}"
     (tmp_path / ".my.cnf").write_text("[client]\npassword=s3c@r/et\n")
     for url, environment in [

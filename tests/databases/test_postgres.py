@@ -28,7 +28,7 @@ SHAPE = [
         identity_start, numeric_precision, numeric_scale FROM information_schema.columns
     JOIN pg_tables ON (schemaname, tablename) = (table_schema, table_name)
     WHERE table_schema = 'public' AND table_name <> 'sqlnorm_tables' ORDER BY 1, ordinal_position""",
-    "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' ORDER BY 1",
+    "SELECT indexdef FROM pg_indexes WHERE tablename <> 'sqlnorm_tables' AND schemaname = 'public' ORDER BY 1",
     "SELECT sequencename, start_value FROM pg_sequences ORDER BY 1",
 ]
 

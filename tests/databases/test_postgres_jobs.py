@@ -23,6 +23,8 @@ from tests.support.notes import bodies, notes
 from tests.support.running import write_sql
 from tests.support.stages import AtStage, killed_at
 
+pytestmark = pytest.mark.unpooled("through a pooler, a load uses one connection")
+
 MANY_ROWS = ["x"] * load_queue._FEWEST_ROWS
 UNIQUE_BODY = "id int PRIMARY KEY, body varchar(50), UNIQUE KEY body (body)"
 OURS = "FROM pg_stat_activity WHERE application_name = 'sqlnorm' AND datname = current_database()"
@@ -147,7 +149,13 @@ def test_an_error_leaves_earlier_tables_loaded_and_no_others(second, message, po
     damaged = write_sql(tmp_path, notes("d", name="four") + "INSERT INTO four VALUES (", "four.sql")
     with pytest.raises(sqlnorm.SqlnormError, match=message):
         sqlnorm.load(one, write_sql(tmp_path, second), three, damaged, into=postgres.url, jobs=4)
-    assert objects_in(postgres) == ["one", "one__body", "one_pkey", "sqlnorm_tables"]
+    assert objects_in(postgres) == [
+        "one",
+        "one__body",
+        "one_pkey",
+        "sqlnorm_tables",
+        "sqlnorm_tables_pkey",
+    ]
 
 
 @pytest.mark.parametrize("stage", ["loading", "indexing", "finishing", "swapping"])
@@ -251,7 +259,7 @@ def test_a_server_that_refuses_more_connections_is_loaded(postgres, postgres_ser
     sqlnorm.load(*dumps_of(tmp_path, one="a", two="b"), into=postgres.url, jobs=4)
     postgres_server.as_superuser(f"ALTER DATABASE {postgres.name} CONNECTION LIMIT -1")
     assert (bodies(postgres, "one"), bodies(postgres, "two")) == (["a"], ["b"])
-    assert len(postgres.query("SELECT 1 FROM pg_indexes WHERE schemaname = 'public'")) == 4
+    assert len(postgres.query("SELECT 1 FROM pg_indexes WHERE schemaname = 'public'")) == 5
 
 
 def test_a_pooler_with_one_session_is_loaded_and_left_clean(postgres, pgbouncer, tmp_path):

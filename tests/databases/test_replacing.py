@@ -7,6 +7,7 @@ import pytest
 import sqlnorm
 from harness import programs
 from harness.paths import FIXTURES
+from harness.programs import is_oracle_mysql
 from sqlnorm.databases.mysql.connection import MysqlSession
 from tests.databases.targets import as_version_1, target_of, unread
 from tests.support.notes import bodies
@@ -236,6 +237,7 @@ def test_a_changed_type_that_would_round_a_value_is_refused(target, tmp_path):
     assert bodies(target) == ["old"]
 
 
+@pytest.mark.mariadb_only("the Aria engine")
 def test_the_users_engine_is_kept_unless_another_is_asked_for(mariadb, tmp_path):
     load(mariadb, tmp_path, OLD)
     mariadb.query("ALTER TABLE notes ENGINE=Aria")
@@ -256,7 +258,10 @@ def test_the_users_engine_is_kept_unless_another_is_asked_for(mariadb, tmp_path)
         ("postgres", "ALTER TABLE notes ALTER id TYPE bigint"),
         ("postgres", 'ALTER TABLE notes ALTER body TYPE varchar(9) COLLATE "POSIX"'),
         ("mariadb", "ALTER TABLE notes DROP PRIMARY KEY, ADD PRIMARY KEY (id, parent)"),
-        ("mariadb", "ALTER TABLE notes ALTER INDEX body IGNORED"),
+        (
+            "mariadb",
+            f"ALTER TABLE notes ALTER INDEX body {'INVISIBLE' if is_oracle_mysql() else 'IGNORED'}",
+        ),
         ("mariadb", "ALTER TABLE notes MODIFY id bigint NOT NULL AUTO_INCREMENT"),
         ("mariadb", "ALTER TABLE notes MODIFY body varchar(9) COLLATE latin1_bin DEFAULT 'a'"),
         ("duckdb", "ALTER TABLE notes ALTER body TYPE varchar COLLATE NOCASE"),

@@ -11,7 +11,8 @@ ROWS = "CREATE TABLE notes (id int, body text); INSERT INTO notes VALUES (7, 'a'
 
 
 def next_id(target):
-    return target.query("INSERT INTO notes (body) VALUES ('next') RETURNING id")[0][0]
+    target.query("INSERT INTO notes (body) VALUES ('next')")
+    return target.query("SELECT id FROM notes WHERE body = 'next'")[0][0]
 
 
 @pytest.mark.parametrize("by_script", [False, True])
@@ -55,6 +56,7 @@ def test_the_counter_of_a_loaded_table_moves(kind, request, tmp_path):
 @pytest.mark.parametrize(
     ("start", "step", "used", "wanted"), [(1, 1, 0, 43), (5, 10, 1, 45), (1, 30, 3, 91)]
 )
+@pytest.mark.mariadb_only("sequences")
 def test_the_users_own_sequence_moves_forward_only(start, step, used, wanted, target, tmp_path):
     nextval = "nextval(ids)" if target.url.startswith("mysql") else "nextval('ids')"
     target.query(f"CREATE SEQUENCE ids START WITH {start} INCREMENT BY {step}")
@@ -97,12 +99,13 @@ def test_a_postgres_user_who_may_not_move_it_is_refused(postgres, postgres_serve
     assert next_id(postgres) == 43
 
 
+@pytest.mark.mariadb_only("sequences")
 def test_a_mariadb_user_who_may_not_move_it_is_refused(mariadb, mariadb_server, tmp_path):
     mariadb.query("CREATE SEQUENCE ids")
     mariadb.query("CREATE TABLE notes (id bigint DEFAULT nextval(ids), body text)")
     user = f"appender_{mariadb.name}"
     for right in (f"SELECT, INSERT ON {mariadb.name}.notes", f"SELECT ON {mariadb.name}.ids"):
-        mariadb_server.as_superuser(f"GRANT {right} TO {user}@'127.0.0.1' IDENTIFIED BY 'secret'")
+        mariadb_server.grant(right, user, "secret")
     url = f"mysql://{user}:secret@127.0.0.1:{mariadb.port}/{mariadb.name}"
     with pytest.raises(sqlnorm.DatabaseError, match="must be moved past"):
         sqlnorm.load(write_sql(tmp_path, ROWS), into=url, data_only=True, progress=unread())

@@ -20,7 +20,7 @@ EDITS = {
     "appended": ["INSERT INTO notes VALUES (3, 'c')"],
     "made again": [
         "DROP TABLE notes",
-        "CREATE TABLE notes (id int, body text)",
+        "CREATE TABLE notes (id int, body varchar(99))",
         "INSERT INTO notes VALUES (1, 'x'), (2, 'y')",
     ],
 }

@@ -403,9 +403,7 @@ def test_a_failure_after_the_commit_causes_no_reload(site, mariadb, mariadb_serv
     sqlnorm.sync("xxwiki", into=mariadb.url, mirror=site.url)
     site.add(1, redirects(ROWS[1], counting.replace("));", ")) AUTO_INCREMENT=70;")))
     name, rights = mariadb.name, "SELECT, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES"
-    mariadb_server.as_superuser(
-        f"GRANT {rights} ON {name}.* TO {name}@'127.0.0.1' IDENTIFIED BY 'p'"
-    )
+    mariadb_server.grant(f"{rights} ON {name}.*", name, "p")
     into = f"mysql://{name}:p@127.0.0.1:{mariadb.port}/{name}"
     with pytest.raises(sqlnorm.DatabaseError, match=r"^the changes are applied"):
         sqlnorm.sync("xxwiki", into=into, mirror=site.url)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import quote_name
+from sqlnorm.dialects.mysql_equivalents import Speller
 from sqlnorm.model.table import Table
 
 _NAME = r"`(?:[^`]|``)*`"
@@ -117,7 +118,11 @@ def _options(sql: str) -> Iterator[Element]:
 
 
 def alter_table(
-    table: Table, staging: str, elements: Sequence[Element], displaced: Sequence[Element]
+    table: Table,
+    staging: str,
+    elements: Sequence[Element],
+    displaced: Sequence[Element],
+    speller: Speller,
 ) -> list[str]:
     """The statements that drop the `displaced` indexes from a staging table and add `elements`."""
     statements = []
@@ -143,7 +148,7 @@ def alter_table(
             clauses.append(add_constraint(_referring_to(staging, table.name, element)))
         else:
             clauses.append(f"ADD {element.definition}")
-    modified = [_modify(table, name, each) for name, each in attributes.items()]
+    modified = [_modify(table, name, each, speller) for name, each in attributes.items()]
     statements.append(f"ALTER TABLE {staging} {', '.join(modified + clauses)} {partitioning}")
     return statements
 
@@ -167,11 +172,11 @@ def _referring_to(staging: str, table: str, element: Element) -> Element:
     return replace(element, definition=element.definition.replace(old, new, 1))
 
 
-def _modify(table: Table, name: str, theirs: Sequence[Element]) -> str:
+def _modify(table: Table, name: str, theirs: Sequence[Element], speller: Speller) -> str:
     """MODIFY restates a column, so it is the dump's definition with the user's elements."""
     column = table[name]
     overridden = {element.kind for element in theirs} - {Kind.COLUMN_SETTING}
-    ours = _of_column(mysql.column_definition(column, table))
+    ours = _of_column(mysql.column_definition(column, table, speller))
     elements = [element for element in ours if element.kind not in overridden] + list(theirs)
     words = [element.definition for element in elements if element.kind is Kind.COLUMN]
     if any(element.kind is Kind.NOT_NULL for element in elements):

@@ -10,15 +10,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import pymysql
 
+from sqlnorm.changes.mysql import TEMPORARY_KEY
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
+from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
 from sqlnorm.databases.structure import Element, Kind, column_types
@@ -35,12 +37,17 @@ from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.mysql_server import MysqlAddress
 
 _DATA_TRUNCATED = 1265  # The code of the warning on a blank ENUM, and on a string that was cut.
+_DUPLICATE_ENTRY = 1062
 _MOST_WARNINGS = 65535  # The highest max_error_count.
 _LAX_BYTES = 2 * _MOST_WARNINGS  # No statement this short can raise more warnings.
 _TABLE = """
     SELECT t.table_name, t.table_type, t.engine, e.transactions = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
     WHERE t.table_schema = database() AND t.table_name = %s
+"""
+_KEY_SETTINGS = """
+    SHOW VARIABLES WHERE variable_name IN ('sql_require_primary_key', 'innodb_force_primary_key',
+        'sql_generate_invisible_primary_key', 'default_storage_engine')
 """
 _NUMERIC = re.compile(r"\w*int\b|decimal")
 _NEXTVAL = re.compile(r"nextval\((`(?:[^`]|``)*`\.`(?:[^`]|``)*`)\)")
@@ -68,6 +75,7 @@ class MysqlTarget(Target):
     forms = ValueForms(portable=False, mysql=True)
     dialect = "mysql"
     long_text = "LONGTEXT"
+    record_key: ClassVar[str | None] = "BIGINT NOT NULL AUTO_INCREMENT"
     record_table_options = "ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
     driver_error = pymysql.Error
 
@@ -79,6 +87,17 @@ class MysqlTarget(Target):
         ((self._ignores_case, self._is_mariadb),) = self.execute(
             "SELECT @@lower_case_table_names, version() LIKE '%MariaDB%'"
         )
+        self.setting_that_requires_keys = self._find_setting_that_requires_keys()
+
+    def _find_setting_that_requires_keys(self) -> str | None:
+        settings = dict(self.execute(_KEY_SETTINGS))
+        enabled = {name for name, value in settings.items() if value == "ON"}
+        is_innodb = (self.engine or settings["default_storage_engine"]).lower() == "innodb"
+        if is_innodb and "sql_generate_invisible_primary_key" in enabled:
+            return None
+        if is_innodb and "innodb_force_primary_key" in enabled:
+            return "innodb_force_primary_key"
+        return "sql_require_primary_key" if "sql_require_primary_key" in enabled else None
 
     def close(self) -> None:
         self.session.close()
@@ -153,7 +172,7 @@ class MysqlTarget(Target):
         self._require_replaceable(table.name)
         self._set_mode(table)
         with self.session.scratch(f"{table.name} trial") as (staging, retired):
-            self._build(table, staging)
+            self._build(table, staging, ServerSpeller(self.session))
             self._rebuild_additions(table, staging)
             self.execute(f"RENAME TABLE {staging} TO {retired}")
             self.execute(f"INSERT INTO {retired} SELECT * FROM {retired}")
@@ -246,7 +265,7 @@ class MysqlTarget(Target):
         """A temporary table with a query's result. After an error, it stays until we close."""
         name = "sqlnorm_copy"
         # The server's default for temporary tables may be MEMORY, which has no TEXT or BLOB.
-        self.execute(f"CREATE TEMPORARY TABLE {name} ENGINE=InnoDB {select}")
+        self.execute(f"CREATE TEMPORARY TABLE {name} {TEMPORARY_KEY} ENGINE=InnoDB {select}")
         yield name
         self.execute(f"DROP TEMPORARY TABLE {name}")
 
@@ -259,10 +278,26 @@ class MysqlTarget(Target):
             self._insert(table, copy)
             yield copy
 
-    def _build(self, table: NormalizedTable, staging: str) -> Fingerprint:
+    def _build(self, table: NormalizedTable, staging: str, speller: ServerSpeller) -> Fingerprint:
         """Create the staging table, fill it, and build the dump's indexes."""
-        self.execute(mysql.create_table(table.description.table, staging, self.engine))
-        fingerprint = self._insert(table, staging)
+        self.execute(mysql.create_table(table.description.table, staging, speller, self.engine))
+        try:
+            fingerprint = self._insert(table, staging)
+            self._add_indexes(table, staging)
+        except pymysql.IntegrityError as error:
+            if error.args[0] != _DUPLICATE_ENTRY or not speller.notes:
+                raise
+            raise DatabaseError(
+                f"cannot load {named(table.name)}, since {self.name} holds two values of a unique "
+                f"key equal: {printable(self.explain(error))} ({'; '.join(speller.notes)}).",
+                {
+                    "data_only": "To keep both rows, create the table with a binary collation for "
+                    "that key, and load it with --data-only."
+                },
+            ) from None
+        return fingerprint
+
+    def _add_indexes(self, table: NormalizedTable, staging: str) -> None:
         if self.ddl.indexes and (indexes := mysql.add_indexes(table.definition, staging)):
             with watched(
                 self.progress,
@@ -270,7 +305,6 @@ class MysqlTarget(Target):
                 self.session.share_built,
             ):
                 self.execute(indexes)
-        return fingerprint
 
     def _rebuild_additions(
         self, table: NormalizedTable, staging: str
@@ -295,7 +329,7 @@ class MysqlTarget(Target):
         mode = mysql.sql_mode(has_blank_enum=False)
         self.execute(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION', foreign_key_checks = 1")
         statements = mysql_structure.alter_table(
-            table.definition, staging, elements, additions.displaced
+            table.definition, staging, elements, additions.displaced, ServerSpeller(self.session)
         )
         label = f"rebuilding what was added to {printable(table.name)}"
         with (
@@ -367,8 +401,9 @@ class MysqlTarget(Target):
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self._set_mode(table)
+        speller = ServerSpeller(self.session)
         with self.session.scratch(table.name) as (staging, retired):
-            record = record.with_fingerprint(self._build(table, staging))
+            record = record.with_fingerprint(self._build(table, staging, speller))
             ours = self.structure_of(staging)
             additions, renamed = self._rebuild_additions(table, staging)
             self.execute(f"ANALYZE TABLE {staging}")
@@ -379,7 +414,7 @@ class MysqlTarget(Target):
             if renamed:
                 self.execute(f"DROP TABLE {retired}")
                 self._restore_names(table.name, renamed)
-        return additions.notes
+        return speller.notes + additions.notes
 
     def _swap(
         self, staging: str, retired: str, additions: Additions, record: Record, may_replace: bool
@@ -397,6 +432,10 @@ class MysqlTarget(Target):
                 renames.append((name, retired))
             next_records = RecordTable(self, new_records)
             if self.records.exists():
+                # Some servers would refuse even an empty copy of a table without a key.
+                add_key = self.records.missing_key_sql()
+                if add_key and not self.session.execute_unless_locked(add_key):
+                    return False
                 self.execute(f"CREATE TABLE {new_records} LIKE {RECORDS}")
                 self.execute(f"INSERT INTO {new_records} SELECT * FROM {RECORDS}")
                 next_records.upgrade()

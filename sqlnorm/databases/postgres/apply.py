@@ -3,10 +3,11 @@
 from functools import partial
 
 from sqlnorm.changes.change_set import ChangeSet
-from sqlnorm.changes.postgres import STAGING, PostgresChangeSql
+from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, is_published_without_key
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.postgres.target import PostgresTarget
-from sqlnorm.messages import printable
+from sqlnorm.errors import DatabaseError
+from sqlnorm.messages import named, printable
 from sqlnorm.native import copy_binary
 
 
@@ -26,6 +27,11 @@ class PostgresApplier(Applier):
     def lock_table(self, table: str) -> None:
         quoted = self._target.quote_table(table)
         self._target.execute(f"LOCK TABLE {quoted} IN SHARE ROW EXCLUSIVE MODE")
+        if self._is_true(is_published_without_key(quoted)):
+            raise DatabaseError(
+                f"cannot change {named(table)}: it is in a publication and has no primary key. "
+                f"Add one, or run: ALTER TABLE {printable(quoted)} REPLICA IDENTITY FULL"
+            )
 
     def has_cascades(self, changes: ChangeSet) -> bool:
         return self._is_true(self._sql(changes).has_cascades)

@@ -1,6 +1,8 @@
 """Queries on the Postgres catalog: a table's owner, grants, views and other dependents."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from sqlnorm.databases.postgres.connection import Connection
@@ -59,6 +61,11 @@ _OWNED_SEQUENCES = """
     FROM pg_depend JOIN pg_class s ON (classid, objid) = ('pg_class'::regclass, s.oid)
     JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)
     WHERE relkind = 'S' AND refclassid = 'pg_class'::regclass AND refobjid = %(table)s
+"""
+_CONSTRAINTS = """
+    SELECT conname::text, attname::text FROM pg_constraint
+    LEFT JOIN pg_attribute ON contype = 'n' AND (attrelid, attnum) = (conrelid, conkey[1])
+    WHERE conrelid = %(table)s
 """
 _COLUMN_TYPES = """
     SELECT attname::text, format_type(atttypid, atttypmod)
@@ -158,16 +165,26 @@ class Relation:
         """The sequences that belong to its columns."""
         return [OwnedSequence(*row) for row in self._query(_OWNED_SEQUENCES)]
 
+    def constraints(self) -> dict[str, str | None]:
+        """The names of its constraints. Postgres 18 has one for each NOT NULL, with its column."""
+        return dict(self._query(_CONSTRAINTS))
+
     def column_types(self) -> dict[str, str]:
         """The type and collation of each column, in order."""
         return dict(self._query(_COLUMN_TYPES))
 
 
+def numbered_names(wanted: str) -> Iterator[str]:
+    """The wanted name, and then the same with 1, 2 and so on after it, all cut to fit."""
+    yield fit_name(wanted)
+    for number in count(1):
+        yield fit_name(f"{wanted}{number}")
+
+
 def unused_name(connection: Connection, schema: str, wanted: str) -> str:
     """The wanted name for a relation, with a number after it if it is taken."""
-    name = fit_name(wanted)
-    number = 0
-    while Relation.find(connection, f"{quote_name(schema)}.{quote_name(name)}"):
-        number += 1
-        name = fit_name(f"{wanted}{number}")
-    return name
+    return next(
+        name
+        for name in numbered_names(wanted)
+        if not Relation.find(connection, f"{quote_name(schema)}.{quote_name(name)}")
+    )

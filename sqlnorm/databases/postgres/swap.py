@@ -1,7 +1,8 @@
 """Puts a finished staging table in the place of the old one. All of it runs in one transaction."""
 
-from sqlnorm.databases.postgres.catalog import Relation, unused_name
+from sqlnorm.databases.postgres.catalog import Relation, numbered_names, unused_name
 from sqlnorm.databases.postgres.connection import Connection
+from sqlnorm.databases.postgres.leftovers import STAGING_PREFIX
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.dialects.postgres import fit_name, quote_name
 from sqlnorm.errors import DatabaseError
@@ -108,6 +109,7 @@ class Swap:
 
     def finish(self) -> None:
         """Drop the old table, and give its names to the new one's indexes and sequences."""
+        self._rename_not_null_constraints()
         if self.old:
             self._execute(f"DROP TABLE {self._quoted(self._retired)}")
         # The user's come first, so that they get the very names that they had.
@@ -123,3 +125,19 @@ class Swap:
             self._execute(f"ALTER STATISTICS {self._quoted(name)} SET SCHEMA {quote_name(schema)}")
             moved = f"{quote_name(schema)}.{quote_name(name)}"
             self._execute(f"ALTER STATISTICS {moved} RENAME TO {quote_name(final)}")
+
+    def _rename_not_null_constraints(self) -> None:
+        """Postgres 18 has named them after the staging table. They get the old table's names."""
+        old = self.old.constraints() if self.old else {}
+        # sqlnorm 0.1.0 left the staging table's name in them.
+        kept = {column: name for name, column in old.items() if not name.startswith(STAGING_PREFIX)}
+        constraints = Relation.get(self._connection, self._final).constraints()
+        taken = set(constraints)
+        for name, column in constraints.items():
+            if column is None:
+                continue
+            wanted = kept.get(column, f"{self._name}_{column}_not_null")
+            final = next(each for each in numbered_names(wanted) if each not in taken)
+            taken.add(final)
+            renaming = f"{quote_name(name)} TO {quote_name(final)}"
+            self._execute(f"ALTER TABLE {self._final} RENAME CONSTRAINT {renaming}")

@@ -12,6 +12,7 @@ from typing import Any
 import psycopg
 import pyarrow as pa
 
+from sqlnorm.changes.postgres import RECORD_KEY, add_key_if_published
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases import wiki_views
 from sqlnorm.databases.additions import Additions, find_additions
@@ -75,6 +76,7 @@ class PostgresTarget(Target):
     """A connection to a Postgres database, which loads into one of its schemas."""
 
     dialect = "postgres"
+    record_key = RECORD_KEY
     driver_error = psycopg.Error
 
     def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, schema: str | None) -> None:
@@ -146,6 +148,10 @@ class PostgresTarget(Target):
             with self.transaction():
                 self._lock_schema()
                 self.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self._schema)}")
+
+    def prepare_records(self) -> None:
+        if self.records.exists() and self.may_write_records():
+            self.execute(add_key_if_published(self.quote_table(RECORDS)))
 
     def may_write_records(self) -> bool:
         if not self._find(RECORDS):
