@@ -54,10 +54,14 @@ def parsing_problem(error: Exception) -> str:
 def counted(count: int, noun: str) -> str:
     """A number with its noun.
 
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
+    >>> counted(1, "row"), counted(1200, "row"), counted(2, "library"), counted(2, "key")
+    ('1 row', '1,200 rows', '2 libraries', '2 keys')
     """
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    if count == 1:
+        return f"1 {noun}"
+    if noun.endswith("y") and noun[-2] not in "aeiou":
+        return f"{count:,} {noun[:-1]}ies"
+    return f"{count:,} {noun}s"
 
 
 def format_size(size: float) -> str:

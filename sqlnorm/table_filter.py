@@ -18,6 +18,11 @@ _SERVER_DATABASES = frozenset(
 _WILDCARD = re.compile(r"[*?[]")
 
 
+def is_server_database(database: str | None) -> bool:
+    """Whether a database is one of the server's own."""
+    return database is not None and database.lower() in _SERVER_DATABASES
+
+
 @dataclass(frozen=True)
 class TableFilter:
     """The user's choice of tables. By default, all but those of the server's own databases.
@@ -43,9 +48,7 @@ class TableFilter:
 
     def withholds(self, database: str | None) -> bool:
         """Whether a database is the server's own and is not named. It may hold password hashes."""
-        if database is None or database in self.databases:
-            return False
-        return database.lower() in _SERVER_DATABASES
+        return is_server_database(database) and database not in self.databases
 
     def includes_database(self, database: str | None) -> bool:
         """Whether --database, if it is given, matches a database."""

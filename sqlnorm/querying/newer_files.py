@@ -35,7 +35,7 @@ def require_same_rows_in_newer_files(
 def _digest_of_file(source: Source, reader: SourceReader) -> bytes | None:
     """The digest of a file's table, or None if it cannot be read with the reader's options."""
     try:
-        with SourceReader([source], reader.planner, reader.workspace).read(source) as read:
+        with reader.read(source) as read:
             return _digest(read.only_table())
     except (DumpError, UsageError):
         return None

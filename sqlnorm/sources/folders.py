@@ -29,6 +29,7 @@ from sqlnorm.sources.base import (
 from sqlnorm.sources.registry import kind_in_content, kind_in_name, open_file
 from sqlnorm.sources.sql.mydumper import MydumperFolder, is_mydumper_folder
 from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.sources.sql.split_dumps import SplitDump, join_split_dumps
 from sqlnorm.table_filter import TableFilter
 
 # What accompanies data: documents, settings, checksums, and the indexes of a published run.
@@ -57,6 +58,7 @@ class _Candidate:
     stem: str
     paths: list[Path] = field(default_factory=list)
     newer_files_skipped: list[Path] = field(default_factory=list)
+    split_dump: SplitDump | None = None  # If the paths are a schema file and its data files.
 
     @property
     def rank(self) -> int:
@@ -72,6 +74,8 @@ class _Candidate:
 
     @property
     def label(self) -> str:
+        if self.split_dump:
+            return self.split_dump.short_name
         name = printable(self.paths[0].name)
         return f"{name} (with its other parts)" if len(self.paths) > 1 else name
 
@@ -80,7 +84,7 @@ class _Candidate:
         return max(path.stat().st_mtime for path in self.paths)
 
     def first_file(self) -> Source:
-        return self.kind(self.paths[:1], self.stem)
+        return self.split_dump or self.kind(self.paths[:1], self.stem)
 
 
 def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
@@ -95,9 +99,10 @@ def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
         for path in sorted(set(files) - set(dumps)):
             skipped["not part of mydumper's dump"].append(printable(path.name))
     else:
-        chosen = _without_repeats(_candidates(files, skipped), skipped, define)
+        candidates = _with_split_dumps_joined(_candidates(files, skipped), define)
+        chosen = _without_repeats(candidates, skipped, define)
         for candidate in sorted(chosen, key=lambda candidate: candidate.paths[0]):
-            source = open_file(candidate.paths[0])
+            source = candidate.split_dump or open_file(candidate.paths[0])
             source.newer_files_skipped = candidate.newer_files_skipped
             sources.append(source)
     for path in entries:
@@ -202,6 +207,22 @@ def _candidates(files: Sequence[Path], skipped: _Skipped) -> list[_Candidate]:
     return sorted(by_first_part.values(), key=lambda candidate: candidate.rank)
 
 
+def _with_split_dumps_joined(
+    candidates: list[_Candidate], define: DefinitionLookup
+) -> list[_Candidate]:
+    """The candidates, with one for each schema file and its data files."""
+    dumps = [
+        each.first_file() for each in candidates if each.kind is DumpSource and not each.format
+    ]
+    joined = [
+        _Candidate(DumpSource, None, source.stem, list(source.paths), split_dump=source)
+        for source in join_split_dumps(dumps, define, is_ordered=False)
+        if isinstance(source, SplitDump)
+    ]
+    taken = {path for each in joined for path in each.paths}
+    return [*joined, *(each for each in candidates if each.paths[0] not in taken)]
+
+
 def _refuse_two_sets_of_parts(candidates: dict[FileName, _Candidate]) -> None:
     seen: dict[tuple[str, str], _Candidate] = {}
     for name, candidate in candidates.items():
@@ -258,7 +279,7 @@ class _TableFinder:
         if not candidate.format:
             return False
         has_same_stem = candidate.stem == other.stem
-        extends_stem = candidate.stem.startswith(f"{other.stem}-")
+        extends_stem = not other.stem or candidate.stem.startswith(f"{other.stem}-")
         if not candidate.has_definition:
             return has_same_stem or (extends_stem and not other.format)
         if not (has_same_stem or extends_stem):

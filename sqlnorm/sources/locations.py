@@ -17,6 +17,7 @@ from sqlnorm.sources.base import DefinitionLookup, Source
 from sqlnorm.sources.folders import sources_in
 from sqlnorm.sources.registry import open_file
 from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.sources.sql.split_dumps import join_split_dumps
 
 
 def find_sources(
@@ -36,7 +37,9 @@ def find_sources(
             sources += downloaded[name]
         else:
             sources += _sources_at(name, define)
-    return sources
+    if len(names) == 1:  # A folder has joined its own files.
+        return sources
+    return join_split_dumps(sources, define, is_ordered=True)
 
 
 def find_source(

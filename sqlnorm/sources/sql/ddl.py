@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sqlnorm.messages import named
+from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import PRIMARY, Column, ForeignKey, Index, IndexPart, Table
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, setting_name
@@ -34,6 +35,7 @@ _EXTERNAL_ENGINES = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
 _CONSTRAINT_KINDS = ("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")
 _EXPRESSION_INDEXES = "indexes on expressions"
 _PERIOD_INDEXES = "indexes on periods"
+SYSTEM_VERSIONING = "system versioning"
 
 
 @dataclass
@@ -165,7 +167,7 @@ class TableBuilder:
             elif tokens.accept("COMMENT"):
                 self.left_out.append("comments")
             elif tokens.accept("WITH SYSTEM VERSIONING"):
-                self.left_out.append("system versioning")
+                self.left_out.append(SYSTEM_VERSIONING)
             elif tokens.accept("SELECT", "AS", "TABLE", "VALUES"):
                 raise StatementError("its rows come from a query.")
             elif tokens.word() == "(":
@@ -198,7 +200,8 @@ class TableBuilder:
         """Read a column again, as phpMyAdmin writes it to add AUTO_INCREMENT."""
         new = self._read_column(tokens)
         old = self._column(old_name or new.name)
-        same_values = (old.type, old.generated) == (new.type, new.generated)
+        same_type = _without_display_width(old.type) == _without_display_width(new.type)
+        same_values = same_type and old.generated == new.generated
         if not same_values or old.name != new.name or (old.nullable and not new.nullable):
             raise StatementError(f"it changes column {named(old.name)}.")
         self._columns[old.name.lower()] = replace(old, auto_increment=new.auto_increment)
@@ -313,6 +316,13 @@ class TableBuilder:
                 columns = tuple(self._column(name).name for name in key.columns)
                 keys.append(replace(key, columns=columns))
         return tuple(keys)
+
+
+def _without_display_width(declared: ColumnType) -> ColumnType:
+    """An integer's size, as in int(11), has no effect on the values that it can hold."""
+    if declared.family is Family.INTEGER or (declared.name, declared.size) == ("year", 4):
+        return replace(declared, size=None)
+    return declared
 
 
 def _read_names(tokens: Tokens) -> tuple[str, ...]:

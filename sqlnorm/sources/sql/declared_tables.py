@@ -17,7 +17,7 @@ class DeclaredTable:
     name: str
     state: TableState | None  # None for a table that was not selected.
     has_rows: bool = False
-    insert_trigger: str | None = None
+    is_created: bool = True  # False if an INSERT is the first that the dump has of it.
     assumed_database: str | None = None  # For a table that was declared with no database.
 
     @property
@@ -43,11 +43,15 @@ class DeclaredTables:
         """The table that was declared with exactly this database and name."""
         return self._by_id.get((database, name))
 
+    def called(self, name: str) -> list[DeclaredTable]:
+        """The tables of this name, in any database and in any letter case."""
+        return self._by_lower_name.get(name.lower(), [])
+
     def find(self, database: str | None, name: str) -> DeclaredTable | None:
         """The table that a statement means: an exact match, or else the only similar one."""
         if exact := self.get(database, name):
             return exact
-        same_name = self._by_lower_name.get(name.lower(), [])
+        same_name = self.called(name)
         matches = [table for table in same_name if table.database == database]
         if not matches:
             matches = [table for table in same_name if _may_be_in(table, database)]

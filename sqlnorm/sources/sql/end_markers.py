@@ -8,6 +8,7 @@ import re
 
 from sqlnorm.messages import excerpt
 from sqlnorm.sources.part_links import PartLink
+from sqlnorm.sources.sql import tool_messages
 
 # The last line of our own script, if its table was read with --allow-incomplete.
 INCOMPLETE_COMMENT = b"-- Incomplete: sqlnorm made this from a source that was cut short.\n"
@@ -26,6 +27,11 @@ _CLOSING_SET = re.compile(
 _TABLE_SET = re.compile(rb"SET\s+@saved_cs_client\b")
 _BEGIN = re.compile(rb"START\s+TRANSACTION|BEGIN\b", re.IGNORECASE)
 _COMMIT = re.compile(rb"COMMIT\b", re.IGNORECASE)
+
+
+def has_trailer(text: bytes) -> bool:
+    """Whether some text has the comment with which mysqldump ends its output."""
+    return bool(_TRAILER.search(text))
 
 
 class EndMarkers:
@@ -52,6 +58,8 @@ class EndMarkers:
             self._close()
         elif _FAILURE.match(line):
             self._failure = self._failure or line[3:].strip()
+        elif tool_messages.is_failure(line):
+            self._failure = self._failure or line.strip()
         elif line.strip() == INCOMPLETE_COMMENT.strip():
             self._is_marked_incomplete = True
         elif part := PartLink.from_comment(line):
@@ -79,6 +87,13 @@ class EndMarkers:
         self._has_ended = True
 
     @property
+    def failure(self) -> str | None:
+        """What the tool that wrote the file has reported in it, if it failed."""
+        if self._failure is None:
+            return None
+        return f'the tool that wrote it reports "{excerpt(self._failure, 200)}"'
+
+    @property
     def is_inside_dump(self) -> bool:
         """Whether a dump tool's output has begun, and has not yet ended."""
         return self._is_header_open or self._has_table_set
@@ -86,8 +101,8 @@ class EndMarkers:
     @property
     def why_incomplete(self) -> str | None:
         """Why the file is incomplete if it ends here, or None if nothing shows that it is."""
-        if self._failure:
-            return f'the tool that wrote it reports "{excerpt(self._failure, 120)}"'
+        if self.failure:
+            return self.failure
         if self._is_marked_incomplete:
             return "it was made from a source that was cut short"
         if self._has_restarted:

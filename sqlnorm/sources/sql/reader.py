@@ -1,7 +1,7 @@
 """Reads SQL files statement by statement, and hands the rows of INSERTs to the scanner."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from sqlnorm.errors import DumpError, IncompleteDump
@@ -9,9 +9,11 @@ from sqlnorm.messages import excerpt, format_size, named
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources import limits
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
-from sqlnorm.sources.sql import charsets, ddl
-from sqlnorm.sources.sql.declared_tables import DeclaredTable
-from sqlnorm.sources.sql.end_markers import EndMarkers
+from sqlnorm.sources.origin import origin_in_header
+from sqlnorm.sources.sql import charsets, ddl, history
+from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
+from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer
+from sqlnorm.sources.sql.last_statement import may_be_last
 from sqlnorm.sources.sql.row_faults import FAULTS
 from sqlnorm.sources.sql.rows import CANNOT_CHECK_INDEX, TableRows
 from sqlnorm.sources.sql.server_version import ServerVersion
@@ -27,6 +29,7 @@ from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionVariables, byte_classes
 from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_wrong_file
+from sqlnorm.table_filter import is_server_database
 
 PEEK_BYTES = 64_000_000  # A fraction of a second, and all of most backups.
 
@@ -53,7 +56,15 @@ class _Insert:
 class DumpReader:
     """Reads one or more SQL files as one dump. Call `read` for each, and then `finish`."""
 
-    def __init__(self, source: Source, request: ReadRequest, contents: SourceContents) -> None:
+    def __init__(
+        self,
+        source: Source,
+        request: ReadRequest,
+        contents: SourceContents,
+        on_insert: Callable[[DeclaredTable, list[str] | None], None] = lambda table, columns: None,
+    ) -> None:
+        """`on_insert` gets the table and the column list of each new form of INSERT."""
+        self._on_insert = on_insert
         self._source, self._request, self._contents = source, request, contents
         self._statements = StatementInterpreter(request)
         self._rows: dict[TableState, TableRows] = {}
@@ -64,6 +75,12 @@ class DumpReader:
         self._place = ""  # What is being read, for messages.
         self._has_byte_order_mark = False
         self.markers = EndMarkers()  # Of the file that was read last.
+        self.has_peeked_enough = False
+
+    @property
+    def tables(self) -> DeclaredTables:
+        """The tables that the dump has named so far."""
+        return self._statements.tables
 
     def read(self, stream: SqlStream, database: str | None = None) -> Iterator[SourceBatch]:
         """Read one file, with `database` as the current database at its start."""
@@ -72,9 +89,10 @@ class DumpReader:
             yield from self._read_statements(stream)
         except EndOfText:
             place = f"{self._place} (byte {stream.size_so_far:,} of the SQL)"
-            self.note_incomplete(stream.name, f"it ends inside {place}")
+            self.note_incomplete(stream.name, self.markers.failure or f"it ends inside {place}")
             return
         except _PeekFinished:
+            self.has_peeked_enough = True
             return
         if stream.was_cut:
             self.note_incomplete(stream.name, "its compressed data stops early")
@@ -131,6 +149,9 @@ class DumpReader:
             else:
                 for line in stream.comment_lines():
                     self.markers.see_comment(line)
+                    if database := origin_in_header(line).wiki:
+                        self._statements.see_header_database(database)
+                        self._inserts.clear()
                 if not (start := stream.peek(16)):
                     return
                 word = _FIRST_WORD.findall(start)[0].upper()
@@ -154,14 +175,34 @@ class DumpReader:
             self._sqlite.see_start(statement)
             if word not in FIRST_WORDS and len(statement) > len(word):
                 raise StatementError(NOT_A_STATEMENT)  # Now, since no delimiter may ever come.
-            statement = stream.statement(or_line=word == b"USE")
-            self._sqlite.see_statement(statement)
-            if self._statements.interpret(statement):
-                self._inserts.clear()
-                stream.escapes = self._statements.session.settings.escapes
+            try:
+                statement = stream.statement(or_line=word == b"USE")
+            except EndOfText:
+                self._read_last_statement(stream)
+            else:
+                self._apply(statement, stream)
         except StatementError as error:
             shown = excerpt(b" ".join(statement[:400].split()))
             raise stream.error(f'cannot read "{shown}": {error}', position, error.advice) from None
+
+    def _read_last_statement(self, stream: SqlStream) -> None:
+        """Read a statement that has no delimiter, or raise EndOfText if it may have been cut."""
+        statement = stream.last_statement()
+        # A dump tool ends every statement, so only its trailer shows that nothing else is missing.
+        if self.markers.is_inside_dump and not has_trailer(stream.data[stream.offset :]):
+            raise EndOfText
+        if not may_be_last(statement, stream.escapes):
+            raise EndOfText
+        try:
+            self._apply(statement, stream)
+        except StatementError:
+            raise EndOfText from None
+
+    def _apply(self, statement: bytes, stream: SqlStream) -> None:
+        self._sqlite.see_statement(statement)
+        if self._statements.interpret(statement):
+            self._inserts.clear()
+            stream.escapes = self._statements.session.settings.escapes
         self.markers.see_statement(statement)
         if statement[:12].upper() == b"CREATE TABLE":
             self.markers.see_content()
@@ -189,6 +230,7 @@ class DumpReader:
         end = stream.peek(max(len(stream.delimiter), 24))
         if not end.startswith(stream.delimiter):
             if stream.delimiter.startswith(end):
+                self._place = _unfinished_insert(insert)
                 raise EndOfText
             problem = CAN_CHANGE_ROWS if end.upper().startswith(b"ON ") else "is not a row."
             raise stream.error(f'before {self._place}, "{excerpt(end)}" {problem}')
@@ -205,8 +247,12 @@ class DumpReader:
         table = self._statements.find_table(database, name)
         if not table:
             table = self._declare_without_create(database, name, columns)
+            table.is_created = False
+        self._on_insert(table, columns)
         self._validate_insert(table)
         if table.state:
+            if history.names_period(columns) and not table.has_rows:
+                table.state.definition = history.with_period(table.state.definition)
             self._record_insert(table.state, header, names_columns=columns is not None)
 
         settings = self._statements.session.settings
@@ -223,8 +269,8 @@ class DumpReader:
 
     def _validate_insert(self, table: DeclaredTable) -> None:
         settings = self._statements.session.settings
-        if table.insert_trigger:
-            raise StatementError(f"it fires {named(table.insert_trigger)}, which {CAN_CHANGE_ROWS}")
+        if not self._request.definitions_only:
+            self._statements.require_harmless_triggers(table)
         if self._has_byte_order_mark and charsets.needs_recoding(settings.charset or charsets.UTF8):
             raise StatementError(
                 f"the file declares {settings.charset}, but an editor has saved it as UTF-8 with a "
@@ -256,7 +302,13 @@ class DumpReader:
         database = database or self._statements.database
         if not self._request.wants(database, name):
             return self._statements.tables.add(database, name, None)
-        if not (definition := self._request.define(name, columns)):
+        definition = self._request.define(name, columns)
+        if not definition and is_server_database(database):  # Every server has these tables.
+            self._contents.notes.append(
+                f"left out {named(name)}: the dump has no CREATE TABLE for it"
+            )
+            return self._statements.tables.add(database, name, None)
+        if not definition:
             advice = (
                 "To read this dump as it is, pass --schema with a file that has the definition, "
                 "such as the output of mysqldump --no-data."
@@ -312,6 +364,8 @@ class DumpReader:
             if self._request.peek:
                 self._stop_peeking_if_done(stream, insert.table)
             if stop is Stop.NEEDS_TEXT and not stream.extend(limits.ROW_BYTES, self._place):
+                if scanner.after_row and stream.has_only_comments_left:
+                    self._place = _unfinished_insert(insert)
                 raise EndOfText
 
     def _flush(self, in_use: TableRows | None = None) -> Iterator[SourceBatch]:
@@ -328,6 +382,11 @@ class DumpReader:
 def _next_row(insert: _Insert) -> str:
     row = f"row {insert.rows.next_row:,}" if insert.rows else "a row"
     return f"{row} of {named(insert.table.name)}"
+
+
+def _unfinished_insert(insert: _Insert) -> str:
+    row = f"row {insert.rows.next_row - 1:,}" if insert.rows else "a row"
+    return f"an INSERT, with no semicolon after {row} of {named(insert.table.name)}"
 
 
 def _bad_row_error(bad: BadRow, stream: SqlStream, insert: _Insert) -> DumpError:

@@ -16,14 +16,16 @@ from sqlnorm.sources.origin import origin_in_header, origin_in_name
 from sqlnorm.sources.part_links import PartLink, require_linked
 from sqlnorm.sources.sql.reader import DumpReader
 from sqlnorm.sources.sql.stream import SqlStream
+from sqlnorm.sources.sql.tool_messages import TOOL_MESSAGE
 from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_mysql_shell_file, wrong_file_problem
 
 _DAMAGE_SEARCH_BYTES = 64 << 20
 # A dump tool's header, or after any comments, a statement that dumps begin with.
 _START_OF_DUMP = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?>\s++|(?:--|#)[^\n]*+\n|/\*(?!M?!).*?\*/)*?"
+    rb"(?:\xef\xbb\xbf)?(?>\s++|(?:--|#|%b)[^\n]*+\n|/\*(?!M?!).*?\*/)*?"
     rb"(?:-- (?:MySQL|MariaDB) dump \d|/\*M?!\d{5}"
-    rb"|(?:(?:CREATE|DROP) (?:TABLE|DATABASE)|INSERT INTO) [^,\n]*[(;]|SET [^,\n]*[=;]|USE \S+;)",
+    rb"|(?:(?:CREATE|DROP) (?:TABLE|DATABASE)|INSERT INTO) [^,\n]*[(;]|SET [^,\n]*[=;]|USE \S+;)"
+    % TOOL_MESSAGE,
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -88,6 +90,15 @@ class DumpSource(FileSource):
         self, request: ReadRequest, contents: SourceContents
     ) -> Generator[SourceBatch, None, None]:
         reader = DumpReader(self, request, contents)
+        yield from self.feed(reader, request, contents)
+        yield from reader.finish()
+        if self.size and not request.definitions_only:
+            self._refuse_rows_in_text_file(contents)
+
+    def feed(
+        self, reader: DumpReader, request: ReadRequest, contents: SourceContents
+    ) -> Iterator[SourceBatch]:
+        """Pass the SQL to a reader, which may go on to read other files."""
         if len(self.paths) > 1:
             yield from self._read_parts(reader, request, contents)
         else:
@@ -98,9 +109,6 @@ class DumpSource(FileSource):
                     "it holds only part of a table that was written in parts",
                     "Put all parts in one folder, under their original names.",
                 )
-        yield from reader.finish()
-        if self.size and not request.definitions_only:
-            self._refuse_rows_in_text_file(contents)
 
     def _read_parts(
         self, reader: DumpReader, request: ReadRequest, contents: SourceContents

@@ -3,14 +3,22 @@
 import re
 from dataclasses import replace
 
-from sqlnorm.messages import named
-from sqlnorm.sources.base import ReadRequest, SourceContents, left_out_note
-from sqlnorm.sources.sql import charsets, ddl, time_zones
+from sqlnorm.messages import named, printable
+from sqlnorm.sources.base import ReadRequest, SourceContents
+from sqlnorm.sources.sql import charsets, ddl, history, time_zones
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
+from sqlnorm.sources.sql.programs import (
+    CREATE_PROGRAM,
+    DROP_PROGRAM,
+    Program,
+    Programs,
+    UnknownEffects,
+)
 from sqlnorm.sources.sql.stream import QUOTED
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
 from sqlnorm.sources.sql.variables import MENTIONS_SETTING, SessionVariables
+from sqlnorm.table_filter import is_server_database
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _NO_EFFECT = re.compile(
@@ -18,20 +26,14 @@ _NO_EFFECT = re.compile(
     rb"|ANALYZE\s|OPTIMIZE\s|SHOW\s|INSTALL\s|(?:RELEASE\s+)?SAVEPOINT\s|DO\s+SETVAL|SELECT\s"
     rb"|ALTER\s+(?:USER|DATABASE|SCHEMA)\s|ALTER\s+TABLE\s+\S+\s+(?:DIS|EN)ABLE\s+KEYS\Z"
     rb"|CREATE\s+(?:OR\s+REPLACE\s+)?(?:USER|ROLE|SERVER|TABLESPACE|LOGFILE)\s"
-    rb"|DROP\s+(?:VIEW|TRIGGER|PROCEDURE|FUNCTION|EVENT|SEQUENCE|PACKAGE|USER|ROLE)\s"
+    rb"|DROP\s+(?:USER|ROLE|SERVER)\s|UNINSTALL\s|SET\s+(?:DEFAULT\s+)?ROLE\s"
+    rb"|EXECUTE\s+IMMEDIATE\s+CONCAT\('SET ROLE ', *@current_role\)\Z"  # mariadb-dump --system
     # Percona's mysqldump prepares SETs for RocksDB. No other PREPARE passes, so EXECUTE is safe.
     rb"|PREPARE\s+s\s+FROM\s+@(?:rocksdb_\w+|(?:en|dis)able_bulk_load)\Z|EXECUTE\s+s\Z|DEALLOCATE\s",
     _FLAGS,
 )
-# A view, a trigger or a routine.
-_PROGRAM = re.compile(
-    rb"CREATE\s+(?:OR\s+REPLACE\s+)?(?:ALGORITHM\s*=\s*\w+\s+)?"
-    rb"(?:DEFINER\s*=\s*(?:`[^`]*`|'[^']*'|[^\s`'])+\s+)?(?:SQL\s+SECURITY\s+\w+\s+)?"
-    rb"(?:AGGREGATE\s+)?(?P<kind>VIEW|TRIGGER|PROCEDURE|FUNCTION|EVENT|SEQUENCE|PACKAGE)\b\s*"
-    rb"(?:IF\s+NOT\s+EXISTS\s+)?(?P<name>(?:`[^`]*`|\"[^\"]*\"|[^\s(`\"])+)"
-    rb"(?:\s+(?:BEFORE|AFTER)\s+INSERT\s+ON\s+(?P<table>(?:`[^`]*`|\"[^\"]*\"|[^\s`\"])+))?",
-    _FLAGS,
-)
+# With --system and --replace, mariadb-dump keeps the restoring user from being dropped.
+_USER_GUARD = re.compile(rb"IF current_user\(\)=\?+ THEN\s+SIGNAL [^;]*;\s*END IF\Z", _FLAGS)
 _INTERPRETED = re.compile(
     rb"SET\b|USE\b|TRUNCATE\b|DELETE\s+FROM\b|ALTER\s+(?:IGNORE\s+|ONLINE\s+)?TABLE\b"
     rb"|(?:DROP|CREATE(?:\s+OR\s+REPLACE)?)\s+(?:TEMPORARY\s+|UNIQUE\s+|FULLTEXT\s+|SPATIAL\s+)?"
@@ -46,7 +48,7 @@ _ANOTHER_STATEMENT = re.compile(rb";\s*[^\s;]|\b(?:INSERT|REPLACE)\s+(?:\w+\s+){
 _STATEMENT_WORDS = b"""
     ALTER ANALYZE BEGIN CALL CHANGE COMMIT CREATE DEALLOCATE DELETE DO DROP EXECUTE FLUSH GRANT
     INSTALL LOAD LOCK OPTIMIZE PREPARE RELEASE RENAME RESET REVOKE ROLLBACK SAVEPOINT SELECT SET
-    SHOW START STOP TRUNCATE UNLOCK UPDATE USE
+    SHOW START STOP TRUNCATE UNINSTALL UNLOCK UPDATE USE
 """
 FIRST_WORDS = {b"/", *_STATEMENT_WORDS.split()}  # The slash opens a version comment.
 NOT_A_STATEMENT = "it is not a statement that a MySQL dump holds."
@@ -62,8 +64,9 @@ class StatementInterpreter:
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
         self._database_charsets: dict[str | None, tuple[str | None, str | None]] = {}
-        self._programs: dict[str, list[str]] = {}  # Names of views and the like, by their kind.
+        self._has_history = False
         self.tables = DeclaredTables()
+        self._programs = Programs(self.tables)
         self.session = SessionVariables(crlf=False)
         self.database: str | None = None
 
@@ -81,14 +84,18 @@ class StatementInterpreter:
 
     def interpret(self, statement: bytes) -> bool:
         """Apply a statement, and return whether it may change the meaning of later INSERTs."""
-        program = _PROGRAM.match(statement)
+        program = CREATE_PROGRAM.match(statement)
         has_body = program is not None and program["kind"].upper() != b"VIEW"
         if not has_body and self._contains_another(statement):
             raise StatementError("another statement starts inside it, so a delimiter is missing.")
-        if _NO_EFFECT.match(statement):
+        if _NO_EFFECT.match(statement) or self._is_user_guard(statement):
             return False
+        if history.ANNOUNCES_HISTORY.match(statement):
+            self._has_history = True
         if program:
             self._create_program(program)
+        elif dropped := DROP_PROGRAM.match(statement):
+            self._drop_program(dropped)
         elif _INTERPRETED.match(statement):
             if statement[:3].upper() == b"SET" and not MENTIONS_SETTING.search(statement):
                 return False
@@ -101,20 +108,59 @@ class StatementInterpreter:
 
     def _contains_another(self, statement: bytes) -> bool:
         # Much of a statement is skipped, and rows must not be skipped with it.
-        without_strings = QUOTED[self.session.settings.escapes].sub(b"?", statement)
-        return bool(_ANOTHER_STATEMENT.search(without_strings, pos=1))
+        is_found = _ANOTHER_STATEMENT.search(self._without_strings(statement), pos=1)
+        return bool(is_found) and not self._is_user_guard(statement)
 
-    def _create_program(self, program: re.Match[bytes]) -> None:
-        kind = program["kind"].decode().lower()
-        database, name = self.tokens(program["name"]).qualified_name()
+    def _is_user_guard(self, statement: bytes) -> bool:
+        return statement.startswith(b"IF") and bool(
+            _USER_GUARD.match(self._without_strings(statement))
+        )
+
+    def _without_strings(self, statement: bytes) -> bytes:
+        return QUOTED[self.session.settings.escapes].sub(b"?", statement)
+
+    def _create_program(self, header: re.Match[bytes]) -> None:
+        kind = _kind_of(header)
+        database, name = self.tokens(header["name"]).qualified_name()
         # Old tools put an empty table in a view's place, and not all of them drop it again.
         if kind == "view" and (placeholder := self._exact_table(database, name)):
             self.tables.remove(placeholder, "replaces")
-        self._programs.setdefault(kind, []).append(name)
-        if program["table"]:  # It is a trigger on INSERT.
-            table = self.find_table(*self.tokens(program["table"]).qualified_name())
-            if table:
-                table.insert_trigger = name
+        program = Program(kind, name, header.string[header.end() :], self.session.settings)
+        if header["table"]:
+            program.table = self.find_table(*self.tokens(header["table"]).qualified_name())
+            program.events = header["events"].decode().lower().split()
+            program.is_before = header["time"].upper() == b"BEFORE"
+        self._programs.add(database or self.database, program)
+
+    def _drop_program(self, header: re.Match[bytes]) -> None:
+        database, name = self.tokens(header["name"]).qualified_name()
+        self._programs.drop(database or self.database, _kind_of(header), name)
+
+    def require_harmless_triggers(self, table: DeclaredTable) -> None:
+        """Refuse an INSERT whose triggers may change the rows of a selected table."""
+        for trigger in self._programs.fired_by_insert(table):
+            fires = f"it fires {named(trigger.name)}, which"
+            try:
+                changed = [each.name for each in self._programs.changed_by(trigger) if each.state]
+            except UnknownEffects:
+                raise StatementError(f"{fires} {CAN_CHANGE_ROWS}") from None
+            if changed:
+                options = " ".join(f"--exclude-table {printable(name)}" for name in changed)
+                raise StatementError(
+                    f"{fires} can change the rows of {', '.join(map(named, changed))}, and sqlnorm "
+                    "does not run triggers. Restore the dump into MySQL and dump that database.",
+                    {"exclude_table": f"To take only the other tables, pass {options}."},
+                )
+
+    def see_header_database(self, database: str) -> None:
+        """Heed the database that mysqldump names in its header, if it is the server's own.
+
+        A dump of one database has no USE, so nothing else shows that it holds the accounts.
+        """
+        if is_server_database(database):
+            self.database = database
+        elif is_server_database(self.database):
+            self.database = None
 
     def _dispatch(self, tokens: Tokens) -> None:
         verb = tokens.expect("SET", "USE", "TRUNCATE", "DELETE FROM", "ALTER", "DROP", "CREATE")
@@ -206,7 +252,13 @@ class StatementInterpreter:
 
     def report(self, contents: SourceContents) -> None:
         """Write what the dump has declared into `contents`."""
+        for table in self.tables:
+            if self._has_history and table.state and not table.has_rows:
+                table.state.definition = history.with_period(table.state.definition)
         contents.tables = [table.state.snapshot() for table in self.tables if table.state]
         contents.unselected = [(each.database, each.name) for each in self.tables if not each.state]
-        for kind, names in self._programs.items():
-            contents.notes.append(left_out_note(kind, list(dict.fromkeys(names))))
+        contents.notes += self._programs.notes()
+
+
+def _kind_of(header: re.Match[bytes]) -> str:
+    return " ".join(header["kind"].decode().lower().split())

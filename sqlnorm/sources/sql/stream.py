@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from sqlnorm.dialects.mysql_equivalents import SUBSTITUTE_MARK
 from sqlnorm.errors import Advice, DumpError
 from sqlnorm.messages import excerpt
 from sqlnorm.sources import limits
+from sqlnorm.sources.sql.tool_messages import TOOL_MESSAGE
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -18,8 +20,7 @@ _MARK = re.escape(SUBSTITUTE_MARK.encode())
 _BLOCK_COMMENT = rb"(?:%b |(?!%b|%b))/\*.*?\*/" % (_MARK, _MARK, _VERSION_COMMENT)
 _COMMENT = rb"(?:\#|--(?=\s))[^\n]*+|" + _BLOCK_COMMENT
 
-# The warnings get into a dump through 2>&1 or docker's -t.
-_LINE_NOISE = rb"--|\#|mysqldump: \[Warning\]|Warning: Using a password"
+_LINE_NOISE = rb"--|\#|" + TOOL_MESSAGE
 _BETWEEN_STATEMENTS = re.compile(
     rb"(?:\s++|;|" + BYTE_ORDER_MARK + rb"|Enter password: |\x1a\Z)++"
     rb"|(?P<line>(?:" + _LINE_NOISE + rb")[^\n]*+)|" + _BLOCK_COMMENT,
@@ -27,7 +28,7 @@ _BETWEEN_STATEMENTS = re.compile(
 )
 _BEFORE_INSERT = re.compile(rb";\s*+(?=INSERT |REPLACE )")
 _OPEN_COMMENT = re.compile(rb"(?!" + _VERSION_COMMENT + rb")/\*")
-_LOOKAHEAD = 32  # Enough to tell the things above apart.
+_LOOKAHEAD = 128  # Enough to tell the things above apart.
 _LONGEST_LINE = 1024  # Of a command that names a database.
 
 # A string or a quoted name, by whether a backslash escapes.
@@ -49,6 +50,14 @@ _INSERT_HEADER = re.compile(
 _QUOTED_OR_COMMENT = re.compile(
     rb"(?P<quoted>%b)|(?:\#|--\s)[^\n]*+|/\*.*?\*/" % QUOTED[False].pattern, re.DOTALL
 )
+# MySQL 9 puts the code of a library or a routine that is not SQL between two tags, such as $$.
+_HEADER_TEXT = rb"(?:%b|[^'\"`;])*?" % QUOTED[True].pattern
+_BEFORE_FOREIGN_CODE = re.compile(
+    rb"CREATE\s+(?:DEFINER|FUNCTION|PROCEDURE|LIBRARY)(?>%b\bLANGUAGE\s+(?!SQL\b)\w)"
+    rb"%b\bAS\s*(?P<tag>\$\w*\$)" % (_HEADER_TEXT, _HEADER_TEXT),
+    re.IGNORECASE | re.DOTALL,
+)
+_LONGEST_ROUTINE_HEADER = 1 << 17  # Its comment may have 64 KiB.
 _IGNORE = re.compile(rb"(?<![A-Z_])IGNORE\b", re.IGNORECASE)
 
 
@@ -193,7 +202,7 @@ class SqlStream:
                 return self.line()
         while True:
             kept: list[bytes] = []
-            for piece in _pieces(self.delimiter, self.escapes).finditer(self.data, self.offset):
+            for piece in self._statement_pieces():
                 is_too_long = piece.start() - self.offset > limits.STATEMENT_BYTES
                 if is_too_long or piece.lastgroup == "unclosed":
                     break
@@ -203,6 +212,47 @@ class SqlStream:
                 kept.append(b" " if piece.lastgroup == "gap" else piece[0])
             if not self._extend_statement():
                 raise EndOfText
+
+    def last_statement(self) -> bytes:
+        """Take the statement in which the text has ended, and stop before any comments after it.
+
+        Raises EndOfText if a quote or a comment is still open, or the compressed data was cut.
+        """
+        kept: list[bytes] = []
+        is_in_version_comment = False
+        end = self.offset
+        for piece in self._statement_pieces():
+            if piece.lastgroup == "unclosed":
+                raise EndOfText
+            kept.append(b" " if piece.lastgroup == "gap" else piece[0])
+            if piece.lastgroup == "gap" and re.match(_VERSION_COMMENT, piece[0]):
+                is_in_version_comment = True
+            elif piece[0] == b"*/":
+                is_in_version_comment, end = False, piece.end()
+            elif kept[-1].strip():
+                end = piece.end()
+        if is_in_version_comment or self.was_cut:
+            raise EndOfText
+        self.offset = end
+        return b"".join(kept).strip()
+
+    def _statement_pieces(self) -> Iterator[re.Match[bytes]]:
+        """The pieces of the loaded text. A routine's code is passed over if it is not SQL."""
+        pieces, data, start = _pieces(self.delimiter, self.escapes), self.data, self.offset
+        header = _BEFORE_FOREIGN_CODE.match(data, start, start + _LONGEST_ROUTINE_HEADER)
+        if not header:
+            return pieces.finditer(data, start)
+        before = pieces.finditer(data, start, header.start("tag"))
+        closing_tag = data.find(header["tag"], header.end())
+        if closing_tag < 0:
+            return before
+        return chain(before, pieces.finditer(data, closing_tag + len(header["tag"])))
+
+    @property
+    def has_only_comments_left(self) -> bool:
+        """Whether the rest of the loaded text has no SQL."""
+        pieces = self._statement_pieces()
+        return all(piece.lastgroup == "gap" or piece[0].isspace() for piece in pieces)
 
     def insert_header(self) -> re.Match[bytes]:
         """Take an INSERT up to its rows."""

@@ -40,7 +40,8 @@ _WRONG_FILES = {
     ),
     rb"Salted__|age-encryption|-----BEGIN (?:PGP|AGE)": "is encrypted. Decrypt it first.",
     rb"\xfebin": "is a MySQL binary log, not a dump.",
-    rb"Usage: \S*(?:mysqldump|mariadb-dump)|(?:mysqldump|mariadb-dump): (?:Got error|Error)": (
+    rb"Usage: \S*(?:mysqldump|mariadb-dump)"
+    rb"|(?:mysqldump|mariadb-dump): (?:Got error|Error)[^\n]*\s*\Z": (
         "holds only an error message from mysqldump. The dump failed: read the file to see why."
     ),
     rb"PAR1": "is a Parquet file, not a MySQL dump.",
