@@ -133,7 +133,8 @@ class MysqlAddress:
     def _tls_options_in_file(self) -> dict[str, str]:
         """PyMySQL reads the option file too, but does not know ssl-mode."""
         parser = Parser()
-        parser.read(Path(self.arguments["read_default_file"]).expanduser())
+        # Path.expanduser would fail for a user who has no home folder.
+        parser.read(os.path.expanduser(self.arguments["read_default_file"]))  # noqa: PTH111
         given = dict(parser.items("client")) if parser.has_section("client") else {}
         return {name: parser.get("client", name) for name in mysql_tls.OPTIONS if given.get(name)}
 
