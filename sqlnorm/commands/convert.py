@@ -1,5 +1,6 @@
 """`sqlnorm.convert`."""
 
+from sqlnorm.changes.records import RECORDS
 from sqlnorm.commands import command
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.planner import Planner
@@ -71,14 +72,14 @@ def convert(
     if writing.xml_type and not sort:
         raise UsageError("XML keeps a page's revisions together, so --no-sort cannot go with it.")
     if writing.without_xml().types:
-        planner = Planner(selection, shape)
-    else:
-        planner = Planner(selection, shape, is_exempt=follows_revisions)
+        planner, unwanted = Planner(selection, shape), []
+    else:  # A database that sqlnorm has loaded holds its records too.
+        planner, unwanted = Planner(selection, shape, is_exempt=follows_revisions), [RECORDS]
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress, destination.folder) as workspace:
         found = find_sources(sources, planner.references.define, mirror, workspace.progress)
         reader = SourceReader(found, planner, workspace)
         inputs = [path for source in found for path in source.paths]
         with Conversion(destination, writing, workspace, inputs, size) as conversion:
-            conversion.convert(reader, report)
+            conversion.convert(reader, report, unwanted)
     return report

@@ -307,6 +307,8 @@ class Loader:
             self._reserve_name(source, table)
             self._validate_once(source, table.plan)
         template = self._templates[source]
+        if not source.can_be_reread:  # XML in a pipe has only now said which wiki it is from.
+            template = _record_template(source, template.options, template.checksum)
         unselected = [name for _, name in normalized.unselected if name != RECORDS]
         for table in normalized.tables:
             record = replace(

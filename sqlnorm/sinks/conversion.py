@@ -1,7 +1,7 @@
 """Writes the tables of sources to a destination. Either all files appear, or none."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -76,14 +76,17 @@ class Conversion:
             for path in self._superseded:
                 path.unlink(missing_ok=True)
 
-    def convert(self, reader: SourceReader, report: Report) -> None:
-        """Read the sources, write each of their tables, and add them to the report."""
+    def convert(self, reader: SourceReader, report: Report, unwanted: Collection[str]) -> None:
+        """Read the sources, write each of their tables, and add them to the report.
+
+        `unwanted` names small tables to pass over.
+        """
         for sources in self._read_together(reader.sources):
             options = self.options_for(sources[0])
             memory = self._workspace.memory // len(sources)
             with ExitStack() as cleanup:
                 reads = [
-                    cleanup.enter_context(self._read(reader, source, options, memory))
+                    cleanup.enter_context(self._read(reader, source, options, memory, unwanted))
                     for source in sources
                 ]
                 outputs = [output for read in reads for output in _outputs_of(read)]
@@ -107,7 +110,12 @@ class Conversion:
         return replace(self._options, types=self._destination.types_for(source.default_formats))
 
     def _read(
-        self, reader: SourceReader, source: Source, options: WriteOptions, memory: int
+        self,
+        reader: SourceReader,
+        source: Source,
+        options: WriteOptions,
+        memory: int,
+        unwanted: Collection[str],
     ) -> AbstractContextManager[NormalizedSource]:
         def validate(plan: Plan) -> None:
             stem = source.output_stem(plan.table.name)
@@ -122,7 +130,9 @@ class Conversion:
 
         folder = self._destination.folder
         space = OutputSpace(folder, options.estimate_size) if folder else None
-        return reader.read(source, options.forms, validate, memory=memory, output_space=space)
+        return reader.read(
+            source, options.forms, validate, skip_small=unwanted, memory=memory, output_space=space
+        )
 
     def write_all(self, outputs: Sequence[TableOutput], options: WriteOptions) -> list[TableReport]:
         """Write some tables in every file type. An XML file is reported with its main table."""

@@ -246,7 +246,7 @@ def ranked(counts):
 
 @pytest.mark.parametrize("date", ERAS)
 def test_the_recipes(date, asking):
-    wanted, linked, members, edges, items = map(asking(*era(date)), RECIPES)
+    wanted, linked, members, edges, items = map(asking(*era(date)), RECIPES[:5])
     titles = {page.id: split(page.title)[1] for page in ARTICLES}
     links = [(page, title) for page in ARTICLES for title in page.links]
     red = Counter(split(t)[1] for _, t in links if t not in BY_TITLE and split(t)[0] == 0)

@@ -20,6 +20,7 @@ from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
+from sqlnorm.databases.mysql.namespaces import define_namespaces
 from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
@@ -34,6 +35,7 @@ from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.schema.xml_tables import xml_table_like
 from sqlnorm.sources.mysql_server import MysqlAddress
 
 _DATA_TRUNCATED = 1265  # The code of the warning on a blank ENUM, and on a string that was cut.
@@ -414,6 +416,8 @@ class MysqlTarget(Target):
             if renamed:
                 self.execute(f"DROP TABLE {retired}")
                 self._restore_names(table.name, renamed)
+        if xml_table_like(table.definition.column_names):
+            define_namespaces(self, record)
         return speller.notes + additions.notes
 
     def _swap(

@@ -63,7 +63,8 @@ _COLUMNS = """
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     JOIN pg_attribute ON attrelid = c.oid
     WHERE nspname = %s AND relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped
-        AND relname ~ '(links|page|page_props|redirect|linktarget|wb_items_per_site)$'
+        AND (relname ~ '(links|page|page_props|redirect|linktarget|wb_items_per_site)$'
+            OR relname IN ('revisions', 'log_items'))
         AND relname !~ '^sqlnorm_'
 """
 _TITLE_INDEX = """
