@@ -50,6 +50,7 @@ class BadRow(Exception):
     fault: str
     column: int
     position: int
+    row_start: int  # The offset from which the row was scanned.
     def __init__(self, fault: str, column: int = -1, position: int = 0) -> None: ...
 
 class Layout:

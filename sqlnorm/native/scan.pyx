@@ -77,6 +77,7 @@ class BadRow(Exception):
     def __init__(self, fault, column=-1, position=0):
         super().__init__(fault)
         self.fault, self.column, self.position = fault, column, position
+        self.row_start = 0
 
 
 cdef struct Column:
@@ -456,13 +457,12 @@ cdef class Scanner:
             outcome = self.scan_rows(&text, layout, header, header_size, most)
         if outcome == NO_MEMORY:
             raise MemoryError
-        if outcome == RAISED:
-            error = self.raised.pop()
+        if outcome != OK and outcome != CUT:
+            error = self.raised.pop() if outcome == RAISED else BadRow(FAULTS[outcome])
             if isinstance(error, BadRow):
                 error.column, error.position = self.fault_column, self.fault_at - base
+                error.row_start = text.at - base
             raise error
-        if outcome != OK and outcome != CUT:
-            raise BadRow(FAULTS[outcome], self.fault_column, self.fault_at - base)
         if self.rows >= most:
             return text.at - base, FULL
         return text.at - base, ENDED if outcome == OK else NEEDS_TEXT

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import excerpt, format_size, named
+from sqlnorm.model.bad_rows import REJECTS_ADVICE
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources import limits
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
@@ -14,7 +15,8 @@ from sqlnorm.sources.sql import charsets, ddl, history
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer
 from sqlnorm.sources.sql.last_statement import may_be_last
-from sqlnorm.sources.sql.row_faults import FAULTS
+from sqlnorm.sources.sql.rejected_rows import end_of_row
+from sqlnorm.sources.sql.row_faults import FAULTS, REJECTABLE
 from sqlnorm.sources.sql.rows import CANNOT_CHECK_INDEX, TableRows
 from sqlnorm.sources.sql.server_version import ServerVersion
 from sqlnorm.sources.sql.sqlite import SqliteGuard
@@ -50,7 +52,7 @@ class _Insert:
     table: DeclaredTable
     rows: TableRows | None  # None if the rows are skipped.
     layout: Layout
-    expected_values: int
+    columns: list[str]  # Those that its rows give values to.
 
 
 class DumpReader:
@@ -259,13 +261,15 @@ class DumpReader:
         # The scanner runs on through INSERTs with this same header, if semicolons end them.
         repeated = header[0] if stream.delimiter == b";" else b""
         if not table.state or self._request.definitions_only:
-            return _Insert(table, None, Layout([], 0, repeated, byte_classes(settings)), 0)
+            return _Insert(table, None, Layout([], 0, repeated, byte_classes(settings)), [])
         if table.state not in self._rows:
-            self._rows[table.state] = TableRows(table.state, self._request.batch_bytes)
+            self._rows[table.state] = TableRows(
+                table.state, self._request.batch_bytes, self._request.rejects_rows
+            )
         rows = self._rows[table.state]
-        visible = [column for column in table.state.definition.columns if not column.invisible]
-        expected_values = len(visible) if columns is None else len(columns)
-        return _Insert(table, rows, rows.layout(columns, repeated, settings), expected_values)
+        visible = [each.name for each in table.state.definition.columns if not each.invisible]
+        layout = rows.layout(columns, repeated, settings)
+        return _Insert(table, rows, layout, visible if columns is None else columns)
 
     def _validate_insert(self, table: DeclaredTable) -> None:
         settings = self._statements.session.settings
@@ -292,7 +296,7 @@ class DumpReader:
                     "the table has an index on an expression or a period, which sqlnorm does not "
                     f"evaluate. {CANNOT_CHECK_INDEX}"
                 )
-            state.see_ignore_or_replace(is_from_server)
+            state.see_ignore_or_replace(is_from_server, bool(header["replace"]))
         if not state.at_first_insert:
             state.at_first_insert = state.snapshot()
 
@@ -346,16 +350,17 @@ class DumpReader:
         scanner = rows.scanner if rows else Scanner([])
         scanner.after_row = False
         max_rows = rows.max_rows if rows else _NO_ROW_LIMIT
+        stop: Stop | None
         while True:
             try:
                 stream.offset, stop = scanner.scan(
                     stream.data, stream.offset, insert.layout, max_rows
                 )
             except BadRow as bad:
-                raise _bad_row_error(bad, stream, insert) from None
+                stop = self._reject_row(bad, stream, insert)
             if rows:
-                self._pending_bytes += scanner.nbytes - self._pending.get(rows, 0)
-                self._pending[rows] = scanner.nbytes
+                self._pending_bytes += rows.nbytes - self._pending.get(rows, 0)
+                self._pending[rows] = rows.nbytes
                 if stop is Stop.FULL or self._pending_bytes >= self._request.batch_bytes:
                     yield from self._flush(in_use=rows)
             self._place = _next_row(insert)
@@ -367,6 +372,23 @@ class DumpReader:
                 if scanner.after_row and stream.has_only_comments_left:
                     self._place = _unfinished_insert(insert)
                 raise EndOfText
+
+    def _reject_row(self, bad: BadRow, stream: SqlStream, insert: _Insert) -> Stop | None:
+        """Pass over a row with a bad value if the request allows that, or else raise DumpError."""
+        rows = insert.rows
+        if not (rows and self._request.rejects_rows and bad.fault in REJECTABLE):
+            raise _bad_row_error(bad, stream, insert, may_reject=bad.fault in REJECTABLE) from None
+        stream.offset = bad.row_start
+        width = len(rows.state.definition.columns)
+        try:
+            end = end_of_row(stream.data, bad.row_start, insert.layout, width)
+        except BadRow as damage:
+            raise _bad_row_error(damage, stream, insert, may_reject=False) from None
+        if end is None:
+            return Stop.NEEDS_TEXT
+        rows.reject(bad, insert.columns, stream.data[bad.row_start : end].lstrip())
+        stream.offset, rows.scanner.after_row = end, True
+        return None
 
     def _flush(self, in_use: TableRows | None = None) -> Iterator[SourceBatch]:
         """Yield the rows that every scanner holds. Only the one in use keeps its buffers."""
@@ -389,12 +411,15 @@ def _unfinished_insert(insert: _Insert) -> str:
     return f"an INSERT, with no semicolon after {row} of {named(insert.table.name)}"
 
 
-def _bad_row_error(bad: BadRow, stream: SqlStream, insert: _Insert) -> DumpError:
+def _bad_row_error(
+    bad: BadRow, stream: SqlStream, insert: _Insert, *, may_reject: bool
+) -> DumpError:
     stream.offset = bad.position
     problem = "is not well-formed"
     if insert.rows:
-        problem = insert.rows.explain(bad, insert.expected_values)
+        problem = insert.rows.explain(bad, len(insert.columns))
     shown = excerpt(stream.data[bad.position : bad.position + 41], 40)
     fault = FAULTS[bad.fault]
+    advice = REJECTS_ADVICE if may_reject else fault.advice
     message = f'{_next_row(insert)} {problem}, at "{shown}". {fault.remedy}'
-    return stream.error(message.rstrip(), advice=fault.advice)
+    return stream.error(message.rstrip(), advice=advice)

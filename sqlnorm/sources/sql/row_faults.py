@@ -7,6 +7,13 @@ from sqlnorm.errors import Advice
 RESTORE = "Restore the file into MySQL and dump that database."
 
 
+# The faults of one value, for which --rejects takes the row. The others are damage to the SQL, or
+# something that the whole file leaves open.
+REJECTABLE = frozenset(
+    ["expression", "wrong-type", "out-of-range", "null", "no-default", "geometry", "axis-order"]
+)
+
+
 class Fault(NamedTuple):
     """What is wrong with a row, in words that follow its number, and what to do about it."""
 

@@ -1,6 +1,6 @@
 """Scans the rows of one table's INSERTs into batches in the MySQL form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import counted, named
+from sqlnorm.model.bad_rows import REJECTS_ADVICE, RejectedRow, all_refused
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import Column, Computed
 from sqlnorm.native.scan import BadRow, Holds, Layout, Scanner, Written
@@ -38,6 +39,7 @@ _HOLDS_BY_NAME = {
 }
 _RANGED = (Holds.INTEGER, Holds.BIT_FIELD, Holds.YEAR)
 _MAX_BATCH_ROWS = 1 << 18  # Few enough that sorting a batch works within the CPU cache.
+_REJECTED_ROW_BYTES = 1000  # About what its Python objects take, beside its SQL.
 CANNOT_CHECK_INDEX = (
     "So sqlnorm cannot tell which rows a server would drop under INSERT IGNORE or REPLACE. "
     + RESTORE
@@ -113,10 +115,22 @@ def default_value(column: Column) -> pa.Array:
     return values
 
 
+Scanned = tuple[pa.Array, dict[str, pa.Array]]  # A column's values, and its special spellings.
+
+
+def _some_rows(scanned: Scanned, mask: pa.Array) -> Scanned:
+    values, spellings = scanned
+    return values.filter(mask), {name: rows.filter(mask) for name, rows in spellings.items()}
+
+
 class TableRows:
     """The scanner for one table, and the conversion of what it has scanned into batches."""
 
-    def __init__(self, state: TableState, batch_bytes: int) -> None:
+    def __init__(self, state: TableState, batch_bytes: int, rejects_rows: bool) -> None:
+        self._rejects_rows = rejects_rows
+        self._rejected: list[RejectedRow] = []  # Since the last batch.
+        self._rejected_bytes = 0
+        self._rows_taken = 0  # Not counting rejected ones.
         self.state = state
         self._columns = state.definition.columns
         self._values = StoredValues(state.note)
@@ -163,7 +177,25 @@ class TableRows:
     @property
     def next_row(self) -> int:
         """The number of the row that is scanned next, counted from 1."""
-        return self.state.rows + self.scanner.rows + 1
+        return self.state.rows + self.scanner.rows + len(self._rejected) + 1
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the rows since the last batch take."""
+        return self.scanner.nbytes + self._rejected_bytes
+
+    def reject(self, bad: BadRow, columns: Sequence[str], sql: bytes) -> None:
+        """Leave out the row that is next. It gives values to `columns`, and `sql` is its text."""
+        problem = f"The row {self.explain(bad, len(columns))}."
+        content = {"columns": columns, "sql": sql, **self._how_written}
+        name = self._columns[bad.column].name
+        self._rejected.append(RejectedRow(self.next_row, name, problem, content))
+        self._rejected_bytes += len(sql) + _REJECTED_ROW_BYTES
+
+    @property
+    def _how_written(self) -> Mapping[str, object]:
+        """What it takes to understand values that have not been converted."""
+        return {"charset": self._settings.charset, "time_zone": self._settings.time_zone}
 
     def explain(self, bad: BadRow, expected_values: int) -> str:
         """What is wrong with a row, in words that follow its number."""
@@ -174,21 +206,65 @@ class TableRows:
 
     def take(self) -> list[SourceBatch]:
         """Take the scanned rows as one batch, or as none if there are no rows."""
-        if not self.scanner.rows:
+        count = self.scanner.rows + len(self._rejected)
+        if not count:
             return []
+        first, numbers = self.state.rows + 1, None
+        scanned: list[Scanned] = self.scanner.take()
+        if self._rejects_rows:
+            numbers = pa.arange(first, first + count)
+            unread = pa.array([row.number for row in self._rejected], pa.int64())
+            numbers = numbers.filter(pc.invert(pc.is_in(numbers, unread)))
         try:
-            arrays = [
-                self._in_mysql_form(column, *scanned)
-                for column, scanned in zip(self._columns, self.scanner.take(), strict=True)
-            ]
+            batch = self._batch_of(scanned)
         except BadValue as bad:
-            raise bad.located(self._file, self.state.definition.name, self.state.rows) from None
-        batch = pa.RecordBatch.from_arrays(arrays, [column.name for column in self._columns])
+            if numbers is None:
+                bad.advice |= REJECTS_ADVICE
+                raise bad.located(self._file, self.state.definition.name, self.state.rows) from None
+            is_good = self._reject_bad_values(scanned, numbers)
+            batch = self._batch_of([_some_rows(each, is_good) for each in scanned])
+            numbers = numbers.filter(is_good)
         self._ids.see(batch, self._settings.keeps_zero_id)
         assert self.state.at_first_insert
-        rows = SourceBatch(self.state.at_first_insert, batch, self.state.rows, self._file)
-        self.state.rows += batch.num_rows
+        rows = SourceBatch(
+            self.state.at_first_insert,
+            batch,
+            self.state.rows,
+            self._file,
+            rejected=self._rejected,
+            numbers=numbers,
+        )
+        self.state.rows += count
+        self._rows_taken += batch.num_rows
+        self._rejected, self._rejected_bytes = [], 0
         return [rows]
+
+    def _batch_of(self, scanned: Sequence[Scanned]) -> pa.RecordBatch:
+        columns = list(zip(self._columns, scanned, strict=True))
+        arrays = {column.name: self._in_mysql_form(column, *each) for column, each in columns}
+        for column, (_, spellings) in columns:
+            if "absent" in spellings:
+                self._missing_values[column.name] += spellings["absent"].true_count
+        return pa.record_batch(arrays)
+
+    def _reject_bad_values(self, scanned: Sequence[Scanned], numbers: pa.Array) -> pa.Array:
+        """Reject the rows that have no MySQL form, and return a mask of the others."""
+
+        def convert(place: int, rows: slice) -> None:
+            values, spellings = scanned[place]
+            masks = {spelling: mask[rows] for spelling, mask in spellings.items()}
+            self._in_mysql_form(self._columns[place], values[rows], masks)
+
+        errors: dict[int, BadValue] = {}
+        for place in reversed(range(len(scanned))):  # So each row keeps its first error.
+            errors |= all_refused(len(numbers), partial(convert, place))
+        places = pa.array(errors, pa.int64())
+        names = [column.name for column in self._columns]
+        bad_rows = pa.record_batch([values for values, _ in scanned], names).take(places)
+        for (place, bad), values in zip(errors.items(), bad_rows.to_pylist(), strict=True):
+            content = {"values": values, **self._how_written}
+            self._rejected.append(RejectedRow.of(bad, numbers[place].as_py(), content))
+        return pc.invert(pc.is_in(pa.arange(0, len(numbers)), places))
 
     def release(self) -> list[SourceBatch]:
         """Take the rows, and free the scanner's buffers."""
@@ -199,8 +275,7 @@ class TableRows:
     def _in_mysql_form(
         self, column: Column, values: pa.Array, spellings: dict[str, pa.Array]
     ) -> pa.Array:
-        if "absent" in spellings:
-            self._missing_values[column.name] += spellings.pop("absent").true_count
+        spellings = {name: rows for name, rows in spellings.items() if name != "absent"}
         if column.type.name == "timestamp":
             if "default" not in spellings:
                 return self._in_utc(column, values)
@@ -259,7 +334,7 @@ class TableRows:
         for name, missing in self._missing_values.items():
             if not missing:
                 continue
-            if missing < self.state.rows:
+            if missing < self._rows_taken:
                 raise StatementError(
                     f"only some rows give the generated column {named(name)} a value."
                 )

@@ -37,10 +37,11 @@ class TableState:
         if note not in self.notes:
             self.notes.append(note)
 
-    def see_ignore_or_replace(self, is_from_server: bool) -> None:
+    def see_ignore_or_replace(self, is_from_server: bool, is_replace: bool) -> None:
         """Record an INSERT IGNORE or a REPLACE, with the unique indexes that apply to it."""
-        if self.ignore_or_replace_inserts and not self.ignore_or_replace_inserts.is_from_server:
-            is_from_server = False
+        if earlier := self.ignore_or_replace_inserts:
+            is_from_server = is_from_server and earlier.is_from_server
+            is_replace = is_replace or earlier.has_replace
         indexes = (self.definition.primary_key, *self.definition.indexes)
         unique = tuple(index for index in indexes if index and index.unique)
-        self.ignore_or_replace_inserts = IgnoreOrReplaceInserts(unique, is_from_server)
+        self.ignore_or_replace_inserts = IgnoreOrReplaceInserts(unique, is_from_server, is_replace)
