@@ -85,7 +85,7 @@ class LiveSource(Source):
         self, connection: "Connection[Any]", request: ReadRequest, contents: SourceContents
     ) -> Iterator[SourceBatch]:
         cursor = connection.cursor()
-        cursor.execute("SET sql_mode = '', sql_quote_show_create = 1, net_write_timeout = 86400")
+        cursor.execute("SET sql_mode = '', sql_quote_show_create = 1")
         cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         cursor.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
         cursor.execute(_OBJECTS)
