@@ -110,6 +110,14 @@ class ColumnType:
             return self.length
         return self.length * 4
 
+    def label_numbered(self, number: int) -> bytes | None:
+        """The ENUM's member at this place from 1, or the SET's for these bits, if there is one."""
+        if self.name == "enum":
+            return self.members[number - 1] if 1 <= number <= len(self.members) else None
+        if number >> len(self.members):
+            return None
+        return b",".join(member for bit, member in enumerate(self.members) if number >> bit & 1)
+
     def same_as(self, other: "ColumnType") -> bool:
         """Whether two types are equal, ignoring display widths and character sets, binary too."""
         return self._comparison_key() == other._comparison_key()

@@ -286,7 +286,9 @@ def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
         if piece in declared.members:
             matches = [piece]
         else:
-            matches = [member for member in declared.members if member.lower() == piece.lower()]
+            matches = [member for member in declared.members if _lower(member) == _lower(piece)]
+        if not matches and label.isdigit() and len(label) < 6:  # So a server reads it as a number.
+            return declared.label_numbered(int(label))
         if label and len(matches) != 1:
             return None
         chosen.update(matches)
@@ -299,6 +301,10 @@ def _impossible_time(column: Column, values: pa.Array, row: int, wanted: pa.Data
     bad = _bad_value(column, values, row, "which is an impossible date")
     bad.advice["bad_dates"] = "To make such dates NULL, pass --bad-dates null."
     return bad
+
+
+def _lower(label: bytes) -> str:
+    return label.decode(errors="surrogateescape").lower()
 
 
 def _validate_years(column: Column, values: pa.Array) -> None:

@@ -74,7 +74,7 @@ class StoredValues:
         if declared.family is Family.TIME:
             return self._time(declared, value).encode("latin1")
         if declared.family is Family.LABEL and value.kind is Kind.NUMBER:
-            return _members(declared, value.text)
+            return _label(declared, value.text)
         if value.kind is Kind.BITS or declared.family is Family.LABEL:
             raise BadRow("wrong-type")
         if value.kind is Kind.NUMBER:
@@ -135,15 +135,10 @@ def _as_number(value: Value) -> str:
     return number
 
 
-def _members(declared: ColumnType, number: str) -> bytes:
-    """What a number chooses: in an ENUM the member at that place, and in a SET one for each bit."""
+def _label(declared: ColumnType, number: str) -> bytes:
     if not number.isdigit():
         raise BadRow("wrong-type")
-    chosen, members = stored_numbers.integer(number, is_quoted=False), declared.members
-    if declared.name == "enum":
-        if not 1 <= chosen <= len(members):
-            raise BadRow("out-of-range")
-        return members[chosen - 1]
-    if chosen >> len(members):
+    label = declared.label_numbered(stored_numbers.integer(number, is_quoted=False))
+    if label is None:
         raise BadRow("out-of-range")
-    return b",".join(member for place, member in enumerate(members) if chosen >> place & 1)
+    return label
