@@ -10,10 +10,8 @@ FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link
 fuzz: fuzz-sql fuzz-xml  ## Fuzz the compiled loops, on each kind of input for FUZZ_SECONDS.
 
 fuzz-%: $(FUZZ)/.compiled
-	cp -R sqlnorm/*.py $(addprefix sqlnorm/,dialects mirror model runtime sources) $(FUZZ)/src/sqlnorm/
-	echo > $(FUZZ)/src/sqlnorm/__init__.py
-	mkdir -p $(FUZZ)/corpus-$* $(FUZZ)/finds $(FUZZ)/src/tests
-	cp -R tests/fuzz $(FUZZ)/src/tests/
+	tar -cf - $$(find sqlnorm tests/fuzz -name '*.py') | tar -xf - -C $(FUZZ)/src
+	mkdir -p $(FUZZ)/corpus-$* $(FUZZ)/finds
 	cd $(FUZZ)/src && \
 	LD_PRELOAD=$$(echo ../venv/lib/*/site-packages/asan_with_fuzzer.so) \
 	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc ARROW_DEFAULT_MEMORY_POOL=system \

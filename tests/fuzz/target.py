@@ -64,7 +64,7 @@ SEEDS = [
 ]
 
 
-def _exact_size(data):
+def exact_size(data):
     """A `bytes` object ends in a spare NUL, which would hide an overread by one."""
     return np.frombuffer(data, np.uint8).copy()
 
@@ -74,7 +74,7 @@ def _scan(slots, layout, chunks, most):
     scanner, unread, batches, end = Scanner(slots), b"", [], Stop.NEEDS_TEXT
     try:
         for chunk in chunks:
-            window, at = _exact_size(unread + chunk), 0
+            window, at = exact_size(unread + chunk), 0
             at, end = scanner.scan(window, at, layout, most)
             while end is Stop.FULL:
                 batches.append(scanner.take())
@@ -104,7 +104,7 @@ def _other_loops(columns):
         if values.type != pa.binary():
             continue
         validity, offsets, data = values.buffers()
-        buffers = [validity, offsets, pa.py_buffer(_exact_size(data))]
+        buffers = [validity, offsets, pa.py_buffer(exact_size(data))]
         values = pa.Array.from_buffers(values.type, len(values), buffers)
         escaped, _ = text.escape(values)
         escaped.validate(full=True)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from sqlnorm.native.xml_scan import BadXml, Pause
 from sqlnorm.sources.xml.elements import Scan, new_scanner
-from tests.fuzz.target import _exact_size
+from tests.fuzz.target import exact_size
 
 _DOCUMENTS = [
     b"<mediawiki xml:lang='en'><siteinfo><namespaces><namespace key=\"-1\">S</namespace></namespaces>"
@@ -37,7 +37,7 @@ def _scan(chunks, most):
     scanner, unread, rows = new_scanner(), b"", {kind: [] for kind in Scan._fields}
     try:
         for chunk in chunks:
-            window, at, pause = _exact_size(unread + chunk), 0, None
+            window, at, pause = exact_size(unread + chunk), 0, None
             while pause is not Pause.NEEDS_TEXT:
                 at, pause = scanner.scan(window, at, most)
                 if pause is not Pause.NEEDS_TEXT:
