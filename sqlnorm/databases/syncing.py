@@ -28,7 +28,7 @@ from sqlnorm.messages import named
 from sqlnorm.mirror.cache import into_cache
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.status import XML_FORMAT, RemoteRun
-from sqlnorm.mirror.xml_dumps import dump_of, requested_as, table_called
+from sqlnorm.mirror.xml_dumps import XML_DUMPS, dump_of, requested_as, table_called
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
@@ -40,6 +40,7 @@ from sqlnorm.reports import Report, SourceReport
 from sqlnorm.sinks.single import SingleOutput
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.registry import open_file
+from sqlnorm.sources.xml.tables import XML_TABLES
 
 # The options in a record that do not affect the table's columns or rows.
 _HARMLESS_OPTIONS = {"no_indexes", "engine"}
@@ -87,6 +88,20 @@ class Syncer:
                 self._update(record)
             else:
                 self._load(table)
+        self._note_tables_that_went()
+
+    def _note_tables_that_went(self) -> None:
+        """Report loaded tables that an XML dump no longer has. A site leaves out the empty ones."""
+        run = self._newest
+        for dump in (XML_DUMPS[name] for name in self._names if name in XML_DUMPS):
+            for table in sorted(XML_TABLES.keys() - self._names_on_mirror.keys()):
+                records, name = self._target.records.of_table(table), dump.name_on_site(table)
+                if any(_is_whole_load_of(record, run.wiki, name) for record in records):
+                    note = (
+                        f"{named(table)} is out of date, so drop it: {dump.name} of {run.date} "
+                        "has no rows for it"
+                    )
+                    self._report.sources.append(SourceReport(table, None, [note]))
 
     def _record_of(self, table: str) -> Record | None:
         """The record of a copy of this wiki's table, or None if the table is to be loaded anew."""

@@ -8,8 +8,8 @@ from typing import Self
 
 from sqlnorm.errors import DownloadError
 from sqlnorm.mirror import transfer
-from sqlnorm.mirror.catalog import Catalog
 from sqlnorm.mirror.client import CONNECTIONS, DEFAULT_MIRROR, Forbidden, HttpClient, NotFound
+from sqlnorm.mirror.discovery import Discovery
 from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.names import date_problem, require_date
 from sqlnorm.mirror.status import RemoteFile, RemoteRun
@@ -25,7 +25,7 @@ class Mirror:
         self, url: str | None, progress: Progress | None = None, contact: str = ""
     ) -> None:
         self._client = HttpClient(url, contact)
-        self._catalog = Catalog(self._client)
+        self._discovery = Discovery(self._client)
         self._progress = progress or Progress()
         self.url = self._client.url
         self._skipped: dict[str, str] = {}  # Why each WIKI/DATE that it lists is not a run.
@@ -50,7 +50,7 @@ class Mirror:
 
     def wikis(self) -> list[str]:
         """The wikis that the site's index lists."""
-        return self._catalog.wikis()
+        return self._discovery.wikis()
 
     def dates(self, wiki: str, tables: Sequence[str] = ()) -> list[str]:
         """The dates of a wiki's runs, the newest first. latest/ is not used, as it mixes runs.
@@ -58,7 +58,7 @@ class Mirror:
         Here and below, a Content File Export counts only if `tables` names it.
         """
         try:
-            listed = self._catalog.dates(wiki, tables)
+            listed = self._discovery.dates(wiki, tables)
         except NotFound as error:
             raise NotFound(with_successors(error.message, tables)) from None
         dates = []
@@ -71,7 +71,7 @@ class Mirror:
 
     def run(self, wiki: str, date: str, tables: Sequence[str] = ()) -> RemoteRun:
         """The run of this date. It is empty if it has only just begun, or does not exist."""
-        return self._catalog.run(wiki, date, tables)
+        return self._discovery.run(wiki, date, tables)
 
     def runs(
         self, wiki: str, date: str | None = None, tables: Sequence[str] = ()

@@ -181,18 +181,19 @@ class XmlJobMaker:
         all_dropped = sorted(set().union(*dropped.values()))
         # Manifests store this. A change to its arguments would redo every dump of every site.
         input_digest = digest(identities, sorted(endings), writing.level, all_dropped)
-        folder = f"{run.layout.stem(name)}-{digest(input_digest, endings, __version__)}"
-        staging = self.site.staging / folder
-        # Not of a local file's time, so that a copy of the dump gives the same bytes.
+        # A local file's time is left out, so that a copy of the folder gives the same bytes.
         checksums = [file.checksum for part in parts for file in part.remote_files]
         series = digest(name, [part.file_names for part in parts], checksums)
+        # Only each part's own folder depends on its identity, so repairing one loses no other.
+        made_with = digest(series, endings, writing.level, all_dropped, __version__)
+        staging = self.site.staging / f"{run.layout.stem(name)}-{made_with}"
         jobs = []
         for number, part in enumerate(parts, start=1):
             task = XmlPartTask(
                 layout=run.layout,
                 table=name,
                 source=part.location,
-                staging=staging / str(number),
+                staging=staging / f"{number}-{digest(part.identity)}",
                 resources=self.resources,
                 file_names=part.file_names,
                 number=number,

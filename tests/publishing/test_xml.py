@@ -152,16 +152,28 @@ def test_only_a_few_downloads_are_on_disk_at_once(mirror, site, monkeypatch):
     counts = []
 
     def run(_, task):
-        counts.append(len([n for n in range(1, 9) if any_download(task.staging.with_name(str(n)))]))
+        parts = task.staging.parent.iterdir()
+        counts.append(len([part for part in parts if (part / "source").exists()]))
         return attempt(task, Progress())
-
-    def any_download(staging):
-        return (staging / "source").exists()
 
     monkeypatch.setattr(LocalRunner, "run", run)
     publish(mirror.url, site)
     assert len(counts) == 8
     assert max(counts) <= 4  # One job, and three downloads ahead.
+
+
+def test_repairing_a_local_part_loses_no_other(tmp_path, site):
+    damaged = next(add_history(tmp_path / "dumps").glob("*p10p19.bz2"))
+    whole = damaged.read_bytes()
+    damaged.write_bytes(whole[:-20])
+    assert len(failures(tmp_path / "dumps", site)) == 1
+    name = f"*{HISTORY}.part-0001-*"
+    (staged,) = site.glob(f".sqlnorm/staging/*/*/{name}")
+    (kept := tmp_path / "kept").hardlink_to(staged)
+    damaged.write_bytes(whole)
+    publish(tmp_path / "dumps", site)
+    assert keys_in(site) == KEYS
+    assert next(site.glob(f"xxwiki/2*/{name}")).samefile(kept)
 
 
 def test_a_lost_file_costs_one_part(mirror, site):
@@ -285,6 +297,11 @@ def test_sync_follows_the_change_sets(mirror, serve, site, tmp_path):
         found = database.sql("SELECT revision_id FROM revisions ORDER BY 1").fetchall()
     assert found == [(11,), (13,), (15,)]
     assert sqlnorm.sync("xxwiki", HISTORY, **options).skipped == ["revisions", "revision_slots"]
+
+    add_history(mirror.root, "20260301", {f"{HISTORY}.xml.bz2": packed(pages[0])})
+    publish(mirror.url, site, names)
+    (note,) = sqlnorm.sync("xxwiki", HISTORY, **options).sources[-1].notes
+    assert note.startswith("`revision_slots` is out of date")
 
     with pytest.raises(sqlnorm.DatabaseError, match="not loaded whole from xxwiki:pages-articles"):
         sqlnorm.sync("xxwiki", "pages-articles", **options)

@@ -21,7 +21,7 @@ _DATED_LINK = re.compile(
 _MONTHS_OF_EXPORTS = 6
 
 
-class Catalog:
+class Discovery:
     """Reads what a mirror says about its content."""
 
     def __init__(self, client: HttpClient) -> None:
