@@ -7,7 +7,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.errors import BadValue
+from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.messages import counted, named
 from sqlnorm.model.bad_rows import REJECTS_ADVICE, RejectedRow, all_refused
 from sqlnorm.model.column_types import ColumnType, Family
@@ -218,9 +218,10 @@ class TableRows:
         try:
             batch = self._batch_of(scanned)
         except BadValue as bad:
+            self._require_usable_settings(scanned)
             if numbers is None:
                 bad.advice |= REJECTS_ADVICE
-                raise bad.located(self._file, self.state.definition.name, self.state.rows) from None
+                raise self._located(bad) from None
             is_good = self._reject_bad_values(scanned, numbers)
             batch = self._batch_of([_some_rows(each, is_good) for each in scanned])
             numbers = numbers.filter(is_good)
@@ -246,6 +247,16 @@ class TableRows:
             if "absent" in spellings:
                 self._missing_values[column.name] += spellings["absent"].true_count
         return pa.record_batch(arrays)
+
+    def _located(self, bad: BadValue) -> DumpError:
+        return bad.located(self._file, self.state.definition.name, self.state.rows)
+
+    def _require_usable_settings(self, scanned: Sequence[Scanned]) -> None:
+        """Raise any error that needs no row, such as for an unknown time zone."""
+        try:
+            self._batch_of([(values[:0], {}) for values, _ in scanned])
+        except BadValue as bad:
+            raise self._located(bad) from None
 
     def _reject_bad_values(self, scanned: Sequence[Scanned], numbers: pa.Array) -> pa.Array:
         """Reject the rows that have no MySQL form, and return a mask of the others."""
