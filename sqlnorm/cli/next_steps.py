@@ -30,7 +30,7 @@ def next_steps(tables: Sequence[TableReport]) -> Iterator[str]:
             yield printing.entry("load", _load_command(f"{client} DB", paths), wrap=False)
     if parquet := paths_by_format.get("parquet"):
         yield printing.entry("query", _duckdb_command(parquet), wrap=False)
-        yield printing.entry("pandas", _pandas_call(parquet), wrap=False)
+        yield printing.entry("pandas", _pandas_call(parquet, largest), wrap=False)
     elif any(FileName.parse(paths[0]).compression == XZ for paths in paths_by_format.values()):
         yield printing.entry("query", "To query it with DuckDB, convert with --to parquet.")
 
@@ -84,7 +84,8 @@ def _duckdb_command(paths: Sequence[str]) -> str:
     return f"duckdb -c {shlex.quote(sql)}"
 
 
-def _pandas_call(paths: Sequence[str]) -> str:
-    if len(paths) == 1:
-        return f"pd.read_parquet({paths[0]!r})"
-    return f"pd.read_parquet(sorted(glob.glob({_glob_pattern(paths)!r})))"
+def _pandas_call(paths: Sequence[str], table: TableReport) -> str:
+    files = repr(paths[0]) if len(paths) == 1 else f"sorted(glob.glob({_glob_pattern(paths)!r}))"
+    if table.key[:2] == ["page_id", "revision_id"]:  # A wiki's text seldom fits in memory.
+        return f"pd.read_parquet({files}, filters=[('page_id', '<', 1000)])"
+    return f"pd.read_parquet({files})"

@@ -14,6 +14,7 @@ import pytest
 import sqlnorm
 from harness.compression import plain_bytes
 from harness.paths import FIXTURES, shared_files
+from sqlnorm.cli.next_steps import next_steps
 from sqlnorm.errors import DumpError, OutputError, UsageError
 from sqlnorm.sinks.xml.stretches import stretches
 from tests.support.running import cli, write_sql
@@ -129,6 +130,13 @@ def test_a_bare_convert_writes_parquet_for_xml_only(everything, tmp_path):
         ),
     ]
     assert "| psql DB" in done.stderr
+
+
+def test_the_hint_reads_only_some_pages_into_pandas(everything, tmp_path):
+    report = sqlnorm.convert(everything, output=tmp_path)
+    call = list(next_steps(report.tables))[-1].split(maxsplit=1)[1]
+    assert "filters=" in call
+    assert len(eval(call, {"pd": pytest.importorskip("pandas")})) == 12
 
 
 def test_everything_comes_back_from_a_folder_of_parquet(parquet, expected, tmp_path):
