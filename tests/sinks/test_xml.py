@@ -134,7 +134,7 @@ def test_a_bare_convert_writes_parquet_for_xml_only(everything, tmp_path):
 
 def test_the_hint_reads_only_some_pages_into_pandas(everything, tmp_path):
     report = sqlnorm.convert(everything, output=tmp_path)
-    call = list(next_steps(report.tables))[-1].split(maxsplit=1)[1]
+    call = re.search(r"pd\..*", list(next_steps(report.tables))[-1])[0]
     assert "filters=" in call
     assert len(eval(call, {"pd": pytest.importorskip("pandas")})) == 12
 
