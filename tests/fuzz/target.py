@@ -34,6 +34,8 @@ _TABLES = [
     ("a int default 7, b text default 'x', c int as (a), d text", [3, 0], b"('d',DEFAULT);"),
     ("a year", [0], b"('2155'),(0),('0000');"),
     ("a int, b text", [], b"(),( );"),
+    ("a float(9,2), b time(1)", [0, 1], b"(1.255,'1 2:3:4.04'),(/*!50503 -0e1,*/'01:02:03.4');"),
+    ("a geometry, b date", [0, 1], b"(GeomFromText('POINT(1 2)',1),150601),(NULL,'2015-06-01');"),
 ]
 _SETTINGS = [
     SessionSettings(),
