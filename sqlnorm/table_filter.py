@@ -50,21 +50,22 @@ class TableFilter:
         """Whether a database is the server's own and is not named. It may hold password hashes."""
         return is_server_database(database) and database not in self.databases
 
-    def includes_database(self, database: str | None) -> bool:
-        """Whether --database, if it is given, matches a database."""
-        return not self.databases or any(matches(each, database) for each in self.databases)
+    def selects_database(self, database: str | None, assumed_database: str | None = None) -> bool:
+        """Whether tables may be chosen from a database.
 
-    def selects(self, database: str | None, name: str, assumed_database: str | None = None) -> bool:
-        """Whether a table is chosen.
-
-        `assumed_database` is for a table whose source does not state one. It may come from a file's
-        name, so nothing is withheld because of it.
+        `assumed_database` is for a source that does not state one. It may come from a file's name,
+        so nothing is withheld because of it.
         """
         if self.withholds(database):
             return False
         database = database or assumed_database
-        if not self.includes_database(database):
+        return not self.databases or any(matches(each, database) for each in self.databases)
+
+    def selects(self, database: str | None, name: str, assumed_database: str | None = None) -> bool:
+        """Whether a table is chosen."""
+        if not self.selects_database(database, assumed_database):
             return False
+        database = database or assumed_database
         if any(matches_table(each, database, name) for each in self.excluded):
             return False
         return not self.tables or any(matches_table(each, database, name) for each in self.tables)

@@ -59,6 +59,7 @@ class NameCheck:
         if self._filter.selects(database, name, assumed_database):
             self._has_selected_table = True
         is_withheld = self._filter.withholds(database)
+        is_available = self._filter.selects_database(database, assumed_database)
         database = database or assumed_database
         if database:
             self._databases_seen[database] = None
@@ -68,10 +69,9 @@ class NameCheck:
             self._unmatched_databases = [
                 asked for asked in self._unmatched_databases if not matches(asked, database)
             ]
-        # A table of another database may be excluded, but it cannot be what --table asks for.
-        is_available = not is_withheld and self._filter.includes_database(database)
         if is_available:
             self._tables_seen[name] = None
+        # A table of another database may be excluded, but it cannot be what --table asks for.
         self._unmatched_tables = [
             asked
             for asked in self._unmatched_tables

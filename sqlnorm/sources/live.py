@@ -34,27 +34,36 @@ _READ_TIMEOUT_SECONDS = 600  # A server that is silent for so long counts as los
 _RETRYABLE_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
 _NO_SNAPSHOT = "its engine has no snapshots, so it may be newer than the other tables"
 _OBJECTS = """
-    SELECT t.table_name, t.table_type, coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
+    SELECT t.table_schema, t.table_name, t.table_type,
+        coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
-    WHERE t.table_schema = database()
-    UNION ALL SELECT trigger_name, 'TRIGGER', 0
-    FROM information_schema.triggers WHERE trigger_schema = database()
+    WHERE t.table_schema {databases}
+    UNION ALL SELECT trigger_schema, trigger_name, 'TRIGGER', 0
+    FROM information_schema.triggers WHERE trigger_schema {databases}
 """
 
 
 class LiveSource(Source):
-    """The database at a mysql:// address.
+    """The database at a mysql:// address, or all of the server's if the address names none.
 
     With a `table_prefix`, it has only the tables that begin with it, under the rest of their names.
     """
 
     def __init__(self, url: str, table_prefix: str = "") -> None:
         self._table_prefix = table_prefix
-        self._address = MysqlAddress.parse(url)
+        self._address = MysqlAddress.parse(url, needs_database=False)
         self.name = self._address.name
-        self.stem = safe_name(self._address.database)
-        self.database = self._address.database
+        self.stem = safe_name(self._address.database) if self._address.database else ""
+        self.database = self._address.database or None
         self._was_reached = False
+
+    @property
+    def can_be_reread(self) -> bool:
+        return True
+
+    @property
+    def short_name(self) -> str:
+        return self.name
 
     def is_named_after(self, table: str) -> bool:
         return False
@@ -88,19 +97,24 @@ class LiveSource(Source):
         cursor.execute("SET sql_mode = '', sql_quote_show_create = 1")
         cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         cursor.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
-        cursor.execute(_OBJECTS)
+        cursor.execute(_OBJECTS.format(databases="= database()" if self.database else "<> ''"))
         left_out: dict[str, list[str]] = {}
-        for raw_name, kind, is_transactional in sorted(cursor.fetchall()):
+        for raw_database, raw_name, kind, is_transactional in sorted(cursor.fetchall()):
             if not raw_name.decode().startswith(self._table_prefix):
                 continue
             name = raw_name.decode().removeprefix(self._table_prefix)
+            database = self.database or raw_database.decode()
             if kind not in (b"BASE TABLE", b"SYSTEM VERSIONED"):
-                left_out.setdefault(kind.decode().lower(), []).append(name)
-            elif not request.wants(self.database, name):
-                contents.unselected.append((self.database, name))
+                if request.tables.selects_database(database):
+                    left_out.setdefault(kind.decode().lower(), []).append(name)
+            elif not request.wants(database, name):
+                contents.unselected.append((database, name))
             else:
                 notes = () if is_transactional == b"1" else (_NO_SNAPSHOT,)
-                contents.tables.append(SourceTable(self._definition(cursor, name), notes=notes))
+                # Like a dump of one database, an address with one does not qualify its tables.
+                stated = None if self.database else database
+                definition = self._definition(cursor, stated, name)
+                contents.tables.append(SourceTable(definition, stated, notes=notes))
         if not contents.tables and not contents.unselected:
             raise DumpError(f"{self.name} has no table that this user may read.")
         for kind, names in left_out.items():
@@ -111,11 +125,12 @@ class LiveSource(Source):
                 contents.tables[place] = replace(table, rows=count)
         contents.complete = True
 
-    def _quoted(self, table: str) -> str:
-        return quote_name(self._table_prefix + table)
+    def _quoted(self, database: str | None, table: str) -> str:
+        name = quote_name(self._table_prefix + table)
+        return f"{quote_name(database)}.{name}" if database else name
 
-    def _definition(self, cursor: SSCursor, name: str) -> Table:
-        cursor.execute(f"SHOW CREATE TABLE {self._quoted(name)}")
+    def _definition(self, cursor: SSCursor, database: str | None, name: str) -> Table:
+        cursor.execute(f"SHOW CREATE TABLE {self._quoted(database, name)}")
         ((_, statement),) = cursor.fetchall()
         try:
             tokens = tokenize(_statement_text(statement))
@@ -131,7 +146,9 @@ class LiveSource(Source):
         """Yield a table's rows, and return their number."""
         definition, count = table.definition, 0
         selected = [_select_expression(column) for column in definition.columns]
-        cursor.execute(f"SELECT {', '.join(selected)} FROM {self._quoted(definition.name)}")
+        cursor.execute(
+            f"SELECT {', '.join(selected)} FROM {self._quoted(table.database, definition.name)}"
+        )
         # As Python objects the values take several times their size.
         max_bytes, overhead = request.batch_bytes, 8 * len(selected)
         while True:

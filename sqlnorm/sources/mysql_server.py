@@ -24,7 +24,7 @@ Connection = pymysql.connections.Connection
 _URL = re.compile(
     r"(?:mysql|mariadb)://(?:(?P<user>[^:@/]*)(?::(?P<password>.*))?@)?"
     r"(?P<host>\[[^\]]*\]|[^:/?@]*)(?::(?P<port>\d{1,5}))?"
-    r"/(?P<database>[^/?@]+)(?:\?(?P<query>[^@]*))?",
+    r"/(?P<database>[^/?@]*)(?:\?(?P<query>[^@]*))?",
     re.DOTALL,
 )
 _PARAMETERS = ("socket", "option-file", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key")
@@ -60,10 +60,12 @@ class MysqlAddress:
     tls_options: dict[str, str] = field(repr=False)
 
     @classmethod
-    def parse(cls, url: str) -> "MysqlAddress":
+    def parse(cls, url: str, *, needs_database: bool = True) -> "MysqlAddress":
         """Parse a mysql:// address. Raises UsageError if it is malformed."""
         found = _URL.fullmatch(url)
         if not found or int(found["port"] or 0) > _LAST_PORT:
+            raise UsageError(_USAGE)
+        if needs_database and not found["database"]:
             raise UsageError(_USAGE)
         user, database = unquote(found["user"] or ""), unquote(found["database"])
         password = unquote(found["password"] or "") or os.environ.get("MYSQL_PWD", "")
@@ -78,7 +80,7 @@ class MysqlAddress:
             "password": password.encode(errors="surrogateescape"),
             "host": found["host"].strip("[]") or None,
             "port": int(found["port"] or 0),
-            "database": database,
+            "database": database or None,
         }
         server = found["host"]
         if found["port"]:

@@ -121,7 +121,7 @@ def test_the_source_before_the_query(dump):
 def test_rows_without_a_definition_have_a_remedy_that_needs_no_option(dump):
     with pytest.raises(sqlnorm.DumpError) as raised:
         sqlnorm.check(write_sql(".", "INSERT INTO zz VALUES (1);"))
-    assert "Dump the table again with its definition." in raised.value.message
+    assert "or dump the table with its definition." in raised.value.message
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ SERVER = (
     + ACCOUNTS
     + database("shop", "item", "log_3")
     + database("sys", "sys_config")
+    + "CREATE VIEW host_summary AS SELECT 1;"
 )
 
 
@@ -71,6 +72,7 @@ def test_the_summary_names_the_servers_own_databases(server):
     (source,) = sqlnorm.check(server).sources
     note = "left out the server's own databases, which only --database selects: `mysql`, `sys`"
     assert note in source.notes
+    assert "host_summary" not in str(source.notes)
 
 
 def test_a_dump_of_only_the_servers_own_database_needs_the_option(tmp_path):
@@ -103,3 +105,16 @@ def test_a_pattern_loads_the_tables_that_an_earlier_load_left(server, tmp_path):
     assert sqlnorm.load(server, into=into, table="log_*").skipped == ["log_1"]
     with duckdb.connect(into) as connection:
         assert connection.sql("FROM log_2, log_3").fetchall() == [(1, 1)]
+
+
+def test_an_address_without_a_database_gives_all_but_the_servers_own(mariadb, second_mariadb):
+    mariadb.restore(b"CREATE TABLE item (id int); INSERT INTO item VALUES (1), (2);")
+    second_mariadb.restore(b"CREATE TABLE item (id int); CREATE TABLE log_1 (id int);")
+    server = mariadb.url.removesuffix(mariadb.name)
+    both = [mariadb.name, second_mariadb.name]
+    tables = sqlnorm.check(server, database=both, exclude_table="log_*").tables
+    assert sorted((table.name, table.rows) for table in tables) == [("item", 0), ("item", 2)]
+    everything = sqlnorm.check(server, schema_only=True)
+    assert "time_zone" not in [table.name for table in everything.tables]
+    assert any("own databases" in note for note in everything.sources[0].notes)
+    assert sqlnorm.read(server, "time_zone", database="mysql").name == "time_zone"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sqlnorm.sources.base import left_out_note
 from sqlnorm.sources.sql import charsets
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.stream import QUOTED
@@ -132,14 +131,12 @@ class Programs:
 
     def __init__(self, tables: DeclaredTables) -> None:
         self._tables = tables
-        self._names: dict[str, dict[str, None]] = {}  # By kind, including the dropped ones.
         self._existing: dict[tuple[str, str], dict[str | None, Program]] = {}
         self._triggers: dict[DeclaredTable, list[Program]] = {}
 
     def add(self, database: str | None, program: Program) -> None:
         """Record a program, in place of any earlier one of its name."""
         self.drop(database, program.kind, program.name)
-        self._names.setdefault(program.kind, {})[program.name] = None
         self._existing.setdefault((program.kind, program.name.lower()), {})[database] = program
         if program.table:
             self._triggers.setdefault(program.table, []).append(program)
@@ -149,10 +146,6 @@ class Programs:
         program = self._existing.get((kind, name.lower()), {}).pop(database, None)
         if program and program.table:
             self._triggers[program.table].remove(program)
-
-    def notes(self) -> list[str]:
-        """The summary's notes, which name every program."""
-        return [left_out_note(kind, list(names)) for kind, names in self._names.items()]
 
     def fired_by_insert(self, table: DeclaredTable) -> list[Program]:
         """The triggers that an INSERT into a table fires."""

@@ -319,7 +319,7 @@ class DumpReader:
             )
             raise StatementError(
                 f"no CREATE TABLE for {named(name)} comes before it. "
-                "Dump the table again with its definition.",
+                "Name its schema file before this one, or dump the table with its definition.",
                 {"schema": advice},
             )
         state = TableState(

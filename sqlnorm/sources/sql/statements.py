@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from sqlnorm.messages import named, printable
-from sqlnorm.sources.base import ReadRequest, SourceContents
+from sqlnorm.sources.base import ReadRequest, SourceContents, left_out_note
 from sqlnorm.sources.sql import charsets, ddl, history, time_zones
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.programs import (
@@ -64,6 +64,7 @@ class StatementInterpreter:
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
         self._database_charsets: dict[str | None, tuple[str | None, str | None]] = {}
+        self._left_out: dict[str, list[str]] = {}  # Names of views and the like, by their kind.
         self._has_history = False
         self.tables = DeclaredTables()
         self._programs = Programs(self.tables)
@@ -84,11 +85,14 @@ class StatementInterpreter:
 
     def interpret(self, statement: bytes) -> bool:
         """Apply a statement, and return whether it may change the meaning of later INSERTs."""
+        if statement.startswith(b"IF") and _USER_GUARD.match(self._without_strings(statement)):
+            return False
         program = CREATE_PROGRAM.match(statement)
+        # Much of a statement is skipped, and rows must not be skipped with it.
         has_body = program is not None and program["kind"].upper() != b"VIEW"
-        if not has_body and self._contains_another(statement):
+        if not has_body and _ANOTHER_STATEMENT.search(self._without_strings(statement), pos=1):
             raise StatementError("another statement starts inside it, so a delimiter is missing.")
-        if _NO_EFFECT.match(statement) or self._is_user_guard(statement):
+        if _NO_EFFECT.match(statement):
             return False
         if history.ANNOUNCES_HISTORY.match(statement):
             self._has_history = True
@@ -106,16 +110,6 @@ class StatementInterpreter:
             raise StatementError(NOT_A_STATEMENT)
         return True
 
-    def _contains_another(self, statement: bytes) -> bool:
-        # Much of a statement is skipped, and rows must not be skipped with it.
-        is_found = _ANOTHER_STATEMENT.search(self._without_strings(statement), pos=1)
-        return bool(is_found) and not self._is_user_guard(statement)
-
-    def _is_user_guard(self, statement: bytes) -> bool:
-        return statement.startswith(b"IF") and bool(
-            _USER_GUARD.match(self._without_strings(statement))
-        )
-
     def _without_strings(self, statement: bytes) -> bytes:
         return QUOTED[self.session.settings.escapes].sub(b"?", statement)
 
@@ -130,7 +124,10 @@ class StatementInterpreter:
             program.table = self.find_table(*self.tokens(header["table"]).qualified_name())
             program.events = header["events"].decode().lower().split()
             program.is_before = header["time"].upper() == b"BEFORE"
-        self._programs.add(database or self.database, program)
+        database = database or self.database
+        self._programs.add(database, program)
+        if self._request.tables.selects_database(database, self._request.assumed_database):
+            self._left_out.setdefault(kind, []).append(name)
 
     def _drop_program(self, header: re.Match[bytes]) -> None:
         database, name = self.tokens(header["name"]).qualified_name()
@@ -257,7 +254,8 @@ class StatementInterpreter:
                 table.state.definition = history.with_period(table.state.definition)
         contents.tables = [table.state.snapshot() for table in self.tables if table.state]
         contents.unselected = [(each.database, each.name) for each in self.tables if not each.state]
-        contents.notes += self._programs.notes()
+        for kind, names in self._left_out.items():
+            contents.notes.append(left_out_note(kind, list(dict.fromkeys(names))))
 
 
 def _kind_of(header: re.Match[bytes]) -> str:
