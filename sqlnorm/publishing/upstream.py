@@ -303,6 +303,8 @@ class _LiveUpstream(Upstream):
         self._url = url
         self._table_prefix = table_prefix  # If it is empty, the tables show it.
         self._source = LiveSource(url)
+        if not self._source.database:
+            raise UsageError(f"{self._source.name} names no database. Add the wiki's to its end.")
 
     def with_table_prefix(self, prefix: str) -> Upstream:
         return _LiveUpstream(self._url, prefix)

@@ -118,3 +118,10 @@ def test_an_address_without_a_database_gives_all_but_the_servers_own(mariadb, se
     assert "time_zone" not in [table.name for table in everything.tables]
     assert any("own databases" in note for note in everything.sources[0].notes)
     assert sqlnorm.read(server, "time_zone", database="mysql").name == "time_zone"
+
+
+def test_a_whole_server_cannot_be_published_as_one_wiki(mariadb, tmp_path):
+    with pytest.raises(sqlnorm.UsageError, match="names no database"):
+        sqlnorm.publish(
+            source=mariadb.url.removesuffix(mariadb.name), wikis="enwiki", output=tmp_path
+        )
