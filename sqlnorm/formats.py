@@ -198,11 +198,13 @@ def _any_of(endings: Sequence[str]) -> str:
     return "|".join(map(re.escape, endings))
 
 
+_COMPRESSED = rf"(?:{_any_of([known.ending for known in COMPRESSIONS.values()])})*"
+_XML_NAME = re.compile(rf"(?:{_any_of(XML_ENDINGS)}){_COMPRESSED}\Z", re.IGNORECASE)
 _FILE_NAME = re.compile(
     r"(?P<stem>.*?)"
     r"(?:\.part-(?P<number>\d{4,9})-of-(?P<count>\d{4,9}))?"
     rf"(?P<format>{_any_of([DUMP_ENDING, *(known.ending for known in FORMATS.values())])})"
-    rf"(?P<compression>(?:{_any_of([known.ending for known in COMPRESSIONS.values()])})*)",
+    rf"(?P<compression>{_COMPRESSED})",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
 
@@ -257,7 +259,7 @@ class FileName:
         """The name without its ending, even an unknown one: `shop` for shop.dump.gz."""
         if self.ending:
             return self.stem
-        path = Path(self.stem)
+        path = Path(_with_endings_last(self.stem))
         is_compressed = path.suffix[1:] in COMPRESSIONS
         return Path(path.stem).stem if is_compressed else path.stem
 
@@ -283,9 +285,23 @@ def multistream_index_path(path: Path) -> Path:
     return path.with_name(f"{stem}-index.txt{BZIP2.ending}")
 
 
+def _with_endings_last(name: str) -> str:
+    """The name with any range of pages moved, which Wikimedia puts between its endings.
+
+    >>> _with_endings_last("enwiki-20240801-pages-articles1.xml-p1p41242.bz2")
+    'enwiki-20240801-pages-articles1-p1p41242.xml.bz2'
+    """
+    return re.sub(rf"({_any_of(XML_ENDINGS)})(-p\d+p\d+)", r"\2\1", name)
+
+
+def is_named_like_xml(name: str) -> bool:
+    """Whether a name ends like an XML file, which may be compressed."""
+    return bool(_XML_NAME.search(_with_endings_last(name)))
+
+
 def is_named_like_data(path: Path) -> bool:
     """Whether a path ends like a data file or a compressed file, ours or another program's."""
-    if FileName.parse(path.name).ending:
+    if FileName.parse(path.name).ending or is_named_like_xml(path.name):
         return True
     ending = path.suffix.lower()
     return ending in _FOREIGN_ENDINGS or ending.removeprefix(".") in COMPRESSIONS

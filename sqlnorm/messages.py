@@ -1,7 +1,6 @@
 """Names, numbers and excerpts as messages and summaries spell them, always safe to print."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 
 def printable(text: str) -> str:
@@ -25,9 +24,19 @@ def listed(names: Iterable[str]) -> str:
     return f"({', '.join(map(printable, names))})"
 
 
-def name_of(path: Path | None) -> str:
-    """A file's name. No path means standard input."""
-    return printable(str(path)) if path else "standard input"
+def abridged(names: Sequence[str], most: int = 3) -> str:
+    """The first few of a list that may be long.
+
+    >>> abridged(["a", "b", "c", "d", "e"])
+    'a, b, c and 2 more'
+    """
+    first = ", ".join(map(printable, names[:most]))
+    return f"{first} and {len(names) - most:,} more" if len(names) > most else first
+
+
+def name_of(file: object) -> str:
+    """The name of a path, of a member of an archive, or of a pipe."""
+    return printable(str(file))
 
 
 def excerpt(raw: bytes, size: int = 60) -> str:

@@ -52,7 +52,9 @@ def check(
     planner = Planner(selection, shape)
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress) as workspace:
-        found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+        found = find_sources(
+            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+        )
         reader = SourceReader(found, planner, workspace)
         for source in found:
             if schema_only:

@@ -77,7 +77,9 @@ def convert(
         planner, unwanted = Planner(selection, shape, is_exempt=follows_revisions), [RECORDS]
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress, destination.folder) as workspace:
-        found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+        found = find_sources(
+            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+        )
         reader = SourceReader(found, planner, workspace)
         inputs = [path for source in found for path in source.paths]
         with Conversion(destination, writing, workspace, inputs, size) as conversion:

@@ -73,7 +73,9 @@ def load(
         closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
         target.reporting_errors("load into"),
     ):
-        found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+        found = find_sources(
+            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+        )
         load_sources(SourceReader(found, planner, workspace), target, report, may_replace=replace)
         target.add_to_report(report)
     return report

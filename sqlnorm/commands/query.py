@@ -62,7 +62,9 @@ def query(
     planner = Planner(selection, shape)
     with Workspace(Resources(memory, temp_dir, threads), progress, cache.folder()) as workspace:
         try:
-            found = find_sources(sources, planner.references.define, mirror, workspace.progress)
+            found = find_sources(
+                sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+            )
         except DumpError as error:
             if os.path.lexists(sql):
                 raise UsageError(

@@ -55,7 +55,9 @@ def read(
     )
     planner = Planner(selection, shape)
     workspace = Workspace(Resources(memory, temp_dir, threads), progress)
-    found = find_sources([source], planner.references.define, mirror, workspace.progress)
+    found = find_sources(
+        [source], planner.references.define, mirror, workspace.progress, workspace.temp_dir
+    )
     folder_notes = [note for each in found for note in each.notes]
     reader = SourceReader(found, planner, workspace)
     if len(found) > 1 and not selection.tables.is_default:

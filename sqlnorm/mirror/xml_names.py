@@ -89,6 +89,12 @@ class XmlName:
         """The name of the file in which `fetch` lists all parts, before it downloads any."""
         return f"{self.stem}.xml{self.packing}{PARTS_LIST_ENDING}"
 
+    @property
+    def listings(self) -> list[str]:
+        """The names of the files that list all parts, if they were downloaded beside this one."""
+        checksums = [f"{self.wiki}-{self.date}-{name}sums.txt" for name in ("md5", "sha1")]
+        return [self.parts_list, EXPORT_CHECKSUMS, "dumpstatus.json", *checksums]
+
 
 def place_of(name: str) -> tuple[tuple[int, ...], str]:
     """What sorts the parts of an XML dump by their pages, and any other files by name."""

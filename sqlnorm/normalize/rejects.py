@@ -96,7 +96,7 @@ class RejectsFile:
         self.path = Path(path)
         if path == "-" or (output and os.path.realpath(output) == os.path.realpath(path)):
             raise UsageError("--rejects needs a file of its own, such as rejects.jsonl.")
-        require_free(self.path, [read for source in sources for read in source.paths], force)
+        require_free(self.path, [read for source in sources for read in source.disk_paths], force)
         self._permissions = permissions_of(sources)
 
     def open(self, files: PendingFiles) -> None:

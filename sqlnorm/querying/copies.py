@@ -30,6 +30,7 @@ from sqlnorm.querying.listing import (
 )
 from sqlnorm.runtime import cache
 from sqlnorm.runtime.files import PendingFiles
+from sqlnorm.runtime.input_files import Member
 from sqlnorm.runtime.leases import Lease
 from sqlnorm.sinks.base import open_sink, write_rows
 from sqlnorm.sources.base import Source
@@ -52,7 +53,9 @@ def _cache_key(source: Source, planner: Planner) -> str:
     tables = astuple(planner.selection.tables)
     settings = [_FORMAT_VERSION, __version__, _signature(planner), tables]
     digest = hashlib.sha256(json.dumps(settings).encode())
-    for path in source.paths:
+    members = [str(path.inner) for path in source.paths if isinstance(path, Member)]
+    digest.update("".join(map(repr, members)).encode())
+    for path in source.disk_paths:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
             # Marking a download as used changes its ctime. It was checked against its mirror.
@@ -119,7 +122,7 @@ class ParquetCopies:
 
     def _save_listing(self) -> None:
         paths = self.source.paths
-        name = str(paths[0].absolute()) if paths else self.source.name
+        name = str(Path(str(paths[0])).absolute()) if self.source.size else self.source.name
         listing = TableListing(name, list(self.tables.values()), self._has_all_tables)
         write_listing(self._folder / cache.LISTING, listing)
 
@@ -164,13 +167,13 @@ class ParquetCopies:
     def files(self, key: TableKey) -> list[Path]:
         """The Parquet files of a table. `prepare` makes sure that they exist."""
         if self._is_read_in_place:
-            return list(self.source.paths)
+            return self.source.disk_paths
         return [self._folder / f"{json_digest(key)}.parquet"]
 
     def prepare(self, keys: Collection[TableKey]) -> None:
         """Verify these tables' files. Missing and damaged copies are made, in one read."""
         if self._is_read_in_place:
-            for path in self.source.paths:
+            for path in self.source.disk_paths:
                 verify_checksums(path, self._workspace.workers)
             return
         with self._lock:

@@ -20,9 +20,11 @@ def require_same_rows_in_newer_files(
     table: NormalizedTable, source: Source, reader: SourceReader
 ) -> None:
     """Raise UsageError if a newer file that was skipped in favour of `source` has other rows."""
-    define, progress = reader.planner.references.define, reader.workspace.progress
+    define, names = reader.planner.references.define, map(str, source.newer_files_skipped)
     expected = _digest(table)
-    for newer in find_sources(source.newer_files_skipped, define, None, progress):
+    for newer in find_sources(
+        names, define, None, reader.workspace.progress, reader.workspace.temp_dir
+    ):
         if newer.stem != source.stem and not newer.stem.endswith(safe_name(table.name)):
             continue  # It is a copy of one of the source's other tables.
         if _digest_of_file(newer, reader) != expected:

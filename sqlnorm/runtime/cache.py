@@ -26,6 +26,11 @@ def folder() -> Path:
     return Path(os.environ.get("SQLNORM_CACHE_DIR") or platformdirs.user_cache_path("sqlnorm"))
 
 
+def url_folder(digest: str) -> Path:
+    """The folder for files that were named by their address, given a hash of where they are."""
+    return folder() / "downloads" / "urls" / digest[:32]
+
+
 def is_download(path: Path) -> bool:
     """Whether a path is that of a download in the cache."""
     return path.is_relative_to(folder() / "downloads")
@@ -62,6 +67,12 @@ def _entries() -> Iterator[Entry]:
                 name = json.loads((copy / LISTING).read_bytes())["source"]
             size = sum(file.stat().st_size for file in copy.iterdir())
             yield Entry(copy, "copy", name, size, copy.stat().st_mtime)
+    for files in folder().glob("downloads/urls/" + "[0-9a-f]" * 32):
+        with suppress(OSError):
+            sizes = {file.name: file.stat().st_size for file in files.iterdir()}
+            names = ", ".join(sorted(name for name in sizes if not name.startswith(".")))
+            used = files.stat().st_mtime
+            yield Entry(files, "download", names or "(unfinished)", sum(sizes.values()), used)
     # Only names like a run's files: the folder may be one that the user keeps other things in.
     for file in folder().glob(f"downloads/*/*-{'[0-9]' * 8}-*"):
         with suppress(OSError):

@@ -2,11 +2,10 @@
 
 import bz2
 import lzma
-import os
 import platform
 import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -17,6 +16,7 @@ from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, SEVEN_ZIP, XZ, ZSTD, Comp
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.bzip2 import IrregularBzip2, parallel_chunks
+from sqlnorm.runtime.input_files import InputFile, Pipe, StoredFile
 from sqlnorm.runtime.workers import prefetch
 
 if sys.version_info >= (3, 14):
@@ -73,26 +73,29 @@ _LIBRARIES = {
 
 
 def read_chunks(
-    path: Path | None,
+    path: InputFile,
     size: int = CHUNK_BYTES,
     advance: Advance = lambda count: None,
     threads: int = 1,
 ) -> Chunks:
-    """A file's content in chunks, decompressed on another thread. No path means standard input.
+    """A file's content in chunks, decompressed on another thread.
 
     `advance` is told of the bytes read from the file. If the compressed data is cut short, EOFError
     is raised after the last chunk. Only bzip2 can use several `threads`.
     """
-    if path and path.is_file() and compression_of_file(path) == BZIP2:
+    if isinstance(path, Path) and compression_of_file(path) == BZIP2:
         return _read_bzip2(path, size, advance, threads)  # Its library has threads of its own.
     return prefetch(_read_and_decompress(path, size, advance), _CHUNKS_AHEAD)
 
 
-def read_head(path: Path, size: int) -> bytes:
-    """The first bytes of a file's content. Of a damaged file, those before the damage."""
+def read_head(path: InputFile, size: int) -> bytes:
+    """The first bytes of a file's content. Of a damaged file, those before the damage.
+
+    A pipe keeps them for `read_chunks`.
+    """
     head = b""
     with (
-        closing(_read_and_decompress(path, size, lambda count: None)) as chunks,
+        closing(_read_and_decompress(path, size, lambda count: None, peek=True)) as chunks,
         suppress(DumpError, EOFError),
     ):
         while len(head) < size and (chunk := next(chunks, b"")):
@@ -100,16 +103,20 @@ def read_head(path: Path, size: int) -> bytes:
     return head[:size]
 
 
-def _read_and_decompress(path: Path | None, size: int, advance: Advance) -> Chunks:
-    if path and path.is_file() and compression_of_file(path) == SEVEN_ZIP:
-        raw: Iterator[bytes] = _seven_zip_chunks(path, size, advance)
+def _read_and_decompress(
+    path: InputFile, size: int, advance: Advance, peek: bool = False
+) -> Chunks:
+    if isinstance(path, Pipe):
+        raw = _counted(path.chunks(size, peek=peek), advance)
+    elif compression_of_file(path) == SEVEN_ZIP:
+        raw = _seven_zip_chunks(path, size, advance)
     else:
-        raw = _raw_chunks(path, size, advance)
+        raw = _counted(_raw_chunks(path, size), advance)
     return decompressed(raw, name_of(path), size)
 
 
-def _seven_zip_chunks(path: Path, size: int, advance: Advance) -> Chunks:
-    from sqlnorm.runtime.seven_zip import read_directory
+def _seven_zip_chunks(path: StoredFile, size: int, advance: Advance) -> Chunks:
+    from sqlnorm.runtime.archives.seven_zip import read_directory
 
     directory = read_directory(path)
     if directory.file_count > 1:
@@ -136,7 +143,7 @@ def _bzip2_chunks(path: Path, size: int, advance: Advance, threads: int) -> Chun
                 yield chunk
     except IrregularBzip2:
         # The standard decoder reads padded streams, and tells a cut from damage.
-        raw = _raw_chunks(path, size, (lambda count: None) if bytes_yielded else advance)
+        raw = _counted(_raw_chunks(path, size), (lambda count: None) if bytes_yielded else advance)
         bytes_to_skip = bytes_yielded
         for chunk in _decompress_streams(raw, BZIP2, name_of(path), size):
             if rest := chunk[bytes_to_skip:]:
@@ -144,15 +151,19 @@ def _bzip2_chunks(path: Path, size: int, advance: Advance, threads: int) -> Chun
             bytes_to_skip = max(0, bytes_to_skip - len(chunk))
 
 
-def _raw_chunks(path: Path | None, size: int, advance: Advance) -> Iterator[bytes]:
+def _raw_chunks(path: StoredFile, size: int) -> Iterator[bytes]:
     try:
-        # Unbuffered, so that a thread which waits on a pipe holds no lock that exiting needs.
-        with path.open("rb", 0) if path else nullcontext(sys.stdin.buffer) as file:
-            while chunk := os.read(file.fileno(), size):
-                advance(len(chunk))
+        with path.open("rb", 0) as file:
+            while chunk := file.read(size):
                 yield chunk
     except OSError as error:
         raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+
+
+def _counted(chunks: Iterator[bytes], advance: Advance) -> Iterator[bytes]:
+    for chunk in chunks:
+        advance(len(chunk))
+        yield chunk
 
 
 def compression_of(head: bytes) -> Compression | None:
@@ -160,10 +171,12 @@ def compression_of(head: bytes) -> Compression | None:
     return next((each for each in COMPRESSIONS.values() if head.startswith(each.signatures)), None)
 
 
-def compression_of_file(path: Path) -> Compression | None:
-    """The compression of a regular file. One that cannot be opened counts as having none."""
-    with suppress(OSError), path.open("rb") as file:
-        return compression_of(file.read(SIGNATURE_BYTES))
+def compression_of_file(path: InputFile) -> Compression | None:
+    """The compression of a file. A pipe, or a file that cannot be opened, counts as having none."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return compression_of(file.read(SIGNATURE_BYTES))
     return None
 
 

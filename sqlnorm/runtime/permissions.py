@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
+from sqlnorm.runtime.input_files import InputFile, disk_paths
+
 _OWNER = stat.S_IRUSR | stat.S_IWUSR
 _GROUP = stat.S_IRGRP | stat.S_IWGRP
 _OTHERS = stat.S_IROTH | stat.S_IWOTH
@@ -21,9 +23,9 @@ class Permissions:
     group: int | None = None  # If set, the mode's group bits are meant for this group alone.
 
     @classmethod
-    def of(cls, paths: Iterable[Path]) -> "Permissions":
+    def of(cls, paths: Iterable[InputFile]) -> "Permissions":
         """Permissions that let only those read who may read all of these files."""
-        return cls().narrowed_to(*paths)
+        return cls().narrowed_to(*disk_paths(paths))
 
     def narrowed_to(self, *files: Path | int) -> "Permissions":
         """These permissions, less whatever any of these files or open descriptors denies.

@@ -16,6 +16,7 @@ from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.reports import FileReport, Report, TableReport
 from sqlnorm.runtime.files import PendingFile, PendingFiles, StandardOutput
+from sqlnorm.runtime.input_files import InputFile, disk_paths
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import write_rows
@@ -52,12 +53,12 @@ class Conversion:
         destination: Destination,
         options: WriteOptions,
         workspace: Workspace,
-        inputs: Sequence[Path],
+        inputs: Sequence[InputFile],
         part_size: int | None = None,
     ) -> None:
         """`inputs` are the files being read, which no output may replace."""
         self._destination, self._options, self._workspace = destination, options, workspace
-        self._inputs, self._part_size = inputs, part_size
+        self._inputs, self._part_size = disk_paths(inputs), part_size
         self._files = PendingFiles()
         self._superseded: set[Path] = set()  # Files of an earlier set of parts.
         self._xml_sources: dict[tuple[str, str], Source] = {}  # By the document and the table.

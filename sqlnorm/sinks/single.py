@@ -49,7 +49,7 @@ class SingleOutput:
         if not file_type or file_type.format not in allowed or path.is_dir():
             raise UsageError(f"-o must name a file that ends in {describe_endings(allowed)}.")
         validate_level(level, [file_type])
-        require_free(path, [read for source in sources for read in source.paths], force)
+        require_free(path, [read for source in sources for read in source.disk_paths], force)
         return cls(path, file_type, level, permissions_of(sources))
 
     @contextmanager

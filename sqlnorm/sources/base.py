@@ -22,6 +22,7 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import Index, Table
 from sqlnorm.progress import Advance
 from sqlnorm.reports import Finding
+from sqlnorm.runtime.input_files import InputFile, StoredFile, disk_paths
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.sources.origin import origin_in_name
@@ -147,14 +148,14 @@ class Source(ABC):
     name: str  # For messages; it never holds a password.
     stem: str  # For naming outputs.
     size: int | None = None  # The total that `ReadRequest.advance` counts up to.
-    paths: Sequence[Path] = ()
+    paths: Sequence[InputFile] = ()
     database: str | None = None  # Of a live source.
     notes: Sequence[str] = ()  # For the summary, such as files beside it that were not read.
     default_formats: Sequence[str] = DEFAULT_FORMATS  # What `convert` writes without --to.
     possible_tables: Collection[str] | None = None  # If its kind of source can hold no others.
     names_its_tables: bool = True  # False if a table is named after the file.
     # Files in its folder that were skipped in its favour, are newer, and may hold other rows.
-    newer_files_skipped: Sequence[Path] = ()
+    newer_files_skipped: Sequence[StoredFile] = ()
 
     @abstractmethod
     def read(
@@ -166,6 +167,11 @@ class Source(ABC):
     def can_be_reread(self) -> bool:
         """Whether it can be read more than once, which a pipe cannot."""
         return self.size is not None or self.database is not None
+
+    @property
+    def disk_paths(self) -> list[Path]:
+        """The files on a disk that reading it opens. For members of an archive, the archive."""
+        return disk_paths(self.paths)
 
     @property
     def origin(self) -> Origin:
@@ -195,10 +201,10 @@ class Source(ABC):
 class FileSource(Source):
     """A source in one file, or in the parts of one. sources/registry.py chooses the subclass."""
 
-    def __init__(self, paths: Sequence[Path], stem: str) -> None:
+    def __init__(self, paths: Sequence[InputFile], stem: str) -> None:
         self.paths, self.stem = paths, stem
-        self.name = name_of(paths[0] if paths else None)
-        if paths and all(path.is_file() for path in paths):  # A pipe has no size.
+        self.name = name_of(paths[0])
+        if all(path.is_file() for path in paths):  # A pipe has no size.
             self.size = sum(path.stat().st_size for path in paths)
 
     @classmethod
@@ -210,6 +216,6 @@ class FileSource(Source):
 def permissions_of(sources: Sequence[Source]) -> Permissions:
     """The widest permissions for a file that holds rows from these sources."""
     permissions = Permissions.of(path for source in sources for path in source.paths)
-    if any(isinstance(source, FileSource) and not source.paths for source in sources):
+    if any(isinstance(source, FileSource) and not source.disk_paths for source in sources):
         return permissions.narrowed_to(sys.stdin.fileno())
     return permissions

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import PurePath
 from pkgutil import resolve_name
 
 from sqlnorm.errors import DumpError
@@ -15,9 +15,12 @@ from sqlnorm.formats import (
     XML_ENDINGS,
     FileName,
     Format,
+    is_named_like_xml,
     readable_formats,
 )
-from sqlnorm.messages import name_of, printable
+from sqlnorm.messages import abridged, name_of, printable
+from sqlnorm.runtime.archives.opening import is_archive
+from sqlnorm.runtime.input_files import InputFile, Member, Pipe, StoredFile
 from sqlnorm.sources.base import (
     DefinitionLookup,
     FileSource,
@@ -26,24 +29,30 @@ from sqlnorm.sources.base import (
     SourceContents,
     TableId,
 )
-from sqlnorm.sources.registry import kind_in_content, kind_in_name, open_file
+from sqlnorm.sources.registry import kind_of, open_file
 from sqlnorm.sources.sql.mydumper import MydumperFolder, is_mydumper_folder
 from sqlnorm.sources.sql.source import DumpSource
 from sqlnorm.sources.sql.split_dumps import SplitDump, join_split_dumps
+from sqlnorm.sources.xml.parts import XmlFiles, xml_dumps
+from sqlnorm.sources.xml.source import XmlSource
+from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import TableFilter
 
-# What accompanies data: documents, settings, checksums, and the indexes of a published run.
+# What accompanies data: documents, settings, checksums, and the indexes of runs and dumps.
 _NOT_DATA = re.compile(
-    r".*\.(?:md|rst|html?|css|js|py|sh|toml|ini|cnf|ya?ml|log|lock|torrent|md5|sha\d+|jsonld)"
+    r".*\.(?:md|rst|html?|css|js|py|sh|toml|ini|cnf|ya?ml|log|lock|torrent|md5|sha\d+|jsonld|parts)"
     r"|(?:readme|license|.*sums)(?:\.txt)?|(?:.*-)?metadata"
-    r"|(?:index|manifest|datapackage|dumpstatus|.*-drift)\.json|.*-siteinfo-namespaces\.json\.gz",
+    r"|(?:index|manifest|datapackage|dumpstatus|.*-drift)\.json|.*-siteinfo-namespaces\.json\.gz"
+    r"|.*-index\d*\.txt(?:-p\d+p\d+)?(?:\.bz2)?|thumbs\.db",
     re.IGNORECASE | re.DOTALL,
 )
+_ARCHIVE = "an archive is read only if you name it"
+_NESTED_ARCHIVE = "an archive inside an archive must be taken out first"
 # Other programs' files that are often found beside dumps, and why each is not read.
 _FOREIGN_FILES = {
     JSON_ENDINGS: "JSON cannot be a source",
-    XML_ENDINGS: "XML cannot be a source",
-    ARCHIVE_ENDINGS: "an archive must be unpacked first",
+    XML_ENDINGS: "XML that is not a MediaWiki dump",
+    ARCHIVE_ENDINGS: "an archive that must be unpacked first",
 }
 
 _Skipped = defaultdict[str, list[str]]  # The names of the files that are not read, by the reason.
@@ -56,9 +65,10 @@ class _Candidate:
     kind: type[FileSource]
     format: Format | None  # None for a dump that another tool wrote.
     stem: str
-    paths: list[Path] = field(default_factory=list)
-    newer_files_skipped: list[Path] = field(default_factory=list)
+    paths: list[StoredFile] = field(default_factory=list)
+    newer_files_skipped: list[StoredFile] = field(default_factory=list)
     split_dump: SplitDump | None = None  # If the paths are a schema file and its data files.
+    missing_parts: Sequence[str] = ()  # Of an XML dump.
 
     @property
     def rank(self) -> int:
@@ -86,8 +96,15 @@ class _Candidate:
     def first_file(self) -> Source:
         return self.split_dump or self.kind(self.paths[:1], self.stem)
 
+    def open(self) -> Source:
+        if self.kind is XmlSource:
+            source = XmlSource(self.paths, self.stem)
+            source.missing_parts = self.missing_parts
+            return source
+        return self.split_dump or open_file(self.paths[0])
 
-def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
+
+def sources_in(folder: StoredFile, define: DefinitionLookup) -> list[Source]:
     """The sources in a folder. The first one has the notes on the files that are not read."""
     entries = _visible_entries(folder)
     files = [path for path in entries if not path.is_dir() and not _is_metadata_file(path)]
@@ -96,13 +113,13 @@ def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
     sources: list[Source] = []
     if is_mydumper_folder(folder, dumps):
         sources.append(MydumperFolder(folder, dumps))
-        for path in sorted(set(files) - set(dumps)):
+        for path in sorted(set(files) - set(dumps), key=str):
             skipped["not part of mydumper's dump"].append(printable(path.name))
     else:
         candidates = _with_split_dumps_joined(_candidates(files, skipped), define)
         chosen = _without_repeats(candidates, skipped, define)
-        for candidate in sorted(chosen, key=lambda candidate: candidate.paths[0]):
-            source = candidate.split_dump or open_file(candidate.paths[0])
+        for candidate in sorted(chosen, key=lambda candidate: candidate.paths[0].name):
+            source = candidate.open()
             source.newer_files_skipped = candidate.newer_files_skipped
             sources.append(source)
     for path in entries:
@@ -120,30 +137,44 @@ def sources_in(folder: Path, define: DefinitionLookup) -> list[Source]:
     return sources
 
 
-def _visible_entries(folder: Path) -> list[Path]:
-    # macOS leaves a ._ file beside each real one.
-    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+def content_folder(top: Member) -> StoredFile:
+    """Where an archive's data is. Most have it in one folder, which may have a README beside it."""
+    folder: StoredFile = top
+    while True:
+        entries = [path for path in _visible_entries(folder) if not _is_metadata_file(path)]
+        if len(entries) != 1 or not entries[0].is_dir():
+            return folder
+        folder = entries[0]
 
 
-def _is_metadata_file(path: Path) -> bool:
+def other_forms_note(dump: XmlFiles) -> tuple[str, str]:
+    """The names of an XML dump's files that are not read, and the reason."""
+    read = printable(dump.paths[0].name)
+    if len(dump.paths) > 1:
+        read += " (with its other parts)"
+    names = abridged([path.name for path in dump.other_forms])
+    return names, f"{read} is the same dump, and is read instead"
+
+
+def _visible_entries(folder: StoredFile) -> list[StoredFile]:
+    # macOS leaves a ._ file beside each real one, or in a zip archive, under __MACOSX.
+    entries = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    return sorted(entries, key=lambda path: path.name)
+
+
+def _is_metadata_file(path: StoredFile) -> bool:
     return not FileName.parse(path.name).ending and bool(_NOT_DATA.fullmatch(path.name))
 
 
-def _holds_data(folder: Path) -> bool:
+def _holds_data(folder: StoredFile) -> bool:
     """Whether a folder has a possible source in it, or has folders that may have one."""
     try:
         entries = _visible_entries(folder)
         return any(
-            path.is_dir() or (not _is_metadata_file(path) and _kind_of(path)) for path in entries
+            path.is_dir() or (not _is_metadata_file(path) and kind_of(path)) for path in entries
         )
     except OSError:
         return True
-
-
-def _kind_of(path: Path) -> type[FileSource] | None:
-    if not path.is_file():  # Looking into a pipe would consume its bytes.
-        return kind_in_name(path)
-    return kind_in_content(path) or kind_in_name(path)
 
 
 def _format_of(kind: type[FileSource], name: FileName) -> Format | None:
@@ -157,31 +188,38 @@ def _format_of(kind: type[FileSource], name: FileName) -> Format | None:
     return None
 
 
-def _is_leftover(path: Path) -> bool:
+def _is_leftover(path: StoredFile) -> bool:
     """Whether something follows a data file's name, as in shop.sql.bak or page.csv.tmp."""
-    if FileName.parse(path.name).ending:
+    if _has_known_ending(path.name):
         return False
-    original_names = (path.stem, path.name.removesuffix("~"))
-    return any(FileName.parse(name).ending for name in original_names)
+    return any(map(_has_known_ending, (PurePath(path.name).stem, path.name.removesuffix("~"))))
 
 
-def _why_unrecognized(path: Path) -> str:
+def _has_known_ending(name: str) -> bool:
+    return bool(FileName.parse(name).ending) or is_named_like_xml(name)
+
+
+def _why_unrecognized(path: StoredFile) -> str:
     if known := FileName.parse(path.name).format:
         return f"{known.title} output cannot be a source"
     # Wikimedia adds a range of pages to some suffixes, as in .xml-p1p41242.bz2.
-    suffixes = {suffix.lower().partition("-")[0] for suffix in path.suffixes}
+    suffixes = {suffix.lower().partition("-")[0] for suffix in PurePath(path.name).suffixes}
     for endings, reason in _FOREIGN_FILES.items():
         if suffixes.intersection(endings):
             return reason
     return "not in a format that sqlnorm reads"
 
 
-def _why_unreadable(path: Path, kind: type[FileSource] | None) -> str | None:
+def _why_unreadable(path: StoredFile, kind: type[FileSource] | None) -> str | None:
+    if isinstance(path, Member) and path.is_link:
+        return "a link in an archive is not followed"
+    if is_archive(path):
+        return _NESTED_ARCHIVE if isinstance(path, Member) else _ARCHIVE
     if kind is None:
         return _why_unrecognized(path)
     if _is_leftover(path):
         return "a backup or an unfinished file is read only if you name it"
-    if kind is not DumpSource:
+    if kind not in (DumpSource, XmlSource):
         # Imported late, since a folder of dumps does not need the Parquet library.
         from sqlnorm.sources.own.parquet import NotATable, ParquetSource, header_of
 
@@ -193,18 +231,30 @@ def _why_unreadable(path: Path, kind: type[FileSource] | None) -> str | None:
     return None
 
 
-def _candidates(files: Sequence[Path], skipped: _Skipped) -> list[_Candidate]:
+def _candidates(files: Sequence[StoredFile], skipped: _Skipped) -> list[_Candidate]:
     """The files that can be read, with each set of parts as one, the preferred kinds first."""
     by_first_part: dict[FileName, _Candidate] = {}
+    xml_files = []
     for path in files:
-        kind, name = _kind_of(path), FileName.parse(path.name)
+        kind, name = kind_of(path), FileName.parse(path.name)
         if reason := _why_unreadable(path, kind):
             skipped[reason].append(printable(path.name))
+        elif kind is XmlSource:
+            xml_files.append(path)
         elif kind:
             candidate = _Candidate(kind, _format_of(kind, name), name.bare_stem)
             by_first_part.setdefault(replace(name, number=1), candidate).paths.append(path)
     _refuse_two_sets_of_parts(by_first_part)
-    return sorted(by_first_part.values(), key=lambda candidate: candidate.rank)
+    candidates = [*by_first_part.values(), *_xml_candidates(xml_files, skipped)]
+    return sorted(candidates, key=lambda candidate: candidate.rank)
+
+
+def _xml_candidates(files: Sequence[StoredFile], skipped: _Skipped) -> Iterator[_Candidate]:
+    for dump in xml_dumps(files):
+        if dump.other_forms:
+            names, reason = other_forms_note(dump)
+            skipped[reason].append(names)
+        yield _Candidate(XmlSource, None, dump.stem, list(dump.paths), missing_parts=dump.missing)
 
 
 def _with_split_dumps_joined(
@@ -215,12 +265,16 @@ def _with_split_dumps_joined(
         each.first_file() for each in candidates if each.kind is DumpSource and not each.format
     ]
     joined = [
-        _Candidate(DumpSource, None, source.stem, list(source.paths), split_dump=source)
+        _Candidate(DumpSource, None, source.stem, _stored(source.paths), split_dump=source)
         for source in join_split_dumps(dumps, define, is_ordered=False)
         if isinstance(source, SplitDump)
     ]
     taken = {path for each in joined for path in each.paths}
     return [*joined, *(each for each in candidates if each.paths[0] not in taken)]
+
+
+def _stored(paths: Sequence[InputFile]) -> list[StoredFile]:
+    return [path for path in paths if not isinstance(path, Pipe)]
 
 
 def _refuse_two_sets_of_parts(candidates: dict[FileName, _Candidate]) -> None:
@@ -269,7 +323,7 @@ class _TableFinder:
         self._request = ReadRequest(
             TableFilter(), define, allow_incomplete=True, definitions_only=True
         )
-        self._seen: dict[tuple[Path, bool], list[TableId]] = {}
+        self._seen: dict[tuple[StoredFile, bool], list[TableId]] = {}
 
     def is_repeat(self, candidate: _Candidate, other: _Candidate) -> bool:
         """Whether a file holds one of the other's tables, under the name that `convert` gives it.
@@ -289,6 +343,8 @@ class _TableFinder:
             return False
         ((_, table),) = tables
         source = other.first_file()
+        if other.kind is XmlSource:  # Finding out which tables it has would take a whole pass.
+            return table in XML_TABLES and candidate.stem == source.output_stem(table)
         for peek in (True, False):
             for database, name in self._tables(other, peek):
                 stems = (other.stem, source.output_stem(name), source.output_stem(name, database))

@@ -1,73 +1,95 @@
 """Turns the SOURCE arguments of a command into sources."""
 
+import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DumpError, UsageError
-from sqlnorm.formats import FileName, part_path
-from sqlnorm.messages import name_of
+from sqlnorm.formats import FileName
+from sqlnorm.messages import abridged, name_of
 from sqlnorm.mirror.names import RemoteName
-from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.options import Location
 from sqlnorm.progress import Progress
+from sqlnorm.runtime.archives.opening import open_archive
+from sqlnorm.runtime.input_files import Member, Pipe, StoredFile, reading_place
+from sqlnorm.runtime.leases import Lease
 from sqlnorm.sources.base import DefinitionLookup, Source
-from sqlnorm.sources.folders import sources_in
-from sqlnorm.sources.registry import open_file
-from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.sources.folders import content_folder, other_forms_note, sources_in
+from sqlnorm.sources.registry import kind_of, open_file, open_parts, open_pipe
 from sqlnorm.sources.sql.split_dumps import join_split_dumps
+from sqlnorm.sources.xml.parts import XmlFiles, xml_dumps
+from sqlnorm.sources.xml.source import XmlSource
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?[]")
 
 
 def find_sources(
-    locations: Iterable[Location], define: DefinitionLookup, mirror: str | None, progress: Progress
+    locations: Iterable[Location],
+    define: DefinitionLookup,
+    mirror: str | None,
+    progress: Progress,
+    temp_dir: Path | None = None,
 ) -> list[Source]:
-    """The sources at files, folders and addresses. Names like enwiki:page are downloaded first.
+    """The sources at paths, patterns and addresses. URLs and names like enwiki:page are downloaded.
 
-    `define` gives the definition of a table whose dump has no CREATE TABLE.
+    `define` gives the definition of a table whose dump has no CREATE TABLE. `temp_dir` is for
+    the content of an archive that has to be read out of order.
     """
-    names = _without_repeats([os.fspath(location) for location in locations])
+    names = list(dict.fromkeys(os.fspath(location) for location in locations))
     if not names:
         raise UsageError("no source was given. Name at least one.")
-    downloaded = _download(names, mirror, progress)
-    sources: list[Source] = []
+    tables = _download_tables(names, mirror, progress)
+    downloads, lease = _download_urls(names, progress)
+    finder = _FileFinder(temp_dir, progress)
+    found: list[Source | StoredFile] = []
     for name in names:
-        if name in downloaded:
-            sources += downloaded[name]
+        if name in tables:
+            found += tables[name]
+        elif name in downloads:
+            found += finder.files_at(str(downloads[name]))
+        elif source := _source_without_a_file(name):
+            found.append(source)
         else:
-            sources += _sources_at(name, define)
-    if len(names) == 1:  # A folder has joined its own files.
-        return sources
-    return join_split_dumps(sources, define, is_ordered=True)
+            found += finder.files_at(name)
+    sources = list(_opened(_without_repeats(found), define))
+    if len(found) > 1:  # A folder has joined its own files.
+        sources = join_split_dumps(sources, define, is_ordered=True)
+    for source in sources:
+        if lease and not set(source.disk_paths).isdisjoint(downloads.values()):
+            lease.keep_for(source)
+    return sources
 
 
 def find_source(
-    location: Location, define: DefinitionLookup, mirror: str | None, progress: Progress
+    location: Location,
+    define: DefinitionLookup,
+    mirror: str | None,
+    progress: Progress,
+    temp_dir: Path | None = None,
 ) -> Source:
     """The source at a location that must hold only one."""
-    return only_source(location, find_sources([location], define, mirror, progress))
+    return only_source(location, find_sources([location], define, mirror, progress, temp_dir))
 
 
 def only_source(location: Location, sources: list[Source]) -> Source:
     """The source that was found at a location, unless there are several."""
-    if len(sources) > 1:
-        names = ", ".join(source.name for source in sources)
-        raise UsageError(f"{location} holds several sources. Name one of them: {names}.")
-    return sources[0]
+    if len(sources) == 1:
+        return sources[0]
+    if _URL.match(os.fspath(location)):  # It is not shown, since it may hold a secret.
+        location = "the archive at that address"
+    names = ", ".join(source.name for source in sources)
+    raise UsageError(f"{location} holds several sources. Name one of them: {names}.")
 
 
-def _without_repeats(names: list[str]) -> list[str]:
-    """Each name once. If a shell pattern named several parts of a table, only the first."""
-    firsts: dict[object, str] = {}
-    for name in names:
-        count = FileName.parse(name).count
-        identity = part_path(Path(name), 1, count) if count > 1 else name
-        firsts.setdefault(identity, name)
-    return list(firsts.values())
-
-
-def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[str, list[Source]]:
+def _download_tables(
+    names: Sequence[str], mirror: str | None, progress: Progress
+) -> dict[str, list[Source]]:
     """The sources for each name like enwiki:page, unless a local file has that very name."""
     parsed = {name: RemoteName.parse(name) for name in names if not os.path.lexists(name)}
     remote = {name: found for name, found in parsed.items() if found}
@@ -78,36 +100,136 @@ def _download(names: list[str], mirror: str | None, progress: Progress) -> dict[
     paths, lease = download_tables(list(remote.values()), mirror, progress)
     sources: dict[str, list[Source]] = {}
     for name, found in remote.items():
-        sources[name] = [_open_download(parts) for parts in paths[found]]
+        sources[name] = [open_parts(parts) for parts in paths[found]]
         for source in sources[name]:
             lease.keep_for(source)
     return sources
 
 
-def _open_download(parts: list[Path]) -> Source:
-    """The source for a table's files. The cache may also hold other copies of an XML dump."""
-    if name := XmlName.parse(parts[0].name):
-        from sqlnorm.sources.xml.source import XmlSource
+def _download_urls(
+    names: Sequence[str], progress: Progress
+) -> tuple[dict[str, Path], Lease | None]:
+    urls = list(filter(_URL.match, names))
+    if not urls:
+        return {}, None
+    from sqlnorm.mirror.urls import download_urls
 
-        return XmlSource(parts, name.stem)
-    return open_file(parts[0])
+    return download_urls(urls, progress)
 
 
-def _sources_at(name: str, define: DefinitionLookup) -> list[Source]:
+def _source_without_a_file(name: str) -> Source | None:
     if name == "-":
-        return [DumpSource([], stem="")]
+        return open_pipe(Pipe())
     if name.startswith(MYSQL_SCHEMES):
         from sqlnorm.sources.live import LiveSource
 
-        return [LiveSource(name)]
-    if re.match(r"\w+://", name):
+        return LiveSource(name)
+    if scheme := re.match(r"\w+://", name):
         raise UsageError(
-            f"{name} is not a supported source: an address must begin with mysql://.",
-            {"mirror": "For a table on a mirror, write WIKI:TABLE and pass --mirror."},
+            f"a {scheme[0]} address is not a supported source. It must begin with https://, "
+            "http:// or mysql://."
         )
-    path = Path(name)
+    return None
+
+
+@contextmanager
+def _reporting_os_errors(path: StoredFile) -> Iterator[None]:
     try:
-        path.stat()
-        return sources_in(path, define) if path.is_dir() else [open_file(path)]
+        yield
     except OSError as error:
         raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+
+
+class _FileFinder:
+    """Finds the files and folders that a path or a pattern names. Each archive is listed once."""
+
+    def __init__(self, temp_dir: Path | None, progress: Progress) -> None:
+        self._temp_dir, self._progress = temp_dir, progress
+        self._archives: dict[Path, Member | None] = {}
+
+    def files_at(self, name: str) -> Sequence[StoredFile]:
+        """The files and folders with a name. An archive counts as the folder in it."""
+        path = Path(name)
+        with _reporting_os_errors(path):
+            if os.path.lexists(path):
+                return [self._file_or_archive(path)]
+            holder = next((parent for parent in path.parents if os.path.lexists(parent)), path)
+            if top := self._archive(holder):
+                return self._members(top, path.relative_to(holder).as_posix())
+            if not _WILDCARD.search(name):
+                path.stat()  # This raises the reason.
+            matches = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+        if not matches:
+            raise DumpError(f"no file matches {name}. Check the pattern and its folder.")
+        return [file for match in matches for file in self.files_at(match)]
+
+    def _file_or_archive(self, path: Path) -> StoredFile:
+        path.stat()  # A link may lead nowhere.
+        top = self._archive(path)
+        return content_folder(top) if top else path
+
+    def _archive(self, path: Path) -> Member | None:
+        if path not in self._archives and path.is_file():
+            self._archives[path] = open_archive(path, self._temp_dir, self._progress)
+        return self._archives.get(path)
+
+    def _members(self, top: Member, pattern: str) -> list[Member]:
+        """What is named by the rest of a path such as backup.zip/shop/orders.sql."""
+        member = top / pattern
+        if member.is_dir() or member.inner in top.archive.files:
+            return [member]
+        matches = [
+            top / str(inner)
+            for inner in sorted(top.archive.files)
+            if len(inner.parts) == len(member.inner.parts)
+            and inner.match(pattern)
+            and not inner.name.startswith(".")
+        ]
+        if not matches:
+            raise DumpError(f"{name_of(top)} has no file or folder that matches {pattern}.")
+        return matches
+
+
+def _without_repeats(found: Sequence[Source | StoredFile]) -> list[Source | StoredFile]:
+    """Each file once. If a pattern named several parts of a table, only the first."""
+    firsts: dict[Hashable, Source | StoredFile] = {}
+    for each in found:
+        identity: Hashable = each
+        if not isinstance(each, Source):
+            identity = each.parent, replace(FileName.parse(each.name), number=1)
+        firsts.setdefault(identity, each)
+    return list(firsts.values())
+
+
+def _opened(found: Sequence[Source | StoredFile], define: DefinitionLookup) -> Iterator[Source]:
+    """The sources in these files and folders. An XML dump takes the place of its first file."""
+    files = [each for each in found if not isinstance(each, Source) and each.is_file()]
+    xml_files = dict.fromkeys(file for file in files if kind_of(file) is XmlSource)
+    dumps = {dump.paths[0]: dump for dump in xml_dumps(list(xml_files))}
+    for each in found:
+        if isinstance(each, Source):
+            yield each
+            continue
+        with _reporting_os_errors(each):
+            if each.is_dir():
+                yield from sorted(sources_in(each, define), key=_reading_place)
+            elif each in dumps:
+                yield _named_xml_source(dumps[each])
+            elif each not in xml_files:
+                yield open_file(each)
+
+
+def _reading_place(source: Source) -> int:
+    return reading_place(source.paths[0])
+
+
+def _named_xml_source(dump: XmlFiles) -> Source:
+    """The source for XML files that were named. Whoever names some parts wants just those."""
+    source, notes = XmlSource(dump.paths, dump.stem), []
+    if dump.other_forms:
+        names, reason = other_forms_note(dump)
+        notes.append(f"not read: {names}: {reason}")
+    if dump.missing and len(dump.paths) > 1:
+        notes.append(f"only the parts that were named are read, and not {abridged(dump.missing)}")
+    source.notes = notes
+    return source

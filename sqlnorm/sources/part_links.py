@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import printable
+from sqlnorm.runtime.input_files import InputFile
 
 _COMMENT = re.compile(rb"-- sqlnorm part (\d{1,9})( \(last\))?, checksums (\w+) to (\w+)\s*")
 
@@ -35,7 +35,7 @@ class PartLink:
         return cls(int(number), last is not None, before.decode(), after.decode())
 
 
-def mixed_parts(first: Path, second: Path) -> DumpError:
+def mixed_parts(first: InputFile, second: InputFile) -> DumpError:
     """The error for two files that are named as parts of one table, and are not."""
     return DumpError(
         f"{printable(str(first))} and {printable(str(second))} are not parts of the same "
@@ -43,7 +43,7 @@ def mixed_parts(first: Path, second: Path) -> DumpError:
     )
 
 
-def require_linked(paths: Sequence[Path], links: Sequence[PartLink | None]) -> None:
+def require_linked(paths: Sequence[InputFile], links: Sequence[PartLink | None]) -> None:
     """Raise DumpError unless these files are all the parts of one table, in order."""
     parts = list(zip(paths, links, strict=True))
     for (previous_path, previous), (path, link) in pairwise(parts):

@@ -1,15 +1,18 @@
 """Chooses the kind of source that reads a file: by its content, or failing that its name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 
 from sqlnorm.errors import DumpError, IncompleteDump
-from sqlnorm.formats import FORMATS, FileName, part_path
+from sqlnorm.formats import FORMATS, FileName
 from sqlnorm.messages import name_of
+from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.runtime.decompression import read_head
+from sqlnorm.runtime.input_files import InputFile, Pipe, StoredFile
 from sqlnorm.sources.base import FileSource
 from sqlnorm.sources.sql.source import DumpSource
+from sqlnorm.sources.xml.source import XmlSource
 
 _HEAD_BYTES = 4096
 
@@ -17,33 +20,50 @@ _HEAD_BYTES = 4096
 def _kinds() -> Iterator[type[FileSource]]:
     """Every kind of file source. Each is imported only if those before it do not match."""
     yield DumpSource
-    yield resolve_name("sqlnorm.sources.xml.source:XmlSource")
+    yield XmlSource
     for known in FORMATS.values():
         if known.reader:
             yield resolve_name(known.reader)
 
 
-def kind_in_content(path: Path) -> type[FileSource] | None:
+def kind_in_content(path: StoredFile) -> type[FileSource] | None:
     """The kind of source that recognizes a file's first bytes, if one does."""
     head = read_head(path, _HEAD_BYTES)
     return next((kind for kind in _kinds() if kind.recognizes(head)), None)
 
 
-def kind_in_name(path: Path) -> type[FileSource] | None:
+def kind_in_name(path: InputFile) -> type[FileSource] | None:
     """The kind of source that a file's ending suggests, if any."""
     name = FileName.parse(path.name)
     if name.format and name.format.reader:
         kind: type[FileSource] = resolve_name(name.format.reader)
         return kind
+    if XmlName.parse(path.name):
+        return XmlSource
     return DumpSource if name.is_dump else None
 
 
-def open_file(path: Path) -> FileSource:
-    """The source for a file. If it is one part of a table, the source has all the parts."""
+def kind_of(path: StoredFile) -> type[FileSource] | None:
+    """The kind of source that a file's content shows, or failing that its name."""
     if not path.is_file():  # Looking into a pipe would consume its bytes.
-        return DumpSource([path], stem="")
+        return kind_in_name(path)
+    return kind_in_content(path) or kind_in_name(path)
+
+
+def open_pipe(pipe: Pipe) -> FileSource:
+    """The source for a pipe, which must hold a dump: our own files are read more than once."""
+    kind = kind_in_name(pipe)  # Its writer may be busy with another pipe, so a name is believed.
+    if kind is XmlSource or (not kind and XmlSource.recognizes(read_head(pipe, _HEAD_BYTES))):
+        return XmlSource([pipe], stem="")
+    return DumpSource([pipe], stem="")
+
+
+def open_file(path: StoredFile) -> FileSource:
+    """The source for a file. If it is one part of a table, the source has all the parts."""
+    if isinstance(path, Path) and not path.is_file():
+        return open_pipe(Pipe(path))
     name = FileName.parse(path.name)
-    kind = kind_in_content(path) or kind_in_name(path)
+    kind = kind_of(path)
     if kind is None:
         if name.format and not name.format.is_script:
             raise DumpError(
@@ -54,7 +74,14 @@ def open_file(path: Path) -> FileSource:
     return kind(_all_parts(path), name.bare_stem)
 
 
-def _all_parts(path: Path) -> list[Path]:
+def open_parts(paths: Sequence[Path]) -> FileSource:
+    """The source for all the files that a mirror lists for one table or XML dump."""
+    if name := XmlName.parse(paths[0].name):
+        return XmlSource(paths, name.stem)
+    return open_file(paths[0])
+
+
+def _all_parts(path: StoredFile) -> list[StoredFile]:
     name = FileName.parse(path.name)
     if name.count == 1:
         return [path]
@@ -62,7 +89,7 @@ def _all_parts(path: Path) -> list[Path]:
         raise IncompleteDump(f"{name_of(path)} is misnamed: its part number is out of range.")
     paths = []
     for number in range(1, name.count + 1):
-        part = part_path(path, number, name.count)
+        part = path.with_name(str(name.as_part(number, name.count)))
         if not part.is_file():
             raise IncompleteDump(
                 f"{name_of(part)} is missing, so its table is incomplete. "

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import sqlnorm
+from sqlnorm.runtime.input_files import Pipe
 from sqlnorm.sources.base import ReadRequest, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
 from sqlnorm.sources.sql.source import DumpSource
@@ -48,7 +49,7 @@ def read_chunks(chunks, batch_bytes=1 << 20, allow_incomplete=False):
         TableFilter(), lambda *_: None, batch_bytes, lambda _: None, allow_incomplete
     )
     contents, rows = SourceContents(), {}
-    reader = DumpReader(DumpSource([], stem=""), request, contents)
+    reader = DumpReader(DumpSource([Pipe()], stem=""), request, contents)
     for found in [*reader.read(SqlStream("dump", iter(chunks))), *reader.finish()]:
         rows.setdefault(found.table.id, []).extend(found.batch.to_pylist())
     return {

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -18,6 +17,7 @@ from sqlnorm.native import times
 from sqlnorm.native.encode import as_text
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.decompression import compression_of_file
+from sqlnorm.runtime.input_files import InputFile
 from sqlnorm.sources.base import FileSource, ReadRequest
 from sqlnorm.sources.own.base import PortableSource
 from sqlnorm.sources.own.csv_text import read_csv_text
@@ -45,7 +45,7 @@ class CsvSource(FileSource, PortableSource):
 
     names_its_tables = False
 
-    def __init__(self, paths: Sequence[Path], stem: str) -> None:
+    def __init__(self, paths: Sequence[InputFile], stem: str) -> None:
         super().__init__(paths, stem)
         # Only compressed data has an end marker.
         self.is_complete = True if compression_of_file(paths[-1]) else None

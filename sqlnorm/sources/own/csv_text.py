@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
-from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv
@@ -14,6 +13,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
+from sqlnorm.runtime.input_files import InputFile
 from sqlnorm.sources.limits import ROW_BYTES
 from sqlnorm.sources.own.csv_separators import refuse_other_separator
 
@@ -21,7 +21,7 @@ _FIRST_ROW = re.compile(rb'((?:[^"\n]++|"[^"]*+")*+\n)')
 _LONGEST_ROW = 4 * ROW_BYTES  # An escaped byte takes four.
 
 
-def read_csv_text(path: Path, advance: Advance) -> tuple[list[str], Iterator[pa.RecordBatch]]:
+def read_csv_text(path: InputFile, advance: Advance) -> tuple[list[str], Iterator[pa.RecordBatch]]:
     """A file's column names, and its rows, which are read as they are asked for."""
     chunks = _chunks_of_rows(path, advance)
     first_chunk = next(chunks)
@@ -37,7 +37,7 @@ def read_csv_text(path: Path, advance: Advance) -> tuple[list[str], Iterator[pa.
     return names, batches()
 
 
-def _chunks_of_rows(path: Path, advance: Advance) -> Iterator[bytes]:
+def _chunks_of_rows(path: InputFile, advance: Advance) -> Iterator[bytes]:
     """The content of a file, in chunks that each end with the end of a row."""
     unfinished: list[bytes] = []  # The pieces of a row whose end is still to come.
     quote_count = 0  # In those pieces, like the size.
@@ -63,7 +63,7 @@ def _chunks_of_rows(path: Path, advance: Advance) -> Iterator[bytes]:
         raise _incomplete(path, quote_count)
 
 
-def _incomplete(path: Path, quote_count: int) -> IncompleteDump:
+def _incomplete(path: InputFile, quote_count: int) -> IncompleteDump:
     if quote_count % 2:
         problem = "a quote is left open"
     else:
@@ -88,7 +88,7 @@ def _parse_options(column_count: int) -> csv.ParseOptions:
     return csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=column_count > 1)
 
 
-def _parse(chunk: bytes, names: list[str], path: Path) -> pa.Table:
+def _parse(chunk: bytes, names: list[str], path: InputFile) -> pa.Table:
     convert_options = csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.string()),
         null_values=[""],
@@ -107,7 +107,7 @@ def _parse(chunk: bytes, names: list[str], path: Path) -> pa.Table:
         raise _not_our_csv(path, error) from None
 
 
-def _column_names(header: bytes, path: Path) -> list[str]:
+def _column_names(header: bytes, path: InputFile) -> list[str]:
     try:
         parsed = csv.read_csv(io.BytesIO(header), parse_options=_parse_options(1))
         names: list[str] = parsed.column_names
@@ -126,5 +126,5 @@ def _column_names(header: bytes, path: Path) -> list[str]:
     return names
 
 
-def _not_our_csv(path: Path, error: Exception) -> DumpError:
+def _not_our_csv(path: InputFile, error: Exception) -> DumpError:
     return DumpError(f"{name_of(path)} is not CSV as sqlnorm writes it: {error}")

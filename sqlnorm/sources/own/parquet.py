@@ -1,7 +1,7 @@
 """Reads the Parquet files that sqlnorm wrote. Bytes are verified before they are used."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import METADATA_KEY, Description
+from sqlnorm.runtime.input_files import InputFile
 from sqlnorm.runtime.parquet_checksums import ByteRange, Damaged, verify_footer
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
@@ -28,13 +29,13 @@ _WHAT_TO_DO = "Read it with DuckDB itself, or convert the dump again."
 class NotATable(DumpError):
     """A Parquet file is valid, but `sqlnorm convert` did not write it."""
 
-    def __init__(self, path: Path, reason: str) -> None:
+    def __init__(self, path: InputFile, reason: str) -> None:
         super().__init__(f"{name_of(path)} is {reason}.")
         self.reason = reason
 
 
 @contextmanager
-def _reporting_damage(path: Path) -> Iterator[None]:
+def _reporting_damage(path: InputFile) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, PermissionError) as error:
@@ -66,11 +67,12 @@ class _VerifiedFile:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[_VerifiedFile]:
+def _opened(path: InputFile) -> Iterator[_VerifiedFile]:
     with (
         _reporting_damage(path),
         path.open("rb") as raw,
-        pq.ParquetFile(path, page_checksum_verification=True) as parquet,
+        nullcontext(path) if isinstance(path, Path) else path.open("rb") as readable,
+        pq.ParquetFile(readable, page_checksum_verification=True) as parquet,
     ):
         footer = parquet.metadata
         ranges = verify_footer(raw, footer.metadata or {})
@@ -82,20 +84,20 @@ def _opened(path: Path) -> Iterator[_VerifiedFile]:
         yield _VerifiedFile(parquet, raw, ranges)
 
 
-def metadata_of(path: Path) -> dict[bytes, bytes]:
+def metadata_of(path: InputFile) -> dict[bytes, bytes]:
     """The keys and values in a file's footer."""
     with _opened(path) as file:
         return file.parquet.metadata.metadata or {}
 
 
-def _require_columns(file: _VerifiedFile, schema: pa.Schema, path: Path) -> None:
+def _require_columns(file: _VerifiedFile, schema: pa.Schema, path: InputFile) -> None:
     if not file.parquet.schema_arrow.equals(schema):
         raise DumpError(
             f"{name_of(path)} does not have the columns of its description. {_WHAT_TO_DO}"
         )
 
 
-def row_groups(path: Path, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+def row_groups(path: InputFile, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
     """A file's rows, one row group at a time. With a `schema`, it must have those columns."""
     with _opened(path) as file:
         if schema:
@@ -104,7 +106,7 @@ def row_groups(path: Path, schema: pa.Schema | None = None) -> Iterator[pa.Recor
             yield from file.read_row_group(number).to_batches()
 
 
-def verify_checksums(path: Path, workers: Workers) -> None:
+def verify_checksums(path: InputFile, workers: Workers) -> None:
     """Verify every byte of a file, for a reader that checks nothing itself."""
 
     def verify(byte_range: ByteRange) -> None:
@@ -117,7 +119,7 @@ def verify_checksums(path: Path, workers: Workers) -> None:
         list(workers.map(verify, file.ranges))
 
 
-def header_of(path: Path) -> ParquetHeader:
+def header_of(path: InputFile) -> ParquetHeader:
     """What a file says about its table. Raises `NotATable` for any other Parquet file."""
     with _opened(path) as file:
         metadata = file.parquet.metadata.metadata or {}
@@ -173,7 +175,8 @@ class ParquetSource(FileSource, PortableSource):
     @property
     def can_be_read_in_place(self) -> bool:
         """Whether `verify_checksums` is all that another reader of these files needs."""
-        return self.header.has_checksums and self.header.is_complete and not self._lone_part
+        is_whole = self.header.is_complete and not self._lone_part
+        return self.header.has_checksums and is_whole and self.disk_paths == self.paths
 
     @property
     def _lone_part(self) -> PartLink | None:
@@ -216,7 +219,7 @@ class ParquetSource(FileSource, PortableSource):
                 yield batch
 
 
-def _require_ascending(paths: Sequence[Path]) -> None:
+def _require_ascending(paths: Sequence[InputFile]) -> None:
     """Raise DumpError if the keys of sorted parts overlap. Parts of version 1 have no links."""
     previous_last = None
     for number, path in enumerate(paths):
@@ -229,7 +232,7 @@ def _require_ascending(paths: Sequence[Path]) -> None:
         previous_last = last
 
 
-def _first_and_last_id(path: Path) -> tuple[int, int] | None:
+def _first_and_last_id(path: InputFile) -> tuple[int, int] | None:
     """The first and last value of the leading sort column, if a file is sorted by an integer."""
     with _opened(path) as file:
         group_count = file.parquet.num_row_groups

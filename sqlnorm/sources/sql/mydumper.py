@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlnorm.formats import FileName
 from sqlnorm.messages import name_of, named
+from sqlnorm.runtime.input_files import InputFile, StoredFile, reading_place
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
 from sqlnorm.sources.sql.source import read_file
@@ -19,25 +20,25 @@ _ROW_COUNT = re.compile(
 _STAGES = ("create", "table", "data", "sequence", "view", "post", "triggers")
 
 
-def _stem(path: Path) -> str:
+def _stem(path: InputFile) -> str:
     return FileName.parse(path.name).stem
 
 
-def is_mydumper_folder(folder: Path, dumps: list[Path]) -> bool:
+def is_mydumper_folder(folder: StoredFile, dumps: list[StoredFile]) -> bool:
     """Whether mydumper wrote these SQL files of a folder."""
     has_metadata = any((folder / name).is_file() for name in ("metadata", "metadata.partial"))
     names = [_stem(path) for path in dumps]
     return any(name.endswith("-schema") and (has_metadata or "." in name) for name in names)
 
 
-def _stage(path: Path) -> str:
+def _stage(path: InputFile) -> str:
     schema = _SCHEMA.search(_stem(path))
     if not schema:
         return "data"
     return schema[1] or "table"
 
 
-def _in_restore_order(path: Path) -> tuple[int, list[str | int]]:
+def _in_restore_order(path: StoredFile) -> tuple[int, list[str | int]]:
     """A sort key that compares the numbers in file names by value."""
     pieces: list[str | int] = []
     for text, digits in re.findall(r"(\D*)(\d*)", path.name, flags=re.ASCII):
@@ -49,14 +50,26 @@ def _in_restore_order(path: Path) -> tuple[int, list[str | int]]:
     return _STAGES.index(_stage(path)), pieces
 
 
+def _in_reading_order(dumps: list[StoredFile]) -> list[StoredFile]:
+    """In the order of a restore, except that tables' rows follow the order of a solid archive."""
+    places: dict[str, int] = {}  # Of each table's first data file.
+
+    def key(path: StoredFile) -> tuple[int, int]:
+        stage, table = _stage(path), re.sub(r"(?:\.\d+)+$", "", _stem(path))
+        place = places.setdefault(table, reading_place(path)) if stage == "data" else 0
+        return _STAGES.index(stage), place
+
+    return sorted(sorted(dumps, key=_in_restore_order), key=key)
+
+
 class MydumperFolder(Source):
     """The SQL files in a folder from mydumper, read as one dump."""
 
-    def __init__(self, folder: Path, dumps: list[Path]) -> None:
+    def __init__(self, folder: StoredFile, dumps: list[StoredFile]) -> None:
         self._folder = folder
-        self.paths = sorted(dumps, key=_in_restore_order)
+        self.paths = _in_reading_order(dumps)
         self.name = name_of(folder)
-        self.stem = folder.resolve().name
+        self.stem = folder.resolve().name if isinstance(folder, Path) else folder.name
         self.size = sum(path.stat().st_size for path in dumps)
 
     def read(
@@ -76,7 +89,7 @@ class MydumperFolder(Source):
         if "Finished dump at" in report:
             if contents.complete is None:
                 contents.complete = True
-        elif metadata.is_file() or metadata.with_suffix(".partial").is_file():
+        elif metadata.is_file() or metadata.with_name("metadata.partial").is_file():
             reader.note_incomplete(self.name, "its metadata file does not say that it finished")
         if not request.definitions_only:
             self._require_counted_rows(report, reader, contents)
@@ -86,7 +99,7 @@ class MydumperFolder(Source):
     ) -> None:
         """Compare the row counts with mydumper's. Nothing else shows a missing data file."""
         counts = {(db, name): int(rows) for db, name, rows in _ROW_COUNT.findall(metadata)}
-        own_files = {path.name: path for path in self._folder.glob("*-metadata")}  # Older versions.
+        own_files = {path.name: path for path in self._folder.iterdir()}  # In older versions.
         for table in contents.tables:
             name = table.definition.name
             count = counts.get((table.database, name), 0)

@@ -5,12 +5,12 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import islice, pairwise
-from pathlib import Path
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import name_of, named
 from sqlnorm.model.database import Origin
 from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks, read_head
+from sqlnorm.runtime.input_files import InputFile
 from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_header, origin_in_name
 from sqlnorm.sources.part_links import PartLink, require_linked
@@ -32,13 +32,13 @@ _START_OF_DUMP = re.compile(
 
 def read_file(
     reader: DumpReader,
-    path: Path | None,
+    path: InputFile,
     request: ReadRequest,
     database: str | None = None,
     delimiter: bytes = b";",
     may_be_empty: bool = False,
 ) -> Iterator[SourceBatch]:
-    """Feed one file of a dump to its reader. No path means standard input."""
+    """Feed one file of a dump to its reader."""
     size = min(CHUNK_BYTES, request.batch_bytes)
     with closing(read_chunks(path, size, request.advance, request.threads)) as chunks:
         stream = SqlStream(name_of(path), chunks, delimiter)
@@ -50,7 +50,7 @@ def read_file(
         except DumpError:
             # Damaged compressed data shows as bad SQL before its checksum fails, and the damage is
             # the better thing to report. A pipe might make us wait, and so would a large file.
-            if path and path.is_file():
+            if path.is_file():
                 with suppress(EOFError):
                     for _ in islice(chunks, _DAMAGE_SEARCH_BYTES // size):
                         pass
@@ -72,7 +72,7 @@ def _are_whole_tables(links: Sequence[PartLink]) -> bool:
 
 
 class DumpSource(FileSource):
-    """SQL in one or more files, which are read as one dump. With none, it is standard input."""
+    """SQL in one or more files, which are read as one dump."""
 
     @classmethod
     def recognizes(cls, head: bytes) -> bool:
@@ -102,7 +102,7 @@ class DumpSource(FileSource):
         if len(self.paths) > 1:
             yield from self._read_parts(reader, request, contents)
         else:
-            yield from read_file(reader, self.paths[0] if self.paths else None, request)
+            yield from read_file(reader, self.paths[0], request)
             if not _are_whole_tables(reader.markers.parts):
                 reader.note_incomplete(
                     self.name,

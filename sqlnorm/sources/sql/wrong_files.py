@@ -6,7 +6,7 @@ from sqlnorm.errors import DumpError
 
 HEAD_BYTES = 4096
 
-_UNPACK = "Unpack it, and pass the .sql file inside."
+_NOT_A_FILE = "which cannot be read from a pipe or from inside another file. Save it by itself."
 _START = rb"(?:\xef\xbb\xbf)?\s*"
 _POSTGRES_SETS = rb"(?:(?:--|SET )[^\n]*\n|\s)*SET standard_conforming_strings"
 _WRONG_FILES = {
@@ -32,9 +32,9 @@ _WRONG_FILES = {
         "is UTF-16, as PowerShell's > writes it, which also changes binary values. "
         "Dump it again with mysqldump --result-file=FILE."
     ),
-    rb"PK\x03\x04": f"is a zip archive. {_UNPACK}",
-    rb"Rar!": f"is a RAR archive. {_UNPACK}",
-    rb".{257}ustar(?:\0| {2}\0)": f"is a tar archive. {_UNPACK}",
+    rb"PK\x03\x04": f"is a zip archive, {_NOT_A_FILE}",
+    rb"Rar!": "is a RAR archive. Unpack it, and pass the files inside.",
+    rb".{257}ustar(?:\0| {2}\0)": f"is a tar archive, {_NOT_A_FILE}",
     rb"\x04\x22\x4d\x18|LZIP|\x89LZO|\x1f\x9d": (
         "is compressed, but not with gzip, bzip2, xz, zstd or 7z. Decompress it first."
     ),

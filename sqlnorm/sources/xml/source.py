@@ -1,12 +1,11 @@
 """A MediaWiki XML dump as a source: one file, the parts of a run's dump, or standard input."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
 
-from sqlnorm.errors import DumpError
-from sqlnorm.messages import name_of
+from sqlnorm.errors import DumpError, IncompleteDump
+from sqlnorm.messages import abridged, name_of
 from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.model.database import Origin, SiteInfo
 from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
@@ -22,10 +21,11 @@ _PEEK_BYTES = 1 << 16
 
 
 class XmlSource(FileSource):
-    """XML in one or more files, which are read as one dump. With none, it is standard input."""
+    """XML in one or more files, which are read as one dump."""
 
     default_formats = ("parquet",)  # It keeps history small, and the text apart from the rest.
     possible_tables = tuple(XML_TABLES)
+    missing_parts: Sequence[str] = ()  # Those that its folder is known to lack.
     _site: SiteInfo | None = None  # Known once the start of the dump has been read.
 
     @classmethod
@@ -35,7 +35,7 @@ class XmlSource(FileSource):
     @property
     def origin(self) -> Origin:
         site = self._site_info()
-        if self.paths and (name := XmlName.parse(self.paths[0].name)):
+        if name := XmlName.parse(self.paths[0].name):
             return Origin(name.wiki, name.date, site)
         origin = origin_in_name(self.stem) or Origin(site.database if site else None)
         return replace(origin, site=site)
@@ -51,11 +51,12 @@ class XmlSource(FileSource):
     def read(
         self, request: ReadRequest, contents: SourceContents
     ) -> Generator[SourceBatch, None, None]:
+        if self.missing_parts and any(request.wants(None, name) for name in XML_TABLES):
+            self._note_missing_parts(request, contents)
         reader = XmlReader(request, contents)
         batch_bytes = _PEEK_BYTES if request.peek else request.batch_bytes
         chunk_bytes = min(CHUNK_BYTES, batch_bytes)
-        paths: list[Path | None] = [*self.paths] or [None]
-        for path in paths:
+        for path in self.paths:
             with closing(
                 read_chunks(path, chunk_bytes, request.advance, request.threads)
             ) as chunks:
@@ -64,3 +65,13 @@ class XmlSource(FileSource):
                 break
         reader.finish()
         self._site = reader.site
+
+    def _note_missing_parts(self, request: ReadRequest, contents: SourceContents) -> None:
+        problem = f"the dump of {self.name} is incomplete: it lacks {abridged(self.missing_parts)}"
+        if not (request.allow_incomplete or request.peek):
+            raise IncompleteDump(
+                f"{problem}. Download the rest, or name the parts to read instead of their folder.",
+                {"allow_incomplete": "To read the parts that are there, pass --allow-incomplete."},
+            )
+        contents.complete = False
+        contents.notes.append(problem)

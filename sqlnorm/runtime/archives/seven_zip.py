@@ -1,4 +1,4 @@
-"""Reads 7z archives with py7zr.
+"""Lists and reads 7z archives with py7zr.
 
 py7zr's `extract` pushes up to 128 MB at a time to a writer, and cannot be paused. So this module
 takes the directory from py7zr, and pulls small chunks from its decoders.
@@ -8,7 +8,8 @@ import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from itertools import count
 from typing import IO, Any
 
 import py7zr
@@ -18,7 +19,10 @@ from py7zr.properties import COMPRESSION_METHOD
 from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
+from sqlnorm.runtime.archives.streams import Decoder, Stream, StreamReader
+from sqlnorm.runtime.input_files import Entry, StoredFile
 
+_CHUNK_BYTES = 1 << 20
 _START_BYTES = 32  # The signature, and where the directory is. Positions count from their end.
 _READ_BYTES = (
     64 << 10
@@ -35,7 +39,7 @@ _BUFFERING_METHODS = (
 class Block:
     """Files that were compressed as one stream, and can only be read from its start."""
 
-    archive: Path
+    archive: StoredFile
     start: int
     packed_bytes: int
     folder: Any  # py7zr's record of the block, under 7z's own word for it.
@@ -88,16 +92,15 @@ class Directory:
     """What a 7z archive holds."""
 
     blocks: list[Block]
-    empty_entries: list[Any]  # py7zr's records of folders and of empty files, which no block has.
+    empty_files: list[Any]  # py7zr's records of them. No block has these.
 
     @property
     def file_count(self) -> int:
         """How many files it holds, not counting folders."""
-        empty_files = [entry for entry in self.empty_entries if not entry.is_directory]
-        return len(empty_files) + sum(len(block.files) for block in self.blocks)
+        return len(self.empty_files) + sum(len(block.files) for block in self.blocks)
 
 
-def read_directory(path: Path) -> Directory:
+def read_directory(path: StoredFile) -> Directory:
     """Read the directory at an archive's end. No file is decompressed."""
     with _explained(path), path.open("rb") as file:
         _refuse_cut(path, file)
@@ -106,10 +109,36 @@ def read_directory(path: Path) -> Directory:
                 raise py7zr.PasswordRequired
             streams = archive.header.main_streams
             blocks = list(_blocks(path, streams)) if streams else []
-            return Directory(blocks, [entry for entry in archive.files if entry.emptystream])
+            empty = [each for each in archive.files if each.emptystream and not each.is_directory]
+            return Directory(blocks, empty)
 
 
-def _blocks(path: Path, streams: Any) -> Iterator[Block]:
+def list_seven_zip(
+    path: StoredFile, reader: StreamReader, advance: Advance
+) -> Iterator[tuple[str, Entry]]:
+    """Yield the name and entry of each file. Solid blocks are read for their files' heads."""
+    directory, places = read_directory(path), count()
+    for file in directory.empty_files:
+        yield file.filename, Entry(0, _time_of(file), lambda offset, size: b"")
+    for block in directory.blocks:
+        files = block.files
+        size = sum(file.uncompressed for file in files)
+        stream = Stream(partial(block.chunks, _CHUNK_BYTES, lambda count: None), size)
+        content = Decoder(block.chunks(_CHUNK_BYTES, advance)).as_file()
+        start = 0
+        for file in files:
+            if len(files) > 1:
+                reader.keep_head(stream, content, start, file.uncompressed)
+            read = None if file.is_symlink else partial(reader.read, stream, start)
+            yield file.filename, Entry(file.uncompressed, _time_of(file), read, next(places))
+            start += file.uncompressed
+
+
+def _time_of(file: Any) -> float:
+    return float(file.lastwritetime.totimestamp()) if file.lastwritetime else 0.0
+
+
+def _blocks(path: StoredFile, streams: Any) -> Iterator[Block]:
     start = _START_BYTES + streams.packinfo.packpos
     sizes = iter(streams.packinfo.packsizes)
     for folder in streams.unpackinfo.folders:
@@ -118,7 +147,7 @@ def _blocks(path: Path, streams: Any) -> Iterator[Block]:
         start += packed_bytes
 
 
-def _refuse_cut(path: Path, file: IO[bytes]) -> None:
+def _refuse_cut(path: StoredFile, file: IO[bytes]) -> None:
     start = file.read(_START_BYTES)
     directory_start = int.from_bytes(start[12:20], "little")
     directory_bytes = int.from_bytes(start[20:28], "little")
@@ -132,7 +161,7 @@ def _refuse_cut(path: Path, file: IO[bytes]) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explained(path: StoredFile) -> Iterator[None]:
     """Turn whatever py7zr raises into an error for the user."""
     name = name_of(path)
     try:

@@ -1,0 +1,1 @@
+"""Reads zip, tar and 7z archives as folders, without unpacking them."""

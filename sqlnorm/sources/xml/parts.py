@@ -1,0 +1,150 @@
+"""Sorts XML files into dumps: a run's parts make one, and so do two forms of the same dump."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from sqlnorm.errors import DumpError
+from sqlnorm.formats import BZIP2, FileName, is_named_like_xml
+from sqlnorm.messages import name_of
+from sqlnorm.mirror.xml_names import XmlName
+from sqlnorm.runtime.decompression import compression_of_file, read_head
+from sqlnorm.runtime.input_files import StoredFile
+
+_MULTISTREAM = "-multistream"  # Such a dump has the same content as the one without this.
+_COMPARED_BYTES = 16 << 10  # These reach past the siteinfo, into the first page.
+_LISTED_NAME = re.compile(r"[\w.-]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class XmlFiles:
+    """The files that one XML dump is read from."""
+
+    paths: Sequence[StoredFile]  # In page order.
+    stem: str
+    missing: Sequence[str] = ()  # The parts that are known to exist, and are not among them.
+    other_forms: Sequence[StoredFile] = ()  # Files with the same content, which are not read.
+
+
+class _Part(NamedTuple):
+    path: StoredFile
+    name: XmlName
+
+
+def xml_dumps(paths: Sequence[StoredFile]) -> list[XmlFiles]:
+    """The dumps that these XML files make up."""
+    groups: defaultdict[Hashable, list[StoredFile]] = defaultdict(list)
+    for path in paths:
+        groups[_dump_of(path)].append(path)
+    return [_best_form(group) for group in groups.values()]
+
+
+def _dump_of(path: StoredFile) -> Hashable:
+    """What the files of one dump have in common."""
+    name = XmlName.parse(path.name)
+    if not is_named_like_xml(path.name):
+        return path
+    if not name:
+        return path.parent, FileName.parse(path.name).bare_stem, read_head(path, _COMPARED_BYTES)
+    stem = name.stem.removesuffix(_MULTISTREAM)
+    # Only the folder tells two runs called "latest" apart, or the two Content File Exports.
+    return stem if name.date and name.kind else (path.parent, stem)
+
+
+def _best_form(paths: Sequence[StoredFile]) -> XmlFiles:
+    """A whole file if there is one, and otherwise the fullest set of parts."""
+    paths = sorted(paths, key=_preference)
+    names = {path: XmlName.parse(path.name) for path in paths}
+    parts = [_Part(path, name) for path, name in names.items() if name and name.is_part]
+    whole = next((path for path, name in names.items() if not (name and name.is_part)), None)
+    if whole:
+        best = XmlFiles([whole], FileName.parse(whole.name).bare_stem)
+    else:
+        forms = map(_files_of, _sets_of_parts(parts))
+        best = min(forms, key=lambda form: (bool(form.missing), -len(form.paths)))
+    chosen = set(best.paths)
+    return replace(best, other_forms=[path for path in paths if path not in chosen])
+
+
+def _preference(path: StoredFile) -> tuple[float, bool, bool, bool]:
+    """A sort key that puts the quickest form to read first, or the newest if names have no date."""
+    name, compression = XmlName.parse(path.name), compression_of_file(path)
+    age = 0 if name and name.date else -path.stat().st_mtime
+    return age, compression is not None, compression == BZIP2, _MULTISTREAM in path.name
+
+
+def _sets_of_parts(parts: Sequence[_Part]) -> list[list[_Part]]:
+    """One set, with each part in its first form. Or one for each form, if they are cut unalike."""
+    first_forms: dict[Hashable, _Part] = {}
+    by_form: defaultdict[Hashable, list[_Part]] = defaultdict(list)
+    for part in sorted(parts, key=lambda part: part.name.place):
+        first_forms.setdefault(_pages_of(part.name), part)
+        by_form[_form_of(part.name)].append(part)
+    merged = list(first_forms.values())
+    if not (overlap := _overlap(merged)):
+        return [merged]
+    if any(map(_overlap, by_form.values())):
+        first, second = (name_of(part.path) for part in overlap)
+        raise DumpError(
+            f"{first} and {second} have overlapping ranges of pages, so they are not parts of one "
+            "dump. Keep each dump in a folder of its own."
+        )
+    return list(by_form.values())
+
+
+def _pages_of(name: XmlName) -> Hashable:
+    return name.place, name.last_page
+
+
+def _form_of(name: XmlName) -> Hashable:
+    return name.stem, name.packing
+
+
+def _overlap(parts: Sequence[_Part]) -> tuple[_Part, _Part] | None:
+    for before, after in pairwise(parts):
+        end, start = before.name.last_page, after.name.first_page
+        share_a_page = before.name.first_revision or after.name.first_revision
+        if end and start and (start < end or (start == end and not share_a_page)):
+            return before, after
+    return None
+
+
+def _files_of(parts: Sequence[_Part]) -> XmlFiles:
+    listed = _listed_parts(parts)
+    present = {_pages_of(part.name) for part in parts}
+    missing = [text for text, name in listed.items() if _pages_of(name) not in present]
+    missing = missing or list(_gaps(parts))
+    paths = [part.path for part in parts]
+    is_whole_dump = listed and not missing
+    if len(parts) == 1 and not is_whole_dump:
+        return XmlFiles(paths, FileName.parse(paths[0].name).bare_stem, missing)
+    return XmlFiles(paths, min(part.name.stem for part in parts), missing)
+
+
+def _listed_parts(parts: Sequence[_Part]) -> dict[str, XmlName]:
+    """The dump's parts according to the lists beside it, by their names and in page order."""
+    forms = {_form_of(part.name) for part in parts}
+    names = {part.path.name for part in parts}
+    listings = {part.path.with_name(each) for part in parts for each in part.name.listings}
+    listed = {}
+    for listing in listings:
+        text = listing.read_bytes().decode("latin-1") if listing.is_file() else ""
+        words = set(_LISTED_NAME.findall(text))
+        if words.isdisjoint(names):  # It is the list of another dump.
+            continue
+        for word in words:
+            if (name := XmlName.parse(word)) and name.is_part and _form_of(name) in forms:
+                listed[word] = name
+    return dict(sorted(listed.items(), key=lambda item: (item[1].place, item[0])))
+
+
+def _gaps(parts: Sequence[_Part]) -> Iterator[str]:
+    numbers = sorted({part.name.number for part in parts if part.name.number})
+    for before, after in pairwise([0, *numbers]):
+        if after == before + 2:
+            yield f"part {before + 1}"
+        elif after > before + 2:
+            yield f"parts {before + 1} to {after - 1}"
