@@ -1,5 +1,6 @@
 """Which files `fetch` takes for an XML dump's name."""
 
+import bz2
 import json
 import shutil
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.xml_names import missing_parts
 from tests.support.imitation import add_export, add_job, add_run
 from tests.support.sites import read_json
+from tests.support.xml_dumps import document, page, revision
 
 HISTORY = ["pages-meta-history1.xml-p1p9", "pages-meta-history1.xml-p10p99"]
 
@@ -158,3 +160,22 @@ def test_english_wikipedia_s_status(shared, mirror):
     assert parts[1].name == "enwiki-20230301-pages-articles-multistream2.xml-p41243p151573.bz2"
     assert run.files_of("pages-logging")[9].name == "enwiki-20230301-pages-logging10.xml.gz"
     assert run.status_of("pages-meta-history") == "in-progress"
+
+
+def test_a_folder_that_was_filled_reads_back(mirror, run, tmp_path):
+    def part(page_id):
+        xml = document(page(page_id, f"P{page_id}", revision(page_id)), wiki="xxwiki")
+        return bz2.compress(xml.encode(), 1)
+
+    add_job(run, "articlesdump", {"pages-articles1.xml-p1p9.bz2": part(1)})
+    add_export(mirror.root, "current", "xxwiki", "2026-01-01", {"p1p9.xml.bz2": part(1)})
+    parts = {"p1p9.xml.bz2": part(1), "p10p19.xml.bz2": part(10)}
+    add_export(mirror.root, "history", "xxwiki", "2026-01-01", parts)
+    fetched(mirror, "pages-articles", "content-current", "content-history")
+    report = sqlnorm.check(tmp_path / "out")
+    assert [table.rows for table in report.tables] == [1, 2, 1]
+    assert [note for source in report.sources for note in source.notes] == []
+
+    next(tmp_path.glob("out/*p10p19*")).unlink()
+    with pytest.raises(sqlnorm.DumpError, match="lacks xxwiki-20260101-content-history-p10p19"):
+        sqlnorm.check(tmp_path / "out")

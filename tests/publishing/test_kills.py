@@ -134,7 +134,7 @@ def test_dying_before_any_change_to_the_site(in_process, tmp_path, monkeypatch):
 
 def test_a_restarted_job_keeps_its_finished_parts(in_process, undisturbed, tmp_path, monkeypatch):
     dumps, expected = undisturbed
-    site, finish = tmp_path / "site", task._finish_file
+    site, finish = tmp_path / "site", task.finish_file
 
     def die_in_the_fourth(out, file_type, part, table):
         if part.number == 4 and file_type.format.name == "mysql":
@@ -142,7 +142,7 @@ def test_a_restarted_job_keeps_its_finished_parts(in_process, undisturbed, tmp_p
         return finish(out, file_type, part, table)
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(task, "_finish_file", die_in_the_fourth)
+        patch.setattr(task, "finish_file", die_in_the_fourth)
         published(dumps, site, **SETTINGS)
     kept = {(path.stat().st_ino, path.stat().st_mtime_ns) for path in staged_parts(site)}
     published(dumps, site, **SETTINGS)
