@@ -1,5 +1,6 @@
 """Names, numbers and excerpts as messages and summaries spell them, always safe to print."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -37,6 +38,15 @@ def abridged(names: Sequence[str], most: int = 3) -> str:
 def name_of(file: object) -> str:
     """The name of a path, of a member of an archive, or of a pipe."""
     return printable(str(file))
+
+
+def without_secrets(location: str) -> str:
+    """A path as it is, or an address without its login and its query.
+
+    >>> without_secrets("https://ann:word@example.org/a.sql?key=1")
+    'https://example.org/a.sql'
+    """
+    return re.sub(r"(?s)^(\w+://)(?:[^/]*@)?([^?#]*).*", r"\1\2", location)
 
 
 def excerpt(raw: bytes, size: int = 60) -> str:

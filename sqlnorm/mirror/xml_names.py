@@ -1,16 +1,17 @@
 """How the files of an XML dump are named, whole or in parts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from sqlnorm.formats import COMPRESSIONS, SEVEN_ZIP
 from sqlnorm.mirror.xml_dumps import EXPORT_CHECKSUMS
+from sqlnorm.runtime.input_files import StoredFile
 
 PARTS_LIST_ENDING = ".parts"
 
+_LISTED_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _PACKING = "|".join(COMPRESSIONS)
 _ENDING = rf"(?P<packing>(?:\.(?:{_PACKING}))*)"
 _WIKI = r"(?P<wiki>[a-z][a-z0-9_]*)"
@@ -85,6 +86,16 @@ class XmlName:
         return self.first_page or 0, self.first_revision or 0, self.number or 0
 
     @property
+    def pages(self) -> Hashable:
+        """What is the same for one part in all its forms."""
+        return self.place, self.last_page
+
+    @property
+    def form(self) -> Hashable:
+        """What is the same for all parts of a dump in one form, such as multistream or 7z."""
+        return self.stem, self.packing
+
+    @property
     def parts_list(self) -> str:
         """The name of the file in which `fetch` lists all parts, before it downloads any."""
         return f"{self.stem}.xml{self.packing}{PARTS_LIST_ENDING}"
@@ -140,18 +151,23 @@ def multistream_index_of(name: str) -> str | None:
     return index if index != name else None
 
 
-def missing_parts(paths: Sequence[Path]) -> list[str]:
-    """The names of the parts that `fetch` or an export lists beside these, and that they lack."""
-    first = XmlName.parse(paths[0].name)
-    if not first or not first.is_part:
-        return []
-    listing = paths[0].with_name(first.parts_list if first.kind else EXPORT_CHECKSUMS)
-    if not listing.is_file():
-        return []
-    listed = {word.lstrip("*./") for word in listing.read_text("latin-1").split()}
-    missing = {name: XmlName.parse(name) for name in listed - {path.name for path in paths}}
-    return sorted(
-        name
-        for name, part in missing.items()
-        if part and (part.stem, part.packing) == (first.stem, first.packing)
-    )
+def listed_parts(paths: Sequence[StoredFile]) -> dict[str, XmlName]:
+    """All parts of a dump by their names, in page order, if a file beside these lists them."""
+    parts = {path: xml for path in paths if (xml := XmlName.parse(path.name)) and xml.is_part}
+    forms = {xml.form for xml in parts.values()}
+    listed = {}
+    for listing in {path.with_name(name) for path, xml in parts.items() for name in xml.listings}:
+        text = listing.read_bytes().decode("latin-1") if listing.is_file() else ""
+        words = set(_LISTED_NAME.findall(text))
+        if words.isdisjoint(path.name for path in parts):  # It is the list of another dump.
+            continue
+        for word in words:
+            if (xml := XmlName.parse(word)) and xml.is_part and xml.form in forms:
+                listed[word] = xml
+    return {name: listed[name] for name in sorted(listed, key=place_of)}
+
+
+def missing_parts(paths: Sequence[StoredFile]) -> list[str]:
+    """The names of the listed parts whose pages these files lack."""
+    present = {xml.pages for path in paths if (xml := XmlName.parse(path.name))}
+    return [name for name, xml in listed_parts(paths).items() if xml.pages not in present]

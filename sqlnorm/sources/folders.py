@@ -52,7 +52,7 @@ _NESTED_ARCHIVE = "an archive inside an archive must be taken out first"
 _FOREIGN_FILES = {
     JSON_ENDINGS: "JSON cannot be a source",
     XML_ENDINGS: "XML that is not a MediaWiki dump",
-    ARCHIVE_ENDINGS: "an archive that must be unpacked first",
+    ARCHIVE_ENDINGS: "an archive that is damaged, or is not zip, tar or 7z",
 }
 
 _Skipped = defaultdict[str, list[str]]  # The names of the files that are not read, by the reason.

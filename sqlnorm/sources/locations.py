@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.formats import FileName
-from sqlnorm.messages import abridged, name_of
+from sqlnorm.messages import abridged, name_of, without_secrets
 from sqlnorm.mirror.names import RemoteName
 from sqlnorm.options import Location
 from sqlnorm.progress import Progress
@@ -81,10 +81,9 @@ def only_source(location: Location, sources: list[Source]) -> Source:
     """The source that was found at a location, unless there are several."""
     if len(sources) == 1:
         return sources[0]
-    if _URL.match(os.fspath(location)):  # It is not shown, since it may hold a secret.
-        location = "the archive at that address"
+    place = without_secrets(os.fspath(location))
     names = ", ".join(source.name for source in sources)
-    raise UsageError(f"{location} holds several sources. Name one of them: {names}.")
+    raise UsageError(f"{place} holds several sources. Name one of them: {names}.")
 
 
 def _download_tables(
@@ -124,10 +123,10 @@ def _source_without_a_file(name: str) -> Source | None:
         from sqlnorm.sources.live import LiveSource
 
         return LiveSource(name)
-    if scheme := re.match(r"\w+://", name):
+    if re.match(r"\w+://", name):
         raise UsageError(
-            f"a {scheme[0]} address is not a supported source. It must begin with https://, "
-            "http:// or mysql://."
+            f"{without_secrets(name)} is not a supported source: an address must begin with "
+            "https://, http:// or mysql://."
         )
     return None
 

@@ -227,6 +227,13 @@ def test_an_encrypted_zip(tmp_path):
         sqlnorm.check(path)
 
 
+def test_the_last_volume_of_a_split_zip(tmp_path):
+    data = zip_of({"a.sql": dump("a", "1")})[40:].replace(b"PK\5\6\0", b"PK\5\6\1")
+    (tmp_path / "a.zip").write_bytes(data)
+    with pytest.raises(sqlnorm.DumpError, match="one volume of a zip archive"):
+        sqlnorm.check(tmp_path / "a.zip")
+
+
 def test_the_deflate64_of_windows_explorer(tmp_path, outputs):
     sql, deflater = dump("a", "1"), inflate64.Deflater()
     data = zip_of({"a.sql": deflater.deflate(sql) + deflater.flush()}, zipfile.ZIP_STORED)

@@ -15,6 +15,8 @@ from sqlnorm.runtime.decompression import compression_of_file, read_head
 from sqlnorm.runtime.input_files import Archive, Entry, Member, StoredFile
 
 _ZIP = re.compile(rb"PK\x03\x04|PK\x05\x06")
+_ZIP_END_BYTES = 22  # The last record. It begins with the number of its volume, counted from 0.
+_END_OF_ZIP_VOLUMES = re.compile(rb"PK\x05\x06(?!\0\0).{16}\0\0", re.DOTALL)
 _TAR = re.compile(rb".{257}ustar(?:\0| {2}\0)", re.DOTALL)
 _HEAD_BYTES = 512
 # Outputs are named after members. On Windows a colon in a name would choose a drive.
@@ -37,6 +39,7 @@ def open_archive(path: Path, temp_dir: Path | None, progress: Progress) -> Membe
     `temp_dir` is for a copy of its content, should that have to be read in another order.
     """
     if not (list_files := _lister_for(path)):
+        _refuse_zip_volume(path)
         return None
     reader = StreamReader(name_of(path), temp_dir)
     with progress.stage(f"listing {printable(path.name)}", path.stat().st_size, "bytes") as advance:
@@ -61,6 +64,17 @@ def _lister_for(path: StoredFile) -> _Lister | None:
         if not is_named_after_its_file or read_directory(path).file_count > 1:
             return list_seven_zip
     return None
+
+
+def _refuse_zip_volume(path: Path) -> None:
+    """Refuse the last volume of a split zip archive, which is the one that ends in .zip."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _ZIP_END_BYTES))
+        if _END_OF_ZIP_VOLUMES.fullmatch(file.read(_ZIP_END_BYTES)):
+            raise DumpError(
+                f"{name_of(path)} is one volume of a zip archive. Join them first, with "
+                "`zip -s 0 SPLIT.zip --out WHOLE.zip`."
+            )
 
 
 def _by_inner_path(path: Path, listed: Iterable[tuple[str, Entry]]) -> dict[PurePosixPath, Entry]:

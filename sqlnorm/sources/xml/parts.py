@@ -1,6 +1,5 @@
 """Sorts XML files into dumps: a run's parts make one, and so do two forms of the same dump."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +9,12 @@ from typing import NamedTuple
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import BZIP2, FileName, is_named_like_xml
 from sqlnorm.messages import name_of
-from sqlnorm.mirror.xml_names import XmlName
+from sqlnorm.mirror.xml_names import XmlName, listed_parts, missing_parts
 from sqlnorm.runtime.decompression import compression_of_file, read_head
 from sqlnorm.runtime.input_files import StoredFile
 
 _MULTISTREAM = "-multistream"  # Such a dump has the same content as the one without this.
 _COMPARED_BYTES = 16 << 10  # These reach past the siteinfo, into the first page.
-_LISTED_NAME = re.compile(r"[\w.-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -81,8 +79,8 @@ def _sets_of_parts(parts: Sequence[_Part]) -> list[list[_Part]]:
     first_forms: dict[Hashable, _Part] = {}
     by_form: defaultdict[Hashable, list[_Part]] = defaultdict(list)
     for part in sorted(parts, key=lambda part: part.name.place):
-        first_forms.setdefault(_pages_of(part.name), part)
-        by_form[_form_of(part.name)].append(part)
+        first_forms.setdefault(part.name.pages, part)
+        by_form[part.name.form].append(part)
     merged = list(first_forms.values())
     if not (overlap := _overlap(merged)):
         return [merged]
@@ -95,14 +93,6 @@ def _sets_of_parts(parts: Sequence[_Part]) -> list[list[_Part]]:
     return list(by_form.values())
 
 
-def _pages_of(name: XmlName) -> Hashable:
-    return name.place, name.last_page
-
-
-def _form_of(name: XmlName) -> Hashable:
-    return name.stem, name.packing
-
-
 def _overlap(parts: Sequence[_Part]) -> tuple[_Part, _Part] | None:
     for before, after in pairwise(parts):
         end, start = before.name.last_page, after.name.first_page
@@ -113,32 +103,11 @@ def _overlap(parts: Sequence[_Part]) -> tuple[_Part, _Part] | None:
 
 
 def _files_of(parts: Sequence[_Part]) -> XmlFiles:
-    listed = _listed_parts(parts)
-    present = {_pages_of(part.name) for part in parts}
-    missing = [text for text, name in listed.items() if _pages_of(name) not in present]
-    missing = missing or list(_gaps(parts))
     paths = [part.path for part in parts]
-    is_whole_dump = listed and not missing
-    if len(parts) == 1 and not is_whole_dump:
+    missing = missing_parts(paths) or list(_gaps(parts))
+    if len(parts) == 1 and len(listed_parts(paths)) != 1:  # It is not known to be the whole dump.
         return XmlFiles(paths, FileName.parse(paths[0].name).bare_stem, missing)
     return XmlFiles(paths, min(part.name.stem for part in parts), missing)
-
-
-def _listed_parts(parts: Sequence[_Part]) -> dict[str, XmlName]:
-    """The dump's parts according to the lists beside it, by their names and in page order."""
-    forms = {_form_of(part.name) for part in parts}
-    names = {part.path.name for part in parts}
-    listings = {part.path.with_name(each) for part in parts for each in part.name.listings}
-    listed = {}
-    for listing in listings:
-        text = listing.read_bytes().decode("latin-1") if listing.is_file() else ""
-        words = set(_LISTED_NAME.findall(text))
-        if words.isdisjoint(names):  # It is the list of another dump.
-            continue
-        for word in words:
-            if (name := XmlName.parse(word)) and name.is_part and _form_of(name) in forms:
-                listed[word] = name
-    return dict(sorted(listed.items(), key=lambda item: (item[1].place, item[0])))
 
 
 def _gaps(parts: Sequence[_Part]) -> Iterator[str]:
