@@ -20,6 +20,7 @@ from sqlnorm.sinks.xml.stretches import stretches
 from tests.support.running import cli, write_sql
 from tests.support.xml_dumps import (
     AUTHOR,
+    NAMESPACES,
     TIME,
     convert_xml,
     document,
@@ -85,10 +86,11 @@ EVERYTHING = document(
     ),
     page(3, "Moved thread", revision(12)),
     f"<logitem><id>1</id><timestamp>{TIME}</timestamp>{AUTHOR}<comment>Why</comment>"
-    "<type>move</type><action>move</action><logtitle>User:A b</logtitle>"
+    "<type>move</type><action>move</action><logtitle>Benutzer:A b</logtitle>"
     '<params xml:space="preserve">a:1:{s:1:"&lt;";}\r\n</params></logitem>',
     f"<logitem><id>2</id><timestamp>{TIME}</timestamp>{HIDDEN}<type>delete</type>"
     '<action>delete</action><text deleted="deleted"/></logitem>',
+    namespaces=NAMESPACES | {2: "Benutzer"},
 )
 
 

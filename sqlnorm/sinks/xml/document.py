@@ -15,6 +15,7 @@ from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.schema.xml_tables import essential_columns, xml_table_like
 from sqlnorm.sinks.xml import elements
 from sqlnorm.sinks.xml.markup import Rows, as_buffer
+from sqlnorm.sinks.xml.namespaces import namespaces_in_titles
 from sqlnorm.sinks.xml.outputs import XmlOutput
 from sqlnorm.sinks.xml.pages import EncodedStretch, StretchEncoder
 from sqlnorm.sinks.xml.stretches import Stretch, stretches
@@ -103,7 +104,7 @@ class Document:
         if other := self._tables.get(name):
             raise repeated_table(name, other.source, table.source)
         for other in self._tables.values():
-            wiki, other_wiki = _site_of(table).database, _site_of(other).database
+            wiki, other_wiki = _wiki_of(table), _wiki_of(other)
             if wiki and other_wiki and wiki != other_wiki:
                 raise UsageError(
                     f"an XML file can hold only one wiki, but {other.source} is of "
@@ -123,8 +124,7 @@ class Document:
 
     def write(self, out: XmlOutput, workspace: Workspace) -> None:
         """Write the whole document."""
-        main = self.main_table
-        out.write(elements.document_start(_site_of(main), main.source))
+        out.write(elements.document_start(self._site(), self.main_table.source))
         out.end_section()
         if self.has_pages:
             self._write_pages(out, workspace)
@@ -148,6 +148,13 @@ class Document:
                     f"the XML leaves out {counted(count, 'row')} of {named(name)}, "
                     "since it has no revision that they belong to"
                 )
+
+    def _site(self) -> SiteInfo:
+        """The siteinfo that came with a table, or else what the titles show of it."""
+        for table in (self.main_table, *self._tables.values()):
+            if site := table.database.origin.site:
+                return site
+        return SiteInfo(namespaces=namespaces_in_titles(self._tables.values()))
 
     def _write_pages(self, out: XmlOutput, workspace: Workspace) -> None:
         sources = {name: table.source for name, table in self._tables.items()}
@@ -184,8 +191,9 @@ class Document:
         return (_widened(batch, schema) for batch in self._tables[name].batches() if batch)
 
 
-def _site_of(table: NormalizedTable) -> SiteInfo:
-    return table.database.origin.site or SiteInfo()
+def _wiki_of(table: NormalizedTable) -> str | None:
+    site = table.database.origin.site
+    return site.database if site else None
 
 
 def _widened(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:

@@ -58,8 +58,8 @@ class Rows:
         self, column: str, escapes: Mapping[str, str], is_shown: pa.Array | None
     ) -> pa.Array:
         values = self.batch[column]
-        if is_shown is not None:
-            values = only_where(is_shown, values)
+        if is_shown is not None and is_shown.false_count:
+            values = pc.if_else(is_shown, values, None)
         if values.type != pa.string():
             return as_text(values).cast(MARKUP)
         if _has_any(values, _FORBIDDEN + _PORTABLE_ESCAPES):
@@ -112,11 +112,6 @@ def concatenated(*pieces: Piece) -> pa.Array:
 def either(condition: pa.Array, if_true: Piece | None, if_false: Piece | None = None) -> pa.Array:
     """For each row, the one piece or the other."""
     return pc.if_else(condition, _typed(if_true), _typed(if_false))
-
-
-def only_where(condition: pa.Array, values: pa.Array) -> pa.Array:
-    """The values, with NULL where the condition is false. If it never is, nothing is copied."""
-    return pc.if_else(condition, values, None) if condition.false_count else values
 
 
 def line(depth: int, markup: str) -> str:

@@ -17,6 +17,7 @@ def _text(name: str, size: int | None = None) -> ColumnType:
 
 
 _LINE = _text("text")
+_INDEXED = _text("varchar", 700)  # As much as MySQL takes in an index, beside a number or two.
 _COMMENT = _text("mediumtext")
 _CONTENT = _text("longtext")
 
@@ -43,7 +44,7 @@ REVISIONS = _describe(
         _required("page_id", _ID),
         _required("revision_id", _ID),
         _required("page_namespace", _NUMBER),
-        _required("page_title", _LINE),
+        _required("page_title", _INDEXED),
         _required("page_full_title", _LINE),
         Column("page_redirect_title", _LINE),
         Column("page_restrictions", _LINE),
@@ -70,7 +71,7 @@ REVISIONS = _describe(
     key=["page_id", "revision_id"],
     indexes=(
         Index("revision_id", (IndexPart("revision_id"),)),
-        Index("page_title", (IndexPart("page_namespace"), IndexPart("page_title", prefix=255))),
+        Index("page_title", (IndexPart("page_namespace"), IndexPart("page_title"))),
     ),
 )
 
@@ -119,7 +120,7 @@ UPLOADS = _describe(
     [
         _required("page_id", _ID),
         _required("upload_timestamp", _TIME),
-        _required("upload_src", _text("varchar", 700)),  # As much as MySQL takes in this key.
+        _required("upload_src", _INDEXED),
         Column("upload_filename", _LINE),
         Column("upload_archive_name", _LINE),
         Column("upload_rel", _LINE),
