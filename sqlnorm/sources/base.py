@@ -166,7 +166,7 @@ class Source(ABC):
     @property
     def can_be_reread(self) -> bool:
         """Whether it can be read more than once, which a pipe cannot."""
-        return self.size is not None or self.database is not None
+        return self.size is not None
 
     @property
     def disk_paths(self) -> list[Path]:
@@ -181,7 +181,7 @@ class Source(ABC):
     @property
     def short_name(self) -> str:
         """Its name without any folder, for records that are stored elsewhere."""
-        return self.name if self.database else Path(self.name).name
+        return Path(self.name).name
 
     def is_named_after(self, table: str) -> bool:
         """Whether its name is the table's, or ends in it as enwiki-20260101-page does."""

@@ -32,6 +32,7 @@ def notes_on(sql, folder, **options):
         "CREATE TABLE u (a int) ENGINE=InnoDB",
         "CREATE VIEW w AS SELECT id FROM t",
         "DROP TABLE IF EXISTS u",
+        "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.v = 'c'",
         "DELIMITER //\nCREATE PROCEDURE p() BEGIN INSERT INTO t VALUES (3,'c'); END",
     ],
 )
@@ -51,6 +52,10 @@ def test_a_last_statement_needs_no_semicolon(mariadb, last):
         "SET a = 'b",
         "CREATE TABLE u (a int",
         "DROP TABLE IF EXISTS",
+        "DROP TABLE IF EXI",
+        "CREATE TRIGGER g AFTER INSERT ON t FOR EA",
+        "CREATE ALGORITHM=UNDEFINED DEFINER=`a`@`b` SQL SEC",
+        "CREATE VIEW w AS SEL",
         "UNLOCK TABLES\nINSERT INTO t VALUES (3,'c')",
         "DELIMITER //\nCREATE PROCEDURE p() BEGIN SELECT 1",
         "CREATE FUNCTION f() RETURNS int LANGUAGE JAVASCRIPT AS $$ return 1",

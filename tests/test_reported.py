@@ -1,0 +1,88 @@
+"""The kinds of file that 0.1.0 got wrong, which may sit beside the repository."""
+
+import struct
+
+import pytest
+
+import sqlnorm
+from tests.support.reading import refusal
+from tests.support.running import tables_in
+
+POINT = struct.pack("<IBIdd", 0, 1, 1, 3.5, -7.25)  # No SRID, and then WKB.
+# Some columns of every table, by file.
+VALUES = {
+    "all-databases": {"tree": {"id": [1, 2], "kind": ["pear", "plum"]}},
+    "auto-increment": {"herb": {"id": [1, 2, 3], "name": ["dill", "sage", "mint"]}},
+    "duality-view": {"t": {"id": [1, 2]}},
+    "geometry-text": {"cairn": {"spot": [{"hex": POINT.hex()}, None]}},
+    "javascript-routine": {"a": {"id": [1]}, "b": {"s": ["x"]}},
+    "last-semicolon": {"knot": {"name": ["bowline", "reef"]}},
+    "library": {"t": {"id": [1, 2]}},
+    "loose-literal": {"visit": {"day": ["2023-03-14", "2023-03-15"]}},
+    "modify-width": {"crate": {"id": [1, 2]}},
+    "now-value": {"rota": {"made": ["2023-11-14T22:13:20"] * 2}},
+    "page-counter-in-use": {"page": {"page_counter": [31, 0]}},
+    "pma-wide-bit": {"locker": {"in_use": [1, 0]}},
+    "spaced-definer": {"kiln": {"degrees": [980, 1240]}},
+    "system-versioned": {"h": {"id": [1, 1], "x": [1, 2]}},
+    "time-default": {"visit": {"at": ["10:00:00"]}},
+    "versioned-value": {"buoy": {"tag": [{"hex": "0a0b"}, {"hex": "ff00"}]}},
+    "wiki-lookalike": {"category": {"cat_id": [1, 1, 2], "lang": ["en", "de", "en"]}},
+    "wiki-lookalike-silent": {"page": {"page_counter": [5120, 33]}},
+}
+NOTES = {
+    "all-databases": "left out the server's own databases, which only --database selects: `mysql`",
+    "duality-view": "left out 1 view: `dv`",
+    "javascript-routine": "left out 1 function: `f`",
+    "library": "left out 1 library: `lib1`",
+    "spaced-definer": "left out 1 view: `hot`",
+}
+REFUSALS = {
+    "null-in-late-key": "NULL",
+    "odd-date": "--text picked",
+    "second-unique": "`code`",
+    "sqlite-browser": "SQLite's SQL",
+}
+
+
+@pytest.fixture
+def reported(shared):
+    return lambda name: shared / "reported" / f"{name}.sql"
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_values(reported, name):
+    tables = tables_in(reported(name))
+    assert tables.keys() == VALUES[name].keys()
+    for table, (columns, rows) in tables.items():
+        for column, expected in VALUES[name][table].items():
+            assert [row[columns.index(column)] for row in rows] == expected
+
+
+@pytest.mark.parametrize("name", NOTES)
+def test_what_is_left_out_is_named(reported, name):
+    assert NOTES[name] in sqlnorm.check(reported(name)).sources[0].notes
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_refusals(reported, name):
+    assert REFUSALS[name] in refusal(reported(name))
+
+
+def test_history_has_its_period_and_the_end_is_in_the_key(reported):
+    with sqlnorm.read(reported("system-versioned")) as table:
+        assert table.schema.names == ["id", "x", "row_start", "row_end"]
+        assert table.definition.key == ("id", "row_end")
+
+
+@pytest.mark.parametrize("name", ["time-default", "mysql-9.7"])
+def test_the_scripts_run(reported, name, mariadb, postgres, tmp_path):
+    report = sqlnorm.convert(
+        reported(name), output=tmp_path, to=["postgres", "mysql"], compress="none"
+    )
+    for table in report.tables:
+        for_postgres, for_mysql = (tmp_path / file.path for file in table.files)
+        postgres.psql(for_postgres)
+        mariadb.restore(for_mysql)
+        assert postgres.query(f'SELECT count(*) FROM "{table.name}"') == [(table.rows,)]
+        assert mariadb.query(f"SELECT count(*) FROM `{table.name}`") == [(table.rows,)]
