@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlnorm.messages import listed
+from sqlnorm.messages import abridged, listed
 from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.publishing.config import PublishConfig, WikiSettings
 from sqlnorm.publishing.manifest import PublishedTable
@@ -27,7 +27,7 @@ def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
         for run in site.all_runs(wiki):
             for name, table in run.done.items():
                 subject = f"{run.folder}:{name}"
-                files = _file_list(table)
+                files = abridged([file.name for file in table.all_files], _MOST_FILES_NAMED)
                 if columns := columns_to_drop(name, table, wiki_settings):
                     yield Failure(
                         subject,
@@ -41,10 +41,3 @@ def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
                         f"still serves {files}. To delete them, pass --remove-table "
                         f"{requested_as(name)}. To keep them, name the table again.",
                     )
-
-
-def _file_list(table: PublishedTable) -> str:
-    names = [file.name for file in table.all_files]
-    if len(names) <= _MOST_FILES_NAMED:
-        return ", ".join(names)
-    return f"{', '.join(names[:_MOST_FILES_NAMED])} and {len(names) - _MOST_FILES_NAMED:,} more"
