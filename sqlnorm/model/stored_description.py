@@ -3,18 +3,32 @@
 Version 2 only adds fields to version 1. Each has a default, which is what version 1 means.
 """
 
+from dataclasses import asdict
 from typing import Annotated, Literal, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from sqlnorm.model import stored
 from sqlnorm.model.column_types import FAMILIES, ColumnType
 from sqlnorm.model.description import Description
-from sqlnorm.model.table import Column, Computed, Index, IndexPart, Table
+from sqlnorm.model.table import (
+    Check,
+    Column,
+    Computed,
+    ForeignKey,
+    Generation,
+    Index,
+    IndexPart,
+    ReferentialAction,
+    SpecialIndex,
+    SpecialKind,
+    Table,
+)
 
 # A character set or a collation goes into SQL unquoted, and a file may come from anywhere.
 _Word = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_]+\Z")]
 _Count = Annotated[int, Meta(ge=0)]
+_Names = Annotated[tuple[str, ...], Meta(min_length=1)]
 
 
 class _Bytes(Struct):
@@ -37,7 +51,12 @@ class _Type(Struct):
             raise ValueError("unknown column type")
 
 
-class _Column(Struct):
+class _Generation(Struct):
+    expression: str
+    is_stored: bool
+
+
+class _Column(Struct, omit_defaults=True):
     name: str
     type: _Type
     nullable: bool
@@ -46,6 +65,11 @@ class _Column(Struct):
     auto_increment: bool
     generated: bool
     invisible: bool
+    # Since version 2.
+    default_expression: str | None = None
+    generation: _Generation | None = None
+    srid: _Count | None = None
+    comment: str | None = None
 
 
 class _IndexPart(Struct):
@@ -60,7 +84,31 @@ class _Index(Struct):
     unique: bool
 
 
-class _Table(Struct):
+class _SpecialIndex(Struct):
+    name: str
+    kind: SpecialKind
+    columns: _Names
+    parser: _Word | None
+
+
+class _Check(Struct):
+    expression: str
+    name: str | None
+    column: str | None
+    is_enforced: bool
+
+
+class _ForeignKey(Struct):
+    columns: _Names
+    parent_table: str
+    parent_columns: tuple[str, ...]
+    parent_database: str | None
+    name: str
+    on_delete: ReferentialAction
+    on_update: ReferentialAction
+
+
+class _Table(Struct, omit_defaults=True):
     name: str
     columns: list[_Column]
     primary_key: _Index | None
@@ -69,12 +117,20 @@ class _Table(Struct):
     charset: _Word | None
     collation: _Word | None
     left_out: list[str]
+    # Since version 2.
+    foreign_keys: list[_ForeignKey] = []
+    special_indexes: list[_SpecialIndex] = []
+    checks: list[_Check] = []
+    comment: str | None = None
 
     def __post_init__(self) -> None:
-        names = {column.name for column in self.columns}
-        for index in filter(None, (self.primary_key, *self.indexes)):
-            if any(part.column not in names for part in index.parts):
-                raise ValueError("an index names a column that the table does not have")
+        indexes = filter(None, (self.primary_key, *self.indexes))
+        used = {part.column for index in indexes for part in index.parts}
+        used.update(*(key.columns for key in self.foreign_keys))
+        used.update(*(index.columns for index in self.special_indexes))
+        used.update(check.column for check in self.checks if check.column)
+        if not used <= {column.name for column in self.columns}:
+            raise ValueError("an index names a column that the table does not have")
 
 
 class StoredDescription(Struct):
@@ -148,6 +204,10 @@ def _store_table(table: Table) -> _Table:
         charset=table.charset,
         collation=table.collation,
         left_out=list(table.left_out),
+        foreign_keys=[_ForeignKey(**asdict(key)) for key in table.foreign_keys],
+        special_indexes=[_SpecialIndex(**asdict(index)) for index in table.special_indexes],
+        checks=[_Check(**asdict(check)) for check in table.checks],
+        comment=table.comment,
     )
 
 
@@ -161,6 +221,12 @@ def _load_table(table: _Table) -> Table:
         charset=table.charset,
         collation=table.collation,
         left_out=tuple(table.left_out),
+        foreign_keys=tuple(ForeignKey(**structs.asdict(key)) for key in table.foreign_keys),
+        special_indexes=tuple(
+            SpecialIndex(**structs.asdict(index)) for index in table.special_indexes
+        ),
+        checks=tuple(Check(**structs.asdict(check)) for check in table.checks),
+        comment=table.comment,
     )
 
 
@@ -190,6 +256,10 @@ def _store_column(column: Column) -> _Column:
         auto_increment=column.auto_increment,
         generated=column.generated,
         invisible=column.invisible,
+        default_expression=column.default_expression,
+        generation=_Generation(**asdict(column.generation)) if column.generation else None,
+        srid=column.srid,
+        comment=column.comment,
     )
 
 
@@ -219,6 +289,10 @@ def _load_column(column: _Column) -> Column:
         auto_increment=column.auto_increment,
         generated=column.generated,
         invisible=column.invisible,
+        default_expression=column.default_expression,
+        generation=Generation(**structs.asdict(column.generation)) if column.generation else None,
+        srid=column.srid,
+        comment=column.comment,
     )
 
 

@@ -1,9 +1,14 @@
-"""A table's definition, as CREATE TABLE gives it. Every class here is immutable."""
+"""A table's definition, as CREATE TABLE gives it. Every class here is immutable.
+
+An expression is MySQL's SQL in the default mode. It comes from a source, so it must never be sent
+to a server as it is.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
+from typing import Literal
 
 from sqlnorm.model.column_types import ColumnType
 
@@ -16,6 +21,14 @@ class Computed(Enum):
 
 
 @dataclass(frozen=True)
+class Generation:
+    """How a generated column gets its values."""
+
+    expression: str
+    is_stored: bool = False
+
+
+@dataclass(frozen=True)
 class Column:
     """A column's name, type and attributes."""
 
@@ -25,8 +38,12 @@ class Column:
     default: bytes | Computed | None = None  # Numbers as their digits, text as UTF-8.
     now_on_update: bool = False
     auto_increment: bool = False
-    generated: bool = False
+    generated: bool = False  # Then a dump may have no values for it.
     invisible: bool = False
+    default_expression: str | None = None  # What Computed.EXPRESSION stands for.
+    generation: Generation | None = None
+    srid: int | None = None  # The coordinate system of a geometry.
+    comment: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +72,32 @@ class Index:
 PRIMARY = "PRIMARY"  # MySQL's name for every primary key.
 
 
+SpecialKind = Literal["FULLTEXT", "SPATIAL"]
+
+
+@dataclass(frozen=True)
+class SpecialIndex:
+    """An index that is not a B-tree."""
+
+    name: str
+    kind: SpecialKind
+    columns: tuple[str, ...]
+    parser: str | None = None  # Of a FULLTEXT index, such as ngram.
+
+
+@dataclass(frozen=True)
+class Check:
+    """A CHECK constraint."""
+
+    expression: str
+    name: str | None = None
+    column: str | None = None  # Set if it is part of a column's definition.
+    is_enforced: bool = True
+
+
+ReferentialAction = Literal["RESTRICT", "CASCADE", "SET NULL", "NO ACTION", "SET DEFAULT"]
+
+
 @dataclass(frozen=True)
 class ForeignKey:
     """Columns that refer to a row of another table, or of their own."""
@@ -63,6 +106,9 @@ class ForeignKey:
     parent_table: str
     parent_columns: tuple[str, ...]
     parent_database: str | None = None  # None is the table's own.
+    name: str = ""
+    on_delete: ReferentialAction = "RESTRICT"
+    on_update: ReferentialAction = "RESTRICT"
 
 
 @dataclass(frozen=True)
@@ -78,6 +124,9 @@ class Table:
     collation: str | None = None
     left_out: tuple[str, ...] = ()  # What the DDL declared and this model does not carry.
     foreign_keys: tuple[ForeignKey, ...] = ()
+    special_indexes: tuple[SpecialIndex, ...] = ()
+    checks: tuple[Check, ...] = ()
+    comment: str | None = None
 
     @property
     def column_names(self) -> list[str]:
@@ -103,7 +152,7 @@ class Table:
     def without(self, names: Collection[str]) -> "Table":
         """The table without these columns, and without the keys and indexes that use them."""
 
-        def survives(index: Index | ForeignKey) -> bool:
+        def survives(index: Index | SpecialIndex | ForeignKey) -> bool:
             return not any(name in names for name in index.columns)
 
         key = self.primary_key
@@ -113,4 +162,6 @@ class Table:
             primary_key=key if key and survives(key) else None,
             indexes=tuple(filter(survives, self.indexes)),
             foreign_keys=tuple(filter(survives, self.foreign_keys)),
+            special_indexes=tuple(filter(survives, self.special_indexes)),
+            checks=tuple(check for check in self.checks if check.column not in names),
         )

@@ -1,13 +1,25 @@
 """Reads CREATE TABLE, and the ALTER TABLE and CREATE INDEX statements that add to it."""
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import get_args
 
 from sqlnorm.messages import named
 from sqlnorm.model.column_types import ColumnType, Family
-from sqlnorm.model.table import PRIMARY, Column, ForeignKey, Index, IndexPart, Table
+from sqlnorm.model.table import (
+    PRIMARY,
+    Column,
+    ForeignKey,
+    Index,
+    IndexPart,
+    ReferentialAction,
+    SpecialIndex,
+    SpecialKind,
+    Table,
+)
 from sqlnorm.sources import limits
-from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, setting_name
+from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, read_check, setting_name
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
 _LEFT_OUT = {
@@ -33,6 +45,8 @@ _HARMLESS_ALTERATIONS = (
 # A dump holds no rows for a table of these engines, although the table has some.
 _EXTERNAL_ENGINES = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
 _CONSTRAINT_KINDS = ("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")
+_SPECIAL_KINDS: dict[str, SpecialKind] = {"FULLTEXT": "FULLTEXT", "SPATIAL": "SPATIAL"}
+_ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(ReferentialAction)}
 _EXPRESSION_INDEXES = "indexes on expressions"
 _PERIOD_INDEXES = "indexes on periods"
 SYSTEM_VERSIONING = "system versioning"
@@ -52,7 +66,7 @@ class DdlDetails:
         """The details of a table that was defined in another file, as far as they are known."""
         # The definition does not say whether such an index was unique, so assume that it was.
         is_computed = _EXPRESSION_INDEXES in table.left_out or _PERIOD_INDEXES in table.left_out
-        keys = {f"#{number}": key for number, key in enumerate(table.foreign_keys)}
+        keys = {key.name.lower(): key for key in table.foreign_keys}
         return cls(keys, has_computed_unique_index=is_computed)
 
 
@@ -108,7 +122,7 @@ def alter_table(table: Table, tokens: Tokens, details: DdlDetails) -> Table:
             builder.redefine_column(item.name(), item)
         elif item.accept("DROP FOREIGN KEY"):
             builder.drop_foreign_key(item)
-        elif item.word() in ("AUTO_INCREMENT", "ENGINE"):
+        elif item.word() in ("AUTO_INCREMENT", "ENGINE", "COMMENT"):
             builder.read_options(item)
         elif not item.accept(*_HARMLESS_ALTERATIONS):
             raise StatementError(f"it may change columns or rows ({item.word() or 'no action'}).")
@@ -133,6 +147,8 @@ def create_index(table: Table, name: str, kind: str, tokens: Tokens, details: Dd
         builder.read_index(name, unique=kind == "UNIQUE", tokens=tokens)
     else:
         builder.left_out.append(f"{kind} indexes")
+        if kind in _SPECIAL_KINDS:
+            builder.read_special_index(name, _SPECIAL_KINDS[kind], tokens)
     return builder.finish()
 
 
@@ -145,6 +161,8 @@ class TableBuilder:
         self.left_out = list(table.left_out)
         self._columns = {column.name.lower(): column for column in table.columns}
         self._indexes = [index for index in (table.primary_key, *table.indexes) if index]
+        self._special_indexes = list(table.special_indexes)
+        self._checks = list(table.checks)
 
     def read_options(self, tokens: Tokens) -> None:
         """Read table options, such as the engine and the character set."""
@@ -164,7 +182,8 @@ class TableBuilder:
                     self.left_out.append(f"the rows that its {engine} engine keeps elsewhere")
             elif tokens.accept("PARTITION BY"):
                 self.left_out.append("partitioning")
-            elif tokens.accept("COMMENT"):
+            elif tokens.accept("COMMENT =", "COMMENT"):
+                table = replace(table, comment=tokens.text() or None)
                 self.left_out.append("comments")
             elif tokens.accept("WITH SYSTEM VERSIONING"):
                 self.left_out.append(SYSTEM_VERSIONING)
@@ -184,6 +203,7 @@ class TableBuilder:
             self._indexes.append(Index(PRIMARY, parts, unique=True))
         if reader.is_unique:
             self._indexes.append(Index("", parts, unique=True))
+        self._checks += [check for check in reader.checks if check not in self._checks]
         self.left_out += reader.left_out
         return reader.finish(self.table.charset, self.table.collation)
 
@@ -204,7 +224,9 @@ class TableBuilder:
         same_values = same_type and old.generated == new.generated
         if not same_values or old.name != new.name or (old.nullable and not new.nullable):
             raise StatementError(f"it changes column {named(old.name)}.")
-        self._columns[old.name.lower()] = replace(old, auto_increment=new.auto_increment)
+        self._columns[old.name.lower()] = replace(
+            old, auto_increment=new.auto_increment, comment=new.comment
+        )
 
     def _column(self, name: str) -> Column:
         if name.lower() not in self._columns:
@@ -222,6 +244,13 @@ class TableBuilder:
                 # No value depends on a foreign key, so an unknown form is no reason to refuse.
                 with suppress(StatementError):
                     self._read_foreign_key(name, tokens)
+            elif kind == "CHECK":
+                self._checks.append(read_check(tokens, name or None))
+            elif kind in _SPECIAL_KINDS:
+                tokens.accept("KEY", "INDEX")
+                tokens.accept("IF NOT EXISTS")
+                name = "" if tokens.word() == "(" else tokens.name()
+                self.read_special_index(name, _SPECIAL_KINDS[kind], tokens)
             return True
         if kind := tokens.accept(*_INDEXES):
             tokens.accept("IF NOT EXISTS")
@@ -243,10 +272,17 @@ class TableBuilder:
         tokens.expect("REFERENCES")
         database, parent = tokens.qualified_name()
         key = ForeignKey(columns, parent, _read_names(tokens), database)
+        while tokens:
+            if tokens.accept("ON DELETE"):
+                key = replace(key, on_delete=_ACTIONS[tokens.expect(*_ACTIONS)])
+            elif tokens.accept("ON UPDATE"):
+                key = replace(key, on_update=_ACTIONS[tokens.expect(*_ACTIONS)])
+            else:
+                tokens.take()  # InnoDB ignores MATCH.
         if not name:
             self._details.unnamed_foreign_keys += 1
             name = f"{self.table.name}_ibfk_{self._details.unnamed_foreign_keys}"
-        self._details.foreign_keys.setdefault(name.lower(), key)
+        self._details.foreign_keys.setdefault(name.lower(), replace(key, name=name))
 
     def drop_foreign_key(self, tokens: Tokens) -> None:
         """Read what follows DROP FOREIGN KEY."""
@@ -271,6 +307,16 @@ class TableBuilder:
                 return
         self._indexes.append(Index(name, tuple(parts), unique))
 
+    def read_special_index(self, name: str, kind: SpecialKind, tokens: Tokens) -> None:
+        """Read the columns and options of a FULLTEXT or SPATIAL index."""
+        index = SpecialIndex(name, kind, _read_names(tokens))
+        while tokens:
+            if tokens.accept("WITH PARSER"):
+                index = replace(index, parser=setting_name(tokens))
+            else:
+                tokens.take()
+        self._special_indexes.append(index)
+
     def _leave_out_index(self, kind: str, unique: bool) -> None:
         self.left_out.append(kind)
         if unique:
@@ -283,6 +329,7 @@ class TableBuilder:
         if len(self._indexes) > limits.INDEXES:
             raise StatementError(f"it has more than {limits.INDEXES} indexes.")
         indexes = self._indexes_by_name()
+        special_indexes = self._named_special_indexes(taken=set(indexes))
         key = indexes.pop(PRIMARY.lower(), None)
         if key:
             for name in key.columns:
@@ -294,6 +341,8 @@ class TableBuilder:
             indexes=tuple(indexes.values()),
             left_out=tuple(dict.fromkeys(self.left_out)),
             foreign_keys=self._foreign_keys(),
+            special_indexes=special_indexes,
+            checks=tuple(self._checks),
         )
 
     def _indexes_by_name(self) -> dict[str, Index]:
@@ -307,6 +356,16 @@ class TableBuilder:
                 raise StatementError(f"two indexes are called {named(name)}.")
             by_name[name.lower()] = replace(index, name=name, parts=tuple(parts))
         return by_name
+
+    def _named_special_indexes(self, taken: set[str]) -> tuple[SpecialIndex, ...]:
+        taken |= {index.name.lower() for index in self._special_indexes}
+        indexes = []
+        for index in self._special_indexes:
+            columns = tuple(self._column(name).name for name in index.columns)
+            name = index.name or _free_name(columns[0], taken)
+            taken.add(name.lower())
+            indexes.append(replace(index, name=name, columns=columns))
+        return tuple(indexes)
 
     def _foreign_keys(self) -> tuple[ForeignKey, ...]:
         """The foreign keys whose columns exist, with these spelled as the table spells them."""
@@ -329,7 +388,7 @@ def _read_names(tokens: Tokens) -> tuple[str, ...]:
     return tuple(item.name() for item in tokens.brackets().items())
 
 
-def _free_name(column: str, taken: dict[str, Index]) -> str:
+def _free_name(column: str, taken: Container[str]) -> str:
     """The name that MySQL gives an index that has none."""
     name, number = column, 1
     while name.lower() in taken or name.lower() == PRIMARY.lower():

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import named
 from sqlnorm.model.column_types import BYTES_TWIN, FAMILIES, ColumnType, Family
-from sqlnorm.model.table import Column, Computed
+from sqlnorm.model.table import Check, Column, Computed, Generation
 from sqlnorm.sources.sql import charsets
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
@@ -51,16 +51,11 @@ _AS_PRINTED = re.compile(rb"(?:-(?=.*[1-9]))?(?:0|[1-9]\d*)(?:\.\d+)?")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIME", "LOCALTIMESTAMP")
 _IGNORED_ATTRIBUTES = (
     "VISIBLE",
-    "VIRTUAL",
-    "STORED",
-    "PERSISTENT",
     "NOT SECONDARY",
-    "NOT ENFORCED",
-    "ENFORCED",
     "WITH SYSTEM VERSIONING",
     "WITHOUT SYSTEM VERSIONING",
 )
-_IGNORED_SETTINGS = ("COLUMN_FORMAT", "STORAGE", "SRID", "REF_SYSTEM_ID", "ENGINE_ATTRIBUTE")
+_IGNORED_SETTINGS = ("COLUMN_FORMAT", "STORAGE", "ENGINE_ATTRIBUTE")
 _LARGEST_SIZES = {"decimal": 65, "bit": 64, "char": 255, "binary": 255, "datetime": 6, "time": 6}
 
 
@@ -166,6 +161,13 @@ def _skip_arguments(tokens: Tokens) -> Computed:
     return Computed.EXPRESSION
 
 
+def read_check(tokens: Tokens, name: str | None, column: str | None = None) -> Check:
+    """Read what follows the word CHECK."""
+    expression = tokens.expression()
+    is_enforced = tokens.accept("NOT ENFORCED", "ENFORCED") != "NOT ENFORCED"
+    return Check(expression, name, column, is_enforced)
+
+
 class ColumnReader:
     """Reads a column, and the keys and other things that its attributes declare."""
 
@@ -173,7 +175,9 @@ class ColumnReader:
         self._tokens = tokens
         self._default_charset = charsets.UTF8
         self.is_primary_key = False
+        self.checks: list[Check] = []
         self.left_out: list[str] = []
+        self._constraint_name: str | None = None
         name = tokens.name()
         self.is_unique = tokens.word() == "SERIAL"
         self.column = Column(name, _read_type(tokens))
@@ -226,9 +230,12 @@ class ColumnReader:
         if nullity := tokens.accept("NOT NULL", "NULL"):
             self.column = replace(column, nullable=nullity == "NULL")
         elif tokens.accept("DEFAULT"):
+            start = copy(tokens)
             self._default_charset = _charset_of_literal(copy(tokens))
             self.column = replace(column, default=_read_default(tokens, column.type))
             if self.column.default is Computed.EXPRESSION:
+                expression = tokens.expression_since(start)
+                self.column = replace(self.column, default_expression=expression)
                 self.left_out.append("default expressions")
         elif tokens.accept("ON UPDATE"):
             is_now = _read_default(tokens, column.type) is Computed.NOW
@@ -240,9 +247,12 @@ class ColumnReader:
         elif tokens.accept("INVISIBLE"):
             self.column = replace(column, invisible=True)
         elif tokens.accept("GENERATED ALWAYS AS", "AS"):
+            generation = None
             if not tokens.accept("ROW START", "ROW END"):
-                tokens.brackets()
-            self.column = replace(column, generated=True)
+                expression = tokens.expression()
+                storage = tokens.accept("VIRTUAL", "STORED", "PERSISTENT")
+                generation = Generation(expression, is_stored=storage in ("STORED", "PERSISTENT"))
+            self.column = replace(column, generated=True, generation=generation)
             self.left_out.append("the expressions of generated columns")
         else:
             return False
@@ -255,13 +265,16 @@ class ColumnReader:
         elif tokens.accept("UNIQUE KEY", "UNIQUE"):
             self.is_unique = True
         elif tokens.accept("COMMENT"):
-            tokens.string()
+            self.column = replace(self.column, comment=tokens.text() or None)
             self.left_out.append("comments")
         elif tokens.accept("CONSTRAINT"):
             if tokens.word() != "CHECK":
-                tokens.name()
+                self._constraint_name = tokens.name()
+        elif tokens.accept("SRID", "REF_SYSTEM_ID =", "REF_SYSTEM_ID"):
+            self.column = replace(self.column, srid=tokens.integer())
         elif tokens.accept("CHECK"):
-            tokens.brackets()
+            self.checks.append(read_check(tokens, self._constraint_name, self.column.name))
+            self._constraint_name = None
             self.left_out.append("CHECK constraints")
         elif tokens.accept("REFERENCES"):  # MySQL parses this, and creates no foreign key.
             while tokens:

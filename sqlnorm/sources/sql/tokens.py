@@ -13,6 +13,7 @@ from sqlglot.dialects.mysql import MySQL
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import TokenType
 
+from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import Advice
 from sqlnorm.messages import printable
 from sqlnorm.model.portable_text import portable_text
@@ -52,11 +53,31 @@ class Token:
     text: str
     inside: "list[Token] | None" = None  # For an opening bracket: the tokens inside it.
     as_name: str | None = None  # Under ANSI_QUOTES "a\b" is a name, and its backslash no escape.
+    is_attached: bool = False  # Whether it touches the token before it, as the = of >= does.
 
     @property
     def word(self) -> str:
         """The text in upper case, or an empty string if the token is quoted."""
         return "" if self.kind in _QUOTED else self.text.upper()
+
+    def as_sql(self) -> str:
+        """The token as MySQL's default mode spells it."""
+        if self.inside is not None:
+            return f"({_as_sql(self.inside)})"
+        if self.kind is TokenType.IDENTIFIER:
+            return quote_name(self.text)
+        if self.kind in _STRINGS:
+            return "'" + self.text.replace("\\", "\\\\").replace("'", "''") + "'"
+        if self.kind is TokenType.HEX_STRING:
+            return f"0x{self.text}" if self.text else "X''"
+        if self.kind is TokenType.BIT_STRING:
+            return f"b'{self.text}'"
+        return self.text
+
+
+def _as_sql(tokens: list[Token]) -> str:
+    spelled = (token.as_sql() if token.is_attached else f" {token.as_sql()}" for token in tokens)
+    return "".join(spelled).removeprefix(" ")
 
 
 def tokenize(sql: str, escapes: bool = True) -> "Tokens":
@@ -67,22 +88,23 @@ def tokenize(sql: str, escapes: bool = True) -> "Tokens":
     except TokenError:
         raise StatementError("a quote or a comment is not closed.") from None
     levels: list[list[Token]] = [[]]
+    previous_end = -1
     for token in flat:
-        if token.token_type is TokenType.L_PAREN:
-            if len(levels) > limits.NESTING:
-                raise StatementError(f"brackets are nested more than {limits.NESTING} deep.")
-            inside: list[Token] = []
-            levels[-1].append(Token(token.token_type, "(", inside))
-            levels.append(inside)
-        elif token.token_type is TokenType.R_PAREN:
+        made = Token(token.token_type, token.text, is_attached=token.start == previous_end + 1)
+        previous_end = token.end
+        if token.token_type is TokenType.R_PAREN:
             levels.pop()
             if not levels:
                 raise StatementError("a closing bracket has no opening bracket.")
+            continue
+        levels[-1].append(made)
+        if token.token_type is TokenType.L_PAREN:
+            if len(levels) > limits.NESTING:
+                raise StatementError(f"brackets are nested more than {limits.NESTING} deep.")
+            made.inside = []
+            levels.append(made.inside)
         elif token.token_type is TokenType.STRING and sql[token.start] == '"':
-            name = sql[token.start + 1 : token.end].replace('""', '"')
-            levels[-1].append(Token(token.token_type, token.text, as_name=name))
-        else:
-            levels[-1].append(Token(token.token_type, token.text))
+            made.as_name = sql[token.start + 1 : token.end].replace('""', '"')
     if len(levels) > 1:
         raise StatementError("a bracket is not closed.")
     return Tokens(levels[0])
@@ -183,6 +205,18 @@ class Tokens:
         for token in self._tokens[self._position :]:
             texts.append(Tokens(token.inside).rest_as_text() if token.inside else token.text)
         return " ".join(texts)
+
+    def expression(self) -> str:
+        """Take an expression in brackets, and return it as SQL, without them and its comments."""
+        return portable_text(_as_bytes(_as_sql(self.take(TokenType.L_PAREN).inside or [])))
+
+    def expression_since(self, earlier: "Tokens") -> str:
+        """The tokens that were taken since `earlier` was copied from these, as SQL."""
+        return portable_text(_as_bytes(_as_sql(self._tokens[earlier._position : self._position])))
+
+    def text(self) -> str:
+        """Take a quoted string, and return it as text."""
+        return portable_text(self.string())
 
     def next_is_string(self) -> bool:
         """Whether a quoted string comes next."""
