@@ -40,9 +40,9 @@ _COMMANDS = [
 def sqlnorm_command() -> None:
     """Turn MySQL dumps, above all Wikimedia's, into checked, key-sorted, portable data.
 
-    A SOURCE is a dump (plain, gz, bz2, xz or zst), a folder of dumps, - for standard input, a
-    mysql:// address, a Parquet or CSV file that sqlnorm wrote, or a WIKI:TABLE to download, such as
-    enwiki:page.
+    A SOURCE is a SQL or XML dump (plain, gz, bz2, xz, zst or 7z), a Parquet or CSV file that
+    sqlnorm wrote, a folder, a zip, tar or 7z archive, a quoted pattern, - for standard input, a
+    mysql:// or http(s):// address, or a WIKI:TABLE to download, such as enwiki:page.
 
     \b
     Example:
