@@ -109,7 +109,7 @@ def test_summaries(command, tmp_path):
         "CREATE TABLE t ({name} int, {name} int);",
         "CREATE TABLE {name} ({name} int); INSERT INTO {name} VALUES ({value});",
         "CREATE TABLE t ({name} date); INSERT INTO t VALUES ({value});",
-        "CREATE TABLE t ({name} enum({value})); INSERT INTO t VALUES (1);",
+        "CREATE TABLE t ({name} enum({value})); INSERT INTO t VALUES (2);",
         "CREATE TABLE t ({name} char(40) KEY); INSERT INTO t VALUES ({value}), ({value});",
         "SET NAMES {value};",
         "SET time_zone = {value}; CREATE TABLE t (a timestamp); INSERT INTO t VALUES (0);",

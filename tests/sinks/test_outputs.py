@@ -65,7 +65,8 @@ def test_doubles_come_back_exactly_and_as_short_as_can_be():
     doubles = [
         round(rng.random(), rng.randrange(18)) * 10 ** rng.randint(-9, 24) for _ in range(20000)
     ]
-    doubles += [-value for value in doubles] + [5e-324, 1.7976931348623157e308, 0.1 + 0.2, 1e21]
+    doubles += [-value for value in doubles if value]  # A server stores -0.0 as 0.
+    doubles += [5e-324, 1.7976931348623157e308, 0.1 + 0.2, 1e21]
     values = ",".join(f"({value!r})" for value in doubles)
     lines = converted(f"CREATE TABLE t (x double); INSERT INTO t VALUES {values};", "csv").split()
     assert [float(line) for line in lines[1:]] == doubles
