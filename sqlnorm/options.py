@@ -125,6 +125,7 @@ class DdlOptions:
 
     indexes: bool = True
     data_only: bool = False
+    constraints: bool = True
 
 
 @dataclass(frozen=True)
@@ -172,5 +173,6 @@ def options_signature(
         "engine": engine,
         "booleans": shape.booleans,
         "null_bad_dates": shape.bad_dates == "null",
+        "no_constraints": not ddl.constraints,
     }
     return json.dumps({name: value for name, value in options.items() if value})

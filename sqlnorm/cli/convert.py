@@ -33,6 +33,7 @@ from sqlnorm.reports import (
 @options.reading
 @options.selecting
 @options.no_sort
+@options.no_constraints
 @options.table_shape
 @options.resources
 @options.summary

@@ -140,6 +140,9 @@ selecting = _together(
 no_sort = _switch_off("sort", "Keep the input's row order, and do not look for repeated keys.")
 
 no_indexes = _switch_off("indexes", "Create no indexes other than the primary key.")
+no_constraints = _switch_off(
+    "constraints", "Create bare tables, without foreign keys, checks and other rules."
+)
 table_shape = _together(
     no_indexes,
     click.option(

@@ -50,6 +50,7 @@ def convert(
     booleans: bool = False,
     sort: bool = True,
     indexes: bool = True,
+    constraints: bool = True,
     data_only: bool = False,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -68,7 +69,7 @@ def convert(
     )
     size = None if part_size is None else parse_size_option("--part-size", part_size)
     destination = Destination(output, as_tuple(to), compress, force=force, in_parts=bool(size))
-    writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))
+    writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only, constraints))
     if writing.xml_type and not sort:
         raise UsageError("XML keeps a page's revisions together, so --no-sort cannot go with it.")
     if writing.without_xml().types:

@@ -46,6 +46,7 @@ def load(
     booleans: bool = False,
     sort: bool = True,
     indexes: bool = True,
+    constraints: bool = True,
     data_only: bool = False,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -66,7 +67,7 @@ def load(
         release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
     )
     planner = Planner(selection, shape)
-    ddl = DdlOptions(indexes, data_only)
+    ddl = DdlOptions(indexes, data_only, constraints)
     with (
         timed_report() as report,
         Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
