@@ -148,6 +148,11 @@ class Resources:
             raise UsageError("--jobs must be 1 or more.")
 
 
+def with_rejected_rows(signature: str) -> str:
+    """The signature for a table that lacks some of its source's rows because of --rejects."""
+    return json.dumps(json.loads(signature) | {"rejected_rows": True})
+
+
 def options_signature(
     selection: Selection, shape: Shape, ddl: DdlOptions, engine: str | None = None
 ) -> str:

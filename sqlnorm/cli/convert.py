@@ -31,6 +31,8 @@ from sqlnorm.reports import (
 )
 @options.force
 @options.reading
+@options.bad_dates
+@options.rejects
 @options.selecting
 @options.no_sort
 @options.no_constraints

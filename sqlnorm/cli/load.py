@@ -21,6 +21,9 @@ from sqlnorm.reports import (
 @click.option("--replace", is_flag=True, help="Replace tables that already exist.")
 @options.engine
 @options.reading
+@options.bad_dates
+@options.rejects
+@options.force_rejects
 @options.selecting
 @options.no_sort
 @options.no_constraints

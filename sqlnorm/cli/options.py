@@ -128,6 +128,20 @@ reading = _together(
     mirror,
 )
 
+bad_dates = click.option(
+    "--bad-dates",
+    type=click.Choice(["refuse", "null"]),
+    default="refuse",
+    help="For impossible dates, such as 2018-09-00.  [default: refuse]",
+)
+
+rejects = click.option(
+    "--rejects",
+    type=click.Path(dir_okay=False),
+    help="Write rows with a bad value or a repeated key to this file, as JSONL, and go on.",
+)
+force_rejects = click.option("-f", "--force", is_flag=True, help="Overwrite the file of --rejects.")
+
 selecting = _together(
     click.option(
         "--columns", multiple=True, metavar="A,B", help="Only these columns, in this order."

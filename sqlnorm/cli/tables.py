@@ -16,6 +16,7 @@ _MOST_OF_A_KIND = 3  # More findings of one kind than this, in several tables, b
 # That line, by the findings' kind and by whether they are drift. Findings that lose or add a
 # column are not here: each of them is always shown.
 _KIND_SUMMARIES: dict[tuple[FindingKind, bool], str] = {
+    ("rejected-rows", True): "rows were rejected",
     ("row-order", True): "the rows were sorted by key",
     ("column-order", True): "the columns were put in the schema's order",
     ("column-type", True): "column types were widened to the schema's",

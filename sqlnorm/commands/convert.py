@@ -5,7 +5,9 @@ from sqlnorm.commands import command
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.normalize.rejects import RejectsFile, writing_rejects
 from sqlnorm.options import (
+    BadDates,
     DdlOptions,
     ExtraColumns,
     Location,
@@ -48,6 +50,8 @@ def convert(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    bad_dates: BadDates = "refuse",
+    rejects: Location | None = None,
     sort: bool = True,
     indexes: bool = True,
     constraints: bool = True,
@@ -65,7 +69,14 @@ def convert(
     """
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     shape = Shape(
-        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
+        release,
+        schema,
+        reference,
+        extra_columns,
+        as_tuple(text),
+        sort=sort,
+        booleans=booleans,
+        bad_dates=bad_dates,
     )
     size = None if part_size is None else parse_size_option("--part-size", part_size)
     destination = Destination(output, as_tuple(to), compress, force=force, in_parts=bool(size))
@@ -81,8 +92,12 @@ def convert(
         found = find_sources(
             sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
         )
-        reader = SourceReader(found, planner, workspace)
+        rejects_file = RejectsFile(rejects, found, output, force=force) if rejects else None
+        reader = SourceReader(found, planner, workspace, rejects_file)
         inputs = [path for source in found for path in source.paths]
-        with Conversion(destination, writing, workspace, inputs, size) as conversion:
+        with (
+            Conversion(destination, writing, workspace, inputs, size) as conversion,
+            writing_rejects(rejects_file, conversion.files),
+        ):
             conversion.convert(reader, report, unwanted)
     return report

@@ -8,7 +8,9 @@ from sqlnorm.databases.loading import load_sources
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.normalize.rejects import GrowingRejects
 from sqlnorm.options import (
+    BadDates,
     DdlOptions,
     ExtraColumns,
     Location,
@@ -44,6 +46,9 @@ def load(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    bad_dates: BadDates = "refuse",
+    rejects: Location | None = None,
+    force: bool = False,
     sort: bool = True,
     indexes: bool = True,
     constraints: bool = True,
@@ -64,7 +69,14 @@ def load(
         raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     shape = Shape(
-        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
+        release,
+        schema,
+        reference,
+        extra_columns,
+        as_tuple(text),
+        sort=sort,
+        booleans=booleans,
+        bad_dates=bad_dates,
     )
     planner = Planner(selection, shape)
     ddl = DdlOptions(indexes, data_only, constraints)
@@ -77,6 +89,10 @@ def load(
         found = find_sources(
             sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
         )
-        load_sources(SourceReader(found, planner, workspace), target, report, may_replace=replace)
+        rejects_file = GrowingRejects(rejects, found, into, force=force) if rejects else None
+        reader = SourceReader(found, planner, workspace, rejects_file)
+        load_sources(reader, target, report, may_replace=replace)
+        if rejects_file:
+            rejects_file.finish()
         target.add_to_report(report)
     return report

@@ -7,6 +7,7 @@ from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
+    BadDates,
     ExtraColumns,
     Location,
     Names,
@@ -43,6 +44,7 @@ def query(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    bad_dates: BadDates = "refuse",
     sort: bool = True,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -57,7 +59,14 @@ def query(
     """
     selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
     shape = Shape(
-        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
+        release,
+        schema,
+        reference,
+        extra_columns,
+        as_tuple(text),
+        sort=sort,
+        booleans=booleans,
+        bad_dates=bad_dates,
     )
     planner = Planner(selection, shape)
     with Workspace(Resources(memory, temp_dir, threads), progress, cache.folder()) as workspace:

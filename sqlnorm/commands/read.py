@@ -6,6 +6,7 @@ from sqlnorm.commands import command
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
+    BadDates,
     ExtraColumns,
     Location,
     Names,
@@ -37,6 +38,7 @@ def read(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    bad_dates: BadDates = "refuse",
     sort: bool = True,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -51,7 +53,14 @@ def read(
     """
     selection = Selection.of(table or (), exclude_table, database, columns, where, allow_incomplete)
     shape = Shape(
-        release, schema, reference, extra_columns, as_tuple(text), sort=sort, booleans=booleans
+        release,
+        schema,
+        reference,
+        extra_columns,
+        as_tuple(text),
+        sort=sort,
+        booleans=booleans,
+        bad_dates=bad_dates,
     )
     planner = Planner(selection, shape)
     workspace = Workspace(Resources(memory, temp_dir, threads), progress)

@@ -22,7 +22,7 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import peek, quick_survey, survey
 from sqlnorm.normalize.table import NormalizedTable
-from sqlnorm.options import options_signature
+from sqlnorm.options import options_signature, with_rejected_rows
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, SourceReport
 from sqlnorm.sources.base import Source, permissions_of
@@ -88,7 +88,7 @@ def load_sources(
 def _load_source(
     source: Source, reader: SourceReader, loader: "Loader", target: Target, report: Report
 ) -> None:
-    unchanged = loader.unchanged_tables(source)
+    unchanged = loader.tables_not_to_read(source)
     report.skipped += unchanged
     if loader.is_finished(source):
         if source.notes:
@@ -120,6 +120,7 @@ class Loader:
         self._queue = queue
         self._may_replace = may_replace
         self._requires_keys = bool(target.setting_that_requires_keys) and not target.ddl.data_only
+        self._rejects_rows = reader.rejects is not None
         planner, sources = reader.planner, reader.sources
         self._selected = planner.selection.tables
         # A dump of a database that sqlnorm loaded has its own records, which would be false here.
@@ -162,10 +163,14 @@ class Loader:
         template = self._templates[source]
         if template.checksum is None:
             return []
+        options = [template.options]
+        if self._rejects_rows:
+            options.append(with_rejected_rows(template.options))
         return [
             record
             for record in records
-            if (record.checksum, record.options) == (template.checksum, template.options)
+            if record.checksum == template.checksum
+            and record.options in options
             and (source.names_its_tables or source.is_named_after(record.table_name))
             and self._is_selected(record, template)
         ]
@@ -208,12 +213,19 @@ class Loader:
         return None
 
     def unchanged_tables(self, source: Source) -> list[str]:
-        """The tables of a source that the target holds already, and that need not be read."""
+        """The tables of a source that the target holds already."""
         return [record.table_name for record in self._unchanged[source]]
+
+    def tables_not_to_read(self, source: Source) -> list[str]:
+        """The unchanged tables, except those whose rejected rows the new rejects file needs."""
+        options = self._templates[source].options
+        return [each.table_name for each in self._unchanged[source] if each.options == options]
 
     def is_finished(self, source: Source) -> bool:
         """Whether the target holds every selected table of a source already."""
         unchanged = self._unchanged[source]
+        if len(self.tables_not_to_read(source)) < len(unchanged):
+            return False
         wanted = self._selected.exact_count
         if wanted and len(unchanged) >= wanted:
             return True
@@ -244,7 +256,8 @@ class Loader:
 
     def _validate_once(self, source: Source, plan: Plan) -> None:
         """Refuse a table that cannot be loaded, unless it has been validated already."""
-        if plan.table.name not in self._validated:
+        name = plan.table.name
+        if name not in self._validated and name not in self.unchanged_tables(source):
             self._validate(source, NormalizedTable(plan, source.name))
 
     def _validate(self, source: Source, table: NormalizedTable) -> None:
@@ -317,7 +330,11 @@ class Loader:
                 source_tables=len(normalized.tables) + len(unselected),
                 wiki=table.database.name or template.wiki,
             )
-            if self._target.ddl.data_only:
+            if table.rejected:
+                record = replace(record, options=with_rejected_rows(record.options))
+            if table.name in self.unchanged_tables(source):
+                yield LoadResult(table, is_skipped=True)
+            elif self._target.ddl.data_only:
                 yield self._append(source, table, record)
             else:
                 yield self._create(source, table, record)

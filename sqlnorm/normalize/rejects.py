@@ -5,6 +5,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
@@ -113,6 +114,16 @@ class RejectsFile:
     def finish(self) -> None:
         """Complete the file, after the last source."""
         self._file.close()
+
+
+@contextmanager
+def writing_rejects(rejects: RejectsFile | None, files: PendingFiles) -> Iterator[None]:
+    """Keep a rejects file open, if there is one, as one of a command's files."""
+    if rejects:
+        rejects.open(files)
+    yield
+    if rejects:
+        rejects.finish()
 
 
 class GrowingRejects(RejectsFile):

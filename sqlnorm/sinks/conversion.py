@@ -59,20 +59,20 @@ class Conversion:
         """`inputs` are the files being read, which no output may replace."""
         self._destination, self._options, self._workspace = destination, options, workspace
         self._inputs, self._part_size = disk_paths(inputs), part_size
-        self._files = PendingFiles()
+        self.files = PendingFiles()
         self._superseded: set[Path] = set()  # Files of an earlier set of parts.
         self._xml_sources: dict[tuple[str, str], Source] = {}  # By the document and the table.
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
-            cleanup.enter_context(self._files)
+            cleanup.enter_context(self.files)
             if self._destination.folder:
-                self._files.make_folder(self._destination.folder)
+                self.files.make_folder(self._destination.folder)
             cleanup.pop_all()
         return self
 
     def __exit__(self, failure: Any, *details: Any) -> None:
-        self._files.__exit__(failure, *details)
+        self.files.__exit__(failure, *details)
         if not failure:
             for path in self._superseded:
                 path.unlink(missing_ok=True)
@@ -163,13 +163,13 @@ class Conversion:
         report: TableReport,
     ) -> None:
         paths = self._destination.claim(stem, [file_type], self._inputs)
-        file = self._files.create(paths[0], permissions) if paths else StandardOutput()
+        file = self.files.create(paths[0], permissions) if paths else StandardOutput()
         level, workers = self._options.level, self._workspace.workers
         index = None
         if file_type.compression == BZIP2:
             if paths and document.has_pages:
                 index_path = self._destination.index_beside(paths[0], self._inputs)
-                index = self._files.create(index_path, permissions)
+                index = self.files.create(index_path, permissions)
             document.write(MultistreamOutput(file, index, level, workers), self._workspace)
         else:
             document.write(XmlOutput(file, file_type.compression, level, workers), self._workspace)
@@ -197,7 +197,7 @@ class Conversion:
         outs: Sequence[PendingFile | StandardOutput] = (
             [StandardOutput()]
             if not paths
-            else [self._files.create(path, output.permissions) for path in paths]
+            else [self.files.create(path, output.permissions) for path in paths]
         )
         files = FileSet(output.table, outs, options, self._workspace.workers)
         write_rows(output.table, files.sinks, self._workspace.progress)
@@ -223,7 +223,7 @@ class Conversion:
         def create(number: int) -> list[PendingFile]:
             # A part's name holds the count of parts, which is known only after the last.
             unfinished = (part_path(path, number, count=0) for path in paths)
-            parts.append([self._files.create(path, permissions) for path in unfinished])
+            parts.append([self.files.create(path, permissions) for path in unfinished])
             return parts[-1]
 
         splitter = Splitter(output.table, options, size, self._workspace)
