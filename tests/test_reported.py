@@ -39,7 +39,7 @@ NOTES = {
 }
 REFUSALS = {
     "null-in-late-key": "NULL",
-    "odd-date": "--text picked",
+    "odd-date": "--bad-dates null",
     "second-unique": "`code`",
     "sqlite-browser": "SQLite's SQL",
 }
@@ -73,6 +73,11 @@ def test_history_has_its_period_and_the_end_is_in_the_key(reported):
     with sqlnorm.read(reported("system-versioned")) as table:
         assert table.schema.names == ["id", "x", "row_start", "row_end"]
         assert table.definition.key == ("id", "row_end")
+
+
+def test_odd_dates_become_null_on_request(reported):
+    (harvest,) = tables_in(reported("odd-date"), bad_dates="null").values()
+    assert harvest.rows == [[1, None], [2, "2018-09-14"], [3, None]]
 
 
 @pytest.mark.parametrize("name", ["time-default", "mysql-9.7"])
