@@ -122,6 +122,7 @@ class DiffReport:
     file: FileReport | None
     notes: list[str]
     seconds: float
+    further_tables: list["DiffReport"] = field(default_factory=list)  # Of two XML dumps.
 
 
 @dataclass(frozen=True)

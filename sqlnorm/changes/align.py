@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from sqlnorm.native.order import Keyed
 
+Pair = tuple[pa.RecordBatch | None, pa.RecordBatch | None]
+
 
 class _Stream:
     """A position in a stream of key-sorted batches."""
@@ -39,7 +41,7 @@ class _Stream:
 
 def aligned(
     left: Iterator[pa.RecordBatch], right: Iterator[pa.RecordBatch], key: Sequence[str]
-) -> Iterator[tuple[pa.RecordBatch | None, pa.RecordBatch | None]]:
+) -> Iterator[Pair]:
     """Pairs of batches that cover the same range of keys. A stream that has ended gives None."""
     first, second = _Stream(left, key), _Stream(right, key)
     while current := [stream.current for stream in (first, second) if stream.current]:

@@ -1,12 +1,16 @@
 """A change set in a Parquet file, and chains of them."""
 
+import copy
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlnorm.changes.align import Pair, aligned
+from sqlnorm.changes.deltas import PAGE_COLUMN, Decoder
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, UnfitForMysql
 from sqlnorm.changes.stored_header import METADATA_KEY, header_from_json
 from sqlnorm.errors import BadValue, DumpError, UsageError
@@ -24,9 +28,12 @@ CHANGE_SET_FORMAT = FORMATS["parquet"]  # The only one that has room for the hea
 class ChangeSet:
     """A Parquet file from `diff` that can be applied."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, top_up: str | None = None) -> None:
+        """`top_up` names the adds-changes files that it was made from, if it was."""
         self.path = path
-        self.name = name_of(path)
+        self.name = top_up or name_of(path)
+        self.is_top_up = top_up is not None
+        self._read_base: Callable[[], Iterator[pa.RecordBatch]] | None = None
         _require_parquet(path)
         metadata = metadata_of(path)
         if METADATA_KEY not in metadata:
@@ -40,8 +47,39 @@ class ChangeSet:
         header = self.header
         return Applied(header.table, self.name, header.inserted, header.updated, header.deleted)
 
+    def pages_with_deltas(self) -> Iterator[int]:
+        """The pages whose old rows are needed to restore its texts, in order and with repeats."""
+        if self.header.deltas:
+            for batch in self._stored_batches(Progress()):
+                has_delta = batch[self.header.delta_column].is_valid()
+                yield from batch[PAGE_COLUMN].filter(has_delta).unique().to_pylist()
+
+    def with_base(self, read_base: Callable[[], Iterator[pa.RecordBatch]]) -> Self:
+        """A copy that restores its texts from sorted old rows: at least `pages_with_deltas`."""
+        changes = copy.copy(self)
+        changes._read_base = read_base
+        return changes
+
+    def beside(self, old: Iterator[pa.RecordBatch], progress: Progress) -> Iterator[Pair]:
+        """Pairs of sorted old rows and the whole changes that are in the same range of keys."""
+        if not self.header.deltas:
+            return aligned(old, self.batches(progress), self.header.key)
+        pairs = aligned(old, self._stored_batches(progress), self.header.key)
+        return Decoder(self.header, self.name).decode(pairs)
+
     def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
-        """Each change's operation and row in the portable form, in key order."""
+        """Each change's operation and row in the portable form, in key order.
+
+        A change set that has deltas must come from `with_base`.
+        """
+        if not self.header.deltas:
+            names = self.header.schema.names
+            return (batch.select(names) for batch in self._stored_batches(progress))
+        assert self._read_base
+        pairs = self.beside(self._read_base(), progress)
+        return (changes for _, changes in pairs if changes is not None)
+
+    def _stored_batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
         header = self.header
         expected = Counter(
             {INSERT: header.inserted, UPDATE: header.updated, DELETE: header.deleted}
@@ -50,7 +88,7 @@ class ChangeSet:
         label = f"reading {printable(self.path.name)}"
         with progress.stage(label, expected.total(), "rows") as advance:
             for batch in row_groups(self.path, header.file_schema):
-                yield batch.select(header.schema.names)
+                yield batch
                 found += count_operations(batch)
                 advance(batch.num_rows)
         if found != expected:
@@ -122,9 +160,11 @@ def require_base(chain: Sequence[ChangeSet], fingerprint: str, place: str) -> No
         return
     applied = [changes for changes in chain if changes.header.result == fingerprint]
     if not applied:
+        topped_up = ", or has been topped up" if chain[0].header.site else ""
         raise DumpError(
             f"{place} is not the content that {chain[0].name} starts from: it is another dump, or "
-            "was read with other options, or an earlier change set is missing. Nothing was changed."
+            f"was read with other options{topped_up}, or an earlier change set is missing. "
+            "Nothing was changed."
         )
     message = f"{place} already has the changes of {applied[-1].name}. Nothing was changed."
     if applied[-1] is not chain[-1]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.align import aligned
+from sqlnorm.changes import deltas
+from sqlnorm.changes.align import Pair, aligned
 from sqlnorm.changes.change_set import count_operations
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.errors import Advice, DumpError
@@ -95,8 +96,26 @@ class _ComparedRange(NamedTuple):
     rows_read: int
 
 
-def _size_of(pair: tuple[pa.RecordBatch | None, pa.RecordBatch | None]) -> int:
-    return sum(batch.nbytes for batch in pair if batch is not None)
+class _Range(NamedTuple):
+    """The old and the new rows in one range of keys."""
+
+    old: pa.RecordBatch
+    new: pa.RecordBatch
+    row_before: pa.RecordBatch  # The new table's last row before the range, if it has one.
+
+
+def _ranges(pairs: Iterator[Pair]) -> Iterator[_Range]:
+    row_before = None
+    for old, new in pairs:
+        no_rows = next(batch for batch in (old, new) if batch is not None)[:0]
+        found = _Range(*(no_rows if batch is None else batch for batch in (old, new, row_before)))
+        yield found
+        if found.new.num_rows:
+            row_before = found.new[-1:]
+
+
+def _size_of(keys: _Range) -> int:
+    return int(keys.old.nbytes + keys.new.nbytes)
 
 
 class Comparison:
@@ -122,6 +141,7 @@ class Comparison:
         self._compared = [name for name in header.columns if name not in header.ignored_columns]
         self._base, self._result = Fingerprint(old.schema), Fingerprint(new.schema)
         self._operations: Counter[str] = Counter()
+        self._deltas = 0
         self.column_changes: Counter[str] = Counter()  # In how many rows each column changed.
 
     def changes(self, workspace: Workspace) -> Iterator[pa.RecordBatch]:
@@ -130,10 +150,12 @@ class Comparison:
         new = self._batches(self._new, self._result)
         label = f"comparing {printable(self._new.name)}"
         with workspace.progress.stage(label, self._old.rows + self._new.rows, "rows") as advance:
-            pairs = aligned(old, new, self._header.key)
-            for compared in workspace.workers.map(self._compare, pairs, _size_of):
+            ranges = _ranges(aligned(old, new, self._header.key))
+            for compared in workspace.workers.map(self._compare, ranges, _size_of):
                 self.column_changes += compared.column_changes
                 self._operations += count_operations(compared.changes)
+                if self._header.text_column:
+                    self._deltas += pc.count(compared.changes[self._header.delta_column]).as_py()
                 advance(compared.rows_read)
                 yield compared.changes
 
@@ -148,6 +170,7 @@ class Comparison:
             inserted=self._operations[INSERT],
             updated=self._operations[UPDATE],
             deleted=self._operations[DELETE],
+            deltas=self._deltas,
         )
 
     def _batches(
@@ -167,27 +190,39 @@ class Comparison:
             fingerprint.add(measured)
             yield rows
 
-    def _compare(self, pair: tuple[pa.RecordBatch, pa.RecordBatch]) -> _ComparedRange:
-        old, new = pair
-        if old is None:
-            old = new[:0]
-        if new is None:
-            new = old[:0]
+    def _compare(self, keys: _Range) -> _ComparedRange:
+        old, new = keys.old, keys.new
         columns = self._compared + self._zero_date_columns
         # For each change, the number of its row on each side, or -1 where it has none.
         old_rows, new_rows, counts = differences(old, new, self._header.key, columns)
         is_insert, is_delete = pc.less(old_rows, 0), pc.less(new_rows, 0)
+        new_rows = pc.if_else(is_delete, None, new_rows)
         changes = self._changes_batch(
             operations=pc.if_else(is_insert, INSERT, pc.if_else(is_delete, DELETE, UPDATE)),
             before=old.take(pc.if_else(is_insert, None, old_rows)),
-            after=new.take(pc.if_else(is_delete, None, new_rows)),
+            after=new.take(new_rows),
+            previous_texts=self._previous_texts(keys, new_rows),
         )
         # The counts of the zero dates come last, and are left out.
         column_changes = Counter(dict(zip(self._compared, counts, strict=False)))
         return _ComparedRange(changes, column_changes, old.num_rows + new.num_rows)
 
+    def _previous_texts(self, keys: _Range, new_rows: pa.Array) -> pa.Array | None:
+        """For some new rows, the text of the row before each, where that is of the same page."""
+        if not self._header.text_column:
+            return None
+        columns = [deltas.PAGE_COLUMN, self._header.text_column]
+        rows = pa.concat_batches([keys.row_before.select(columns), keys.new.select(columns)])
+        places = pc.add(new_rows, keys.row_before.num_rows - 1)
+        pages, texts = rows.take(pc.if_else(pc.less(places, 0), None, places)).columns
+        return pc.if_else(pc.equal(pages, keys.new[deltas.PAGE_COLUMN].take(new_rows)), texts, None)
+
     def _changes_batch(
-        self, operations: pa.Array, before: pa.RecordBatch, after: pa.RecordBatch
+        self,
+        operations: pa.Array,
+        before: pa.RecordBatch,
+        after: pa.RecordBatch,
+        previous_texts: pa.Array | None,
     ) -> pa.RecordBatch:
         header = self._header
         arrays = [operations]
@@ -197,6 +232,10 @@ class Comparison:
             else:
                 arrays.append(after[name])
         arrays += [before[name] for name in header.old_columns]
+        if text := header.text_column:
+            whole_texts, encoded = deltas.encode(after[text], before[text], previous_texts)
+            arrays[header.schema.names.index(text)] = whole_texts
+            arrays.append(encoded)
         arrays += [after[name] for name in self._zero_date_columns]
         zero_date_fields = [after.field(name) for name in self._zero_date_columns]
         schema = pa.schema([*header.file_schema, *zero_date_fields])

@@ -1,21 +1,38 @@
 """Reads two sources of a table, and writes the change set between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple
 
+from sqlnorm.changes.change_set import CHANGE_SET_FORMAT
 from sqlnorm.changes.comparison import Comparison, require_comparable
+from sqlnorm.changes.deltas import text_column_of
 from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.writers import open_change_writer
 from sqlnorm.errors import UsageError
+from sqlnorm.formats import Format
 from sqlnorm.messages import named
+from sqlnorm.model.database import Database
 from sqlnorm.normalize.collector import ValueForms
-from sqlnorm.normalize.plan import columns_called
+from sqlnorm.normalize.outcome import NormalizedSource
+from sqlnorm.normalize.plan import Plan, columns_called
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import is_named_after_table, peek
 from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.runtime.files import Output
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
 from sqlnorm.sources.base import Source
+
+
+class Differences(NamedTuple):
+    """What comparing two sources found."""
+
+    comparison: Comparison
+    notes: list[str]
+    further: list[Comparison]  # For the other tables of two XML dumps.
 
 
 def compare_sources(
@@ -26,50 +43,122 @@ def compare_sources(
     output: SingleOutput | None,
     old_values: bool = False,
     ignore_columns: Sequence[str] = (),
-) -> tuple[Comparison, list[str]]:
+    *,
+    further_output: Callable[[str], SingleOutput] | None = None,
+    use_deltas: bool = True,
+) -> Differences:
     """Compare two sources, and write the changes to `output` if there is one.
 
-    Returns the finished comparison, and notes on the sources.
+    Two XML dumps may have several tables. `further_output` gives the output for each after the
+    first, by its name. Either all files appear, or none.
     """
     reader = SourceReader([old_source, new_source], planner, workspace)
     _validate_definitions(planner, old_source, new_source, ignore_columns)
-    for_mysql = output is not None and output.type.format.has_mysql_values
+    file_format = output.type.format if output else None
+    for_mysql = file_format is not None and file_format.has_mysql_values
+    is_for_reading = file_format is not CHANGE_SET_FORMAT or old_values or ignore_columns
     forms = ValueForms(mysql=for_mysql)
     with (
         reader.read(old_source, forms, memory=workspace.memory // 2) as old_read,
         reader.read(new_source, forms, memory=workspace.memory // 2) as new_read,
+        ExitStack() as files,
     ):
-        old, new = old_read.only_table(), new_read.only_table()
-        require_comparable(old, new)
-        header = ChangeSetHeader(
-            description=new.description,
-            source=new_source.short_name,
-            wiki=new.database.origin.wiki,
-            date=new.database.origin.date,
-            has_old_values=old_values,
-            ignored_columns=_ignored_columns(ignore_columns, new),
-            zero_date_columns=_zero_date_columns(old, new),
-            widened_columns=_widened_columns(old, new),
-            has_blank_enum=old.stats.has_blank_enum or new.stats.has_blank_enum,
-            is_complete=new.is_complete,
-        )
-        if for_mysql:
-            header.require_no_wider_types(f"a script for {new.source}")
-        comparison = Comparison(old, new, header, for_mysql=for_mysql)
-        if output:
-            _write_changes(comparison, output, workspace)
-        else:
-            for _ in comparison.changes(workspace):  # Only the counts are wanted.
-                pass
-        return comparison, old_read.notes + new_read.notes + _definition_notes(old, new)
+        pairs = _table_pairs(old_read, new_read)
+        _require_columns(ignore_columns, [new for _, new in pairs])
+        notes = old_read.notes + new_read.notes + _left_out_notes(pairs, old_read, new_read)
+        outputs = [output] + [
+            further_output(new.name) if further_output else None for _, new in pairs[1:]
+        ]
+        comparisons = []
+        for (old, new), table_output in zip(pairs, outputs, strict=True):
+            header = replace(
+                header_between(old, new, new_source.short_name),
+                has_old_values=old_values,
+                ignored_columns=_ignored_columns(ignore_columns, new),
+            )
+            if use_deltas and not is_for_reading:
+                header = replace(header, text_column=text_column_of(new.description))
+            if for_mysql:
+                header.require_no_wider_types(f"a script for {new.source}")
+            comparison = Comparison(old, new, header, for_mysql=for_mysql)
+            if table_output:
+                out = files.enter_context(table_output.opened(workspace.workers))
+                write_changes(comparison, table_output.type.format, out, workspace)
+            else:
+                for _ in comparison.changes(workspace):  # Only the counts are wanted.
+                    pass
+            comparisons.append(comparison)
+            notes += _definition_notes(old, new)
+        return Differences(comparisons[0], notes, comparisons[1:])
 
 
-def _write_changes(comparison: Comparison, output: SingleOutput, workspace: Workspace) -> None:
-    with output.opened(workspace.workers) as out:
-        writer = open_change_writer(output.type.format, comparison.header, out)
-        for changes in comparison.changes(workspace):
-            writer.write(changes)
-        writer.finish(comparison.header)
+def header_between(old: NormalizedTable, new: NormalizedTable, source: str) -> ChangeSetHeader:
+    """The header that a comparison of two tables starts with. Raises NotComparable."""
+    require_comparable(old, new)
+    origin = new.database.origin
+    return ChangeSetHeader(
+        description=new.description,
+        source=source,
+        wiki=origin.wiki,
+        date=origin.date,
+        site=origin.site,
+        zero_date_columns=_zero_date_columns(old, new),
+        widened_columns=_widened_columns(old, new),
+        has_blank_enum=old.stats.has_blank_enum or new.stats.has_blank_enum,
+        is_complete=new.is_complete,
+    )
+
+
+def write_changes(
+    comparison: Comparison, file_format: Format, out: Output, workspace: Workspace
+) -> None:
+    """Run a comparison, and write its changes."""
+    writer = open_change_writer(file_format, comparison.header, out)
+    for changes in comparison.changes(workspace):
+        writer.write(changes)
+    writer.finish(comparison.header)
+
+
+def table_or_empty(read: NormalizedSource, name: str, plan: Plan) -> NormalizedTable:
+    """One of an XML dump's tables. A dump lacks those that would have no rows, and `plan` tells."""
+    for table in read.tables:
+        if table.name == name:
+            return table
+    database = Database(None, read.source.origin, (plan.table,))
+    is_complete = read.complete is not False
+    return NormalizedTable(plan, read.source.name, database, is_complete=is_complete)
+
+
+_TablePair = tuple[NormalizedTable, NormalizedTable]
+
+
+def _table_pairs(old: NormalizedSource, new: NormalizedSource) -> list[_TablePair]:
+    """The tables to compare: all of two XML dumps, and otherwise one."""
+    of_xml = [read for read in (old, new) if read.source.possible_tables]
+    plans = {}
+    if len(of_xml) == 2:
+        plans = {table.name: table.plan for table in (*old.tables, *new.tables)}
+    elif of_xml and len(of_xml[0].tables) > 1:
+        other = (new if of_xml[0] is old else old).only_table()
+        if other.name in [table.name for table in of_xml[0].tables]:
+            plans = {other.name: other.plan}
+    if not plans:
+        return [(old.only_table(), new.only_table())]
+    return [
+        (table_or_empty(old, name, plans[name]), table_or_empty(new, name, plans[name]))
+        for name in of_xml[0].source.possible_tables or ()
+        if name in plans
+    ]
+
+
+def _left_out_notes(pairs: Sequence[_TablePair], *reads: NormalizedSource) -> list[str]:
+    compared = [table for pair in pairs for table in pair]
+    return [
+        f"{named(table.name)} of {table.source} was not compared: the other source lacks it"
+        for read in reads
+        for table in read.tables
+        if table not in compared
+    ]
 
 
 def _validate_definitions(
@@ -81,23 +170,29 @@ def _validate_definitions(
     peeks = [peek(old_source, planner), peek(new_source, planner)]
     if not all(found.complete or is_named_after_table(found.source, found) for found in peeks):
         return  # More tables may follow.
-    old, new = (found.only_table() for found in peeks)
-    _ignored_columns(ignore_columns, new)
+    pairs = _table_pairs(*peeks)
+    _require_columns(ignore_columns, [new for _, new in pairs])
+    old, new = pairs[0]
     # A peek that stopped at the rows has not seen a key that is added after them,
     # nor whether a dead column holds data.
     if all(table.plan.sort_key and not table.plan.depends_on_rows for table in (old, new)):
         require_comparable(old, new)
 
 
+def _require_columns(ignored: Sequence[str], tables: Sequence[NormalizedTable]) -> None:
+    """Raise UsageError unless --ignore-columns names columns of these tables, outside the key."""
+    for name in ignored:
+        having = [table for table in tables if _ignored_columns([name], table)]
+        if not having:
+            table_name = named(tables[0].name)
+            raise UsageError(f"--ignore-columns: {table_name} has no column {named(name)}.")
+        if any(_ignored_columns([name], table)[0] in table.definition.key for table in having):
+            raise UsageError(f"--ignore-columns: {named(name)} is in the key. Leave it out.")
+
+
 def _ignored_columns(names: Sequence[str], table: NormalizedTable) -> tuple[str, ...]:
     """The columns that --ignore-columns names, as the table spells them."""
-    found = columns_called(names, table.definition)
-    for name in names:
-        if name not in found:
-            raise UsageError(f"--ignore-columns: {named(table.name)} has no column {named(name)}.")
-        if found[name] in table.definition.key:
-            raise UsageError(f"--ignore-columns: {named(name)} is in the key. Leave it out.")
-    return tuple(found.values())
+    return tuple(columns_called(names, table.definition).values())
 
 
 def _zero_date_columns(old: NormalizedTable, new: NormalizedTable) -> tuple[str, ...]:

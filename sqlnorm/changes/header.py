@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import listed, named
+from sqlnorm.model.database import SiteInfo
 from sqlnorm.model.description import Description
 
 # The values of a change set's first column.
@@ -33,6 +34,8 @@ class ChangeSetHeader:
     widened_columns: tuple[str, ...] = ()
     has_blank_enum: bool = False  # Only a lax MySQL server takes one.
     is_complete: bool = True  # False if the new source was cut short.
+    site: SiteInfo | None = None  # Only for a table from an XML dump.
+    text_column: str | None = None  # The one whose values may be stored as deltas.
 
     # The rest is known only when all rows have been compared.
     base: str = ""  # The old table's fingerprint.
@@ -41,6 +44,7 @@ class ChangeSetHeader:
     inserted: int = 0
     updated: int = 0
     deleted: int = 0
+    deltas: int = 0  # How many rows have one.
 
     @property
     def table(self) -> str:
@@ -72,6 +76,11 @@ class ChangeSetHeader:
         """The name of the column that says insert, update or delete."""
         return self._unused_name("op")
 
+    @property
+    def delta_column(self) -> str:
+        """The name of the column of deltas, which the file has if there is a `text_column`."""
+        return self._unused_name("text_delta")
+
     @cached_property
     def old_columns(self) -> dict[str, str]:
         """For each column outside the key, the column that holds its value before the change."""
@@ -90,10 +99,12 @@ class ChangeSetHeader:
 
     @property
     def file_schema(self) -> pa.Schema:
-        """The columns of the file: those of `schema`, and then any old values."""
+        """The columns of the file: those of `schema`, and then any old values or deltas."""
         fields = list(self.schema)
         for name, old_name in self.old_columns.items():
             fields.append(self.schema.field(name).with_name(old_name))
+        if self.text_column:
+            fields.append(pa.field(self.delta_column, pa.binary()))
         return pa.schema(fields)
 
     # In the methods below, `name` is what errors call the change set.

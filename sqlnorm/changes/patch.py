@@ -4,60 +4,71 @@ Only the old table is spooled. Its sorted rows are merged with the change sets t
 verify the fingerprints and gather the statistics that the DDL needs, and then to write.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.align import aligned
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
+from sqlnorm.changes.deltas import BadDelta
+from sqlnorm.changes.diffing import table_or_empty
 from sqlnorm.errors import BadValue, DumpError
-from sqlnorm.messages import printable
+from sqlnorm.messages import named, printable
 from sqlnorm.model.database import Database, Origin
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences
 from sqlnorm.native.order import Keyed
 from sqlnorm.normalize.collector import ValueForms
-from sqlnorm.normalize.outcome import empty_table_finding
+from sqlnorm.normalize.outcome import NormalizedSource, empty_table_finding
 from sqlnorm.normalize.plan import Plan
-from sqlnorm.normalize.planner import Planner
-from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.normalize.values import Converter, ValueStats
 from sqlnorm.progress import Progress
-from sqlnorm.reports import TableReport
+from sqlnorm.reports import Report, SourceReport
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.conversion import Conversion, TableOutput
-from sqlnorm.sinks.destination import Destination
-from sqlnorm.sinks.file_set import WriteOptions
-from sqlnorm.sources.base import Source
 from sqlnorm.sources.own.base import validate_nulls
-from sqlnorm.sources.own.csv import CsvSource
 
 Result = TypeVar("Result")
 
 
 def rebuild(
-    old: Source,
-    chain: Sequence[ChangeSet],
-    planner: Planner,
+    read: NormalizedSource,
+    chains: Mapping[str, Sequence[ChangeSet]],
+    conversion: Conversion,
+    permissions: Permissions,
     workspace: Workspace,
-    destination: Destination,
-    options: WriteOptions,
-) -> TableReport:
-    """Write the table that a chain of change sets makes of an old source."""
-    if isinstance(old, CsvSource):  # It has no types of its own.
-        old.description = chain[0].header.description
-    inputs = [*old.paths, *(changes.path for changes in chain)]
-    with SourceReader([old], planner, workspace).read(old) as read:
-        old_table = read.only_table()
-        table = _PatchedRows(old_table, chain, options.forms, workspace).verified_table()
-        with Conversion(destination, options, workspace, inputs) as conversion:
-            output = TableOutput(table, safe_name(old_table.name), Permissions.of(inputs))
-            return conversion.write_all([output], conversion.options_for(old))[0]
+    report: Report,
+) -> None:
+    """Write the tables that chains of change sets make of an old source, and report them."""
+    options = conversion.options_for(read.source)
+    tables = []
+    for name, chain in chains.items():
+        if read.source.possible_tables:
+            old = table_or_empty(read, name, Plan.of(chain[0].header.description))
+        else:
+            old = read.only_table()
+        tables.append(_PatchedRows(old, chain, options.forms, workspace).verified_table())
+    # As in a dump, a further table is there only if it has rows.
+    tables = [table for table in tables if table.rows] or tables[:1]
+    outputs = [TableOutput(table, safe_name(table.name), permissions) for table in tables]
+    report.tables += conversion.write_all(outputs, options)
+    for table in read.tables:
+        if table.name not in chains:
+            note = f"left out {named(table.name)}, since no change set for it was given"
+            report.sources.append(SourceReport(read.source.name, read.complete, [note]))
+
+
+def patched(
+    batches: Iterator[pa.RecordBatch], chain: Sequence[ChangeSet]
+) -> Iterator[pa.RecordBatch]:
+    """Sorted rows, after a chain of change sets."""
+    for changes in chain:
+        batches = _with_changes(batches, changes)
+    return batches
 
 
 def _size_of(batch: pa.RecordBatch) -> int:
@@ -83,7 +94,7 @@ class _PatchedRows:
 
     def map(self, work: Callable[[pa.RecordBatch], Result]) -> Iterator[Result]:
         """Apply `work` to all rows on the worker threads, and yield the results in key order."""
-        batches = self._patched(self._old.batches())
+        batches = patched(self._old.batches(), self._chain)
         return self._workspace.workers.map(
             lambda batch: work(self._converter().convert_batch(batch)), batches, _size_of
         )
@@ -95,7 +106,7 @@ class _PatchedRows:
         return NormalizedTable(
             self._plan,
             self._last.name,
-            Database(None, Origin(header.wiki, header.date), (self._plan.table,)),
+            Database(None, Origin(header.wiki, header.date, header.site), (self._plan.table,)),
             rows=rows,
             is_sorted=True,
             is_complete=header.is_complete,
@@ -113,7 +124,7 @@ class _PatchedRows:
             require_base(self._chain, str(base), self._old.source)
 
         stats = ValueStats()
-        batches = self._patched(self._old_batches(base))
+        batches = self._new_batches(base)
         label = f"checking {printable(self._old.name)}"
         with self._workspace.progress.stage(label, self._last.header.rows, "rows") as advance:
             for measured, outcome in self._workspace.workers.map(self._measure, batches, _size_of):
@@ -131,6 +142,17 @@ class _PatchedRows:
                 "made from. Download or make it again."
             )
         return result.rows, stats
+
+    def _new_batches(self, base: Fingerprint) -> Iterator[pa.RecordBatch]:
+        """The new rows. The old ones are added to `base` as they pass."""
+        old = self._old_batches(base)
+        try:
+            yield from patched(old, self._chain)
+        except BadDelta:
+            for _ in old:  # Their fingerprint shows whether the change set is at fault.
+                pass
+            require_base(self._chain, str(base), self._old.source)
+            raise
 
     def _old_batches(self, fingerprint: Fingerprint) -> Iterator[pa.RecordBatch]:
         """The old rows, which are added to `fingerprint` as they pass."""
@@ -156,18 +178,13 @@ class _PatchedRows:
     def _converter(self) -> Converter:
         return Converter(self._plan, mysql=self._forms.mysql, stored_as=self._plan.description)
 
-    def _patched(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for changes in self._chain:
-            batches = _with_changes(batches, changes)
-        return batches
-
 
 def _with_changes(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.RecordBatch]:
     """Merge sorted rows with one change set. The result is sorted, and has no empty batch."""
     key, schema = changes.header.key, changes.header.description.schema
     key_positions = [schema.names.index(name) for name in key]
     last_key = None
-    for rows, changed in aligned(old, changes.batches(Progress()), key):
+    for rows, changed in changes.beside(old, Progress()):
         pieces = [
             pa.record_batch(piece.columns, schema=schema) for piece in _pieces(rows, changed, key)
         ]

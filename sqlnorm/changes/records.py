@@ -52,6 +52,8 @@ class StoredOptions(msgspec.Struct):
     text: tuple[str, ...] = ()
     no_indexes: bool = False
     data_only: bool = False
+    where: str | None = None
+    topped_up: bool = False  # `apply` adds this one, with the rows of an adds-changes file.
 
 
 def namespaces_to_json(namespaces: Iterable[Namespace]) -> str:

@@ -1,10 +1,17 @@
-"""A change set's header as its Parquet file stores it. Version 2 added `is_complete`."""
+"""A change set's header as its Parquet file stores it.
+
+Version 2 added `is_complete`, and the fields for tables from XML dumps.
+"""
+
+from dataclasses import replace
 
 from msgspec import Struct
 
+from sqlnorm.changes.deltas import text_column_of
 from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.model import stored
 from sqlnorm.model.stored_description import StoredDescription
+from sqlnorm.sources.own.parquet_header import StoredSite
 
 METADATA_KEY = b"sqlnorm.changes"
 
@@ -32,7 +39,7 @@ class _Version1(Struct, kw_only=True):
 
 
 # Not a subclass, since its new field is stored in the middle.
-class _Version2(Struct, kw_only=True):
+class _Version2(Struct, kw_only=True, omit_defaults=True):
     format: int
     description: StoredDescription
     source: str
@@ -50,9 +57,15 @@ class _Version2(Struct, kw_only=True):
     inserted: int
     updated: int
     deleted: int
+    site: StoredSite | None = None
+    text_column: str | None = None
+    deltas: int = 0
 
     def __post_init__(self) -> None:
         _validate_columns(self)
+        has_deltas = self.deltas or self.text_column
+        if has_deltas and self.text_column != (text_column_of(self.description.load()) or ""):
+            raise ValueError("it has deltas for a column that cannot have them")
 
 
 _SCHEMAS: dict[int, type[_Version1 | _Version2]] = {1: _Version1, 2: _Version2}
@@ -88,6 +101,9 @@ def header_to_json(header: ChangeSetHeader) -> str:
             inserted=header.inserted,
             updated=header.updated,
             deleted=header.deleted,
+            site=StoredSite.of(header.site) if header.site else None,
+            text_column=header.text_column,
+            deltas=header.deltas,
         )
     )
 
@@ -95,7 +111,7 @@ def header_to_json(header: ChangeSetHeader) -> str:
 def header_from_json(text: bytes, name: str) -> ChangeSetHeader:
     """A header from JSON of any version. `name` says what holds it, for errors."""
     found = stored.from_json(text, _SCHEMAS, name)
-    return ChangeSetHeader(
+    header = ChangeSetHeader(
         description=found.description.load(),
         source=found.source,
         wiki=found.wiki,
@@ -105,11 +121,19 @@ def header_from_json(text: bytes, name: str) -> ChangeSetHeader:
         zero_date_columns=found.blurred_columns,
         widened_columns=found.widened_columns,
         has_blank_enum=found.has_blank_enum,
-        is_complete=found.is_complete if isinstance(found, _Version2) else True,
         base=found.base,
         result=found.result,
         rows=found.rows,
         inserted=found.inserted,
         updated=found.updated,
         deleted=found.deleted,
+    )
+    if isinstance(found, _Version1):
+        return header
+    return replace(
+        header,
+        is_complete=found.is_complete,
+        site=found.site.load() if found.site else None,
+        text_column=found.text_column,
+        deltas=found.deltas,
     )

@@ -9,7 +9,7 @@ import sqlnorm
 from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import applied_changes, database_changes
-from sqlnorm.messages import counted
+from sqlnorm.messages import counted, without_secrets
 from sqlnorm.reports import (
     Report,
 )
@@ -39,6 +39,9 @@ def apply(changes: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any)
     rows that the first change set starts from. The options for reading and writing files only go
     with --onto.
 
+    CHANGES may also be Wikimedia's daily adds-changes files, which top up a table of revisions.
+    They lack moves and deletions.
+
     \b
     Examples:
       sqlnorm apply feb.parquet mar.parquet --into postgresql:///wiki
@@ -56,7 +59,7 @@ def _summary(report: Report, onto: str | None) -> Iterator[str]:
         yield printing.headline(f"{applied} to {report.into}", report.seconds)
         yield from database_changes(report)
         return
-    yield printing.headline(f"{applied} to {onto}", report.seconds)
+    yield printing.headline(f"{applied} to {without_secrets(onto)}", report.seconds)
     yield from applied_changes(report)
     yield from tables.source_notes(report)
     yield from tables.changes_and_notes(report.tables)

@@ -64,3 +64,5 @@ def _summary(report: DiffReport) -> Iterator[str]:
     yield from printing.entries("note", report.notes)
     if report.file and report.file.path != "-":
         yield printing.file_entry("wrote", report.file.path, report.file.bytes)
+    for further in report.further_tables:
+        yield from _summary(further)

@@ -1,17 +1,25 @@
 """`sqlnorm.apply`."""
 
 import glob
-from contextlib import closing
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from sqlnorm import databases
 from sqlnorm.changes.change_set import ChangeSet, chains_by_table
+from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.patch import rebuild
+from sqlnorm.changes.top_up import top_up_chains, top_up_sources
 from sqlnorm.commands import command
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.applying import apply_chains
+from sqlnorm.databases.base import Target
+from sqlnorm.databases.topping_up import top_up_tables
 from sqlnorm.errors import UsageError
+from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
     DdlOptions,
     ExtraColumns,
@@ -25,10 +33,15 @@ from sqlnorm.options import (
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
+from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
+from sqlnorm.sources.base import Source
 from sqlnorm.sources.locations import find_source
+from sqlnorm.sources.own.csv import CsvSource
+from sqlnorm.sources.xml.tables import XML_TABLES
 
 
 @command
@@ -64,6 +77,7 @@ def apply(
 ) -> Report:
     """Apply change sets in order, either `into` a database or `onto` an old file.
 
+    In their place, Wikimedia's adds-changes files top up a table of revisions.
     The keywords for reading and writing files are for `onto`. Each keyword is the option of that
     name in `sqlnorm apply --help`, and False stands for an option's --no- form.
     """
@@ -95,64 +109,87 @@ def apply(
             "--no-indexes": not indexes,
             "--data-only": data_only,
             "--mirror": mirror,
-            "--temp-dir": temp_dir,
         }
         refuse_unused(file_options, "with --into")
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report:
-        change_sets = [ChangeSet(Path(path)) for path in changes]
+        top_ups = top_up_sources([Path(path) for path in changes])
+        change_sets = [] if top_ups else [ChangeSet(Path(path)) for path in changes]
         chains = chains_by_table(change_sets)
         if not allow_incomplete:
             for chain in chains.values():
                 chain[-1].header.require_complete(chain[-1].name)
         if into is not None:
-            with Workspace(resources, progress) as workspace:
-                _apply_to_database(chains, into, db_schema, resources, workspace, report)
+            sorts_rows = bool(top_ups) or any(each.header.text_column for each in change_sets)
+            with (
+                Workspace(resources, progress) as workspace,
+                closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
+                target.reporting_errors("apply changes to"),
+            ):
+                if not sorts_rows:
+                    _refuse_unused_resources(target, resources)
+                if top_ups:
+                    top_up_tables(target, top_ups, report, allow_incomplete=allow_incomplete)
+                else:
+                    apply_chains(target, chains)
+            target.add_to_report(report)
         if onto is not None:
-            if len(chains) > 1:
-                raise UsageError(
-                    "--onto rebuilds one table, but these change sets are for several. "
-                    "Apply each table's change sets with a command of its own."
-                )
-            first = change_sets[0].header
-            table = table or glob.escape(first.table)
+            selection = Selection.of(
+                table, exclude_table, database, columns, where, allow_incomplete
+            )
             shape = Shape(
-                release,
-                schema,
-                reference,
-                extra_columns,
-                as_tuple(text),
-                first.key,
-                booleans=booleans,
+                release, schema, reference, extra_columns, as_tuple(text), booleans=booleans
             )
-            planner = Planner(
-                Selection.of(table, exclude_table, database, columns, where, allow_incomplete),
-                shape,
-            )
+            planner = Planner(selection, shape)
             destination = Destination(output, as_tuple(to), compress, force=force)
             writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))
             with Workspace(resources, progress, destination.folder) as workspace:
-                old = find_source(onto, planner.references.define, mirror, workspace.progress)
-                rebuilt = rebuild(old, change_sets, planner, workspace, destination, writing)
-            report.tables = [rebuilt]
-        report.applied = [change_set.report() for change_set in change_sets]
+                old = find_source(
+                    onto, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+                )
+                inputs = [*old.disk_paths, *map(Path, changes)]
+                with (
+                    _read_base(old, chains, planner, workspace) as read,
+                    top_up_chains(read.tables, top_ups, planner, workspace, report)
+                    if top_ups
+                    else nullcontext(chains) as applied,
+                    Conversion(destination, writing, workspace, inputs) as conversion,
+                ):
+                    rebuild(read, applied, conversion, Permissions.of(inputs), workspace, report)
+        report.applied += [change_set.report() for change_set in change_sets]
     return report
 
 
-def _apply_to_database(
-    chains: dict[str, list[ChangeSet]],
-    into: Location,
-    db_schema: str | None,
-    resources: Resources,
-    workspace: Workspace,
-    report: Report,
-) -> None:
-    with (
-        closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
-        target.reporting_errors("apply changes to"),
-    ):
-        if target.dialect != "duckdb":  # A server has its own settings.
-            resource_options = {"--memory": resources.memory, "--threads": resources.threads}
-            refuse_unused(resource_options, "on a database server")
-        apply_chains(target, chains)
-    target.add_to_report(report)
+def _refuse_unused_resources(target: Target, resources: Resources) -> None:
+    refuse_unused({"--temp-dir": resources.temp_dir}, "with --into")
+    if target.dialect != "duckdb":  # A server has its own settings.
+        resource_options = {"--memory": resources.memory, "--threads": resources.threads}
+        refuse_unused(resource_options, "on a database server")
+
+
+def _read_base(
+    old: Source, chains: Mapping[str, Sequence[ChangeSet]], planner: Planner, workspace: Workspace
+) -> AbstractContextManager[NormalizedSource]:
+    """Read the tables of an old source that some chains are for, or for a top-up, all of them."""
+    if not chains:
+        return SourceReader([old], planner, workspace).read(old, memory=workspace.memory // 2)
+    headers = [chain[0].header for chain in chains.values()]
+    # The change sets cannot name an XML dump's tables, since it lacks those that have no rows.
+    if not (old.possible_tables and all(map(_has_key_of_xml_table, headers))):
+        if len(headers) > 1:
+            raise UsageError(
+                "--onto rebuilds one table, but these change sets are for several. "
+                "Apply each table's change sets with a command of its own."
+            )
+        (header,) = headers
+        chosen = planner.selection.tables
+        chosen = replace(chosen, tables=chosen.tables or (glob.escape(header.table),))
+        selection = replace(planner.selection, tables=chosen)
+        planner = Planner(selection, replace(planner.shape, key=header.key))
+        if isinstance(old, CsvSource):  # It has no types of its own.
+            old.description = header.description
+    return SourceReader([old], planner, workspace).read(old)
+
+
+def _has_key_of_xml_table(header: ChangeSetHeader) -> bool:
+    return header.table in XML_TABLES and header.key == XML_TABLES[header.table].table.key

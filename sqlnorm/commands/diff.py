@@ -1,11 +1,16 @@
 """`sqlnorm.diff`."""
 
 import time
+from dataclasses import replace
+from pathlib import Path
 
+from sqlnorm.changes.comparison import Comparison
 from sqlnorm.changes.diffing import compare_sources
 from sqlnorm.commands import command
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.errors import UsageError
+from sqlnorm.formats import FileName
+from sqlnorm.messages import named
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.options import (
     ExtraColumns,
@@ -78,8 +83,9 @@ def diff(
     planner = Planner(selection, shape)
     resources = Resources(memory, temp_dir, threads)
     progress = progress or Progress()
-    before = find_source(old, planner.references.define, mirror, progress)
-    after = find_source(new, planner.references.define, mirror, progress)
+    scratch = Path(temp_dir) if temp_dir else None
+    before = find_source(old, planner.references.define, mirror, progress, scratch)
+    after = find_source(new, planner.references.define, mirror, progress, scratch)
     file, folder = None, None
     if output:
         file = SingleOutput.at(
@@ -89,10 +95,48 @@ def diff(
             raise UsageError("--ignore-columns and --old-values cannot be used for a script.")
         if file.path:
             folder = file.path.parent
-    with Workspace(resources, progress, folder) as workspace:
-        comparison, notes = compare_sources(
-            before, after, planner, workspace, file, old_values, split_commas(ignore_columns)
+    further_files: dict[str, SingleOutput] = {}
+
+    def further_output(name: str) -> SingleOutput:
+        path = _path_beside(file, name)
+        further_files[name] = SingleOutput.at(
+            path, [before, after], allow_scripts=True, force=force, level=level
         )
+        return further_files[name]
+
+    with Workspace(resources, progress, folder) as workspace:
+        found = compare_sources(
+            before,
+            after,
+            planner,
+            workspace,
+            file,
+            old_values,
+            split_commas(ignore_columns),
+            further_output=further_output if file else None,
+        )
+    seconds = round(time.monotonic() - start, 3)
+    further = [
+        _report(comparison, further_files.get(comparison.header.table), seconds)
+        for comparison in found.further
+    ]
+    report = _report(found.comparison, file, seconds)
+    return replace(report, notes=found.notes, further_tables=further)
+
+
+def _path_beside(file: SingleOutput | None, table: str) -> Path:
+    """Where the changes of one of an XML dump's further tables go."""
+    if file is None or file.path is None:
+        raise UsageError(
+            f"the dumps have several tables, such as {named(table)}, and standard output takes "
+            "only one. Name a file with -o.",
+            {"table": "Or choose one table with --table."},
+        )
+    name = FileName.parse(file.path.name)
+    return file.path.with_name(f"{name.stem}-{table}{name.ending}")
+
+
+def _report(comparison: Comparison, file: SingleOutput | None, seconds: float) -> DiffReport:
     header = comparison.header
     return DiffReport(
         table=header.table,
@@ -103,8 +147,8 @@ def diff(
         deleted=header.deleted,
         column_changes=dict(comparison.column_changes.most_common()),
         file=_file_report(file),
-        notes=notes,
-        seconds=round(time.monotonic() - start, 3),
+        notes=[],
+        seconds=seconds,
     )
 
 

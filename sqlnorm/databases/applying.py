@@ -11,11 +11,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
+from sqlnorm.changes.deltas import BadDelta
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import read_back
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.base_read import NotAsLoaded
+from sqlnorm.databases.delta_base import with_bases
 from sqlnorm.databases.dialect_classes import applier_for
 from sqlnorm.errors import DatabaseError, DumpError, SqlnormError
 from sqlnorm.messages import counted, named
@@ -91,13 +93,17 @@ class _TableUpdate:
         schema = self._last.description.schema
         removed, added = Fingerprint(schema), Fingerprint(schema)
         try:
-            for changes in self._chain:
-                removed += self._replace_rows(changes)
-                for batch in changes.batches(Progress()):
-                    added.add(Fingerprint.measure(new_rows(batch)))
+            with with_bases(self._target, self._chain) as chain:
+                for changes in chain:
+                    # This comes first, so that a bad delta cannot break off the staging.
+                    for batch in changes.batches(Progress()):
+                        added.add(Fingerprint.measure(new_rows(batch)))
+                    removed += self._replace_rows(changes)
             after = read_back.measure(self._target, self._last.description, self._last.rows)
         except NotAsLoaded:
             raise self._mismatch(self._rows_rewritten()) from None
+        except BadDelta as error:
+            raise self._mismatch(error) from None
         if str(after - added + removed) != self._record.fingerprint:
             raise self._mismatch(self._rows_rewritten())
         if str(after) != self._last.result:
@@ -148,18 +154,18 @@ class _TableUpdate:
         )
 
     def _updated_record(self) -> Record:
-        options = self._record.options
-        if not self._last.is_complete:
-            options = json.dumps(json.loads(options) | {"allow_incomplete": True})
-        return replace(
-            self._record,
-            source=self._last.source,
-            dump_date=self._last.date,
-            checksum=None,
-            options=options,
-            row_count=self._last.rows,
-            fingerprint=self._last.result,
+        record = replace(
+            self._record, checksum=None, row_count=self._last.rows, fingerprint=self._last.result
         )
+        options = json.loads(record.options)
+        if not self._last.is_complete:
+            options["allow_incomplete"] = True
+        if self._chain[-1].is_top_up:  # Its moves and deletions are still those of its dump.
+            options["topped_up"] = True
+        else:
+            options.pop("topped_up", None)
+            record = replace(record, source=self._last.source, dump_date=self._last.date)
+        return replace(record, options=json.dumps(options))
 
 
 def _damaged(suspects: Sequence[ChangeSet], problem: str) -> DumpError:

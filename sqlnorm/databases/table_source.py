@@ -1,6 +1,6 @@
 """A loaded table as a source, so that it can be compared with a dump."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import pyarrow as pa
@@ -16,7 +16,14 @@ from sqlnorm.sources.own.base import PortableSource
 class LoadedTable(PortableSource):
     """The described columns of a table in a database."""
 
-    def __init__(self, target: Target, description: Description) -> None:
+    def __init__(
+        self,
+        target: Target,
+        description: Description,
+        keep: Callable[[pa.RecordBatch], pa.RecordBatch] = lambda rows: rows,
+    ) -> None:
+        """`keep` chooses the rows to take from each batch."""
+        self._keep = keep
         self._target = target
         self._description = description
         self.name = target.name
@@ -33,4 +40,4 @@ class LoadedTable(PortableSource):
         with closing(read_back.batches_in(self._target, description)) as batches:
             for batch in batches:
                 request.advance(batch.nbytes)
-                yield batch
+                yield self._keep(batch)

@@ -25,7 +25,9 @@ class _StoredNamespace(Struct):
     case: str | None
 
 
-class _StoredSite(Struct):
+class StoredSite(Struct):
+    """What an XML dump says of its wiki, as our files store it."""
+
     name: str | None
     database: str | None
     base: str | None
@@ -36,6 +38,7 @@ class _StoredSite(Struct):
 
     @classmethod
     def of(cls, site: SiteInfo) -> Self:
+        """The stored form of a wiki's facts."""
         namespaces = [_StoredNamespace(*known) for known in site.namespaces]
         return cls(
             site.name,
@@ -48,6 +51,7 @@ class _StoredSite(Struct):
         )
 
     def load(self) -> SiteInfo:
+        """The form that the program works with."""
         namespaces = tuple(SiteNamespace(*structs.astuple(known)) for known in self.namespaces)
         return SiteInfo(
             self.name,
@@ -67,7 +71,7 @@ class _Version2(Struct, omit_defaults=True):
     date: Annotated[str, Meta(pattern=r"\A\d{8}\Z")] | None
     complete: bool
     part: _StoredPart | None
-    site: _StoredSite | None = None  # Only in a table from an XML dump.
+    site: StoredSite | None = None  # Only in a table from an XML dump.
 
 
 # Version 1 is the description alone, in a file without checksums.
@@ -101,7 +105,7 @@ class ParquetHeader:
             date=self.origin.date,
             complete=self.is_complete,
             part=part,
-            site=_StoredSite.of(self.origin.site) if self.origin.site else None,
+            site=StoredSite.of(self.origin.site) if self.origin.site else None,
         )
         return stored.to_json(header)
 
