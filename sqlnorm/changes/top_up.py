@@ -95,7 +95,7 @@ def top_up_chains(
                     f"{named(REVISION_SLOTS.table.name)}"
                 )
             is_complete = all(table.is_complete for table in (revisions, *added))
-            chains = {}
+            chains: dict[str, list[ChangeSet]] = {}
             for old, read_rows in results.items():
                 new = replace(old, stored_rows=_Rows(read_rows), is_complete=is_complete)
                 path = Path(folder, f"{len(chains)}{CHANGE_SET_FORMAT.ending}")

@@ -72,7 +72,8 @@ def wiki_dumps(tmp_path_factory):
             Title::newFromText('Talk:Elsewhere'))->move($admin, '', true);
         $delete('Deleted'); $delete('Restored'); $delete('Recreated'); $edit('Recreated', 'anew');
         $restore('Recreated');
-        wfGetDB(DB_PRIMARY)->update('revision', ['rev_deleted' => 7], ['rev_id' => 2]);""",
+        wfGetDB(DB_PRIMARY)->update('revision', ['rev_deleted' => 7],
+            ['rev_timestamp' => '20200201000000']);""",
         "$restore('Restored'); $edit('Edited', 'four'); $edit('Restored', 'five');",
     ]
     try:
@@ -128,7 +129,7 @@ def test_a_script_follows_a_real_wiki(kind, ending, wiki_dumps, request, tmp_pat
     target = target_of(kind, request)
     sqlnorm.load(wiki_dumps[0], into=target.url)
     for script in chain_of(wiki_dumps, tmp_path, ending):
-        target.restore(script.read_bytes())
+        (target.psql if kind == "postgres" else target.restore)(script)
     assert_has_rows_of(target, wiki_dumps[-1])
 
 
