@@ -35,6 +35,8 @@ class PostgresSink(Sink):
         self.out.write(postgres.SCRIPT_OPENING.encode())
         fragile = self.table.stats.columns_with_fragile_lines
         self._is_csv = fragile.isdisjoint(self.table.schema.names)
+        if self._is_csv:
+            self.out.write(postgres.REQUIRE_PSQL_FOR_CSV.encode())
         if self.ddl.data_only:
             self._write(
                 postgres.require_sequence_rights(name, table.columns.values()), self._copy()

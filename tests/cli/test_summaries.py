@@ -8,6 +8,7 @@ import subprocess
 import pandas as pd
 import pytest
 
+from harness import programs
 from harness.compression import plain_bytes
 from harness.paths import FIXTURES
 from sqlnorm.sinks.postgres import PostgresSink
@@ -85,7 +86,7 @@ def next_steps(folder, *options):
 
 
 def run_load_step(command, postgres, folder):
-    command = command.replace("psql DB", f"psql -X '{postgres.url}'")
+    command = command.replace("psql DB", f"{programs.find('psql')} -X '{postgres.url}'")
     return subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True).returncode
 
 

@@ -79,6 +79,15 @@ def test_every_type_loads(mariadb, second_mariadb, postgres, tmp_path):
     assert oracle.postgres_rows(postgres, "things").rows == oracle.portable_rows(mariadb, "things")
 
 
+@pytest.mark.unpooled("it starts a pooler of its own")
+def test_a_copy_that_is_cut_off_behind_a_pooler_is_an_error(postgres, pgbouncer, tmp_path):
+    progress = AtStage("loading notes", lambda: end_connections(postgres))
+    pooled = pgbouncer.in_front_of(postgres)
+    with pytest.raises(sqlnorm.DatabaseError):
+        sqlnorm.load(write_sql(tmp_path, notes("a")), into=pooled.url, progress=progress)
+    assert objects_in(postgres) == []
+
+
 def test_an_existing_table_is_refused_before_any_rows_are_read(database, tmp_path):
     database.query("CREATE TABLE notes (mine int)")
     first, second = (
@@ -92,6 +101,7 @@ def test_an_existing_table_is_refused_before_any_rows_are_read(database, tmp_pat
     assert objects_in(database) == ["notes"]
 
 
+@pytest.mark.unpooled("a pooler replaces an idle session that has been ended")
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("how", ["killed", "cut off", "interrupted"])
 def test_a_stop_at_any_stage_leaves_the_old_table(how, stage, database, tmp_path):

@@ -73,7 +73,9 @@ CREATE VIEW shown AS SELECT 1;
 
 @pytest.mark.parametrize("to", ["csv", "postgres", "mysql", "parquet"])
 def test_a_live_database_gives_what_its_dump_gives(to, mariadb, tmp_path):
-    odd = ODD.replace("inet6", "text").replace("j uuid", "j text") if is_oracle_mysql() else ODD
+    odd = ODD
+    if is_oracle_mysql():  # It lacks these types, and its dumps leave out generated columns.
+        odd = ODD.replace("inet6", "text").replace("j uuid", "j text").replace(" AS (a + 1)", "")
     for script in (EVERY_TYPE, odd.encode(), *FIXTURES.glob("*2015*")):
         mariadb.restore(script)
     dump = write_sql(tmp_path, mariadb.dump(), f"{mariadb.name}.sql")

@@ -147,6 +147,7 @@ def test_an_edit_that_only_the_new_type_can_hold_is_noticed(column, new_type, va
 
 
 @pytest.mark.parametrize("route", ["mysql"], indirect=True)
+@pytest.mark.mariadb_only("the modes EMPTY_STRING_IS_NULL and ORACLE")
 def test_the_sql_mode_makes_no_difference(route, load):
     description, _ = load(ODD)
     with connected(route) as target:

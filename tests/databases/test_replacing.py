@@ -21,7 +21,10 @@ ADDITIONS = {
     "postgres": [
         "CREATE TABLE people (id int PRIMARY KEY); INSERT INTO people VALUES (1), (2)",
         "CREATE FUNCTION one() RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1'",
-        "CREATE FUNCTION two() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN one(); END'",
+        # From Postgres 17 on, an index is built without the user's search path.
+        """CREATE FUNCTION two() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
+            IF current_setting('server_version_num')::int >= 170000 THEN RETURN public.one(); END IF;
+            RETURN one(); END $$""",
         'CREATE UNIQUE INDEX "my {%s} ON x" ON notes (lower(body)) INCLUDE (id) WHERE id > 0',
         "CREATE INDEX notes__mine ON notes ((id + two())) WITH (fillfactor = 70)",
         "ALTER TABLE notes ADD CONSTRAINT once UNIQUE (body, id) WITH (fillfactor = 60) DEFERRABLE",

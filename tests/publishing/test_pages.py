@@ -12,6 +12,7 @@ import urllib3
 from playwright.sync_api import sync_playwright
 
 import sqlnorm
+from harness import programs
 from harness.paths import FIXTURES
 from tests.support import oracle
 from tests.support.running import rows_in
@@ -85,7 +86,9 @@ def test_the_copied_commands_work(example, page, postgres, table):
     page.goto(example.url + "/")
     page.get_by_role("link", name="examplewiki").click()
     page.get_by_role("link", name=table, exact=True).click()
-    command = copied(page, "Postgres").replace("psql DB", f"psql -X {postgres.url}")
+    command = copied(page, "Postgres").replace(
+        "psql DB", f"{programs.find('psql')} -X {postgres.url}"
+    )
     subprocess.run(command, shell=True, check=True, capture_output=True)
     assert sorted(oracle.postgres_rows(postgres, table).rows) == rows
     # DuckDB would download an extension for HTTP, and the server turns Python's own agent away.

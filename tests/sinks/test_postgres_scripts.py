@@ -9,6 +9,7 @@ import pytest
 
 import sqlnorm
 from harness.compression import plain_bytes
+from harness.programs import ProgramFailedError
 from sqlnorm.native.text import has_fragile_line
 from sqlnorm.sinks.postgres import PostgresSink
 from tests.support.reading import in_chunks
@@ -35,6 +36,14 @@ def assert_loads_exactly(rows, postgres):
     for size in (3, 1000):
         assert PostgresSink.count_rows(iter(in_chunks(script, size))) == len(rows)
     return script
+
+
+def test_an_old_psql_is_refused_where_it_would_add_a_row(postgres):
+    script = converted(dump_of([("a",)]), "postgres")
+    versions = b"\\set VERSION_NUM 170005\n\\set SERVER_VERSION_NUM 180000\n"
+    with pytest.raises(ProgramFailedError, match="needs psql 18"):
+        postgres.psql(versions + script)
+    assert postgres.query("SELECT to_regclass('t')") == [(None,)]
 
 
 @pytest.mark.parametrize("columns", [1, 2])

@@ -70,6 +70,17 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         with self.transaction() if self._is_idle else nullcontext():
             return super().execute(query, params, **options)
 
+    @contextmanager
+    def copy(self, sql: str) -> Iterator[psycopg.Copy]:
+        """A COPY, in the current transaction."""
+        try:
+            with self.cursor().copy(sql.encode()) as copy:
+                yield copy
+        except ValueError:  # psycopg expects one error, and a pooler adds its own to the server's.
+            if not self.broken:
+                raise
+            raise psycopg.OperationalError("the connection was lost during COPY") from None
+
     def set_search_path(self, path: str) -> None:
         """Set the search path until the transaction ends."""
         self.execute("SELECT pg_catalog.set_config('search_path', %s, true)", [path])

@@ -247,7 +247,7 @@ class PostgresTarget(Target):
         # The table's triggers run under the search path that they were written for.
         self.connection.set_search_path(self.connection.users_search_path)
         sql = f"COPY {into} ({PostgresTable(table.description).column_list}) FROM STDIN"
-        with self.connection.cursor().copy(sql.encode()) as copy:
+        with self.connection.copy(sql) as copy:
             self.send_rows(
                 table, lambda batch: memoryview(copy_rows(batch.portable_for_text)), copy.write
             )
@@ -266,7 +266,7 @@ class PostgresTarget(Target):
     def binary_copy(self, into: str, options: str = "") -> Iterator[psycopg.Copy]:
         """A binary COPY into a table, whose name is quoted. The caller writes only the rows."""
         sql = f"COPY {into} FROM STDIN (FORMAT binary{options})"
-        with self.connection.cursor().copy(sql.encode()) as copy:
+        with self.connection.copy(sql) as copy:
             copy.write(_COPY_HEADER)
             yield copy
             copy.write(_COPY_TRAILER)
