@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 from sqlnorm.errors import UsageError
-from sqlnorm.messages import counted, listed, named, printable
+from sqlnorm.messages import counted, listed, named
 from sqlnorm.model.database import Database
-from sqlnorm.model.table import ForeignKey, Table
 from sqlnorm.normalize.collector import RowCollector
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
@@ -13,8 +12,6 @@ from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.reports import Finding, SourceReport
 from sqlnorm.sources.base import Source, SourceContents, SourceTable, TableId
 from sqlnorm.table_filter import TableFilter
-
-_MOST_FOREIGN_KEYS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,7 @@ def normalized_source(
         notes.append(note)
     for name, members in by_database.items():
         origin = replace(source.origin, wiki=name or source.origin.wiki)
-        database = Database(name, origin, tuple(map(_with_foreign_keys, members)))
-        if note := _foreign_keys_note(database):
-            notes.append(note)
+        database = Database(name, origin, tuple(table.definition for table in members))
         for table in members:
             table.database = database
             table.is_complete = contents.complete is not False
@@ -71,34 +66,6 @@ def _server_databases_note(contents: SourceContents, chosen: TableFilter) -> str
         return None
     names = ", ".join(map(named, withheld))
     return f"left out the server's own databases, which only --database selects: {names}"
-
-
-def _with_foreign_keys(table: NormalizedTable) -> Table:
-    """A table's definition, with the source's foreign keys on the columns that it has kept."""
-    definition = table.definition
-    kept = tuple(
-        key for key in table.plan.declared.foreign_keys if all(map(definition.find, key.columns))
-    )
-    return replace(definition, foreign_keys=kept)
-
-
-def _foreign_keys_note(database: Database) -> str | None:
-    keys = [_shown_foreign_key(table, key) for table, key in database.foreign_keys()]
-    if not keys:
-        return None
-    shown = ", ".join(keys[:_MOST_FOREIGN_KEYS_SHOWN])
-    if len(keys) > _MOST_FOREIGN_KEYS_SHOWN:
-        shown += f", and {len(keys) - _MOST_FOREIGN_KEYS_SHOWN:,} more"
-    of_database = f" of {named(database.name)}" if database.name else ""
-    return f"outputs leave out {counted(len(keys), 'foreign key')}{of_database}: {shown}"
-
-
-def _shown_foreign_key(child: Table, key: ForeignKey) -> str:
-    parent = key.parent_table
-    if key.parent_database:
-        parent = f"{key.parent_database}.{parent}"
-    parent_columns = listed(key.parent_columns) if key.parent_columns else ""
-    return f"{printable(child.name)}{listed(key.columns)} -> {printable(parent)}{parent_columns}"
 
 
 def empty_table_finding() -> Finding:

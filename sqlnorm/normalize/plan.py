@@ -20,7 +20,7 @@ from sqlnorm.schema.references import References
 class Plan:
     """How a source's table is normalized."""
 
-    declared: Table  # As the source defines it. Only this one has foreign keys.
+    declared: Table  # As the source defines it.
     full_table: Table  # Normalized, but before --columns.
     description: Description
     findings: list[Finding]
@@ -92,8 +92,7 @@ def make_plan(
         plan = Plan.of(earlier)
     else:
         plan = _reconciled(declared, references, shape, columns, earlier, dead_with_data)
-    # No output has foreign keys, so they must not make two descriptions differ.
-    full_table = replace(_with_key(plan.table, shape.key), foreign_keys=())
+    full_table = _with_key(plan.table, shape.key)
     as_text = plan.as_text | set(columns_called(shape.text, full_table).values())
     table = _with_only(full_table, columns)
     booleans = plan.description.booleans

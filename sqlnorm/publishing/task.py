@@ -6,7 +6,7 @@ A task never touches the site, so it may be killed, repeated, or run on another 
 import json
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,7 +17,10 @@ from sqlnorm.formats import FileName, FileType
 from sqlnorm.messages import named
 from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.xml_dumps import table_called
+from sqlnorm.model.description import Description
+from sqlnorm.model.table import Table
 from sqlnorm.normalize.collector import ValueForms
+from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import peek
@@ -43,6 +46,20 @@ _PARTS_LOG = "parts.jsonl"  # A line for each finished part, which lists its fil
 _RESULT = "result.json"
 
 
+class _PlannerWithoutForeignKeys(Planner):
+    """A foreign key would name a table and columns that may not be public."""
+
+    def plan(
+        self,
+        definition: Table,
+        earlier: Description | None = None,
+        dead_with_data: Collection[str] | None = None,
+    ) -> Plan:
+        plan = super().plan(definition, earlier, dead_with_data)
+        table = replace(plan.table, foreign_keys=())
+        return replace(plan, description=replace(plan.description, table=table))
+
+
 @dataclass(frozen=True)
 class Task(ABC):
     """The part of a job that a worker process does."""
@@ -59,7 +76,9 @@ class Task(ABC):
 
     def planner(self, columns: Sequence[str] = ()) -> Planner:
         """A planner for this table alone, with all its columns or only these."""
-        return Planner(Selection.exactly(table_called(self.table), columns=columns))
+        return _PlannerWithoutForeignKeys(
+            Selection.exactly(table_called(self.table), columns=columns)
+        )
 
     @property
     def downloads(self) -> Path:

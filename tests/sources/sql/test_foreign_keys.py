@@ -49,7 +49,7 @@ def test_the_keys_are_those_that_mariadb_creates(sql, mariadb):
 
 def test_a_parent_in_another_database():
     table = child("CREATE TABLE c (a int, FOREIGN KEY (a) REFERENCES shop.p (id));")
-    assert table.foreign_keys == (ForeignKey(("a",), "p", ("id",), "shop"),)
+    assert table.foreign_keys == (ForeignKey(("a",), "p", ("id",), "shop", "c_ibfk_1"),)
 
 
 @pytest.mark.parametrize(
