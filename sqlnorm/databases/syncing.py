@@ -42,8 +42,8 @@ from sqlnorm.sources.base import Source
 from sqlnorm.sources.registry import open_file
 from sqlnorm.sources.xml.tables import XML_TABLES
 
-# The options in a record that do not affect the table's columns or rows.
-_HARMLESS_OPTIONS = {"no_indexes", "engine"}
+# The options in a record that leave a table a whole copy of the wiki's.
+_HARMLESS_OPTIONS = {"no_indexes", "engine", "topped_up"}
 
 
 class _ChangesUnusable(Exception):
@@ -229,7 +229,7 @@ class Syncer:
             path = Path(folder, f"{old.stem}-changes{CHANGE_SET_FORMAT.ending}")
             output = SingleOutput(path, FileType(CHANGE_SET_FORMAT))
             try:
-                compare_sources(old, new, Planner(), workspace, output)
+                compare_sources(old, new, Planner(), workspace, output, use_deltas=False)
                 changes = ChangeSet(path)
                 self._apply([changes])
             except NotComparable as error:
@@ -356,5 +356,7 @@ def _is_from_run(record: Record, run: RemoteRun) -> bool:
     """
     if record.dump_date != run.date:
         return False
+    if record.load_options.topped_up:  # It is ahead of the run, so its fingerprint differs.
+        return True
     changes = run.changes.get(record.table_name)
     return changes is None or changes.result == record.fingerprint

@@ -8,7 +8,8 @@ import pytest
 
 import sqlnorm
 from tests.changes.test_xml_changes import assert_has_rows_of, parquet_of, saved, with_slot
-from tests.databases.targets import target_of
+from tests.databases.targets import DuckdbFile, target_of
+from tests.publishing.test_xml import HISTORY, add_history, packed, publish
 from tests.support.xml_dumps import page, revision
 
 BASE = "testwiki-20260101-pages-meta-history.xml"
@@ -49,8 +50,8 @@ def days(tmp_path):
         page(6, "Another id", revision(5)),
     )
     second = saved(tmp_path, "day2.xml", page(2, "B3", edit(11), edit(21), more=REDIRECT))
-    packed = tmp_path / "testwiki-20260103-pages-meta-hist-incr.xml.bz2"
-    packed.write_bytes(bz2.compress(second.read_bytes()))
+    as_published = tmp_path / "testwiki-20260103-pages-meta-hist-incr.xml.bz2"
+    as_published.write_bytes(bz2.compress(second.read_bytes()))
     expected = saved(
         tmp_path,
         "expected.xml",
@@ -67,7 +68,7 @@ def days(tmp_path):
         page(4, "Untouched", revision(5)),
         page(5, "Newer here", revision(6), edit(13), edit(20)),
     )
-    return base, first, packed, expected
+    return base, first, as_published, expected
 
 
 @pytest.mark.parametrize("memory", ["4k", None])
@@ -169,3 +170,25 @@ def test_slots_are_topped_up_and_hidden_with_their_revisions(tmp_path):
     slots = rows_of(tmp_path / "out/revision_slots.parquet")
     found = [(row["revision_id"], row["slot_text"] is None) for row in slots]
     assert found == [(1, False), (2, True), (3, False)]
+
+
+def test_sync_keeps_a_top_up_until_there_is_a_later_run(serve, tmp_path):
+    dumps, site, into = tmp_path / "dumps", tmp_path / "site", tmp_path / "wiki.duckdb"
+
+    def add_run(date, *ids):
+        history = packed(page(1, "A", revision(1), *map(edit, ids)))
+        add_history(dumps, date, {f"{HISTORY}.xml.bz2": history})
+        publish(dumps, site)
+
+    def synced():
+        sqlnorm.sync("xxwiki", HISTORY, into=into, mirror=url)
+        return DuckdbFile(str(into)).query("SELECT revision_id FROM revisions ORDER BY 1")
+
+    add_run("20260101")
+    add_run("20260201", 2)
+    url = serve(site).url
+    synced()
+    sqlnorm.apply(saved(tmp_path, "day.xml", page(1, "A", edit(3)), wiki="xxwiki"), into=into)
+    assert synced() == [(1,), (2,), (3,)]
+    add_run("20260301", 4)
+    assert synced() == [(1,), (4,)]

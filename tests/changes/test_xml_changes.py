@@ -8,6 +8,7 @@ import pytest
 
 import sqlnorm
 from harness.mediawiki import MediaWiki
+from harness.paths import ROOT
 from harness.programs import MissingProgramError
 from tests.changes.test_patch import rewrite
 from tests.databases.targets import target_of
@@ -185,6 +186,12 @@ def test_an_edit_or_a_move_stores_no_whole_text(size, tmp_path):
     assert other.read_bytes() == changes.read_bytes()
     sqlnorm.apply(changes, onto=old, output=result)
     assert result.read_bytes() == parquet_of(new).read_bytes()
+
+
+def test_a_stored_change_set_with_deltas(tmp_path):
+    old, new = edited_pair(tmp_path)
+    sqlnorm.apply(ROOT / "tests/stored/deltas-2.parquet", onto=old, output=tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").equals(pq.read_table(parquet_of(new)))
 
 
 def test_a_delta_that_does_not_fit_is_blamed_on_the_right_side(tmp_path):
