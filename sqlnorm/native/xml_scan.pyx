@@ -106,8 +106,9 @@ cdef struct Record:
 
 
 cdef struct Node:
-    Name name  # An attribute's starts with @.
+    Name name
     Node* first_child
+    Node* first_attribute
     Node* next_sibling
     Record* record  # Whose row its value goes into.
     Column* column  # NULL if it has no value.
@@ -119,10 +120,9 @@ cdef inline bint is_space(uint8_t byte) noexcept nogil:
     return byte == c' ' or byte == c'\n' or byte == c'\t' or byte == c'\r'
 
 
-cdef inline bint is_name_byte(uint8_t byte) noexcept nogil:
-    if <uint8_t>((byte | 32) - c'a') < 26 or is_digit(byte) or byte >= 0x80:
-        return True
-    return byte == c'_' or byte == c':' or byte == c'-' or byte == c'.'
+cdef uint8_t IS_NAME_BYTE[256]
+for code in range(256):
+    IS_NAME_BYTE[code] = code >= 0x80 or chr(code).isalnum() or chr(code) in "_:-."
 
 
 cdef inline const uint8_t* skip_space(const uint8_t* at, const uint8_t* end) noexcept nogil:
@@ -133,17 +133,23 @@ cdef inline const uint8_t* skip_space(const uint8_t* at, const uint8_t* end) noe
 
 cdef inline Name name_at(const uint8_t* at, const uint8_t* end) noexcept nogil:
     cdef const uint8_t* after = at
-    while after < end and is_name_byte(after[0]):
+    while after < end and IS_NAME_BYTE[after[0]]:
         after += 1
     return Name(at, after - at)
 
 
-cdef inline bint equals(Name name, const void* data, Py_ssize_t size) noexcept nogil:
-    return name.size == size and memcmp(name.data, data, size) == 0
-
-
 cdef inline bint starts_with(Name name, const void* data, Py_ssize_t size) noexcept nogil:
-    return name.size >= size and memcmp(name.data, data, size) == 0
+    cdef Py_ssize_t index
+    if name.size < size:
+        return False
+    for index in range(size):  # Names are so short that a call of memcmp would take longer.
+        if name.data[index] != (<const uint8_t*>data)[index]:
+            return False
+    return True
+
+
+cdef inline bint equals(Name name, const void* data, Py_ssize_t size) noexcept nogil:
+    return name.size == size and starts_with(name, data, size)
 
 
 cdef inline const uint8_t* find(const uint8_t* at, const uint8_t* end, uint8_t byte) noexcept nogil:
@@ -263,7 +269,9 @@ cdef Outcome finish_number(Column* column, Py_ssize_t row) noexcept nogil:
         column.states.data[row] = BLANK
     for index in range(1 if is_negative else 0, text.size):
         digit = text.data[index] - c'0'
-        if not is_digit(text.data[index]) or value > (INT64_MAX - digit) // 10:
+        if not is_digit(text.data[index]):
+            return BAD_NUMBER
+        if index >= 18 and value > (INT64_MAX - digit) // 10:  # 18 digits always fit.
             return BAD_NUMBER
         value = value * 10 + digit
     (<int64_t*>column.values.data)[row] = -value if is_negative else value
@@ -331,15 +339,10 @@ cdef inline Outcome finish_value(const Node* node) noexcept nogil:
     return GO_ON
 
 
-cdef inline Node* child_named(const Node* parent, Name name, bint is_attribute) noexcept nogil:
-    cdef Node* child = parent.first_child
-    cdef int mark = 1 if is_attribute else 0
-    while child:
-        if (child.name.data[0] == c'@') == is_attribute:
-            if equals(name, child.name.data + mark, child.name.size - mark):
-                return child
-        child = child.next_sibling
-    return NULL
+cdef inline Node* sibling_named(Node* node, Name name) noexcept nogil:
+    while node and not equals(name, node.name.data, node.name.size):
+        node = node.next_sibling
+    return node
 
 
 cdef const uint8_t* end_of_tag(const uint8_t* at, const uint8_t* end) noexcept nogil:
@@ -418,9 +421,12 @@ cdef class XmlScanner:
                 node.column = &node.record.columns[<int>given.column]
             else:
                 node.holds_elements = True
-            if not given.name.startswith(b"@"):
+            if given.name.startswith(b"@"):
+                node.name = Name(node.name.data + 1, node.name.size - 1)
+                node.next_sibling, parent.first_attribute = parent.first_attribute, node
+            else:
                 parent.holds_elements = True
-            node.next_sibling, parent.first_child = parent.first_child, node
+                node.next_sibling, parent.first_child = parent.first_child, node
 
     def __dealloc__(self):
         cdef int index
@@ -545,7 +551,8 @@ cdef class XmlScanner:
         is_empty = closing[-1] == c'/'
         outcome = self.open_element(name)
         if outcome == GO_ON:
-            outcome = self.read_attributes(name.data + name.size, closing - 1 if is_empty else closing)
+            attributes_end = closing - 1 if is_empty else closing
+            outcome = self.read_attributes(name.data + name.size, attributes_end)
         if outcome != GO_ON:
             return outcome
         if is_empty:
@@ -569,7 +576,7 @@ cdef class XmlScanner:
         cdef Name bare = self.without_prefix(name)
         cdef Outcome outcome = GO_ON
         if parent:
-            node = child_named(parent, bare, False)
+            node = sibling_named(parent.first_child, bare)
             if node:
                 if node.starts_row:
                     outcome = start_row(node.record)
@@ -619,13 +626,15 @@ cdef class XmlScanner:
                 return outcome
             at = closing + 1
 
-    cdef Outcome store_attribute(self, Name name, const uint8_t* at, const uint8_t* end) noexcept nogil:
+    cdef Outcome store_attribute(
+        self, Name name, const uint8_t* at, const uint8_t* end
+    ) noexcept nogil:
         cdef Node* element = self.open_nodes[self.depth]
         cdef Node* node
         cdef Outcome outcome
         if element == NULL:
             return GO_ON
-        node = child_named(element, name, True)
+        node = sibling_named(element.first_attribute, name)
         if node == NULL:
             if starts_with(name, b"xml", 3):  # Such as xmlns and xml:space, which are XML's own.
                 return GO_ON
@@ -723,10 +732,11 @@ cdef class XmlScanner:
         taken = []
         for number, given in enumerate(self.records):
             record = &self.all_records[<int>number]
-            arrays = [array_of(&record.columns[index], record.rows) for index in range(record.width)]
-            parents = pa.Array.from_buffers(pa.int32(), record.rows, [None, copy_of(record.parents)])
+            rows = record.rows
+            arrays = [array_of(&record.columns[index], rows) for index in range(record.width)]
+            parents = pa.Array.from_buffers(pa.int32(), rows, [None, copy_of(record.parents)])
             taken.append((dict(zip(given.columns, arrays)), parents, record.is_open))
-            keep_rows_from(record, record.rows - 1 if record.is_open else record.rows)
+            keep_rows_from(record, rows - 1 if record.is_open else rows)
         self.nbytes = 0
         return taken
 
