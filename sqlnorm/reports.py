@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sqlnorm.left_out import LeftOut
+
 FindingKind = Literal[
     "column-order",
     "extra-column",
@@ -66,6 +68,7 @@ class TableReport:
     notes: list[str]
     files: list[FileReport] = field(default_factory=list)
     rejected: int = 0  # Rows that went to the file of --rejects. They are not among `rows`.
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ class SourceReport:
     name: str
     complete: bool | None  # None if there is no way to tell.
     notes: list[str]
+    left_out: list[LeftOut] = field(default_factory=list)  # All that no table's report has.
 
 
 @dataclass(frozen=True)
@@ -95,12 +99,19 @@ class Report:
     tables: list[TableReport] = field(default_factory=list)
     sources: list[SourceReport] = field(default_factory=list)
     seconds: float = 0.0
+    left_out_file: FileReport | None = None  # That of --left-out.
     # These are for the commands that change a database.
     into: str | None = None
     skipped: list[str] = field(default_factory=list)
     views: dict[str, str] = field(default_factory=dict)  # Each with its problem or note, or "".
     applied: list[Applied] = field(default_factory=list)
     working_views: list[str] = field(default_factory=list)  # Those that can be queried.
+
+    @property
+    def left_out(self) -> list[LeftOut]:
+        """All that was left out of the tables, and then of the sources."""
+        entries: list[TableReport | SourceReport] = [*self.tables, *self.sources]
+        return [item for entry in entries for item in entry.left_out]
 
     @property
     def has_drift(self) -> bool:

@@ -32,10 +32,10 @@ VALUES = {
 }
 NOTES = {
     "all-databases": "left out the server's own databases, which only --database selects: `mysql`",
-    "duality-view": "left out 1 view: `dv`",
-    "javascript-routine": "left out 1 function: `f`",
-    "library": "left out 1 library: `lib1`",
-    "spaced-definer": "left out 1 view: `hot`",
+    "duality-view": "view `dv`",
+    "javascript-routine": "function `f`",
+    "library": "library `lib1`",
+    "spaced-definer": "view `hot`",
 }
 REFUSALS = {
     "null-in-late-key": "NULL",
@@ -61,7 +61,8 @@ def test_values(reported, name):
 
 @pytest.mark.parametrize("name", NOTES)
 def test_what_is_left_out_is_named(reported, name):
-    assert NOTES[name] in sqlnorm.check(reported(name)).sources[0].notes
+    (source,) = sqlnorm.check(reported(name)).sources
+    assert NOTES[name] in source.notes + [f"{each.kind} {each.label}" for each in source.left_out]
 
 
 @pytest.mark.parametrize("name", REFUSALS)

@@ -33,6 +33,7 @@ from sqlnorm.reports import (
 @options.reading
 @options.bad_dates
 @options.rejects
+@options.left_out
 @options.selecting
 @options.no_sort
 @options.no_constraints

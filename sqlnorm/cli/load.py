@@ -23,6 +23,7 @@ from sqlnorm.reports import (
 @options.reading
 @options.bad_dates
 @options.rejects
+@options.left_out
 @options.force_rejects
 @options.selecting
 @options.no_sort

@@ -140,7 +140,14 @@ rejects = click.option(
     type=click.Path(dir_okay=False),
     help="Write rows with a bad value or a repeated key to this file, as JSONL, and go on.",
 )
-force_rejects = click.option("-f", "--force", is_flag=True, help="Overwrite the file of --rejects.")
+force_rejects = click.option(
+    "-f", "--force", is_flag=True, help="Overwrite the files of --rejects and --left-out."
+)
+left_out = click.option(
+    "--left-out",
+    type=click.Path(dir_okay=False),
+    help="Write the SQL of the views, triggers, routines and rules that are left out to this file.",
+)
 
 selecting = _together(
     click.option(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sqlnorm.cli import printing
+from sqlnorm.cli.left_out import left_out_lines
 from sqlnorm.messages import counted, format_size, listed, printable
 from sqlnorm.reports import Finding, FindingKind, Report, TableReport
 
@@ -76,8 +77,10 @@ def _display_names(tables: Sequence[TableReport]) -> dict[int, str]:
 
 
 def source_notes(report: Report) -> Iterator[str]:
-    """The notes on the sources, such as that one is incomplete or that a file was not read."""
-    return printing.entries("note", (note for source in report.sources for note in source.notes))
+    """The notes on the sources, such as that one is incomplete, and what was left out of them."""
+    notes = (note for source in report.sources for note in source.notes)
+    yield from printing.entries("note", notes)
+    yield from left_out_lines(report)
 
 
 def changes_and_notes(tables: Sequence[TableReport]) -> Iterator[str]:

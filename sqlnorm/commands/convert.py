@@ -25,6 +25,7 @@ from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
+from sqlnorm.sinks.left_out import writing_left_out
 from sqlnorm.sinks.xml.document import follows_revisions
 from sqlnorm.sources.locations import find_sources
 
@@ -52,6 +53,7 @@ def convert(
     booleans: bool = False,
     bad_dates: BadDates = "refuse",
     rejects: Location | None = None,
+    left_out: Location | None = None,
     sort: bool = True,
     indexes: bool = True,
     constraints: bool = True,
@@ -98,6 +100,14 @@ def convert(
         with (
             Conversion(destination, writing, workspace, inputs, size) as conversion,
             writing_rejects(rejects_file, conversion.files),
+            writing_left_out(
+                left_out,
+                conversion.files,
+                found,
+                report,
+                others=(output, rejects, schema),
+                force=force,
+            ),
         ):
             conversion.convert(reader, report, unwanted)
     return report

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from sqlnorm import databases
 from sqlnorm.commands import command
-from sqlnorm.databases.loading import load_sources
+from sqlnorm.databases.loading import load_sources, report_left_out_of_skipped
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -23,7 +23,9 @@ from sqlnorm.options import (
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
+from sqlnorm.runtime.files import PendingFiles
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.left_out import writing_left_out
 from sqlnorm.sources.locations import find_sources
 
 
@@ -48,6 +50,7 @@ def load(
     booleans: bool = False,
     bad_dates: BadDates = "refuse",
     rejects: Location | None = None,
+    left_out: Location | None = None,
     force: bool = False,
     sort: bool = True,
     indexes: bool = True,
@@ -91,7 +94,14 @@ def load(
         )
         rejects_file = GrowingRejects(rejects, found, into, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
-        load_sources(reader, target, report, may_replace=replace)
+        others = (into, rejects, schema)
+        with (
+            PendingFiles() as files,
+            writing_left_out(left_out, files, found, report, others=others, force=force),
+        ):
+            load_sources(reader, target, report, may_replace=replace)
+            if left_out:
+                report_left_out_of_skipped(reader, target, report)
         if rejects_file:
             rejects_file.finish()
         target.add_to_report(report)

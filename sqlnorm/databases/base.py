@@ -10,7 +10,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.structure import Element
+from sqlnorm.dialects.left_out import all_rules
 from sqlnorm.errors import DatabaseError
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.collector import ValueForms
@@ -119,6 +121,10 @@ class Target(ABC):
     @abstractmethod
     def comparable(self, column: str) -> str:
         """SQL for a column's value that is equal only for identical values, in any collation."""
+
+    def rules_left_out(self, table: NormalizedTable) -> list[LeftOut]:
+        """The table's rules that a load cannot carry. The table may have come without its rows."""
+        return all_rules(table.definition, "a load into this kind of database does not carry it")
 
     def keep_private(self, permissions: Permissions) -> None:  # noqa: B027
         """Limit who may read a database file that this connection has created."""

@@ -12,7 +12,9 @@ from sqlnorm.databases.base import Target
 from sqlnorm.databases.base_load import LoadQueue
 from sqlnorm.databases.dialect_classes import load_queue_for
 from sqlnorm.databases.read_back import holds_recorded_content
+from sqlnorm.dialects.left_out import NO_CONSTRAINTS, all_rules
 from sqlnorm.errors import DatabaseError, DumpError, UsageError
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.model.stored_description import description_to_json
@@ -102,12 +104,43 @@ def _load_source(
             if result.is_skipped:
                 report.skipped.append(result.table.name)
             else:
+                _leave_out_rules(result.table, target)
                 entry = result.table.report(portable=target.forms.portable)
                 entry.notes += result.notes
                 report.tables.append(entry)
     if RECORDS in loader.unwanted and any(name == RECORDS for _, name in normalized.unselected):
         normalized.notes.append(f"left out {named(RECORDS)}, the record of an earlier load")
     report.sources.append(normalized.report())
+
+
+def _leave_out_rules(table: NormalizedTable, target: Target) -> None:
+    if target.ddl.data_only:
+        return
+    if target.ddl.constraints:
+        table.leave_out(target.rules_left_out(table))
+    else:
+        table.leave_out(all_rules(table.definition, NO_CONSTRAINTS))
+
+
+def report_left_out_of_skipped(reader: SourceReader, target: Target, report: Report) -> None:
+    """Add what the earlier loads left out of the tables that this one has skipped."""
+    if not report.skipped:
+        return
+    known = set(report.left_out)
+    for source in reader.sources:
+        if not source.can_be_reread:
+            continue
+        found = quick_survey(source, reader.planner)
+        left_out: list[LeftOut] = []
+        for table in found.tables:
+            if table.name in report.skipped:
+                _leave_out_rules(table, target)
+                left_out += table.left_out
+        if new := [item for item in (*left_out, *found.left_out) if item not in known]:
+            entry = next((each for each in report.sources if each.name == source.name), None)
+            if entry is None:
+                report.sources.append(entry := SourceReport(source.name, found.complete, []))
+            entry.left_out.extend(new)
 
 
 class Loader:

@@ -1,14 +1,24 @@
 """MySQL's SQL: names, values, CREATE TABLE and INSERT. MariaDB takes the same."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
 from sqlnorm.dialects.common import separators
 from sqlnorm.dialects.mysql_equivalents import SUBSTITUTE_MARK, Speller, Term
 from sqlnorm.model.column_types import ColumnType, Family
-from sqlnorm.model.table import Column, Computed, Index, IndexPart, Table
+from sqlnorm.model.table import (
+    Check,
+    Column,
+    Computed,
+    ExpressionIndex,
+    ExpressionPart,
+    Index,
+    IndexPart,
+    SpecialIndex,
+    Table,
+)
 from sqlnorm.native.encode import RowEncoder
 
 MYSQL_SCHEMES = ("mysql://", "mariadb://")
@@ -89,6 +99,11 @@ def column_list(table: Table) -> str:
     return ", ".join(map(quote_name, table.column_names))
 
 
+def name_list(names: Iterable[str]) -> str:
+    """Quoted names in brackets."""
+    return f"({', '.join(map(quote_name, names))})"
+
+
 def create_table(
     table: Table,
     name: str,
@@ -101,7 +116,7 @@ def create_table(
     lines = [column_definition(column, table, speller) for column in table.columns]
     if table.primary_key:
         lines.append(f"PRIMARY KEY {_index_parts(table.primary_key)}")
-    lines += map(_index_definition, _indexes_needed_at_once(table))
+    lines += map(index_definition, _indexes_needed_at_once(table))
     counters = [column.name for column in table.columns if column.auto_increment]
     if (engine or "").lower() not in _ENGINES_WITH_GROUPED_IDS:
         leading = {index.columns[0] for index in (table.primary_key, *table.indexes) if index}
@@ -137,7 +152,7 @@ def restore_vectors(table: Table) -> list[str]:
 def add_indexes(table: Table, name: str) -> str | None:
     """One ALTER TABLE for all remaining indexes, so that the server reads the rows once."""
     created = _indexes_needed_at_once(table)
-    clauses = [f"ADD {_index_definition(index)}" for index in table.indexes if index not in created]
+    clauses = [f"ADD {index_definition(index)}" for index in table.indexes if index not in created]
     if not clauses:
         return None
     return f"ALTER TABLE {quote_name(name)}\n  " + ",\n  ".join(clauses)
@@ -150,18 +165,50 @@ def _indexes_needed_at_once(table: Table) -> list[Index]:
     return [index for index in table.indexes if table[index.columns[0]].auto_increment][:1]
 
 
-def _index_definition(index: Index) -> str:
-    kind = "UNIQUE KEY" if index.unique else "KEY"
-    return f"{kind} {quote_name(index.name)} {_index_parts(index)}"
+def index_definition(index: Index | SpecialIndex | ExpressionIndex) -> str:
+    """An index as CREATE TABLE declares it."""
+    name = quote_name(index.name)
+    if isinstance(index, SpecialIndex):
+        parser = f" WITH PARSER {quote_name(index.parser)}" if index.parser else ""
+        return f"{index.kind} KEY {name} {name_list(index.columns)}{parser}"
+    return f"{'UNIQUE KEY' if index.unique else 'KEY'} {name} {_index_parts(index)}"
 
 
-def _index_parts(index: Index) -> str:
+def _index_parts(index: Index | ExpressionIndex) -> str:
     return f"({', '.join(map(_index_part, index.parts))})"
 
 
-def _index_part(part: IndexPart) -> str:
-    text = f"{quote_name(part.column)}({part.prefix})" if part.prefix else quote_name(part.column)
+def _index_part(part: IndexPart | ExpressionPart) -> str:
+    if isinstance(part, ExpressionPart):
+        text = f"({part.expression})"
+    elif part.prefix:
+        text = f"{quote_name(part.column)}({part.prefix})"
+    else:
+        text = quote_name(part.column)
     return f"{text} DESC" if part.descending else text
+
+
+def check_definition(check: Check) -> str:
+    """A check as CREATE TABLE declares it."""
+    constraint = f"CONSTRAINT {quote_name(check.name)} " if check.name else ""
+    enforcement = "" if check.is_enforced else " NOT ENFORCED"
+    return f"{constraint}CHECK ({check.expression}){enforcement}"
+
+
+def column_as_declared(column: Column, table: Table, speller: Speller) -> str:
+    """A column with its expressions and its comment."""
+    words = [column_definition(column, table, speller)]
+    if column.generation:
+        storage = "STORED" if column.generation.is_stored else "VIRTUAL"
+        words = [words[0].removesuffix(" NOT NULL").removesuffix(" NULL")]
+        words.append(f"GENERATED ALWAYS AS ({column.generation.expression}) {storage}")
+    if column.default_expression:
+        words.append(f"DEFAULT {column.default_expression}")
+    if column.srid is not None:
+        words.append(f"SRID {column.srid}")
+    if column.comment:
+        words.append(f"COMMENT {quote_text(column.comment)}")
+    return " ".join(words)
 
 
 def column_definition(column: Column, table: Table, speller: Speller) -> str:

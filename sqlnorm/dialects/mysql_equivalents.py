@@ -5,7 +5,6 @@ where the original does not, but it may still hold other characters equal.
 """
 
 import re
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import Enum
 
@@ -123,15 +122,15 @@ def _before_uca_900(name: str, strength: str) -> str:
     return f"{charset}_unicode_520_ci" if strength == "ai_ci" else f"{charset}_bin"
 
 
-class Speller(ABC):
-    """Spells the words of one table's types for the servers that are to run its DDL."""
+class Speller:
+    """Spells the words of one table's types. A subclass suits them to the servers that run it."""
 
     def __init__(self) -> None:
         self.notes: list[str] = []  # For the summary, on each word that may be replaced.
 
-    @abstractmethod
     def spell(self, term: Term, word: str) -> str:
         """The SQL for a word."""
+        return word
 
     def _note(self, where: str, term: Term, word: str, substitute: str) -> None:
         note = f"{where}, the {term.value} {named(word)} becomes {named(substitute)}"

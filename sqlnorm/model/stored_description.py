@@ -15,6 +15,8 @@ from sqlnorm.model.table import (
     Check,
     Column,
     Computed,
+    ExpressionIndex,
+    ExpressionPart,
     ForeignKey,
     Generation,
     Index,
@@ -91,6 +93,19 @@ class _SpecialIndex(Struct):
     parser: _Word | None
 
 
+class _ExpressionPart(Struct):
+    text: str  # An expression, or else the name of a column.
+    is_expression: bool
+    prefix: _Count | None
+    descending: bool
+
+
+class _ExpressionIndex(Struct):
+    name: str
+    parts: Annotated[list[_ExpressionPart], Meta(min_length=1)]
+    unique: bool
+
+
 class _Check(Struct):
     expression: str
     name: str | None
@@ -116,10 +131,11 @@ class _Table(Struct, omit_defaults=True):
     next_id: _Count | None
     charset: _Word | None
     collation: _Word | None
-    left_out: list[str]
+    left_out: list[str]  # Always empty.
     # Since version 2.
     foreign_keys: list[_ForeignKey] = []
     special_indexes: list[_SpecialIndex] = []
+    expression_indexes: list[_ExpressionIndex] = []
     checks: list[_Check] = []
     comment: str | None = None
 
@@ -128,6 +144,8 @@ class _Table(Struct, omit_defaults=True):
         used = {part.column for index in indexes for part in index.parts}
         used.update(*(key.columns for key in self.foreign_keys))
         used.update(*(index.columns for index in self.special_indexes))
+        for index in self.expression_indexes:
+            used.update(part.text for part in index.parts if not part.is_expression)
         used.update(check.column for check in self.checks if check.column)
         if not used <= {column.name for column in self.columns}:
             raise ValueError("an index names a column that the table does not have")
@@ -203,9 +221,10 @@ def _store_table(table: Table) -> _Table:
         next_id=table.next_id,
         charset=table.charset,
         collation=table.collation,
-        left_out=list(table.left_out),
+        left_out=[],
         foreign_keys=[_ForeignKey(**asdict(key)) for key in table.foreign_keys],
         special_indexes=[_SpecialIndex(**asdict(index)) for index in table.special_indexes],
+        expression_indexes=[_store_expression_index(index) for index in table.expression_indexes],
         checks=[_Check(**asdict(check)) for check in table.checks],
         comment=table.comment,
     )
@@ -220,11 +239,11 @@ def _load_table(table: _Table) -> Table:
         next_id=table.next_id,
         charset=table.charset,
         collation=table.collation,
-        left_out=tuple(table.left_out),
         foreign_keys=tuple(ForeignKey(**structs.asdict(key)) for key in table.foreign_keys),
         special_indexes=tuple(
             SpecialIndex(**structs.asdict(index)) for index in table.special_indexes
         ),
+        expression_indexes=tuple(map(_load_expression_index, table.expression_indexes)),
         checks=tuple(Check(**structs.asdict(check)) for check in table.checks),
         comment=table.comment,
     )
@@ -304,3 +323,23 @@ def _store_index(index: Index) -> _Index:
 def _load_index(index: _Index) -> Index:
     parts = tuple(IndexPart(part.column, part.prefix, part.descending) for part in index.parts)
     return Index(index.name, parts, index.unique)
+
+
+def _store_expression_index(index: ExpressionIndex) -> _ExpressionIndex:
+    parts = [
+        _ExpressionPart(part.column, False, part.prefix, part.descending)
+        if isinstance(part, IndexPart)
+        else _ExpressionPart(part.expression, True, None, part.descending)
+        for part in index.parts
+    ]
+    return _ExpressionIndex(index.name, parts, index.unique)
+
+
+def _load_expression_index(index: _ExpressionIndex) -> ExpressionIndex:
+    parts = tuple(
+        ExpressionPart(part.text, part.descending)
+        if part.is_expression
+        else IndexPart(part.text, part.prefix, part.descending)
+        for part in index.parts
+    )
+    return ExpressionIndex(index.name, parts, index.unique)

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Literal
 
+from sqlnorm.left_out import LeftOut
 from sqlnorm.model.column_types import ColumnType
 
 
@@ -86,6 +87,28 @@ class SpecialIndex:
 
 
 @dataclass(frozen=True)
+class ExpressionPart:
+    """An expression that an index has in the place of a column."""
+
+    expression: str
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class ExpressionIndex:
+    """An index with at least one expression among its parts. MariaDB has none."""
+
+    name: str
+    parts: tuple[IndexPart | ExpressionPart, ...]
+    unique: bool = False
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns that are parts by themselves."""
+        return tuple(part.column for part in self.parts if isinstance(part, IndexPart))
+
+
+@dataclass(frozen=True)
 class Check:
     """A CHECK constraint."""
 
@@ -122,9 +145,10 @@ class Table:
     next_id: int | None = None  # The AUTO_INCREMENT table option.
     charset: str | None = None
     collation: str | None = None
-    left_out: tuple[str, ...] = ()  # What the DDL declared and this model does not carry.
+    left_out: tuple[LeftOut, ...] = ()  # What the DDL declared and this model does not carry.
     foreign_keys: tuple[ForeignKey, ...] = ()
     special_indexes: tuple[SpecialIndex, ...] = ()
+    expression_indexes: tuple[ExpressionIndex, ...] = ()
     checks: tuple[Check, ...] = ()
     comment: str | None = None
 
@@ -149,10 +173,14 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         return self._by_name[name.lower()]
 
+    def leaves_out(self, kind: str) -> bool:
+        """Whether the DDL declared something of this kind, which the model does not carry."""
+        return any(item.kind == kind for item in self.left_out)
+
     def without(self, names: Collection[str]) -> "Table":
         """The table without these columns, and without the keys and indexes that use them."""
 
-        def survives(index: Index | SpecialIndex | ForeignKey) -> bool:
+        def survives(index: Index | SpecialIndex | ExpressionIndex | ForeignKey) -> bool:
             return not any(name in names for name in index.columns)
 
         key = self.primary_key
@@ -163,5 +191,6 @@ class Table:
             indexes=tuple(filter(survives, self.indexes)),
             foreign_keys=tuple(filter(survives, self.foreign_keys)),
             special_indexes=tuple(filter(survives, self.special_indexes)),
+            expression_indexes=tuple(filter(survives, self.expression_indexes)),
             checks=tuple(check for check in self.checks if check.column not in names),
         )

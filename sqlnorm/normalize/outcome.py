@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from sqlnorm.errors import UsageError
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import counted, listed, named
 from sqlnorm.model.database import Database
 from sqlnorm.normalize.collector import RowCollector
@@ -23,6 +24,7 @@ class NormalizedSource:
     complete: bool | None  # None if the source gives no way to tell.
     notes: list[str]
     unselected: list[TableId]  # The tables that were not selected.
+    left_out: list[LeftOut]  # Its views, triggers and the like.
 
     def only_table(self) -> NormalizedTable:
         """The one table, for a command that cannot take several."""
@@ -38,7 +40,7 @@ class NormalizedSource:
 
     def report(self) -> SourceReport:
         """The source's entry in a command's report."""
-        return SourceReport(self.source.name, self.complete, self.notes)
+        return SourceReport(self.source.name, self.complete, self.notes, self.left_out)
 
 
 def normalized_source(
@@ -57,7 +59,9 @@ def normalized_source(
         for table in members:
             table.database = database
             table.is_complete = contents.complete is not False
-    return NormalizedSource(source, tables, contents.complete, notes, contents.unselected)
+    return NormalizedSource(
+        source, tables, contents.complete, notes, contents.unselected, contents.left_out
+    )
 
 
 def _server_databases_note(contents: SourceContents, chosen: TableFilter) -> str | None:
@@ -92,8 +96,7 @@ def table_without_rows(
         table.findings.append(Finding("no-column-list", None, message, drift=True))
     if planner.shape.schema and not plan.description.reference:
         table.notes.append("--schema has no matching table, so the dump's definition is used")
-    if plan.table.left_out:
-        table.notes.append(f"left out: {', '.join(plan.table.left_out)}")
+    table.leave_out(plan.table.left_out)
     if plan.sort_key and not plan.table.key:
         key = listed(plan.sort_key)
         table.notes.append(f"--columns leaves out part of the key {key}: no key is declared")

@@ -1,6 +1,6 @@
 """A table that has been read to its end, ready for the sinks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, TypeVar
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sqlnorm.dialects.common import RowFacts
 from sqlnorm.errors import BadValue
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import counted, named, printable
 from sqlnorm.model.database import Database
 from sqlnorm.model.description import Description
@@ -45,6 +46,7 @@ class NormalizedTable:
     is_complete: bool = True  # False if --allow-incomplete let an incomplete source pass.
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)  # Its report shares this list.
     stats: ValueStats = field(default_factory=ValueStats)
     stored_rows: StoredRows | None = None
     first_plan: Plan | None = None  # The plan that its rows were read by.
@@ -111,6 +113,11 @@ class NormalizedTable:
             return None
         return None if converted.null_count else converted.cast(self.plan.portable_type(column))
 
+    def leave_out(self, items: Iterable[LeftOut]) -> None:
+        """Record what an output lacks. What has been recorded already is not repeated."""
+        located = (replace(item, database=self.database.name) for item in items)
+        self.left_out[:] = dict.fromkeys([*self.left_out, *located])
+
     def map(self, work: Callable[["TableBatch"], Result]) -> Iterator[Result]:
         """Apply `work` to all rows on the worker threads, and yield the results in order."""
         if self.stored_rows is None:
@@ -148,6 +155,7 @@ class NormalizedTable:
             findings=self.findings,
             notes=notes,
             rejected=self.rejected,
+            left_out=self.left_out,
         )
 
     @property

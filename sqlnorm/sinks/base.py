@@ -15,7 +15,9 @@ from typing import Any, ClassVar
 import pyarrow as pa
 from isal.isal_zlib import crc32
 
+from sqlnorm.dialects.left_out import NO_CONSTRAINTS, all_rules
 from sqlnorm.formats import Format
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import printable
 from sqlnorm.model.description import METADATA_KEY
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
@@ -86,6 +88,10 @@ class Sink(ABC):
     @abstractmethod
     def begin(self) -> None:
         """Write whatever comes before the rows."""
+
+    def rules_left_out(self) -> list[LeftOut]:
+        """The table's rules that a script cannot carry, unless --no-constraints leaves out all."""
+        return all_rules(self.table.definition, "this kind of script does not carry it")
 
     @abstractmethod
     def encode(self, batch: TableBatch) -> Any:
@@ -161,8 +167,15 @@ def open_sink(
     """Begin to write a table in any format."""
     if not file_format.is_script:
         return _RowSink(row_writer(file_format), table, out)
-    sink: type[Sink] = resolve_name(file_format.writer)
-    return sink(table, out, ddl, is_first_part=is_first_part)
+    sink_class: type[Sink] = resolve_name(file_format.writer)
+    sink = sink_class(table, out, ddl, is_first_part=is_first_part)
+    if not ddl.data_only:
+        table.leave_out(
+            sink.rules_left_out()
+            if ddl.constraints
+            else all_rules(table.definition, NO_CONSTRAINTS)
+        )
+    return sink
 
 
 def count_rows(file_format: Format, content: Iterator[bytes]) -> int:

@@ -8,6 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
+from sqlnorm.dialects.left_out import all_rules
 from sqlnorm.formats import BZIP2, MULTISTREAM_INDEX, XML, FileType, part_path
 from sqlnorm.normalize.forecast import OutputSpace
 from sqlnorm.normalize.outcome import NormalizedSource
@@ -43,6 +44,14 @@ def _outputs_of(read: NormalizedSource) -> Iterator[TableOutput]:
         database = table.database.name if name_counts[table.name] > 1 else None
         stem = read.source.output_stem(table.name, database)
         yield TableOutput(table, stem, permissions_of([read.source]))
+
+
+def _notes_on_rules(table: NormalizedTable, options: WriteOptions) -> list[str]:
+    """One note for all the rules that files of rows alone cannot have."""
+    titles = [each.format.title for each in options.types if not each.format.is_script]
+    if titles and (table.plan.declared.foreign_keys or all_rules(table.definition, "")):
+        return [f"{' and '.join(titles)} files hold no rules, such as checks or foreign keys"]
+    return []
 
 
 class Conversion:
@@ -186,6 +195,7 @@ class Conversion:
             self._write_in_parts(output, paths, self._part_size, options, report)
         else:
             self._write_whole(output, paths, options, report)
+        report.notes += _notes_on_rules(output.table, options)
 
     def _write_whole(
         self,

@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.formats import DEFAULT_FORMATS
-from sqlnorm.messages import counted, name_of, named
+from sqlnorm.left_out import LeftOut
+from sqlnorm.messages import name_of
 from sqlnorm.model.bad_rows import RejectedRow
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import Description
@@ -135,11 +136,14 @@ class SourceContents:
     unselected: list[TableId] = field(default_factory=list)  # The tables that were not selected.
     complete: bool | None = None  # None where the source gives no way to tell.
     notes: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)  # Its views, triggers and the like.
 
 
-def left_out_note(kind: str, names: Sequence[str]) -> str:
-    """The summary's note on a source's views, or its triggers, or the like."""
-    return f"left out {counted(len(names), kind)}: {', '.join(map(named, names))}"
+def left_out_program(
+    kind: str, name: str, table: str | None, database: str | None, sql: str | None = None
+) -> LeftOut:
+    """A view, a trigger, a routine or the like, which no output has."""
+    return LeftOut(kind, name, table, "sqlnorm carries only tables", sql, database)
 
 
 class Source(ABC):

@@ -11,6 +11,7 @@ from pymysql.cursors import SSCursor
 
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import DatabaseError, DumpError, SourceLost
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named
 from sqlnorm.model.table import Column, Table
 from sqlnorm.runtime.names import safe_name
@@ -20,8 +21,8 @@ from sqlnorm.sources.base import (
     SourceBatch,
     SourceContents,
     SourceTable,
-    left_out_note,
 )
+from sqlnorm.sources.live_programs import programs_in, with_sql
 from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 from sqlnorm.sources.sql import ddl
 from sqlnorm.sources.sql.rows import mysql_form_type
@@ -33,13 +34,11 @@ _READ_TIMEOUT_SECONDS = 600  # A server that is silent for so long counts as los
 # codes for a lost connection.
 _RETRYABLE_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
 _NO_SNAPSHOT = "its engine has no snapshots, so it may be newer than the other tables"
-_OBJECTS = """
-    SELECT t.table_schema, t.table_name, t.table_type,
+_TABLES = """
+    SELECT t.table_schema, t.table_name,
         coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
-    WHERE t.table_schema {databases}
-    UNION ALL SELECT trigger_schema, trigger_name, 'TRIGGER', 0
-    FROM information_schema.triggers WHERE trigger_schema {databases}
+    WHERE t.table_schema {databases} AND t.table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
 """
 
 
@@ -97,17 +96,14 @@ class LiveSource(Source):
         cursor.execute("SET sql_mode = '', sql_quote_show_create = 1")
         cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         cursor.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
-        cursor.execute(_OBJECTS.format(databases="= database()" if self.database else "<> ''"))
-        left_out: dict[str, list[str]] = {}
-        for raw_database, raw_name, kind, is_transactional in sorted(cursor.fetchall()):
+        databases = "= database()" if self.database else "<> ''"
+        cursor.execute(_TABLES.format(databases=databases))
+        for raw_database, raw_name, is_transactional in sorted(cursor.fetchall()):
             if not raw_name.decode().startswith(self._table_prefix):
                 continue
             name = raw_name.decode().removeprefix(self._table_prefix)
             database = self.database or raw_database.decode()
-            if kind not in (b"BASE TABLE", b"SYSTEM VERSIONED"):
-                if request.tables.selects_database(database):
-                    left_out.setdefault(kind.decode().lower(), []).append(name)
-            elif not request.wants(database, name):
+            if not request.wants(database, name):
                 contents.unselected.append((database, name))
             else:
                 notes = () if is_transactional == b"1" else (_NO_SNAPSHOT,)
@@ -117,13 +113,21 @@ class LiveSource(Source):
                 contents.tables.append(SourceTable(definition, stated, notes=notes))
         if not contents.tables and not contents.unselected:
             raise DumpError(f"{self.name} has no table that this user may read.")
-        for kind, names in left_out.items():
-            contents.notes.append(left_out_note(kind, names))
+        contents.left_out = list(self._programs(cursor, databases, request))
         if not request.definitions_only:
             for place, table in enumerate(contents.tables):
                 count = yield from self._rows(cursor, table, request)
                 contents.tables[place] = replace(table, rows=count)
         contents.complete = True
+
+    def _programs(
+        self, cursor: SSCursor, databases: str, request: ReadRequest
+    ) -> Iterator[LeftOut]:
+        for program in programs_in(cursor, databases):
+            is_ours = (program.table or program.name or "").startswith(self._table_prefix)
+            if is_ours and request.tables.selects_database(program.database):
+                shown = program if request.peek else with_sql(cursor, program)
+                yield replace(shown, database=None) if self.database else shown
 
     def _quoted(self, database: str | None, table: str) -> str:
         name = quote_name(self._table_prefix + table)

@@ -2,14 +2,20 @@
 
 from collections.abc import Container
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
+from sqlnorm.dialects import left_out
+from sqlnorm.dialects.mysql import quote_name
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import (
     PRIMARY,
     Column,
+    ExpressionIndex,
+    ExpressionPart,
     ForeignKey,
     Index,
     IndexPart,
@@ -22,15 +28,15 @@ from sqlnorm.sources import limits
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, read_check, setting_name
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 
-_LEFT_OUT = {
-    "FOREIGN KEY": "foreign keys",
-    "CHECK": "CHECK constraints",
-    "FULLTEXT": "FULLTEXT indexes",
-    "SPATIAL": "SPATIAL indexes",
-    "VECTOR KEY": "VECTOR indexes",
-    "VECTOR INDEX": "VECTOR indexes",
-    "PERIOD FOR": "periods",
-}
+_OTHER_CONSTRAINTS = (
+    "FOREIGN KEY",
+    "CHECK",
+    "FULLTEXT",
+    "SPATIAL",
+    "VECTOR KEY",
+    "VECTOR INDEX",
+    "PERIOD FOR",
+)
 _INDEXES = ("PRIMARY KEY", "UNIQUE KEY", "UNIQUE INDEX", "UNIQUE", "KEY", "INDEX")
 _HARMLESS_ALTERATIONS = (
     "DISABLE KEYS",
@@ -47,8 +53,8 @@ _EXTERNAL_ENGINES = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
 _CONSTRAINT_KINDS = ("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")
 _SPECIAL_KINDS: dict[str, SpecialKind] = {"FULLTEXT": "FULLTEXT", "SPATIAL": "SPATIAL"}
 _ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(ReferentialAction)}
-_EXPRESSION_INDEXES = "indexes on expressions"
-_PERIOD_INDEXES = "indexes on periods"
+_PERIOD_INDEX = "period index"
+_NOT_CARRIED = "sqlnorm writes plain tables"
 SYSTEM_VERSIONING = "system versioning"
 
 
@@ -64,8 +70,9 @@ class DdlDetails:
     @classmethod
     def of(cls, table: Table) -> "DdlDetails":
         """The details of a table that was defined in another file, as far as they are known."""
-        # The definition does not say whether such an index was unique, so assume that it was.
-        is_computed = _EXPRESSION_INDEXES in table.left_out or _PERIOD_INDEXES in table.left_out
+        is_computed = table.leaves_out(_PERIOD_INDEX) or any(
+            index.unique for index in table.expression_indexes
+        )
         keys = {key.name.lower(): key for key in table.foreign_keys}
         return cls(keys, has_computed_unique_index=is_computed)
 
@@ -133,7 +140,7 @@ def require_harmless(tokens: Tokens) -> None:
     """Refuse an ALTER TABLE that may affect values, for a table whose definition is unknown."""
     for item in tokens.items():
         if item.accept("ADD"):
-            is_harmless = item.accept("CONSTRAINT", *_LEFT_OUT, *_INDEXES)
+            is_harmless = item.accept("CONSTRAINT", *_OTHER_CONSTRAINTS, *_INDEXES)
         else:
             is_harmless = item.accept("AUTO_INCREMENT", *_HARMLESS_ALTERATIONS)
         if not is_harmless:
@@ -145,10 +152,8 @@ def create_index(table: Table, name: str, kind: str, tokens: Tokens, details: Dd
     builder = TableBuilder(table, details)
     if kind in ("", "UNIQUE"):
         builder.read_index(name, unique=kind == "UNIQUE", tokens=tokens)
-    else:
-        builder.left_out.append(f"{kind} indexes")
-        if kind in _SPECIAL_KINDS:
-            builder.read_special_index(name, _SPECIAL_KINDS[kind], tokens)
+    elif kind in _SPECIAL_KINDS:
+        builder.read_special_index(name, _SPECIAL_KINDS[kind], tokens)
     return builder.finish()
 
 
@@ -158,11 +163,17 @@ class TableBuilder:
     def __init__(self, table: Table, details: DdlDetails | None = None) -> None:
         self.table = table
         self._details = details or DdlDetails()
-        self.left_out = list(table.left_out)
+        self._left_out = list(table.left_out)
         self._columns = {column.name.lower(): column for column in table.columns}
         self._indexes = [index for index in (table.primary_key, *table.indexes) if index]
         self._special_indexes = list(table.special_indexes)
+        self._expression_indexes = list(table.expression_indexes)
         self._checks = list(table.checks)
+
+    def _leave_out(
+        self, kind: str, name: str | None, clause: str, reason: str = _NOT_CARRIED
+    ) -> None:
+        self._left_out.append(left_out.rule(kind, name or None, self.table, reason, clause))
 
     def read_options(self, tokens: Tokens) -> None:
         """Read table options, such as the engine and the character set."""
@@ -179,14 +190,15 @@ class TableBuilder:
             elif tokens.accept("ENGINE =", "ENGINE", "TYPE ="):
                 engine = self._details.engine = tokens.name().upper()
                 if engine in _EXTERNAL_ENGINES:
-                    self.left_out.append(f"the rows that its {engine} engine keeps elsewhere")
+                    # It gets no SQL, since its options may hold another server's password.
+                    reason = "that engine keeps its rows elsewhere, so a dump has none"
+                    self._left_out.append(LeftOut("engine", engine, table.name, reason))
             elif tokens.accept("PARTITION BY"):
-                self.left_out.append("partitioning")
+                self._leave_out("partitioning", None, f"PARTITION BY {tokens.rest_as_sql()}")
             elif tokens.accept("COMMENT =", "COMMENT"):
                 table = replace(table, comment=tokens.text() or None)
-                self.left_out.append("comments")
             elif tokens.accept("WITH SYSTEM VERSIONING"):
-                self.left_out.append(SYSTEM_VERSIONING)
+                self._leave_out(SYSTEM_VERSIONING, None, "ADD SYSTEM VERSIONING")
             elif tokens.accept("SELECT", "AS", "TABLE", "VALUES"):
                 raise StatementError("its rows come from a query.")
             elif tokens.word() == "(":
@@ -204,7 +216,10 @@ class TableBuilder:
         if reader.is_unique:
             self._indexes.append(Index("", parts, unique=True))
         self._checks += [check for check in reader.checks if check not in self._checks]
-        self.left_out += reader.left_out
+        if reader.references:
+            name = reader.column.name
+            clause = f"ADD FOREIGN KEY ({quote_name(name)}) REFERENCES {reader.references}"
+            self._leave_out("foreign key", name, clause, "MySQL ignores a column's REFERENCES")
         return reader.finish(self.table.charset, self.table.collation)
 
     def read_column(self, tokens: Tokens) -> None:
@@ -235,15 +250,16 @@ class TableBuilder:
 
     def read_constraint(self, tokens: Tokens) -> bool:
         """Read an index or a constraint if one comes next, and return whether one did."""
-        name = ""
+        name, start = "", copy(tokens)
         if tokens.accept("CONSTRAINT") and tokens.word() not in _CONSTRAINT_KINDS:
             name = tokens.name()
-        if kind := tokens.accept(*_LEFT_OUT):
-            self.left_out.append(_LEFT_OUT[kind])
+        if kind := tokens.accept(*_OTHER_CONSTRAINTS):
             if kind == "FOREIGN KEY":
-                # No value depends on a foreign key, so an unknown form is no reason to refuse.
-                with suppress(StatementError):
+                try:
                     self._read_foreign_key(name, tokens)
+                except StatementError:  # No value depends on it, so this is no reason to refuse.
+                    clause = f"ADD {start.rest_as_sql()}"
+                    self._leave_out("foreign key", name, clause, "sqlnorm cannot read it")
             elif kind == "CHECK":
                 self._checks.append(read_check(tokens, name or None))
             elif kind in _SPECIAL_KINDS:
@@ -251,6 +267,10 @@ class TableBuilder:
                 tokens.accept("IF NOT EXISTS")
                 name = "" if tokens.word() == "(" else tokens.name()
                 self.read_special_index(name, _SPECIAL_KINDS[kind], tokens)
+            else:
+                name = "" if tokens.word() == "(" else tokens.name()
+                noun = "period" if kind == "PERIOD FOR" else "VECTOR index"
+                self._leave_out(noun, name, f"ADD {start.rest_as_sql()}")
             return True
         if kind := tokens.accept(*_INDEXES):
             tokens.accept("IF NOT EXISTS")
@@ -294,18 +314,25 @@ class TableBuilder:
         """Read the columns of an index. An empty name is filled in by `finish`."""
         if tokens.accept("USING", "TYPE"):
             tokens.take()
-        parts = []
+        start = copy(tokens)
+        parts: list[IndexPart | ExpressionPart] = []
         for item in tokens.brackets().items():
             if item.word() == "(":
-                self._leave_out_index(_EXPRESSION_INDEXES, unique)
-                return
+                parts.append(ExpressionPart(item.expression(), descending=item.word() == "DESC"))
+                continue
             column = item.name()
             prefix = item.brackets().integer() if item.word() == "(" else None
             parts.append(IndexPart(column, prefix, descending=item.word() == "DESC"))
             if item.accept("WITHOUT OVERLAPS"):
-                self._leave_out_index(_PERIOD_INDEXES, unique)
+                self._leave_out_period_index(name, start.rest_as_sql())
                 return
-        self._indexes.append(Index(name, tuple(parts), unique))
+        columns = tuple(part for part in parts if isinstance(part, IndexPart))
+        if len(columns) == len(parts):
+            self._indexes.append(Index(name, columns, unique))
+            return
+        self._expression_indexes.append(ExpressionIndex(name, tuple(parts), unique))
+        if unique:
+            self._details.has_computed_unique_index = True
 
     def read_special_index(self, name: str, kind: SpecialKind, tokens: Tokens) -> None:
         """Read the columns and options of a FULLTEXT or SPATIAL index."""
@@ -317,10 +344,12 @@ class TableBuilder:
                 tokens.take()
         self._special_indexes.append(index)
 
-    def _leave_out_index(self, kind: str, unique: bool) -> None:
-        self.left_out.append(kind)
-        if unique:
-            self._details.has_computed_unique_index = True
+    def _leave_out_period_index(self, name: str, parts: str) -> None:
+        kind = "PRIMARY KEY" if name == PRIMARY else "UNIQUE KEY"
+        if name not in ("", PRIMARY):
+            kind += f" {quote_name(name)}"
+        self._leave_out(_PERIOD_INDEX, name, f"ADD {kind} {parts}")
+        self._details.has_computed_unique_index = True
 
     def finish(self) -> Table:
         """The definition, with every index named and the key's columns NOT NULL."""
@@ -329,7 +358,9 @@ class TableBuilder:
         if len(self._indexes) > limits.INDEXES:
             raise StatementError(f"it has more than {limits.INDEXES} indexes.")
         indexes = self._indexes_by_name()
-        special_indexes = self._named_special_indexes(taken=set(indexes))
+        taken = set(indexes)
+        special_indexes = self._named_special_indexes(taken)
+        expression_indexes = self._named_expression_indexes(taken)
         key = indexes.pop(PRIMARY.lower(), None)
         if key:
             for name in key.columns:
@@ -339,9 +370,10 @@ class TableBuilder:
             columns=tuple(self._columns.values()),
             primary_key=key,
             indexes=tuple(indexes.values()),
-            left_out=tuple(dict.fromkeys(self.left_out)),
             foreign_keys=self._foreign_keys(),
+            left_out=tuple(dict.fromkeys(self._left_out)),
             special_indexes=special_indexes,
+            expression_indexes=expression_indexes,
             checks=tuple(self._checks),
         )
 
@@ -367,6 +399,22 @@ class TableBuilder:
             indexes.append(replace(index, name=name, columns=columns))
         return tuple(indexes)
 
+    def _named_expression_indexes(self, taken: set[str]) -> tuple[ExpressionIndex, ...]:
+        taken |= {index.name.lower() for index in self._expression_indexes}
+        indexes = []
+        for index in self._expression_indexes:
+            parts = tuple(
+                replace(part, column=self._column(part.column).name)
+                if isinstance(part, IndexPart)
+                else part
+                for part in index.parts
+            )
+            first = parts[0].column if isinstance(parts[0], IndexPart) else "functional_index"
+            name = index.name or _free_name(first, taken)
+            taken.add(name.lower())
+            indexes.append(replace(index, name=name, parts=parts))
+        return tuple(indexes)
+
     def _foreign_keys(self) -> tuple[ForeignKey, ...]:
         """The foreign keys whose columns exist, with these spelled as the table spells them."""
         keys = []
@@ -374,6 +422,9 @@ class TableBuilder:
             if all(name.lower() in self._columns for name in key.columns):
                 columns = tuple(self._column(name).name for name in key.columns)
                 keys.append(replace(key, columns=columns))
+            else:
+                reason = "the table lacks one of its columns"
+                self._left_out.append(left_out.foreign_key(self.table, key, reason))
         return tuple(keys)
 
 

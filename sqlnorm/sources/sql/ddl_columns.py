@@ -176,7 +176,7 @@ class ColumnReader:
         self._default_charset = charsets.UTF8
         self.is_primary_key = False
         self.checks: list[Check] = []
-        self.left_out: list[str] = []
+        self.references: str | None = None  # The SQL that follows REFERENCES.
         self._constraint_name: str | None = None
         name = tokens.name()
         self.is_unique = tokens.word() == "SERIAL"
@@ -236,7 +236,6 @@ class ColumnReader:
             if self.column.default is Computed.EXPRESSION:
                 expression = tokens.expression_since(start)
                 self.column = replace(self.column, default_expression=expression)
-                self.left_out.append("default expressions")
         elif tokens.accept("ON UPDATE"):
             is_now = _read_default(tokens, column.type) is Computed.NOW
             self.column = replace(column, now_on_update=is_now)
@@ -253,7 +252,6 @@ class ColumnReader:
                 storage = tokens.accept("VIRTUAL", "STORED", "PERSISTENT")
                 generation = Generation(expression, is_stored=storage in ("STORED", "PERSISTENT"))
             self.column = replace(column, generated=True, generation=generation)
-            self.left_out.append("the expressions of generated columns")
         else:
             return False
         return True
@@ -266,7 +264,6 @@ class ColumnReader:
             self.is_unique = True
         elif tokens.accept("COMMENT"):
             self.column = replace(self.column, comment=tokens.text() or None)
-            self.left_out.append("comments")
         elif tokens.accept("CONSTRAINT"):
             if tokens.word() != "CHECK":
                 self._constraint_name = tokens.name()
@@ -275,11 +272,10 @@ class ColumnReader:
         elif tokens.accept("CHECK"):
             self.checks.append(read_check(tokens, self._constraint_name, self.column.name))
             self._constraint_name = None
-            self.left_out.append("CHECK constraints")
         elif tokens.accept("REFERENCES"):  # MySQL parses this, and creates no foreign key.
+            self.references = tokens.rest_as_sql()
             while tokens:
                 tokens.take()
-            self.left_out.append("foreign keys")
         elif tokens.accept("COMPRESSED"):
             if tokens.accept("="):
                 tokens.take()

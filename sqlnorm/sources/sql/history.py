@@ -21,7 +21,7 @@ _TIME = ColumnType("timestamp", 6)
 
 def _has_hidden_period(table: Table) -> bool:
     """Whether a table is system-versioned, and its definition lacks the period's columns."""
-    if SYSTEM_VERSIONING not in table.left_out or table.find(_START) or table.find(_END):
+    if not table.leaves_out(SYSTEM_VERSIONING) or table.find(_START) or table.find(_END):
         return False
     return not any(column.generated and column.type == _TIME for column in table.columns)
 

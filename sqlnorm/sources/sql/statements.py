@@ -3,8 +3,10 @@
 import re
 from dataclasses import replace
 
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
-from sqlnorm.sources.base import ReadRequest, SourceContents, left_out_note
+from sqlnorm.model.portable_text import portable_text
+from sqlnorm.sources.base import ReadRequest, SourceContents, left_out_program
 from sqlnorm.sources.sql import charsets, ddl, history, time_zones
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.programs import (
@@ -34,6 +36,9 @@ _NO_EFFECT = re.compile(
 )
 # With --system and --replace, mariadb-dump keeps the restoring user from being dropped.
 _USER_GUARD = re.compile(rb"IF current_user\(\)=\?+ THEN\s+SIGNAL [^;]*;\s*END IF\Z", _FLAGS)
+_SET_SEQUENCE = re.compile(rb"(?:SELECT|DO)\s+SETVAL\((?P<name>`[^`]+`|\w+),[\s\d,-]+\)\Z", _FLAGS)
+# These change how the text of a view or a routine is read.
+_MODES_OF_SYNTAX = ("ANSI_QUOTES", "NO_BACKSLASH_ESCAPES", "ORACLE", "PIPES_AS_CONCAT")
 _INTERPRETED = re.compile(
     rb"SET\b|USE\b|TRUNCATE\b|DELETE\s+FROM\b|ALTER\s+(?:IGNORE\s+|ONLINE\s+)?TABLE\b"
     rb"|(?:DROP|CREATE(?:\s+OR\s+REPLACE)?)\s+(?:TEMPORARY\s+|UNIQUE\s+|FULLTEXT\s+|SPATIAL\s+)?"
@@ -64,7 +69,7 @@ class StatementInterpreter:
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
         self._database_charsets: dict[str | None, tuple[str | None, str | None]] = {}
-        self._left_out: dict[str, list[str]] = {}  # Names of views and the like, by their kind.
+        self._left_out: dict[tuple[str | None, str, str], LeftOut] = {}  # By database, kind, name.
         self._has_history = False
         self.tables = DeclaredTables()
         self._programs = Programs(self.tables)
@@ -92,6 +97,8 @@ class StatementInterpreter:
         has_body = program is not None and program["kind"].upper() != b"VIEW"
         if not has_body and _ANOTHER_STATEMENT.search(self._without_strings(statement), pos=1):
             raise StatementError("another statement starts inside it, so a delimiter is missing.")
+        if setting := _SET_SEQUENCE.match(statement):
+            self._set_sequence(setting)
         if _NO_EFFECT.match(statement):
             return False
         if history.ANNOUNCES_HISTORY.match(statement):
@@ -127,11 +134,31 @@ class StatementInterpreter:
         database = database or self.database
         self._programs.add(database, program)
         if self._request.tables.selects_database(database, self._request.assumed_database):
-            self._left_out.setdefault(kind, []).append(name)
+            table = self.tokens(header["table"]).qualified_name()[1] if header["table"] else None
+            self._left_out.pop((database, kind, name), None)  # So that it moves to the end.
+            self._left_out[database, kind, name] = left_out_program(
+                kind, name, table, database, self._text_of(header.string)
+            )
+
+    def _text_of(self, statement: bytes) -> str:
+        settings = self.session.settings
+        decoded = charsets.decode(statement, settings.charset or charsets.UTF8)
+        text = portable_text(decoded.encode(errors="surrogateescape"))
+        if modes := [mode for mode in _MODES_OF_SYNTAX if settings.has_mode(mode)]:
+            return f"-- It needs the sql_mode {','.join(modes)}.\n{text}"
+        return text
+
+    def _set_sequence(self, setting: re.Match[bytes]) -> None:
+        database, name = self.tokens(setting["name"]).qualified_name()
+        key = (database or self.database, "sequence", name)
+        if sequence := self._left_out.get(key):
+            sql = f"{sequence.sql};\n{self._text_of(setting.string)}"
+            self._left_out[key] = replace(sequence, sql=sql)
 
     def _drop_program(self, header: re.Match[bytes]) -> None:
         database, name = self.tokens(header["name"]).qualified_name()
         self._programs.drop(database or self.database, _kind_of(header), name)
+        self._left_out.pop((database or self.database, _kind_of(header), name), None)
 
     def require_harmless_triggers(self, table: DeclaredTable) -> None:
         """Refuse an INSERT whose triggers may change the rows of a selected table."""
@@ -254,8 +281,7 @@ class StatementInterpreter:
                 table.state.definition = history.with_period(table.state.definition)
         contents.tables = [table.state.snapshot() for table in self.tables if table.state]
         contents.unselected = [(each.database, each.name) for each in self.tables if not each.state]
-        for kind, names in self._left_out.items():
-            contents.notes.append(left_out_note(kind, list(dict.fromkeys(names))))
+        contents.left_out = list(self._left_out.values())
 
 
 def _kind_of(header: re.Match[bytes]) -> str:

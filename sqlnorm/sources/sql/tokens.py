@@ -206,6 +206,10 @@ class Tokens:
             texts.append(Tokens(token.inside).rest_as_text() if token.inside else token.text)
         return " ".join(texts)
 
+    def rest_as_sql(self) -> str:
+        """The remaining tokens as SQL. They are not taken."""
+        return portable_text(_as_bytes(_as_sql(self._tokens[self._position :])))
+
     def expression(self) -> str:
         """Take an expression in brackets, and return it as SQL, without them and its comments."""
         return portable_text(_as_bytes(_as_sql(self.take(TokenType.L_PAREN).inside or [])))

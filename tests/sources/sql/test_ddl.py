@@ -2,9 +2,10 @@
 
 import pytest
 
+import sqlnorm
 from tests.support import oracle
 from tests.support.reading import read_chunks, refusal
-from tests.support.running import checked, converted, tables_in
+from tests.support.running import converted, tables_in, write_sql
 
 # What follows a column's name.
 COLUMNS = r"""
@@ -179,24 +180,26 @@ t ({}); CREATE TABLE IF NOT EXISTS t (c date)
 """.strip().splitlines()
 
 LEFT_OUT = [
-    ("(a int, FOREIGN KEY (a) REFERENCES u (b) ON DELETE SET NULL)", "foreign keys"),
-    ("(a int REFERENCES u (b) ON UPDATE CASCADE)", "foreign keys"),
-    ("(a int, CONSTRAINT `c` CHECK ((`a` > 0)) /*!80016 NOT ENFORCED */)", "CHECK"),
+    ("(a int REFERENCES u (b) ON UPDATE CASCADE)", "foreign key"),
+    ("(a int, CONSTRAINT `c` CHECK ((`a` > 0)) /*!80016 NOT ENFORCED */)", "check"),
     ("(a text, FULLTEXT KEY f (a) /*!50100 WITH PARSER `ngram` */ )", "FULLTEXT"),
     ("(a point NOT NULL /*!80003 SRID 4326 */, SPATIAL KEY s (a))", "SPATIAL"),
     ("(a vector(3) NOT NULL, VECTOR KEY `v` (`a`) `M`=8)", "VECTOR"),
-    ("(a json, KEY k ((cast(json_extract(a,_utf8mb4'$.x') as unsigned array))))", "expressions"),
-    ("(a binary(16) DEFAULT (uuid_to_bin(uuid())))", "default expressions"),
-    ("(a int DEFAULT nextval(`db`.`s`))", "default expressions"),
-    ("(a date DEFAULT curdate())", "default expressions"),
-    ("(a int DEFAULT (1 + 2))", "default expressions"),
-    ("(a int GENERATED ALWAYS AS (1) VIRTUAL NOT NULL)", "generated"),
-    ("(a int AS (1) PERSISTENT)", "generated"),
-    ("(a int) COMMENT='select'", "comments"),
+    (
+        "(a json, KEY k ((cast(json_extract(a,_utf8mb4'$.x') as unsigned array))))",
+        "expression index",
+    ),
+    ("(a binary(16) DEFAULT (uuid_to_bin(uuid())))", "default expression"),
+    ("(a int DEFAULT nextval(`db`.`s`))", "default expression"),
+    ("(a date DEFAULT curdate())", "default expression"),
+    ("(a int DEFAULT (1 + 2))", "default expression"),
+    ("(a int GENERATED ALWAYS AS (1) VIRTUAL NOT NULL)", "generation"),
+    ("(a int AS (1) PERSISTENT)", "generation"),
+    ("(a int) COMMENT='select'", "comment"),
     ("(a int) /*!50100 PARTITION BY RANGE (a) (PARTITION p VALUES LESS THAN (1)) */", "partition"),
     ("(a int) WITH SYSTEM VERSIONING", "versioning"),
-    ("(a int) ENGINE=FEDERATED CONNECTION='server'", "elsewhere"),
-    ("(a int) TYPE=MRG_MyISAM UNION=(u,v)", "elsewhere"),
+    ("(a int) ENGINE=FEDERATED CONNECTION='server'", "engine"),
+    ("(a int) TYPE=MRG_MyISAM UNION=(u,v)", "engine"),
 ]
 
 REFUSED = [
@@ -283,11 +286,12 @@ def test_our_mysql_output_recreates_each_table(form, mariadb, second_mariadb):
 
 
 @pytest.mark.parametrize(("form", "note"), LEFT_OUT)
-def test_what_is_left_out_is_named(form, note):
-    table = checked(f"CREATE TABLE t {form};")
+def test_what_is_left_out_is_named(form, note, tmp_path):
+    dump = write_sql(tmp_path, f"CREATE TABLE t {form};")
+    (table,) = sqlnorm.convert(dump, output=tmp_path, to="mysql", constraints=False).tables
     assert [column.name for column in table.columns] == ["a"]
     assert table.key == []
-    assert note in " ".join(table.notes)
+    assert note in " ".join(each.kind for each in table.left_out)
 
 
 @pytest.mark.parametrize(("form", "cause"), REFUSED)

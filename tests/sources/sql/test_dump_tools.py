@@ -387,7 +387,7 @@ def test_a_dump_without_rows_gives_typed_empty_tables(mariadb, tmp_path):
     report = sqlnorm.check(write_sql(tmp_path, mariadb.dump("--no-data", "--routines")))
     assert {table.name: table.rows for table in report.tables} == {"a b": 0, "empty": 0}
     assert report.sources[0].complete
-    assert {"left out 1 view: `v`", "left out 1 trigger: `g`"} < set(report.sources[0].notes)
+    assert {("view", "v"), ("trigger", "g")} <= {(each.kind, each.name) for each in report.left_out}
 
 
 TWO_DATABASES = """

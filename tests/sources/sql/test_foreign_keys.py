@@ -44,7 +44,6 @@ def test_the_keys_are_those_that_mariadb_creates(sql, mariadb):
             for key in table.foreign_keys
         ]
         assert sorted(found) == expected
-        assert "foreign keys" in table.left_out
 
 
 def test_a_parent_in_another_database():
@@ -63,4 +62,4 @@ def test_a_parent_in_another_database():
 )
 def test_other_forms_are_accepted_and_only_named(items):
     table = child(f"CREATE TABLE c ({items});")
-    assert (table.foreign_keys, table.left_out) == ((), ("foreign keys",))
+    assert (table.foreign_keys, [each.kind for each in table.left_out]) == ((), ["foreign key"])

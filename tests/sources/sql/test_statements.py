@@ -17,6 +17,10 @@ HEADER = "-- MySQL dump 10.13  Distrib 8.0.36\n"
 TRAILER = "-- Dump completed on 2024-02-03\n"
 
 
+def left_out_of(sql, folder):
+    return [(each.kind, each.name) for each in sqlnorm.check(write_sql(folder, sql)).left_out]
+
+
 def notes_on(sql, folder, **options):
     return sqlnorm.check(write_sql(folder, sql), **options).sources[0].notes
 
@@ -91,7 +95,7 @@ def test_a_last_insert_needs_its_semicolon(end, place):
 def test_a_definer_may_have_spaces(mariadb, tmp_path, definer):
     sql = f"{ROWS}CREATE DEFINER = {definer} VIEW w AS SELECT 1;"
     assert_reads_as_mariadb_does(mariadb, sql)
-    assert "left out 1 view: `w`" in notes_on(sql, tmp_path)
+    assert left_out_of(sql, tmp_path) == [("view", "w")]
 
 
 def test_modify_may_change_a_display_width(mariadb):
@@ -117,10 +121,12 @@ INSERT INTO t VALUES (2,'b');
 
 def test_the_objects_of_mysql_9_are_left_out_and_named(tmp_path):
     assert rows_in(MYSQL_9) == EXPECTED
-    assert notes_on(MYSQL_9, tmp_path)[:3] == [
-        "left out 1 view: `d`",
-        "left out 2 libraries: `one`, `two`",
-        "left out 1 procedure: `p`",
+    assert left_out_of(MYSQL_9, tmp_path) == [
+        ("view", "d"),
+        ("library", "one"),
+        ("library", "two"),
+        ("procedure", "p"),
+        ("function", "f"),
     ]
 
 
