@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.messages import named, printable
+from sqlnorm.model.collations import collation_of
 from sqlnorm.model.column_types import BYTES_TWIN, Family
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Index, IndexPart
 from sqlnorm.native.encode import as_text
-from sqlnorm.normalize.collations import collation_of
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
 from sqlnorm.normalize.sort.ties import Refuse

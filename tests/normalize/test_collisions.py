@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from harness.programs import ProgramFailedError
+from sqlnorm.model.collations import collation_of
 from sqlnorm.model.column_types import ColumnType
-from sqlnorm.normalize.collations import collation_of
 from tests.support.reading import assert_holds_the_tables_of, refusal
 from tests.support.running import cli, converted, rows_in
 

@@ -98,6 +98,21 @@ def _without_case_or_accents(character: str) -> str:
     return "".join(part for part in decomposed if not unicodedata.combining(part)).upper()
 
 
+def _without_case(character: str) -> str:
+    """Fold only what every language takes for two cases of one letter."""
+    return character if character in "i\u0131\u017fµ" else _upper(character)
+
+
+def _without_case_of_i_too(character: str) -> str:
+    """Fold the case in a language that has no dotless i."""
+    return "I" if character == "i" else _without_case(character)
+
+
+def has_stable_case(character: str) -> bool:
+    """Whether every server version gives a letter the other case that Unicode gives it."""
+    return bool(_STABLE_LETTERS.match(character))
+
+
 @dataclass(frozen=True)
 class Collation:
     """How a column's text is compared."""
@@ -105,6 +120,7 @@ class Collation:
     fold: Callable[[str], str] | None  # Of one character. None where case matters.
     ignores_trailing_spaces: bool
     is_guess: bool = False  # Whether it may fold values that the server tells apart.
+    name: str = ""  # Of its way of folding.
 
     def folded(self, values: pa.Array) -> pa.Array:
         """Strings that are equal where the collation holds these values equal."""
@@ -132,15 +148,26 @@ def collation_of(declared: ColumnType, table_charset: str | None, *, may_guess: 
     if not name.endswith("_ci"):
         return Collation(None, ignores_spaces)
     if _GENERAL.fullmatch(name):
-        return Collation(_general, ignores_spaces)
+        return Collation(_general, ignores_spaces, name="general_ci")
     if _UCA.fullmatch(name):
-        is_after_unicode_4 = re.search("520|0900|1400", name)
-        return Collation(_uca if is_after_unicode_4 else _uca_4, ignores_spaces)
+        if re.search("520|0900|1400", name):
+            return Collation(_uca, ignores_spaces, name="unicode_520_ci")
+        return Collation(_uca_4, ignores_spaces, name="unicode_ci")
     if _SWEDISH.fullmatch(name):
-        return Collation(_swedish, ignores_spaces)
+        return Collation(_swedish, ignores_spaces, name="swedish_ci")
     if may_guess:
         return Collation(_without_case_or_accents, ignores_spaces, is_guess=True)
     return Collation(None, ignores_spaces)
+
+
+def case_collation_of(declared: ColumnType, table_charset: str | None) -> Collation | None:
+    """For a collation that ignores case and whose other rules are not known here, that one rule."""
+    collation = collation_of(declared, table_charset, may_guess=True)
+    if not collation.is_guess:
+        return None
+    if re.search("turkish|_tr_", declared.collation or ""):
+        return Collation(_without_case, collation.ignores_trailing_spaces, name="turkish_ci")
+    return Collation(_without_case_of_i_too, collation.ignores_trailing_spaces, name="as_ci")
 
 
 def _collation_name(declared: ColumnType, charset: str) -> str:
