@@ -118,7 +118,8 @@ class TopUpRows:
         hidden: dict[str, list[pa.RecordBatch]] = {flag: [] for flag in _HIDDEN_WITH}
         for number, file in enumerate(files):
             for rows in chain([_no_rows(file)], file.batches()):
-                facts = rows.select(self._head_columns)
+                # A copy, since these columns may share their memory with the texts.
+                facts = pa.concat_batches([rows.select(self._head_columns)])
                 facts = facts.append_column(_FILE, pa.repeat(number, rows.num_rows))
                 facts = facts.append_column(_HAS_TEXT, _has_text(rows))
                 offered.append(facts.append_column(_IS_STUB, _is_stub(rows)))
