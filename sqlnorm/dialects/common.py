@@ -15,6 +15,7 @@ class RowFacts:
     has_blank_enum: bool = False
     # Each constant default that has a portable form, as an array of one value.
     defaults: Mapping[str, pa.Array] = field(default_factory=dict)
+    is_wiki_table: bool = False  # Whether it is MediaWiki's, or comes from an XML dump.
 
 
 def quote_name(name: str) -> str:

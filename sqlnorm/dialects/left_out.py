@@ -64,6 +64,7 @@ def foreign_key(table: Table, key: ForeignKey, reason: str) -> LeftOut:
 
 def all_rules(table: Table, reason: str) -> list[LeftOut]:
     """All that a bare table lacks, apart from foreign keys."""
+    table = table.with_valueless()
     rules = [check(table, constraint, reason) for constraint in table.checks]
     for column in table.columns:
         if column.generation:

@@ -138,6 +138,7 @@ class _Table(Struct, omit_defaults=True):
     expression_indexes: list[_ExpressionIndex] = []
     checks: list[_Check] = []
     comment: str | None = None
+    valueless: list[str] = []  # Those of `columns` that the rows lack.
 
     def __post_init__(self) -> None:
         indexes = filter(None, (self.primary_key, *self.indexes))
@@ -213,6 +214,7 @@ def description_from_json(text: str | bytes, name: str) -> Description:
 
 
 def _store_table(table: Table) -> _Table:
+    valueless, table = table.valueless_names, table.with_valueless()
     return _Table(
         name=table.name,
         columns=[_store_column(column) for column in table.columns],
@@ -227,6 +229,7 @@ def _store_table(table: Table) -> _Table:
         expression_indexes=[_store_expression_index(index) for index in table.expression_indexes],
         checks=[_Check(**asdict(check)) for check in table.checks],
         comment=table.comment,
+        valueless=valueless,
     )
 
 
@@ -246,7 +249,7 @@ def _load_table(table: _Table) -> Table:
         expression_indexes=tuple(map(_load_expression_index, table.expression_indexes)),
         checks=tuple(Check(**structs.asdict(check)) for check in table.checks),
         comment=table.comment,
-    )
+    ).setting_aside(table.valueless)
 
 
 def _store_column(column: Column) -> _Column:

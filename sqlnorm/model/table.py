@@ -8,10 +8,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sqlnorm.left_out import LeftOut
 from sqlnorm.model.column_types import ColumnType
+
+Part = TypeVar("Part")
 
 
 class Computed(Enum):
@@ -135,6 +137,14 @@ class ForeignKey:
 
 
 @dataclass(frozen=True)
+class Valueless:
+    """The generated columns that a source has no values for, which a server can compute."""
+
+    places: tuple[int, ...]  # Of each among all columns.
+    parts: "Table"  # These columns, and the keys, indexes and checks that need them.
+
+
+@dataclass(frozen=True)
 class Table:
     """A table's name, columns, keys and indexes. It holds no rows."""
 
@@ -151,6 +161,7 @@ class Table:
     expression_indexes: tuple[ExpressionIndex, ...] = ()
     checks: tuple[Check, ...] = ()
     comment: str | None = None
+    valueless: Valueless | None = None  # They are not among `columns`.
 
     @property
     def column_names(self) -> list[str]:
@@ -194,3 +205,52 @@ class Table:
             expression_indexes=tuple(filter(survives, self.expression_indexes)),
             checks=tuple(check for check in self.checks if check.column not in names),
         )
+
+    def setting_aside(self, names: Collection[str]) -> "Table":
+        """The table with these generated columns as its valueless ones."""
+        if not names:
+            return self
+        rest = self.without(names)
+        places = tuple(place for place, name in enumerate(self.column_names) if name in names)
+        parts = Table(
+            self.name,
+            tuple(self.columns[place] for place in places),
+            None if rest.primary_key else self.primary_key,
+            _lost(self.indexes, rest.indexes),
+            foreign_keys=_lost(self.foreign_keys, rest.foreign_keys),
+            special_indexes=_lost(self.special_indexes, rest.special_indexes),
+            expression_indexes=_lost(self.expression_indexes, rest.expression_indexes),
+            checks=_lost(self.checks, rest.checks),
+        )
+        return replace(rest, valueless=Valueless(places, parts))
+
+    @property
+    def valueless_names(self) -> list[str]:
+        """The names of the generated columns that the source has no values for."""
+        return self.valueless.parts.column_names if self.valueless else []
+
+    def with_valueless(self) -> "Table":
+        """The table with its valueless columns back in their places."""
+        if not self.valueless:
+            return self
+        parts, columns = self.valueless.parts, list(self.columns)
+        for place, column in zip(self.valueless.places, parts.columns, strict=True):
+            columns.insert(place, column)
+        whole = replace(
+            self,
+            columns=tuple(columns),
+            primary_key=self.primary_key or parts.primary_key,
+            indexes=self.indexes + parts.indexes,
+            foreign_keys=self.foreign_keys + parts.foreign_keys,
+            special_indexes=self.special_indexes + parts.special_indexes,
+            expression_indexes=self.expression_indexes + parts.expression_indexes,
+            checks=self.checks + parts.checks,
+            valueless=None,
+        )
+        # An index may also use a column that has been dropped since.
+        used = {name for index in parts.indexes for name in index.columns}
+        return whole.without(used - set(whole.column_names))
+
+
+def _lost(before: tuple[Part, ...], after: tuple[Part, ...]) -> tuple[Part, ...]:
+    return tuple(each for each in before if each not in after)

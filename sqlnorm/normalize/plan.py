@@ -203,4 +203,4 @@ def _with_only(table: Table, names: Sequence[str]) -> Table:
         table[name] if name in leading else replace(table[name], auto_increment=False)
         for name in chosen
     )
-    return replace(narrow, columns=columns)
+    return replace(narrow, columns=columns, valueless=None)

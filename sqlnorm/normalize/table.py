@@ -20,6 +20,7 @@ from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter, ValueStats, mysql_form_name
 from sqlnorm.progress import Progress
 from sqlnorm.reports import ColumnReport, Finding, TableReport
+from sqlnorm.schema.xml_tables import xml_table_like
 from sqlnorm.sources.sql.rows import default_value
 
 Result = TypeVar("Result")
@@ -101,7 +102,9 @@ class NormalizedTable:
         for column in self.definition.columns:
             if (default := self._portable_default(column)) is not None:
                 defaults[column.name] = default
-        return RowFacts(self.stats.longest, self.stats.has_blank_enum, defaults)
+        is_of_xml = xml_table_like(self.plan.declared.column_names) is not None
+        is_wiki_table = self.plan.description.is_mediawiki or is_of_xml
+        return RowFacts(self.stats.longest, self.stats.has_blank_enum, defaults, is_wiki_table)
 
     def _portable_default(self, column: Column) -> pa.Array | None:
         """A constant default as an array of one value, unless it has no portable form."""

@@ -340,20 +340,20 @@ class TableRows:
         return time_zones.to_utc(values, zone, column.name)
 
     def finish(self) -> None:
-        """Leave out the generated columns that got no values, and check the ids."""
+        """Set aside the generated columns that got no values, and check the ids."""
         self._ids.finish()
-        for name, missing in self._missing_values.items():
-            if not missing:
-                continue
-            if missing < self._rows_taken:
+        valueless = [name for name, missing in self._missing_values.items() if missing]
+        for name in valueless:
+            if self._missing_values[name] < self._rows_taken:
                 raise StatementError(
                     f"only some rows give the generated column {named(name)} a value."
                 )
             self._refuse_unchecked_index(name)
-            self.state.definition = self.state.definition.without([name])
             self.state.notes.append(
-                f"generated column {named(name)} is left out: the dump has no values for it"
+                f"the dump has no values for generated column {named(name)}, so it is left out "
+                "where no server computes it"
             )
+        self.state.definition = self.state.definition.setting_aside(valueless)
 
     def _refuse_unchecked_index(self, column: str) -> None:
         inserts = self.state.ignore_or_replace_inserts
