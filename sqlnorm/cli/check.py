@@ -22,7 +22,6 @@ from sqlnorm.reports import (
     "--schema-only", is_flag=True, help="Check and list the columns, without reading rows."
 )
 @options.reading
-@options.bad_dates
 @options.rejects
 @options.force_rejects
 @options.no_sort

@@ -31,7 +31,6 @@ from sqlnorm.reports import (
 )
 @options.force
 @options.reading
-@options.bad_dates
 @options.rejects
 @options.left_out
 @options.selecting

@@ -21,7 +21,6 @@ from sqlnorm.reports import (
 @click.option("--replace", is_flag=True, help="Replace tables that already exist.")
 @options.engine
 @options.reading
-@options.bad_dates
 @options.rejects
 @options.left_out
 @options.force_rejects

@@ -123,16 +123,15 @@ reading = _together(
         help="Make TINYINT(1) and BIT(1) columns boolean. Their values must be 0, 1 or NULL.",
     ),
     click.option(
+        "--bad-dates",
+        type=click.Choice(["refuse", "null"]),
+        default="refuse",
+        help="For impossible dates, such as 2018-09-00.  [default: refuse]",
+    ),
+    click.option(
         "--allow-incomplete", is_flag=True, help="Accept a truncated dump, and keep its whole rows."
     ),
     mirror,
-)
-
-bad_dates = click.option(
-    "--bad-dates",
-    type=click.Choice(["refuse", "null"]),
-    default="refuse",
-    help="For impossible dates, such as 2018-09-00.  [default: refuse]",
 )
 
 rejects = click.option(

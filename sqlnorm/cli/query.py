@@ -29,7 +29,6 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 )
 @options.force
 @options.reading
-@options.bad_dates
 @options.no_sort
 @options.resources
 @options.quiet

@@ -21,6 +21,7 @@ from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
+    BadDates,
     DdlOptions,
     ExtraColumns,
     Location,
@@ -67,6 +68,7 @@ def apply(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    bad_dates: BadDates = "refuse",
     indexes: bool = True,
     data_only: bool = False,
     mirror: str | None = None,
@@ -106,6 +108,7 @@ def apply(
             "--extra-columns": extra_columns,
             "--text": text,
             "--booleans": booleans,
+            "--bad-dates": bad_dates != "refuse",
             "--no-indexes": not indexes,
             "--data-only": data_only,
             "--mirror": mirror,
@@ -138,7 +141,13 @@ def apply(
                 table, exclude_table, database, columns, where, allow_incomplete
             )
             shape = Shape(
-                release, schema, reference, extra_columns, as_tuple(text), booleans=booleans
+                release,
+                schema,
+                reference,
+                extra_columns,
+                as_tuple(text),
+                booleans=booleans,
+                bad_dates=bad_dates,
             )
             planner = Planner(selection, shape)
             destination = Destination(output, as_tuple(to), compress, force=force)

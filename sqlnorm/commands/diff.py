@@ -13,6 +13,7 @@ from sqlnorm.formats import FileName
 from sqlnorm.messages import named
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.options import (
+    BadDates,
     ExtraColumns,
     Location,
     Names,
@@ -53,6 +54,7 @@ def diff(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    bad_dates: BadDates = "refuse",
     mirror: str | None = None,
     memory: Size | None = None,
     temp_dir: Location | None = None,
@@ -79,6 +81,7 @@ def diff(
         as_tuple(text),
         split_commas(key),
         booleans=booleans,
+        bad_dates=bad_dates,
     )
     planner = Planner(selection, shape)
     resources = Resources(memory, temp_dir, threads)

@@ -51,6 +51,15 @@ def test_impossible_dates_become_null_and_are_counted():
     assert b"'2021-02-30'" in converted(DATES, "mysql", bad_dates="null")
 
 
+def test_diff_and_apply_take_impossible_dates_as_null(tmp_path):
+    old = write_sql(tmp_path, DATES)
+    new = write_sql(tmp_path, DATES.replace("1990-00-00", "1990-01-01"), "new.sql")
+    changes, result = tmp_path / "changes.parquet", tmp_path / "t.parquet"
+    assert sqlnorm.diff(old, new, output=changes, bad_dates="null").updated == 1
+    sqlnorm.apply(changes, onto=old, output=result, bad_dates="null")
+    assert rows_in(result) == rows_in(new, bad_dates="null")
+
+
 def test_an_impossible_date_in_a_key_does_not_become_null():
     dump = "CREATE TABLE t (day date PRIMARY KEY); INSERT INTO t VALUES ('2021-02-30');"
     with pytest.raises(sqlnorm.DumpError, match="would become NULL, and it is in the key"):
