@@ -1,9 +1,10 @@
 """A script for psql: one transaction, which stops at the first error.
 
-Its COPY takes the very lines of the CSV file, so that the two can share their compressed blocks.
-But psql takes a line of only `\\.` for the end of the data even inside quotes, and on Windows it
-turns CRLF into LF. We call those lines fragile. A table that has one gets COPY's text format, which
-escapes line ends.
+For a large table, its COPY takes the very lines of the CSV file, so that the two can share their
+compressed blocks. But psql takes a line of only `\\.` for the end of the data even inside quotes,
+and on Windows it turns CRLF into LF. We call those lines fragile. A table that has one gets COPY's
+text format, which escapes line ends. So does a small table, since only that format works with every
+pair of psql and server.
 """
 
 import re
@@ -21,6 +22,7 @@ from sqlnorm.sources.part_links import PartLink
 # A script up to its rows. Names and strings are skipped, as they may hold anything.
 _UP_TO_ROWS = re.compile(rb"""(?:"[^"]*"|'[^']*'|[^"'])*? FROM stdin(?P<options>[^"'\n]*);(?=\n)""")
 _COPY_END = b"\n\\.\n"
+_FEWEST_VALUES_AS_CSV = 5_000_000  # Compressing fewer a second time takes a few seconds at most.
 
 
 class PostgresSink(Sink):
@@ -34,7 +36,8 @@ class PostgresSink(Sink):
         self.notes += table.notes
         self.out.write(postgres.SCRIPT_OPENING.encode())
         fragile = self.table.stats.columns_with_fragile_lines
-        self._is_csv = fragile.isdisjoint(self.table.schema.names)
+        is_large = self.table.rows * len(table.columns) >= _FEWEST_VALUES_AS_CSV
+        self._is_csv = is_large and fragile.isdisjoint(self.table.schema.names)
         if self._is_csv:
             self.out.write(postgres.REQUIRE_PSQL_FOR_CSV.encode())
         if self.ddl.data_only:

@@ -20,6 +20,11 @@ VALUES = ["".join(pieces) for size in range(6) for pieces in product(PIECES, rep
 SAFE = [value for value in VALUES if not has_fragile_line(pa.array([value]))]
 
 
+@pytest.fixture(autouse=True)
+def _every_table_is_large(monkeypatch):
+    monkeypatch.setattr("sqlnorm.sinks.postgres._FEWEST_VALUES_AS_CSV", 0)
+
+
 def dump_of(rows):
     columns = ", ".join(f"c{place} text" for place in range(len(rows[0])))
     spelled = (
@@ -44,6 +49,13 @@ def test_an_old_psql_is_refused_where_it_would_add_a_row(postgres):
     with pytest.raises(ProgramFailedError, match="needs psql 18"):
         postgres.psql(versions + script)
     assert postgres.query("SELECT to_regclass('t')") == [(None,)]
+
+
+def test_a_small_table_loads_with_any_psql(postgres, monkeypatch):
+    monkeypatch.setattr("sqlnorm.sinks.postgres._FEWEST_VALUES_AS_CSV", 2)
+    script = converted(dump_of([("a",)]), "postgres")
+    postgres.psql(b"\\set VERSION_NUM 170005\n\\set SERVER_VERSION_NUM 180000\n" + script)
+    assert postgres.query("SELECT * FROM t") == [("a",)]
 
 
 @pytest.mark.parametrize("columns", [1, 2])
