@@ -95,12 +95,13 @@ JSON_ENDINGS = (".json", ".ndjson")
 XML_ENDINGS = (XML.ending,)
 ARCHIVE_ENDINGS = (".zip", ".7z", ".rar", ".tar", ".tgz")
 DUCKDB_ENDINGS = (".duckdb", ".ddb")
+SQLITE_ENDINGS = (".sqlite", ".sqlite3", ".db")
 _FOREIGN_ENDINGS = (
     *JSON_ENDINGS,
     *XML_ENDINGS,
     *ARCHIVE_ENDINGS,
     *DUCKDB_ENDINGS,
-    *(".db", ".sqlite", ".sqlite3"),
+    *SQLITE_ENDINGS,
     *(".tsv", ".txt", ".xls", ".xlsx", ".ods"),
     *(".arrow", ".feather", ".avro", ".orc"),
 )

@@ -170,7 +170,9 @@ def apply(
 
 
 def _refuse_unused_resources(target: Target, resources: Resources) -> None:
-    refuse_unused({"--temp-dir": resources.temp_dir}, "with --into")
+    if target.dialect == "sqlite":
+        return
+    refuse_unused({"--temp-dir": resources.temp_dir}, "with --into, except for SQLite")
     if target.dialect != "duckdb":  # A server has its own settings.
         resource_options = {"--memory": resources.memory, "--threads": resources.threads}
         refuse_unused(resource_options, "on a database server")

@@ -2,11 +2,12 @@
 
 import re
 from os import fspath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlnorm.databases.files import kind_of_file
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import UsageError
-from sqlnorm.formats import DUCKDB_ENDINGS
 from sqlnorm.options import DdlOptions, Location
 from sqlnorm.runtime.workspace import Workspace
 
@@ -42,20 +43,27 @@ def connect(
         from sqlnorm.databases.postgres.target import PostgresTarget
 
         return PostgresTarget(address, workspace, ddl, db_schema)
-    if address.endswith(DUCKDB_ENDINGS) and "://" not in address:
+    kind = None if "://" in address else kind_of_file(Path(address))
+    if kind == "sqlite":
+        from sqlnorm.databases.sqlite.target import SqliteTarget
+
+        if db_schema:
+            raise UsageError("SQLite has no schemas. Leave out --db-schema.")
+        return SqliteTarget(address, workspace, ddl)
+    if kind == "duckdb":
         from sqlnorm.databases.duckdb.target import DuckdbTarget
 
         return DuckdbTarget(address, workspace, ddl, db_schema)
     raise UsageError(
         f"--into {_safe_start(address)} is not a supported database. "
-        "Use postgresql://..., mysql://... or FILE.duckdb."
+        "Use postgresql://..., mysql://..., FILE.duckdb or FILE.sqlite."
     )
 
 
 def _safe_start(address: str) -> str:
     """An address of unknown form, up to where a password might begin.
 
-    >>> _safe_start("x.sqlite"), _safe_start("mssql://me:secret@host"), _safe_start("pwd=secret")
-    ('x.sqlite', 'mssql:...', 'pwd=...')
+    >>> _safe_start("x.mdb"), _safe_start("mssql://me:secret@host"), _safe_start("pwd=secret")
+    ('x.mdb', 'mssql:...', 'pwd=...')
     """
     return re.sub(r"([:=?@]).+", r"\1...", address, flags=re.DOTALL)

@@ -44,7 +44,7 @@ class Target(ABC):
     """
 
     forms: ClassVar[ValueForms] = ValueForms()
-    dialect: ClassVar[Literal["postgres", "mysql", "duckdb"]]
+    dialect: ClassVar[Literal["postgres", "mysql", "duckdb", "sqlite"]]
     placeholder: ClassVar[str] = "%s"
     long_text: ClassVar[str] = "TEXT"  # The type for text of any length.
     record_key: ClassVar[str | None] = None  # The type of the key of sqlnorm_tables, if it has one.

@@ -35,6 +35,11 @@ _BY_DIALECT = {
         "sqlnorm.databases.duckdb.read_back:DuckdbScanner",
         "sqlnorm.databases.duckdb.apply:DuckdbApplier",
     ),
+    "sqlite": _Classes(
+        "sqlnorm.databases.sqlite.read_back:SqliteScanner",
+        "sqlnorm.databases.sqlite.apply:SqliteApplier",
+        "sqlnorm.databases.sqlite.load_queue:SqliteLoadQueue",
+    ),
 }
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from string import ascii_lowercase, ascii_uppercase
 
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _HASH_DIGITS = 8
 _FILE_NAME_BYTES = 128  # Of the usual 255, this leaves room for a source's stem and an ending.
 _UNSAFE_IN_PATH = re.compile(r"[^\w.-]|^[.-]")
@@ -25,3 +27,8 @@ def safe_name(name: str) -> str:
     """
     escaped = _UNSAFE_IN_PATH.sub(lambda char: "%" + char[0].encode().hex("%").upper(), name)
     return shortened(escaped, _FILE_NAME_BYTES)
+
+
+def fold_ascii_case(name: str) -> str:
+    """A name as DuckDB and SQLite compare it. To them, `É` and `é` are two names."""
+    return name.translate(_ASCII_LOWER)

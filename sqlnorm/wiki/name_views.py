@@ -60,7 +60,7 @@ class NameViews(ViewBuilder):
             f"({number}, {self.quote_text(name)}, {self.quote_text(canonical_name)})"
             for number, name, canonical_name in self._known_namespaces()
         )
-        return f"(VALUES {rows}) namespace(id, name, canonical_name)"
+        return f"(WITH listed(id, name, canonical_name) AS (VALUES {rows}) SELECT * FROM listed) ns"
 
     def _own_items(self) -> str:
         """A subquery for the items of this wiki's pages."""

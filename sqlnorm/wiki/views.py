@@ -1,4 +1,4 @@
-"""Views with the same columns in every era of MediaWiki. Their SQL runs in DuckDB and Postgres."""
+"""Views with the same columns in every era of MediaWiki, for DuckDB, Postgres and SQLite."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ class ViewDialect:
 
     quote_text: Callable[[str], str]
     text_collation: str = ""  # A COLLATE clause for text columns, with a leading space.
+    casts_columns: bool = True  # In SQLite, a cast would keep a condition from using an index.
 
 
 @dataclass(frozen=True)
@@ -77,13 +78,15 @@ def select_list(
 ) -> str:
     """The column list of a SELECT. A column without an expression is NULL.
 
-    Every column is cast, so that a view keeps its types from one era to the next.
+    Columns are cast, so that a view keeps its types from one era to the next.
     """
     columns = []
     for name, column_type in types.items():
         expression = expressions.get(name, "NULL")
+        if dialect.casts_columns:
+            expression = f"CAST({expression} AS {column_type})"
         collation = dialect.text_collation if column_type == TEXT else ""
-        columns.append(f'CAST({expression} AS {column_type}){collation} AS "{name}"')
+        columns.append(f'{expression}{collation} AS "{name}"')
     return ",\n    ".join(columns)
 
 

@@ -127,7 +127,7 @@ def test_rows_without_a_definition_have_a_remedy_that_needs_no_option(dump):
 @pytest.mark.parametrize(
     ("into", "shown"),
     [
-        ("x.sqlite", "x.sqlite"),
+        ("x.mdb", "x.mdb"),
         ("me:secret@host/db", "me:..."),
         ("host=h password=secret", "host=..."),
     ],

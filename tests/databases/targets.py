@@ -1,5 +1,7 @@
-"""The three kinds of database that `load` writes to, behind one small interface."""
+"""The kinds of database that `load` writes to, behind one small interface."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 
 import duckdb
@@ -18,7 +20,18 @@ class DuckdbFile:
             return connection.execute(sql).fetchall()
 
 
+@dataclass(frozen=True)
+class SqliteFile:
+    url: str
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.url, isolation_level=None)) as connection:
+            return connection.execute(sql).fetchall()
+
+
 def target_of(kind, request):
+    if kind == "sqlite":
+        return SqliteFile(str(request.getfixturevalue("tmp_path") / "target.sqlite"))
     if kind == "duckdb":
         return DuckdbFile(str(request.getfixturevalue("tmp_path") / "target.duckdb"))
     return request.getfixturevalue(kind)

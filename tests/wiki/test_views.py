@@ -246,7 +246,10 @@ def ranked(counts):
 
 @pytest.mark.parametrize("date", ERAS)
 def test_the_recipes(date, asking):
-    wanted, linked, members, edges, items = map(asking(*era(date)), RECIPES[:5])
+    recipes = RECIPES[:5]
+    if asking.engine == "sqlite":  # It sorts by bytes anyway.
+        recipes = [recipe.replace(' COLLATE "C"', "") for recipe in recipes]
+    wanted, linked, members, edges, items = map(asking(*era(date)), recipes)
     titles = {page.id: split(page.title)[1] for page in ARTICLES}
     links = [(page, title) for page in ARTICLES for title in page.links]
     red = Counter(split(t)[1] for _, t in links if t not in BY_TITLE and split(t)[0] == 0)

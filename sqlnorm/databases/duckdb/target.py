@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import duckdb
@@ -36,13 +35,13 @@ from sqlnorm.runtime.duckdb import (
     interruptible,
     is_out_of_memory,
 )
+from sqlnorm.runtime.names import fold_ascii_case
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.wiki.views import ViewDialect
 
 _DIALECT = ViewDialect(quote_text)
 _HERE = "database_name = current_database() AND lower(schema_name) = lower(?)"
-_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _NEXTVAL = re.compile(r"(?:CAST\()*nextval\('((?:[^']|'')*)'\)(?: AS \w+(?:\([\d, ]+\))?\))*")
 _NUMERIC = re.compile(r"U?(?:TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|FLOAT|DOUBLE|DECIMAL\(.*\)")
 _NAME_PART = re.compile(r'"((?:[^"]|"")*)"|([^.]+)')
@@ -183,7 +182,7 @@ class DuckdbTarget(BuildTarget):
         return quote_name(table)
 
     def table_key(self, table: str) -> str:
-        return table.translate(_ASCII_LOWER)  # To DuckDB, `É` and `é` are two names.
+        return fold_ascii_case(table)
 
     def _in_catalog(self, table: str, listing: str, columns: str) -> list[tuple[Any, ...]]:
         """Some columns of a table's rows in a catalog function, such as duckdb_columns."""

@@ -1,0 +1,1 @@
+"""SQLite files as targets, through the standard library."""

@@ -1,0 +1,48 @@
+"""Applying change sets in SQLite."""
+
+from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.changes.header import INSERT
+from sqlnorm.databases.sqlite.target import SqliteTarget
+from sqlnorm.databases.sqlite.views import define_views
+from sqlnorm.databases.staged_apply import STAGING, StagedApplier
+from sqlnorm.dialects.sqlite import fit_name, name_list, quote_name
+
+
+class SqliteApplier(StagedApplier):
+    """Applies change sets to tables in SQLite. No foreign key acts on our connection."""
+
+    _target: SqliteTarget
+
+    def __init__(self, target: SqliteTarget) -> None:
+        self._target = target
+
+    def has_triggers(self, changes: ChangeSet) -> bool:
+        """Only a trigger's SQL says what fires it, so SQLite is asked what it would run."""
+        table = self._target.quote_table(changes.table)
+        for statement in (f"DELETE FROM {table}", f"INSERT INTO {table} DEFAULT VALUES"):
+            steps = self._target.execute(f"EXPLAIN {statement}")
+            if any(opcode == "Program" for _, opcode, *_ in steps):
+                return True
+        return False
+
+    def _fill_staging(self, changes: ChangeSet) -> None:
+        target = self._target
+        # The columns have no types, so that no value is converted.
+        target.execute(f"CREATE TABLE {STAGING} ({name_list(changes.header.schema.names)})")
+        for batch in changes.batches(target.progress):
+            target.connection.insert(STAGING, batch)
+
+    def _stored_columns(self, table: str) -> list[str]:
+        sql = "SELECT name FROM pragma_table_info(?, 'main')"
+        return [name for (name,) in self._target.execute(sql, [fit_name(table)])]
+
+    def _delete_replaced(self, changes: ChangeSet) -> None:
+        target, header = self._target, changes.header
+        key, op = name_list(header.key), quote_name(header.op_column)
+        target.execute(
+            f"DELETE FROM {target.quote_table(changes.table)} "
+            f"WHERE ({key}) IN (SELECT {key} FROM {STAGING} WHERE {op} <> '{INSERT}')"
+        )
+
+    def before_commit(self, table: str) -> None:
+        define_views(self._target, table)

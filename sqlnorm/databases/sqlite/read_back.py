@@ -1,0 +1,65 @@
+"""Reading a loaded table back from SQLite."""
+
+import sqlite3
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+import pyarrow as pa
+
+from sqlnorm.databases.base_read import BATCH_BYTES, TableScanner
+from sqlnorm.databases.sqlite.target import SqliteTarget
+from sqlnorm.dialects.sqlite import may_be_long, name_list
+from sqlnorm.dialects.sqlite_values import Value, to_portable
+from sqlnorm.errors import BadValue
+from sqlnorm.model.description import Description
+from sqlnorm.runtime.names import fold_ascii_case
+
+_OBJECT_BYTES = 32  # Roughly what Python takes for a value, beside its content.
+
+
+class SqliteScanner(TableScanner):
+    """Reads a table row by row, and makes arrays of the values."""
+
+    def __init__(self, target: SqliteTarget, description: Description) -> None:
+        self._target = target
+        self._description = description
+        columns = description.table.columns
+        self._long_columns = [place for place, column in enumerate(columns) if may_be_long(column)]
+        lengths = [c.type.length for c in columns if c.type.is_string and not may_be_long(c)]
+        self._row_bytes = sum(lengths) + _OBJECT_BYTES * len(columns)  # Without the long columns.
+
+    def missing_columns(self) -> list[str]:
+        table = self._description.table
+        present = set(map(fold_ascii_case, self._target.columns_of(table.name) or ()))
+        return [name for name in table.column_names if fold_ascii_case(name) not in present]
+
+    def retyped_columns(self) -> list[str]:
+        return []  # In SQLite a value has a type, whatever its column's is. `scan` checks each.
+
+    def scan(self, source: str) -> Generator[list[pa.Array], None, None]:
+        schema = self._description.schema
+        select = f"SELECT {name_list(schema.names)} FROM {source}"
+        with closing(self._target.connection.driver.execute(select)) as cursor:
+            while rows := self._next_rows(cursor):
+                yield list(map(_portable, schema, zip(*rows, strict=True)))
+
+    def _next_rows(self, cursor: sqlite3.Cursor) -> list[Sequence[Value]]:
+        if not self._long_columns:
+            return cursor.fetchmany(max(1, BATCH_BYTES // self._row_bytes))
+        rows, size = [], 0
+        for row in cursor:
+            rows.append(row)
+            size += self._row_bytes
+            for place in self._long_columns:
+                if isinstance(row[place], str | bytes):
+                    size += len(row[place])
+            if size >= BATCH_BYTES:
+                break
+        return rows
+
+
+def _portable(field: pa.Field, stored: Sequence[Value]) -> pa.Array:
+    try:
+        return to_portable(stored, field.type)
+    except ValueError:
+        raise BadValue(0, field.name, "does not fit the type that it was loaded with.") from None

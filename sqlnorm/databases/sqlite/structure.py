@@ -1,0 +1,61 @@
+"""Reads a SQLite table's structure."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+
+from sqlnorm.databases.structure import Element, Kind
+
+_OBJECTS = (
+    "SELECT name, sql FROM sqlite_master "
+    "WHERE type = ? AND tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL"
+)
+# The first five branches step over quoted text and comments.
+_PUNCTUATION = re.compile(
+    r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|[(),]""", re.DOTALL
+)
+
+
+def objects_of(connection: sqlite3.Connection, kind: str, table: str) -> dict[str, str]:
+    """The SQL of each "table", "view", "index" or "trigger" that belongs to a table, by name."""
+    return dict(connection.execute(_OBJECTS, [kind, table]))
+
+
+def read_structure(connection: sqlite3.Connection, table: str) -> list[Element]:
+    """A table's columns, each clause of its CREATE TABLE, and its indexes.
+
+    Only the clauses show all that was declared, such as a CHECK or a collation.
+    """
+    columns = connection.execute("SELECT name, type FROM pragma_table_xinfo(?, 'main')", [table])
+    elements = [Element(Kind.COLUMN, name, declared, (name,)) for name, declared in columns]
+    for sql in objects_of(connection, "table", table).values():
+        elements += [Element(Kind.TABLE_SETTING, clause) for clause in _clauses(sql) if clause]
+    for name, sql in objects_of(connection, "index", table).items():
+        parts = connection.execute("SELECT name FROM pragma_index_info(?) WHERE cid >= 0", [name])
+        elements.append(Element(Kind.INDEX, name, sql, tuple(column for (column,) in parts)))
+    return elements
+
+
+def structure_made_by(statements: Iterable[str], table: str) -> list[Element]:
+    """The structure that these statements give a table. They are tried in memory."""
+    with closing(sqlite3.connect(":memory:")) as trial:
+        for statement in statements:
+            trial.execute(statement)
+        return read_structure(trial, table)
+
+
+def _clauses(create_table: str) -> Iterator[str]:
+    """Each column and constraint, and then the table's options."""
+    depth = start = 0
+    for found in _PUNCTUATION.finditer(create_table):
+        if found[0] == "(":
+            depth += 1
+            if depth == 1:
+                start = found.end()
+        elif found[0] in (",", ")") and depth == 1:
+            yield create_table[start : found.start()].strip()
+            start = found.end()
+        if found[0] == ")":
+            depth -= 1
+    yield create_table[start:].strip()

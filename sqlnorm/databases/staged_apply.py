@@ -1,0 +1,69 @@
+"""Applying change sets in a database file. In the SQL, `t` is the table and `c` is the changes."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+
+from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.changes.header import DELETE, INSERT, ChangeSetHeader
+from sqlnorm.databases.base import Target
+from sqlnorm.databases.base_apply import Applier
+from sqlnorm.dialects.common import quote_name
+
+STAGING = "temp.sqlnorm_changes"
+_UPDATED = "temp.sqlnorm_updated"
+
+
+class StagedApplier(Applier):
+    """Replaces rows from a temporary table, in SQL that both DuckDB and SQLite run."""
+
+    _target: Target
+
+    @abstractmethod
+    def _fill_staging(self, changes: ChangeSet) -> None:
+        """Create the table STAGING, with these changes in it."""
+
+    @abstractmethod
+    def _stored_columns(self, table: str) -> list[str]:
+        """The columns of a table, other than the generated ones."""
+
+    @abstractmethod
+    def _delete_replaced(self, changes: ChangeSet) -> None:
+        """Delete the rows that the staged changes update or delete."""
+
+    def _replaced(self, changes: ChangeSet) -> str:
+        """SQL from FROM on, for each change with the row that it replaces."""
+        table = self._target.quote_table(changes.table)
+        return f"FROM {STAGING} c, {table} t WHERE {is_replaced(changes.header)}"
+
+    def stage(self, changes: ChangeSet) -> str:
+        self._fill_staging(changes)
+        return f"SELECT t.* {self._replaced(changes)}"
+
+    def replace_rows(self, changes: ChangeSet) -> None:
+        target, header = self._target, changes.header
+        table, op = target.quote_table(changes.table), quote_name(header.op_column)
+        ours = list(header.columns)
+        added = [name for name in self._stored_columns(changes.table) if name not in ours]
+        selected = ", ".join(filter(None, [_list(ours, "c."), _list(added, "t.")]))
+        target.execute(
+            f"CREATE TEMP TABLE {_UPDATED} AS SELECT {selected} {self._replaced(changes)} "
+            f"AND c.{op} <> '{DELETE}'"
+        )
+        self._delete_replaced(changes)
+        target.execute(f"INSERT INTO {table} ({_list(ours + added)}) SELECT * FROM {_UPDATED}")
+        target.execute(
+            f"INSERT INTO {table} ({_list(ours)}) "
+            f"SELECT {_list(ours)} FROM {STAGING} WHERE {op} = '{INSERT}'"
+        )
+        target.execute(f"DROP TABLE {STAGING}")
+        target.execute(f"DROP TABLE {_UPDATED}")
+
+
+def is_replaced(header: ChangeSetHeader) -> str:
+    """The condition that the change `c` updates or deletes the row `t`."""
+    same_key = " AND ".join(f"t.{name} = c.{name}" for name in map(quote_name, header.key))
+    return f"{same_key} AND c.{quote_name(header.op_column)} <> '{INSERT}'"
+
+
+def _list(columns: Iterable[str], qualifier: str = "") -> str:
+    return ", ".join(qualifier + quote_name(name) for name in columns)
