@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -20,6 +21,7 @@ from sqlnorm.table_filter import TableFilter
 
 Location = str | PathLike[str]  # A path or an address.
 Names = str | Sequence[str]  # One name, or several.
+Moment = datetime | str  # Text is in ISO 8601. With no zone, either is in UTC.
 Size = int | float | str  # A number of bytes, or text such as "500M".
 ExtraColumns = Literal["keep", "drop"]
 BadDates = Literal["refuse", "null"]
@@ -50,6 +52,21 @@ def parse_size_option(option: str, size: Size) -> int:
     return count
 
 
+def parse_now(now: Moment) -> datetime:
+    """The value of --now, in UTC.
+
+    >>> str(parse_now("2026-01-31 12:00+02:00"))
+    '2026-01-31 10:00:00+00:00'
+    """
+    try:
+        moment = datetime.fromisoformat(str(now))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f"--now {now} is not a time. Write it like 2026-01-31T12:00:00Z."
+        ) from None
+
+
 def as_tuple(names: Names) -> tuple[str, ...]:
     """One name or several, as a tuple."""
     return (names,) if isinstance(names, str) else tuple(names)
@@ -73,6 +90,7 @@ class Selection:
     columns: tuple[str, ...] = ()
     where: str | None = None
     allow_incomplete: bool = False
+    now: datetime | None = None  # What NOW() gives in a dump that does not set the time.
 
     @classmethod
     def of(
@@ -83,10 +101,12 @@ class Selection:
         columns: Names = (),
         where: str | None = None,
         allow_incomplete: bool = False,
+        now: Moment | None = None,
     ) -> Self:
         """The selection that a public function's keywords of these names describe."""
         tables = TableFilter(as_tuple(table), as_tuple(exclude_table), as_tuple(database))
-        return cls(tables, split_commas(columns), where, allow_incomplete)
+        moment = None if now is None else parse_now(now)
+        return cls(tables, split_commas(columns), where, allow_incomplete, moment)
 
     @classmethod
     def exactly(cls, *tables: str, columns: Sequence[str] = ()) -> Self:
@@ -179,5 +199,6 @@ def options_signature(
         "booleans": shape.booleans,
         "null_bad_dates": shape.bad_dates == "null",
         "no_constraints": not ddl.constraints,
+        "now": selection.now and selection.now.isoformat(),
     }
     return json.dumps({name: value for name, value in options.items() if value})

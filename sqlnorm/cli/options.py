@@ -131,6 +131,11 @@ reading = _together(
     click.option(
         "--allow-incomplete", is_flag=True, help="Accept a truncated dump, and keep its whole rows."
     ),
+    click.option(
+        "--now",
+        metavar="TIME",
+        help="The time that NOW() gives in a dump, such as 2026-01-31T12:00Z.",
+    ),
     mirror,
 )
 

@@ -25,6 +25,7 @@ from sqlnorm.options import (
     DdlOptions,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -62,6 +63,7 @@ def apply(
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -102,6 +104,7 @@ def apply(
             "--database": database,
             "--columns": columns,
             "--where": where is not None,
+            "--now": now,
             "--release": release,
             "--schema": schema,
             "--no-reference": not reference,
@@ -138,7 +141,7 @@ def apply(
             target.add_to_report(report)
         if onto is not None:
             selection = Selection.of(
-                table, exclude_table, database, columns, where, allow_incomplete
+                table, exclude_table, database, columns, where, allow_incomplete, now=now
             )
             shape = Shape(
                 release,

@@ -9,6 +9,7 @@ from sqlnorm.options import (
     BadDates,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -32,6 +33,7 @@ def check(
     exclude_table: Names = (),
     database: Names = (),
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -55,7 +57,9 @@ def check(
     """
     if rejects and schema_only:
         raise UsageError("--schema-only reads no rows, so it cannot be combined with --rejects.")
-    selection = Selection.of(table, exclude_table, database, allow_incomplete=allow_incomplete)
+    selection = Selection.of(
+        table, exclude_table, database, allow_incomplete=allow_incomplete, now=now
+    )
     shape = Shape(
         release,
         schema,

@@ -11,6 +11,7 @@ from sqlnorm.options import (
     DdlOptions,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -45,6 +46,7 @@ def convert(
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -69,7 +71,9 @@ def convert(
     Without `to`, the formats are CSV and a Postgres script, or Parquet for an XML dump. Each
     keyword is the option of that name in `sqlnorm convert --help`, and --no-sort is sort=False.
     """
-    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
+    selection = Selection.of(
+        table, exclude_table, database, columns, where, allow_incomplete, now=now
+    )
     shape = Shape(
         release,
         schema,

@@ -16,6 +16,7 @@ from sqlnorm.options import (
     BadDates,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -48,6 +49,7 @@ def diff(
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -72,7 +74,9 @@ def diff(
         refuse_unused(file_options | {"--old-values": old_values}, "without -o")
     elif output == "-":
         refuse_unused(file_options, "with -o -")
-    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
+    selection = Selection.of(
+        table, exclude_table, database, columns, where, allow_incomplete, now=now
+    )
     shape = Shape(
         release,
         schema,

@@ -14,6 +14,7 @@ from sqlnorm.options import (
     DdlOptions,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -42,6 +43,7 @@ def load(
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -70,7 +72,9 @@ def load(
     """
     if replace and data_only:
         raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")
-    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
+    selection = Selection.of(
+        table, exclude_table, database, columns, where, allow_incomplete, now=now
+    )
     shape = Shape(
         release,
         schema,

@@ -10,6 +10,7 @@ from sqlnorm.options import (
     BadDates,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -38,6 +39,7 @@ def query(
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -57,7 +59,9 @@ def query(
     With `preview`, the answer counts all rows but holds only that many, as text. Each other
     keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
     """
-    selection = Selection.of(table, exclude_table, database, columns, where, allow_incomplete)
+    selection = Selection.of(
+        table, exclude_table, database, columns, where, allow_incomplete, now=now
+    )
     shape = Shape(
         release,
         schema,

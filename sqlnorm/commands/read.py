@@ -9,6 +9,7 @@ from sqlnorm.options import (
     BadDates,
     ExtraColumns,
     Location,
+    Moment,
     Names,
     Resources,
     Selection,
@@ -32,6 +33,7 @@ def read(
     columns: Names = (),
     where: str | None = None,
     allow_incomplete: bool = False,
+    now: Moment | None = None,
     release: str | None = None,
     schema: Location | None = None,
     reference: bool = True,
@@ -51,7 +53,9 @@ def read(
     `table` chooses among those of a file or a folder. Each keyword is the option of that name in
     `sqlnorm convert --help`, and --no-sort is sort=False.
     """
-    selection = Selection.of(table or (), exclude_table, database, columns, where, allow_incomplete)
+    selection = Selection.of(
+        table or (), exclude_table, database, columns, where, allow_incomplete, now=now
+    )
     shape = Shape(
         release,
         schema,

@@ -65,6 +65,7 @@ class Planner:
             tables,
             self.references.define,
             allow_incomplete=self.selection.allow_incomplete,
+            now=self.selection.now,
             assumed_database=None if tables.is_default else source.origin.wiki,
             describe=partial(self._describe_header, is_wiki_file),
             text_columns=lambda table: columns_called(self.shape.text, table).values(),

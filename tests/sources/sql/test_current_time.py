@@ -1,8 +1,13 @@
 """NOW() and its kin."""
 
+from datetime import datetime
+
 import pytest
 
+import sqlnorm
+from sqlnorm.options import DdlOptions, Selection, Shape, options_signature
 from tests.support.reading import assert_reads_as_mariadb_does, refusal
+from tests.support.running import rows_in
 
 COLUMNS = {
     "datetime": ["now()", "CURRENT_TIMESTAMP", "LOCALTIME()", "UTC_TIMESTAMP", "CURDATE()"],
@@ -43,3 +48,21 @@ def test_the_current_time_is_that_of_set_timestamp(mariadb, zone):
 def test_no_time_is_invented(before, value):
     sql = f"{before} CREATE TABLE t (v datetime DEFAULT NOW()); INSERT INTO t VALUES ({value});"
     assert "row 1 of `t` gives `v` the current time" in refusal(sql)
+    assert "--now" in refusal(sql)
+    assert rows_in(sql, now="2026-01-31T12:00+02:00") == [["2026-01-31T10:00:00"]]
+
+
+def test_now_is_a_moment_and_set_timestamp_comes_before_it():
+    row = "INSERT INTO t VALUES (NOW());"
+    sql = f"SET time_zone = '+01:00'; CREATE TABLE t (v datetime); {row} SET timestamp = 60; {row}"
+    rows = rows_in(sql, now=datetime(2026, 1, 31, 12))
+    assert rows == [["2026-01-31T13:00:00"], ["1970-01-01T01:01:00"]]
+    with pytest.raises(sqlnorm.UsageError, match="--now soon is not a time"):
+        rows_in(sql, now="soon")
+
+
+def test_a_load_with_another_time_is_not_the_same_load():
+    def signature(now):
+        return options_signature(Selection.of((), (), (), now=now), Shape(), DdlOptions())
+
+    assert signature("2026-01-31") == signature("2026-01-31T01:00+01:00") != signature("2026-02-01")
