@@ -50,7 +50,8 @@ def parse(text: str) -> exp.Expr:
 
 
 def _parse(text: str) -> exp.Expr:
-    tokens = _DIALECT.tokenize(text)
+    text = f"({text}"  # At the very start, REPLACE would be taken for a statement.
+    tokens = _DIALECT.tokenize(text)[1:]
     depth = 0
     for token in tokens:
         if token.comments or token.token_type is TokenType.SEMICOLON:  # MySQL runs some comments.
