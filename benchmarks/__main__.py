@@ -4,7 +4,7 @@ import argparse
 import compileall
 from pathlib import Path
 
-from benchmarks import chart, compression, files, memory, servers, xml_dumps
+from benchmarks import chart, compression, files, memory, servers, sqlite_files, xml_dumps
 from benchmarks.measuring import Bench
 from harness.paths import ROOT
 
@@ -25,6 +25,7 @@ SUITES = {
         servers.load_without_indexes,
         servers.load_side_by_side,
         servers.changes,
+        sqlite_files.sqlite,
         xml_dumps.xml,
         xml_dumps.history,
         xml_dumps.xml_changes,

@@ -17,6 +17,25 @@ def mwsql(dump: str, out: str) -> None:
     Dump.from_file(dump).to_csv(out)
 
 
+def mwsql_sqlite(dump: str, out: str, sql_before: str, sql_after: str = "") -> None:
+    """One `executemany` in one transaction. Rows that mwsql cuts in the wrong place are skipped."""
+    import sqlite3
+
+    from mwsql import Dump
+
+    table, connection = Dump.from_file(dump), sqlite3.connect(out)
+    names = table.col_names
+    marks = ", ".join("?" for _ in names)
+    connection.executescript(sql_before)
+    connection.executemany(
+        f"INSERT OR IGNORE INTO {table.name} ({', '.join(names)}) VALUES ({marks})",
+        (row for row in table.rows() if len(row) == len(names)),
+    )
+    connection.commit()
+    connection.executescript(sql_after)
+    connection.close()
+
+
 def mwxml(dump: str) -> None:
     import bz2
     import gzip

@@ -38,6 +38,11 @@ def literal(value: Value) -> str:
     return quote_text(value) if isinstance(value, str) else repr(value).upper()
 
 
+def last_id(table: Table) -> int:
+    """The number that a table's counter last gave out, as far as SQLite can count."""
+    return min((table.next_id or 1) - 1, LARGEST_INTEGER)
+
+
 class SqliteTable:
     """A table as SQLite has it: its column types, its kind of key, and the DDL."""
 
@@ -56,7 +61,6 @@ class SqliteTable:
         self.name = fit_name(self._table.name)
         self.rowid = self._rowid_column()
         self.has_counter = bool(self.rowid and self.rowid.auto_increment)
-        self.last_id = min((self._table.next_id or 1) - 1, LARGEST_INTEGER)
 
     def _arrow_type(self, column: Column) -> pa.DataType:
         return self._description.portable_type(column)
@@ -105,7 +109,7 @@ class SqliteTable:
     def _is_nullable(self, column: Column) -> bool:
         """A date is nullable if it may stand for a zero date, as in any later dump of a wiki."""
         description = self._description
-        may_be_zero = description.is_mediawiki or column.name in description.had_zero_dates
+        may_be_zero = self._facts.is_wiki_table or column.name in description.had_zero_dates
         if may_be_zero or not self._ddl.constraints:
             return bool(description.schema.field(column.name).nullable)
         return column.nullable

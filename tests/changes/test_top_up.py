@@ -83,7 +83,7 @@ def test_a_file_is_topped_up(memory, days, tmp_path):
     assert twice.read_bytes() == once.read_bytes()
 
 
-@pytest.mark.parametrize("kind", ["postgres", "mariadb", "duckdb"])
+@pytest.mark.parametrize("kind", ["postgres", "mariadb", "duckdb", "sqlite"])
 def test_a_database_is_topped_up(kind, days, request, tmp_path):
     base, first, second, expected = days
     target = target_of(kind, request)

@@ -17,13 +17,14 @@ from sqlnorm.changes.mysql import RECORDS_LOCK
 from sqlnorm.changes.stored_header import METADATA_KEY
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.sinks.parquet import ParquetWriter
+from tests.databases.targets import SqliteFile
 from tests.support import oracle
 from tests.support.notes import notes
 from tests.support.running import connected_to, converted, write_sql
 from tests.support.stages import killed_at
 
 FAILURES = (sqlnorm.SqlnormError, ProgramFailedError)
-ROUTES = ["postgres", "postgres script", "mysql", "mysql script", "duckdb"]
+ROUTES = ["postgres", "postgres script", "mysql", "mysql script", "duckdb", "sqlite"]
 
 
 class Route:
@@ -31,6 +32,9 @@ class Route:
         self.name, self._folder, self._numbers = name, folder, itertools.count()
         if name == "duckdb":
             self.into = str(folder / "wiki.duckdb")
+        elif name == "sqlite":
+            self.into = str(folder / "wiki.sqlite")
+            self.database = SqliteFile(self.into)
         else:
             self.database = request.getfixturevalue("postgres" if "postgres" in name else "mariadb")
             self.into = self.database.url
@@ -233,7 +237,7 @@ def test_a_table_that_is_not_as_loaded_is_left_alone(edit, message, route):
     assert route.state("notes") == before
 
 
-@pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb"], indirect=True)
+@pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb", "sqlite"], indirect=True)
 def test_killing_apply_in_mid_chain_leaves_the_table_as_it_was(route):
     one, two = route.diff(FIRST, SECOND), route.diff(SECOND, THIRD)
     route.load(FIRST)
@@ -257,7 +261,7 @@ def test_zero_dates_reach_mysql_exactly_or_not_at_all(nullity, route):
     table = f"CREATE TABLE t (id int PRIMARY KEY, day date {nullity}); INSERT INTO t VALUES "
     was = "NULL" if nullity == "NULL" else "'2020-01-01'"
     old, new = f"{table} (1, {was});", f"{table} (1, '0000-00-00'), (2, '2020-01-02');"
-    if route.name != "mysql":
+    if route.name != "mysql" and (route.name, nullity) != ("sqlite", "NOT NULL"):
         assert_applying_equals_loading(route, old, new, "t")
         return
     route.load(old)
@@ -335,7 +339,7 @@ def test_a_wrong_header_is_damage(wrong, route):
         route.apply(changes)
 
 
-@pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb"], indirect=True)
+@pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb", "sqlite"], indirect=True)
 def test_a_change_set_that_has_lost_rows_is_refused(route):
     route.load(FIRST)
     before, changes = route.state("notes"), route.diff(FIRST, SECOND)

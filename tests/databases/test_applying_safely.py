@@ -20,7 +20,7 @@ from tests.databases.test_applying import (
 from tests.support.notes import notes
 from tests.support.running import cli, rows_in, write_sql
 
-DIRECT = pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb"], indirect=True)
+DIRECT = pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb", "sqlite"], indirect=True)
 SERVERS = pytest.mark.parametrize("route", ROUTES[:4], indirect=True)
 
 
@@ -57,12 +57,13 @@ def test_required_counted_and_generated_columns_keep_their_values(route):
         notes(*rows, columns="id int PRIMARY KEY, body varchar(9)") for rows in ("abc", "ba")
     )
     route.load(old)
-    if route.name == "duckdb":  # It cannot add a generated column to a table.
+    if route.name in ("duckdb", "sqlite"):  # They cannot add such columns to a table.
         route.query("ALTER TABLE notes RENAME TO loaded")
         route.query(
             "CREATE TABLE notes (id int, body text, must int NOT NULL, serial int, "
-            "loud text AS (upper(body))); INSERT INTO notes SELECT *, 0, id FROM loaded"
+            "loud text AS (upper(body)))"
         )
+        route.query("INSERT INTO notes SELECT *, 0, id FROM loaded")
     else:
         counted = (
             "AUTO_INCREMENT UNIQUE" if "mysql" in route.name else "GENERATED ALWAYS AS IDENTITY"
@@ -151,6 +152,8 @@ def test_a_change_set_with_edited_values_is_damaged(row, edit, route):
 )
 def test_a_table_that_was_edited_is_left_alone(edits, route):
     route.load(SECOND)
+    if route.name == "sqlite":  # It drops no column that has an index.
+        route.query("DROP INDEX notes__body")
     for edit in edits:
         route.query(edit)
     before = route.state("notes")
@@ -177,6 +180,8 @@ def add_trigger(route, event):
     action = "FOR EACH ROW DELETE FROM mine"
     if route.name == "duckdb":
         action = "FOR EACH STATEMENT DELETE FROM mine"
+    elif route.name == "sqlite":
+        action = "BEGIN DELETE FROM mine; END"
     elif "postgres" in route.name:
         body = "BEGIN DELETE FROM mine; RETURN NULL; END"
         route.query(f"CREATE FUNCTION wipe() RETURNS trigger LANGUAGE plpgsql AS '{body}'")
@@ -231,6 +236,7 @@ def test_a_trigger_is_seen_without_the_trigger_privilege(route, mariadb_server):
     assert_updates_are_refused(route)
 
 
+@pytest.mark.parametrize("route", [name for name in ROUTES if name != "sqlite"], indirect=True)
 def test_columns_that_the_user_widened_take_the_changes(route):
     table = "CREATE TABLE t (id int PRIMARY KEY, n int, v varchar(9)); INSERT INTO t VALUES "
     old, new = f"{table} (1, 1, 'a'), (2, 2, 'b');", f"{table} (2, 5, 'c'), (3, NULL, 'd');"
@@ -307,12 +313,13 @@ def test_into_refuses_options_that_it_would_ignore(option, flag, tmp_path):
 
 
 @DIRECT
-def test_resource_options_are_only_for_duckdb(route):
+def test_resource_options_are_only_for_files(route):
     route.load(FIRST)
     arguments = ("apply", route.diff(FIRST, SECOND), "--into", route.into)
     refused = cli(*arguments, "--where", "id = 1", "--columns", "id")
     assert refused.returncode == 2 and "--columns, --where have no effect" in refused.stderr
-    assert cli(*arguments, "--threads", "1").returncode == (0 if route.name == "duckdb" else 2)
+    status = 0 if route.name in ("duckdb", "sqlite") else 2
+    assert cli(*arguments, "--threads", "1").returncode == status
 
 
 def test_onto_refuses_an_option_that_it_would_ignore():

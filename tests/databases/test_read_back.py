@@ -28,9 +28,10 @@ ONE_COLUMN = "CREATE TABLE t (v text); INSERT INTO t VALUES ('\ufeffa'), (NULL),
 MANY = "CREATE TABLE t (id int PRIMARY KEY, v text, d decimal(5,1)); INSERT INTO t VALUES " + (
     ",".join(f"({n}, '{'x' * (n % 300)}', {n % 9})" for n in range(20_000)) + ";"
 )
+RETYPING = pytest.mark.parametrize("route", ["postgres", "mysql", "duckdb"], indirect=True)
 
 
-@pytest.fixture(params=["postgres", "mysql", "duckdb"])
+@pytest.fixture(params=["postgres", "mysql", "duckdb", "sqlite"])
 def route(request, tmp_path):
     return Route(request.param, request, tmp_path)
 
@@ -106,6 +107,7 @@ def test_a_column_that_the_user_added_is_ignored(route, load):
             "postgres": "UPDATE things SET price = 'NaN', born = 'infinity'",
             "mysql": "UPDATE things SET born = '0000-00-00'",
             "duckdb": "UPDATE things SET huge = '1e999999999'",
+            "sqlite": "UPDATE things SET huge = CAST('1e999999999' AS BLOB)",
         },
     ],
     ids=str,
@@ -116,6 +118,7 @@ def test_an_edit_is_noticed(edit, route, load):
     assert not holds(route, description)
 
 
+@RETYPING
 def test_columns_of_other_types_are_read_as_they_were_loaded(route, load):
     description, _ = load(EVERY_TYPE)
     time = "datetime" if route.name == "mysql" else "timestamp"
@@ -135,6 +138,7 @@ def test_columns_of_other_types_are_read_as_they_were_loaded(route, load):
         ("day", "varchar(30)", "'2020-01-02 03:04:05'"),
     ],
 )
+@RETYPING
 def test_an_edit_that_only_the_new_type_can_hold_is_noticed(column, new_type, value, route, load):
     description, _ = load(
         "CREATE TABLE t (n int, price decimal(5,2), day date);"

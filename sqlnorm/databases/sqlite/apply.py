@@ -5,7 +5,9 @@ from sqlnorm.changes.header import INSERT
 from sqlnorm.databases.sqlite.target import SqliteTarget
 from sqlnorm.databases.sqlite.views import define_views
 from sqlnorm.databases.staged_apply import STAGING, StagedApplier
-from sqlnorm.dialects.sqlite import fit_name, name_list, quote_name
+from sqlnorm.dialects.sqlite import fit_name, last_id, name_list, quote_name
+from sqlnorm.errors import DumpError
+from sqlnorm.messages import named
 
 
 class SqliteApplier(StagedApplier):
@@ -26,11 +28,22 @@ class SqliteApplier(StagedApplier):
         return False
 
     def _fill_staging(self, changes: ChangeSet) -> None:
+        self._require_room_for_zero_dates(changes)
         target = self._target
         # The columns have no types, so that no value is converted.
         target.execute(f"CREATE TABLE {STAGING} ({name_list(changes.header.schema.names)})")
         for batch in changes.batches(target.progress):
             target.connection.insert(STAGING, batch)
+
+    def _require_room_for_zero_dates(self, changes: ChangeSet) -> None:
+        sql = """SELECT name FROM pragma_table_info(?, 'main') WHERE "notnull" """
+        for (name,) in self._target.execute(sql, [fit_name(changes.table)]):
+            if name in changes.header.description.had_zero_dates:
+                raise DumpError(
+                    f"cannot apply {changes.name}: column {named(name)} of {named(changes.table)} "
+                    "now has zero dates, which become NULL, and SQLite cannot drop its NOT NULL. "
+                    "Nothing was changed. Load the new dump with `sqlnorm load --replace`."
+                )
 
     def _stored_columns(self, table: str) -> list[str]:
         sql = "SELECT name FROM pragma_table_info(?, 'main')"
@@ -43,6 +56,14 @@ class SqliteApplier(StagedApplier):
             f"DELETE FROM {target.quote_table(changes.table)} "
             f"WHERE ({key}) IN (SELECT {key} FROM {STAGING} WHERE {op} <> '{INSERT}')"
         )
+
+    def replace_rows(self, changes: ChangeSet) -> None:
+        super().replace_rows(changes)
+        if self._target.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'"):
+            self._target.execute(
+                "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ? COLLATE NOCASE",
+                [last_id(changes.header.description.table), fit_name(changes.table)],
+            )
 
     def before_commit(self, table: str) -> None:
         define_views(self._target, table)

@@ -16,7 +16,7 @@ from sqlnorm.databases.sqlite.connection import SqliteConnection
 from sqlnorm.databases.sqlite.structure import objects_of, structure_made_by
 from sqlnorm.databases.sqlite.views import define_views
 from sqlnorm.databases.structure import Kind
-from sqlnorm.dialects.sqlite import SqliteTable, quote_name
+from sqlnorm.dialects.sqlite import SqliteTable, last_id, quote_name
 from sqlnorm.dialects.sqlite_values import REAL_DIGITS, has_negative_zero
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import counted, named, printable
@@ -87,7 +87,7 @@ class SqliteBuilder:
             target.execute(f"DROP TABLE {self._quoted}")
         target.execute(self._sql.create)
         if self._sql.has_counter:
-            values = [self._sql.name, self._sql.last_id]
+            values = [self._sql.name, last_id(table.description.table)]
             target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", values)
         insert = partial(self._connection.insert, self._quoted)
         fingerprint = target.send_rows(table, lambda batch: batch.portable, insert)
