@@ -127,6 +127,7 @@ class Shape:
     sort: bool = True
     booleans: bool = False
     bad_dates: BadDates = "refuse"
+    lowercase: bool = False
 
     def __post_init__(self) -> None:
         if self.release and self.schema:
@@ -173,6 +174,13 @@ def with_rejected_rows(signature: str) -> str:
     return json.dumps(json.loads(signature) | {"rejected_rows": True})
 
 
+def with_source_table(signature: str, table: str, source_table: str) -> str:
+    """The signature for a table that its source may spell in another letter case."""
+    if table == source_table:
+        return signature
+    return json.dumps(json.loads(signature) | {"source_table": source_table})
+
+
 def options_signature(
     selection: Selection, shape: Shape, ddl: DdlOptions, engine: str | None = None
 ) -> str:
@@ -199,6 +207,7 @@ def options_signature(
         "booleans": shape.booleans,
         "null_bad_dates": shape.bad_dates == "null",
         "no_constraints": not ddl.constraints,
+        "lowercase": shape.lowercase,
         "now": selection.now and selection.now.isoformat(),
     }
     return json.dumps({name: value for name, value in options.items() if value})

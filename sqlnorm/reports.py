@@ -69,6 +69,7 @@ class TableReport:
     files: list[FileReport] = field(default_factory=list)
     rejected: int = 0  # Rows that went to the file of --rejects. They are not among `rows`.
     left_out: list[LeftOut] = field(default_factory=list)
+    db_schema: str | None = None  # Its database's own schema, if the sources have several.
 
 
 @dataclass(frozen=True)

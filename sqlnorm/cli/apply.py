@@ -28,6 +28,7 @@ from sqlnorm.reports import (
 @options.file_types()
 @options.force
 @options.reading
+@options.lowercase
 @options.selecting
 @options.table_shape
 @options.resources

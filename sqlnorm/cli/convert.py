@@ -31,6 +31,7 @@ from sqlnorm.reports import (
 )
 @options.force
 @options.reading
+@options.lowercase
 @options.rejects
 @options.left_out
 @options.selecting

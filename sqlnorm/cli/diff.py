@@ -35,6 +35,7 @@ from sqlnorm.reports import (
 @options.level
 @options.force
 @options.reading
+@options.lowercase
 @options.selecting
 @options.resources
 @options.summary

@@ -21,6 +21,7 @@ from sqlnorm.reports import (
 @click.option("--replace", is_flag=True, help="Replace tables that already exist.")
 @options.engine
 @options.reading
+@options.lowercase
 @options.rejects
 @options.left_out
 @options.force_rejects

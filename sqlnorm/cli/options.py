@@ -162,6 +162,12 @@ selecting = _together(
     ),
 )
 
+lowercase = click.option(
+    "--lowercase",
+    is_flag=True,
+    help="Put the names of schemas, tables, columns, indexes and constraints in lower case.",
+)
+
 no_sort = _switch_off("sort", "Keep the input's row order, and do not look for repeated keys.")
 
 no_indexes = _switch_off("indexes", "Create no indexes other than the primary key.")

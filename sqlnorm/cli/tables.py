@@ -62,12 +62,14 @@ def about(some: Sequence[TableReport], tables: Sequence[TableReport], text: str)
 
 
 def _display_names(tables: Sequence[TableReport]) -> dict[int, str]:
-    """Each table's name, by its id(). Namesakes also get their database or their source."""
+    """Each table's schema and name, by its id(). Namesakes also get their database or source."""
     name_counts = Counter(table.name for table in tables)
     full_name_counts = Counter((table.database, table.name) for table in tables)
     names = {}
     for table in tables:
-        if name_counts[table.name] == 1:
+        if table.db_schema and full_name_counts[table.database, table.name] == 1:
+            names[id(table)] = f"{table.db_schema}.{table.name}"
+        elif name_counts[table.name] == 1:
             names[id(table)] = table.name
         elif table.database and full_name_counts[table.database, table.name] == 1:
             names[id(table)] = f"{table.database}.{table.name}"

@@ -70,6 +70,7 @@ def apply(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    lowercase: bool = False,
     bad_dates: BadDates = "refuse",
     indexes: bool = True,
     data_only: bool = False,
@@ -111,6 +112,7 @@ def apply(
             "--extra-columns": extra_columns,
             "--text": text,
             "--booleans": booleans,
+            "--lowercase": lowercase,
             "--bad-dates": bad_dates != "refuse",
             "--no-indexes": not indexes,
             "--data-only": data_only,
@@ -150,6 +152,7 @@ def apply(
                 extra_columns,
                 as_tuple(text),
                 booleans=booleans,
+                lowercase=lowercase,
                 bad_dates=bad_dates,
             )
             planner = Planner(selection, shape)

@@ -53,6 +53,7 @@ def convert(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    lowercase: bool = False,
     bad_dates: BadDates = "refuse",
     rejects: Location | None = None,
     left_out: Location | None = None,
@@ -82,6 +83,7 @@ def convert(
         as_tuple(text),
         sort=sort,
         booleans=booleans,
+        lowercase=lowercase,
         bad_dates=bad_dates,
     )
     size = None if part_size is None else parse_size_option("--part-size", part_size)

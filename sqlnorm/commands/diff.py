@@ -56,6 +56,7 @@ def diff(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    lowercase: bool = False,
     bad_dates: BadDates = "refuse",
     mirror: str | None = None,
     memory: Size | None = None,
@@ -85,6 +86,7 @@ def diff(
         as_tuple(text),
         split_commas(key),
         booleans=booleans,
+        lowercase=lowercase,
         bad_dates=bad_dates,
     )
     planner = Planner(selection, shape)

@@ -50,6 +50,7 @@ def load(
     extra_columns: ExtraColumns | None = None,
     text: Names = (),
     booleans: bool = False,
+    lowercase: bool = False,
     bad_dates: BadDates = "refuse",
     rejects: Location | None = None,
     left_out: Location | None = None,
@@ -83,6 +84,7 @@ def load(
         as_tuple(text),
         sort=sort,
         booleans=booleans,
+        lowercase=lowercase,
         bad_dates=bad_dates,
     )
     planner = Planner(selection, shape)

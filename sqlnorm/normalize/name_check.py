@@ -48,7 +48,8 @@ class NameCheck:
         for database, name in found.unselected:
             self._add_table(database, name, assumed)
         for table in found.tables:
-            self._add_table(table.database.name or found.source.database, table.name, assumed)
+            database = table.database.name or found.source.database
+            self._add_table(database, table.plan.declared.name, assumed)
             # The first plan still has the dead columns, which the options may name.
             for plan in (table.first_plan or table.plan, table.plan):
                 self._add_columns(plan.full_table)

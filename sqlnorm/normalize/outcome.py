@@ -7,6 +7,7 @@ from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import counted, listed, named
 from sqlnorm.model.database import Database
 from sqlnorm.normalize.collector import RowCollector
+from sqlnorm.normalize.lowercase import lowercased, require_distinct
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.table import NormalizedTable
@@ -25,6 +26,7 @@ class NormalizedSource:
     notes: list[str]
     unselected: list[TableId]  # The tables that were not selected.
     left_out: list[LeftOut]  # Its views, triggers and the like.
+    may_hold_more: bool = False  # Whether a peek stopped before the end of a dump.
 
     def only_table(self) -> NormalizedTable:
         """The one table, for a command that cannot take several."""
@@ -44,9 +46,13 @@ class NormalizedSource:
 
 
 def normalized_source(
-    source: Source, contents: SourceContents, tables: list[NormalizedTable], chosen: TableFilter
+    source: Source, contents: SourceContents, tables: list[NormalizedTable], planner: Planner
 ) -> NormalizedSource:
     """Group a source's tables into their databases, once all of them are known."""
+    chosen = planner.selection.tables
+    tables = [with_final_names(table, planner) for table in tables]
+    if planner.shape.lowercase:
+        _require_distinct_tables(source, contents, chosen)
     by_database: dict[str | None, list[NormalizedTable]] = {}
     for table in tables:
         by_database.setdefault(table.database.name, []).append(table)
@@ -60,8 +66,28 @@ def normalized_source(
             table.database = database
             table.is_complete = contents.complete is not False
     return NormalizedSource(
-        source, tables, contents.complete, notes, contents.unselected, contents.left_out
+        source,
+        tables,
+        contents.complete,
+        notes,
+        contents.unselected,
+        contents.left_out,
+        contents.may_hold_more,
     )
+
+
+def with_final_names(table: NormalizedTable, planner: Planner) -> NormalizedTable:
+    """The table under the names that its outputs get."""
+    return lowercased(table) if planner.shape.lowercase else table
+
+
+def _require_distinct_tables(source: Source, contents: SourceContents, chosen: TableFilter) -> None:
+    skipped = [each for each in contents.unselected if chosen.selects(*each)]
+    names: dict[str | None, list[str]] = {}
+    for database, name in (*(table.id for table in contents.tables), *skipped):
+        names.setdefault(database, []).append(name)
+    for of_one_database in names.values():
+        require_distinct(of_one_database, "tables", source.name)
 
 
 def _server_databases_note(contents: SourceContents, chosen: TableFilter) -> str | None:

@@ -7,12 +7,19 @@ from dataclasses import replace
 
 from sqlnorm.errors import DumpError, SourceLost
 from sqlnorm.messages import counted, name_of, named, printable
+from sqlnorm.model.database import Database
 from sqlnorm.model.table import Index
 from sqlnorm.normalize.collector import PreparedBatch, RowCollector, ValueForms
 from sqlnorm.normalize.collisions import CollisionCheck, indexes_to_check
 from sqlnorm.normalize.forecast import DiskForecast, OutputSpace
 from sqlnorm.normalize.name_check import NameCheck
-from sqlnorm.normalize.outcome import NormalizedSource, normalized_source, table_with_rows
+from sqlnorm.normalize.outcome import (
+    NormalizedSource,
+    normalized_source,
+    table_with_rows,
+    with_final_names,
+)
+from sqlnorm.normalize.placement import Placement
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.rejects import RejectLog, RejectsFile
@@ -20,6 +27,7 @@ from sqlnorm.normalize.screening import Screen
 from sqlnorm.normalize.sort.spill import SpillFile
 from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.survey import is_wiki_table_file, peek, quick_survey, survey
+from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.reports import Finding
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import (
@@ -59,7 +67,12 @@ class SourceReader:
         self._names = NameCheck(planner)
         self._unread_pipes = {source for source in sources if not source.can_be_reread}
         self._unread = set(sources)
+        self.placement = Placement(sources, planner)
         self._check_names()
+
+    def separate_databases(self) -> None:
+        """Have `read` give each table its `db_schema`, if the sources have several databases."""
+        self.placement.is_enabled = True
 
     def _check_names(self) -> None:
         """Look into the sources as far as it takes to match every name, or raise UsageError."""
@@ -97,7 +110,7 @@ class SourceReader:
         forms: ValueForms | None = None,
         validate: Validate = lambda plan: None,
         *,
-        skip: Collection[str] = (),
+        skip: Collection[str | TableId] = (),
         skip_small: Collection[str] = (),
         memory: int | None = None,
         output_space: OutputSpace | None = None,
@@ -111,7 +124,7 @@ class SourceReader:
         one snapshot.
         """
         forms = forms or ValueForms()
-        unwanted = [*skip, *skip_small]
+        unwanted = {*skip, *skip_small}
         request = replace(self.planner.request(source), for_mysql=forms.mysql, unwanted=unwanted)
         takes_all = request.tables.is_default and not (skip or self.planner.condition)
         workspace = self.workspace
@@ -138,6 +151,7 @@ class SourceReader:
                             f"the connection to {source.name} was lost, so it was read again"
                         )
                     self._record_names(read)
+                    self.placement.place(read)
                     if self.rejects and log:
                         _write_rejects(log, self.rejects, read)
                     yield read
@@ -225,7 +239,7 @@ class _ReadAttempt:
             contents.notes.append(
                 f"{source.name} has no end marker, so sqlnorm cannot tell whether it is complete"
             )
-        return normalized_source(source, contents, tables, request.tables)
+        return normalized_source(source, contents, tables, self._planner)
 
     def _with_collectors(self, batches: Iterator[SourceBatch]) -> Iterator[SourceBatch]:
         """Pass the batches on, having made a collector for each table at its first batch."""
@@ -233,7 +247,8 @@ class _ReadAttempt:
             table = rows.table
             if table.id not in self._collectors:
                 plan = self._planner.plan(table.definition, table.description)
-                self._validate(plan)
+                bare = NormalizedTable(plan, self._source.name, Database(table.database))
+                self._validate(with_final_names(bare, self._planner).plan)
                 self._collectors[table.id] = RowCollector(
                     plan,
                     rows,

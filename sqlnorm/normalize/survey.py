@@ -44,7 +44,7 @@ def quick_survey(source: Source, planner: Planner) -> NormalizedSource:
 
 def is_named_after_table(source: Source, found: NormalizedSource) -> bool:
     """Whether a source is named after one of the tables that were found in it."""
-    return any(source.is_named_after(table.name) for table in found.tables)
+    return any(source.is_named_after(table.plan.declared.name) for table in found.tables)
 
 
 def is_not_worth_a_survey(source: Source, found: NormalizedSource) -> bool:
@@ -74,7 +74,7 @@ def _survey(source: Source, planner: Planner, *, stop_early: bool) -> Normalized
     for table in contents.tables:
         plan = planner.plan(table.definition, table.description)
         tables.append(table_without_rows(plan, table, source, planner))
-    return normalized_source(source, contents, tables, request.tables)
+    return normalized_source(source, contents, tables, planner)
 
 
 def first_batches(

@@ -51,6 +51,7 @@ class NormalizedTable:
     stats: ValueStats = field(default_factory=ValueStats)
     stored_rows: StoredRows | None = None
     first_plan: Plan | None = None  # The plan that its rows were read by.
+    db_schema: str | None = None  # Its database's own schema, if the sources have several.
 
     @property
     def definition(self) -> Table:
@@ -159,6 +160,7 @@ class NormalizedTable:
             notes=notes,
             rejected=self.rejected,
             left_out=self.left_out,
+            db_schema=self.db_schema,
         )
 
     @property

@@ -42,8 +42,16 @@ def _outputs_of(read: NormalizedSource) -> Iterator[TableOutput]:
     name_counts = Counter(table.name for table in read.tables)
     for table in read.tables:
         database = table.database.name if name_counts[table.name] > 1 else None
-        stem = read.source.output_stem(table.name, database)
+        stem = _stem_of(table.plan, read.source, database)
         yield TableOutput(table, stem, permissions_of([read.source]))
+
+
+def _stem_of(plan: Plan, source: Source, database: str | None = None) -> str:
+    """The name of a table's files. After --lowercase, Users.sql gives users.csv."""
+    in_source = plan.declared.name
+    if not database and source.is_named_after(in_source):
+        return source.stem.removesuffix(in_source) + plan.table.name
+    return source.output_stem(plan.table.name, database)
 
 
 def _notes_on_rules(table: NormalizedTable, options: WriteOptions) -> list[str]:
@@ -128,7 +136,7 @@ class Conversion:
         unwanted: Collection[str],
     ) -> AbstractContextManager[NormalizedSource]:
         def validate(plan: Plan) -> None:
-            stem = source.output_stem(plan.table.name)
+            stem = _stem_of(plan, source)
             if table_types := options.without_xml().types:
                 self._destination.validate(stem, table_types, self._inputs)
             if options.xml_type:

@@ -114,7 +114,8 @@ class ReadRequest:
     definitions_only: bool = False
     peek: bool = False  # With definitions only: stop early, and accept a truncated file.
     for_mysql: bool = False  # Whether the MySQL form must be exact, zero dates included.
-    unwanted: Collection[str] = ()  # Tables to skip, even if `tables` names them.
+    # Tables to skip, even if `tables` names them. A bare name stands for every database.
+    unwanted: Collection[str | TableId] = ()
     assumed_database: str | None = None  # For tables whose source does not state one.
     # Gives the description for a file that has none, from its table and its columns.
     describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
@@ -123,7 +124,7 @@ class ReadRequest:
 
     def wants(self, database: str | None, name: str) -> bool:
         """Whether a table is selected."""
-        if name in self.unwanted:
+        if name in self.unwanted or (database, name) in self.unwanted:
             return False
         return self.tables.selects(database, name, self.assumed_database)
 
@@ -135,6 +136,7 @@ class SourceContents:
     tables: list[SourceTable] = field(default_factory=list)
     unselected: list[TableId] = field(default_factory=list)  # The tables that were not selected.
     complete: bool | None = None  # None where the source gives no way to tell.
+    may_hold_more: bool = False  # Whether a peek stopped before the end of a dump.
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)  # Its views, triggers and the like.
 

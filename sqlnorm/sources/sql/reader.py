@@ -94,7 +94,7 @@ class DumpReader:
             self.note_incomplete(stream.name, self.markers.failure or f"it ends inside {place}")
             return
         except _PeekFinished:
-            self.has_peeked_enough = True
+            self.has_peeked_enough = self._contents.may_hold_more = True
             return
         if stream.was_cut:
             self.note_incomplete(stream.name, "its compressed data stops early")
