@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes.align import Pair, aligned
-from sqlnorm.changes.deltas import PAGE_COLUMN, Decoder
+from sqlnorm.changes.deltas import Decoder
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, UnfitForMysql
 from sqlnorm.changes.stored_header import METADATA_KEY, header_from_json
 from sqlnorm.errors import BadValue, DumpError, UsageError
@@ -21,6 +21,7 @@ from sqlnorm.progress import Progress
 from sqlnorm.reports import Applied
 from sqlnorm.sources.own.parquet import ParquetSource, metadata_of, row_groups
 from sqlnorm.sources.registry import kind_in_content
+from sqlnorm.sources.xml.tables import PAGE_COLUMN
 
 CHANGE_SET_FORMAT = FORMATS["parquet"]  # The only one that has room for the header.
 

@@ -20,6 +20,7 @@ from sqlnorm.native.compare import differences
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.normalize.values import mysql_form_name
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sources.xml.tables import PAGE_COLUMN
 
 
 class NotComparable(DumpError):
@@ -211,11 +212,11 @@ class Comparison:
         """For some new rows, the text of the row before each, where that is of the same page."""
         if not self._header.text_column:
             return None
-        columns = [deltas.PAGE_COLUMN, self._header.text_column]
+        columns = [PAGE_COLUMN, self._header.text_column]
         rows = pa.concat_batches([keys.row_before.select(columns), keys.new.select(columns)])
         places = pc.add(new_rows, keys.row_before.num_rows - 1)
         pages, texts = rows.take(pc.if_else(pc.less(places, 0), None, places)).columns
-        return pc.if_else(pc.equal(pages, keys.new[deltas.PAGE_COLUMN].take(new_rows)), texts, None)
+        return pc.if_else(pc.equal(pages, keys.new[PAGE_COLUMN].take(new_rows)), texts, None)
 
     def _changes_batch(
         self,

@@ -19,9 +19,8 @@ from sqlnorm.model.description import Description
 from sqlnorm.native.order import Keyed
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.sources.limits import ROW_BYTES
+from sqlnorm.sources.xml.tables import PAGE_COLUMN, TEXT_COLUMNS
 
-PAGE_COLUMN = "page_id"
-_TEXT_COLUMNS = ("revision_text", "slot_text")
 _UNCHANGED = b""
 _LEAST_PREFIX_BYTES = 64  # A shorter one saves less than a frame costs.
 _BATCH_BYTES = 1 << 20  # A few deltas may stand for much text, so their batch is cut up.
@@ -45,7 +44,7 @@ def text_column_of(description: Description) -> str | None:
     if schema.field(PAGE_COLUMN).type != pa.int64():
         return None
     texts = [field.name for field in schema if field.type == pa.string()]
-    return next((name for name in _TEXT_COLUMNS if name in texts), None)
+    return next((name for name in TEXT_COLUMNS if name in texts), None)
 
 
 def encode(

@@ -17,6 +17,7 @@ from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.description import Description, is_calendar
 from sqlnorm.model.table import Column
 from sqlnorm.native import text, times
+from sqlnorm.normalize.history import HistoryShare
 from sqlnorm.normalize.mysql_form import mysql_values
 from sqlnorm.normalize.plan import Plan
 
@@ -67,6 +68,7 @@ class ValueStats:
     longest: Counter[str] = field(default_factory=Counter)  # In bytes.
     highest_id: Counter[str] = field(default_factory=Counter)
     has_blank_enum: bool = False
+    history: HistoryShare = field(default_factory=HistoryShare)
     # Those with a line that psql would misread in CSV. See sinks/postgres.py.
     columns_with_fragile_lines: set[str] = field(default_factory=set)
     dead_columns_with_data: set[str] = field(default_factory=set)
@@ -84,6 +86,7 @@ class ValueStats:
         self.longest |= later.longest  # The union of two Counters takes the larger values.
         self.highest_id |= later.highest_id
         self.has_blank_enum |= later.has_blank_enum
+        self.history.add(later.history)
         self.columns_with_fragile_lines |= later.columns_with_fragile_lines
         self.dead_columns_with_data |= later.dead_columns_with_data
         for name, bad in later.first_null.items():
@@ -132,7 +135,9 @@ class Converter:
             is_time = pa.types.is_temporal(converted[column.name].type)
             if self._needs_mysql and (is_time or column.name in self._plan.as_text):
                 mysql_forms[mysql_form_name(column.name)] = self.in_mysql_form(column, values)
-        return pa.record_batch(converted | mysql_forms)
+        rows = pa.record_batch(converted | mysql_forms)
+        self.stats.history = HistoryShare.of(rows)
+        return rows
 
     def in_mysql_form(self, column: Column, values: pa.Array) -> pa.Array:
         """A column of the input in the MySQL form."""

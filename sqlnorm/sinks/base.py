@@ -35,8 +35,16 @@ class RowWriter(ABC):
     keeps_types: ClassVar[bool] = False  # If not, integers may come narrower than in the schema.
     takes_json: ClassVar[bool] = False  # Whether a query's lists and structs should come as JSON.
 
-    def __init__(self, out: Output, schema: pa.Schema, sorted_by: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        out: Output,
+        schema: pa.Schema,
+        sorted_by: Sequence[str] = (),
+        history_column: str | None = None,
+    ) -> None:
+        """`history_column` is one whose texts are known to nearly repeat each other."""
         self.out, self.schema, self.sorted_by = out, schema, sorted_by
+        self.history_column = history_column
         self.begin()
 
     def begin(self) -> None:  # noqa: B027
@@ -128,7 +136,8 @@ class _RowSink(Sink):
 
     def begin(self) -> None:
         sorted_by = self.table.definition.key if self.table.is_sorted else ()
-        self._writer = self._writer_class(self.out, self.table.schema, sorted_by)
+        history_column = self.table.stats.history.history_column
+        self._writer = self._writer_class(self.out, self.table.schema, sorted_by, history_column)
 
     def encode(self, batch: TableBatch) -> Any:
         return self._writer.encode(

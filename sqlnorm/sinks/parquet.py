@@ -44,20 +44,30 @@ class _File:
 
 @dataclass(frozen=True)
 class _Layout:
-    """How a file stores its columns. Its first rows decide that, since Arrow cannot change it."""
+    """How a file stores its columns. Arrow needs to know that before the first row group."""
 
     repeating: Sequence[str] = ()  # These columns get a dictionary.
     long_text: Sequence[str] = ()  # These get no statistics.
     is_history: bool = False
 
     @classmethod
-    def of(cls, sample: pa.RecordBatch, key: Sequence[str] = ()) -> "_Layout":
-        """The layout for rows like `sample`, which are sorted by `key`."""
-        long_text = [name for name in sample.schema.names if _is_long_text(sample[name])]
-        history = [name for name in long_text if _is_history(sample[name])]
+    def of(
+        cls, sample: pa.RecordBatch, key: Sequence[str] = (), history_column: str | None = None
+    ) -> "_Layout":
+        """The layout for rows like `sample`, which are sorted by `key`.
+
+        `history_column` is known from all rows to be history, which the sample may not show.
+        """
+        names = sample.schema.names
+        long_text = [name for name in names if _is_long_text(sample[name])]
+        if history_column:
+            history = [history_column]
+            long_text.append(history_column)
+        else:
+            history = [name for name in long_text if _is_history(sample[name])]
         # zstd does better on sorted ids than a dictionary does.
         sorted_ids = [name for name in key if pa.types.is_integer(sample[name].type)]
-        others = [name for name in sample.schema.names if name not in (*sorted_ids, *history)]
+        others = [name for name in names if name not in (*sorted_ids, *history)]
         repeating = [name for name in others if _repeats(sample[name])]
         return cls(repeating, long_text, is_history=bool(history))
 
@@ -152,7 +162,7 @@ class ParquetWriter(RowWriter):
 
     def _choose_layout(self) -> _Layout:
         self._group = [pa.concat_batches(self._group)]
-        self._layout = _Layout.of(self._group[0], self.sorted_by)
+        self._layout = _Layout.of(self._group[0], self.sorted_by, self.history_column)
         return self._layout
 
     def _write_group(self) -> None:

@@ -4,13 +4,16 @@ import random
 import shutil
 from xml.sax.saxutils import escape
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import sqlnorm
 from sqlnorm.normalize import forecast
+from sqlnorm.normalize.history import HistoryShare
 from sqlnorm.normalize.sort import compact
 from sqlnorm.normalize.sort.spill import SpillFile
+from sqlnorm.sinks import parquet
 
 
 def write_history(folder, revisions):
@@ -123,6 +126,26 @@ def test_history_is_small_on_the_scratch_disk_and_in_parquet(tmp_path, scratch):
     sqlnorm.convert(output, output=again, memory="16M")
     assert again.read_bytes() == content
     assert 0 < scratch[-1] < 200_000
+
+
+def test_history_is_small_although_its_first_pages_have_one_revision(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "GROUP_BYTES", 100_000)
+    first_pages = [(n, n, random.Random(n).randbytes(5000).hex(), "") for n in range(1, 12)]
+    later = [(20, 20 + number, text, "") for _, number, text, _ in edits(60, 50_000)]
+    _, output = to_parquet(write_history(tmp_path, first_pages + later))
+    assert revisions_in(output) == first_pages + later
+    assert output.stat().st_size < 120_000  # The first pages take 55 kB, and one text 25 kB.
+
+
+@pytest.mark.parametrize("batch_rows", [1, 2, 3, 6])
+def test_the_share_of_history_does_not_depend_on_batches(batch_rows):
+    rows = pa.record_batch(
+        {"page_id": [1, 1, 2, 2, 2, 3], "revision_text": ["a", "bb", "ccc", None, "dddd", "e"]}
+    )
+    share = HistoryShare()
+    for start in range(0, 7, batch_rows):
+        share.add(HistoryShare.of(rows[start : start + batch_rows]))
+    assert (share.following_bytes, share.all_bytes, share.history_column) == (6, 11, None)
 
 
 @pytest.mark.usefixtures("small_spills")

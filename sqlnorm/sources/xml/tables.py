@@ -4,6 +4,9 @@ from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
 
+PAGE_COLUMN = "page_id"
+TEXT_COLUMNS = ("revision_text", "slot_text")  # In these, each edit nearly repeats a text.
+
 _ID = ColumnType("bigint")
 _NUMBER = ColumnType("int")
 _FLAG = ColumnType("tinyint", 1)
