@@ -5,6 +5,7 @@ In them, `t` is the table and `c` is the staged changes.
 
 from dataclasses import replace
 
+from sqlnorm.changes import mysql_keys
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.dialects.mysql import LARGEST_ID, column_list, quote_name, quote_text, sql_mode
@@ -15,6 +16,7 @@ STAGING = "sqlnorm_changes"
 _UPDATED = "sqlnorm_updated"
 # Some servers refuse a table without a primary key, even a temporary one.
 TEMPORARY_KEY = "(`sqlnorm row number` BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY)"
+USERS_KEYS_HOLD = "@sqlnorm_after <= @sqlnorm_before"
 FOR_EVER_SECONDS = 31_536_000
 # A load swaps in a copy of the records, so whoever writes them holds this named lock.
 RECORDS_LOCK = f"concat('sqlnorm ', left(sha2(concat(database(), '/{RECORDS}'), 256), 16))"
@@ -63,13 +65,51 @@ class MysqlChangeSql:
 
     @property
     def has_cascades(self) -> str:
-        """The condition that a foreign key changes other rows when one of the table is deleted."""
-        name = quote_text(self._header.table)
+        """The condition that a user's foreign key changes other rows when one is deleted."""
         return (
-            "EXISTS (SELECT 1 FROM information_schema.referential_constraints "
-            "WHERE delete_rule IN ('CASCADE', 'SET NULL') "
-            f"AND unique_constraint_schema = database() AND BINARY referenced_table_name = {name})"
+            f"EXISTS (SELECT 1 FROM {mysql_keys.KEYS} "
+            "WHERE k.delete_rule IN ('CASCADE', 'SET NULL') "
+            f"AND {mysql_keys.refers_to(self._header.table)} AND NOT {mysql_keys.IS_OURS})"
         )
+
+    @property
+    def suspend_keys(self) -> list[str]:
+        """Turn foreign keys off, if any around the table is ours.
+
+        That turns the user's off as well, so their orphans are counted before and after.
+        """
+        around, ours = mysql_keys.is_around(self._header.table), mysql_keys.IS_OURS
+        users_orphans = mysql_keys.sum_of_orphans(f"{around} AND NOT {ours}")
+        return [
+            f"SET @sqlnorm_has_keys = EXISTS (SELECT 1 FROM {mysql_keys.KEYS} "
+            f"WHERE {around} AND {ours})",
+            f"SET @sqlnorm_orphans = if(@sqlnorm_has_keys, {users_orphans}, NULL), "
+            "@sqlnorm_before = 0, @sqlnorm_after = 0, @sqlnorm_checks = @@foreign_key_checks",
+            *_execute_joined("@sqlnorm_orphans", "SET @sqlnorm_before = ", ""),
+            "SET foreign_key_checks = if(@sqlnorm_has_keys, 0, @@foreign_key_checks)",
+        ]
+
+    @property
+    def restore_keys(self) -> list[str]:
+        """Undo `suspend_keys`. Then USERS_KEYS_HOLD may be tested."""
+        return [
+            "SET foreign_key_checks = @sqlnorm_checks",
+            *_execute_joined("@sqlnorm_orphans", "SET @sqlnorm_after = ", ""),
+        ]
+
+    @property
+    def warn_of_orphans(self) -> list[str]:
+        """Show a line if any rows break our foreign keys around the table."""
+        ours = f"{mysql_keys.is_around(self._header.table)} AND {mysql_keys.IS_OURS}"
+        orphans = mysql_keys.sum_of_orphans(ours)
+        select = (
+            "SELECT concat('sqlnorm: rows that break a foreign key: ', orphans) AS warning "
+            "FROM (SELECT "
+        )
+        return [
+            f"SET @sqlnorm_orphans = if(@sqlnorm_has_keys, {orphans}, NULL)",
+            *_execute_joined("@sqlnorm_orphans", select, " AS orphans) counted WHERE orphans > 0"),
+        ]
 
     @property
     def has_triggers(self) -> str:

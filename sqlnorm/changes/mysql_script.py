@@ -15,6 +15,7 @@ from sqlnorm.changes.mysql import (
     FOR_EVER_SECONDS,
     RECORDS_LOCK,
     STAGING,
+    USERS_KEYS_HOLD,
     MysqlChangeSql,
     execute_if,
 )
@@ -81,16 +82,21 @@ class MysqlChangeWriter(scripts.ChangeScriptWriter):
             *self._validate_table(header, sql),
             _RAISE_FAULT,
             *sql.save_added_columns,
+            *sql.suspend_keys,
             sql.delete,
             _fault_unless(f"row_count() = {header.removed}", scripts.ROWS_CHANGED),
             _RAISE_FAULT,
             *sql.insert,
             _fault_unless(f"{sql.new_row_count} >= {new_rows}", scripts.NOT_INSERTED),
+            *sql.restore_keys,
+            _fault_unless(USERS_KEYS_HOLD, scripts.BREAKS_KEY),
             *execute_if("@sqlnorm_fault IS NOT NULL", "ROLLBACK"),
             f"{self.update_record(header)} AND {_NO_FAULT}",
             "COMMIT",
             f"DO release_lock({RECORDS_LOCK})",
             sql.drop_staging,
+            _RAISE_FAULT,
+            *sql.warn_of_orphans,
         )
         if sql.next_id:
             advance = execute_if(f"{_NO_FAULT} AND {sql.counter_is_behind}", sql.set_next_id)

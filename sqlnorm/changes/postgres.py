@@ -3,9 +3,11 @@
 In them, `t` is the table and `c` is the staged changes.
 """
 
+from sqlnorm.changes import postgres_keys
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.changes.records import RECORDS, key_sql
 from sqlnorm.dialects.postgres import PostgresTable, do_block, quote_name, quote_text
+from sqlnorm.dialects.postgres_keys import is_ours
 
 STAGING = "pg_temp.sqlnorm_changes"
 # Not a sequence, which a replica that takes over would start again.
@@ -76,11 +78,17 @@ class PostgresChangeSql:
 
     @property
     def has_cascades(self) -> str:
-        """The condition that a foreign key changes other rows when one of the table is deleted."""
+        """The condition that a user's foreign key changes other rows when one is deleted."""
         return (
             "EXISTS (SELECT FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') "
-            f"AND confrelid = {quote_text(self._table)}::regclass)"
+            f"AND confrelid = {quote_text(self._table)}::regclass AND NOT {is_ours('oid')})"
         )
+
+    @property
+    def suspend_keys(self) -> str:
+        """Drop those of our foreign keys that are in the way, until RESTORE_KEYS."""
+        new_rows = f"SELECT * FROM {STAGING} WHERE {self._op} <> '{DELETE}'"
+        return postgres_keys.suspend_keys(self._table, self.replaced_rows, new_rows)
 
     @property
     def has_triggers(self) -> str:

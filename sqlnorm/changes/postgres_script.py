@@ -5,9 +5,11 @@ import pyarrow as pa
 from sqlnorm.changes import scripts
 from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, add_key_if_published
+from sqlnorm.changes.postgres_keys import RESTORE_KEYS
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.dialects import postgres
 from sqlnorm.dialects.postgres import do_block
+from sqlnorm.dialects.postgres_keys import validate_keys
 from sqlnorm.runtime.files import Output
 
 
@@ -40,10 +42,14 @@ class PostgresChangeWriter(scripts.ChangeScriptWriter):
             self.write_statements(do_block(f"BEGIN {check} END"))
         self.write_statements(
             sql.tune_planner,
+            sql.suspend_keys,
             sql.save_added_columns,
             self._delete_and_count(header, sql),
             sql.insert,
             sql.finish,
+            RESTORE_KEYS,
+            "SET LOCAL enable_hashjoin TO DEFAULT",
+            validate_keys([self._table]),
             self.update_record(header),
             "COMMIT",
         )

@@ -51,6 +51,7 @@ class StoredOptions(msgspec.Struct):
 
     text: tuple[str, ...] = ()
     no_indexes: bool = False
+    no_constraints: bool = False
     data_only: bool = False
     where: str | None = None
     topped_up: bool = False  # `apply` adds this one, with the rows of an adds-changes file.

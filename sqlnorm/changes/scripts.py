@@ -14,6 +14,7 @@ OTHER_BASE = "sqlnorm: the table is not the content that these changes start fro
 ROWS_CHANGED = "sqlnorm: rows of the table have been changed since it was loaded"
 NOT_INSERTED = "sqlnorm: the new rows could not be inserted"
 CASCADES = "sqlnorm: a foreign key would delete or clear rows of another table"
+BREAKS_KEY = "sqlnorm: the changes would break a foreign key that you added"
 FIRES_TRIGGERS = "sqlnorm: updates would fire a DELETE or INSERT trigger or rule. Drop it first"
 NO_ROLLBACK = "sqlnorm: the table is not InnoDB and could not roll back"
 

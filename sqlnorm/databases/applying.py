@@ -64,6 +64,8 @@ def apply_chains(target: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> N
         ) from None
     for chain in chains.values():
         applier.after_commit(chain)
+    if target.foreign_keys:
+        target.notes += target.foreign_keys.check(chains)
 
 
 class _TableUpdate:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from sqlnorm.changes.records import RECORDS, Record
+from sqlnorm.databases.base_keys import ForeignKeys
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.left_out import all_rules
@@ -18,7 +19,7 @@ from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.options import DdlOptions
-from sqlnorm.reports import Report
+from sqlnorm.reports import Report, SourceReport
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 
@@ -28,6 +29,7 @@ Encoded = TypeVar("Encoded")
 SWAP_PATIENCE_SECONDS = 1800
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5
+NO_RECORD_KEPT = f"this user may not write {RECORDS}, so no record is kept"
 
 
 class ViewStatus(NamedTuple):
@@ -53,6 +55,7 @@ class Target(ABC):
 
     engine: str | None = None  # The storage engine that the user chose, in MySQL.
     setting_that_requires_keys: str | None = None  # If the server refuses tables without a key.
+    foreign_keys: ForeignKeys | None = None  # If keys can be added to tables that exist.
     name: str  # For messages; it never holds a password.
 
     def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
@@ -62,11 +65,14 @@ class Target(ABC):
         # What version_1.py has learnt by reading tables back, so that it reads each only once.
         self.fingerprinted_columns: dict[Hashable, int] = {}
         self.records = RecordTable(self)
+        self.notes: list[str] = []  # For the report, on the database as a whole.
         self.views: dict[str, ViewStatus] = {}  # Those of MediaWiki's views that we have updated.
 
     def add_to_report(self, report: Report) -> None:
         """Fill in a report's fields about the database and its views."""
         report.into = self.name
+        if self.notes:
+            report.sources.append(SourceReport(self.name, None, self.notes))
         report.views = {name: status.note for name, status in self.views.items()}
         report.working_views = [name for name, status in self.views.items() if status.works]
 
@@ -220,7 +226,7 @@ class Target(ABC):
         if not self.may_write_records():  # Appending needs no privilege but INSERT.
             with self.transaction():
                 self.append_rows(table)
-            return [f"this user may not write {RECORDS}, so no record is kept"]
+            return [NO_RECORD_KEPT]
         self.records.create()
         with ExitStack() as locks, self.transaction():
             self.append_rows(table)

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from sqlnorm.changes.records import RECORDS, Record, namespaces_to_json
 from sqlnorm.databases.appending import is_appended_already
 from sqlnorm.databases.base import Target
+from sqlnorm.databases.base_append import Appender
 from sqlnorm.databases.base_load import LoadQueue
-from sqlnorm.databases.dialect_classes import load_queue_for
+from sqlnorm.databases.dialect_classes import appender_for, load_queue_for
+from sqlnorm.databases.linking import complete_keys
 from sqlnorm.databases.read_back import holds_recorded_content
-from sqlnorm.dialects.left_out import NO_CONSTRAINTS, all_rules
+from sqlnorm.dialects.left_out import NO_CONSTRAINTS, all_keys, all_rules
 from sqlnorm.errors import DatabaseError, DumpError, UsageError
 from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
@@ -79,12 +81,14 @@ def load_sources(
     target.clear_leftovers()
     target.prepare_records()
     already_reported = len(report.tables)
-    with load_queue_for(target) as queue:
-        loader = Loader(reader, target, queue, may_replace=may_replace)
+    already_skipped = len(report.skipped)
+    with load_queue_for(target) as queue, appender_for(target) as appender:
+        loader = Loader(reader, target, queue, appender, may_replace=may_replace)
         for source in reader.sources:
             _load_source(source, reader, loader, target, report)
     for entry in report.tables[already_reported:]:
         entry.notes += queue.notes.get(entry.name, [])
+    complete_keys(target, loader.created, report.skipped[already_skipped:], report)
 
 
 def _load_source(
@@ -120,6 +124,7 @@ def _leave_out_rules(table: NormalizedTable, target: Target) -> None:
         table.leave_out(target.rules_left_out(table))
     else:
         table.leave_out(all_rules(table.definition, NO_CONSTRAINTS))
+        table.leave_out(all_keys(table.definition, NO_CONSTRAINTS))
 
 
 def report_left_out_of_skipped(reader: SourceReader, target: Target, report: Report) -> None:
@@ -147,10 +152,18 @@ class Loader:
     """Loads one command's sources. Creating it validates every table that a peek shows."""
 
     def __init__(
-        self, reader: SourceReader, target: Target, queue: LoadQueue, *, may_replace: bool
+        self,
+        reader: SourceReader,
+        target: Target,
+        queue: LoadQueue,
+        appender: Appender,
+        *,
+        may_replace: bool,
     ) -> None:
         self._target = target
         self._queue = queue
+        self._appender = appender
+        self.created: list[NormalizedTable] = []  # Without their rows.
         self._may_replace = may_replace
         self._requires_keys = bool(target.setting_that_requires_keys) and not target.ddl.data_only
         self._rejects_rows = reader.rejects is not None
@@ -379,6 +392,7 @@ class Loader:
             return LoadResult(table, is_skipped=True)
         record = replace(record, description=description_to_json(table.description))
         self._queue.add(table, record, self._may_replace)
+        self.created.append(replace(table, stored_rows=None))
         return LoadResult(table)
 
     def _holds_same_rows(self, table: NormalizedTable, record: Record) -> bool:
@@ -398,4 +412,4 @@ class Loader:
         )
         if was_appended and is_appended_already(self._target, table):
             return LoadResult(table, is_skipped=True)
-        return LoadResult(table, notes=self._target.append(table, record))
+        return LoadResult(table, notes=self._appender.add(table, record))

@@ -62,6 +62,11 @@ def foreign_key(table: Table, key: ForeignKey, reason: str) -> LeftOut:
     return rule("foreign key", key.name or None, table, reason, clause)
 
 
+def all_keys(table: Table, reason: str) -> list[LeftOut]:
+    """All of a table's foreign keys."""
+    return [foreign_key(table, key, reason) for key in table.foreign_keys]
+
+
 def all_rules(table: Table, reason: str) -> list[LeftOut]:
     """All that a bare table lacks, apart from foreign keys."""
     table = table.with_valueless()

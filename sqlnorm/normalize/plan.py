@@ -9,6 +9,7 @@ from sqlnorm.errors import UsageError
 from sqlnorm.messages import named
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
+from sqlnorm.normalize.foreign_keys import with_keys_as_in_innodb
 from sqlnorm.options import Shape
 from sqlnorm.reports import Finding
 from sqlnorm.schema.drift import DEAD_COLUMNS, Dead, DriftCheck
@@ -92,7 +93,7 @@ def make_plan(
         plan = Plan.of(earlier)
     else:
         plan = _reconciled(declared, references, shape, columns, earlier, dead_with_data)
-    full_table = _with_key(plan.table, shape.key)
+    full_table = with_keys_as_in_innodb(_with_key(plan.table, shape.key))
     as_text = plan.as_text | set(columns_called(shape.text, full_table).values())
     table = _with_only(full_table, columns)
     booleans = plan.description.booleans

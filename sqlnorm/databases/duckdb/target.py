@@ -24,7 +24,9 @@ from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.sequences import ColumnSequence
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.duckdb import quote_name, quote_text
+from sqlnorm.dialects.left_out import all_keys
 from sqlnorm.errors import DatabaseError
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
@@ -249,6 +251,10 @@ class DuckdbTarget(BuildTarget):
     def _fill(self, table: NormalizedTable, into: str) -> None:
         with self.inserting(into) as write:
             self.send_rows(table, lambda batch: batch.portable, write)
+
+    def rules_left_out(self, table: NormalizedTable) -> list[LeftOut]:
+        keys = all_keys(table.definition, "DuckDB cannot add a foreign key to a table")
+        return super().rules_left_out(table) + keys
 
     def append(self, table: NormalizedTable, record: Record) -> list[str]:
         with self._sharing_memory(table.name):

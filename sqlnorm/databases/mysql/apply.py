@@ -6,7 +6,7 @@ from functools import partial
 import pymysql
 
 from sqlnorm.changes.change_set import ChangeSet
-from sqlnorm.changes.mysql import STAGING, MysqlChangeSql
+from sqlnorm.changes.mysql import STAGING, USERS_KEYS_HOLD, MysqlChangeSql
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.mysql import Inserts, mysql_rows
@@ -53,8 +53,14 @@ class MysqlApplier(Applier):
     def replace_rows(self, changes: ChangeSet) -> None:
         sql = MysqlChangeSql(changes.header)
         with self._target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
-            for statement in (*sql.save_added_columns, sql.delete, *sql.insert, sql.drop_staging):
+            changing = [*sql.suspend_keys, sql.delete, *sql.insert, *sql.restore_keys]
+            for statement in (*sql.save_added_columns, *changing, sql.drop_staging):
                 self._target.execute(statement)
+        if not self._is_true(USERS_KEYS_HOLD):
+            raise DatabaseError(
+                f"{changes.name} would break a foreign key that you added from or to "
+                f"{named(changes.table)}. Nothing was changed. Drop the foreign key first."
+            )
 
     def after_commit(self, chain: Sequence[ChangeSet]) -> None:
         table = chain[0].table

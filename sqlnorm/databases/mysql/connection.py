@@ -113,6 +113,18 @@ class MysqlSession:
         return succeeded
 
     @contextmanager
+    def without_key_checks(self) -> Iterator[None]:
+        """A context in which foreign keys check nothing, and do not cascade."""
+        self.execute("SET foreign_key_checks = 0")
+        try:
+            yield
+        except (SqlnormError, pymysql.Error):  # Any other exception ends the connection.
+            with suppress(pymysql.Error):
+                self.execute("SET foreign_key_checks = 1")
+            raise
+        self.execute("SET foreign_key_checks = 1")
+
+    @contextmanager
     def lock_records(self) -> Iterator[None]:
         """Hold the named lock that keeps other sessions from swapping sqlnorm_tables."""
         self.execute(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")

@@ -6,7 +6,7 @@ together with the records.
 
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -20,6 +20,7 @@ from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
+from sqlnorm.databases.mysql.keys import MysqlKeys
 from sqlnorm.databases.mysql.namespaces import define_namespaces
 from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.records import RecordTable
@@ -28,7 +29,7 @@ from sqlnorm.databases.structure import Element, Kind, column_types
 from sqlnorm.databases.watching import watched
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import Inserts, mysql_rows, quote_name
-from sqlnorm.errors import DatabaseError
+from sqlnorm.errors import DatabaseError, SqlnormError
 from sqlnorm.messages import named, printable
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.collector import ValueForms
@@ -53,13 +54,9 @@ _KEY_SETTINGS = """
 """
 _NUMERIC = re.compile(r"\w*int\b|decimal")
 _NEXTVAL = re.compile(r"nextval\((`(?:[^`]|``)*`\.`(?:[^`]|``)*`)\)")
-_DEPENDENTS = """
+_TRIGGERS = """
     SELECT concat('the trigger ', trigger_name) FROM information_schema.triggers
     WHERE event_object_schema = database() AND BINARY event_object_table = %s
-    UNION SELECT concat('the foreign key ', constraint_name, ' of ', table_name)
-    FROM information_schema.referential_constraints
-    WHERE unique_constraint_schema = database() AND BINARY referenced_table_name = %s
-        AND (constraint_schema != database() OR table_name != referenced_table_name)
 """
 
 
@@ -80,10 +77,12 @@ class MysqlTarget(Target):
     record_key: ClassVar[str | None] = "BIGINT NOT NULL AUTO_INCREMENT"
     record_table_options = "ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin"
     driver_error = pymysql.Error
+    foreign_keys: MysqlKeys
 
     def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, engine: str | None) -> None:
         super().__init__(workspace, ddl)
         self.session = MysqlSession(MysqlAddress.parse(url), workspace.progress)
+        self.foreign_keys = MysqlKeys(self)
         self.engine = engine
         self.name = self.session.name
         ((self._ignores_case, self._is_mariadb),) = self.execute(
@@ -137,7 +136,12 @@ class MysqlTarget(Target):
         return [row[0] for row in self.execute(f"SHOW COLUMNS FROM {quote_name(table)}")]
 
     def structure_of(self, table: str) -> list[Element]:
-        return mysql_structure.parse_structure(self.session.show_create_table(table))
+        """Our foreign keys are not part of it, since they come and go with other tables."""
+        elements = mysql_structure.parse_structure(self.session.show_create_table(table))
+        if all(each.kind is not Kind.FOREIGN_KEY for each in elements):
+            return elements
+        ours = {(Kind.FOREIGN_KEY, link.name) for link in self.foreign_keys.ours([table])}
+        return [each for each in elements if (each.kind, each.name) not in ours]
 
     def comparable(self, column: str) -> str:
         return f"sha2({quote_name(column)}, 256)"
@@ -164,7 +168,11 @@ class MysqlTarget(Target):
             raise DatabaseError(
                 f"cannot replace {named(table)}: it is not a plain table. Drop or rename it first."
             )
-        if dependents := [row[0] for row in self.execute(_DEPENDENTS, [table, table])]:
+        dependents = [row[0] for row in self.execute(_TRIGGERS, [table])]
+        for link, is_ours, _ in self.foreign_keys.present([table]):
+            if not is_ours and self.table_key(link.child) != self.table_key(quote_name(table)):
+                dependents.append(f"the foreign key {link.name} of {link.table}")
+        if dependents:
             raise DatabaseError(
                 f"cannot replace {named(table)}, which would lose or break: "
                 f"{'; '.join(dependents)}. Drop them first."
@@ -392,9 +400,10 @@ class MysqlTarget(Target):
             clauses += [f"DROP {kind} {name}", mysql_structure.add_constraint(element)]
         statement = f"ALTER TABLE {quote_name(table)} {', '.join(clauses)}"
         try:
-            self.execute("SET foreign_key_checks = 0")  # The rows have been checked.
-            self.retry_while_locked(table, partial(self.session.execute_unless_locked, statement))
-            self.execute("SET foreign_key_checks = 1")
+            with self.session.without_key_checks():  # The rows have been checked.
+                self.retry_while_locked(
+                    table, partial(self.session.execute_unless_locked, statement)
+                )
         except (pymysql.Error, DatabaseError) as error:
             raise DatabaseError(
                 f"{named(table)} is loaded, but its constraints still have temporary names: "
@@ -410,15 +419,31 @@ class MysqlTarget(Target):
             additions, renamed = self._rebuild_additions(table, staging)
             self.execute(f"ANALYZE TABLE {staging}")
             record = additions.recorded(record, ours)
-            self.retry_while_locked(
-                table.name, partial(self._swap, staging, retired, additions, record, may_replace)
-            )
+            swap = partial(self._swap, staging, retired, additions, record, may_replace)
+            on_keys = self._swap_across_keys(table.name, swap)
             if renamed:
                 self.execute(f"DROP TABLE {retired}")
                 self._restore_names(table.name, renamed)
         if xml_table_like(table.definition.column_names):
             define_namespaces(self, record)
-        return speller.notes + additions.notes
+        return speller.notes + additions.notes + on_keys
+
+    def _swap_across_keys(self, table: str, swap: Callable[[], bool]) -> list[str]:
+        """Retry a swap, with our keys off for each attempt, or they would follow the old table."""
+        notes: list[str] = []
+
+        def attempt() -> bool:
+            dropped = self.foreign_keys.take_off(table)
+            try:
+                is_done = swap()
+            except SqlnormError:
+                self.foreign_keys.put_back(table, dropped)
+                raise
+            notes[:] = self.foreign_keys.put_back(table, dropped)
+            return is_done
+
+        self.retry_while_locked(table, attempt)
+        return notes
 
     def _swap(
         self, staging: str, retired: str, additions: Additions, record: Record, may_replace: bool

@@ -4,6 +4,7 @@ from functools import partial
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, is_published_without_key
+from sqlnorm.changes.postgres_keys import RESTORE_KEYS
 from sqlnorm.databases.base_apply import Applier
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.errors import DatabaseError
@@ -50,12 +51,18 @@ class PostgresApplier(Applier):
 
     def replace_rows(self, changes: ChangeSet) -> None:
         target, sql = self._target, self._sql(changes)
+        has_keys = bool(target.foreign_keys.ours([changes.table]))
+        if has_keys:
+            target.with_brief_locks(changes.table, partial(target.execute, sql.suspend_keys))
+            target.execute("SET LOCAL lock_timeout TO DEFAULT")
         # The table's triggers run under the search path that they were written for.
         target.connection.set_search_path(target.connection.users_search_path)
         with target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
             for statement in (sql.save_added_columns, sql.delete, sql.insert, sql.finish):
                 target.execute(statement)
         target.execute("SET LOCAL search_path = pg_catalog")
+        if has_keys:
+            target.execute(RESTORE_KEYS)
 
     def before_commit(self, table: str) -> None:
         self._target.with_brief_locks(table, partial(self._target.define_views, table))

@@ -8,6 +8,7 @@ from typing import Any
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.wiki_views import MARK
 from sqlnorm.dialects.postgres import fit_name, quote_name
+from sqlnorm.dialects.postgres_keys import is_ours
 
 _VIEWS = """
     SELECT v.oid::regclass::text, pg_get_viewdef(v.oid), coalesce(v.reloptions, '{}'),
@@ -22,7 +23,8 @@ _VIEWS = """
     GROUP BY v.oid ORDER BY v.oid DESC
 """
 # A normal dependency would make DROP fail. The others would be dropped with it, unnoticed.
-_OTHER_DEPENDENTS = """
+# Our own foreign keys move to the new table.
+_OTHER_DEPENDENTS = f"""
     WITH own AS (
         SELECT 'pg_class'::regclass AS catalog, %(table)s::oid AS id
         UNION SELECT 'pg_type'::regclass, reltype FROM pg_class WHERE oid = %(table)s
@@ -37,7 +39,9 @@ _OTHER_DEPENDENTS = """
     WHERE CASE WHEN (d.classid, d.objid) IN (SELECT * FROM own)
         THEN d.classid::regclass::text
             IN ('pg_trigger', 'pg_policy', 'pg_rewrite', 'pg_publication_rel')
-        ELSE d.deptype = 'n' AND NOT EXISTS (
+        ELSE d.deptype = 'n'
+            AND NOT (d.classid = 'pg_constraint'::regclass AND {is_ours("d.objid")})
+            AND NOT EXISTS (
             SELECT FROM pg_rewrite r JOIN pg_class v ON v.oid = r.ev_class
             WHERE d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND v.relkind = 'v'
                 AND r.rulename = '_RETURN' AND d.refobjid = %(table)s) END

@@ -53,21 +53,22 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
     _settings: dict[str, str]
 
     @property
-    def _is_idle(self) -> bool:
+    def is_idle(self) -> bool:
+        """Whether it is outside any transaction."""
         return self.info.transaction_status is psycopg.pq.TransactionStatus.IDLE
 
     @contextmanager
     def transaction(
         self, savepoint_name: str | None = None, force_rollback: bool = False
     ) -> Iterator[psycopg.Transaction]:
-        is_outermost = self._is_idle
+        is_outermost = self.is_idle
         with super().transaction(savepoint_name, force_rollback) as transaction:
             if is_outermost:
                 self.execute(_SET_LOCALLY, [list(self._settings), list(self._settings.values())])
             yield transaction
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> psycopg.Cursor[Any]:
-        with self.transaction() if self._is_idle else nullcontext():
+        with self.transaction() if self.is_idle else nullcontext():
             return super().execute(query, params, **options)
 
     @contextmanager

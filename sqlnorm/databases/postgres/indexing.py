@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -35,14 +36,28 @@ _PROGRESS = """
 """
 
 
+@dataclass(eq=False, kw_only=True)
+class Task(ABC):
+    """Work for any of the connections, which is queued, running, or done."""
+
+    is_done: bool = False
+    error: BaseException | None = None
+
+    @abstractmethod
+    def run(self, indexer: "Indexer", connection: Connection) -> None:
+        """Do the work, in the connection's transaction."""
+
+
 @dataclass(eq=False)
-class IndexBuild:
-    """An index that is queued, being built, or done."""
+class IndexBuild(Task):
+    """The build of an index on a staging table that has been committed."""
 
     staging: Staging
     index: StagingIndex
-    is_done: bool = False
-    error: BaseException | None = None
+
+    def run(self, indexer: "Indexer", connection: Connection) -> None:
+        indexer.build(connection, self.index)
+        self.staging.require_same_table(connection)
 
 
 class Indexer:
@@ -60,7 +75,7 @@ class Indexer:
         self._watcher: Connection | None = None
         self._watcher_lock = threading.Lock()
         self._changed = threading.Condition()  # It guards the fields below, and each `is_done`.
-        self._queue: deque[IndexBuild] = deque()
+        self._queue: deque[Task] = deque()
         self._threads = 0
         self._building: set[Connection] = set()  # The extra connections that are open.
 
@@ -90,8 +105,8 @@ class Indexer:
             found = self._watcher.execute(_PROGRESS, [pid]).fetchone()
         return float(found[0]) if found else 0.0
 
-    def submit(self, builds: Iterable[IndexBuild]) -> None:
-        """Queue builds on a staging table that has been committed."""
+    def submit(self, builds: Iterable[Task]) -> None:
+        """Queue builds, or other tasks such as the validation of a foreign key."""
         with self._changed:
             self._queue.extend(builds)
             for _ in range(min(len(self._queue), self._jobs - 1 - self._threads)):
@@ -99,7 +114,7 @@ class Indexer:
                 # A daemon, since it may be waiting for a server that does not answer.
                 threading.Thread(target=self._work, name="sqlnorm-indexer", daemon=True).start()
 
-    def wait_for(self, wanted: IndexBuild) -> None:
+    def wait_for(self, wanted: Task) -> None:
         """Return once a build is done, and work on the queue until then."""
         while True:
             with self._changed:
@@ -148,13 +163,12 @@ class Indexer:
             return None
         return connection
 
-    def _run(self, connection: Connection, build: IndexBuild, keeping: type[BaseException]) -> None:
+    def _run(self, connection: Connection, build: Task, keeping: type[BaseException]) -> None:
         """Do a build in a transaction of its own. An error of the type `keeping` is stored."""
         try:
             with connection.transaction():
                 self.raise_memory(connection, is_alone=False)
-                self.build(connection, build.index)
-                build.staging.require_same_table(connection)
+                build.run(self, connection)
         except keeping as error:
             build.error = error
         with self._changed:

@@ -3,9 +3,11 @@
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.dialects.postgres import quote_name
+from sqlnorm.dialects.postgres_keys import is_ours
 
 # Each row is a kind, a name, a definition and column names. An element comes after what it needs.
-_STRUCTURE = """
+# Our foreign keys are not among them, since they come and go with other tables.
+_STRUCTURE = f"""
     WITH own AS (
         SELECT *, oid::regclass::text AS quoted FROM pg_class WHERE oid = %(table)s::regclass
     ), counters AS (
@@ -24,7 +26,7 @@ _STRUCTURE = """
         JOIN own ON (refclassid, refobjid) = ('pg_class'::regclass, own.oid)
         JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid) GROUP BY 1, 2
     )
-    SELECT kind, name, definition, coalesce(columns, '{}') FROM (
+    SELECT kind, name, definition, coalesce(columns, '{{}}') FROM (
         SELECT 1 AS step, kind, attname::text AS name, definition, ARRAY[attname::text] AS columns
         FROM own JOIN pg_attribute a ON attrelid = own.oid AND attnum > 0 AND NOT attisdropped
         JOIN pg_type t ON t.oid = atttypid
@@ -52,6 +54,7 @@ _STRUCTURE = """
     UNION ALL
         SELECT step, kind, conname::text, definition, columns
         FROM own JOIN pg_constraint c ON conrelid = own.oid AND contype IN ('p', 'u', 'x', 'c', 'f')
+            AND NOT {is_ours("c.oid")}
         LEFT JOIN uses ON (classid, objid) = ('pg_constraint'::regclass, c.oid), LATERAL (VALUES
             (CASE contype WHEN 'f' THEN 3 ELSE 2 END,
                 CASE contype WHEN 'p' THEN 'PRIMARY_KEY' WHEN 'c' THEN 'CHECK'

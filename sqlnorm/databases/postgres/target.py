@@ -6,8 +6,7 @@ load_queue.py takes the same steps in several transactions, to share the work be
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import psycopg
 import pyarrow as pa
@@ -20,6 +19,7 @@ from sqlnorm.databases.base import Target
 from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.catalog import Relation, unused_name
 from sqlnorm.databases.postgres.indexing import Indexer
+from sqlnorm.databases.postgres.keys import PostgresKeys
 from sqlnorm.databases.postgres.leftovers import STAGING_PREFIX, TableLock, drop_leftovers
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.databases.postgres.structure import read_structure
@@ -77,8 +77,9 @@ class PostgresTarget(Target):
     """A connection to a Postgres database, which loads into one of its schemas."""
 
     dialect = "postgres"
-    record_key = RECORD_KEY
+    record_key: ClassVar[str | None] = RECORD_KEY
     driver_error = psycopg.Error
+    foreign_keys: PostgresKeys
 
     def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, schema: str | None) -> None:
         super().__init__(workspace, ddl)
@@ -86,6 +87,7 @@ class PostgresTarget(Target):
         self.name = postgres_connection.address_of(self.connection)
         self.jobs = workspace.resources.jobs or _DEFAULT_JOBS
         self.indexer = Indexer(self.connection, url, self.progress, self.jobs)
+        self.foreign_keys = PostgresKeys(self)
         ((encoding,),) = self.execute("SELECT getdatabaseencoding()")
         self._schema = fit_name(schema or self.connection.users_schema or "public")
         if encoding != "UTF8":
@@ -235,14 +237,14 @@ class PostgresTarget(Target):
             # A default may name its sequence without a schema.
             self.connection.set_search_path(self.connection.users_search_path)
             self.execute(require_sequence_rights(quoted, self.column_names(table)))
-            self._copy_as_text(table, quoted)
+            self.copy_as_text(table, quoted)
 
     def append_rows(self, table: NormalizedTable) -> None:
         quoted = self.quote_table(table.name)
-        self._copy_as_text(table, quoted)
+        self.copy_as_text(table, quoted)
         self.execute(advance_sequences(quoted, self.column_names(table)))
 
-    def _copy_as_text(self, table: NormalizedTable, into: str) -> None:
+    def copy_as_text(self, table: NormalizedTable, into: str) -> None:
         """Copy the rows as text, so that the server converts them to the user's types."""
         # The table's triggers run under the search path that they were written for.
         self.connection.set_search_path(self.connection.users_search_path)
@@ -259,7 +261,7 @@ class PostgresTarget(Target):
         select = f"SELECT {columns} FROM {self.quote_table(table.name)}"
         with self.connection.transaction(force_rollback=True):
             self.execute(f"CREATE TABLE {name} AS {select} WITH NO DATA")
-            self._copy_as_text(table, name)
+            self.copy_as_text(table, name)
             yield name
 
     @contextmanager
@@ -310,16 +312,19 @@ class PostgresTarget(Target):
         """Finish an indexed staging table and swap it in, in a transaction. Returns notes."""
         staging.add_key()
         additions = self._rebuild_additions(table, staging)
-        self.with_brief_locks(
-            table.name, partial(self._swap, staging, additions, record, may_replace)
-        )
-        return staging.ddl.notes + additions.notes
+        on_keys: list[str] = []
+
+        def swap() -> None:
+            on_keys[:] = self._swap(staging, additions, record, may_replace)
+
+        self.with_brief_locks(table.name, swap)
+        return staging.ddl.notes + additions.notes + on_keys
 
     def _select_value(self, sql: str, values: Sequence[object] | None = None) -> Any:
         ((value,),) = self.execute(sql, values)
         return value
 
-    def with_brief_locks(self, table: str, work: Callable[[], None]) -> None:
+    def with_brief_locks(self, table: str, work: Callable[[], object]) -> None:
         """Do `work` in a transaction, and retry it whenever it has to wait for a lock."""
 
         def attempt() -> bool:
@@ -336,8 +341,8 @@ class PostgresTarget(Target):
 
     def _swap(
         self, staging: Staging, additions: Additions, record: Record, may_replace: bool
-    ) -> None:
-        """Put the staging table in place, and update the records and the views."""
+    ) -> list[str]:
+        """Put the staging table in place, with its record, views and keys. Returns notes."""
         name = record.table_name
         swap = Swap(self.connection, self._schema, staging, fit_name(name))
         if swap.old:
@@ -345,6 +350,7 @@ class PostgresTarget(Target):
                 raise self.exists_error(name)
             swap.lock()
             additions.require_unchanged(self.structure_of(name))
+        dropped_keys = self.foreign_keys.take_off(name)
         swap.exchange()
         self.records.create()
         # Only the owner may add columns. Anyone else goes on writing version 1.
@@ -354,6 +360,7 @@ class PostgresTarget(Target):
         self.define_views(name)
         swap.finish()
         self.records.write(additions.recorded(record, self.structure_of(name)))
+        return self.foreign_keys.put_back(name, dropped_keys)
 
     def define_views(self, changed_table: str) -> None:
         """Create or update MediaWiki's views after a table has changed."""

@@ -1,0 +1,171 @@
+"""Foreign keys in Postgres.
+
+A key is added as NOT VALID, which takes its locks only for a moment. Validating it then blocks
+neither readers nor writers, and several are validated side by side.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import psycopg
+
+from sqlnorm.databases.base_keys import (
+    CannotAdd,
+    ForeignKeys,
+    KeyTarget,
+    PresentKey,
+    WantedKey,
+    label_of,
+    no_parent,
+)
+from sqlnorm.databases.postgres.connection import Connection
+from sqlnorm.databases.postgres.indexing import Indexer, Task
+from sqlnorm.dialects import postgres_keys
+from sqlnorm.dialects.foreign_keys import Link
+from sqlnorm.dialects.postgres import fit_name, quote_name
+from sqlnorm.messages import counted, printable
+
+_ACTIONS = {"a": "NO ACTION", "r": "RESTRICT", "c": "CASCADE", "n": "SET NULL", "d": "SET DEFAULT"}
+_PRESENT = """
+    SELECT c.relname::text, name, cn.nspname::text, columns, pn.nspname::text, p.relname::text,
+        parent_columns, confdeltype::text, confupdtype::text, is_ours, is_valid
+    FROM ({keys}) keys
+    JOIN pg_class c ON c.oid = child JOIN pg_namespace cn ON cn.oid = c.relnamespace
+    JOIN pg_class p ON p.oid = parent JOIN pg_namespace pn ON pn.oid = p.relnamespace
+    ORDER BY 1, 2
+"""
+
+
+class _Target(KeyTarget, Protocol):
+    connection: Connection
+    indexer: Indexer
+
+    def with_brief_locks(self, table: str, work: Callable[[], object]) -> None: ...
+
+
+@dataclass(eq=False)
+class _Validation(Task):
+    link: Link
+
+    def run(self, indexer: Indexer, connection: Connection) -> None:
+        sql = f"ALTER TABLE {self.link.child} VALIDATE CONSTRAINT {quote_name(self.link.name)}"
+        connection.execute(sql.encode())
+
+
+class PostgresKeys(ForeignKeys):
+    """The foreign keys of the tables in one schema."""
+
+    _target: _Target
+
+    def present(self, tables: Collection[str]) -> list[PresentKey]:
+        keys = postgres_keys.keys_around(map(self._target.quote_table, tables))
+        found = []
+        for row in self._target.execute(_PRESENT.format(keys=keys)):
+            table, name, schema, columns, parent_schema, parent, parent_columns = row[:7]
+            on_delete, on_update, is_ours, is_valid = row[7:]
+            link = Link(
+                table,
+                name,
+                _qualified(schema, table),
+                tuple(columns),
+                _qualified(parent_schema, parent),
+                tuple(parent_columns),
+                _ACTIONS[on_delete],
+                _ACTIONS[on_update],
+            )
+            found.append(PresentKey(link, is_ours, is_valid))
+        return found
+
+    def _link(self, wanted: WantedKey) -> Link:
+        key, child, parent = wanted
+        quote = self._target.quote_table
+        if parent:
+            quoted_parent = quote(parent.table.name)
+        elif key.parent_database:
+            quoted_parent = _qualified(key.parent_database, key.parent_table)
+        else:
+            quoted_parent = quote(key.parent_table)
+        return postgres_keys.link_for(key, child, parent, (quote(child.table.name), quoted_parent))
+
+    def _add(self, link: Link, wanted: WantedKey | None = None) -> None:
+        target = self._target
+        statements = postgres_keys.add_key(link)
+        if wanted and wanted.parent:
+            statements[:0] = postgres_keys.index_parent(link, wanted.key, wanted.parent.table)
+        add = partial(self._execute, "; ".join(statements))
+        try:
+            if not target.connection.is_idle:  # To wait in a swap would keep its locks.
+                add()
+            else:
+                target.with_brief_locks(link.table, add)
+        except psycopg.errors.DuplicateObject as error:
+            # Another load may have added it just now.
+            if not any(map(link.joins_like, self.ours([link.table]))):
+                raise CannotAdd(_refusal(error)) from None
+        except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidSchemaName):
+            raise no_parent(link) from None
+        except psycopg.errors.InvalidForeignKey:
+            raise CannotAdd(postgres_keys.NOT_UNIQUE) from None
+        except psycopg.errors.DatatypeMismatch:
+            raise CannotAdd(postgres_keys.OTHER_TYPES) from None
+        except (
+            psycopg.ProgrammingError,
+            psycopg.NotSupportedError,
+            psycopg.IntegrityError,
+            psycopg.errors.ObjectNotInPrerequisiteState,
+            psycopg.errors.ProgramLimitExceeded,
+        ) as error:
+            raise CannotAdd(_refusal(error)) from None
+
+    def _execute(self, sql: str) -> None:
+        with self._target.connection.transaction():
+            self._target.execute(sql)
+
+    def _drop(self, link: Link) -> None:
+        self._execute(f"ALTER TABLE {link.child} DROP CONSTRAINT {quote_name(link.name)}")
+
+    def check(self, tables: Collection[str]) -> list[str]:
+        target = self._target
+        unchecked = [key for key in self.present(tables) if key.is_ours and not key.is_valid]
+        validations = [_Validation(key.link) for key in unchecked]
+        if not validations:
+            return []
+        with target.progress.stage("checking foreign keys", len(validations), "steps") as advance:
+            try:
+                target.indexer.submit(validations)
+                for validation in validations:
+                    target.indexer.wait_for(validation)
+                    advance(1)
+            finally:
+                target.indexer.cancel()
+            return [self._note(each.link, each.error) for each in validations if each.error]
+
+    def _note(self, link: Link, error: BaseException) -> str:
+        """What to say of a key that could not be validated."""
+        if isinstance(error, psycopg.errors.InsufficientPrivilege):
+            return f"{label_of(link)} is NOT VALID: {printable(self._target.explain(error))}"
+        if not isinstance(error, psycopg.errors.ForeignKeyViolation):
+            raise error
+        ((orphans,),) = self._target.execute(link.count_orphans())
+        ((in_any_case,),) = self._target.execute(link.count_orphans(_in_any_case))
+        note = f"{label_of(link)} is NOT VALID: it has {counted(orphans, 'orphan row')}"
+        if in_any_case < orphans:
+            note += (
+                f", {orphans - in_any_case:,} of them only by letter case or trailing spaces, "
+                "which MySQL may ignore"
+            )
+        return note
+
+
+def _qualified(schema: str, table: str) -> str:
+    return f"{quote_name(fit_name(schema))}.{quote_name(fit_name(table))}"
+
+
+def _refusal(error: psycopg.Error) -> str:
+    return f"Postgres refuses it: {printable(error.diag.message_primary or str(error))}"
+
+
+def _in_any_case(column: str) -> str:
+    return f'lower(rtrim({column}::text) COLLATE "default")'
