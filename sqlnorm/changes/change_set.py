@@ -55,6 +55,17 @@ class ChangeSet:
                 has_delta = batch[self.header.delta_column].is_valid()
                 yield from batch[PAGE_COLUMN].filter(has_delta).unique().to_pylist()
 
+    def withdrawn_keys(self) -> pa.Table:
+        """The keys of the revisions that it deletes, or whose content it gives as hidden."""
+        header = self.header
+        keys = [header.file_schema.empty_table().select(header.key)]
+        for batch in self._stored_batches(Progress()):
+            is_withdrawn = pc.equal(batch[header.op_column], DELETE)
+            if "content_is_visible" in header.columns:
+                is_withdrawn = pc.or_kleene(is_withdrawn, pc.invert(batch["content_is_visible"]))
+            keys.append(pa.table(batch.select(header.key).filter(is_withdrawn)))
+        return pa.concat_tables(keys, promote_options="default")
+
     def with_base(self, read_base: Callable[[], Iterator[pa.RecordBatch]]) -> Self:
         """A copy that restores its texts from sorted old rows: at least `pages_with_deltas`."""
         changes = copy.copy(self)

@@ -9,6 +9,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import listed, named
 from sqlnorm.model.database import SiteInfo
 from sqlnorm.model.description import Description
+from sqlnorm.sources.xml.tables import XML_TABLES
 
 # The values of a change set's first column.
 INSERT, UPDATE, DELETE = "insert", "update", "delete"
@@ -55,6 +56,11 @@ class ChangeSetHeader:
     def key(self) -> tuple[str, ...]:
         """The columns that rows are matched by."""
         return self.description.table.key
+
+    @property
+    def is_of_xml_table(self) -> bool:
+        """Whether its table has the name and the key of one from an XML dump."""
+        return self.table in XML_TABLES and self.key == XML_TABLES[self.table].table.key
 
     @property
     def columns(self) -> list[str]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sqlnorm import databases
 from sqlnorm.changes.change_set import ChangeSet, chains_by_table
-from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.patch import rebuild
 from sqlnorm.changes.top_up import top_up_chains, top_up_sources
 from sqlnorm.commands import command
@@ -16,6 +15,7 @@ from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.topping_up import top_up_tables
+from sqlnorm.databases.xml_changes import prepare_further_tables
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
@@ -43,7 +43,6 @@ from sqlnorm.sinks.file_set import WriteOptions
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.locations import find_source
 from sqlnorm.sources.own.csv import CsvSource
-from sqlnorm.sources.xml.tables import XML_TABLES
 
 
 @command
@@ -139,6 +138,7 @@ def apply(
                 if top_ups:
                     top_up_tables(target, top_ups, report, allow_incomplete=allow_incomplete)
                 else:
+                    prepare_further_tables(target, chains)
                     apply_chains(target, chains)
             target.add_to_report(report)
         if onto is not None:
@@ -192,7 +192,7 @@ def _read_base(
         return SourceReader([old], planner, workspace).read(old, memory=workspace.memory // 2)
     headers = [chain[0].header for chain in chains.values()]
     # The change sets cannot name an XML dump's tables, since it lacks those that have no rows.
-    if not (old.possible_tables and all(map(_has_key_of_xml_table, headers))):
+    if not (old.possible_tables and all(header.is_of_xml_table for header in headers)):
         if len(headers) > 1:
             raise UsageError(
                 "--onto rebuilds one table, but these change sets are for several. "
@@ -206,7 +206,3 @@ def _read_base(
         if isinstance(old, CsvSource):  # It has no types of its own.
             old.description = header.description
     return SourceReader([old], planner, workspace).read(old)
-
-
-def _has_key_of_xml_table(header: ChangeSetHeader) -> bool:
-    return header.table in XML_TABLES and header.key == XML_TABLES[header.table].table.key

@@ -289,10 +289,14 @@ class Loader:
         owner = (source, table.database.name)
         first_owner = self._owners.setdefault(key, owner)
         if first_owner != owner and not self._target.ddl.data_only:
+            first_source, first_database = first_owner
+            advice = {"table": "Choose one with --table DATABASE.NAME."}
+            if first_database == table.database.name:
+                advice = {"sources": "Or name only one of those files as a source."}
             raise UsageError(
-                f"two tables are called {named(table.name)}, in {first_owner[0].name} and in "
+                f"two tables are called {named(table.name)}, in {first_source.name} and in "
                 f"{source.name}. Load each into a schema or a database of its own.",
-                {"table": "Choose one with --table DATABASE.NAME."},
+                advice,
             )
 
     def validate_before_rows(self, source: Source, plan: Plan) -> None:

@@ -176,7 +176,10 @@ class QueryCatalog:
             return f"SELECT {column_list} FROM {first.sql}", view_input
 
         choices = " or ".join(table.full_name for table in same_name)
-        unusable = UnusableName(f"several sources have a table {first.name}. Use {choices}.")
+        sources = " and ".join(table.copies.source.short_name for table in same_name)
+        unusable = UnusableName(
+            f"several sources have a table {first.name}. Use {choices}, which are from {sources}."
+        )
         all_columns: dict[str, str] = {}
         for table in same_name:
             all_columns |= table.listed.columns

@@ -246,6 +246,48 @@ def test_further_slots_get_a_change_set_of_their_own(before, after, tmp_path):
         sqlnorm.diff(old, new, output="-")
 
 
+def changes_with_slots(folder, before, after):
+    """An old dump of one page, and the two change sets that lead to its later revisions."""
+    old = saved(folder, "old.xml", page(1, "A", *before))
+    new = saved(folder, "new.xml", page(1, "A", *after))
+    sqlnorm.diff(old, new, output=folder / "c.parquet")
+    return old, folder / "c.parquet", folder / "c-revision_slots.parquet"
+
+
+@pytest.mark.parametrize("kind", ["postgres", "mariadb", "duckdb"])
+def test_a_database_gets_the_table_that_the_old_dump_lacked(kind, request, tmp_path):
+    target = target_of(kind, request)
+    old, *changes = changes_with_slots(tmp_path, [revision(1)], [revision(1), with_slot(2)])
+    sqlnorm.load(old, into=target.url)
+    sqlnorm.apply(*changes, into=target.url)
+    found = target.query("SELECT revision_id, slot_text FROM revision_slots")
+    assert list(map(tuple, found)) == [(2, f"{WORDS} 2")]
+
+
+@pytest.mark.parametrize("later", [[], [revision(2, text_element='<text deleted="deleted" />')]])
+@pytest.mark.parametrize("at_once", [True, False])
+def test_the_slots_of_a_withdrawn_revision_cannot_stay(later, at_once, request, tmp_path):
+    target = target_of("duckdb", request)
+    old, revisions, slots = changes_with_slots(
+        tmp_path, [with_slot(1), with_slot(2)], [with_slot(1), *later]
+    )
+    sqlnorm.load(old, into=target.url)
+    with pytest.raises(sqlnorm.UsageError, match="revision 2, whose text would stay"):
+        sqlnorm.apply(revisions, into=target.url)
+    for changes in [[revisions, slots]] if at_once else [[slots], [revisions]]:
+        sqlnorm.apply(*changes, into=target.url)
+    assert target.query("SELECT revision_id FROM revision_slots") == [(1,)]
+
+
+def test_two_dumps_of_one_run_are_told_apart_by_their_files(tmp_path):
+    for kind in ("pages-articles", "stub-meta-history"):
+        saved(tmp_path, f"testwiki-20260101-{kind}.xml", page(1, "A", revision(1)))
+    with pytest.raises(sqlnorm.UsageError, match=r"Or name only one of those files as a source\.$"):
+        sqlnorm.load(tmp_path, into=tmp_path / "wiki.duckdb")
+    with pytest.raises(sqlnorm.QueryError, match=r"from \S*-pages-articles.xml and \S*-stub-"):
+        sqlnorm.query("SELECT * FROM revisions", tmp_path)
+
+
 def test_slots_that_are_left_out_are_named(tmp_path):
     dump = saved(tmp_path, "a.xml", page(1, "A", with_slot(1)))
     report = sqlnorm.diff(parquet_of(dump), dump, output=tmp_path / "c.parquet")
