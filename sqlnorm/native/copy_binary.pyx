@@ -1,6 +1,6 @@
-"""Rows in the binary format of Postgres's COPY, without its header and trailer."""
+"""Rows in the binary format of Postgres's COPY: writing them, and reading them."""
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
@@ -10,11 +10,12 @@ from .words cimport store_word, swap_bytes
 
 import pyarrow as pa
 
-from .booleans import unpacked
+from .booleans import packed, unpacked
 
 cdef enum:
     DAYS_TO_2000 = 10957  # Postgres counts from then.
     NEGATIVE = 0x4000
+    TRAILER = -1  # In the place of a row's number of fields.
     LONGEST_NUMERIC = 8 + 2 * (DECIMAL_DIGITS // 4 + 2)
 
 cdef int64_t MICROSECONDS_TO_2000 = <int64_t>DAYS_TO_2000 * 86400 * 1000000
@@ -70,7 +71,7 @@ cdef inline uint8_t* put_field(uint8_t* out, const View* view, Py_ssize_t row) n
 
 
 def encode(batch):
-    """Rows in the binary format of Postgres's COPY.
+    """Rows in the binary format of Postgres's COPY, without its header and trailer.
 
     The batch must have the portable types, since an integer's width decides its Postgres type.
     """
@@ -103,3 +104,120 @@ def encode(batch):
     finally:
         free(views)
     return buffer.slice(0, out - start)
+
+
+cdef struct Column:  # One that is being decoded.
+    int width  # Of one value, or 0 for strings.
+    uint64_t epoch  # Postgres's zero, as Arrow counts it.
+    Py_ssize_t size  # Of its strings so far.
+    uint8_t* validity
+    int32_t* offsets
+    uint8_t* data
+
+
+cdef inline uint64_t get(const uint8_t* at, int width) noexcept nogil:
+    cdef uint64_t value = 0
+    for index in range(width):
+        value = value << 8 | at[index]
+    return value
+
+
+cdef Py_ssize_t measure(
+    const uint8_t* at, const uint8_t* end, Column* columns, int count
+) noexcept nogil:
+    """Add up each column's size. Returns the number of rows, or -1 if they are malformed."""
+    cdef Py_ssize_t rows = 0, size
+    while end - at >= 2 and <int16_t>get(at, 2) == count:
+        at += 2
+        for column in range(count):
+            if end - at < 4:
+                return -1
+            size = <int32_t>get(at, 4)
+            at += 4
+            if size < 0:
+                continue
+            if size > end - at or (columns[column].width and size != columns[column].width):
+                return -1
+            columns[column].size += size
+            at += size
+        rows += 1
+    if at == end or (end - at == 2 and <int16_t>get(at, 2) == TRAILER):
+        return rows
+    return -1
+
+
+cdef inline const uint8_t* get_field(
+    const uint8_t* at, Column* column, Py_ssize_t row
+) noexcept nogil:
+    cdef Py_ssize_t size = <int32_t>get(at, 4)
+    at += 4
+    if size < 0:
+        size = 0
+    else:
+        column.validity[row >> 3] |= 1 << (row & 7)
+    if column.width:  # This writes a whole word, whose end the next value overwrites.
+        store_word(column.data + row * column.width, get(at, size) + column.epoch)
+    else:
+        memcpy(column.data + column.offsets[row], at, size)
+        column.offsets[row + 1] = column.offsets[row] + size
+    return at + size
+
+
+cdef list allocate(Column* column, Py_ssize_t rows):
+    """The buffers of the column's array."""
+    validity = pa.allocate_buffer(rows // 8 + 1)
+    column.validity = address_of(validity)
+    memset(column.validity, 0, validity.size)
+    data = pa.allocate_buffer(8 + (rows * column.width if column.width else column.size))
+    column.data = address_of(data)
+    if column.width:
+        return [validity, data]
+    offsets = pa.allocate_buffer(4 * (rows + 1))
+    column.offsets = <int32_t*>address_of(offsets)
+    column.offsets[0] = 0
+    return [validity, offsets, data]
+
+
+def decode(const uint8_t[::1] data, types):
+    """An array for each column of some whole rows, which the trailer may follow."""
+    if len(data) > INT32_MAX:
+        raise OverflowError("too many bytes for one batch")
+    stored_types = [pa.int8() if pa.types.is_boolean(each) else each for each in types]
+    cdef int count = len(types), column
+    cdef Py_ssize_t rows, row
+    cdef const uint8_t* at = &data[0]
+    cdef Column* columns = <Column*>calloc(count + 1, sizeof(Column))
+    if columns == NULL:
+        raise MemoryError
+    try:
+        for column, stored in enumerate(stored_types):
+            if stored not in (pa.string(), pa.binary()):
+                columns[column].width = stored.byte_width
+            if pa.types.is_date(stored):
+                columns[column].epoch = DAYS_TO_2000
+            elif pa.types.is_timestamp(stored):
+                columns[column].epoch = MICROSECONDS_TO_2000
+        rows = measure(at, at + len(data), columns, count)
+        if rows < 0:
+            raise ValueError("not rows of these types in COPY's binary format")
+        buffers = [allocate(&columns[column], rows) for column in range(count)]
+        with nogil:
+            for row in range(rows):
+                at += 2
+                for column in range(count):
+                    at = get_field(at, &columns[column], row)
+    finally:
+        free(columns)
+    arrays = [pa.Array.from_buffers(each, rows, own) for each, own in zip(stored_types, buffers)]
+    return list(map(packed, arrays, types))
+
+
+def receive(get_copy_data, bytearray data, Py_ssize_t size):
+    """Append the rows that have arrived, up to `size` bytes. Return whether the COPY goes on."""
+    cdef Py_ssize_t length
+    while len(data) < size:
+        length, row = get_copy_data(True)
+        if length <= 0:
+            return length == 0
+        data += row
+    return True

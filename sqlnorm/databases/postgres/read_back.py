@@ -1,33 +1,19 @@
-"""Reading a loaded table back from Postgres.
+"""Reading a loaded table back from Postgres."""
 
-The rows come from one COPY as CSV, which Arrow parses. Values whose text depends on the session's
-settings come as the hex of their binary form.
-"""
-
-import binascii
 from collections.abc import Generator
+from contextlib import closing
 
 import psycopg
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from sqlnorm.databases.base_read import BATCH_BYTES, TableScanner
+from sqlnorm.databases.base_read import TableScanner
+from sqlnorm.databases.postgres.copy_out import copy_out
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.dialects.postgres import PostgresTable, quote_name
 from sqlnorm.errors import BadValue
 from sqlnorm.model.description import Description
+from sqlnorm.native import times
 
-_SEND_FUNCTIONS = {
-    pa.float64(): "float8send",
-    pa.date32(): "date_send",
-    pa.timestamp("us"): "timestamp_send",
-    pa.timestamp("us", "UTC"): "timestamptz_send",
-    pa.duration("us"): "interval_send",
-}
-_DAYS_TO_2000 = 10957  # Postgres counts from 2000, and Arrow from 1970.
-_MICROSECONDS_TO_2000 = _DAYS_TO_2000 * 86400 * 1_000_000
-_PARSING = pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
 _COLUMN_TYPES = """
     SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
     WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
@@ -71,18 +57,15 @@ class PostgresScanner(TableScanner):
         for name in self.retyped_columns():
             if not self._is_cast_lossless(name, source):
                 raise BadValue(0, name, "does not fit the type that it was loaded with.")
-        selected = ", ".join(map(self._expression, self._description.schema))
-        sql = f"COPY (SELECT {selected} FROM {source}) TO STDOUT (FORMAT csv)"
-        target = self._target
-        lines = bytearray()
-        with target.users_search_path(), target.connection.cursor().copy(sql.encode()) as copy:
-            while line := copy.read():
-                lines += line
-                if len(lines) >= BATCH_BYTES:
-                    yield self._parse(lines)
-                    lines = bytearray()
-        if lines:
-            yield self._parse(lines)
+        schema = self._description.schema
+        query = f"SELECT {', '.join(map(self._expression, schema))} FROM {source}"
+        types = [pa.string() if _comes_as_text(each) else each for each in schema.types]
+        with (
+            self._target.users_search_path(),
+            closing(copy_out(self._target.connection, query, types)) as batches,
+        ):
+            for arrays in batches:
+                yield list(map(_portable, schema, arrays))
 
     def _is_cast_lossless(self, name: str, source: str) -> bool:
         """A cast that rounds would hide an edit, so each value must survive a cast and back."""
@@ -98,67 +81,22 @@ class PostgresScanner(TableScanner):
 
     def _expression(self, field: pa.Field) -> str:
         value = f"{self._quoted(field.name)}::{self._our_types[field.name]}"
-        if field.type in _SEND_FUNCTIONS:
-            return f"encode({_SEND_FUNCTIONS[field.type]}({value}), 'hex')"
-        if field.type == pa.binary():
-            return f"encode({value}, 'hex')"
-        if field.type == pa.bool_():
-            return f"{value}::integer"  # Arrow does not parse t and f.
-        return value
-
-    def _parse(self, lines: bytearray) -> list[pa.Array]:
-        schema = self._description.schema
-        # Arrow would drop a byte order mark that begins the first value, so a line goes before it.
-        csv = b"\n" + lines
-        texts = pyarrow.csv.read_csv(
-            pa.py_buffer(csv),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(csv), skip_rows=1, column_names=schema.names
-            ),
-            _PARSING,
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(schema.names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
-        )
-        return [_portable(field, texts[field.name].combine_chunks()) for field in schema]
+        return f"{value}::text" if _comes_as_text(field.type) else value
 
 
-def _portable(field: pa.Field, texts: pa.Array) -> pa.Array:
-    if field.type == pa.binary():
-        return _from_hex(texts)
-    if field.type in _SEND_FUNCTIONS:
-        return _from_binary_form(field, _from_hex(texts))
+def _comes_as_text(portable: pa.DataType) -> bool:
+    """Whether Postgres has it as a numeric or an interval, whose binary forms are not Arrow's."""
+    is_numeric = pa.types.is_decimal(portable) or portable == pa.uint64()
+    return bool(is_numeric or pa.types.is_duration(portable))
+
+
+def _portable(field: pa.Field, values: pa.Array) -> pa.Array:
+    if pa.types.is_duration(field.type):
+        durations, *_ = times.parse(values.view(pa.binary()), field.type)
+        if durations.null_count > values.null_count:
+            raise BadValue(0, field.name, "is not a time that MySQL has.")
+        return durations
     try:
-        return texts.cast(field.type)
+        return values.cast(field.type)
     except pa.ArrowInvalid:  # A numeric may be NaN, or past 64 bits.
         raise BadValue(0, field.name, "is out of range.") from None
-
-
-def _from_hex(texts: pa.Array) -> pa.Array:
-    """Decode all values in one call. Each then starts at half its former offset."""
-    validity, offset_buffer, digits = texts.buffers()
-    offsets = pa.Array.from_buffers(pa.int32(), len(texts) + 1, [None, offset_buffer])
-    halved = pc.divide(offsets, pa.scalar(2, pa.int32()))
-    decoded = pa.py_buffer(binascii.a2b_hex(digits[: offsets[-1].as_py()]))
-    return pa.Array.from_buffers(pa.binary(), len(texts), [validity, halved.buffers()[1], decoded])
-
-
-def _from_binary_form(field: pa.Field, sent: pa.Array) -> pa.Array:
-    """Values from the big-endian bytes that a send function gives."""
-    width = field.type.byte_width
-    if pa.types.is_duration(field.type):  # Microseconds, then days and months, which we never use.
-        days_and_months = pc.binary_slice(sent, width, 2 * width)
-        if pc.any(pc.not_equal(days_and_months, bytes(width))).as_py():
-            raise BadValue(0, field.name, "has days or months.")
-        sent = pc.binary_slice(sent, 0, width)
-    little_endian = pc.binary_reverse(sent).fill_null(bytes(width))
-    integer = pa.int32() if width == 4 else pa.int64()
-    numbers = pa.Array.from_buffers(integer, len(sent), [None, little_endian.buffers()[2]])
-    if pa.types.is_date(field.type):
-        numbers = pc.add(numbers, pa.scalar(_DAYS_TO_2000, integer))
-    elif pa.types.is_timestamp(field.type):
-        numbers = pc.add(numbers, _MICROSECONDS_TO_2000)
-    return pc.if_else(sent.is_valid(), numbers, None).view(field.type)
