@@ -1,23 +1,18 @@
-"""Reading a loaded table back from MySQL or MariaDB.
-
-PyMySQL makes a Python object of each value, which is slow. So the server sends each row as two: the
-sizes of its values, as in "2,-1,3" with -1 for NULL, and the values joined, as in "17abc".
-"""
+"""Reading a loaded table back from MySQL or MariaDB."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pymysql.cursors import SSCursor
 
-from sqlnorm.databases.base_read import BATCH_BYTES, TableScanner
+from sqlnorm.databases.base_read import TableScanner
+from sqlnorm.databases.mysql.results import fetch_arrays
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.mysql import quote_name
-from sqlnorm.errors import BadValue, DatabaseError
-from sqlnorm.messages import named
+from sqlnorm.errors import BadValue
 from sqlnorm.model.column_types import FAMILIES, ColumnType, Family
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Column
@@ -29,8 +24,6 @@ _TYPE = re.compile(
     r"(?P<name>\w+)(?:\((?P<size>\d+)(?:,(?P<scale>\d+))?\))?(?P<unsigned> unsigned)?"
 )
 _STRINGS = (Family.TEXT, Family.LABEL, Family.BYTES)
-_ALL_ROWS = (1 << 64) - 1  # An explicit LIMIT overrides the server's sql_select_limit.
-_EMPTY = "x''"  # MariaDB's mode EMPTY_STRING_IS_NULL makes a plain '' NULL.
 
 
 class MysqlScanner(TableScanner):
@@ -42,7 +35,7 @@ class MysqlScanner(TableScanner):
         self._columns = description.table.columns
         shown = target.execute(f"SHOW FULL COLUMNS FROM {quote_name(description.table.name)}")
         self._found_types = {
-            name: _parse_type(type_, collation) for name, type_, collation, *_ in shown
+            name: parse_type(type_, collation) for name, type_, collation, *_ in shown
         }
 
     def missing_columns(self) -> list[str]:
@@ -73,63 +66,16 @@ class MysqlScanner(TableScanner):
         return False
 
     def scan(self, source: str) -> Generator[list[pa.Array], None, None]:
-        with closing(self._fetch(source)) as batches:
-            for size_lists, joined in batches:
-                arrays = _split(size_lists, joined, len(self._columns))
+        values = [selected(c.name, self._found_types[c.name]) for c in self._columns]
+        query = f"SELECT {', '.join(values)} FROM {source}"
+        with closing(fetch_arrays(self._target.session.connection, query)) as batches:
+            for arrays in batches:
                 try:
                     yield list(map(self._portable, self._columns, arrays))
                 except BadValue:
                     for _ in batches:  # The connection is free only at the end of the result.
                         pass
                     raise
-
-    def _query(self, source: str) -> str:
-        values = [self._as_bytes(column) for column in self._columns]
-        sizes = [f"ifnull(length({value}), -1)" for value in values]
-        return (
-            f"SELECT concat_ws(_binary',', {', '.join(sizes)}), "
-            f"concat_ws({_EMPTY}, {', '.join(values)}) FROM {source} LIMIT {_ALL_ROWS}"
-        )
-
-    def _as_bytes(self, column: Column) -> str:
-        found, value = self._found_types[column.name], quote_name(column.name)
-        if found.family is Family.BIT or found.name == "year":
-            value = f"{value} + 0"
-        elif found.family in (Family.TEXT, Family.LABEL) and found.collation != "binary":
-            value = f"convert({value} USING utf8mb4)"
-        return f"cast({value} AS binary)"
-
-    def _fetch(self, source: str) -> Generator[tuple[list[bytes], list[bytes]], None, None]:
-        """For each batch, its rows' lists of sizes and their joined values."""
-        connection = self._target.session.connection
-        cursor = connection.cursor(SSCursor)
-        size_lists: list[bytes] = []
-        joined: list[bytes] = []
-        batch_bytes = 0
-        try:
-            cursor.execute(self._query(source))
-            while row := cursor.read_next():
-                size_list, values = row
-                if values is None:
-                    cursor.close()
-                    raise DatabaseError(
-                        f"a row of {named(self._description.table.name)} is too long for "
-                        f"{self._target.name} to send. Raise its max_allowed_packet."
-                    )
-                size_lists.append(size_list)
-                joined.append(values)
-                batch_bytes += len(size_list) + len(values)
-                if batch_bytes >= BATCH_BYTES:
-                    yield size_lists, joined
-                    size_lists, joined, batch_bytes = [], [], 0
-        except (KeyboardInterrupt, GeneratorExit):
-            # PyMySQL would read an abandoned result to its end, which may be hours away.
-            if result := getattr(connection, "_result", None):
-                result.unbuffered_active = False
-            connection.close()
-            raise
-        if size_lists:
-            yield size_lists, joined
 
     def _portable(self, column: Column, values: pa.Array) -> pa.Array:
         found, is_retyped = self._found_types[column.name], self._is_retyped(column)
@@ -148,6 +94,12 @@ class MysqlScanner(TableScanner):
             raise BadValue(0, column.name, "does not fit the type it was loaded with.") from None
 
 
+def selected(name: str, found: ColumnType) -> str:
+    """SQL for a column's values in the MySQL form."""
+    is_sent_otherwise = found.family is Family.BIT or found.name == "year"
+    return f"{quote_name(name)} + 0" if is_sent_otherwise else quote_name(name)
+
+
 def _without_padding(values: pa.Array, found: ColumnType, described: ColumnType) -> pa.Array:
     """The values without the zeros that a wider type prints: 5 for 5.00, a date for midnight."""
     if found.family is Family.DECIMAL:
@@ -157,7 +109,7 @@ def _without_padding(values: pa.Array, found: ColumnType, described: ColumnType)
     return values
 
 
-def _parse_type(shown: str, collation: str | None) -> ColumnType:
+def parse_type(shown: str, collation: str | None) -> ColumnType:
     """A type as SHOW FULL COLUMNS spells it. One that we do not know is taken as bytes."""
     found = _TYPE.match(shown)
     if not found or found["name"] not in FAMILIES:
@@ -169,16 +121,3 @@ def _parse_type(shown: str, collation: str | None) -> ColumnType:
         unsigned=bool(found["unsigned"]),
         collation=collation,
     )
-
-
-def _split(size_lists: list[bytes], joined: list[bytes], column_count: int) -> Iterator[pa.Array]:
-    """Each column's values, cut out of the joined rows."""
-    # The leading 0 is the offset of the first value.
-    all_sizes = pa.array([b",".join([b"0", *size_lists])], pa.string())
-    sizes = pc.split_pattern(all_sizes, ",").flatten().cast(pa.int64())
-    offsets = pc.cumulative_sum(pc.max_element_wise(sizes, 0))
-    validity = pc.greater_equal(sizes[1:], 0)
-    buffers = [validity.buffers()[1], offsets.buffers()[1], pa.py_buffer(b"".join(joined))]
-    values = pa.Array.from_buffers(pa.large_binary(), len(validity), buffers)  # Row after row.
-    for position in range(column_count):
-        yield values.take(pa.arange(position, len(values), column_count)).cast(pa.binary())

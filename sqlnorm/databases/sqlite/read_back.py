@@ -1,7 +1,7 @@
 """Reading a loaded table back from SQLite."""
 
 import sqlite3
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ from sqlnorm.dialects.sqlite import may_be_long, name_list
 from sqlnorm.dialects.sqlite_values import Value, to_portable
 from sqlnorm.errors import BadValue
 from sqlnorm.model.description import Description
+from sqlnorm.model.table import Column
 from sqlnorm.runtime.names import fold_ascii_case
 
 _OBJECT_BYTES = 32  # Roughly what Python takes for a value, beside its content.
@@ -23,10 +24,6 @@ class SqliteScanner(TableScanner):
     def __init__(self, target: SqliteTarget, description: Description) -> None:
         self._target = target
         self._description = description
-        columns = description.table.columns
-        self._long_columns = [place for place, column in enumerate(columns) if may_be_long(column)]
-        lengths = [c.type.length for c in columns if c.type.is_string and not may_be_long(c)]
-        self._row_bytes = sum(lengths) + _OBJECT_BYTES * len(columns)  # Without the long columns.
 
     def missing_columns(self) -> list[str]:
         table = self._description.table
@@ -40,22 +37,36 @@ class SqliteScanner(TableScanner):
         schema = self._description.schema
         select = f"SELECT {name_list(schema.names)} FROM {source}"
         with closing(self._target.connection.driver.execute(select)) as cursor:
-            while rows := self._next_rows(cursor):
-                yield list(map(_portable, schema, zip(*rows, strict=True)))
+            for columns in fetch_columns(cursor, self._description.table.columns):
+                yield list(map(_portable, schema, columns))
 
-    def _next_rows(self, cursor: sqlite3.Cursor) -> list[Sequence[Value]]:
-        if not self._long_columns:
-            return cursor.fetchmany(max(1, BATCH_BYTES // self._row_bytes))
-        rows, size = [], 0
-        for row in cursor:
-            rows.append(row)
-            size += self._row_bytes
-            for place in self._long_columns:
-                if isinstance(row[place], str | bytes):
-                    size += len(row[place])
-            if size >= BATCH_BYTES:
-                break
-        return rows
+
+def fetch_columns(
+    cursor: sqlite3.Cursor, columns: Sequence[Column]
+) -> Iterator[Iterator[Sequence[Value]]]:
+    """For each batch of a cursor's rows, the values of each of these columns."""
+    long_columns = [place for place, column in enumerate(columns) if may_be_long(column)]
+    lengths = [c.type.length for c in columns if c.type.is_string and not may_be_long(c)]
+    row_bytes = sum(lengths) + _OBJECT_BYTES * len(columns)  # Without the long columns.
+    while rows := _next_rows(cursor, row_bytes, long_columns):
+        yield zip(*rows, strict=True)
+
+
+def _next_rows(
+    cursor: sqlite3.Cursor, row_bytes: int, long_columns: list[int]
+) -> list[Sequence[Value]]:
+    if not long_columns:
+        return cursor.fetchmany(max(1, BATCH_BYTES // row_bytes))
+    rows, size = [], 0
+    for row in cursor:
+        rows.append(row)
+        size += row_bytes
+        for place in long_columns:
+            if isinstance(row[place], str | bytes):
+                size += len(row[place])
+        if size >= BATCH_BYTES:
+            break
+    return rows
 
 
 def _portable(field: pa.Field, stored: Sequence[Value]) -> pa.Array:
