@@ -34,6 +34,11 @@ class Format:
         """Whether it is SQL for a client to run. One script can hold many tables."""
         return self.client is not None
 
+    @property
+    def keys_name(self) -> str:
+        """The format that a report gives for a script that has only foreign keys."""
+        return f"{self.name}-keys"
+
 
 _FORMATS = (
     Format(
@@ -85,6 +90,8 @@ DEFAULT_FORMATS = ("csv", "postgres")
 XML = Format("xml", "XML", ".xml", "application/xml", "sqlnorm.sinks.xml.document:Document")
 FORMATS_WITH_XML = {**FORMATS, XML.name: XML}
 MULTISTREAM_INDEX = "xml-index"  # The format that a report gives for the index of an XML file.
+# The name of a script of foreign keys ends in this, so that it sorts after the tables' scripts.
+KEYS_STEM = "zz_foreign_keys"
 ONLY_CONVERT_WRITES_XML = "this command cannot write XML, but `sqlnorm convert` can."
 
 # The ending of a dump that another tool wrote. It does not say which dialect the SQL is in.

@@ -56,6 +56,7 @@ def rebuild(
     tables = [table for table in tables if table.rows] or tables[:1]
     outputs = [TableOutput(table, safe_name(table.name), permissions) for table in tables]
     report.tables += conversion.write_all(outputs, options)
+    conversion.finish_scripts(report)
     for table in read.tables:
         if table.name not in chains:
             note = f"left out {named(table.name)}, since no change set for it was given"

@@ -50,20 +50,23 @@ def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: An
     Examples:
       sqlnorm convert page.sql.gz
       sqlnorm convert backup.sql --to parquet -o tables/
+      sqlnorm convert backup.sql -o backup.pg.sql
       sqlnorm convert page.sql.gz --to postgres -o - | psql wiki
       sqlnorm convert pages-articles.xml.bz2 --where "page_namespace = 10" -o templates.xml
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
     with progress_bars(quiet) as progress:
         report = sqlnorm.convert(*sources, progress=progress, **keywords)
-    printing.show(report, _summary(report, keywords["schema"]), as_json, quiet)
+    printing.show(
+        report, _summary(report, keywords["schema"], keywords["data_only"]), as_json, quiet
+    )
 
 
-def _summary(report: Report, schema_file: str | None) -> Iterator[str]:
+def _summary(report: Report, schema_file: str | None, data_only: bool) -> Iterator[str]:
     yield printing.headline(f"Converted {tables.totals(report.tables)}", report.seconds)
     yield from tables.source_notes(report)
     yield from tables.changes_and_notes(report.tables)
     yield from tables.references(report.tables, schema_file)
     yield from tables.table_list(report.tables)
     yield from tables.files_written(report.tables)
-    yield from next_steps(report.tables)
+    yield from next_steps(report.tables, data_only=data_only)

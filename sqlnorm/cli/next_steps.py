@@ -1,20 +1,21 @@
 """The commands that `convert` suggests for using its files."""
 
 import glob
+import os
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sqlnorm.cli import printing
-from sqlnorm.formats import FORMATS, XML, XZ, FileName, xml_file_type
+from sqlnorm.formats import FORMATS, KEYS_STEM, XML, XZ, FileName, Format, xml_file_type
 from sqlnorm.reports import TableReport
 
 _IMPORT_DUMP = "php maintenance/importDump.php"
 
 
-def next_steps(tables: Sequence[TableReport]) -> Iterator[str]:
-    """Commands that load or query the largest table's files."""
+def next_steps(tables: Sequence[TableReport], *, data_only: bool = False) -> Iterator[str]:
+    """Commands that load all the tables, and that query the largest."""
     if not tables:
         return
     largest = max(tables, key=lambda table: (bool(table.files), table.rows or 0))
@@ -27,12 +28,46 @@ def next_steps(tables: Sequence[TableReport]) -> Iterator[str]:
         if name == XML.name:
             yield printing.entry("import", _load_command(_IMPORT_DUMP, paths), wrap=False)
         elif name in FORMATS and (client := FORMATS[name].client):
-            yield printing.entry("load", _load_command(f"{client} DB", paths), wrap=False)
+            scripts = _scripts_of_all(tables, FORMATS[name])
+            if len(scripts) > len(paths):
+                command = _load_all_command(f"{client} DB", scripts, keeps_order=data_only)
+            else:
+                command = _load_command(f"{client} DB", paths)
+            yield printing.entry("load", command, wrap=False)
     if parquet := paths_by_format.get("parquet"):
         yield printing.entry("query", _duckdb_command(parquet), wrap=False)
         yield printing.entry("pandas", _pandas_call(parquet, largest), wrap=False)
     elif any(FileName.parse(paths[0]).compression == XZ for paths in paths_by_format.values()):
         yield printing.entry("query", "To query it with DuckDB, convert with --to parquet.")
+
+
+def _scripts_of_all(tables: Sequence[TableReport], script: Format) -> list[str]:
+    """All scripts in an order to run them in, or none if two would create the same table."""
+    if len({(table.db_schema, table.name) for table in tables}) < len(tables):
+        return []
+    files = [file for table in tables for file in table.files]
+    names = (script.name, script.keys_name)
+    return [file.path for name in names for file in files if file.format == name]
+
+
+def _load_all_command(client: str, paths: Sequence[str], *, keeps_order: bool) -> str:
+    """A shell command that gives a client many scripts, with a pattern if one serves."""
+    paths = [f"./{path}" if path.startswith("-") else path for path in paths]
+    name = FileName.parse(Path(paths[0]).name)
+    stems = [path.removesuffix(name.ending) for path in paths]
+    start = os.path.commonprefix(stems)  # noqa: RUF071
+    matches = glob.glob(f"{glob.escape(start)}*{name.ending}")  # noqa: PTH207
+    # A pattern would silently pass over a missing part.
+    is_in_parts = any(FileName.parse(path).count > 1 for path in paths)
+    # The keys must come last, whether or not the shell sorts by letter case.
+    keys = {path for path in paths if FileName.parse(path).stem.endswith(KEYS_STEM)}
+    if keys and not keys == {max(paths)} == {max(paths, key=str.casefold)}:
+        keeps_order = True
+    if keeps_order or is_in_parts or sorted(matches) != sorted(paths):
+        files = shlex.join(paths)
+    else:
+        files = f"{shlex.quote(start or './')}*{name.ending}"
+    return f"{name.compression.unpack_command if name.compression else 'cat'} {files} | {client}"
 
 
 def _around_part_number(first_part: str) -> tuple[str, str]:

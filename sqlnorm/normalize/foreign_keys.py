@@ -1,5 +1,6 @@
 """Gives a table what InnoDB makes of its foreign keys, which DDL written by hand leaves unsaid."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlnorm.model.table import ForeignKey, Index, IndexPart, ReferentialAction, Table
@@ -12,7 +13,7 @@ def with_keys_as_in_innodb(table: Table) -> Table:
     """The table with an index for each foreign key, and with the actions that InnoDB takes."""
     for key in table.foreign_keys:
         can_be_indexed = not any(table[name].type.is_blob for name in key.columns)
-        if can_be_indexed and not _has_index_for(table, key):
+        if can_be_indexed and not has_index_on(table, key.columns):
             table = replace(table, indexes=(*table.indexes, _index_for(table, key)))
     keys = tuple(
         replace(key, on_delete=_as_taken(key.on_delete), on_update=_as_taken(key.on_update))
@@ -25,10 +26,10 @@ def _as_taken(action: ReferentialAction) -> ReferentialAction:
     return "RESTRICT" if action == "SET DEFAULT" else action
 
 
-def _has_index_for(table: Table, key: ForeignKey) -> bool:
+def has_index_on(table: Table, columns: Sequence[str]) -> bool:
+    """Whether an index begins with the whole of these columns, as InnoDB needs for a key."""
     return any(
-        tuple(part.column for part in index.parts[: len(key.columns)] if not part.prefix)
-        == key.columns
+        [part.column for part in index.parts[: len(columns)] if not part.prefix] == list(columns)
         for index in (table.primary_key, *table.indexes)
         if index
     )

@@ -15,15 +15,19 @@ from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.options import DdlOptions
 from sqlnorm.reports import FileReport, Report, TableReport
-from sqlnorm.runtime.files import PendingFile, PendingFiles, StandardOutput
+from sqlnorm.runtime.compression import Compressor
+from sqlnorm.runtime.files import Output, PendingFile, PendingFiles, StandardOutput
 from sqlnorm.runtime.input_files import InputFile, disk_paths
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import write_rows
 from sqlnorm.sinks.destination import Destination
-from sqlnorm.sinks.file_set import FileSet, WriteOptions
+from sqlnorm.sinks.file_set import ClosableOutput, FileSet, WriteOptions
+from sqlnorm.sinks.key_scripts import parents_first
 from sqlnorm.sinks.parts import Splitter
+from sqlnorm.sinks.scripts import KeysScript, Scripts, Section, WrittenScript
 from sqlnorm.sinks.xml.document import Document, document_stem, repeated_table, xml_table_for
 from sqlnorm.sinks.xml.outputs import MultistreamOutput, XmlOutput
 from sqlnorm.sources.base import Source, permissions_of
@@ -38,9 +42,9 @@ class TableOutput:
     permissions: Permissions
 
 
-def _outputs_of(read: NormalizedSource) -> Iterator[TableOutput]:
+def _outputs_of(read: NormalizedSource, ddl: DdlOptions) -> Iterator[TableOutput]:
     name_counts = Counter(table.name for table in read.tables)
-    for table in read.tables:
+    for table in parents_first(read.tables) if ddl.data_only else read.tables:
         database = table.database.name if name_counts[table.name] > 1 else None
         stem = _stem_of(table.plan, read.source, database)
         yield TableOutput(table, stem, permissions_of([read.source]))
@@ -79,6 +83,9 @@ class Conversion:
         self.files = PendingFiles()
         self._superseded: set[Path] = set()  # Files of an earlier set of parts.
         self._xml_sources: dict[tuple[str, str], Source] = {}  # By the document and the table.
+        self._scripts = Scripts(options.ddl, share_a_file=destination.is_one_script)
+        self._shared_file: PendingFile | None = None  # That of -o, if it is a script.
+        self._shared_permissions: Permissions | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
@@ -99,6 +106,7 @@ class Conversion:
 
         `unwanted` names small tables to pass over.
         """
+        self._shared_permissions = permissions_of(reader.sources)
         for sources in self._read_together(reader.sources):
             options = self.options_for(sources[0])
             memory = self._workspace.memory // len(sources)
@@ -107,9 +115,39 @@ class Conversion:
                     cleanup.enter_context(self._read(reader, source, options, memory, unwanted))
                     for source in sources
                 ]
-                outputs = [output for read in reads for output in _outputs_of(read)]
+                outputs = [output for read in reads for output in _outputs_of(read, options.ddl)]
                 report.tables += self.write_all(outputs, options)
             report.sources += [read.report() for read in reads]
+        self.finish_scripts(report)
+
+    def finish_scripts(self, report: Report) -> None:
+        """Write the foreign keys, once all tables are written, and close a file that they share."""
+        for keys in self._scripts.foreign_keys():
+            if self._destination.is_one_script:
+                self._write_keys(keys, self._shared_file or StandardOutput())
+            else:
+                self._write_keys_apart(keys)
+        if file := self._shared_file:
+            file.close()
+            name = self._options.types[0].format.name
+            report.tables[-1].files.append(FileReport(str(file.path), name, file.size))
+
+    def _write_keys_apart(self, keys: KeysScript) -> None:
+        permissions = reduce(Permissions.narrowed_by, [each.permissions for each in keys.tables])
+        path = self._destination.claim_beside(keys.stem, keys.file_type, self._inputs)
+        file = self.files.create(path, permissions)
+        self._write_keys(keys, file)
+        file.close()
+        report = FileReport(str(path), keys.file_type.format.keys_name, file.size)
+        keys.tables[-1].report.files.append(report)
+
+    def _write_keys(self, keys: KeysScript, out: Output) -> None:
+        if compression := keys.file_type.compression:
+            compressor = Compressor(out, compression, self._options.level, self._workspace.workers)
+            compressor.write(keys.text.encode())
+            compressor.finish()
+        else:
+            out.write(keys.text.encode())
 
     def _read_together(self, sources: Sequence[Source]) -> list[list[Source]]:
         """The sources in groups. Only those whose tables may share an XML file are in one."""
@@ -199,7 +237,17 @@ class Conversion:
 
     def _write_table(self, output: TableOutput, options: WriteOptions, report: TableReport) -> None:
         paths = self._destination.claim(output.stem, options.types, self._inputs)
-        if paths and self._part_size:
+        self._scripts.require_new_name(output.table)
+        for file_type in options.types:
+            if file_type.format.is_script:
+                written = WrittenScript(output.table, output.stem, output.permissions, report)
+                self._scripts.add(file_type, written)
+        if paths and self._destination.is_one_script:
+            if not self._shared_file:
+                permissions = self._shared_permissions or output.permissions
+                self._shared_file = self.files.create(paths[0], permissions)
+            self._write_to([Section(self._shared_file)], output.table, options, report)
+        elif paths and self._part_size:
             self._write_in_parts(output, paths, self._part_size, options, report)
         else:
             self._write_whole(output, paths, options, report)
@@ -217,13 +265,22 @@ class Conversion:
             if not paths
             else [self.files.create(path, output.permissions) for path in paths]
         )
-        files = FileSet(output.table, outs, options, self._workspace.workers)
-        write_rows(output.table, files.sinks, self._workspace.progress)
-        files.finish()
-        report.notes += files.notes
+        self._write_to(outs, output.table, options, report)
         names = [str(path) for path in paths] if paths else ["-"]
         for file_type, name, out in zip(options.types, names, outs, strict=True):
             report.files.append(FileReport(name, file_type.format.name, out.size))
+
+    def _write_to(
+        self,
+        outs: Sequence[ClosableOutput],
+        table: NormalizedTable,
+        options: WriteOptions,
+        report: TableReport,
+    ) -> None:
+        files = FileSet(table, outs, options, self._workspace.workers)
+        write_rows(table, files.sinks, self._workspace.progress)
+        files.finish()
+        report.notes += files.notes
 
     def _write_in_parts(
         self,

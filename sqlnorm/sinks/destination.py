@@ -119,12 +119,22 @@ class Destination:
         """Reserve a path for each file type. None means standard output."""
         self.require_capacity(1)
         self._claims += 1
+        return self._paths(self._unique_stem(stem, types), types, inputs)
+
+    def _unique_stem(self, stem: str, types: Sequence[FileType]) -> str:
         unique_stem, number = stem, 1
         while any(_folded(unique_stem + each.ending) in self._names_taken for each in types):
             number += 1
             unique_stem = f"{stem}~{number}"
         self._names_taken.update(_folded(unique_stem + each.ending) for each in types)
-        return self._paths(unique_stem, types, inputs)
+        return unique_stem
+
+    def claim_beside(self, stem: str, file_type: FileType, inputs: Sequence[Path]) -> Path:
+        """Reserve a path in the folder for a file that holds no table."""
+        assert self.folder
+        path = self.folder / (self._unique_stem(stem, [file_type]) + file_type.ending)
+        require_free(path, inputs, self._force)
+        return path
 
     def index_beside(self, path: Path, inputs: Sequence[Path]) -> Path:
         """The path for the index of a multistream XML file. Raises if a file is in the way."""
@@ -133,14 +143,13 @@ class Destination:
         return index
 
     @property
-    def _holds_many_tables(self) -> bool:
-        if self.folder is None:  # On standard output, only scripts can follow one another.
-            return self.types[0].format.is_script
-        return self._file is None
+    def is_one_script(self) -> bool:
+        """Whether all tables go into one script. No other format lets them follow one another."""
+        return self.is_one_file and self.types[0].format.is_script and not self._in_parts
 
     def require_capacity(self, tables: int) -> None:
         """Raise UsageError if the destination cannot take this many more tables."""
-        if not self._holds_many_tables and self._claims + tables > 1:
+        if self.is_one_file and not self.is_one_script and self._claims + tables > 1:
             raise UsageError(
                 f"-o {self._file or '-'} can hold only one table, and there are more. "
                 "Choose one with --table, or give -o a folder."

@@ -12,6 +12,7 @@ from sqlnorm.errors import DumpError
 from sqlnorm.formats import (
     ARCHIVE_ENDINGS,
     JSON_ENDINGS,
+    KEYS_STEM,
     XML_ENDINGS,
     FileName,
     Format,
@@ -217,6 +218,8 @@ def _why_unreadable(path: StoredFile, kind: type[FileSource] | None) -> str | No
         return _NESTED_ARCHIVE if isinstance(path, Member) else _ARCHIVE
     if kind is None:
         return _why_unrecognized(path)
+    if kind is DumpSource and FileName.parse(path.name).stem.endswith(KEYS_STEM):
+        return "it only adds foreign keys, and is for the mysql client"
     if _is_leftover(path):
         return "a backup or an unfinished file is read only if you name it"
     if kind not in (DumpSource, XmlSource):
