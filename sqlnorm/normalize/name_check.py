@@ -8,6 +8,8 @@ from sqlnorm.model.table import Table
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import columns_called
 from sqlnorm.normalize.planner import Planner
+from sqlnorm.sources.base import Source
+from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import matches, matches_table
 
 _MOST_NAMES_SHOWN = 30
@@ -45,6 +47,12 @@ class NameCheck:
     def add(self, found: NormalizedSource) -> None:
         """Match the remaining names against a source's tables."""
         assumed = None if self._filter.is_default else found.source.origin.wiki
+        for name in found.source.possible_tables or ():  # It may be excluded, just in case.
+            self._unmatched_tables = [
+                asked
+                for asked in self._unmatched_tables
+                if asked in self._filter.tables or not matches_table(asked, assumed, name)
+            ]
         for database, name in found.unselected:
             self._add_table(database, name, assumed)
         for table in found.tables:
@@ -55,6 +63,23 @@ class NameCheck:
                 self._add_columns(plan.full_table)
             if table.is_filtered:
                 self._condition_applied = True
+
+    def needless_tables(self, source: Source) -> list[str]:
+        """The tables that an XML dump may have, but that would match no remaining name."""
+        return [
+            name
+            for name in source.possible_tables or ()
+            if not self._would_match(XML_TABLES[name].table, source.origin.wiki)
+        ]
+
+    def _would_match(self, table: Table, database: str | None) -> bool:
+        if any(matches_table(asked, database, table.name) for asked in self._unmatched_tables):
+            return True
+        if any(columns_called(names, table) for names in self._unmatched_columns.values()):
+            return True
+        if self._condition and not self._condition_applied:
+            return self._condition.names_any(table.column_names)
+        return False
 
     def _add_table(self, database: str | None, name: str, assumed_database: str | None) -> None:
         if self._filter.selects(database, name, assumed_database):

@@ -151,7 +151,9 @@ def table_with_rows(
     if condition:
         table.notes.append(f"--where keeps {table.rows:,} of {counted(found.rows, 'row')}")
     elif planner.condition and not planner.is_exempt(plan):
-        table.notes.append("--where names none of its columns: all rows are kept")
+        has_some = planner.condition.columns(plan)
+        reason = "names columns that it lacks" if has_some else "names none of its columns"
+        table.notes.append(f"--where {reason}: all rows are kept")
     if collector:
         _attach_rows(table, collector)
     else:

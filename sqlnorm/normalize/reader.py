@@ -87,7 +87,7 @@ class SourceReader:
                     may_hold_more.append(source)
         for source in may_hold_more:
             if not self._names.is_satisfied:
-                self._names.add(survey(source, self.planner))
+                self._names.add(survey(source, self.planner, self._names.needless_tables(source)))
         self._names.raise_for_unmatched()
 
     def sources_with_tables(self) -> list[Source]:

@@ -1,6 +1,6 @@
 """Looks into a source for its tables' definitions, without reading their rows."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -24,9 +24,12 @@ def peek(source: Source, planner: Planner) -> NormalizedSource:
     return _survey(source, planner, stop_early=True)
 
 
-def survey(source: Source, planner: Planner) -> NormalizedSource:
-    """All tables of a source. For a dump, that takes a pass over the whole file."""
-    return _survey(source, planner, stop_early=False)
+def survey(source: Source, planner: Planner, unwanted: Sequence[str] = ()) -> NormalizedSource:
+    """All tables of a source. For a dump, that takes a pass over the whole file.
+
+    The pass over an XML dump ends once only `unwanted` tables can still come.
+    """
+    return _survey(source, planner, stop_early=False, unwanted=unwanted)
 
 
 def quick_survey(source: Source, planner: Planner) -> NormalizedSource:
@@ -65,9 +68,13 @@ def is_wiki_table_file(source: Source, found: NormalizedSource) -> bool:
     )
 
 
-def _survey(source: Source, planner: Planner, *, stop_early: bool) -> NormalizedSource:
+def _survey(
+    source: Source, planner: Planner, *, stop_early: bool, unwanted: Sequence[str] = ()
+) -> NormalizedSource:
     contents = SourceContents()
-    request = replace(planner.request(source), definitions_only=True, peek=stop_early)
+    request = replace(
+        planner.request(source), definitions_only=True, peek=stop_early, unwanted=unwanted
+    )
     for _ in source.read(request, contents):
         pass
     tables = []

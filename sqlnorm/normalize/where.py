@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import duckdb
@@ -15,6 +15,7 @@ from sqlnorm.model.description import Description
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
 from sqlnorm.runtime.duckdb import connect_to_duckdb
+from sqlnorm.schema.xml_tables import columns_of_other_tables
 
 _ALL_COLUMNS_NODES = ("STAR", "POSITIONAL_REFERENCE")  # In DuckDB's parse tree.
 # The parts of DuckDB's errors that show our own SQL, or our column of row numbers.
@@ -76,10 +77,15 @@ class Condition:
                     {"extra_columns": "To let it see them all, pass --extra-columns keep."},
                 )
 
+    def names_any(self, columns: Iterable[str]) -> bool:
+        """Whether the condition names one of these columns."""
+        return any(name.lower() in self._names for name in columns)
+
     def applies_to(self, plan: Plan) -> bool:
         """Whether the condition is for this table, which it is unless that has none of its columns.
 
-        Raises UsageError if the table has only some of them.
+        Raises UsageError if the table has only some of them, unless the rest show that it is for
+        another table of an XML dump. Those tables share columns, such as `page_id`.
         """
         no_rows = {
             name: pa.nulls(0, plan.portable_type(plan.full_table[name]))
@@ -88,7 +94,8 @@ class Condition:
         try:
             self._evaluate(plan, no_rows, 0)
         except UsageError as error:
-            if no_rows or not self._names:
+            is_for_another = self.names_any(columns_of_other_tables(plan.full_table.column_names))
+            if (no_rows or not self._names) and not is_for_another:
                 raise
             self.last_error = error
             return False

@@ -26,6 +26,15 @@ def xml_table_like(columns: Collection[str]) -> Description | None:
     return None
 
 
+def columns_of_other_tables(columns: Collection[str]) -> set[str]:
+    """If a table with these columns is an XML dump's, the columns that only its others have."""
+    known = xml_table_like(columns)
+    if not known:
+        return set()
+    in_any = {name for other in XML_TABLES.values() for name in other.table.column_names}
+    return in_any - set(known.table.column_names)
+
+
 def with_xml_types(description: Description, declared: Table) -> Description:
     """If a table is an XML dump's, its description with the times and flags marked as such."""
     known = xml_table_like(declared.column_names)
