@@ -1,0 +1,92 @@
+"""The rules for templates and sections. They are data, which docs/extracting.md describes."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from fnmatch import translate
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from sqlnorm.errors import UsageError
+from sqlnorm.messages import name_of, printable
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a template becomes."""
+
+    text: str | tuple[str, ...] = "{*}"  # Of several, the first whose arguments are all given.
+    join: str = ", "  # What stands between the arguments in {*}.
+    skip: tuple[str, ...] = ()  # Arguments that {*} leaves out, since they are settings.
+    function: Literal["convert", "date", "coordinates", "value"] | None = None  # It gives {*}.
+    block: Literal["quote", "paragraph", "list"] | None = None
+
+
+class _RulesFile(msgspec.Struct, forbid_unknown_fields=True):
+    templates: dict[str, str | tuple[str, ...] | Rule] = {}
+    dropped: list[str] = []
+    infoboxes: list[str] = []
+    sections_of_links: list[str] = []
+    months: list[str] = []
+    units: dict[str, str] = {}
+    ranges: dict[str, str] = {}
+
+
+DROP, INFOBOX = Rule(""), Rule("")  # They are told from other rules by their identity.
+
+
+def template_key(name: str) -> str:
+    """The form of a template's name that rules are looked up by."""
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+class Rules:
+    """The English rules, and over them those of a user's files. A later rule wins."""
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self.sections_of_links: set[str] = set()
+        self.months: list[str] = []
+        self.units: dict[str, str] = {}
+        self.ranges: dict[str, str] = {}
+        self._by_name: dict[str, Rule] = {}
+        self._by_pattern: list[tuple[re.Pattern[str], Rule]] = []
+        english = files(__package__) / "data" / "rules.toml"
+        self._add(msgspec.convert(tomllib.loads(english.read_text("utf-8")), _RulesFile))
+        for path in paths:
+            self._add(_read(path))
+
+    def _add(self, rules: _RulesFile) -> None:
+        self.sections_of_links.update(heading.casefold() for heading in rules.sections_of_links)
+        self.months = rules.months or self.months
+        self.units |= rules.units
+        self.ranges |= rules.ranges
+        named = dict.fromkeys(rules.dropped, DROP) | dict.fromkeys(rules.infoboxes, INFOBOX)
+        for names, rule in rules.templates.items():
+            named |= dict.fromkeys(names.split("|"), rule if isinstance(rule, Rule) else Rule(rule))
+        for name, rule in named.items():
+            if "*" in name:
+                self._by_pattern.insert(0, (re.compile(translate(template_key(name))), rule))
+            else:
+                self._by_name[template_key(name)] = rule
+
+    def rule_for(self, key: str) -> Rule | None:
+        """The rule for a `template_key`. One for the very name comes before any with a *."""
+        if key in self._by_name:
+            return self._by_name[key]
+        return next((rule for pattern, rule in self._by_pattern if pattern.match(key)), None)
+
+
+def _read(path: Path) -> _RulesFile:
+    try:
+        rules = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _RulesFile)
+    except OSError as error:
+        raise UsageError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{name_of(path)} is not in UTF-8. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise UsageError(f"{name_of(path)} has a mistake: {printable(str(error))}.") from None
+    if len(rules.months) not in (0, 12):
+        raise UsageError(f"{name_of(path)} has {len(rules.months)} months, and needs 12.")
+    return rules

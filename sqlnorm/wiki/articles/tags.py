@@ -1,0 +1,70 @@
+"""What becomes of each tag in wikitext, and of the markup that the parser leaves as text."""
+
+import re
+
+from sqlnorm.wiki.articles.draft import GAP
+
+# By the tag that each becomes.
+INLINE = {
+    **dict.fromkeys(["b", "strong"], "b"),
+    **dict.fromkeys(["i", "em", "var", "dfn"], "i"),
+    **dict.fromkeys(["code", "tt", "kbd", "samp"], "code"),
+    **dict.fromkeys(["s", "del", "strike"], "s"),
+    **dict.fromkeys(["u", "ins"], "u"),
+    **{name: name for name in ("sub", "sup", "q")},
+}
+TRANSPARENT = {
+    *("span", "font", "small", "big", "abbr", "cite", "bdi", "bdo", "mark", "time", "data", "wbr"),
+    *("ruby", "rb", "rt", "rp", "rtc", "noinclude", "onlyinclude", "section", "translate", "tvar"),
+}
+LIST_ITEMS = {"li": "*", "dt": ";", "dd": ":"}
+HEADINGS = {f"h{level}" for level in range(1, 7)}
+BLOCKS = {
+    "p",
+    "div",
+    "center",
+    "blockquote",
+    "poem",
+    "hr",
+    "ul",
+    "ol",
+    "dl",
+    *LIST_ITEMS,
+    *HEADINGS,
+}
+FORMULAS = {"math", "chem", "ce"}  # Their source is kept, since the sentence needs them.
+VERBATIM = {"nowiki", "pre", "source", "syntaxhighlight", *FORMULAS}
+LEFT_OUT = {
+    *("ref", "references", "table", "caption", "tbody", "thead", "tr", "td", "th", "includeonly"),
+    *("gallery", "imagemap", "timeline", "score", "graph", "hiero", "mapframe", "maplink"),
+    *("templatestyles", "templatedata", "indicator", "inputbox", "categorytree", "languages"),
+}
+
+_KNOWN = "|".join([*INLINE, *TRANSPARENT, *BLOCKS, *VERBATIM, *LEFT_OUT, "br"])
+# A tag without its partner, or a switch such as __NOTOC__, which a wiki may have translated.
+_STRAY_MARKUP = re.compile(rf"(?i:</?(?:{_KNOWN})(?:[\s/][^<>]*)?>)|(__\w+?__)")
+
+# MediaWiki takes comments and references out before it reads anything else, so markup that is
+# unbalanced in them has no effect. Doing so too halves the parser's work.
+_BEFORE_PARSING = re.compile(
+    rf"(?P<kept><(?P<name>{'|'.join(VERBATIM)})(?:\s[^>]*)?(?<!/)>.*?</(?P=name)\s*>)"
+    r"|(?P<reference><ref(?:\s[^>]*?)?(?:/\s*>|>.*?</ref\s*>))"
+    r"|\n[ \t]*+(?:<!--(?>.*?-->)[ \t]*+)+(?=\n)|<!--.*?(?:-->|\Z)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def without_comments_and_references(wikitext: str) -> str:
+    """Wikitext without those. A line that has only comments goes too."""
+    return _BEFORE_PARSING.sub(
+        lambda found: GAP if found["reference"] else found["kept"] or "", wikitext
+    )
+
+
+def without_stray_markup(text: str) -> str:
+    """Plain text without what MediaWiki would not show."""
+    if "<" not in text and "__" not in text:
+        return text
+    return _STRAY_MARKUP.sub(
+        lambda found: found[1] if found[1] and not found[1].isupper() else GAP, text
+    )

@@ -1,0 +1,110 @@
+"""Reads a title as a wiki does: its namespace, its first letter, and a #section."""
+
+import json
+import re
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from sqlnorm.model.database import SiteInfo
+from sqlnorm.sources.siteinfo import CANONICAL
+
+MEDIA, ARTICLE, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
+
+_SPACES = re.compile(r"[\s_\u180e]+")
+_DIRECTION_MARKS = re.compile(r"[\u200e\u200f\u202a-\u202e]")
+
+
+@cache
+def _languages() -> dict[str, Any]:
+    """By language code: the names of the namespaces that links treat specially.
+
+    A dump lists one name for each namespace, but articles also use older and English ones.
+    """
+    languages: dict[str, Any] = json.loads(
+        (files(__package__) / "data" / "languages.json").read_bytes()
+    )
+    return languages
+
+
+class Title(NamedTuple):
+    """A title in the form that the wiki stores, but with spaces."""
+
+    namespace: int
+    name: str  # Without the namespace.
+    full_name: str
+    section: str = ""
+
+
+class WikiTitles:
+    """The rules for one wiki's titles."""
+
+    def __init__(self, site: SiteInfo) -> None:
+        self._site = site
+        self._names = {known.id: known.name.replace("_", " ") for known in CANONICAL}
+        self._numbers = {name.casefold(): number for number, name in self._names.items()}
+        for code in ("en", site.language or ""):
+            for name, number in _languages().get(code, {}).items():
+                self._numbers[name.casefold()] = number
+        for listed in site.namespaces:
+            self._names[listed.id] = listed.name
+            self._numbers[listed.name.casefold()] = listed.id
+        self._start_of_addresses = _before_title(site.base or "")
+        self._cases = {listed.id: listed.case for listed in site.namespaces}
+
+    def parse(self, written: str) -> Title:
+        """A title as a link or a user may write it."""
+        text = unquote(written)
+        if not text.isascii():
+            text = _DIRECTION_MARKS.sub("", unicodedata.normalize("NFC", text))
+        name, _, section = _SPACES.sub(" ", text).partition("#")
+        name = name.strip().removeprefix(":").strip()
+        prefix, colon, rest = name.partition(":")
+        namespace = self._numbers.get(prefix.strip().casefold(), ARTICLE) if colon else ARTICLE
+        if namespace != ARTICLE:
+            name = rest.strip()
+        if (self._cases.get(namespace) or self._site.case) != "case-sensitive":
+            name = _with_capital(name)
+        full_name = name if namespace == ARTICLE else f"{self._names[namespace]}:{name}"
+        return Title(namespace, name, full_name, section.strip())
+
+    def is_in_other_language(self, written: str) -> bool:
+        """Whether a link starts with a language's code, and so leads to another wiki."""
+        prefix, colon, _ = written.partition(":")
+        code = prefix.strip().lower()
+        return bool(colon) and code in _languages() and code not in self._numbers
+
+    def address_of(self, title: Title) -> str | None:
+        """A page's address on the wiki, if the dump says where the wiki is."""
+        if self._start_of_addresses is None:
+            return None
+        return self._start_of_addresses + as_path(title.full_name) + as_fragment(title.section)
+
+
+def _before_title(base: str) -> str | None:
+    """What comes before the title in the main page's address."""
+    if not base.startswith(("https://", "http://")):
+        return None
+    if "title=" in base:
+        return base[: base.rindex("title=")] + "title="
+    return base[: base.rindex("/") + 1]
+
+
+def _with_capital(name: str) -> str:
+    capital = name[:1].upper()
+    # MediaWiki leaves ß as it is, and Georgian, whose capitals are not used to begin a word.
+    if len(capital) != 1 or "\u10d0" <= name[0] <= "\u10ff":
+        return name
+    return capital + name[1:]
+
+
+def as_path(name: str) -> str:
+    """A title as part of an address."""
+    return quote(name.replace(" ", "_"), safe="/:,()!*@$;")
+
+
+def as_fragment(section: str) -> str:
+    """The end of an address that leads to a section, if there is one."""
+    return f"#{as_path(section)}" if section else ""

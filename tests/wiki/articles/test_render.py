@@ -1,0 +1,222 @@
+"""Wikitext as clean text and HTML."""
+
+import random
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+import sqlnorm
+from sqlnorm.model.database import SiteInfo, SiteNamespace
+from sqlnorm.wiki.articles.render import HTML_TAGS, ArticleRenderer, Infobox
+from sqlnorm.wiki.articles.rules import Rules
+
+SITE = SiteInfo(base="https://en.wiki.example/wiki/Main_Page", language="en")
+RULES = Rules()
+
+
+def render(wikitext, site=SITE, rules=RULES, **options):
+    return ArticleRenderer(site, rules, **options).render("This page", wikitext)
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "text"),
+    [
+        ("One\nline.\n\nAnother.", "One line.\n\nAnother."),
+        ("A<ref name=x/> b,<ref>{{cite|''}}</ref> c.<ref name=y />", "A b, c."),
+        ("A\n<!-- <ref> -->\nb<!-- c -->d", "A bd"),
+        ("A\n{| class=x\n|b\n|}\nc", "A\n\nc"),
+        ("A\n{{start table}}\n|-\n! b\n| c\n|}\n! d", "A"),
+        ("[[a]]s, [[b|c]], [[:Category:D]] [[Category:E]][[de:F]]", "as, c, Category:D"),
+        ("A [[File:x.png|thumb|[[b]]]] c [[image:y.png]]", "A c"),
+        ("[https://a.example b] [https://c.example] https://d.example", "b https://d.example"),
+        ("== A ==\n=== B ===\n== C ==\nd\n== E ==\n{{reflist}}", "C\n\nd"),
+        ("a\n== See also ==\n* [[b]]\n== Notes ==\nc\n* d", "a\n\nNotes\n\nc"),
+        ("* a\n*# b\n; c : d", "- a\n  - b\nc\nd"),
+        ("''Iliad'''s <nowiki>''[[a]]''</nowiki> &amp;&#39;&#39;", "Iliad's ''[[a]]'' &''"),
+        ("List<T> and a <b>b <div>__NOTOC__ __init__", "List<T> and a b __init__"),
+        ("10<sup>-3</sup> of <math>a_{1}</math>", "10⁻³ of a_{1}"),
+        # Templates with a rule.
+        ("At {{convert|1300|mi|km|0}}, long.", "At 1300 mi, long."),
+        ("{{cvt|6|ft|4|in|m}} or {{convert|1|to|2.5|C|1}}", "6 ft 4 in or 1 to 2.5 °C"),
+        ("A ({{IPAc-en|US|ˈ|eɪ}} {{respell|AY|uh}}; {{lang-de|Ä}})", "A (/ˈeɪ/ AY-uh; Ä)"),
+        ("{{Nihongo|Tokyo|東京}}, {{lang|fr|[[a|b]]}}", "Tokyo (東京), b"),
+        ("{{birth date and age|1809|02|05}}; {{as of|2014|lc=y}}", "5 February 1809; as of 2014"),
+        ("{{frac|1|2|3}}, {{frac|4}}, {{val|6.2|0.1|e=18|u=m2}}", "1 2/3, 1/4, 6.2 ± 0.1×10¹⁸ m²"),
+        ("{{coord|12|34|N|5|6|W|type:city}}{{coord|1|2|display=title}}", "12°34′N 5°6′W"),
+        ("{{formatnum: 3003}} {{Template:Nowrap|a}} {{PAGENAME}}", "3003 a This page"),
+        ("a {{quote|b|c}} d", "a\n\nb — c\n\nd"),
+        # Templates without one.
+        ("A ({{x}}) is", "A is"),
+        ("A ({{x}}; {{y}}, born 1900) is", "A (born 1900) is"),
+        ("A (Greek: {{x}}; b, ''{{y}}'') is", "A (b) is"),
+        ("A, {{x}}, b {{y}}. C ([{{z}}]), d; {{x}}.", "A, b. C, d."),
+        ('{{x}}, a f() "{{y}}" .5', "a f() .5"),
+        ("* {{x}}.\n* a", "- a"),
+    ],
+)
+def test_text(wikitext, text):
+    assert render(wikitext).text == text
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "html"),
+    [
+        ("'''a ''b''' c\nd", "<p><b>a <i>b</i></b><i> c</i> d</p>"),
+        ("== a ==\n b\n c", "<h2>a</h2>\n<pre>b\nc</pre>"),
+        (
+            "* a\n*# b\n* c\n; d : e",
+            "<ul><li>a<ol><li>b</li></ol></li><li>c</li></ul><dl><dt>d</dt><dd>e</dd></dl>",
+        ),
+        ("[[a b#c|d]]s", '<p><a href="https://en.wiki.example/wiki/A_b#c">ds</a></p>'),
+        ("[[#a|b]]", '<p><a href="https://en.wiki.example/wiki/This_page#a">b</a></p>'),
+        ("<blockquote>a</blockquote>", "<blockquote>\n<p>a</p>\n</blockquote>"),
+    ],
+)
+def test_html(wikitext, html):
+    assert render(wikitext).html == html
+
+
+def test_images_are_links_with_their_captions():
+    wikitext = "[[File:a.png|thumb|200px|alt=x|B [[c]]]]\n<gallery>\nd.png|E\n</gallery>"
+    article = render(wikitext, images=True)
+    assert article.text == "A.png B c\n\nD.png E"
+    assert '<figure><a href="https://en.wiki.example/wiki/File:A.png">A.png</a>' in article.html
+
+
+def test_infoboxes_and_templates_without_a_rule():
+    article = render(
+        "{{Infobox person|name=[[a]]<ref>b</ref>|empty=|job={{hlist|c|d}}|x={{Odd_one}}}}"
+        "{{odd one}}{{#if:a|b}}{{cn}}Text"
+    )
+    assert article.text == "Text"
+    assert article.infoboxes == [Infobox("Infobox person", {"name": "a", "job": "c, d"})]
+    assert article.templates_without_rule == {"odd one": 2, "#if:": 1}
+
+
+def test_a_wikis_own_names():
+    names = (SiteNamespace(6, "Datei", None), SiteNamespace(14, "Kategorie", None))
+    german = SiteInfo(language="de", namespaces=names)
+    assert render("a[[Datei:b]][[Bild:c]][[kategorie:d]][[File:e]]", german).text == "a"
+    chinese = SiteInfo(language="zh")
+    assert render("-{H|a}--{zh-hans:甲;zh-hant:乙}--{丙}-（{{x}}）", chinese).text == "甲丙"
+
+
+def test_a_users_rules_extend_the_english(tmp_path):
+    path = tmp_path / "de.toml"
+    path.write_text('dropped = ["lang"]\n[templates]\n"enS|frS" = "<i>{1}</i>"')
+    wikitext = "{{frS|a}} {{lang|en|b}} {{nowrap|c}}"
+    assert render(wikitext, rules=Rules([path])).html == "<p><i>a</i> c</p>"
+    path.write_text("template = 1")
+    with pytest.raises(sqlnorm.UsageError, match=r"de\.toml has a mistake: .*`template`"):
+        Rules([path])
+
+
+class _Page(HTMLParser):
+    """The tags, attributes and words of some HTML."""
+
+    _BLOCKS = (
+        "p",
+        "li",
+        "dt",
+        "dd",
+        "br",
+        "pre",
+        "div",
+        "blockquote",
+        "h2",
+        "h3",
+        "ul",
+        "ol",
+        "dl",
+    )
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag):
+        self.text += " " if tag in self._BLOCKS else ""
+
+    def handle_data(self, data):
+        self.text += data
+
+
+_HOSTILE = [
+    *["<script>", "</script>", "<img src=x onerror=a>", "<a href='javascript:a'>", "<b onclick=a>"],
+    *["[javascript:a b]", '[https://a" onclick="a b]', "[[javascript:a|b]]", '[[a"b]]', "[//a b]"],
+    *["\x02script\x03", "&#2;script&#3;", "&lt;script&gt;", "[tel:1 a]", "<!--", "-->", "<nowiki>"],
+    *[
+        "{{nowrap|",
+        "{{x|",
+        "}}",
+        "[[",
+        "]]",
+        "|",
+        "''",
+        "'''",
+        "\n",
+        "\n*",
+        "\n;",
+        ":",
+        "\n==",
+        "==",
+    ],
+    *["<pre>", "</pre>", "<li>", "</li>", "<div>", "</div>", "[[File:a|", "(", ")", "a", " "],
+]
+
+
+def test_no_wikitext_gives_a_script():
+    chance = random.Random(1)
+    for _ in range(600):
+        wikitext = "".join(chance.choices(_HOSTILE, k=14))
+        article = render(wikitext, images=True)
+        page = _Page(article.html)
+        assert page.tags <= HTML_TAGS, wikitext
+        for name, value in page.attributes:
+            assert name == "href" and value.startswith("https://"), wikitext
+        assert not re.search(r"[\0-\x08]", article.text + article.html), wikitext
+
+
+_INLINE = [
+    *[
+        "word",
+        "Two words,",
+        "é字",
+        "''it''",
+        "'''bold'''",
+        "'''''both'''''",
+        "l'''a''",
+        "''''four'''",
+    ],
+    *[
+        "[[a b]]",
+        "[[a|b ''c'']]s",
+        "[[:Category:A]]",
+        "[https://a.example b c]",
+        "https://a.example",
+    ],
+    *["&amp;", "&eacute;&#65;", "a<b", "<T>", "<nowiki>[[''a]]</nowiki>", "<!-- c -->", "a<br>b"],
+    *["<span id=a>s</span>", "x<sub>a</sub>", "<code>c</code>", "(in brackets)", "[[Category:B]]"],
+]
+_STARTS = ["", "", "", "\n", "* ", "** ", "# ", ": ", " "]
+
+
+def test_without_templates_the_words_are_those_of_mediawiki(mediawiki):
+    chance = random.Random(2)
+    lines = ["__NOTOC__ __NOEDITSECTION__"]
+    for number in range(400):
+        if number % 20 == 0:
+            lines.append(f"== Heading ''{number}'' ==")
+        lines.append(chance.choice(_STARTS) + " ".join(["w", *chance.choices(_INLINE, k=4), "w"]))
+    wikitext = "\n".join(lines)
+    expected = _Page(mediawiki.run("parse.php", stdin=wikitext.encode()).decode()).text.split()
+    article = render(wikitext)
+    assert _Page(article.html).text.split() == expected
+    assert [word for word in article.text.split() if word != "-"] == expected
