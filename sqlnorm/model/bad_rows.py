@@ -1,6 +1,7 @@
 """Finding the bad rows, once a whole column has failed a check."""
 
 from collections.abc import Callable, Mapping
+from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,18 +14,28 @@ from sqlnorm.messages import named
 REJECTS_ADVICE = {"rejects": "To set such rows aside and keep the rest, pass --rejects FILE."}
 
 
+class Cause(StrEnum):
+    """Why a row was rejected, as the rejects file says it."""
+
+    BAD_VALUE = "bad-value"
+    REPEATED_KEY = "repeated-key"
+    WRONG_LENGTH = "wrong-length"
+
+
 class RejectedRow(NamedTuple):
     """A row that would have stopped the run, had --rejects not been given."""
 
     number: int  # Among its table's rows in the source, counted from 1.
-    column: str | None  # The one with the bad value, or None for a repeated key.
+    cause: Cause
+    column: str | None  # The one with the bad value, if that is the cause.
     problem: str
     content: Mapping[str, object]  # Its values, as the fields of its line in the rejects file.
 
     @classmethod
     def of(cls, bad: BadValue, number: int, content: Mapping[str, object]) -> "RejectedRow":
         """A row that is rejected for a value."""
-        return cls(number, bad.column, f"Column {named(bad.column)} {bad.problem}", content)
+        problem = f"Column {named(bad.column)} {bad.problem}"
+        return cls(number, Cause.BAD_VALUE, bad.column, problem, content)
 
 
 def first_null(values: pa.Array) -> int:

@@ -36,6 +36,7 @@ class Written(IntEnum):
     AS_STRING = 2
     AS_BITS = 3
     AS_EXPRESSION = 4
+    AS_HEX_STRING = 5  # x'41' in a column of numbers.
 
 class Stop(IntEnum):
     """Why a scan returned: the text ran out, it has enough rows, or the rows ended."""
@@ -57,6 +58,8 @@ class Layout:
     """What an INSERT header says: which column each value of a row belongs to."""
 
     def __init__(self, given: Sequence[int], width: int, header: bytes, classes: bytes) -> None: ...
+    def without_columns(self) -> Layout:
+        """The layout for a scanner that only checks the same rows' syntax."""
 
 class Scanner:
     """Gathers one table's rows. With no columns, it checks their syntax and keeps nothing."""

@@ -47,6 +47,7 @@ cpdef enum Written:
     AS_STRING
     AS_BITS
     AS_EXPRESSION
+    AS_HEX_STRING
 
 
 cpdef enum Stop:
@@ -114,6 +115,10 @@ cdef inline void put_integer(Column* column, Py_ssize_t row, uint64_t value) noe
 
 cdef inline bint holds_text(const Column* column) noexcept nogil:
     return column.holds >= DECIMAL
+
+
+cdef inline bint holds_number(const Column* column) noexcept nogil:
+    return column.holds < STRING and column.holds != BIT_FIELD
 
 
 cdef inline bint holds_time(const Column* column) noexcept nogil:
@@ -258,7 +263,9 @@ cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept no
     cdef const uint8_t* end
     cdef Spelling spelling = QUOTED
     cdef Written written = AS_STRING
-    cdef Outcome outcome = read_literal(text, &column.data, &spelling)
+    cdef Outcome outcome = EXPRESSION
+    if first[0] != c'(':
+        outcome = read_literal(text, &column.data, &spelling)
     if outcome == EXPRESSION:
         text.at, column.data.size = first, start
         outcome = pass_value(text, &column.data, &end)
@@ -276,9 +283,11 @@ cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept no
         if column.nullable or column.is_numbered:
             return store_null(column, row)
         return store_converted(column, row, AS_NULL, NULL, 0)
-    if is_as_stored(column, start, spelling) and store_read(column, row, spelling) == OK:
+    if spelling == BITS and first[0] | 32 == c'x' and holds_number(column):
+        written = AS_HEX_STRING
+    elif is_as_stored(column, start, spelling) and store_read(column, row, spelling) == OK:
         return OK
-    if spelling == NUMERAL:
+    elif spelling == NUMERAL:
         written = AS_NUMBER
     elif spelling == BITS or spelling == SUM:
         written = AS_BITS
@@ -383,6 +392,10 @@ cdef class Layout:
 
     def __dealloc__(self):
         free(self.order)
+
+    def without_columns(self):
+        """The layout for a scanner that only checks the same rows' syntax."""
+        return Layout([], 0, self.header, self.classes)
 
 
 @cython.final  # So its methods can be inlined.

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.messages import named
 from sqlnorm.model.bad_rows import REJECTS_ADVICE
-from sqlnorm.normalize.collisions import CollisionCheck
+from sqlnorm.normalize.collisions import CollisionCheck, is_checked_by_sort
 from sqlnorm.normalize.dead_columns import holds_data
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.repeats import RepeatErrors, with_digests
-from sqlnorm.normalize.screening import Screen, originals_of, with_originals
+from sqlnorm.normalize.screening import Screen, originals_of, repeats_in, with_originals
 from sqlnorm.normalize.sort.compact import CompactSpool
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
 from sqlnorm.normalize.sort.ties import DropIdentical, Refuse, TiePolicy
@@ -225,7 +225,7 @@ class RowCollector:
             check.finish()
         key = final.sort_key if self._sort else ()
         if screened_by or (key and key != self._key):
-            self._sort_again(key, screened_by)
+            self._sort_again(key, partial(self._fit_rows, screened_by))
         count = self.spool.count_rows()
         if self._may_repeat_rows:
             self.repeats = self.rows - count
@@ -233,20 +233,38 @@ class RowCollector:
         if self.screen:
             self.screen.is_closed = True
             self._refuse_replaced_rows(self.screen, table)
+            if self._sort and not self._may_repeat_rows:
+                self._reject_repeats_in_indexes(self.screen, final)
 
-    def _sort_again(self, key: tuple[str, ...], screened_by: Plan | None) -> None:
-        def screen_and_sort(batch: pa.RecordBatch) -> SortedBatch:
-            if self.screen and screened_by:
-                validate = partial(self._validate, partial(_require_fit_for, screened_by))
-                names = self._spooled_plan.declared.column_names
-                batch = batch.filter(self.screen.good_rows(*originals_of(batch), names, validate))
-            return self.spool.sort(batch)
+    def _reject_repeats_in_indexes(self, screen: Screen, final: Plan) -> None:
+        """Reject the rows on which building a unique index of the output would fail."""
+        declared = self._spooled_plan.declared
+        for index in (final.table.primary_key, *final.table.indexes):
+            if not (index and index.unique and all(map(declared.find, index.columns))):
+                continue
+            if is_checked_by_sort(index, final):
+                continue
+            numbers = repeats_in(self.spool, declared, index, self._space)
+            if len(numbers):
+                keep = partial(screen.without_repeats, index=index, numbers=numbers)
+                self._sort_again(self._key, keep)
+                self.rows = self.spool.count_rows()
 
+    def _fit_rows(self, screened_by: Plan | None, batch: pa.RecordBatch) -> pa.RecordBatch:
+        if not (self.screen and screened_by):
+            return batch
+        validate = partial(self._validate, partial(_require_fit_for, screened_by))
+        names = self._spooled_plan.declared.column_names
+        return batch.filter(self.screen.good_rows(*originals_of(batch), names, validate))
+
+    def _sort_again(
+        self, key: tuple[str, ...], keep: Callable[[pa.RecordBatch], pa.RecordBatch]
+    ) -> None:
         earlier = self.spool
         self._key = key
         self.spool = self._new_spool()
         self.spool.was_in_order = earlier.was_in_order
-        for batch in earlier.map(screen_and_sort):
+        for batch in earlier.map(lambda batch: self.spool.sort(keep(batch))):
             self.spool.add(batch)
         earlier.discard()
 

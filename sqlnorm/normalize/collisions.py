@@ -4,6 +4,7 @@ Each unique index gets a spool of the values as the server compares them. Sortin
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from sqlnorm.messages import named, printable
 from sqlnorm.model.collations import collation_of
 from sqlnorm.model.column_types import BYTES_TWIN, Family
 from sqlnorm.model.description import Description
-from sqlnorm.model.table import Index, IndexPart
+from sqlnorm.model.table import Index, IndexPart, Table
 from sqlnorm.native.encode import as_text
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
@@ -27,16 +28,43 @@ def indexes_to_check(
     inserts: IgnoreOrReplaceInserts, plan: Plan, *, is_filtered: bool
 ) -> list[Index]:
     """The unique indexes whose collisions the table's own sort might not find."""
+    return [
+        index for index in inserts.indexes if is_filtered or not is_checked_by_sort(index, plan)
+    ]
 
-    def is_found_by_sort(index: Index) -> bool:
-        if is_filtered or index.columns != plan.sort_key:
-            return False
-        return all(
-            plan.declared[name].type.family is Family.INTEGER and name not in plan.as_text
+
+def is_checked_by_sort(index: Index, plan: Plan) -> bool:
+    """Whether the table's own sort finds all rows that collide in a unique index."""
+    return index.columns == plan.sort_key and all(
+        plan.declared[name].type.family is Family.INTEGER and name not in plan.as_text
+        for name in index.columns
+    )
+
+
+class IndexComparison:
+    """How a server compares the values in one index."""
+
+    def __init__(self, table: Table, index: Index, *, may_guess: bool) -> None:
+        self._table = table
+        self._collations = {
+            name: collation_of(table[name].type, table.charset, may_guess=may_guess)
             for name in index.columns
-        )
+            if table[name].type.name in BYTES_TWIN
+        }
+        self.is_guess = any(collation.is_guess for collation in self._collations.values())
 
-    return [index for index in inserts.indexes if not is_found_by_sort(index)]
+    def folded(self, part: IndexPart, values: pa.Array) -> pa.Array:
+        """For portable values, others that are equal where the index holds those equal."""
+        if pa.types.is_floating(values.type):
+            if self._table[part.column].type.name == "float":
+                values = values.cast(pa.float32())
+            return pc.add(values.cast(pa.float64()), 0.0)  # That turns -0 into 0.
+        if part.prefix and values.type == pa.string():
+            values = pc.utf8_slice_codeunits(values, 0, part.prefix)
+        elif part.prefix and values.type == pa.binary():
+            values = pc.binary_slice(values, 0, part.prefix)
+        collation = self._collations.get(part.column)
+        return collation.folded(values) if collation and values.type == pa.string() else values
 
 
 class CollisionCheck:
@@ -56,12 +84,7 @@ class CollisionCheck:
         # The server knows nothing of our reference, so values get their plain types.
         self._plan = Plan.of(Description(table, as_text=plan.as_text))
         # Rows that a tool dumped from a server did not collide there, so a guess only does harm.
-        may_guess = not inserts.is_from_server
-        self._collations = {
-            name: collation_of(table[name].type, table.charset, may_guess=may_guess)
-            for name in index.columns
-            if table[name].type.name in BYTES_TWIN
-        }
+        self._comparison = IndexComparison(table, index, may_guess=not inserts.is_from_server)
         self._spool = Spool(space, range(len(index.parts)), Refuse(self._collision_error))
 
     def prepare(self, rows: SourceBatch) -> SortedBatch:
@@ -96,18 +119,9 @@ class CollisionCheck:
         values = Converter(self._plan, portable=False).convert_column(column, originals)
         if pa.types.is_temporal(values.type):  # A zero date has become NULL, but does collide.
             return pc.coalesce(as_text(values).view(pa.binary()), originals)
-        if pa.types.is_floating(values.type):
-            stored = values.cast(pa.float32()) if column.type.name == "float" else values
-            return pc.add(stored.cast(pa.float64()), 0.0)  # That turns -0 into 0.
-        length = part.prefix
-        if not length and column.type.is_string:  # Under IGNORE, a server cuts a long value.
-            length = column.type.length
-        if length and values.type == pa.string():
-            values = pc.utf8_slice_codeunits(values, 0, length)
-        elif length:
-            values = pc.binary_slice(values, 0, length)
-        collation = self._collations.get(column.name)
-        return collation.folded(values) if collation else values
+        if not part.prefix and column.type.is_string:  # Under IGNORE, a server cuts a long value.
+            part = replace(part, prefix=column.type.length)
+        return self._comparison.folded(part, values)
 
     def _collision_error(self, two_rows: pa.RecordBatch, _numbers: Sequence[int]) -> DumpError:
         two_rows = two_rows.sort_by(two_rows.schema.names[-1])
@@ -116,7 +130,7 @@ class CollisionCheck:
         verb, values = "have", first
         if first != second:
             values = f"({first}) and ({second})"
-            if any(collation.is_guess for collation in self._collations.values()):
+            if self._comparison.is_guess:
                 verb = "may have"
         return DumpError(
             f"{self._source_name}: rows {first_number:,} and {second_number:,} of "

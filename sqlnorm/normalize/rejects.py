@@ -42,7 +42,7 @@ def _line(source: str, table: TableId, row: RejectedRow) -> bytes:
         "database": database,
         "table": name,
         "row": row.number,
-        "cause": "repeated-key" if row.column is None else "bad-value",
+        "cause": row.cause,
         "column": row.column,
         "problem": row.problem,
         **row.content,

@@ -5,15 +5,19 @@ much later, so each row takes its number and its original values there, in hidde
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.errors import BadValue
-from sqlnorm.messages import listed
-from sqlnorm.model.bad_rows import RejectedRow, all_refused
+from sqlnorm.messages import listed, named
+from sqlnorm.model.bad_rows import Cause, RejectedRow, all_refused
+from sqlnorm.model.table import Index, Table
 from sqlnorm.native.encode import as_text
+from sqlnorm.normalize.collisions import IndexComparison
 from sqlnorm.normalize.rejects import RejectLog
+from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
 from sqlnorm.normalize.sort.ties import KeepFirst
 from sqlnorm.sources.base import TableId
 
@@ -81,12 +85,47 @@ class Screen:
             if self.is_closed:
                 return
             self.has_repeated_keys = True
-            problem = f"An earlier row has the same key {listed(key)}."
-            for start in range(0, spooled.num_rows, _SLICE_ROWS):
-                contents = _contents(*originals_of(spooled.slice(start, _SLICE_ROWS)))
-                self.reject([RejectedRow(number, None, problem, each) for number, each in contents])
+            self._reject_repeats(spooled, f"An earlier row has the same key {listed(key)}.")
 
         return KeepFirst(_NUMBER, reject_repeats)
+
+    def without_repeats(
+        self, spooled: pa.RecordBatch, index: Index, numbers: pa.Array
+    ) -> pa.RecordBatch:
+        """Reject the rows that `repeats_in` found for an index, and return the others."""
+        is_repeat = pc.is_in(spooled[_NUMBER], numbers)
+        problem = f"An earlier row has the same value in the unique index {named(index.name)}."
+        self._reject_repeats(spooled.filter(is_repeat), problem)
+        return spooled.filter(pc.invert(is_repeat))
+
+    def _reject_repeats(self, spooled: pa.RecordBatch, problem: str) -> None:
+        for start in range(0, spooled.num_rows, _SLICE_ROWS):
+            contents = _contents(*originals_of(spooled.slice(start, _SLICE_ROWS)))
+            self.reject(
+                [
+                    RejectedRow(number, Cause.REPEATED_KEY, None, problem, content)
+                    for number, content in contents
+                ]
+            )
+
+
+def repeats_in(rows: Spool, table: Table, index: Index, space: SortSpace) -> pa.Array:
+    """The numbers of the spooled rows that have the value of an earlier row in a unique index."""
+    comparison = IndexComparison(table, index, may_guess=False)
+    repeats: list[pa.Array] = []
+    ties = KeepFirst(_NUMBER, lambda dropped: repeats.append(dropped[_NUMBER]))
+    values = Spool(space, range(len(index.parts)), ties)
+
+    def sorted_values(spooled: pa.RecordBatch) -> SortedBatch:
+        folded = [comparison.folded(part, spooled[part.column]) for part in index.parts]
+        batch = pa.record_batch([*folded, spooled[_NUMBER]], [*index.columns, _NUMBER])
+        return values.sort(batch.filter(reduce(pc.and_, map(pc.is_valid, folded))))
+
+    for batch in rows.map(sorted_values):
+        values.add(batch)
+    values.count_rows()  # This compares the batches with each other.
+    values.discard()
+    return pa.chunked_array(repeats, pa.int64()).combine_chunks()
 
 
 def _bad_values(name: str, values: pa.Array, validate: ValidateColumn) -> dict[int, BadValue]:

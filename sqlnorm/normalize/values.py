@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import excerpt, printable
 from sqlnorm.model.bad_rows import first_null, first_refused
+from sqlnorm.model.collations import collation_of
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.description import Description, is_calendar
 from sqlnorm.model.table import Column
@@ -288,10 +289,7 @@ def _stored_label(declared: ColumnType, label: bytes) -> bytes | None:
     pieces = label.split(b",") if declared.name == "set" else [label]
     chosen = set()
     for piece in pieces:
-        if piece in declared.members:
-            matches = [piece]
-        else:
-            matches = [member for member in declared.members if _lower(member) == _lower(piece)]
+        matches = [piece] if piece in declared.members else _members_like(declared, piece)
         if not matches and label.isdigit() and len(label) < 6:  # So a server reads it as a number.
             return declared.label_numbered(int(label))
         if label and len(matches) != 1:
@@ -308,8 +306,17 @@ def _impossible_time(column: Column, values: pa.Array, row: int, wanted: pa.Data
     return bad
 
 
-def _lower(label: bytes) -> str:
-    return label.decode(errors="surrogateescape").lower()
+def _members_like(declared: ColumnType, label: bytes) -> list[bytes]:
+    """The members that equal a label but for its case or, if the collation agrees, its accents."""
+
+    def equal_under(fold: Callable[[str], str]) -> list[bytes]:
+        def folded(value: bytes) -> str:
+            return "".join(map(fold, value.decode(errors="surrogateescape")))
+
+        return [member for member in declared.members if folded(member) == folded(label)]
+
+    fold = collation_of(declared, None, may_guess=False).fold
+    return (fold and equal_under(fold)) or equal_under(str.lower)
 
 
 def _validate_years(column: Column, values: pa.Array) -> None:

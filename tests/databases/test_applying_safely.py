@@ -248,11 +248,15 @@ def test_columns_that_the_user_widened_take_the_changes(route):
 
 
 @pytest.mark.parametrize("route", ["mysql"], indirect=True)
-def test_a_table_with_a_rounded_float_is_not_simply_called_changed(route):
+def test_a_float_is_read_back_with_all_that_the_server_stores(route):
     old = notes("3.14159265", columns="id int PRIMARY KEY, body float")
+    new = f"{old} INSERT INTO notes VALUES (2, 1234567), (3, 0.1), (4, NULL);"
     route.load(old)
+    route.apply(route.diff(old, new))
+    assert route.query("SELECT body + 0e0 FROM notes WHERE id = 2") == [(1234567,)]
+    route.query("UPDATE notes SET body = 1234568 WHERE id = 2")  # It prints as before.
     with pytest.raises(sqlnorm.DatabaseError, match=r"or the server rounded.* in \(body\)"):
-        route.apply(route.diff(old, f"{old} INSERT INTO notes VALUES (2, 1);"))
+        route.apply(route.diff(new, f"{new} INSERT INTO notes VALUES (5, 1);"))
 
 
 def test_a_stored_change_set_of_version_2(tmp_path):

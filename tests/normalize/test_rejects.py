@@ -157,8 +157,7 @@ def test_a_table_may_lose_all_its_rows(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("(999,'a','b')", "more values"),
-        ("(999)", "fewer values"),
+        ("(1,'a','b", "incomplete"),
         ("(999,'it's'),(2,'it's')", "not well-formed"),
         ("(1 2,'a')", "not well-formed"),
         ("(999,'a", "incomplete"),
@@ -226,3 +225,32 @@ def test_a_load_that_fails_later_keeps_the_rejects_of_its_finished_tables(tmp_pa
     with pytest.raises(sqlnorm.IncompleteDump):
         sqlnorm.load(write_sql(tmp_path, DATES), late, into=tmp_path / "a.duckdb", rejects=file)
     assert len(lines_of(file)) == 2
+
+
+def test_a_row_of_the_wrong_length_is_rejected(tmp_path):
+    dump = """CREATE TABLE t (id tinyint PRIMARY KEY, word text);
+        INSERT INTO t VALUES (1),(2,'b'),(3,'c',')'),(999,'d','e'),(5,'f');"""
+    kept, lines = run(dump, tmp_path)
+    assert kept == [[2, "b"], [5, "f"]]
+    assert [(line["row"], line["cause"], line["sql"]) for line in lines] == [
+        (1, "wrong-length", "(1)"),
+        (3, "wrong-length", "(3,'c',')')"),
+        (4, "bad-value", "(999,'d','e')"),
+    ]
+
+
+@pytest.mark.parametrize("memory", ["100k", "1G"])
+def test_a_repeat_in_any_unique_index_is_rejected(mariadb, second_mariadb, memory, tmp_path):
+    rng = random.Random(5)
+    mails = ["NULL", *(f"'{letter}{number}'" for letter in "aAb" for number in range(60))]
+    rows = ",".join(f"({id_},{rng.choice(mails)},'{'x' * 400}')" for id_ in range(400, 0, -1))
+    dump = f"""CREATE TABLE t (id int PRIMARY KEY, mail varchar(9), padding text, UNIQUE (mail));
+        INSERT INTO t VALUES {rows};"""
+    second_mariadb.restore(dump.replace("INSERT", "INSERT IGNORE").encode())
+    expected = second_mariadb.query("SELECT id, mail FROM t ORDER BY id")
+    file = tmp_path / "rejects.jsonl"
+    sqlnorm.load(write_sql(tmp_path, dump), into=mariadb.url, rejects=file, memory=memory)
+    assert mariadb.query("SELECT id, mail FROM t ORDER BY id") == expected
+    rejected = [line["values"]["id"] for line in lines_of(file)]
+    assert sorted([*rejected, *(id_ for id_, _ in expected)]) == list(range(1, 401))
+    assert "unique index `mail`" in lines_of(file)[0]["problem"]

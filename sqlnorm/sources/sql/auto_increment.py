@@ -63,14 +63,25 @@ class AutoIncrement:
         """Look at rows that have been scanned."""
         if self.counter.column >= 0:
             return
-        for name, values in zip(batch.schema.names, batch.columns, strict=True):
+        for column, values in zip(self._state.definition.columns, batch.columns, strict=True):
             if pa.types.is_integer(values.type):
-                self._highest[name] = max(self._highest[name], pc.max(values).as_py() or 0)
-                if values.null_count or not (keeps_zero or pc.index(values, 0).as_py() < 0):
-                    self._with_zero.add(name)
+                highest = pc.max(values).as_py() or 0
+                self._highest[column.name] = max(self._highest[column.name], highest)
+            elif column.type.family is Family.FLOAT and column.auto_increment:
+                values = values.view(pa.string()).cast(pa.float64())
+            else:
+                continue
+            if values.null_count or not (keeps_zero or pc.index(values, 0).as_py() < 0):
+                self._with_zero.add(column.name)
 
     def finish(self) -> None:
-        """Refuse a column that became AUTO_INCREMENT when some of its rows had no id."""
+        """Refuse rows that a server would have numbered, and the counter has not."""
+        for each in self._state.definition.columns:
+            if each.type.family is Family.FLOAT and each.name in self._with_zero:
+                raise StatementError(
+                    f"a row leaves {named(each.name)} to AUTO_INCREMENT, but sqlnorm numbers only "
+                    f"integer columns. {RESTORE}"
+                )
         column = _id_column(self._state.definition)
         if column and column.name in self._with_zero:
             raise StatementError(

@@ -15,6 +15,11 @@ INCOMPLETE_COMMENT = b"-- Incomplete: sqlnorm made this from a source that was c
 
 # Tools before version 10 (MySQL 4.0) wrote no end marker.
 _HEADER = re.compile(rb"-- (?:MySQL|MariaDB) dump [1-9]\d[.-]|-- Dump created by MySQL pump")
+# How other tools, and the oldest mysqldump, name themselves in a file's first comment.
+_TOOL = re.compile(
+    rb"(?:\xef\xbb\xbf)?[-#/*\s]*+"
+    rb"(?:MySQL dump|Adminer|phpMyAdmin|Navicat|SQLyog|Sequel (?:Pro|Ace)|TablePlus)"
+)
 _TRAILER = re.compile(rb"-- Dump (?:completed|end time)")
 # phpMyAdmin carries on, and ends the file as usual.
 _FAILURE = re.compile(rb"-- Error reading (?:data|structure) for table")
@@ -32,6 +37,11 @@ _COMMIT = re.compile(rb"COMMIT\b", re.IGNORECASE)
 def has_trailer(text: bytes) -> bool:
     """Whether some text has the comment with which mysqldump ends its output."""
     return bool(_TRAILER.search(text))
+
+
+def names_tool(head: bytes) -> bool:
+    """Whether a file starts with the name of a dump tool."""
+    return bool(_TOOL.match(head))
 
 
 class EndMarkers:

@@ -2,12 +2,13 @@
 
 import calendar
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
 from sqlnorm.native.scan import BadRow
-from sqlnorm.sources.sql import geometry, time_zones
+from sqlnorm.sources.sql import axis_order, geometry, time_zones
 from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
 from sqlnorm.sources.sql.variables import SessionSettings
 
@@ -46,6 +47,15 @@ _CLOCKS = {
     **dict.fromkeys(["CURTIME", "CURRENT_TIME", "UTC_TIME"], Kind.TIME),
 }
 _NEED_BRACKETS = ("NOW", "CURDATE", "CURTIME")  # Without them, these name columns.
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
+# As in DATE '2015-06-01'. These are the spellings that a server prints unchanged.
+_TYPED_LITERALS = {
+    "DATE": (Kind.DATE, _DATE),
+    "TIME": (Kind.TIME, _TIME),
+    "TIMESTAMP": (Kind.DATETIME, f"{_DATE} {_TIME}"),
+}
+_AXIS_ORDER = re.compile(r"\s*axis-order\s*=\s*(long-lat|lat-long|srid-defined)\s*")
 _SHIFTS = {"DATE_ADD": 1, "ADDDATE": 1, "DATE_SUB": -1, "SUBDATE": -1}
 _SECONDS = {"SECOND": 1, "MINUTE": 60, "HOUR": 3600, "DAY": 86_400, "WEEK": 604_800}
 _MONTHS = {"MONTH": 1, "QUARTER": 3, "YEAR": 12}
@@ -55,19 +65,29 @@ _GEOMETRY_FROM = re.compile(
 )
 
 
-def evaluate(sql: bytes, settings: SessionSettings) -> Value:
+def evaluate(sql: bytes, settings: SessionSettings, note: Callable[[str], None]) -> Value:
     """The value of an expression. Raises BadRow if only a server can work it out."""
     try:
-        return _Evaluator(settings).whole(tokenize(sql.decode("ascii"), settings.escapes))
+        return _Evaluator(settings, note).whole(tokenize(sql.decode("ascii"), settings.escapes))
     except (StatementError, ValueError, OverflowError):
         raise BadRow("expression") from None
+
+
+def can_evaluate(sql: bytes) -> bool:
+    """Whether an expression needs no server, once the current time is known."""
+    try:
+        evaluate(sql, SessionSettings(timestamp="1"), lambda note: None)
+    except BadRow:
+        return False
+    return True
 
 
 class _Evaluator:
     """Reads an expression from left to right. What it does not know raises a StatementError."""
 
-    def __init__(self, settings: SessionSettings) -> None:
+    def __init__(self, settings: SessionSettings, note: Callable[[str], None]) -> None:
         self._settings = settings
+        self._note = note
 
     def whole(self, tokens: Tokens) -> Value:
         """The value of all these tokens."""
@@ -87,7 +107,11 @@ class _Evaluator:
             return Value(Kind.BITS, tokens.string())
         if tokens.next_is_string():
             return Value(Kind.STRING, tokens.string())
+        if tokens.word() == "(":
+            return self.whole(tokens.brackets())
         name = tokens.take().word
+        if name in _TYPED_LITERALS and tokens.next_is_string():
+            return _typed_literal(name, tokens.string())
         if name == "NULL":
             return Value(Kind.NULL)
         if name in _CLOCKS:
@@ -115,7 +139,7 @@ class _Evaluator:
         if name == "POINT":
             (other,) = arguments
             text = f"POINT({value.text} {other.text})"
-            return Value(Kind.GEOMETRY, geometry.from_text(text, 0))
+            return Value(Kind.GEOMETRY, geometry.with_srid(geometry.from_text(text), 0))
         if found := _GEOMETRY_FROM.fullmatch(name):
             return self._geometry(value, arguments, is_text=found["form"] != "WKB")
         raise StatementError(f"{name} is not a known function.")
@@ -123,12 +147,21 @@ class _Evaluator:
     def _geometry(self, shape: Value, arguments: list[Value], is_text: bool) -> Value:
         if shape.kind is Kind.NULL:
             return shape
-        (srid,) = [_whole_number(each) for each in arguments] or [0]
-        if srid and self._settings.server and self._settings.server.orders_axes_by_srid:
-            raise BadRow("axis-order")
-        if is_text:
-            return Value(Kind.GEOMETRY, geometry.from_text(shape.text, srid))
-        return Value(Kind.GEOMETRY, geometry.with_srid(shape.data, srid))
+        srid = _whole_number(arguments[0]) if arguments else 0
+        wkb = geometry.from_text(shape.text) if is_text else shape.data
+        if self._swaps_axes(srid, arguments[1:]):
+            wkb = geometry.with_axes_swapped(wkb)
+        return Value(Kind.GEOMETRY, geometry.with_srid(wkb, srid))
+
+    def _swaps_axes(self, srid: int, options: list[Value]) -> bool:
+        if not options:
+            server = self._settings.server
+            is_by_srid = server is not None and server.orders_axes_by_srid
+            return is_by_srid and axis_order.has_latitude_first(srid)
+        (option,) = options  # Only MySQL takes one.
+        if not (order := _AXIS_ORDER.fullmatch(option.text.lower())):
+            raise StatementError("it is not an order of axes.")
+        return order[1] != "long-lat" and axis_order.has_latitude_first(srid)
 
     def _now(self) -> datetime:
         if not (now := self._settings.now):
@@ -144,10 +177,22 @@ class _Evaluator:
                 raise inside.unexpected()
         zone = UTC if name.startswith("UTC_") else time_zones.clock_zone(self._settings.time_zone)
         local = self._now().astimezone(zone).replace(tzinfo=None)
+        if time_zones.is_unknown(self._settings.time_zone):
+            self._note("the current time was taken in UTC: the dump declares no time zone")
         date, time = local.isoformat(timespec="microseconds").split("T")
         time = time[: 9 + decimals].removesuffix(".")
         texts = {Kind.DATE: date, Kind.TIME: time, Kind.DATETIME: f"{date} {time}"}
         return Value(_CLOCKS[name], texts[_CLOCKS[name]].encode())
+
+
+def _typed_literal(name: str, data: bytes) -> Value:
+    kind, spelling = _TYPED_LITERALS[name]
+    value = Value(kind, data)
+    if not re.fullmatch(spelling, value.text):
+        raise StatementError(f"it is not spelled as a {name} is printed.")
+    if kind is not Kind.TIME:
+        datetime.fromisoformat(value.text)  # A server refuses an impossible date here.
+    return value
 
 
 def _whole_number(value: Value) -> int:

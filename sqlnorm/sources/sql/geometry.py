@@ -23,15 +23,45 @@ KINDS = (
 )
 _WORD = re.compile(r"[(),]|[^\s(),]+")
 _POINT_BYTES = 16
+_HEADER_BYTES = 5
+_COUNT_BYTES = 4
+_MADE_OF = {"LINESTRING": "POINT", "POLYGON": "LINESTRING"}  # These parts have no headers.
 
 
-def from_text(text: str, srid: int) -> bytes:
-    """The geometry for well-known text. Raises BadRow if that is not valid."""
+def from_text(text: str) -> bytes:
+    """The WKB for well-known text. Raises BadRow if that is not valid."""
     reader = _TextReader(text)
     shape = reader.geometry(depth=0)
     if reader.words:
         raise BadRow("geometry")
-    return with_srid(shape, srid)
+    return shape
+
+
+def with_axes_swapped(wkb: bytes) -> bytes:
+    """Little-endian WKB with the two coordinates of each point exchanged."""
+    swapped = bytearray(wkb)
+    parts_left = [("GEOMETRY", 1)]  # What is still to come, and how many of it.
+    place = 0
+    try:
+        while parts_left:
+            part, count = parts_left.pop()
+            if count > 1:
+                parts_left.append((part, count - 1))
+            if part == "GEOMETRY":
+                part = {_header(kind): kind for kind in KINDS}[wkb[place : place + _HEADER_BYTES]]
+                place += _HEADER_BYTES
+            if part == "POINT":
+                first, second = struct.unpack_from("8s8s", wkb, place)
+                swapped[place : place + _POINT_BYTES] = second + first
+                place += _POINT_BYTES
+                continue
+            (count,) = struct.unpack_from("<I", wkb, place)
+            place += _COUNT_BYTES
+            if count:
+                parts_left.append((_MADE_OF.get(part, "GEOMETRY"), count))
+    except (KeyError, struct.error):
+        raise BadRow("geometry") from None
+    return bytes(swapped)
 
 
 def with_srid(wkb: bytes, srid: int) -> bytes:

@@ -13,7 +13,7 @@ from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContent
 from sqlnorm.sources.origin import origin_in_header
 from sqlnorm.sources.sql import charsets, ddl, history
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
-from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer
+from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer, names_tool
 from sqlnorm.sources.sql.last_statement import may_be_last
 from sqlnorm.sources.sql.rejected_rows import end_of_row
 from sqlnorm.sources.sql.row_faults import FAULTS, REJECTABLE
@@ -76,6 +76,7 @@ class DumpReader:
         self._sqlite = SqliteGuard()
         self._place = ""  # What is being read, for messages.
         self._has_byte_order_mark = False
+        self._is_from_tool = False
         self.markers = EndMarkers()  # Of the file that was read last.
         self.has_peeked_enough = False
 
@@ -109,6 +110,7 @@ class DumpReader:
             refuse_wrong_file(head, stream.name)
         self._sqlite.see_head(head.removeprefix(BYTE_ORDER_MARK))
         self._has_byte_order_mark = head.startswith(BYTE_ORDER_MARK)
+        self._is_from_tool = names_tool(head)
         first_line = head.partition(b"\n")[0]
         self._statements.session = SessionVariables(
             first_line.endswith(b"\r"), ServerVersion.in_header(head), self._request.now
@@ -191,7 +193,8 @@ class DumpReader:
         """Read a statement that has no delimiter, or raise EndOfText if it may have been cut."""
         statement = stream.last_statement()
         # A dump tool ends every statement, so only its trailer shows that nothing else is missing.
-        if self.markers.is_inside_dump and not has_trailer(stream.data[stream.offset :]):
+        is_followed_by_trailer = has_trailer(stream.data[stream.offset :])
+        if self.markers.is_inside_dump and not is_followed_by_trailer:
             raise EndOfText
         if not may_be_last(statement, stream.escapes):
             raise EndOfText
@@ -199,6 +202,14 @@ class DumpReader:
             self._apply(statement, stream)
         except StatementError:
             raise EndOfText from None
+        if is_followed_by_trailer:
+            return
+        if self._is_from_tool and not self.markers.proves_complete:
+            raise EndOfText
+        self._contents.notes.append(
+            f"the last statement of {stream.name} has no semicolon: "
+            "if the file was cut there, later rows are missing"
+        )
 
     def _apply(self, statement: bytes, stream: SqlStream) -> None:
         self._sqlite.see_statement(statement)

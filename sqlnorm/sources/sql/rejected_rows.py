@@ -1,4 +1,4 @@
-"""Passes over a row that the scanner refused for a value, for --rejects."""
+"""Passes over a row that the scanner refused, for --rejects."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop, Written
+from sqlnorm.sources.sql.row_faults import WRONG_LENGTH
 from sqlnorm.sources.sql.rows import Slot
 
 # A keyword or a call. Other text that is no literal may be what a stray quote has made of rows.
@@ -24,7 +25,12 @@ _ANY_VALUE = replace(Slot.of(Column("", ColumnType("longblob"))), convert=_accep
 def end_of_row(data: bytes, start: int, layout: Layout, width: int) -> int | None:
     """Where the row at `start` ends, whatever its values are. None if the text stops within it.
 
-    Raises BadRow if it is not well-formed, or has the wrong number of values.
+    Raises BadRow if it is not well-formed.
     """
-    end, stop = Scanner([_ANY_VALUE] * width).scan(data, start, layout, 1)
+    try:
+        end, stop = Scanner([_ANY_VALUE] * width).scan(data, start, layout, 1)
+    except BadRow as bad:
+        if bad.fault not in WRONG_LENGTH:
+            raise
+        end, stop = Scanner([]).scan(data, start, layout.without_columns(), 1)
     return end if stop is Stop.FULL else None

@@ -5,11 +5,16 @@ from typing import NamedTuple
 from sqlnorm.errors import Advice
 
 RESTORE = "Restore the file into MySQL and dump that database."
+_NAME_THE_SERVER = (
+    'Put a line such as "-- Server version 8.4.0" or "-- Server version 11.8.0-MariaDB" '
+    "at its start."
+)
 
 
-# The faults of one value, for which --rejects takes the row. The others are damage to the SQL, or
+WRONG_LENGTH = frozenset(["too-few", "too-many"])
+# The faults of one row, for which --rejects takes the row. The others are damage to the SQL, or
 # something that the whole file leaves open.
-REJECTABLE = frozenset(
+REJECTABLE = WRONG_LENGTH | frozenset(
     ["expression", "wrong-type", "out-of-range", "null", "no-default", "geometry", "axis-order"]
 )
 
@@ -39,12 +44,16 @@ FAULTS = {  # By `BadRow.fault`.
     "fraction": Fault(
         "gives {column} more decimals of a second than {type} holds",
         "MySQL rounds them and MariaDB cuts them, and the file does not name its server. "
-        'Put a line such as "-- Server version 8.4.0" or "-- Server version 11.8.0-MariaDB" '
-        "at its start.",
+        + _NAME_THE_SERVER,
+    ),
+    "hex-string": Fault(
+        "gives {column} a string in hex",
+        "MySQL reads it as a number and MariaDB as text, and the file does not name its server. "
+        + _NAME_THE_SERVER,
     ),
     "geometry": Fault("gives {column} a geometry that is not valid"),
     "axis-order": Fault(
-        "gives {column} a geometry with an SRID, for which MySQL 8 may swap the coordinates",
+        "gives {column} a geometry with an unknown SRID, for which MySQL may swap the coordinates",
         RESTORE,
     ),
     "id-after-gap": Fault(

@@ -9,14 +9,14 @@ import pyarrow.compute as pc
 
 from sqlnorm.errors import BadValue, DumpError
 from sqlnorm.messages import counted, named
-from sqlnorm.model.bad_rows import REJECTS_ADVICE, RejectedRow, all_refused
+from sqlnorm.model.bad_rows import REJECTS_ADVICE, Cause, RejectedRow, all_refused
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import Column, Computed
 from sqlnorm.native.scan import BadRow, Holds, Layout, Scanner, Written
 from sqlnorm.sources.base import SourceBatch
-from sqlnorm.sources.sql import charsets, stored_strings, time_zones
+from sqlnorm.sources.sql import charsets, expressions, stored_strings, time_zones
 from sqlnorm.sources.sql.auto_increment import AutoIncrement
-from sqlnorm.sources.sql.row_faults import FAULTS, RESTORE
+from sqlnorm.sources.sql.row_faults import FAULTS, RESTORE, WRONG_LENGTH
 from sqlnorm.sources.sql.stored_values import StoredValues
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
@@ -100,6 +100,10 @@ def _default_as_sql(column: Column) -> bytes:
     if column.default is Computed.NOW:  # Like any default of a TIMESTAMP, it is given in UTC.
         clock = b"UTC_TIMESTAMP" if column.type.name == "timestamp" else b"NOW"
         return b"%b(%d)," % (clock, column.type.size or 0)
+    # A TIMESTAMP's expression would give a local time.
+    if column.default_expression and column.type.name != "timestamp":
+        sql = b"(%b)" % column.default_expression.encode()
+        return sql + b"," if expressions.can_evaluate(sql) else b""
     if not isinstance(column.default, bytes):
         return b"NULL," if column.default is None and column.nullable else b""
     if column.type.family is Family.BIT:
@@ -188,8 +192,11 @@ class TableRows:
         """Leave out the row that is next. It gives values to `columns`, and `sql` is its text."""
         problem = f"The row {self.explain(bad, len(columns))}."
         content = {"columns": columns, "sql": sql, **self._how_written}
-        name = self._columns[bad.column].name
-        self._rejected.append(RejectedRow(self.next_row, name, problem, content))
+        if bad.fault in WRONG_LENGTH:
+            cause, name = Cause.WRONG_LENGTH, None
+        else:
+            cause, name = Cause.BAD_VALUE, self._columns[bad.column].name
+        self._rejected.append(RejectedRow(self.next_row, cause, name, problem, content))
         self._rejected_bytes += len(sql) + _REJECTED_ROW_BYTES
 
     @property

@@ -17,6 +17,7 @@ _MAX_DIGITS = 65  # Of a DECIMAL, and of an exact literal.
 _ROUNDING = Context(_MAX_DIGITS, ROUND_HALF_UP)
 _LARGEST_FLOAT = 3.4028234663852886e38
 _PLAIN_EXPONENTS = range(-15, 15)  # Where a double is printed without one.
+_FLOAT_DIGITS = range(6, 10)  # A server prints six, and nine tell any two FLOATs apart.
 
 
 def is_double(number: str) -> bool:
@@ -75,8 +76,21 @@ def in_32_bits(value: float) -> float:
     return nearest
 
 
+def float_as_text(stored: float) -> str:
+    """A FLOAT's value as a server prints it, with more digits where six would be another value.
+
+    >>> float_as_text(in_32_bits(0.1)), float_as_text(in_32_bits(48.856614))
+    ('0.1', '48.856613')
+    """
+    for digits in _FLOAT_DIGITS:
+        rounded = float(f"{stored:.{digits}g}")
+        if abs(rounded) <= _LARGEST_FLOAT and in_32_bits(rounded) == stored:
+            return _double_as_text(rounded)
+    return _double_as_text(stored)  # The largest FLOAT, which rounds to beyond itself.
+
+
 def floating(number: str, declared: ColumnType) -> str:
-    """A FLOAT or a DOUBLE, as a server prints it."""
+    """A FLOAT or a DOUBLE, as text from which a server would store the same value."""
     value = _double(number)
     if declared.scale is not None:
         unit = 10.0**declared.scale
@@ -90,7 +104,7 @@ def floating(number: str, declared: ColumnType) -> str:
         return "0"
     if declared.scale is not None:
         return f"{value:.{declared.scale}f}"
-    return f"{value:.6g}" if declared.name == "float" else repr(value)
+    return float_as_text(value) if declared.name == "float" else repr(value)
 
 
 def as_text(number: str, declared: ColumnType) -> str:
@@ -100,12 +114,15 @@ def as_text(number: str, declared: ColumnType) -> str:
         if len(number) > _MAX_DIGITS:
             raise BadRow("wrong-type")
         return f"{exact or exact.copy_abs():f}"
-    shortest = Decimal(repr(_double(number) or 0.0)).normalize()
-    has_fraction = shortest != shortest.to_integral_value()
-    if shortest.adjusted() in _PLAIN_EXPONENTS or (has_fraction and shortest.adjusted() > 0):
-        text = f"{shortest:f}"
-    else:
-        text = f"{shortest:e}".replace("e+", "e")
+    text = _double_as_text(_double(number))
     if declared.is_string and len(text) > declared.length:  # The server would drop digits to fit.
         raise BadRow("wrong-type")
     return text
+
+
+def _double_as_text(value: float) -> str:
+    shortest = Decimal(repr(value or 0.0)).normalize()
+    has_fraction = shortest != shortest.to_integral_value()
+    if shortest.adjusted() in _PLAIN_EXPONENTS or (has_fraction and shortest.adjusted() > 0):
+        return f"{shortest:f}"
+    return f"{shortest:e}".replace("e+", "e")

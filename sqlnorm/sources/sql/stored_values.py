@@ -10,7 +10,7 @@ from sqlnorm.messages import named
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow, Written
-from sqlnorm.sources.sql import expressions, geometry, stored_numbers, stored_times, time_zones
+from sqlnorm.sources.sql import expressions, geometry, stored_numbers, stored_times
 from sqlnorm.sources.sql.expressions import Kind, Value
 from sqlnorm.sources.sql.variables import SessionSettings
 
@@ -46,20 +46,25 @@ class StoredValues:
             if column.type.name != "timestamp":
                 raise BadRow("null")
             data = b"NOW(%d)" % (column.type.size or 0)  # So it is for a NOT NULL TIMESTAMP.
+        elif written == Written.AS_HEX_STRING:
+            return self._stored(column, self._hex_string(data))
         elif written != Written.AS_EXPRESSION:
             return self._stored(column, Value(_KINDS[written], data))
         if (column.name, data) in self._remembered:
             return self._remembered[column.name, data]
-        stored = self._stored(column, self._evaluate(data))
+        stored = self._stored(column, expressions.evaluate(data, self._settings, self._note))
         if len(data) <= _LONGEST_REMEMBERED and len(self._remembered) < _MOST_REMEMBERED:
             self._remembered[column.name, data] = stored
         return stored
 
-    def _evaluate(self, sql: bytes) -> Value:
-        value = expressions.evaluate(sql, self._settings)
-        if value.kind in _TIMES and time_zones.is_unknown(self._settings.time_zone):
-            self._note("the current time was taken in UTC: the dump declares no time zone")
-        return value
+    def _hex_string(self, data: bytes) -> Value:
+        """In a column of numbers, x'3132' is the text '12' to MariaDB, and 12594 to MySQL."""
+        as_text, as_bits = Value(Kind.STRING, data), Value(Kind.BITS, data)
+        if server := self._settings.server:
+            return as_text if server.is_mariadb else as_bits
+        if self._settings.is_strict and not stored_numbers.NUMBER.fullmatch(as_text.text.strip()):
+            return as_bits  # MariaDB would refuse it, so the file is for MySQL.
+        raise BadRow("hex-string")
 
     def _stored(self, column: Column, value: Value) -> bytes | None:
         declared = column.type
@@ -91,7 +96,7 @@ class StoredValues:
         if declared.family is Family.DECIMAL:
             return stored_numbers.decimal(number, is_quoted, declared)
         if declared.family is Family.FLOAT:
-            return self._floating(column, number)
+            return stored_numbers.floating(number, declared)
         if declared.name == "year":
             return str(stored_numbers.year(number, is_quoted, declared))
         return str(stored_numbers.integer(number, is_quoted))
@@ -103,13 +108,6 @@ class StoredValues:
             raise BadRow("out-of-range")
         self._note(f"{named(column.name)} was given more ones than it has bits, and holds all ones")
         return str(column.type.limits[1])
-
-    def _floating(self, column: Column, number: str) -> str:
-        printed = stored_numbers.floating(number, column.type)
-        is_plain_float = column.type.name == "float" and column.type.scale is None
-        if is_plain_float and float(printed) != float(number):
-            self._note(f"{named(column.name)} was rounded to the six digits that a FLOAT prints")
-        return printed
 
     def _time(self, declared: ColumnType, value: Value) -> str:
         rounds = self._settings.rounds_fractions

@@ -33,12 +33,14 @@ def test_the_current_time_is_that_of_set_timestamp(mariadb, zone):
     sql += """
         CREATE TABLE t (
             id int, a timestamp NULL DEFAULT CURRENT_TIMESTAMP, b datetime(3) DEFAULT NOW(3),
-            c date DEFAULT current_timestamp()
+            c date DEFAULT current_timestamp(), d date DEFAULT curdate(),
+            e date DEFAULT (curdate() + interval 1 day), f int DEFAULT unix_timestamp()
         );
         INSERT INTO t (id) VALUES (1);
         SET @@session.timestamp = 1800000000;
         INSERT INTO t (id) VALUES (2);
-        INSERT INTO t VALUES (3, DEFAULT, NOW(), DEFAULT), (4, NOW(), NULL, NULL);
+        INSERT INTO t (id, a, b, c, d)
+        VALUES (3, DEFAULT, NOW(), DEFAULT, DEFAULT), (4, NOW(), NULL, NULL, NULL);
     """
     assert_reads_as_mariadb_does(mariadb, sql)
 

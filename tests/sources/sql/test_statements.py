@@ -237,3 +237,16 @@ def test_a_failure_of_the_tool_means_an_incomplete_dump(message):
     for dump in (f"{message}\n{HEADER}{ROWS}{TRAILER}", f"{HEADER}{ROWS}{message}\n{TRAILER}"):
         assert f'is incomplete: the tool that wrote it reports "{message}"' in refusal(dump)
         assert rows_in(dump, allow_incomplete=True) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["-- Adminer 4.8.1 MySQL 8.0.36 dump\n", "/*\n Navicat Premium\n*/", "-- MySQL dump 9.11\n"],
+)
+def test_a_dump_tool_leaves_out_no_semicolon(header):
+    assert "is incomplete" in refusal(f"{header}{ROWS}DROP TABLE IF EXISTS u")
+
+
+def test_a_last_statement_without_a_semicolon_is_noted(tmp_path):
+    notes = notes_on(f"BEGIN; {ROWS} COMMIT; DROP TABLE IF EXISTS u", tmp_path)
+    assert "if the file was cut there" in " ".join(notes)

@@ -1,8 +1,11 @@
 """Literals, as tools and people write them."""
 
+import random
+
 import pytest
 
 from sqlnorm.sources.sql.wrong_files import HEAD_BYTES
+from tests.support import oracle
 from tests.support.reading import assert_reads_as_mariadb_does, in_chunks, read_chunks, refusal
 from tests.support.running import checked, converted, rows_in
 
@@ -15,7 +18,7 @@ SPELLINGS = {
     "year": "0, 0000, 1901, '2155', '0', '00', '0000', 69, 70, '5', 1999.5",
     "decimal(10,2)": "1.005, -1.005e0, '0.995', -0.001, 1e-100, 1e-999999999, 0x10, ' 1.5'",
     "double(8,2)": "1.23456, 1.125, 1.375, -2.675, -0.001, '1e2', 999999.99",
-    "float": "1.5, 1.23456789, 16777217, 16777200, 1e-46, 1.5e30, -0.0",
+    "float": "1.5, 16777200, 1e-46, 1.5e30, -0.0, 1.4013e-45, 3.40282e38",
     "float(10,6)": "51.5074, 51.507401, -0.1275, 1e-7",
     "varchar(20)": "007, +5, .5, 5., -0.0, 00.50, 1e3, 1e15, 1.5e-7, 1e-16, -0e0",
     "varchar(3)": "'ab    ', 'äöü', 'äöüß', 12345",
@@ -25,7 +28,8 @@ SPELLINGS = {
     "inet4": "'001.2.30.00', '1.2.3.4', 0x01020304",
     "inet6": "'2001:0DB8:0:1:1:1:1:1', '::FFFF:102:304', '::102:304', '1:0:0:2:0:0:0:4', '0::1'",
     "enum('2','1')": "1, 2, '1'",
-    "enum('x','É') charset utf8mb4": "'1', '02', 'é'",
+    "enum('x','É') charset utf8mb4": "'1', '02', 'é', 'e'",
+    "set('Öl','bär') charset utf8mb4": "'BAR,ol'",
     "set('x','y','z')": "5, '6', 0, TRUE",
     "datetime": "'2015-6-1 1:2', '15.06.01 10', 150601101112, ' 2015-06-01  10.11.12.4'",
     "datetime(2)": "'2015-06-01 10:11:12.344', '2015-06-01 10:11:12', '20150601T101112'",
@@ -42,6 +46,8 @@ SPELLINGS = {
     "set('a','b','c')": "'', 'c,a', 'a,A', 'a,b,c'",
     "date": "'2015-06-01', '2015/6/1', 20150601, '0001-01-01', '2015-06-01 09:26:00', 0, 10101",
     "datetime(6)": "'2016-02-29T23:59:59.5', 20150601120000, '2015-06-01', 00000000000000",
+    "varchar(30)": "DATE '2015-06-01', time'01:02:03.5', TIMESTAMP '2015-06-01 01:02:03', (7)",
+    "datetime(1)": "DATE '2015-06-01' + INTERVAL 1 DAY, TIMESTAMP'2015-06-01 01:02:03.5'",
     "time(6)": "'-838:59:59', '1:2:3', '12:30', '-00:00:00.000001'",
 }
 
@@ -58,6 +64,9 @@ UNFIT = [
     ("int", "'12abc'", "not a valid int"),
     ("int NOT NULL", "NULL", "NOT NULL"),
     ("int NOT NULL", "DEFAULT", "no constant default"),
+    ("int", "x'3132'", "does not name its server"),
+    ("text", "DATE '2015-02-30'", "expression"),
+    ("int DEFAULT (rand())", "DEFAULT", "no constant default"),
     ("int", "1+1", "well-formed"),
     ("text", "UUID()", "expression"),
     ("text", "CONCAT('a)', 'b')", "expression"),
@@ -68,6 +77,7 @@ UNFIT = [
     ("enum('2','1')", "3", "out of range"),
     ("set('a')", "2", "out of range"),
     ("enum('a')", "'b'", "not in its ENUM"),
+    ("enum('ä') charset latin1", "'a'", "not in its ENUM"),
     ("set('a')", "'a,b'", "not in its SET"),
     ("year", "100", "four digits"),
     ("year(2)", "00", "four digits"),
@@ -230,10 +240,55 @@ def test_geometry_as_text_gives_the_bytes_that_the_server_stores(mariadb):
         ("GeomFromText('POLYGON((0 0,1 1,1 0))')", "geometry that is not valid"),
         (f"GeomFromText('{'GEOMETRYCOLLECTION(' * 2000}')", "geometry that is not valid"),
         ("GeomFromText('LINESTRING(0 0,1 1)')", "not a valid point"),
-        ("ST_GeomFromText('POINT(1 2)', 4326)", "swap the coordinates"),
+        ("ST_GeomFromText('POINT(1 2)', 100000)", "swap the coordinates"),
+        ("ST_GeomFromWKB(X'0102000000FFFFFFFF', 4326)", "geometry that is not valid"),
     ],
     ids=lambda text: text[:30],
 )
 def test_geometry_that_is_wrong_or_undetermined_is_refused(value, cause):
     sql = f"-- Server version 8.0.36\nCREATE TABLE t (v point); INSERT INTO t VALUES ({value});"
     assert cause in refusal(sql)
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [
+        ("'POINT(1 2)', 4326", "'POINT(2 1)', 4326"),
+        ("'POINT(1 2)', 3857", "'POINT(1 2)', 3857"),
+        ("'POINT(1 2)', 4326, 'axis-order=long-lat'", "'POINT(1 2)', 4326"),
+        (
+            "'GEOMETRYCOLLECTION(POLYGON((0 1,4 0,4 5,0 1)),MULTIPOINT(1 2,3 4))', 4269",
+            "'GEOMETRYCOLLECTION(POLYGON((1 0,0 4,5 4,1 0)),MULTIPOINT(2 1,4 3))', 4269",
+        ),
+    ],
+)
+def test_mysql_stores_the_longitude_first(written, stored):
+    sql = "CREATE TABLE t (v geometry); INSERT INTO t VALUES (ST_GeomFromText({}));"
+    expected = rows_in(sql.format(stored))
+    assert rows_in("-- Server version 8.0.36\n" + sql.format(written)) == expected
+
+
+def test_a_float_keeps_all_that_the_server_stores(mariadb, second_mariadb):
+    rng = random.Random(1)
+    values = [1234567, 48.856614, 16777217, 0.1, 3.4028234663852886e38, 1e-45]
+    values += [rng.uniform(-1, 1) * 10.0 ** rng.randrange(-40, 38) for _ in range(200)]
+    rows = ",".join(f"({value!r})" for value in values)
+    sql = f"CREATE TABLE t (v float); INSERT INTO t VALUES {rows};"
+    assert rows_in(sql)[:4] == [[1234567], [48.856613], [16777216], [0.1]]
+    mariadb.restore(sql.encode())
+    second_mariadb.restore(converted(sql, "mysql"))
+    assert oracle.exact_rows(second_mariadb, "t") == oracle.exact_rows(mariadb, "t")
+
+
+def test_a_hex_string_is_the_number_that_the_dumps_server_takes_it_for(mariadb):
+    sql = """CREATE TABLE t (a int, b double, c bit(16), d int);
+        INSERT INTO t VALUES (x'3132', X'3132', x'3132', 0x3132);"""
+    assert_reads_as_mariadb_does(mariadb, "-- Server version 10.11.0-MariaDB\n" + sql)
+    assert rows_in("-- Server version 8.4.0\n" + sql) == [[12594] * 4]
+    assert rows_in(sql.replace("'3132'", "'01'")) == [[1, 1, 1, 12594]]  # Only MySQL takes it.
+
+
+def test_a_float_that_auto_increment_would_number_is_refused():
+    sql = "CREATE TABLE t (id float AUTO_INCREMENT KEY); INSERT INTO t VALUES (3.5),(0);"
+    assert "numbers only integer columns" in refusal(sql)
+    assert rows_in("SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';" + sql) == [[0], [3.5]]
