@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from sqlnorm.changes.diffing import table_or_empty
 from sqlnorm.changes.records import RECORDS, Record, namespaces_to_json
 from sqlnorm.databases.appending import is_appended_already
 from sqlnorm.databases.base import Target
@@ -31,8 +32,10 @@ from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, SourceReport
 from sqlnorm.sources.base import Source, permissions_of
 from sqlnorm.sources.siteinfo import namespaces_beside
+from sqlnorm.sources.xml.tables import REVISION_SLOTS, REVISIONS
 
 _BLOCK_BYTES = 1 << 20
+_SLOTS = REVISION_SLOTS.table.name
 
 
 class LoadResult(NamedTuple):
@@ -366,6 +369,10 @@ class Loader:
     def load(self, source: Source, normalized: NormalizedSource) -> Iterator[LoadResult]:
         """Load, append or skip each table of a source that has been read."""
         self._require_same_checksum(source)
+        if self._outdates_slots(normalized):
+            empty = table_or_empty(normalized, _SLOTS, Plan.of(REVISION_SLOTS))
+            empty.notes.append("emptied, since the new revisions have no further slots")
+            normalized = replace(normalized, tables=[*normalized.tables, empty])
         for table in normalized.tables:
             self._reserve_name(source, table)
             self._validate_once(source, table.plan)
@@ -388,6 +395,24 @@ class Loader:
                 yield self._append(source, table, record)
             else:
                 yield self._create(source, table, record)
+
+    def _outdates_slots(self, normalized: NormalizedSource) -> bool:
+        """Whether an XML dump without further slots replaces revisions that we loaded some for.
+
+        Those would keep the text of revisions that have been hidden or deleted since.
+        """
+        source, target = normalized.source, self._target
+        if not (self._may_replace and source.possible_tables):
+            return False
+        names = [table.name for table in normalized.tables]
+        if REVISIONS.table.name not in names or _SLOTS in (*names, *self._owners):
+            return False
+        if (None, _SLOTS) in normalized.unselected:
+            return False
+        if not self._selected.selects(None, _SLOTS, source.origin.wiki):
+            return False
+        has_rows = any(record.row_count for record in target.records.of_table(_SLOTS))
+        return has_rows and target.columns_of(_SLOTS) is not None
 
     def _create(self, source: Source, table: NormalizedTable, record: Record) -> LoadResult:
         if earlier := self._version_1_load(source, table.name):

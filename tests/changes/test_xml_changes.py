@@ -279,6 +279,19 @@ def test_the_slots_of_a_withdrawn_revision_cannot_stay(later, at_once, request, 
     assert target.query("SELECT revision_id FROM revision_slots") == [(1,)]
 
 
+@pytest.mark.parametrize("kind", ["postgres", "duckdb"])
+def test_replacing_revisions_leaves_no_old_slots(kind, request, tmp_path):
+    target = target_of(kind, request)
+    sqlnorm.load(saved(tmp_path, "old.xml", page(1, "A", with_slot(1))), into=target.url)
+    new = saved(tmp_path, "new.xml", page(1, "A", revision(2)))
+    sqlnorm.load(new, into=target.url, replace=True, table="revisions")
+    assert target.query("SELECT revision_id FROM revision_slots") == [(1,)]
+    newer = saved(tmp_path, "newer.xml", page(1, "A", revision(3)))
+    sqlnorm.load(newer, into=target.url, replace=True)
+    assert target.query("SELECT revision_id FROM revision_slots") == []
+    assert not sqlnorm.load(newer, into=target.url).tables
+
+
 def test_two_dumps_of_one_run_are_told_apart_by_their_files(tmp_path):
     for kind in ("pages-articles", "stub-meta-history"):
         saved(tmp_path, f"testwiki-20260101-{kind}.xml", page(1, "A", revision(1)))

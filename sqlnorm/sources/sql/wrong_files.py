@@ -11,15 +11,15 @@ _START = rb"(?:\xef\xbb\xbf)?\s*"
 _POSTGRES_SETS = rb"(?:(?:--|SET )[^\n]*\n|\s)*SET standard_conforming_strings"
 _WRONG_FILES = {
     _START + rb"\Z": "is empty. If it was a download or a backup, that step failed.",
-    _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": (
-        "is a MediaWiki XML dump, which holds page text. "
-        "Pass a table dump, such as enwiki-latest-page.sql.gz."
-    ),
+    _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": "is a MediaWiki XML dump, but SQL is needed here.",
     _START + rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|h1|title|br)": (
         "is an HTML page, not a MySQL dump. A web server probably sent an error page: "
         "check the address and download it again."
     ),
-    _START + rb"<": "is XML, not a MySQL dump. Dump the database as SQL.",
+    _START + rb"<": (
+        "is XML, but not a MediaWiki dump, which starts with <mediawiki>. "
+        "Dump a database as SQL, or export a wiki's pages with Special:Export."
+    ),
     _START + rb"[\[{]": "is JSON, not a MySQL dump.",
     rb"PGDMP|" + _START + rb"(?:(?:--\s*)+PostgreSQL database|" + _POSTGRES_SETS + rb")": (
         "is a PostgreSQL dump, not a MySQL dump. Load it with psql or pg_restore."
