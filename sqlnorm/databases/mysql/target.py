@@ -436,7 +436,7 @@ class MysqlTarget(Target):
             dropped = self.foreign_keys.take_off(table)
             try:
                 is_done = swap()
-            except SqlnormError:
+            except (SqlnormError, pymysql.Error):
                 self.foreign_keys.put_back(table, dropped)
                 raise
             notes[:] = self.foreign_keys.put_back(table, dropped)
