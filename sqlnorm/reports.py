@@ -222,10 +222,49 @@ class PublishReport:
 
 @dataclass(frozen=True)
 class Problem:
-    """A file that failed verification, and why."""
+    """A file or a table that failed verification, and why."""
 
-    path: str
+    path: str  # Or the table's name.
     message: str
+
+
+RowDifferenceKind = Literal["changed", "missing", "extra"]
+
+
+@dataclass(frozen=True)
+class RowDifference:
+    """A row that a database lacks, has in addition, or has with other values.
+
+    Values are text or None, and long ones are cut. A changed row has only those that differ.
+    """
+
+    kind: RowDifferenceKind
+    key: dict[str, str | None]
+    source: dict[str, str | None]
+    database: dict[str, str | None]
+
+
+@dataclass
+class TableComparison:
+    """How a source's table compares with the one in a database."""
+
+    name: str
+    source: str
+    database: str | None
+    rows: int  # In the source.
+    found_as: str | None = None  # SCHEMA.TABLE in the database, or None if it is missing.
+    is_equal: bool = False
+    database_rows: int = 0
+    key: list[str] = field(default_factory=list)  # What rows were matched by. If empty, by all.
+    changed: int = 0
+    missing: int = 0
+    extra: int = 0
+    column_changes: dict[str, int] = field(default_factory=dict)  # Among the changed rows.
+    first_rows: list[RowDifference] = field(default_factory=list)
+    missing_columns: list[str] = field(default_factory=list)
+    uncompared_columns: dict[str, str] = field(default_factory=dict)  # With the database's type.
+    extra_columns: list[str] = field(default_factory=list)  # They do not count as a difference.
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -236,6 +275,11 @@ class VerifyReport:
     files: int = 0
     bytes: int = 0
     problems: list[Problem] = field(default_factory=list)
+    # These are for --against.
+    against: str | None = None
+    tables: list[TableComparison] = field(default_factory=list)
+    sources: list[SourceReport] = field(default_factory=list)
+    seconds: float | None = None
 
 
 @contextmanager

@@ -1,28 +1,139 @@
 """`sqlnorm.verify`."""
 
+import time
+from contextlib import closing
 from pathlib import Path
 
+from sqlnorm import databases
 from sqlnorm.commands import command
-from sqlnorm.options import Location, Resources, Size
+from sqlnorm.commands.unused_options import refuse_unused
+from sqlnorm.databases.verifying import Verifier
+from sqlnorm.errors import UsageError
+from sqlnorm.normalize.planner import Planner
+from sqlnorm.normalize.reader import SourceReader
+from sqlnorm.normalize.rejects import GrowingRejects
+from sqlnorm.options import (
+    BadDates,
+    ExtraColumns,
+    Location,
+    Moment,
+    Names,
+    Resources,
+    Selection,
+    Shape,
+    Size,
+    as_tuple,
+)
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.verifier import verify_folder
 from sqlnorm.reports import VerifyReport
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sources.locations import find_sources
 
 
 @command
 def verify(
-    folder: Location,
-    *,
+    *sources: Location,
+    against: Location | None = None,
     deep: bool = False,
+    db_schema: str | None = None,
+    table: Names = (),
+    exclude_table: Names = (),
+    database: Names = (),
+    columns: Names = (),
+    where: str | None = None,
+    allow_incomplete: bool = False,
+    now: Moment | None = None,
+    release: str | None = None,
+    schema: Location | None = None,
+    reference: bool = True,
+    extra_columns: ExtraColumns | None = None,
+    text: Names = (),
+    booleans: bool = False,
+    lowercase: bool = False,
+    bad_dates: BadDates = "refuse",
+    rejects: Location | None = None,
+    force: bool = False,
+    sort: bool = True,
+    mirror: str | None = None,
     memory: Size | None = None,
     temp_dir: Location | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> VerifyReport:
-    """Check a published site, or one of its wikis or runs, against its indexes.
+    """Compare the sources with the database `against`, or check a published site.
 
-    A faulty file raises nothing: see the report's `problems`. With `deep`, the rows are read too.
+    A table that differs raises nothing, and nor does a faulty file: see the report's `problems`.
+    Without `against`, the one source is a site, or one of its wikis or runs, which is checked
+    against its indexes. With `deep`, its rows are read too.
     """
-    with Workspace(Resources(memory, temp_dir, threads), progress) as workspace:
-        return verify_folder(Path(folder), deep, workspace)
+    resources = Resources(memory, temp_dir, threads)
+    if against is None:
+        for_databases = {
+            "--db-schema": db_schema,
+            "--table": table,
+            "--exclude-table": exclude_table,
+            "--database": database,
+            "--columns": columns,
+            "--where": where,
+            "--allow-incomplete": allow_incomplete,
+            "--now": now,
+            "--release": release,
+            "--schema": schema,
+            "--no-reference": not reference,
+            "--extra-columns": extra_columns,
+            "--text": text,
+            "--booleans": booleans,
+            "--lowercase": lowercase,
+            "--bad-dates": bad_dates != "refuse",
+            "--rejects": rejects,
+            "--force": force,
+            "--no-sort": not sort,
+            "--mirror": mirror,
+        }
+        refuse_unused(for_databases, "without --against")
+        with Workspace(resources, progress) as workspace:
+            return verify_folder(_only_folder(sources), deep, workspace)
+
+    refuse_unused({"--deep": deep}, "with --against")
+    selection = Selection.of(
+        table, exclude_table, database, columns, where, allow_incomplete, now=now
+    )
+    shape = Shape(
+        release,
+        schema,
+        reference,
+        extra_columns,
+        as_tuple(text),
+        sort=sort,
+        booleans=booleans,
+        lowercase=lowercase,
+        bad_dates=bad_dates,
+    )
+    planner = Planner(selection, shape)
+    start = time.monotonic()
+    with (
+        Workspace(resources, progress) as workspace,
+        closing(databases.open_snapshot(against, workspace, db_schema)) as snapshot,
+        snapshot.reporting_errors(),
+    ):
+        found = find_sources(
+            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+        )
+        rejects_file = GrowingRejects(rejects, found, against, force=force) if rejects else None
+        reader = SourceReader(found, planner, workspace, rejects_file)
+        report = VerifyReport(against=snapshot.name)
+        Verifier(reader, snapshot, db_schema).verify(report)
+        if rejects_file:
+            rejects_file.finish()
+    report.seconds = round(time.monotonic() - start, 3)
+    return report
+
+
+def _only_folder(sources: tuple[Location, ...]) -> Path:
+    if len(sources) != 1 or Path(sources[0]).is_file():
+        raise UsageError(
+            "name the database to compare with, with --against. "
+            "Without it, verify takes the folder of one published site, wiki or run."
+        )
+    return Path(sources[0])

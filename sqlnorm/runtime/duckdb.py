@@ -25,10 +25,10 @@ class RowGroup(NamedTuple):
     size: int  # In bytes, before compression.
 
 
-def connect_to_duckdb(path: Path | None = None) -> Connection:
+def connect_to_duckdb(path: Path | None = None, *, read_only: bool = False) -> Connection:
     """Open a database file, or a database in memory, in UTC."""
     config: dict[str, Any] = {"autoinstall_known_extensions": False}  # Nobody asked for downloads.
-    connection = duckdb.connect(str(path or ":memory:"), config=config)
+    connection = duckdb.connect(str(path or ":memory:"), read_only, config=config)
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
 

@@ -33,7 +33,11 @@ _READ_TIMEOUT_SECONDS = 600  # A server that is silent for so long counts as los
 # Shutdown, a killed query or connection, a table altered under the snapshot, and the client's
 # codes for a lost connection.
 _RETRYABLE_ERRORS = (0, 1053, 1317, 1412, 1927, 2003, 2006, 2013, 2014, 4031)
-_NO_SNAPSHOT = "its engine has no snapshots, so it may be newer than the other tables"
+START_SNAPSHOT = (
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+    "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
+)
+NO_SNAPSHOT = "its engine has no snapshots, so it may be newer than the other tables"
 _TABLES = """
     SELECT t.table_schema, t.table_name,
         coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
@@ -94,8 +98,8 @@ class LiveSource(Source):
     ) -> Iterator[SourceBatch]:
         cursor = connection.cursor()
         cursor.execute("SET sql_mode = '', sql_quote_show_create = 1")
-        cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        cursor.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+        for statement in START_SNAPSHOT:
+            cursor.execute(statement)
         databases = "= database()" if self.database else "<> ''"
         cursor.execute(_TABLES.format(databases=databases))
         for raw_database, raw_name, is_transactional in sorted(cursor.fetchall()):
@@ -106,7 +110,7 @@ class LiveSource(Source):
             if not request.wants(database, name):
                 contents.unselected.append((database, name))
             else:
-                notes = () if is_transactional == b"1" else (_NO_SNAPSHOT,)
+                notes = () if is_transactional == b"1" else (NO_SNAPSHOT,)
                 # Like a dump of one database, an address with one does not qualify its tables.
                 stated = None if self.database else database
                 definition = self._definition(cursor, stated, name)

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from sqlnorm.databases.base_read import TableScanner
 from sqlnorm.databases.duckdb.long_rows import largest_vector, row_groups
+from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.duckdb.target import DuckdbTarget
 from sqlnorm.dialects.duckdb import quote_name, type_of
 from sqlnorm.errors import BadValue
@@ -13,9 +14,16 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import Column
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
-from sqlnorm.runtime.duckdb import interruptible, rows_per_batch
+from sqlnorm.runtime.duckdb import Connection, interruptible, rows_per_batch
 
 _MOST_BATCH_ROWS = 8192  # Enough to make Python's share of the work small.
+
+
+def batch_rows_for(connection: Connection, memory: DuckdbMemory, table: str) -> int:
+    """Make room for reading a table whose name is quoted, and return the rows to fetch at once."""
+    groups = row_groups(connection, table)
+    memory.make_room_for(largest_vector(groups))
+    return rows_per_batch(groups, _MOST_BATCH_ROWS)
 
 
 class DuckdbScanner(TableScanner):
@@ -25,9 +33,7 @@ class DuckdbScanner(TableScanner):
         self._target = target
         self._description = description
         table = target.quote_table(description.table.name)
-        groups = row_groups(target.connection, table)
-        target.memory.make_room_for(largest_vector(groups))
-        self._batch_rows = rows_per_batch(groups, _MOST_BATCH_ROWS)
+        self._batch_rows = batch_rows_for(target.connection, target.memory, table)
         described = target.execute(f"DESCRIBE {table}")
         self._found_types = {name: found for name, found, *_ in described}
         self._our_types = {

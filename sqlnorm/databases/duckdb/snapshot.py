@@ -1,0 +1,102 @@
+"""Reading any DuckDB file for `verify`."""
+
+import re
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from sqlnorm.changes.canonical import Storage
+from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.duckdb.memory import DuckdbMemory
+from sqlnorm.databases.duckdb.read_back import batch_rows_for
+from sqlnorm.dialects.duckdb import quote_name
+from sqlnorm.messages import printable
+from sqlnorm.model.description import UTC_TIME, Description
+from sqlnorm.runtime.duckdb import connect_to_duckdb, explain, interruptible
+from sqlnorm.runtime.workspace import Workspace
+
+_HERE = "database_name = current_database()"
+_DECIMAL = re.compile(r"DECIMAL\((\d+),(\d+)\)")
+_AS_TEXT = ("HUGEINT", "UHUGEINT", "BIGNUM", "UUID", "TIME", "TIMESTAMP_NS")
+# For each type: the SQL around a column, the Arrow type that it gives, and its storage.
+_READINGS = {
+    "BOOLEAN": Reading("{}", pa.bool_()),
+    **dict.fromkeys(["TINYINT", "UTINYINT", "SMALLINT"], Reading("{}", pa.int16())),
+    **dict.fromkeys(["USMALLINT", "INTEGER"], Reading("{}", pa.int32())),
+    **dict.fromkeys(["UINTEGER", "BIGINT"], Reading("{}", pa.int64())),
+    "UBIGINT": Reading("{}", pa.uint64()),
+    "FLOAT": Reading("{}", pa.float32(), Storage.SINGLE),
+    "DOUBLE": Reading("{}", pa.float64()),
+    "BLOB": Reading("{}", pa.binary(), Storage.TEXT),
+    "DATE": Reading("{}", pa.date32()),
+    **dict.fromkeys(
+        ["TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS"], Reading("{}::TIMESTAMP", pa.timestamp("us"))
+    ),
+    "TIMESTAMP WITH TIME ZONE": Reading("{}", UTC_TIME),
+    "INTERVAL": Reading(  # With its days as hours.
+        "({0} - to_days(day({0})::INTEGER) + to_hours(24 * day({0})))::VARCHAR", pa.string()
+    ),
+    "JSON": Reading("{}::VARCHAR", pa.string(), Storage.JSON),
+    **dict.fromkeys(["VARCHAR", "ENUM"], Reading("{}::VARCHAR", pa.string(), Storage.TEXT)),
+    **dict.fromkeys(_AS_TEXT, Reading("{}::VARCHAR", pa.string())),
+}
+
+
+class DuckdbSnapshot(Snapshot):
+    """A DuckDB file that is open for reading, which keeps every writer out."""
+
+    driver_error = duckdb.Error
+    default_schemas = ("main",)
+
+    def __init__(self, path: Path, workspace: Workspace) -> None:
+        self.name = printable(str(path))
+        with self.reporting_errors():
+            self._connection = connect_to_duckdb(path.resolve(), read_only=True)
+        self._connection.execute("SET temp_directory = ''")  # It would be beside the file.
+        self._memory = DuckdbMemory(self._connection, workspace)
+        (self._catalog,) = self._names("SELECT current_database()")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def explain(self, error: Exception) -> str:
+        return explain(error)
+
+    def _names(self, sql: str, *values: str) -> list[str]:
+        return [name for (name,) in self._connection.execute(sql, values).fetchall()]
+
+    def _quoted(self, table: StoredTable) -> str:
+        return ".".join(map(quote_name, (self._catalog, *table)))
+
+    def schemas(self) -> list[str]:
+        return self._names(f"SELECT schema_name FROM duckdb_schemas() WHERE {_HERE}")
+
+    def tables_in(self, schema: str) -> list[str]:
+        sql = f"SELECT table_name FROM duckdb_tables() WHERE {_HERE} AND schema_name = ?"
+        return self._names(sql, schema)
+
+    def column_types(self, table: StoredTable) -> dict[str, str]:
+        described = self._connection.execute(f"DESCRIBE {self._quoted(table)}").fetchall()
+        return {name: column_type for name, column_type, *_ in described}
+
+    def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
+        value = quote_name(column)
+        if column_type.endswith("[]"):
+            return Reading(f"to_json({value})::VARCHAR", pa.string(), Storage.LIST)
+        if decimal := _DECIMAL.fullmatch(column_type):
+            return Reading(value, pa.decimal128(int(decimal[1]), int(decimal[2])))
+        known = _READINGS.get(column_type.partition("(")[0])
+        return known and Reading(known.sql.format(value), known.arrow_type, known.storage)
+
+    def scan(
+        self, table: StoredTable, readings: Sequence[Reading], description: Description
+    ) -> Generator[list[pa.Array], None, None]:
+        quoted = self._quoted(table)
+        rows = batch_rows_for(self._connection, self._memory, quoted)
+        with interruptible():
+            result = self._connection.sql(f"SELECT {select_list(readings)} FROM {quoted}")
+            for batch in result.to_arrow_reader(rows):
+                columns = zip(batch.columns, readings, strict=True)
+                yield [values.cast(reading.arrow_type) for values, reading in columns]
