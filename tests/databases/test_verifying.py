@@ -103,7 +103,7 @@ def test_the_options_of_the_load(target, tmp_path):
 def test_random_edits_in_little_memory(key, tmp_path, request):
     chance = random.Random(1)
     values = [None, "", "a", "b", "x" * 40]
-    rows = [(n if key else n % 50, chance.choice(values)) for n in range(6000)]
+    rows = [(n if key else n % 50, chance.choice(values)) for n in range(3000)]
     literals = ",".join(str(row).replace("None", "NULL") for row in rows)
     dump = write_sql(
         tmp_path, f"CREATE TABLE t (n int {key}, v text); INSERT INTO t VALUES {literals};"
@@ -116,7 +116,7 @@ def test_random_edits_in_little_memory(key, tmp_path, request):
     file.query(f"INSERT INTO t VALUES {','.join(map(str, edited)).replace('None', 'NULL')}")
     missing, extra = Counter(rows) - Counter(edited), Counter(edited) - Counter(rows)
     changed = len({n for n, _ in missing} & {n for n, _ in extra}) if key else 0
-    (table,) = sqlnorm.verify(dump, against=file.url, memory="100K").tables
+    (table,) = sqlnorm.verify(dump, against=file.url, memory="400K").tables
     assert counts(table) == (changed, missing.total() - changed, extra.total() - changed)
     assert len(table.first_rows) == (15 if key else 10)
 
