@@ -6,6 +6,7 @@ In them, `t` is the table and `c` is the staged changes.
 from sqlnorm.changes import postgres_keys
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.changes.records import RECORDS, key_sql
+from sqlnorm.dialects import postgres_rows
 from sqlnorm.dialects.postgres import PostgresTable, do_block, quote_name, quote_text
 from sqlnorm.dialects.postgres_keys import is_ours
 
@@ -150,19 +151,32 @@ class PostgresChangeSql:
 
     @property
     def insert(self) -> str:
-        """Insert the new and updated rows in one statement, so they may refer to each other."""
-        into, columns = f"INSERT INTO {self._table}", self._definition.column_list
-        insert_staged = f"{into} ({columns}) SELECT {columns} FROM {STAGING}"
-        without_added = quote_text(f"{insert_staged} WHERE {self._op} <> '{DELETE}'")
-        start = quote_text(f"WITH sqlnorm_restored AS ({into} ({columns}, ")
-        end = quote_text(
-            f") OVERRIDING SYSTEM VALUE TABLE {_UPDATED}) "
-            f"{insert_staged} WHERE {self._op} = '{INSERT}'"
+        """Insert the new and updated rows, and loosen the rules of ours that are in their way."""
+        table, description = self._table, self._header.description
+        rows = f"(SELECT * FROM {STAGING} WHERE {self._op} <> '{DELETE}') AS incoming"
+        columns = self._definition.columns.values()
+        statements = [
+            *postgres_rows.make_way(table, rows, description, is_ours=True),
+            self._insert(postgres_rows.written_columns(table, columns)),
+            postgres_rows.restore_checks(table),
+        ]
+        return ";\n".join(statements)
+
+    def _insert(self, written_columns: str) -> str:
+        """One statement inserts all rows, so that they may refer to each other."""
+        staged = f"INSERT INTO %1$s (%2$s) SELECT %2$s FROM {STAGING} WHERE %3$s"
+        restored = (
+            "INSERT INTO %1$s (%2$s, %4$s) OVERRIDING SYSTEM VALUE "
+            f"SELECT %2$s, %4$s FROM {_UPDATED}"
         )
+        without_added = quote_text(f"{staged} <> '{DELETE}'")
+        with_added = quote_text(f"WITH sqlnorm_restored AS ({restored}) {staged} = '{INSERT}'")
+        names = f"{quote_text(self._table)}, written, {quote_text(self._op)}"
         return do_block(
-            f"DECLARE added text := {self._added_columns('')}; BEGIN "
-            f"IF added IS NULL THEN EXECUTE {without_added}; "
-            f"ELSE EXECUTE {start} || added || {end}; DROP TABLE {_UPDATED}; END IF; END"
+            f"DECLARE added text := {self._added_columns('')}; "
+            f"written text := {written_columns}; BEGIN "
+            f"IF added IS NULL THEN EXECUTE format({without_added}, {names}); "
+            f"ELSE EXECUTE format({with_added}, {names}, added); DROP TABLE {_UPDATED}; END IF; END"
         )
 
     @property

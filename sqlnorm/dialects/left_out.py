@@ -4,7 +4,15 @@ from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import quote_name, quote_text
 from sqlnorm.dialects.mysql_equivalents import Speller
 from sqlnorm.left_out import LeftOut
-from sqlnorm.model.table import Check, Column, ExpressionIndex, ForeignKey, SpecialIndex, Table
+from sqlnorm.model.table import (
+    Check,
+    Column,
+    ExpressionIndex,
+    ForeignKey,
+    Index,
+    SpecialIndex,
+    Table,
+)
 
 NO_CONSTRAINTS = "--no-constraints asks for bare tables"
 
@@ -43,9 +51,12 @@ def check(table: Table, constraint: Check, reason: str) -> LeftOut:
     return rule("check", name, table, reason, f"ADD {mysql.check_definition(constraint)}")
 
 
-def index(table: Table, special: SpecialIndex | ExpressionIndex, reason: str) -> LeftOut:
-    """A FULLTEXT or SPATIAL index, or one on expressions."""
-    kind = special.kind if isinstance(special, SpecialIndex) else "expression"
+def index(table: Table, special: Index | SpecialIndex | ExpressionIndex, reason: str) -> LeftOut:
+    """An index, which is usually FULLTEXT or SPATIAL, or on expressions."""
+    if isinstance(special, Index):
+        kind = "unique" if special.unique else "plain"
+    else:
+        kind = special.kind if isinstance(special, SpecialIndex) else "expression"
     clause = f"ADD {mysql.index_definition(special)}"
     return rule(f"{kind} index", special.name, table, reason, clause)
 

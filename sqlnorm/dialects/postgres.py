@@ -1,6 +1,6 @@
 """Postgres's SQL: names, values, COPY rows and DDL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -127,8 +127,15 @@ class PostgresTable:
     """
 
     def __init__(
-        self, description: Description, facts: RowFacts | None = None, *, with_indexes: bool = True
+        self,
+        description: Description,
+        facts: RowFacts | None = None,
+        *,
+        with_indexes: bool = True,
+        with_rules: bool = False,
     ) -> None:
+        """`with_rules` says that PostgresRules will add to it."""
+        self._has_unique_rules = with_rules and not (facts and facts.is_wiki_table)
         self._description, self._facts = description, facts or RowFacts()
         self._table = table = description.table
         self.notes: list[str] = []  # On whatever differs from the MySQL table.
@@ -195,9 +202,22 @@ class PostgresTable:
             return f"numeric({arrow_type.precision},{arrow_type.scale})"
         return _TYPES[arrow_type]
 
-    def create(self, table: str, *, if_missing: bool = False, with_key: bool = False) -> str:
-        """CREATE TABLE. Loading is faster if the key is left for `add_key`."""
-        lines = [self._column_definition(column) for column in self._table.columns]
+    def create(
+        self,
+        table: str,
+        *,
+        if_missing: bool = False,
+        with_key: bool = False,
+        clauses: Mapping[str, list[str]] | None = None,
+    ) -> str:
+        """CREATE TABLE. Loading is faster if the key is left for `add_key`.
+
+        `clauses` has what to add to the definitions of columns.
+        """
+        lines = [
+            " ".join([self._column_definition(column), *(clauses or {}).get(column.name, [])])
+            for column in self._table.columns
+        ]
         if with_key and self.key:
             lines.append(f"PRIMARY KEY ({self.key})")
         create = "CREATE TABLE IF NOT EXISTS" if if_missing else "CREATE TABLE"
@@ -245,7 +265,8 @@ class PostgresTable:
         is_whole = fits and not prefixes
         if not is_whole:
             note = f"in Postgres, index {named(index.name)} holds only the start of each value"
-            self.notes.append(f"{note}, and is not unique" if index.unique else note)
+            is_lost = index.unique and not self._has_unique_rules
+            self.notes.append(f"{note}, and is not unique" if is_lost else note)
         return PostgresIndex(
             # Indexes share one namespace with all tables of the schema.
             name=fit_name(f"{self._table.name}__{index.name}"),

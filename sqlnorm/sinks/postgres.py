@@ -9,11 +9,14 @@ pair of psql and server.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 
 import pyarrow as pa
 
-from sqlnorm.dialects import postgres
+from sqlnorm.dialects import postgres, postgres_rows
+from sqlnorm.dialects.postgres_rules import PostgresRules
+from sqlnorm.left_out import LeftOut
 from sqlnorm.normalize.table import TableBatch
 from sqlnorm.sinks.base import Sink
 from sqlnorm.sinks.csv import csv_rows
@@ -26,11 +29,32 @@ _FEWEST_VALUES_AS_CSV = 5_000_000  # Compressing fewer a second time takes a few
 
 
 class PostgresSink(Sink):
-    """Writes CREATE TABLE, one COPY, and then the key and the indexes."""
+    """Writes CREATE TABLE, one COPY, and then the key, the indexes and the rules."""
+
+    @cached_property
+    def _rules(self) -> PostgresRules | None:
+        if not self.ddl.constraints:
+            return None
+        table = self.table
+        return PostgresRules(table.description, table.row_facts, with_indexes=self.ddl.indexes)
+
+    @cached_property
+    def _rows_must_wait(self) -> bool:
+        """Whether the rows go through a temporary table, as the table's rules may affect them."""
+        if not self._rules:
+            return False
+        may_break_checks = self.table.definition.checks or self.table.stats.has_blank_enum
+        return bool(self._rules.generated or (self.ddl.data_only and may_break_checks))
+
+    def rules_left_out(self) -> list[LeftOut]:
+        return self._rules.left_out if self._rules else []
 
     def begin(self) -> None:
         self._table = table = postgres.PostgresTable(
-            self.table.description, self.table.row_facts, with_indexes=self.ddl.indexes
+            self.table.description,
+            self.table.row_facts,
+            with_indexes=self.ddl.indexes,
+            with_rules=self.ddl.constraints,
         )
         self._name = name = postgres.quote_name(table.name)
         self.notes += table.notes
@@ -42,25 +66,34 @@ class PostgresSink(Sink):
             self.out.write(postgres.REQUIRE_PSQL_FOR_CSV.encode())
         if self.ddl.data_only:
             self._write(
-                postgres.require_sequence_rights(name, table.columns.values()), self._copy()
+                postgres.require_sequence_rights(name, table.columns.values()), *self._copy()
             )
         elif self.is_first_part:
             sequence = self._create_sequence(if_missing=False)
-            self._write(table.create(name), *sequence, self._copy("FREEZE"))
+            self._write(*self._create(is_later_part=False), *sequence, *self._copy("FREEZE"))
         else:
             # A later part may follow the others, or be run alone. Its key stops a second run.
             self._write(
                 "SET LOCAL client_min_messages = warning",
-                table.create(name, if_missing=True, with_key=True),
+                *self._create(is_later_part=True),
                 *self._create_sequence(if_missing=True),
-                self._copy(),
+                *self._copy(),
             )
 
-    def _copy(self, *options: str) -> str:
+    def _create(self, *, is_later_part: bool) -> list[str]:
+        if self._rules:
+            return self._rules.create(self._name, if_missing=is_later_part, with_key=is_later_part)
+        return [self._table.create(self._name, if_missing=is_later_part, with_key=is_later_part)]
+
+    def _copy(self, *options: str) -> list[str]:
+        statements, into = [], self._name
+        if self._rows_must_wait:
+            statements.append(postgres_rows.create_waiting_rows(into, self._table.columns.values()))
+            into = postgres_rows.WAITING_ROWS
         if self._is_csv:
             options = ("FORMAT csv", *options)
-        copy = f"COPY {self._name} ({self._table.column_list}) FROM stdin"
-        return f"{copy} WITH ({', '.join(options)})" if options else copy
+        copy = f"COPY {into} ({self._table.column_list}) FROM stdin"
+        return [*statements, f"{copy} WITH ({', '.join(options)})" if options else copy]
 
     def _create_sequence(self, *, if_missing: bool) -> list[str]:
         if not self._table.sequence:
@@ -78,6 +111,9 @@ class PostgresSink(Sink):
     def finish(self, part: PartLink | None) -> None:
         table, name = self._table, self._name
         self.out.write(postgres.END_OF_COPY)
+        if self._rows_must_wait:
+            description, is_ours = self.table.description, not self.ddl.data_only
+            self._write(*postgres_rows.insert_waiting_rows(name, description, is_ours=is_ours))
         if self.ddl.data_only:
             self._write(postgres.advance_sequences(name, table.columns.values()))
         else:
@@ -85,6 +121,8 @@ class PostgresSink(Sink):
                 self._write(table.add_key(name))
             if part is None or part.is_last:
                 self._write(*(index.create(name, index.name) for index in table.indexes))
+                if rules := self._rules:
+                    self._write(*rules.add(name, {index.name: index for index in rules.indexes}))
         self._write(f"ANALYZE {name}", "COMMIT")
 
     @classmethod

@@ -10,6 +10,7 @@ import psycopg
 
 from sqlnorm.databases.base_append import Appender
 from sqlnorm.databases.postgres.target import PostgresTarget
+from sqlnorm.dialects import postgres_rows
 from sqlnorm.dialects.postgres import advance_sequences, quote_name
 from sqlnorm.normalize.table import NormalizedTable
 
@@ -29,7 +30,7 @@ class PostgresAppender(Appender):
     def __init__(self, target: PostgresTarget) -> None:
         super().__init__(target)
         self._inserts: list[str] = []  # Of the rows that wait.
-        self._afterwards: list[str] = []
+        self._afterwards: list[tuple[str, list[str]]] = []  # Each table, with statements.
 
     def _append_among_keys(self, table: NormalizedTable) -> None:
         if not self._try_to_append(table):
@@ -55,11 +56,16 @@ class PostgresAppender(Appender):
             f"CREATE TEMPORARY TABLE {waiting} ON COMMIT DROP "
             f"AS SELECT {columns} FROM {quoted} WITH NO DATA"
         )
-        target.copy_as_text(table, f"pg_temp.{waiting}")
+        rows, is_ours = f"pg_temp.{waiting}", target.has_loaded(table.name)
+        target.copy_as_text(table, rows)
+        before = postgres_rows.make_way(quoted, rows, table.description, is_ours=is_ours)
+        target.execute_noting_rules(table.name, before)
+        ((written,),) = target.execute(f"SELECT {postgres_rows.written_columns(quoted, names)}")
         self._inserts.append(
-            f"INSERT INTO {quoted} ({columns}) OVERRIDING SYSTEM VALUE TABLE pg_temp.{waiting}"
+            f"INSERT INTO {quoted} ({written}) OVERRIDING SYSTEM VALUE SELECT {written} FROM {rows}"
         )
-        self._afterwards.append(advance_sequences(quoted, names))
+        afterwards = [advance_sequences(quoted, names), postgres_rows.restore_checks(quoted)]
+        self._afterwards.append((table.name, afterwards))
 
     def _check_keys(self) -> None:
         if not self._inserts:
@@ -69,5 +75,6 @@ class PostgresAppender(Appender):
         # The tables' triggers run under the search path that they were written for.
         target.connection.set_search_path(target.connection.users_search_path)
         with target.progress.stage("checking foreign keys", None, "steps"):
-            for statement in (f"WITH {inserts} SELECT", *self._afterwards):
-                target.execute(statement)
+            target.execute(f"WITH {inserts} SELECT")
+            for table, statements in self._afterwards:
+                target.execute_noting_rules(table, statements)

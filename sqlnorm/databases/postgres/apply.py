@@ -58,8 +58,8 @@ class PostgresApplier(Applier):
         # The table's triggers run under the search path that they were written for.
         target.connection.set_search_path(target.connection.users_search_path)
         with target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
-            for statement in (sql.save_added_columns, sql.delete, sql.insert, sql.finish):
-                target.execute(statement)
+            statements = [sql.save_added_columns, sql.delete, sql.insert, sql.finish]
+            target.execute_noting_rules(changes.table, statements)
         target.execute("SET LOCAL search_path = pg_catalog")
         if has_keys:
             target.execute(RESTORE_KEYS)

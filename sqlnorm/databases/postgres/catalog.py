@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.wiki_views import MARK
+from sqlnorm.dialects import postgres_keys
 from sqlnorm.dialects.postgres import fit_name, quote_name
 from sqlnorm.dialects.postgres_keys import is_ours
 
@@ -23,7 +24,7 @@ _VIEWS = """
     GROUP BY v.oid ORDER BY v.oid DESC
 """
 # A normal dependency would make DROP fail. The others would be dropped with it, unnoticed.
-# Our own foreign keys move to the new table.
+# Our own foreign keys move to the new table, which gets our own triggers anew.
 _OTHER_DEPENDENTS = f"""
     WITH own AS (
         SELECT 'pg_class'::regclass AS catalog, %(table)s::oid AS id
@@ -39,6 +40,10 @@ _OTHER_DEPENDENTS = f"""
     WHERE CASE WHEN (d.classid, d.objid) IN (SELECT * FROM own)
         THEN d.classid::regclass::text
             IN ('pg_trigger', 'pg_policy', 'pg_rewrite', 'pg_publication_rel')
+            AND NOT EXISTS (
+                SELECT FROM pg_trigger WHERE d.classid = 'pg_trigger'::regclass AND oid = d.objid
+                    AND starts_with(tgname, 'sqlnorm_')
+                    AND obj_description(tgfoid, 'pg_proc') = '{postgres_keys.MARK}')
         ELSE d.deptype = 'n'
             AND NOT (d.classid = 'pg_constraint'::regclass AND {is_ours("d.objid")})
             AND NOT EXISTS (

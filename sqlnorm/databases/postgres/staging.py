@@ -9,9 +9,11 @@ from typing import Self
 from sqlnorm.databases.postgres import leftovers
 from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.connection import Connection
+from sqlnorm.databases.postgres.rules import AddedRules
 from sqlnorm.databases.postgres.structure import read_structure, statement_for
 from sqlnorm.databases.structure import INDEXES, Element, Kind
 from sqlnorm.dialects.postgres import PostgresIndex, PostgresTable, fit_name, quote_name
+from sqlnorm.dialects.postgres_rules import PostgresRules
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named
 
@@ -45,7 +47,14 @@ class Staging:
     Indexes, sequences and statistics are named per schema, so they get temporary names too.
     """
 
-    def __init__(self, connection: Connection, schema: str, name: str, ddl: PostgresTable) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        schema: str,
+        name: str,
+        ddl: PostgresTable,
+        rules: PostgresRules | None,
+    ) -> None:
         self._connection = connection
         self._schema = quote_name(schema)
         self._numbers = count()
@@ -54,6 +63,7 @@ class Staging:
         self._withheld_grants: list[str] = []  # As statements.
         self._built_early: dict[Element, str] = {}  # The user's indexes, with temporary names.
         self.ddl = ddl
+        self.rules = rules
         self.name = name
         self.quoted = f"{self._schema}.{quote_name(name)}"
         self.our_names: dict[str, str] = {}  # Each temporary name, with the one wanted for it.
@@ -79,7 +89,9 @@ class Staging:
 
     def create(self) -> None:
         """Create the table and its sequence."""
-        statements = [self.ddl.create(self.quoted)]
+        statements = (
+            self.rules.create(self.quoted) if self.rules else [self.ddl.create(self.quoted)]
+        )
         if self.ddl.sequence:
             sequence = quote_name(self._temporary(self.our_names, self.ddl.sequence))
             statements += self.ddl.create_sequence(self.quoted, f"{self._schema}.{sequence}")
@@ -152,6 +164,19 @@ class Staging:
         if self._key_index:
             index = quote_name(self._key_index)
             self._execute(f"ALTER TABLE {self.quoted} ADD PRIMARY KEY USING INDEX {index}")
+
+    def add_rules(self, rules: PostgresRules) -> AddedRules:
+        """Add the rules that come after the rows, and after the user's additions."""
+        displaced = set(self.their_names.values())
+        indexes = {
+            self._temporary(self.our_names, index.name): index
+            for index in rules.indexes
+            if displaced.isdisjoint((index.name, index.beside))
+        }
+        added = AddedRules(self._connection, self.quoted, rules, indexes)
+        for name in added.missing_indexes:
+            del self.our_names[name]
+        return added
 
     def plan_users_indexes(self, elements: Iterable[Element]) -> list[StagingIndex]:
         """The user's indexes, to build ahead of their other additions."""

@@ -3,10 +3,10 @@
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.dialects.postgres import quote_name
-from sqlnorm.dialects.postgres_keys import is_ours
+from sqlnorm.dialects.postgres_keys import MARK, is_ours
 
 # Each row is a kind, a name, a definition and column names. An element comes after what it needs.
-# Our foreign keys are not among them, since they come and go with other tables.
+# Our foreign keys, checks and folded indexes are not among them: a comment shows whose they are.
 _STRUCTURE = f"""
     WITH own AS (
         SELECT *, oid::regclass::text AS quoted FROM pg_class WHERE oid = %(table)s::regclass
@@ -65,6 +65,7 @@ _STRUCTURE = f"""
     UNION ALL
         SELECT step, kind, i.relname::text, definition, CASE step WHEN 2 THEN columns END
         FROM own JOIN pg_index ON indrelid = own.oid JOIN pg_class i ON i.oid = indexrelid
+            AND obj_description(i.oid, 'pg_class') IS DISTINCT FROM '{MARK}'
         LEFT JOIN pg_constraint c ON (conrelid, conindid) = (own.oid, i.oid) AND contype <> 'f'
         LEFT JOIN pg_tablespace s ON s.oid = i.reltablespace
         LEFT JOIN uses ON (classid, objid) = ('pg_class'::regclass, i.oid),

@@ -21,10 +21,12 @@ from sqlnorm.databases.postgres.catalog import Relation, unused_name
 from sqlnorm.databases.postgres.indexing import Indexer
 from sqlnorm.databases.postgres.keys import PostgresKeys
 from sqlnorm.databases.postgres.leftovers import STAGING_PREFIX, TableLock, drop_leftovers
+from sqlnorm.databases.postgres.rules import noting_loosened_rules
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.databases.postgres.structure import read_structure
 from sqlnorm.databases.postgres.swap import Swap, require_replaceable, require_views_to_fit
 from sqlnorm.databases.structure import Element, Kind, column_types, survives_cast
+from sqlnorm.dialects import postgres_rows
 from sqlnorm.dialects.postgres import (
     PostgresTable,
     advance_sequences,
@@ -34,12 +36,16 @@ from sqlnorm.dialects.postgres import (
     quote_text,
     require_sequence_rights,
 )
+from sqlnorm.dialects.postgres_functions import drop_unused_functions
+from sqlnorm.dialects.postgres_rules import PostgresRules
 from sqlnorm.errors import DatabaseError
-from sqlnorm.messages import printable
+from sqlnorm.left_out import LeftOut
+from sqlnorm.messages import named, printable
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native import copy_binary
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
+from sqlnorm.reports import Report, SourceReport
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.wiki.views import VIEW_NAMES, ViewDialect
 
@@ -88,6 +94,7 @@ class PostgresTarget(Target):
         self.jobs = workspace.resources.jobs or _DEFAULT_JOBS
         self.indexer = Indexer(self.connection, url, self.progress, self.jobs)
         self.foreign_keys = PostgresKeys(self)
+        self._loosened_rules: dict[str, list[str]] = {}  # Notes, by table.
         ((encoding,),) = self.execute("SELECT getdatabaseencoding()")
         self._schema = fit_name(schema or self.connection.users_schema or "public")
         if encoding != "UTF8":
@@ -96,6 +103,13 @@ class PostgresTarget(Target):
                 f"{self.name} has the encoding {encoding}, and sqlnorm needs UTF8. "
                 "Create a database with: createdb --template=template0 --encoding=UTF8"
             )
+
+    def add_to_report(self, report: Report) -> None:
+        super().add_to_report(report)
+        for table, notes in self._loosened_rules.items():
+            if notes:
+                lines = [f"in {named(table)}, {note}" for note in notes]
+                report.sources.append(SourceReport(table, None, lines))
 
     def close(self) -> None:
         self.connection.close()
@@ -165,7 +179,23 @@ class PostgresTarget(Target):
         return bool(self._select_value(sql, [self.quote_table(RECORDS), privileges]))
 
     def _ddl_of(self, table: NormalizedTable) -> PostgresTable:
-        return PostgresTable(table.description, table.row_facts, with_indexes=self.ddl.indexes)
+        return PostgresTable(
+            table.description,
+            table.row_facts,
+            with_indexes=self.ddl.indexes,
+            with_rules=self.ddl.constraints,
+        )
+
+    def _rules_of(self, table: NormalizedTable) -> PostgresRules | None:
+        if not self.ddl.constraints:
+            return None
+        return PostgresRules(
+            table.description, table.row_facts, self._schema, with_indexes=self.ddl.indexes
+        )
+
+    def rules_left_out(self, table: NormalizedTable) -> list[LeftOut]:
+        rules = self._rules_of(table)
+        return rules.left_out if rules else []
 
     def require_loadable(self, table: NormalizedTable) -> None:
         self._rehearse(table)
@@ -181,7 +211,9 @@ class PostgresTarget(Target):
         with self.connection.transaction(force_rollback=True):
             self.create_schema()
             name = f"sqlnorm_trial_{self._select_value('SELECT pg_backend_pid()')}"
-            trial = Staging(self.connection, self._schema, name, self._ddl_of(table))
+            trial = Staging(
+                self.connection, self._schema, name, self._ddl_of(table), self._rules_of(table)
+            )
             trial.create()
             if not self.may_write_records():
                 raise DatabaseError(
@@ -237,12 +269,40 @@ class PostgresTarget(Target):
             # A default may name its sequence without a schema.
             self.connection.set_search_path(self.connection.users_search_path)
             self.execute(require_sequence_rights(quoted, self.column_names(table)))
-            self.copy_as_text(table, quoted)
+            self._append_by_rules(table, quoted)
 
     def append_rows(self, table: NormalizedTable) -> None:
         quoted = self.quote_table(table.name)
-        self.copy_as_text(table, quoted)
+        self._append_by_rules(table, quoted)
         self.execute(advance_sequences(quoted, self.column_names(table)))
+
+    def _append_by_rules(self, table: NormalizedTable, quoted: str) -> None:
+        """Append the rows, and loosen the rules of ours that would refuse or change them."""
+        columns = self.column_names(table)
+        has_rules = self._select_value(f"SELECT {postgres_rows.has_rules(quoted, columns)}")
+        is_ours = self.has_loaded(table.name)
+        if not (has_rules or (is_ours and postgres_rows.zero_date_columns(table.description))):
+            self.copy_as_text(table, quoted)
+            return
+        self.execute(postgres_rows.create_waiting_rows(quoted, columns))
+        self.copy_as_text(table, postgres_rows.WAITING_ROWS)
+        statements = postgres_rows.insert_waiting_rows(quoted, table.description, is_ours=is_ours)
+        self.execute_noting_rules(table.name, statements)
+
+    def execute_noting_rules(self, table: str, statements: Sequence[str]) -> None:
+        """Execute statements that may loosen a table's rules, and keep that for the report."""
+        notes: list[str] = []
+        with noting_loosened_rules(self.connection, notes):
+            for statement in statements:
+                self.execute(statement)
+        self._loosened_rules.setdefault(table, []).extend(notes)
+
+    def has_loaded(self, table: str) -> bool:
+        """Whether a record shows that we made a table, and this user may alter it."""
+        relation = self._find(table)
+        if not (relation and relation.may_alter and self.may_write_records()):
+            return False
+        return any(not record.is_append for record in self.records.of_table(table))
 
     def copy_as_text(self, table: NormalizedTable, into: str) -> None:
         """Copy the rows as text, so that the server converts them to the user's types."""
@@ -275,6 +335,7 @@ class PostgresTarget(Target):
 
     def clear_leftovers(self) -> None:
         drop_leftovers(self.connection, self._schema)
+        self.execute(drop_unused_functions(self._schema))
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self.create_schema()
@@ -297,14 +358,24 @@ class PostgresTarget(Target):
             self.lock_of(table.name).take()
             drop_leftovers(self.connection, self._schema, only_for=ddl.name)
             name = unused_name(self.connection, self._schema, STAGING_PREFIX + ddl.name)
-            staging = Staging(self.connection, self._schema, name, ddl)
+            staging = Staging(self.connection, self._schema, name, ddl, self._rules_of(table))
             staging.create()
         return staging
 
     def fill(self, staging: Staging, table: NormalizedTable) -> Fingerprint:
         """Copy the rows into a staging table, in the transaction that created it."""
-        with self.binary_copy(staging.quoted, ", FREEZE") as copy:
-            return self.send_rows(table, lambda batch: _binary(batch.portable), copy.write)
+        into, columns = staging.quoted, staging.ddl.columns.values()
+        if staging.rules and staging.rules.generated:
+            self.execute(postgres_rows.create_waiting_rows(staging.quoted, columns))
+            into = postgres_rows.WAITING_ROWS
+        with self.binary_copy(into, ", FREEZE") as copy:
+            fingerprint = self.send_rows(table, lambda batch: _binary(batch.portable), copy.write)
+        if into != staging.quoted:
+            moving = postgres_rows.insert_waiting_rows(
+                staging.quoted, table.description, is_ours=True
+            )
+            self.execute("; ".join(moving))
+        return fingerprint
 
     def put_in_place(
         self, staging: Staging, table: NormalizedTable, record: Record, may_replace: bool
@@ -312,13 +383,19 @@ class PostgresTarget(Target):
         """Finish an indexed staging table and swap it in, in a transaction. Returns notes."""
         staging.add_key()
         additions = self._rebuild_additions(table, staging)
+        notes = staging.ddl.notes + additions.notes
+        if staging.rules:
+            with self.progress.stage(f"checking {printable(table.name)}", None, "steps"):
+                added = staging.add_rules(staging.rules)
+            table.leave_out(added.left_out)
+            notes += added.notes
         on_keys: list[str] = []
 
         def swap() -> None:
             on_keys[:] = self._swap(staging, additions, record, may_replace)
 
         self.with_brief_locks(table.name, swap)
-        return staging.ddl.notes + additions.notes + on_keys
+        return notes + on_keys
 
     def _select_value(self, sql: str, values: Sequence[object] | None = None) -> Any:
         ((value,),) = self.execute(sql, values)
@@ -359,6 +436,8 @@ class PostgresTarget(Target):
         self.records.write(record)  # The views are made from it.
         self.define_views(name)
         swap.finish()
+        if swap.old:
+            self.execute(drop_unused_functions(self._schema))
         self.records.write(additions.recorded(record, self.structure_of(name)))
         return self.foreign_keys.put_back(name, dropped_keys)
 
