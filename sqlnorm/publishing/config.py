@@ -249,11 +249,16 @@ def _as_in_toml(name: str, value: object) -> object:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        settings = tomllib.loads(path.read_text("utf-8"))
+        settings = tomllib.loads(path.read_text("utf-8-sig"))  # Notepad may add a byte order mark.
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise UsageError(f"cannot read {path}: {error}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"cannot read {path}: it is not UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"cannot read {path} as TOML: {error}. Text needs straight quotes, single ones if it "
+            "has a backslash, and spaces must be ordinary ones."
+        ) from None
     for name in ("tables", "wikis"):
         if settings.get(name) == []:  # It would mean all of them, which is surely not intended.
             raise UsageError(f"`{name}` in {path} is empty. Name some, or leave the line out.")

@@ -33,7 +33,8 @@ _SESSION_SETTINGS = "SET time_zone = '+00:00', wait_timeout = 2000000, net_write
 # It has no example of a password, which the filter in errors.py would take out.
 _USAGE = (
     "a MySQL address has the form mysql://USER@HOST:PORT/DATABASE, where the user and the port "
-    "are optional. To give a password, put a colon and the password after the user, or set "
+    "are optional. To read a whole server, end it with the slash. "
+    "To give a password, put a colon and the password after the user, or set "
     f"MYSQL_PWD. These parameters may follow a question mark: {', '.join(_PARAMETERS)}."
 )
 _CONNECT_SECONDS = 20

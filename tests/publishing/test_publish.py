@@ -191,6 +191,8 @@ def test_a_toml_file_names_tables_for_all_wikis_and_for_one(dumps, tmp_path):
         ('date = "99990101"', "in the future"),
         ("wiki = 3", r"a \[section\]"),
         ("= 3", "cannot read"),
+        ("\ufeffkeep = 0\r\n", "must be more than 0"),
+        (r'temp_dir = "C:\Users"', "single ones if it has a backslash"),
     ],
 )
 def test_a_mistake_in_the_settings_is_refused_at_once(dumps, site, tmp_path, line, message):

@@ -83,9 +83,10 @@ class CsvSource(FileSource, PortableSource):
     def _text_batches(self, names: list[str], advance: Advance) -> Iterator[pa.RecordBatch]:
         for path in self.paths:
             header, batches = read_csv_text(path, advance)
-            if header != names:
+            if list(map(str.lower, header)) != list(map(str.lower, names)):  # As in MySQL.
                 raise DumpError(f"{name_of(path)} does not have the columns of {self.name}.")
-            yield from batches
+            for batch in batches:
+                yield batch.rename_columns(names)
 
     def _infer(self, names: list[str], request: ReadRequest) -> Description:
         """Read all rows, and give each column the first type that keeps all its text unchanged."""

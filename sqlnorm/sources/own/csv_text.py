@@ -1,16 +1,17 @@
 """Splits a CSV file into its header and batches of rows, with every value as a string."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain
 
 import pyarrow as pa
 from pyarrow import csv
 
 from sqlnorm.errors import DumpError, IncompleteDump
-from sqlnorm.messages import name_of
+from sqlnorm.messages import counted, excerpt, name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
 from sqlnorm.runtime.input_files import InputFile
@@ -18,6 +19,8 @@ from sqlnorm.sources.limits import ROW_BYTES
 from sqlnorm.sources.own.csv_separators import refuse_other_separator
 
 _FIRST_ROW = re.compile(rb'((?:[^"\n]++|"[^"]*+")*+\n)')
+_HEADER_WITH_BARE_CR = re.compile(rb'(?:[^"\r\n]++|"[^"]*+")*+\r[^\r\n]')
+_SAVE_AS_UTF8 = 'Save it as UTF-8, which Excel calls "CSV UTF-8".'
 _LONGEST_ROW = 4 * ROW_BYTES  # An escaped byte takes four.
 
 
@@ -44,7 +47,9 @@ def _chunks_of_rows(path: InputFile, advance: Advance) -> Iterator[bytes]:
     size = 0
     try:
         with closing(read_chunks(path, CHUNK_BYTES, advance)) as chunks:
-            for chunk in chunks:
+            for number, chunk in enumerate(chunks):
+                if number == 0:
+                    _refuse_other_text(chunk, path)
                 end = _last_row_end(chunk, quote_count)
                 if end:
                     yield b"".join([*unfinished, chunk[:end]])
@@ -59,8 +64,22 @@ def _chunks_of_rows(path: InputFile, advance: Advance) -> Iterator[bytes]:
                     )
     except EOFError:  # The compressed data stops early.
         raise _incomplete(path, quote_count) from None
-    if size or not unfinished:  # The latter is an empty file.
+    if not unfinished:
+        raise IncompleteDump(f"{name_of(path)} is empty. Download or make it again.")
+    if size and quote_count % 2 == 0:
+        raise IncompleteDump(
+            f"{name_of(path)} may be incomplete: its last row has no line end. "
+            "If that row is whole, add one. Otherwise download or make the file again."
+        )
+    if size:
         raise _incomplete(path, quote_count)
+
+
+def _refuse_other_text(head: bytes, path: InputFile) -> None:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise DumpError(f"{name_of(path)} is in UTF-16. {_SAVE_AS_UTF8}")
+    if _HEADER_WITH_BARE_CR.match(head):
+        raise DumpError(f"{name_of(path)} ends its lines with a bare CR. Save it with LF or CRLF.")
 
 
 def _incomplete(path: InputFile, quote_count: int) -> IncompleteDump:
@@ -100,19 +119,38 @@ def _parse(chunk: bytes, names: list[str], path: InputFile) -> pa.Table:
     read_options = csv.ReadOptions(
         column_names=names, use_threads=False, block_size=len(content), skip_rows=1
     )
+    uneven_rows = []
+
+    def keep_uneven_row(row: csv.InvalidRow) -> str:
+        uneven_rows.append(row)
+        return "error"
+
     parse_options = _parse_options(len(names))
     try:
         return csv.read_csv(io.BytesIO(content), read_options, parse_options, convert_options)
     except pa.ArrowInvalid as error:
+        _require_utf8(chunk, path)
+        # Only now, since Arrow prints a traceback if it has to pass on a row that is not UTF-8.
+        parse_options.invalid_row_handler = keep_uneven_row
+        with suppress(pa.ArrowInvalid):
+            csv.read_csv(io.BytesIO(content), read_options, parse_options, convert_options)
+        if uneven_rows:
+            raise _uneven_row(path, uneven_rows[0]) from None
         raise _not_our_csv(path, error) from None
 
 
 def _column_names(header: bytes, path: InputFile) -> list[str]:
+    _require_utf8(header, path)
     try:
         parsed = csv.read_csv(io.BytesIO(header), parse_options=_parse_options(1))
-        names: list[str] = parsed.column_names
-    except (pa.ArrowInvalid, UnicodeDecodeError) as error:
+    except pa.ArrowInvalid as error:
         raise _not_our_csv(path, error) from None
+    names: list[str] = [name.rstrip(" ") for name in parsed.column_names]  # MySQL allows none.
+    if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+        raise DumpError(
+            f"{name_of(path)} has a space after each comma, which would become part of its names "
+            "and values. Save it without those spaces."
+        )
     if not all(names):
         raise DumpError(
             f"{name_of(path)} has a column with no name in its first line. Remove any title above "
@@ -124,6 +162,22 @@ def _column_names(header: bytes, path: InputFile) -> list[str]:
             "Start the file with a header of distinct column names."
         )
     return names
+
+
+def _require_utf8(text: bytes, path: InputFile) -> None:
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        shown = excerpt(text[max(0, error.start - 20) : error.end + 20])
+        raise DumpError(f'{name_of(path)} is not UTF-8, at "{shown}". {_SAVE_AS_UTF8}') from None
+
+
+def _uneven_row(path: InputFile, row: csv.InvalidRow) -> DumpError:
+    return DumpError(
+        f"{name_of(path)} has {counted(row.expected_columns, 'column')} in its first line, but "
+        f'{row.actual_columns} in the line "{excerpt(row.text.encode())}". '
+        "Remove any line that is neither the header nor a row, such as a title or a note."
+    )
 
 
 def _not_our_csv(path: InputFile, error: Exception) -> DumpError:

@@ -51,7 +51,7 @@ def test_parquet_gives_mysql_every_value_back(tmp_path, mariadb, second_mariadb)
 
 
 def test_parquet_does_not_give_mysql_null_for_a_zero_date(tmp_path):
-    with pytest.raises(sqlnorm.DumpError, match=r"row 1 .*`day`.* zero or empty date"):
+    with pytest.raises(sqlnorm.DumpError, match=r"row 1 .*`day`.* zero, empty or impossible"):
         converted(written(ZERO_DATES, tmp_path, "parquet"), "mysql")
 
 
@@ -193,3 +193,27 @@ def test_a_wiki_time_with_a_fraction_of_a_second_is_refused(tmp_path):
     text = "page_id,page_touched\n1,2020-01-02T03:04:05.500000Z\n"
     with pytest.raises(sqlnorm.DumpError, match=r"row 1 .*`page_touched`"):
         rows_in(write_sql(tmp_path, text, "page.csv"))
+
+
+@pytest.mark.parametrize("header", ["PAGE_ID,Page_Len", "page_id ,page_len "])
+def test_a_known_table_is_recognized_however_its_header_was_retyped(header, tmp_path):
+    source = write_sql(tmp_path, f"{header}\n2,5\n1,6\n", "page.csv")
+    assert converted(source, "csv") == b"page_id,page_len\n1,6\n2,5\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"", "is empty"),
+        (b"a,b\r1,2\r", "bare CR"),
+        (b"a,b\n1,2", "If that row is whole, add one"),
+        (b"a, b\n1, 2\n", "a space after each comma"),
+        (b"Sales\na,b\n1,2\n", '1 column in its first line, but 2 in the line "a,b"'),
+        ("a,b\n1,é\n".encode("utf-16"), "is in UTF-16"),
+        ("a,b\n1,é,3\n".encode("cp1252"), "is not UTF-8"),
+        ("é,b\n1,2\n".encode("cp1252"), "is not UTF-8"),
+    ],
+)
+def test_csv_that_was_saved_another_way_is_refused_with_the_cause(text, cause, tmp_path):
+    with pytest.raises(sqlnorm.DumpError, match=cause):
+        rows_in(write_sql(tmp_path, text, "sales.csv"))
