@@ -6,8 +6,7 @@ those takes ten times as long as parsing, so the tokens are only nested here, fo
 
 from typing import Any
 
-from mwparserfromhell.parser import tokens
-from mwparserfromhell.parser._tokenizer import CTokenizer
+from mwparserfromhell.parser import CTokenizer, tokens  # type: ignore[attr-defined]
 
 Tree = list["str | Node"]
 
