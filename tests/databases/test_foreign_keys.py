@@ -5,7 +5,7 @@ import pymysql
 import pytest
 
 import sqlnorm
-from harness.databases import PostgresDatabase
+from harness.databases import USER, PostgresDatabase
 from sqlnorm.errors import DatabaseError
 from tests.databases.targets import unread
 from tests.support.running import write_sql
@@ -234,3 +234,77 @@ def test_data_only_fills_a_cycle_or_nothing(server, tmp_path):
     assert run(server, "SELECT count(*) FROM orders JOIN Users ON Users.id = buyer") == [(3,)]
     assert len(sqlnorm.load(shop(tmp_path), into=server.url, data_only=True).skipped) == 2
     assert keys_of(server) == ALL_KEYS
+
+
+@pytest.mark.unpooled("logs in as another role")
+def test_data_only_fills_a_cycle_without_owning_the_tables(postgres, postgres_server, tmp_path):
+    create_as_an_orm_does(postgres)
+    user = f"inserter_{postgres.name}"
+    postgres_server.as_superuser(f"CREATE ROLE {user} LOGIN PASSWORD '{postgres.password}'")
+    postgres.query(f"GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO {user}")
+    sqlnorm.load(shop(tmp_path), into=postgres.url.replace(USER, user, 1), data_only=True)
+    assert postgres.query("SELECT count(*) FROM orders") == [(3,)]
+
+
+def test_a_change_that_no_key_is_in_the_way_of_waits_for_no_reader(postgres, tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlnorm.databases.base.SWAP_PATIENCE_SECONDS", 0)
+    sqlnorm.load(shop(tmp_path), into=postgres.url)
+    with postgres.connect(autocommit=False) as reader:
+        reader.execute('SELECT FROM orders, "Users"')
+        apply(postgres, tmp_path, "orders", False, orders="(1, 1), (2, 3), (4, 1)")
+    assert keys_of(postgres) == ALL_KEYS
+
+
+def test_sync_works_across_keys(server, tmp_path, serve, in_process):
+    parent = "CREATE TABLE p (id int PRIMARY KEY, n int); INSERT INTO p VALUES (1, {});"
+    child = """CREATE TABLE c (id int PRIMARY KEY,
+        CONSTRAINT k FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE);
+        INSERT INTO c VALUES (1);"""
+    for day in (1, 2):
+        dumps = tmp_path / f"dumps{day}"
+        dumps.mkdir()
+        write_sql(dumps, parent.format(day), f"xxwiki-2026010{day}-p.sql")
+        write_sql(dumps, child, f"xxwiki-2026010{day}-c.sql")
+        sqlnorm.publish(dumps, output=tmp_path / "site", tables=["p", "c"], compress="none")
+    sqlnorm.load(tmp_path / "dumps1", into=server.url)
+    report = sqlnorm.sync("xxwiki", "p", into=server.url, mirror=serve(tmp_path / "site").url)
+    assert [each.updated for each in report.applied] == [1]
+    assert server.query("SELECT n FROM p JOIN c USING (id)") == [(2,)]
+    assert keys_of(server) == ["k"]
+
+
+def test_chinook(server, shared):
+    sqlnorm.load(shared / "corpus/other/Chinook_MySql.sql.gz", into=server.url)
+    assert len([name for name in keys_of(server) if not name.endswith("?")]) == 11
+
+
+def test_a_parent_in_another_schema_can_be_replaced(postgres, tmp_path):
+    users = "CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES ({});"
+    orders = """CREATE TABLE orders (buyer int,
+        CONSTRAINT k FOREIGN KEY (buyer) REFERENCES crm.users (id));
+        INSERT INTO orders VALUES (1);"""
+    sqlnorm.load(write_sql(tmp_path, users.format(1)), into=postgres.url, db_schema="crm")
+    sqlnorm.load(write_sql(tmp_path, orders), into=postgres.url)
+    assert keys_of(postgres) == ["k"]
+    newer = write_sql(tmp_path, users.format(2))
+    sqlnorm.load(newer, into=postgres.url, db_schema="crm", replace=True)
+    assert keys_of(postgres) == ["k?"]
+
+
+def test_a_parent_in_another_mysql_database_never_cascades(mariadb, second_mariadb, tmp_path):
+    users = "CREATE TABLE users (id int PRIMARY KEY, n int); INSERT INTO users VALUES (1, {});"
+    orders = f"""CREATE TABLE orders (buyer int, FOREIGN KEY (buyer)
+        REFERENCES {second_mariadb.name}.users (id) ON DELETE CASCADE);
+        INSERT INTO orders VALUES (1);"""
+    old, new = (write_sql(tmp_path, users.format(n), f"{n}.sql") for n in (1, 2))
+    sqlnorm.load(old, into=second_mariadb.url)
+    sqlnorm.load(write_sql(tmp_path, orders), into=mariadb.url)
+    try:
+        sqlnorm.diff(old, new, output=tmp_path / "changes.parquet")
+        sqlnorm.apply(tmp_path / "changes.parquet", into=second_mariadb.url)
+        sqlnorm.load(old, into=second_mariadb.url, replace=True)
+        assert mariadb.query("SELECT * FROM orders") == [(1,)]
+        second_mariadb.query("DELETE FROM users")
+        assert mariadb.query("SELECT * FROM orders") == []
+    finally:
+        mariadb.query("DROP TABLE orders")  # Or the other database could not be dropped.

@@ -58,10 +58,6 @@ class MysqlKeys(ForeignKeys):
     def present(self, tables: Collection[str]) -> list[PresentKey]:
         target = self._target
         ((database,),) = target.execute("SELECT database()")
-
-        def quoted(schema: str, table: str) -> str:
-            return quote_name(table) if schema == database else _qualified(schema, table)
-
         query = _PRESENT.format(
             is_ours=catalog.IS_OURS if target.records.exists() else catalog.HAS_OUR_NAME,
             key_columns=catalog.KEY_COLUMNS,
@@ -71,7 +67,10 @@ class MysqlKeys(ForeignKeys):
         for key, rows in groupby(target.execute(query), lambda row: row[:8]):
             schema, table, name, parent_schema, parent, on_delete, on_update, is_ours = key
             own, theirs = zip(*(map(quote_name, row[8:]) for row in rows), strict=True)
-            child, parent = quoted(schema, table), quoted(parent_schema, parent)
+            child = quote_name(table) if schema == database else _qualified(schema, table)
+            # A bare name would mean a table of the child's database.
+            is_here = schema == parent_schema == database
+            parent = quote_name(parent) if is_here else _qualified(parent_schema, parent)
             link = Link(table, name, child, own, parent, theirs, on_delete, on_update)
             found.append(PresentKey(link, bool(is_ours)))
         return found
