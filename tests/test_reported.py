@@ -7,6 +7,7 @@ import pytest
 import sqlnorm
 from tests.support.reading import refusal
 from tests.support.running import tables_in
+from tests.support.statements import assert_both_servers_do
 
 POINT = struct.pack("<IBIdd", 0, 1, 1, 3.5, -7.25)  # No SRID, and then WKB.
 # Some columns of every table, by file.
@@ -92,3 +93,40 @@ def test_the_scripts_run(reported, name, mariadb, postgres, tmp_path):
         mariadb.restore(for_mysql)
         assert postgres.query(f'SELECT count(*) FROM "{table.name}"') == [(table.rows,)]
         assert mariadb.query(f"SELECT count(*) FROM `{table.name}`") == [(table.rows,)]
+
+
+APPLICATION = """
+    refused: INSERT INTO "Users" ("Email") VALUES ('ann@EXAMPLE.org')
+    refused: INSERT INTO "Users" ("Email") VALUES (repeat('x', 191))
+    refused: INSERT INTO "Users" ("Email", role) VALUES ('di@x', 'owner')
+    refused: INSERT INTO "Users" ("Email", tags) VALUES ('di@x', 'a,c')
+    refused: INSERT INTO "Users" ("Email", prefs) VALUES ('di@x', '{a}')
+    refused: INSERT INTO "Users" ("Email", age) VALUES ('di@x', -1)
+    refused: INSERT INTO "Users" ("Email", is_admin) VALUES ('di@x', 128)
+    refused: INSERT INTO "Users" ("Email", ip) VALUES ('di@x', 'here')
+    refused: INSERT INTO "Users" ("Email", uid) VALUES ('di@x', '12')
+    refused: INSERT INTO "Users" ("Email", created) VALUES ('di@x', NULL)
+    refused: INSERT INTO "Users" ("Email", domain) VALUES ('di@x', 'y')
+    refused: INSERT INTO "Users" (id, "Email") VALUES (-1, 'di@x')
+    done: INSERT INTO "Users" ("Email", tags, prefs) VALUES ('dí@b@x', 'a,b', '[]')
+    x 7 viewer: SELECT domain, em_len, role FROM "Users" WHERE id > 3 AND uid IS NOT NULL
+    done: UPDATE "Users" SET updated = '2020-01-01 00:00:00'
+    done: UPDATE "Users" SET age = 30 WHERE id < 3
+    2 2: SELECT min(id), max(id) FROM "Users" WHERE updated > '2021-01-01'
+    refused: INSERT INTO orders (user_id, total) VALUES (99, 1)
+    refused: INSERT INTO orders (user_id, total, note) VALUES (1, 1, 'longer')
+    refused: INSERT INTO orders (user_id, total, slug) VALUES (1, 1, 'S1')
+    done: INSERT INTO orders (user_id, total, body) VALUES (1, 1, repeat('a', 50))
+    refused: INSERT INTO orders (user_id, total, body) VALUES (1, 1, repeat('A', 51))
+    done: DELETE FROM "Users" WHERE id = 1
+    1: SELECT count(*) FROM orders
+"""
+
+
+@pytest.mark.mariadb_only("the types UUID and INET6")
+def test_the_application_works_in_postgres(reported, mariadb, postgres):
+    mariadb.restore(reported("application"))
+    report = sqlnorm.load(reported("application"), into=postgres.url)
+    left_out = {(item.kind, item.name) for item in report.left_out}
+    assert left_out == {("view", "big_orders"), ("NOT NULL", "born")}
+    assert_both_servers_do(mariadb, postgres, APPLICATION)

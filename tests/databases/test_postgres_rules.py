@@ -217,14 +217,19 @@ WORLD = """
     refused: INSERT INTO country ("Code", "Continent") VALUES ('ATL', 'Atlantis')
     refused: UPDATE countrylanguage SET "IsOfficial" = 'Y' WHERE "CountryCode" = 'NLD'
     refused: INSERT INTO countrylanguage ("CountryCode", "Language") VALUES ('NLD', 'DUTCH')
+    refused: INSERT INTO city ("Name", "CountryCode") VALUES ('Poseidonia', 'ATL')
+    refused: DELETE FROM country WHERE "Code" = 'NLD'
     done: INSERT INTO country ("Code") VALUES ('ATL')
     done: INSERT INTO city ("Name", "CountryCode") VALUES ('Poseidonia', 'ATL')
-    4080 Asia: SELECT "ID", "Continent" FROM city, country WHERE "Code" = "CountryCode" AND "Code" = 'ATL'
+    Asia: SELECT "Continent" FROM city JOIN country ON "Code" = "CountryCode" WHERE "ID" > 4079
 """
 CHINOOK = """
     refused: UPDATE "Customer" SET "PostalCode" = '12345678901' WHERE "CustomerId" = 1
     refused: UPDATE "Invoice" SET "InvoiceDate" = NULL WHERE "InvoiceId" = 1
     refused: UPDATE "Invoice" SET "Total" = 123456789 WHERE "InvoiceId" = 1
+    refused: UPDATE "Track" SET "AlbumId" = 9999 WHERE "TrackId" = 1
+    refused: DELETE FROM "Artist" WHERE "ArtistId" = 1
+    done: DELETE FROM "Artist" WHERE "ArtistId" = 25
     done: UPDATE "Customer" SET "PostalCode" = 'ÅÅÅÅÅÅÅÅÅÅ' WHERE "CustomerId" = 1
 """
 
@@ -260,13 +265,17 @@ TYPES = {
     **dict.fromkeys(["char(2) COLLATE utf8mb4_unicode_ci", "varchar(900)"], ON_WORDS),
     "enum('a','b c')": (["'a'", "'b c'", "'b'", "''"], ["c <> 'A'"], "c = 'a'"),
     "set('a','b')": (["'a'", "'a,b'", "'a,c'", "''"], ["c is not null"], "length(c)"),
-    "date": (["'2020-02-29'", "'2021-02-29'", "'1999-01-01'"], ["c > '2000-01-01'"], "year(c)"),
+    "date": (["'2020-02-29'", "'2021-02-28'", "'1999-01-01'"], ["c > '2000-01-01'"], "year(c)"),
 }
 
 
-def random_table(chance, name):
+def random_table(chance, name, parent):
     """Its CREATE TABLE, and the values to try in each column."""
-    lines, values = ["id int PRIMARY KEY"], {}
+    action = chance.choice(["CASCADE", "SET NULL", "RESTRICT"])
+    lines = ["id int PRIMARY KEY", "p int"]
+    values = {"p": ["NULL"] * 40 + [str(number) for number in range(30)]}
+    if parent:
+        lines.append(f"FOREIGN KEY (p) REFERENCES {parent} (id) ON DELETE {action}")
     for column in ("x", "y", "z"):
         declared = chance.choice(list(TYPES))
         choices, conditions, generation = TYPES[declared]
@@ -285,7 +294,7 @@ def random_table(chance, name):
 def random_statements(chance, name, values, ids):
     for number in ids:
         row = ", ".join(chance.choice(choices) for choices in values.values())
-        yield f"INSERT INTO {name} (id, x, y, z) VALUES ({number}, {row})"
+        yield f"INSERT INTO {name} (id, p, x, y, z) VALUES ({number}, {row})"
         column = chance.choice(list(values))
         value = chance.choice(values[column])
         if value in NUMBERS:  # Postgres refuses a constant out of range even if no row matches.
@@ -298,13 +307,16 @@ def test_random_schemas(mariadb, postgres, tmp_path, tables=12, seed=1):
     chance, later = random.Random(seed), []
     with mariadb.connect() as connection, connection.cursor() as cursor:
         for number in range(tables):
-            create, values = random_table(chance, f"t{number}")
+            parent = f"t{number - 1}" if number % 3 else None
+            create, values = random_table(chance, f"t{number}", parent)
             cursor.execute(create)
             for statement in random_statements(chance, f"t{number}", values, range(20)):
                 with suppress(pymysql.MySQLError):
                     cursor.execute(statement)
             later += random_statements(chance, f"t{number}", values, range(20, 60))
-            generated = ", ".join(["id", *re.findall(r"\w_made", create)])
+            if parent:
+                later += [f"DELETE FROM {parent} WHERE id = {each}" for each in range(0, 30, 2)]
+            generated = ", ".join(["id", "p", *re.findall(r"\w_made", create)])
             later.append(f"SELECT {generated} FROM t{number} ORDER BY id")
     report = sqlnorm.load(write_sql(tmp_path, mariadb.dump()), into=postgres.url)
     assert report.left_out == []
