@@ -23,6 +23,7 @@ from sqlnorm.sources.base import (
     SourceTable,
 )
 from sqlnorm.sources.live_programs import programs_in, with_sql
+from sqlnorm.sources.mysql_columns import as_in_a_dump, selected
 from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 from sqlnorm.sources.sql import ddl
 from sqlnorm.sources.sql.rows import mysql_form_type
@@ -153,12 +154,12 @@ class LiveSource(Source):
     ) -> Generator[SourceBatch, None, int]:
         """Yield a table's rows, and return their number."""
         definition, count = table.definition, 0
-        selected = [_select_expression(column) for column in definition.columns]
+        values = [selected(column.name, column.type) for column in definition.columns]
         cursor.execute(
-            f"SELECT {', '.join(selected)} FROM {self._quoted(table.database, definition.name)}"
+            f"SELECT {', '.join(values)} FROM {self._quoted(table.database, definition.name)}"
         )
         # As Python objects the values take several times their size.
-        max_bytes, overhead = request.batch_bytes, 8 * len(selected)
+        max_bytes, overhead = request.batch_bytes, 8 * len(values)
         while True:
             rows, size = [], 0
             for row in cursor:
@@ -176,16 +177,10 @@ class LiveSource(Source):
             count += len(rows)
 
 
-def _select_expression(column: Column) -> str:
-    if column.type.name == "bit":  # Otherwise the server sends its bytes, not its number.
-        return f"{quote_name(column.name)} + 0"
-    return quote_name(column.name)
-
-
 def _in_mysql_form(column: Column, values: Sequence[bytes | None]) -> pa.Array:
     raw, wanted = pa.array(values, pa.binary()), mysql_form_type(column.type)
     if wanted == raw.type:
-        return raw
+        return as_in_a_dump(raw, column.type)
     return raw.view(pa.string()).cast(wanted)
 
 

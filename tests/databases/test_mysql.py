@@ -83,9 +83,16 @@ def test_a_live_database_gives_what_its_dump_gives(to, mariadb, tmp_path):
     for name, source in (("live", mariadb.url), ("dump", dump)):
         report = sqlnorm.convert(source, output=tmp_path / name, to=to, compress="none")
         files.append({path.name: path.read_bytes() for path in (tmp_path / name).iterdir()})
-        assert any("`shown`" in note for note in report.sources[0].notes)
+        assert "shown" in [each.name for each in report.sources[0].left_out]
     assert len(files[0]) == 11
     assert files[0] == files[1]
+
+
+def test_a_live_float_keeps_the_digits_that_a_dump_loses(mariadb):
+    mariadb.query("CREATE TABLE t (v float)")
+    mariadb.query("INSERT INTO t VALUES (1234567), (0.1), (NULL)")
+    with sqlnorm.read(mariadb.url) as rows:
+        assert rows.to_arrow()["v"].to_pylist() == [1234567, 0.1, None]
 
 
 def two_tables(mariadb):

@@ -18,8 +18,8 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import Column
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
+from sqlnorm.sources.mysql_columns import as_in_a_dump, selected
 from sqlnorm.sources.sql.rows import mysql_form_type
-from sqlnorm.sources.sql.stored_numbers import float_as_text
 
 _TYPE = re.compile(
     r"(?P<name>\w+)(?:\((?P<size>\d+)(?:,(?P<scale>\d+))?\))?(?P<unsigned> unsigned)?"
@@ -80,8 +80,7 @@ class MysqlScanner(TableScanner):
 
     def _portable(self, column: Column, values: pa.Array) -> pa.Array:
         found, is_retyped = self._found_types[column.name], self._is_retyped(column)
-        if _prints_six_digits(found):
-            values = _as_floats_are_read(values)
+        values = as_in_a_dump(values, found)
         if is_retyped:
             values = _without_padding(values, found, column.type)
         # As in a load into MySQL, an impossible date counts as NULL. In a column that now takes
@@ -95,26 +94,6 @@ class MysqlScanner(TableScanner):
             return converted.cast(self._description.portable_type(column))
         except pa.ArrowInvalid:
             raise BadValue(0, column.name, "does not fit the type it was loaded with.") from None
-
-
-def selected(name: str, found: ColumnType) -> str:
-    """SQL for a column's values in the MySQL form."""
-    if _prints_six_digits(found):
-        return f"{quote_name(name)} + 0e0"
-    is_sent_otherwise = found.family is Family.BIT or found.name == "year"
-    return f"{quote_name(name)} + 0" if is_sent_otherwise else quote_name(name)
-
-
-def _prints_six_digits(found: ColumnType) -> bool:
-    """Whether the server stores more than it prints, unless the value is taken as a double."""
-    return found.name == "float" and found.scale is None
-
-
-def _as_floats_are_read(doubles: pa.Array) -> pa.Array:
-    """A FLOAT's exact values, with the digits that they get from a dump."""
-    encoded = doubles.dictionary_encode()
-    texts = [float_as_text(float(double)) for double in encoded.dictionary.to_pylist()]
-    return pa.array(texts, pa.binary()).take(encoded.indices)
 
 
 def _without_padding(values: pa.Array, found: ColumnType, described: ColumnType) -> pa.Array:

@@ -9,12 +9,13 @@ import pymysql
 
 from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
-from sqlnorm.databases.mysql.read_back import parse_type, selected
+from sqlnorm.databases.mysql.read_back import parse_type
 from sqlnorm.databases.mysql.results import fetch_arrays
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.sources.live import NO_SNAPSHOT, START_SNAPSHOT
+from sqlnorm.sources.mysql_columns import selected
 from sqlnorm.sources.mysql_server import MysqlAddress
 
 _HAS_SNAPSHOTS = """

@@ -108,7 +108,10 @@ class _Evaluator:
         if tokens.next_is_string():
             return Value(Kind.STRING, tokens.string())
         if tokens.word() == "(":
-            return self.whole(tokens.brackets())
+            value = self.whole(tokens.brackets())
+            if value.kind is Kind.BITS:  # Tokens do not tell x'31' from 0x31, but MariaDB does.
+                raise StatementError("it may be a number or a string.")
+            return value
         name = tokens.take().word
         if name in _TYPED_LITERALS and tokens.next_is_string():
             return _typed_literal(name, tokens.string())

@@ -90,6 +90,9 @@ class StoredValues:
         declared, is_quoted = column.type, value.kind is Kind.STRING
         if declared.family is Family.BIT and value.kind in (Kind.STRING, Kind.BITS):
             return self._too_many_bits(column, value)
+        if is_quoted and not value.data and not self._settings.is_strict:
+            self._note(f"empty strings in {named(column.name)} count as 0, as the sql_mode asks")
+            return "0"
         number = _as_number(value)
         if declared.family is Family.BIT and stored_numbers.is_double(number):
             raise BadRow("wrong-type")

@@ -65,6 +65,7 @@ UNFIT = [
     ("int NOT NULL", "NULL", "NOT NULL"),
     ("int NOT NULL", "DEFAULT", "no constant default"),
     ("int", "x'3132'", "does not name its server"),
+    ("int", "(x'3132')", "expression"),
     ("text", "DATE '2015-02-30'", "expression"),
     ("int DEFAULT (rand())", "DEFAULT", "no constant default"),
     ("int", "1+1", "well-formed"),
@@ -292,3 +293,11 @@ def test_a_float_that_auto_increment_would_number_is_refused():
     sql = "CREATE TABLE t (id float AUTO_INCREMENT KEY); INSERT INTO t VALUES (3.5),(0);"
     assert "numbers only integer columns" in refusal(sql)
     assert rows_in("SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';" + sql) == [[0], [3.5]]
+
+
+def test_an_empty_number_and_an_omitted_enum_get_what_the_server_gives_them(mariadb):
+    sql = """CREATE TABLE t (id int AUTO_INCREMENT KEY, n double, y year, e enum('2','1') NOT NULL);
+        INSERT INTO t (n) VALUES (1);
+        SET sql_mode = '';
+        INSERT INTO t (id, n, y) VALUES ('', '', ''), ('', 2, 2000);"""
+    assert len(assert_reads_as_mariadb_does(mariadb, sql)["t"].rows) == 3
