@@ -30,6 +30,7 @@ from sqlnorm.reports import (
 @options.reading
 @options.lowercase
 @options.selecting
+@options.no_constraints
 @options.table_shape
 @options.resources
 @options.summary

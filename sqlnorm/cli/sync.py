@@ -28,6 +28,7 @@ from sqlnorm.reports import (
 )
 @options.engine
 @options.no_indexes
+@options.no_constraints
 @options.resources
 @options.jobs
 @options.summary

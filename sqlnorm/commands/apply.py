@@ -72,6 +72,7 @@ def apply(
     lowercase: bool = False,
     bad_dates: BadDates = "refuse",
     indexes: bool = True,
+    constraints: bool = True,
     data_only: bool = False,
     mirror: str | None = None,
     memory: Size | None = None,
@@ -114,6 +115,7 @@ def apply(
             "--lowercase": lowercase,
             "--bad-dates": bad_dates != "refuse",
             "--no-indexes": not indexes,
+            "--no-constraints": not constraints,
             "--data-only": data_only,
             "--mirror": mirror,
         }
@@ -157,7 +159,8 @@ def apply(
             )
             planner = Planner(selection, shape)
             destination = Destination(output, as_tuple(to), compress, force=force)
-            writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only))
+            ddl = DdlOptions(indexes, data_only, constraints)
+            writing = WriteOptions(destination.types, level, ddl)
             with Workspace(resources, progress, destination.folder) as workspace:
                 old = find_source(
                     onto, planner.references.define, mirror, workspace.progress, workspace.temp_dir

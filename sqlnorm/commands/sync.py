@@ -22,6 +22,7 @@ def sync(
     replace: bool = False,
     engine: str | None = None,
     indexes: bool = True,
+    constraints: bool = True,
     mirror: str | None = None,
     memory: Size | None = None,
     temp_dir: Location | None = None,
@@ -36,12 +37,11 @@ def sync(
     """
     require_name(wiki, WIKI)
     names = [require_name(table, TABLE_OR_DUMP) for table in dict.fromkeys(tables)]
+    ddl = DdlOptions(indexes, constraints=constraints)
     with (
         timed_report() as report,
         Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
-        closing(
-            databases.connect(into, workspace, DdlOptions(indexes), db_schema, engine)
-        ) as target,
+        closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
         target.reporting_errors("sync"),
         Mirror(mirror, progress) as site,
     ):

@@ -43,7 +43,7 @@ from sqlnorm.sources.registry import open_file
 from sqlnorm.sources.xml.tables import XML_TABLES
 
 # The options in a record that leave a table a whole copy of the wiki's.
-_HARMLESS_OPTIONS = {"no_indexes", "engine", "topped_up"}
+_HARMLESS_OPTIONS = {"no_indexes", "no_constraints", "engine", "topped_up"}
 
 
 class _ChangesUnusable(Exception):

@@ -268,7 +268,7 @@ class PostgresRules:
                 f"  BEGIN ALTER TABLE {table} {clause} NOT VALID;",
                 f"    {_mark_check(table, check.name)};",
                 f"    {_validate_check(table, check.name)};",
-                f"  EXCEPTION WHEN {_UNFIT} THEN {_warn_left_out(check.name)} END;",
+                f"  EXCEPTION WHEN {_BROKEN} OR {_UNFIT} THEN {_warn_left_out(check.name)} END;",
             ]
         return do_block("\n".join([*lines, "END"]))
 

@@ -85,7 +85,7 @@ def assert_holds_bad_row(postgres):
         "stock_size_labels",
     }
     with pytest.raises(psycopg.errors.CheckViolation):
-        postgres.query("INSERT INTO stock (id, sku, size) VALUES (9, 'z', '')")
+        postgres.query("INSERT INTO stock (id, sku, size) VALUES (0, 'z', '')")
 
 
 @pytest.fixture(params=["load", "script"])
@@ -157,6 +157,35 @@ def test_replacing_keeps_only_the_users_rules(postgres, tmp_path):
     assert functions(postgres) == {"sqlnorm_general_ci", "sqlnorm_on_update"}
     sqlnorm.load(dump, into=postgres.url, replace=True, constraints=False)
     assert (checks(postgres), functions(postgres)) == ({"few": True}, set())
+
+
+def test_replacing_keeps_a_type_that_a_check_does_not_fit(postgres, tmp_path):
+    sqlnorm.load(dump_of(tmp_path, GOOD), into=postgres.url)
+    postgres.query(
+        "CREATE TYPE sizes AS ENUM ('s'); ALTER TABLE stock DROP CONSTRAINT stock_size_labels, "
+        "ALTER size DROP DEFAULT; ALTER TABLE stock ALTER size TYPE sizes USING size::sizes"
+    )
+    plain = STOCK.replace(" DEFAULT 's'", "")
+    report = sqlnorm.load(
+        dump_of(tmp_path, GOOD, definition=plain), into=postgres.url, replace=True
+    )
+    assert left_out(report) == {("labels check", "size")}
+
+
+def test_a_skipped_table_still_names_what_it_lacks(postgres, tmp_path):
+    dump = dump_of(tmp_path, GOOD, BAD)
+    sqlnorm.load(dump, into=postgres.url)
+    report = sqlnorm.load(dump, into=postgres.url, left_out=tmp_path / "rest.sql")
+    assert ("NOT NULL", "since") in left_out(report)
+
+
+def test_a_large_table_gets_its_rules_between_transactions(postgres, tmp_path):
+    rows = [f"({number},'k{number}','s',1,2,'2020-01-01',NULL)" for number in range(3, 10_003)]
+    for last in (GOOD, BAD):
+        sqlnorm.load(dump_of(tmp_path, *rows, last), into=postgres.url, replace=True)
+    assert_holds_bad_row(postgres)
+    with pytest.raises(psycopg.errors.UniqueViolation, match="stock__sku_folded"):
+        postgres.query("INSERT INTO stock (id, sku) VALUES (0, 'K3')")
 
 
 def test_appending_goes_by_the_rules(route, postgres, tmp_path):

@@ -174,6 +174,8 @@ REFUSED = {
     "word regexp '(a'": "basic syntax",
     "word regexp '(?i)a'": "basic syntax",
     "tiny / 3 > 1": "quotient",
+    "1 div 0": "by zero",
+    "replace(word, other, code) = ''": "no constant",
     "rough <= 0.1": "FLOAT",
     "round(ratio)": "DOUBLE",
     "concat(price) = word": "decimal as text",

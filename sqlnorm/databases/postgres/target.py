@@ -194,8 +194,11 @@ class PostgresTarget(Target):
         )
 
     def rules_left_out(self, table: NormalizedTable) -> list[LeftOut]:
-        rules = self._rules_of(table)
-        return rules.left_out if rules else []
+        description = table.description
+        if table.stored_rows is None:  # It was skipped, so only its record knows of zero dates.
+            recorded = (each.loaded_description for each in self.records.of_table(table.name))
+            description = next(filter(None, recorded), description)
+        return PostgresRules(description, table.row_facts, with_indexes=self.ddl.indexes).left_out
 
     def require_loadable(self, table: NormalizedTable) -> None:
         self._rehearse(table)

@@ -214,7 +214,11 @@ class Translator:
                 node.this, "+" if isinstance(node, exp.Add) else "-", node.expression
             )
         if operation := _ARITHMETIC.get(type(node)):
-            return operation(self._functions, self._value(node.this), self._value(node.expression))
+            left, right = self._value(node.this), self._value(node.expression)
+            # Postgres would refuse the very definition of the column.
+            if isinstance(node, exp.Div | exp.IntDiv | exp.Mod) and right.constant == 0:
+                raise UnsupportedExpression("it divides by zero")
+            return operation(self._functions, left, right)
         if type(node) in _SPECIAL_CALLS:
             name, parameters = _SPECIAL_CALLS[type(node)]
             if any(given for key, given in node.args.items() if key not in parameters):

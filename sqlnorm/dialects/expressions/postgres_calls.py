@@ -200,6 +200,8 @@ def _substring_index(functions: Functions, text: Value, delimiter: Value, count:
 
 
 def _replace(_: Functions, text: Value, old: Value, new: Value) -> Value:
+    if old.constant in (None, "") and new.constant is None:  # MariaDB may overlook a NULL there.
+        raise UnsupportedExpression("it gives replace() no constant to find or to put in")
     texts = [as_text(each) for each in (text, old, new)]
     return text_from(f"replace({', '.join(each.sql for each in texts)})", texts)
 
