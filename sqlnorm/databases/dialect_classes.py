@@ -42,7 +42,6 @@ _BY_DIALECT = {
     "sqlite": _Classes(
         "sqlnorm.databases.sqlite.read_back:SqliteScanner",
         "sqlnorm.databases.sqlite.apply:SqliteApplier",
-        "sqlnorm.databases.sqlite.load_queue:SqliteLoadQueue",
     ),
 }
 

@@ -23,6 +23,11 @@ def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def quote_text(text: str) -> str:
+    """Text as a string literal, as standard SQL has it."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def separators(count: int, separator: bytes, first: bytes = b"") -> list[bytes]:
     """What a RowEncoder is to put before each of a row's `count` values."""
     return [first, *[separator] * (count - 1)]

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from sqlnorm.dialects.common import quote_name as quote_name
+from sqlnorm.dialects.common import quote_text as quote_text
 from sqlnorm.native.encode import as_text
 
 _TYPES = {
@@ -18,11 +19,6 @@ _TYPES = {
     pa.timestamp("us", "UTC"): "TIMESTAMPTZ",
     pa.duration("us"): "INTERVAL",
 }
-
-
-def quote_text(text: str) -> str:
-    """Text as a string literal."""
-    return "'" + text.replace("'", "''") + "'"
 
 
 def type_of(arrow_type: pa.DataType) -> str:

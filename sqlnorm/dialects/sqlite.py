@@ -1,15 +1,16 @@
 """SQLite's SQL: names, literals and DDL. sqlite_values.py says how values are stored."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import pyarrow as pa
 
 from sqlnorm.dialects import left_out
 from sqlnorm.dialects.common import RowFacts
 from sqlnorm.dialects.common import quote_name as quote_name
-from sqlnorm.dialects.duckdb import quote_text as quote_text
+from sqlnorm.dialects.common import quote_text as quote_text
 from sqlnorm.dialects.sqlite_values import LARGEST_INTEGER, Value, to_stored, type_of
 from sqlnorm.left_out import LeftOut
+from sqlnorm.model.collations import collation_of
 from sqlnorm.model.column_types import Family
 from sqlnorm.model.database import Database
 from sqlnorm.model.description import Description
@@ -108,14 +109,18 @@ class SqliteTable:
 
     def _is_nullable(self, column: Column) -> bool:
         """A date is nullable if it may stand for a zero date, as in any later dump of a wiki."""
-        description = self._description
-        may_be_zero = self._facts.is_wiki_table or column.name in description.had_zero_dates
-        if may_be_zero or not self._ddl.constraints:
-            return bool(description.schema.field(column.name).nullable)
+        if self._facts.is_wiki_table or self._has_zero_dates(column) or not self._ddl.constraints:
+            return bool(self._description.schema.field(column.name).nullable)
         return column.nullable
+
+    def _has_zero_dates(self, column: Column) -> bool:
+        is_default = isinstance(column.default, bytes) and column.name not in self._facts.defaults
+        return is_default or column.name in self._description.had_zero_dates
 
     def _obstacle_to(self, key: ForeignKey) -> str | None:
         """Why a foreign key cannot be declared, as a clause, or None if it can."""
+        if key not in self._table.foreign_keys:
+            return "it uses a generated column that the source has no values for"
         if key.parent_database not in (None, self._database.name):
             return "SQLite has no foreign keys to another database"
         for parent in self._database.tables:
@@ -133,18 +138,38 @@ class SqliteTable:
     def rules_left_out(self) -> list[LeftOut]:
         """The table's rules that its DDL does not carry."""
         table = self._table
-        rules = left_out.all_rules(table, "sqlnorm does not carry it into SQLite")
-        for key in table.foreign_keys:
+        rules = left_out.all_rules(table, "sqlnorm does not translate such SQL for SQLite")
+        for key in table.with_valueless().foreign_keys:
             if obstacle := self._obstacle_to(key):
                 rules.append(left_out.foreign_key(table, key, obstacle))
         for column in table.columns:
-            if column.auto_increment and column != self.rowid:
-                reason = "SQLite numbers only a key of one signed 64-bit column"
-                rules.append(left_out.column_rule("AUTO_INCREMENT", table, column, reason))
-            if column.now_on_update:
-                reason = "SQLite has no ON UPDATE CURRENT_TIMESTAMP"
-                rules.append(left_out.column_rule("ON UPDATE", table, column, reason))
+            for kind, reason in self._lost_attributes(column):
+                rules.append(left_out.column_rule(kind, table, column, reason))
         return rules
+
+    def _lost_attributes(self, column: Column) -> Iterator[tuple[str, str]]:
+        """The kind of each rule that a column loses, and the reason."""
+        if column.auto_increment and column != self.rowid:
+            yield "AUTO_INCREMENT", "SQLite numbers only a key of one signed 64-bit column"
+        if column.now_on_update:
+            yield "ON UPDATE", "SQLite has no ON UPDATE CURRENT_TIMESTAMP"
+        if self._facts.is_wiki_table:  # Its types only say how MediaWiki stores its values.
+            return
+        if self._is_nullable(column) and not column.nullable:
+            yield "NOT NULL", "zero dates become NULL"
+        declared = column.type
+        if declared.family is Family.LABEL or (declared.is_string and not declared.is_blob):
+            yield "type limit", "SQLite's types have no lengths or labels"
+        indexes = filter(None, (self._table.primary_key, *self._table.indexes))
+        unique_parts = (part for index in indexes if index.unique for part in index.parts)
+        parts = [part for part in unique_parts if part.column == column.name]
+        if any(part.prefix for part in parts) or (parts and self._ignores_case(column)):
+            yield "uniqueness rule", "a unique index in SQLite compares whole values, byte by byte"
+
+    def _ignores_case(self, column: Column) -> bool:
+        if column.type.family is not Family.TEXT or not column.type.is_string:
+            return False
+        return collation_of(column.type, self._table.charset, may_guess=True).fold is not None
 
     def create_indexes(self, taken: Collection[str]) -> dict[str, str]:
         """CREATE INDEX for each index, by its name. `taken` has other objects' folded names."""

@@ -42,10 +42,10 @@ def assert_names_only_options_of(command, message):
 
 
 @contextmanager
-def connected_to(address, progress=None):
+def connected_to(address, progress=None, **resources):
     """sqlnorm's own connection to a database."""
     with (
-        Workspace(Resources(), progress) as workspace,
+        Workspace(Resources(**resources), progress) as workspace,
         closing(databases.connect(address, workspace, DdlOptions())) as target,
     ):
         yield target

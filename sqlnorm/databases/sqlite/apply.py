@@ -1,5 +1,7 @@
 """Applying change sets in SQLite."""
 
+from collections.abc import Sequence
+
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.header import INSERT
 from sqlnorm.databases.sqlite.target import SqliteTarget
@@ -66,4 +68,8 @@ class SqliteApplier(StagedApplier):
             )
 
     def before_commit(self, table: str) -> None:
+        self._target.changed_tables.add(table)
         define_views(self._target, table)
+
+    def after_commit(self, chain: Sequence[ChangeSet]) -> None:
+        self._target.note_orphans()

@@ -114,7 +114,7 @@ class SqliteBuilder:
     def _fault_of(self, view: str) -> str | None:
         """Why a view cannot be queried, if it cannot."""
         try:
-            self._target.execute(f"EXPLAIN SELECT * FROM {self._target.quote_table(view)}")
+            self._target.execute(f"SELECT * FROM {self._target.quote_table(view)} LIMIT 0")
         except sqlite3.Error as error:
             return printable(str(error))
         return None

@@ -23,6 +23,7 @@ _STATEMENTS_PER_SLICE = 16  # Only the values of so many are Python objects at a
 # Each thread of an index's sort also takes this much. More of it makes the sort slower.
 _MOST_CACHE_BYTES = 4 << 20
 _CACHES_IN_MEMORY = 32
+_PAGE_BYTES = 16 << 10  # Of a new file. Indexes are built a little faster than with 4 kB.
 
 
 class SqliteConnection:
@@ -43,6 +44,7 @@ class SqliteConnection:
         self.driver.text_factory = lambda text: text.decode(errors="surrogateescape")
         cache_bytes = min(_MOST_CACHE_BYTES, self._workspace.memory // _CACHES_IN_MEMORY)
         settings = {
+            "page_size": _PAGE_BYTES,
             "cache_size": -(cache_bytes >> 10),
             "threads": self._workspace.workers.threads,
             "foreign_keys": "OFF",  # Or else dropping a table would delete rows of others.
@@ -94,13 +96,19 @@ class SqliteConnection:
 
     def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         """Execute a statement on another thread, so that Ctrl-C can stop it. Return its rows."""
-        rows = self._thread.submit(lambda: self.driver.execute(sql, values or ()).fetchall())
+
+        def run() -> list[tuple[Any, ...]]:
+            return self.driver.execute(sql, values or ()).fetchall()
+
         try:
-            return rows.result()
-        finally:
-            while not rows.done():
+            return self._thread.submit(run).result()
+        except sqlite3.Error:
+            raise
+        except BaseException:
+            is_idle = self._thread.submit(lambda: None)
+            while wait([is_idle], _POLL_SECONDS).not_done:
                 self.driver.interrupt()
-                wait([rows], _POLL_SECONDS)
+            raise
 
     @contextmanager
     def rolled_back(self, mode: str = "DEFERRED") -> Iterator[None]:

@@ -11,6 +11,7 @@ from sqlnorm.changes.records import Record
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.sqlite.building import SqliteBuilder
 from sqlnorm.databases.sqlite.connection import SqliteConnection
+from sqlnorm.databases.sqlite.orphans import orphan_notes
 from sqlnorm.databases.sqlite.structure import read_structure
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.sqlite import SqliteTable, fit_name, name_list, quote_name
@@ -18,6 +19,7 @@ from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import printable
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
+from sqlnorm.reports import Report
 from sqlnorm.runtime.names import fold_ascii_case
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
@@ -36,8 +38,19 @@ class SqliteTarget(Target):
     def __init__(self, path: str, workspace: Workspace, ddl: DdlOptions) -> None:
         super().__init__(workspace, ddl)
         self.name = printable(path)
+        self.changed_tables: set[str] = set()
         with self.reporting_errors("open"):
             self.connection = SqliteConnection(Path(path), workspace)
+
+    def note_orphans(self) -> None:
+        """Check the foreign keys of the changed tables. Call it once all have their rows."""
+        if self.changed_tables:
+            self.notes += orphan_notes(self, self.changed_tables)
+            self.changed_tables.clear()
+
+    def add_to_report(self, report: Report) -> None:
+        self.note_orphans()
+        super().add_to_report(report)
 
     def explain(self, error: Exception) -> str:
         text = printable(str(error))
@@ -100,6 +113,7 @@ class SqliteTarget(Target):
         SqliteBuilder(self, self.connection, table)
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
+        self.changed_tables.add(table.name)
         with self.transaction():
             return SqliteBuilder(self, self.connection, table).load(record, may_replace)
 
@@ -108,6 +122,7 @@ class SqliteTarget(Target):
         self.execute(f"EXPLAIN INSERT INTO {quoted} ({columns}) SELECT {columns} FROM {quoted}")
 
     def append_rows(self, table: NormalizedTable) -> None:
+        self.changed_tables.add(table.name)
         self._fill(table, self.quote_table(table.name))  # SQLite moves its counters itself.
 
     def _fill(self, table: NormalizedTable, into: str) -> None:
