@@ -54,6 +54,7 @@ class StoredOptions(msgspec.Struct):
     no_constraints: bool = False
     data_only: bool = False
     where: str | None = None
+    source_table: str | None = None  # If the source spells the name in another letter case.
     topped_up: bool = False  # `apply` adds this one, with the rows of an adds-changes file.
 
 
@@ -95,6 +96,11 @@ class Record:
     def load_options(self) -> StoredOptions:
         """The options that the table was loaded with."""
         return self.parse(self.options, StoredOptions)
+
+    @property
+    def source_table(self) -> str:
+        """The table's name in its source."""
+        return self.load_options.source_table or self.table_name
 
     def parse(self, text: str, schema: type[Schema]) -> Schema:
         """Parse one of this record's JSON columns. Their version is the record's own."""

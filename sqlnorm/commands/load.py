@@ -100,6 +100,8 @@ def load(
         )
         rejects_file = GrowingRejects(rejects, found, into, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
+        if target.schemas and not db_schema:
+            reader.separate_databases()
         others = (into, rejects, schema)
         with (
             PendingFiles() as files,

@@ -4,11 +4,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from copy import copy
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.base_keys import ForeignKeys
+from sqlnorm.databases.base_schemas import Schemas
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.left_out import all_rules
@@ -56,6 +58,8 @@ class Target(ABC):
     engine: str | None = None  # The storage engine that the user chose, in MySQL.
     setting_that_requires_keys: str | None = None  # If the server refuses tables without a key.
     foreign_keys: ForeignKeys | None = None  # If keys can be added to tables that exist.
+    schemas: "Schemas[Target] | None" = None  # If the connection reaches other schemas.
+    db_schema: str = ""  # The schema that it loads into. In MySQL, the database.
     name: str  # For messages; it never holds a password.
 
     def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
@@ -71,10 +75,29 @@ class Target(ABC):
     def add_to_report(self, report: Report) -> None:
         """Fill in a report's fields about the database and its views."""
         report.into = self.name
-        if self.notes:
-            report.sources.append(SourceReport(self.name, None, self.notes))
-        report.views = {name: status.note for name, status in self.views.items()}
-        report.working_views = [name for name, status in self.views.items() if status.works]
+        others = self.schemas.others if self.schemas else []
+        for target in (self, *others):
+            if target.notes:
+                report.sources.append(SourceReport(target.name, None, target.notes))
+        views = dict(self.views)
+        for target in others:
+            views |= {f"{target.db_schema}.{name}": each for name, each in target.views.items()}
+        report.views = {name: status.note for name, status in views.items()}
+        report.working_views = [name for name, status in views.items() if status.works]
+
+    def in_schema(self, name: str | None) -> "Target":
+        """The target for a schema, on the same connection. None gives this one."""
+        return self.schemas.target_for(name) if name and self.schemas else self
+
+    def copy_for(self, schema: str) -> Self:
+        """A new target for another schema. Only `Schemas` calls this; others use `in_schema`."""
+        other = copy(self)
+        Target.__init__(other, self.workspace, self.ddl)
+        other.db_schema = schema
+        other.name = f"the schema {named(schema)} of {self.name}"
+        if self.foreign_keys:
+            other.foreign_keys = type(self.foreign_keys)(other)
+        return other
 
     @abstractmethod
     def close(self) -> None:

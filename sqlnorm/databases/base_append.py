@@ -18,24 +18,31 @@ class Appender:
     """
 
     def __init__(self, target: Target) -> None:
-        self._target = target
+        self._target = target  # That of the table which came last.
         self._transaction = ExitStack()
-        self._keeps_records = False
-        self._uncommitted: list[Record] = []
+        self._expected: list[Target] = []
+        self._uncommitted: list[tuple[Target, Record | None]] = []
 
-    def add(self, table: NormalizedTable, record: Record) -> list[str]:
-        """Append a table's rows, and return notes for the summary."""
-        target = self._target
+    def expect(self, target: Target) -> None:
+        """Note that tables will be appended in this target's schema."""
+        if target not in self._expected:
+            self._expected.append(target)
+
+    def add(self, target: Target, table: NormalizedTable, record: Record) -> list[str]:
+        """Append a table's rows in a schema, and return notes for the summary."""
+        self._target = target
         if not self._uncommitted:
             if not (target.foreign_keys and target.foreign_keys.present([table.name])):
                 return target.append(table, record)
-            self._keeps_records = target.may_write_records()
-            if self._keeps_records:
-                target.records.create()
+            for each in self._expected:  # In MySQL, CREATE TABLE would end the transaction.
+                if each.may_write_records():
+                    each.records.create()
             self._transaction.enter_context(target.transaction())
-        self._uncommitted.append(replace(record, row_count=table.rows))
+        keeps_record = target.records.exists() and target.may_write_records()
+        kept = replace(record, row_count=table.rows) if keeps_record else None
+        self._uncommitted.append((target, kept))
         self._append_among_keys(table)
-        return [] if self._keeps_records else [NO_RECORD_KEPT]
+        return [] if keeps_record else [NO_RECORD_KEPT]
 
     def _append_among_keys(self, table: NormalizedTable) -> None:
         """Append rows whose parents may be yet to come."""
@@ -47,10 +54,10 @@ class Appender:
     def _commit(self) -> None:
         with ExitStack() as locks, self._transaction:
             self._check_keys()
-            if self._keeps_records:
-                locks.enter_context(self._target.lock_records())
-                for record in self._uncommitted:
-                    self._target.records.write_append(record)
+            for target, record in self._uncommitted:
+                if record:
+                    locks.enter_context(target.lock_records())
+                    target.records.write_append(record)
 
     def __enter__(self) -> Self:
         return self

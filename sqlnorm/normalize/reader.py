@@ -42,7 +42,7 @@ from sqlnorm.sources.base import (
 
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 16, 32)  # Together, long enough for a server to restart.
 
-Validate = Callable[[Plan], None]
+Validate = Callable[[NormalizedTable], None]
 
 
 class SourceReader:
@@ -108,7 +108,7 @@ class SourceReader:
         self,
         source: Source,
         forms: ValueForms | None = None,
-        validate: Validate = lambda plan: None,
+        validate: Validate = lambda table: None,
         *,
         skip: Collection[str | TableId] = (),
         skip_small: Collection[str] = (),
@@ -117,7 +117,7 @@ class SourceReader:
     ) -> Iterator[NormalizedSource]:
         """Read a source to its end. Its rows stay available until the block ends.
 
-        `validate` gets each table's plan before its rows are read, and may raise an error. The
+        `validate` gets each table before its rows are read, and may raise an error. The
         tables in `skip` are passed over, and so are those in `skip_small`, which are too small to
         mislead the forecast of disk space. `memory` is for a caller that holds two sources at once.
         If a live source is lost, it is read again from its start, so that all its tables come from
@@ -248,7 +248,7 @@ class _ReadAttempt:
             if table.id not in self._collectors:
                 plan = self._planner.plan(table.definition, table.description)
                 bare = NormalizedTable(plan, self._source.name, Database(table.database))
-                self._validate(with_final_names(bare, self._planner).plan)
+                self._validate(with_final_names(bare, self._planner))
                 self._collectors[table.id] = RowCollector(
                     plan,
                     rows,

@@ -143,7 +143,7 @@ class TableTask(Task):
         columns = self._columns_to_publish(source, workspace) if self.privacy.dropped else ()
         reader = SourceReader([source], self.planner(columns), workspace)
         forms = replace(self.writing.forms, portable=True)  # The manifest has portable keys.
-        with reader.read(source, forms, self.privacy.validate) as read:
+        with reader.read(source, forms, lambda table: self.privacy.validate(table.plan)) as read:
             table = self._only(read.tables, source)
             self.privacy.validate(table.plan)
             # The source's own name for its database may be private, and has no date.

@@ -173,12 +173,12 @@ class Conversion:
         memory: int,
         unwanted: Collection[str],
     ) -> AbstractContextManager[NormalizedSource]:
-        def validate(plan: Plan) -> None:
-            stem = _stem_of(plan, source)
+        def validate(table: NormalizedTable) -> None:
+            stem = _stem_of(table.plan, source)
             if table_types := options.without_xml().types:
                 self._destination.validate(stem, table_types, self._inputs)
             if options.xml_type:
-                name = xml_table_for(plan, source.name).table.name
+                name = xml_table_for(table.plan, source.name).table.name
                 first = self._xml_sources.setdefault((self._document_stem(stem), name), source)
                 if first is not source:
                     raise repeated_table(name, first.name, source.name)

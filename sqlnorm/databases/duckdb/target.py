@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 import pyarrow as pa
@@ -21,6 +21,7 @@ from sqlnorm.databases.duckdb.building import BuildTarget, DuckdbBuilder, stagin
 from sqlnorm.databases.duckdb.file import DuckdbFile
 from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
+from sqlnorm.databases.duckdb.schemas import DuckdbSchemas
 from sqlnorm.databases.sequences import ColumnSequence
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.duckdb import quote_name, quote_text
@@ -71,12 +72,21 @@ class DuckdbTarget(BuildTarget):
     ) -> None:
         super().__init__(workspace, ddl)
         self._file = DuckdbFile(Path(path))
-        self._schema = schema or "main"
+        self.db_schema = schema or "main"
         self.name = printable(path)
         with self.reporting_errors("open"):
             self._connect()
-        ((catalog,),) = self.execute("SELECT current_database()")
-        self.quoted_schema = f"{quote_name(catalog)}.{quote_name(self._schema)}"
+        ((self._catalog,),) = self.execute("SELECT current_database()")
+        self.quoted_schema = self._quote_schema(self.db_schema)
+        self.schemas = DuckdbSchemas(self)
+
+    def _quote_schema(self, schema: str) -> str:
+        return f"{quote_name(self._catalog)}.{quote_name(schema)}"
+
+    def copy_for(self, schema: str) -> Self:
+        other = super().copy_for(schema)
+        other.quoted_schema = self._quote_schema(schema)
+        return other
 
     def _connect(self) -> None:
         self.connection = connect_to_duckdb(self._file.path)
@@ -104,6 +114,8 @@ class DuckdbTarget(BuildTarget):
 
     def clear_leftovers(self) -> None:
         """Remove the staging tables and the spilled rows of commands that were killed."""
+        if self.schemas and self is not self.schemas.home:  # That has cleared the whole file.
+            return
         # The file's lock keeps other processes out, but another thread may be loading.
         if self.execute("FROM duckdb_connection_count()") != [(1,)]:
             return
@@ -191,7 +203,7 @@ class DuckdbTarget(BuildTarget):
         rows = self.execute(
             f"SELECT table_name, {columns} FROM {listing}() "
             f"WHERE {_HERE} AND lower(table_name) = lower(?)",
-            [self._schema, table],
+            [self.db_schema, table],
         )
         return [row[1:] for row in rows if self.table_key(row[0]) == self.table_key(table)]
 
@@ -209,7 +221,7 @@ class DuckdbTarget(BuildTarget):
     def _view_comments(self) -> dict[str, str | None]:
         """Each view's comment, by the view's name in lower case."""
         sql = f"SELECT lower(view_name), comment FROM duckdb_views() WHERE {_HERE} AND NOT internal"
-        return dict(self.execute(sql, [self._schema]))
+        return dict(self.execute(sql, [self.db_schema]))
 
     def require_loadable(self, table: NormalizedTable) -> None:
         if table.name.lower() in self._view_comments():
@@ -275,7 +287,7 @@ class DuckdbTarget(BuildTarget):
             if not (found and table.definition.find(column) and _NUMERIC.fullmatch(column_type)):
                 continue
             *qualifiers, name = _split_name(found[1].replace("''", "'"))
-            values = {"name": name, "schema": qualifiers[-1] if qualifiers else self._schema}
+            values = {"name": name, "schema": qualifiers[-1] if qualifiers else self.db_schema}
             rows = self.connection.execute(_SEQUENCE, values).fetchall()
             for schema, sequence, start, increment, lowest, highest in rows:
                 literal = quote_text(f"{quote_name(schema)}.{quote_name(sequence)}")
@@ -304,7 +316,7 @@ class DuckdbTarget(BuildTarget):
         ]
         columns = self.execute(
             f"SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE {_HERE}",
-            [self._schema],
+            [self.db_schema],
         )
         views = wiki_views.views_to_define(
             self,

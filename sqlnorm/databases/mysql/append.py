@@ -24,7 +24,7 @@ class MysqlAppender(Appender):
 
     def __init__(self, target: MysqlTarget) -> None:
         super().__init__(target)
-        self._earlier_orphans: dict[Link, int] = {}
+        self._earlier_orphans: dict[tuple[MysqlTarget, Link], int] = {}
 
     def _append_among_keys(self, table: NormalizedTable) -> None:
         target = self._target
@@ -39,19 +39,20 @@ class MysqlAppender(Appender):
                 raise
             target.execute("ROLLBACK TO sqlnorm_append")
             for link in links:
-                self._earlier_orphans.setdefault(link, self._count_orphans(link))
+                self._earlier_orphans.setdefault((target, link), _count_orphans(target, link))
             with target.session.without_key_checks():
                 target.append_rows(table)
 
-    def _count_orphans(self, link: Link) -> int:
-        ((orphans,),) = self._target.execute(link.count_orphans())
-        return int(orphans)
-
     def _check_keys(self) -> None:
-        for link, earlier in self._earlier_orphans.items():
-            if (orphans := self._count_orphans(link) - earlier) > 0:
+        for (target, link), earlier in self._earlier_orphans.items():
+            if (orphans := _count_orphans(target, link) - earlier) > 0:
                 raise DatabaseError(
                     f"{counted(orphans, 'row')} would break {label_of(link)} in "
-                    f"{self._target.name}, so no table with a foreign key was changed. "
+                    f"{target.name}, so no table with a foreign key was changed. "
                     f"Load the missing rows of {printable(link.parent)} with them."
                 )
+
+
+def _count_orphans(target: MysqlTarget, link: Link) -> int:
+    ((orphans,),) = target.execute(link.count_orphans())
+    return int(orphans)

@@ -8,8 +8,9 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
-from typing import Any
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
 
 import pymysql
 
@@ -24,6 +25,16 @@ _SCRATCH = re.compile(r"sqlnorm_(?:new|old)_([0-9a-f]{16})")
 _LOCK_WAIT_TIMEOUT = 1205
 
 
+@dataclass
+class _Link:
+    """The connections that the sessions for several databases share."""
+
+    connection: "Connection[Any]"
+    database: str  # The one that it uses now.
+    id: int = 0
+    watcher: "Connection[Any] | None" = None
+
+
 class MysqlSession:
     """A connection to MySQL for writing, which replaces itself after an interruption."""
 
@@ -31,21 +42,34 @@ class MysqlSession:
         self._address = address
         self._progress = progress
         self.name = address.name
-        self.connection = address.connect()
-        ((self._packet_bytes, self._database, self._id),) = self.execute(
+        self.database = address.database
+        self._link = _Link(address.connect(), self.database)
+        ((self._packet_bytes, self.database, self._link.id),) = self.execute(
             "SELECT @@max_allowed_packet, database(), connection_id()"
         )
         self.statement_bytes: int = min(STATEMENT_BYTES, self._packet_bytes // 2)
 
+    def in_database(self, database: str) -> Self:
+        """A session for another database, on the same connection."""
+        other = copy(self)
+        other.database = database
+        other.name = self.name.removesuffix(printable(self._address.database)) + printable(database)
+        return other
+
+    @property
+    def connection(self) -> "Connection[Any]":
+        """The connection, with this session's database as its current one."""
+        link = self._link
+        if link.database != self.database:
+            link.connection.select_db(self.database)
+            link.database = self.database
+        return link.connection
+
     def close(self) -> None:
         """Close the connection, and the one that watches its progress."""
-        for connection in (self.connection, self.__dict__.get("_watcher")):
+        for connection in (self._link.connection, self._link.watcher):
             if connection and connection.open:
                 connection.close()
-
-    @cached_property
-    def _watcher(self) -> "Connection[Any]":
-        return self._address.connect()
 
     def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         """Execute a statement, and return its rows."""
@@ -92,9 +116,10 @@ class MysqlSession:
 
     def share_built(self) -> float:
         """How much of the running ALTER TABLE is done, from 0 to 1."""
-        with self._watcher.cursor() as cursor:  # Only MariaDB reports it.
+        self._link.watcher = self._link.watcher or self._address.connect()
+        with self._link.watcher.cursor() as cursor:  # Only MariaDB reports it.
             cursor.execute(
-                f"SELECT progress FROM information_schema.processlist WHERE id = {self._id}"
+                f"SELECT progress FROM information_schema.processlist WHERE id = {self._link.id}"
             )
             return float(cursor.fetchall()[0][0]) / 100
 
@@ -135,7 +160,7 @@ class MysqlSession:
                 self.execute(f"DO release_lock({mysql_sql.RECORDS_LOCK})")
 
     def _scratch_id(self, table: str) -> str:
-        return hashlib.sha256(f"{self._database}/{table}".encode()).hexdigest()[:16]
+        return hashlib.sha256(f"{self.database}/{table}".encode()).hexdigest()[:16]
 
     def _lock(self, scratch_id: str, seconds: int) -> bool:
         ((result,),) = self.execute("SELECT get_lock(%s, %s)", [f"sqlnorm {scratch_id}", seconds])
@@ -176,11 +201,12 @@ class MysqlSession:
     def _abandon(self) -> None:
         """End a connection that may be in mid-statement, and clean up on a new one."""
         with suppress(pymysql.Error, DatabaseError):
-            abandoned = self.connection
-            self.connection = self._address.connect(read_timeout=30)
+            abandoned = self._link.connection
+            self._link.connection = self._address.connect(read_timeout=30)
+            self._link.database = self._address.database
             with suppress(pymysql.Error):
-                self.execute(f"KILL {self._id}")
-            ((self._id,),) = self.execute("SELECT connection_id()")
+                self.execute(f"KILL {self._link.id}")
+            ((self._link.id,),) = self.execute("SELECT connection_id()")
             if abandoned.open:
                 abandoned.close()
             self.clear_leftovers(seconds=5)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import pymysql
 
@@ -22,6 +22,7 @@ from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.keys import MysqlKeys
 from sqlnorm.databases.mysql.namespaces import define_namespaces
+from sqlnorm.databases.mysql.schemas import MysqlSchemas
 from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
@@ -89,6 +90,14 @@ class MysqlTarget(Target):
             "SELECT @@lower_case_table_names, version() LIKE '%MariaDB%'"
         )
         self.setting_that_requires_keys = self._find_setting_that_requires_keys()
+        self.db_schema = self.session.database
+        self.schemas = MysqlSchemas(self)
+
+    def copy_for(self, schema: str) -> Self:
+        other = super().copy_for(schema)
+        other.session = self.session.in_database(schema)
+        other.name = other.session.name
+        return other
 
     def _find_setting_that_requires_keys(self) -> str | None:
         settings = dict(self.execute(_KEY_SETTINGS))

@@ -1,0 +1,27 @@
+"""The schemas of a DuckDB file."""
+
+from sqlnorm.changes.records import RECORDS
+from sqlnorm.databases.base import Target
+from sqlnorm.databases.base_schemas import Schemas
+
+_IN_FILE = "database_name = current_database()"
+
+
+class DuckdbSchemas(Schemas[Target]):
+    """A schema is created together with its first table."""
+
+    def names(self) -> list[str]:
+        rows = self.home.execute(f"SELECT schema_name FROM duckdb_schemas() WHERE {_IN_FILE}")
+        return [name for (name,) in rows]
+
+    def with_records(self) -> list[str]:
+        sql = f"SELECT schema_name FROM duckdb_tables() WHERE {_IN_FILE} AND table_name = ?"
+        return [name for (name,) in self.home.execute(sql, [RECORDS])]
+
+    def tables_in(self, name: str) -> list[str]:
+        in_schema = f"{_IN_FILE} AND lower(schema_name) = lower(?)"
+        sql = f"SELECT table_name FROM duckdb_tables() WHERE {in_schema}"
+        return [table for (table,) in self.home.execute(sql, [name])]
+
+    def is_reserved(self, name: str) -> bool:
+        return name.lower() in ("information_schema", "pg_catalog")
