@@ -6,7 +6,7 @@ load_queue.py takes the same steps in several transactions, to share the work be
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import psycopg
 import pyarrow as pa
@@ -22,6 +22,7 @@ from sqlnorm.databases.postgres.indexing import Indexer
 from sqlnorm.databases.postgres.keys import PostgresKeys
 from sqlnorm.databases.postgres.leftovers import STAGING_PREFIX, TableLock, drop_leftovers
 from sqlnorm.databases.postgres.rules import noting_loosened_rules
+from sqlnorm.databases.postgres.schemas import PostgresSchemas
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.databases.postgres.structure import read_structure
 from sqlnorm.databases.postgres.swap import Swap, require_replaceable, require_views_to_fit
@@ -96,7 +97,8 @@ class PostgresTarget(Target):
         self.foreign_keys = PostgresKeys(self)
         self._loosened_rules: dict[str, list[str]] = {}  # Notes, by table.
         ((encoding,),) = self.execute("SELECT getdatabaseencoding()")
-        self._schema = fit_name(schema or self.connection.users_schema or "public")
+        self.db_schema = fit_name(schema or self.connection.users_schema or "public")
+        self.schemas = PostgresSchemas(self)
         if encoding != "UTF8":
             self.close()
             raise DatabaseError(
@@ -104,12 +106,17 @@ class PostgresTarget(Target):
                 "Create a database with: createdb --template=template0 --encoding=UTF8"
             )
 
-    def add_to_report(self, report: Report) -> None:
-        super().add_to_report(report)
+    def report_notes(self, report: Report) -> None:
+        super().report_notes(report)
         for table, notes in self._loosened_rules.items():
             if notes:
                 lines = [f"in {named(table)}, {note}" for note in notes]
                 report.sources.append(SourceReport(table, None, lines))
+
+    def copy_for(self, schema: str) -> Self:
+        other = super().copy_for(fit_name(schema))
+        other._loosened_rules = {}
+        return other
 
     def close(self) -> None:
         self.connection.close()
@@ -123,7 +130,7 @@ class PostgresTarget(Target):
         return self.connection.transaction()
 
     def quote_table(self, table: str) -> str:
-        return f"{quote_name(self._schema)}.{quote_name(fit_name(table))}"
+        return f"{quote_name(self.db_schema)}.{quote_name(fit_name(table))}"
 
     def _find(self, table: str) -> Relation | None:
         return Relation.find(self.connection, self.quote_table(table))
@@ -156,15 +163,15 @@ class PostgresTarget(Target):
     def _lock_schema(self) -> None:
         """Wait for other loads into this schema, since all share its records and views."""
         self.execute(
-            "SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self._schema]
+            "SELECT pg_advisory_xact_lock(hashtext('sqlnorm'), hashtext(%s))", [self.db_schema]
         )
 
     def create_schema(self) -> None:
         """Create the schema, unless it exists."""
-        if not self.execute("SELECT FROM pg_namespace WHERE nspname = %s", [self._schema]):
+        if not self.execute("SELECT FROM pg_namespace WHERE nspname = %s", [self.db_schema]):
             with self.transaction():
                 self._lock_schema()
-                self.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self._schema)}")
+                self.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(self.db_schema)}")
 
     def prepare_records(self) -> None:
         if self.records.exists() and self.may_write_records():
@@ -173,7 +180,7 @@ class PostgresTarget(Target):
     def may_write_records(self) -> bool:
         if not self._find(RECORDS):
             sql = "SELECT has_schema_privilege(%s, 'CREATE')"
-            return bool(self._select_value(sql, [self._schema]))
+            return bool(self._select_value(sql, [self.db_schema]))
         privileges = ["SELECT", "INSERT", "UPDATE", "DELETE"]
         sql = "SELECT bool_and(has_table_privilege(%s, each)) FROM unnest(%s::text[]) each"
         return bool(self._select_value(sql, [self.quote_table(RECORDS), privileges]))
@@ -190,7 +197,7 @@ class PostgresTarget(Target):
         if not self.ddl.constraints:
             return None
         return PostgresRules(
-            table.description, table.row_facts, self._schema, with_indexes=self.ddl.indexes
+            table.description, table.row_facts, self.db_schema, with_indexes=self.ddl.indexes
         )
 
     def rules_left_out(self, table: NormalizedTable) -> list[LeftOut]:
@@ -215,7 +222,7 @@ class PostgresTarget(Target):
             self.create_schema()
             name = f"sqlnorm_trial_{self._select_value('SELECT pg_backend_pid()')}"
             trial = Staging(
-                self.connection, self._schema, name, self._ddl_of(table), self._rules_of(table)
+                self.connection, self.db_schema, name, self._ddl_of(table), self._rules_of(table)
             )
             trial.create()
             if not self.may_write_records():
@@ -337,8 +344,8 @@ class PostgresTarget(Target):
             copy.write(_COPY_TRAILER)
 
     def clear_leftovers(self) -> None:
-        drop_leftovers(self.connection, self._schema)
-        self.execute(drop_unused_functions(self._schema))
+        drop_leftovers(self.connection, self.db_schema)
+        self.execute(drop_unused_functions(self.db_schema))
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self.create_schema()
@@ -352,16 +359,16 @@ class PostgresTarget(Target):
 
     def lock_of(self, table: str) -> TableLock:
         """The lock that a load of this table holds."""
-        return TableLock(self.connection, self._schema, fit_name(table))
+        return TableLock(self.connection, self.db_schema, fit_name(table))
 
     def create_staging(self, table: NormalizedTable) -> Staging:
         """Wait for any other load of a table, and create its staging table, in a transaction."""
         ddl = self._ddl_of(table)
         with self.progress.stage(f"creating {printable(table.name)}", None, "steps"):
             self.lock_of(table.name).take()
-            drop_leftovers(self.connection, self._schema, only_for=ddl.name)
-            name = unused_name(self.connection, self._schema, STAGING_PREFIX + ddl.name)
-            staging = Staging(self.connection, self._schema, name, ddl, self._rules_of(table))
+            drop_leftovers(self.connection, self.db_schema, only_for=ddl.name)
+            name = unused_name(self.connection, self.db_schema, STAGING_PREFIX + ddl.name)
+            staging = Staging(self.connection, self.db_schema, name, ddl, self._rules_of(table))
             staging.create()
         return staging
 
@@ -424,7 +431,7 @@ class PostgresTarget(Target):
     ) -> list[str]:
         """Put the staging table in place, with its record, views and keys. Returns notes."""
         name = record.table_name
-        swap = Swap(self.connection, self._schema, staging, fit_name(name))
+        swap = Swap(self.connection, self.db_schema, staging, fit_name(name))
         if swap.old:
             if not may_replace:
                 raise self.exists_error(name)
@@ -440,18 +447,18 @@ class PostgresTarget(Target):
         self.define_views(name)
         swap.finish()
         if swap.old:
-            self.execute(drop_unused_functions(self._schema))
+            self.execute(drop_unused_functions(self.db_schema))
         self.records.write(additions.recorded(record, self.structure_of(name)))
         return self.foreign_keys.put_back(name, dropped_keys)
 
     def define_views(self, changed_table: str) -> None:
         """Create or update MediaWiki's views after a table has changed."""
-        relations = self.execute(_RELATIONS, [wiki_views.MARK, self._schema, list(VIEW_NAMES)])
+        relations = self.execute(_RELATIONS, [wiki_views.MARK, self.db_schema, list(VIEW_NAMES)])
         views = wiki_views.views_to_define(
             self,
             changed_table,
             _DIALECT,
-            columns=self.execute(_COLUMNS, [self._schema]),
+            columns=self.execute(_COLUMNS, [self.db_schema]),
             our_views=[name for name, is_ours in relations if is_ours],
             taken_names=[name for name, _ in relations],
             has_title_index=self._has_title_index,
