@@ -33,11 +33,11 @@ from sqlnorm.reports import (
 @options.jobs
 @options.summary
 def load(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
-    """Load dumps into Postgres, MySQL or a DuckDB file.
+    """Load dumps into Postgres, MySQL, DuckDB or SQLite.
 
     Each table is loaded completely or not at all, and readers see the old table until the new one
-    is ready. After an interruption, run the same command to load the remaining tables. In Postgres
-    and DuckDB, MediaWiki's tables also get views with titles, such as links and redirects.
+    is ready. After an interruption, run the same command to load the remaining tables. Except in
+    MySQL, MediaWiki's tables also get views with titles, such as links and redirects.
 
     \b
     Examples:

@@ -49,7 +49,7 @@ jobs = click.option(
 
 def into(*, required: bool) -> Decorator:
     """The option --into."""
-    help = "postgresql://..., mysql://... or FILE.duckdb."
+    help = "postgresql://..., mysql://..., FILE.duckdb or FILE.sqlite."
     # As a path, it has the shell complete a file's name.
     return click.option(
         "--into", required=required, type=click.Path(), metavar="DATABASE", help=help

@@ -10,6 +10,7 @@ import sqlnorm
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.runners import LocalRunner
 from sqlnorm.publishing.worker import TaskFailure
+from tests.databases.targets import target_of
 from tests.support.imitation import add_run
 from tests.support.running import cli
 from tests.support.sites import fixture_dump, published, put_dumps, read_json
@@ -136,6 +137,15 @@ def test_sync_loads_in_full_when_no_chain_fits(cause, site, target):
         assert "the key was" in (site.root / "xxwiki/20260301/index.html").read_text()
     report = sqlnorm.sync("xxwiki", into=into, mirror=site.url)
     assert (report.applied, len(report.tables), titles(query)) == ([], 1, ROWS[2])
+
+
+def test_sync_keeps_a_sqlite_file_up_to_date(site, request):
+    file = target_of("sqlite", request)
+    site.add(0)
+    assert len(sqlnorm.sync("xxwiki", into=file.url, mirror=site.url).tables) == 1
+    site.add(1)
+    assert len(sqlnorm.sync("xxwiki", into=file.url, mirror=site.url).applied) == 1
+    assert titles(file.query) == ROWS[1]
 
 
 def test_sync_replaces_only_what_mirrors_that_wiki(site, target, tmp_path):
