@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from sqlnorm.messages import named, printable
 
+# The kind of what says only how MySQL stores a table or an index. Only MySQL outputs name it.
+OPTION = "option"
+
 _HEADER = """\
 -- What sqlnorm left out, in MySQL's SQL, with the reason above each.
 -- The text comes from the source and has not been checked. Read it before you run it.

@@ -14,6 +14,8 @@ from sqlnorm.model.table import Column, Table
 
 STAGING = "sqlnorm_changes"
 _UPDATED = "sqlnorm_updated"
+_QUOTED_COLUMN = "concat('`', replace(column_name, '`', '``'), '`')"
+_IS_NOT_GENERATED = "coalesce(generation_expression, '') = ''"
 # Some servers refuse a table without a primary key, even a temporary one.
 TEMPORARY_KEY = "(`sqlnorm row number` BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY)"
 USERS_KEYS_HOLD = "@sqlnorm_after <= @sqlnorm_before"
@@ -156,13 +158,12 @@ class MysqlChangeSql:
     def save_added_columns(self) -> list[str]:
         """If the user added columns, copy the updated rows with their values in those."""
         ours = ", ".join(map(quote_text, self._header.columns))
-        quoted = "concat('`', replace(column_name, '`', '``'), '`')"
         find_added = (
-            f"SELECT group_concat({quoted} ORDER BY ordinal_position), "
-            f"group_concat('t.', {quoted} ORDER BY ordinal_position) "
+            f"SELECT group_concat({_QUOTED_COLUMN} ORDER BY ordinal_position), "
+            f"group_concat('t.', {_QUOTED_COLUMN} ORDER BY ordinal_position) "
             "INTO @sqlnorm_added, @sqlnorm_added_values FROM information_schema.columns "
             f"WHERE {self._in_catalog} AND BINARY column_name NOT IN ({ours}) "
-            "AND coalesce(generation_expression, '') = ''"
+            f"AND {_IS_NOT_GENERATED}"
         )
         start = (
             f"CREATE TEMPORARY TABLE {_UPDATED} {TEMPORARY_KEY} ENGINE=InnoDB "
@@ -179,19 +180,35 @@ class MysqlChangeSql:
     @property
     def insert(self) -> list[str]:
         """Insert the updated rows that were saved, and then the others."""
-        columns, op = column_list(self._definition), self._op
-        start = f"INSERT INTO {self._table} ({columns}, "
-        end = f" FROM {_UPDATED} WHERE {self._guard}"
-        insert_saved = _execute_joined("@sqlnorm_added", start, f") SELECT {columns}, ", end)
-        insert_others = (
-            f"INSERT INTO {self._table} ({columns}) SELECT {columns} FROM {STAGING} "
-            f"WHERE ({op} = '{INSERT}' OR {op} = '{UPDATE}' AND @sqlnorm_added IS NULL) "
-            f"AND {self._guard}"
+        start, op = f"INSERT INTO {self._table} (", self._op
+        saved = f" FROM {_UPDATED} WHERE {self._guard}"
+        others = (
+            f" FROM {STAGING} WHERE ({op} = '{INSERT}' OR {op} = '{UPDATE}' "
+            f"AND @sqlnorm_added IS NULL) AND {self._guard}"
         )
-        if self._header.inserted:
-            return [*insert_saved, insert_others]
+        statements = [
+            f"SET @sqlnorm_columns = convert({self._inserted_columns} USING utf8mb4)",
+            "SET @sqlnorm_all = concat(@sqlnorm_columns, ', ', "
+            "convert(@sqlnorm_added USING utf8mb4))",
+            *_execute_joined("@sqlnorm_all", start, ") SELECT ", saved),
+        ]
         # Even an INSERT of no rows fails if it leaves out a NOT NULL column that has no default.
-        return [*insert_saved, *execute_if("@sqlnorm_added IS NULL", insert_others)]
+        if not self._header.inserted:
+            statements.append(
+                "SET @sqlnorm_columns = if(@sqlnorm_added IS NULL, @sqlnorm_columns, NULL)"
+            )
+        return statements + _execute_joined("@sqlnorm_columns", start, ") SELECT ", others)
+
+    @property
+    def _inserted_columns(self) -> str:
+        """An expression for the list of our columns, less those that the server computes."""
+        if not any(column.generation for column in self._definition.columns):
+            return quote_text(column_list(self._definition))
+        ours = ", ".join(map(quote_text, self._header.columns))
+        return (
+            f"(SELECT group_concat({_QUOTED_COLUMN}) FROM information_schema.columns "
+            f"WHERE {self._in_catalog} AND column_name IN ({ours}) AND {_IS_NOT_GENERATED})"
+        )
 
     @property
     def next_id(self) -> int:

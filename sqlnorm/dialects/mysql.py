@@ -1,4 +1,4 @@
-"""MySQL's SQL: names, values, CREATE TABLE and INSERT. MariaDB takes the same."""
+"""MySQL's SQL: names, values, the pieces of CREATE TABLE, and INSERT. MariaDB takes the same."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from sqlnorm.dialects.common import separators
-from sqlnorm.dialects.mysql_equivalents import SUBSTITUTE_MARK, Speller, Term
+from sqlnorm.dialects.mysql_equivalents import Speller, Term
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import (
+    PRIMARY,
     Check,
     Column,
     Computed,
@@ -63,8 +64,6 @@ _ROWS = RowEncoder(
     null=b"NULL", escapes=ESCAPES, hex_prefix=b"0x", quote=b"'", quote_all=True, bytes_as_text=True
 )
 _ROW_END = b"),\n"
-# Only these engines allow an auto-increment column that does not begin an index.
-_ENGINES_WITH_GROUPED_IDS = ("myisam", "aria")
 
 
 def quote_name(name: str) -> str:
@@ -104,70 +103,11 @@ def name_list(names: Iterable[str]) -> str:
     return f"({', '.join(map(quote_name, names))})"
 
 
-def create_table(
-    table: Table,
-    name: str,
-    speller: Speller,
-    engine: str | None = None,
-    *,
-    if_missing: bool = False,
-) -> str:
-    """CREATE TABLE with the primary key. `add_indexes` adds the other indexes after the rows."""
-    lines = [column_definition(column, table, speller) for column in table.columns]
-    if table.primary_key:
-        lines.append(f"PRIMARY KEY {_index_parts(table.primary_key)}")
-    lines += map(index_definition, _indexes_needed_at_once(table))
-    counters = [column.name for column in table.columns if column.auto_increment]
-    if (engine or "").lower() not in _ENGINES_WITH_GROUPED_IDS:
-        leading = {index.columns[0] for index in (table.primary_key, *table.indexes) if index}
-        lines += [f"KEY ({quote_name(counter)})" for counter in counters if counter not in leading]
-    options = []
-    if engine:
-        options.append(f"ENGINE={quote_name(engine)}")
-    if counters:
-        options.append(f"AUTO_INCREMENT={min(table.next_id or 1, LARGEST_ID)}")
-    options.append(f"DEFAULT CHARSET={speller.spell(Term.CHARSET, str(table.charset))}")
-    if table.collation:
-        options.append(f"COLLATE={_collation(table.collation, table.charset, speller)}")
-    create = "CREATE TABLE IF NOT EXISTS" if if_missing else "CREATE TABLE"
-    body = ",\n  ".join(lines)
-    return f"{create} {quote_name(name)} (\n  {body}\n) {' '.join(options)}"
-
-
-def restore_vectors(table: Table) -> list[str]:
-    """Statements that give a script's vectors their own type in MariaDB 11.7 and later.
-
-    CREATE TABLE cannot do that, since no comment is executed only by older servers.
-    """
-    statements = []
-    for column in table.columns:
-        if column.type.name == "vector":
-            definition = f"{quote_name(column.name)} {_type(column.type)} {_attributes(column)}"
-            alter = f"ALTER TABLE {quote_name(table.name)} MODIFY {definition}"
-            if "*" not in alter:  # A name could end the comment.
-                statements.append(f"{SUBSTITUTE_MARK} /*M!110700 {alter} */")
-    return statements
-
-
-def add_indexes(table: Table, name: str) -> str | None:
-    """One ALTER TABLE for all remaining indexes, so that the server reads the rows once."""
-    created = _indexes_needed_at_once(table)
-    clauses = [f"ADD {index_definition(index)}" for index in table.indexes if index not in created]
-    if not clauses:
-        return None
-    return f"ALTER TABLE {quote_name(name)}\n  " + ",\n  ".join(clauses)
-
-
-def _indexes_needed_at_once(table: Table) -> list[Index]:
-    """MySQL wants an index that begins with the auto-increment column from the start."""
-    if table.key and table[table.key[0]].auto_increment:
-        return []
-    return [index for index in table.indexes if table[index.columns[0]].auto_increment][:1]
-
-
 def index_definition(index: Index | SpecialIndex | ExpressionIndex) -> str:
     """An index as CREATE TABLE declares it."""
     name = quote_name(index.name)
+    if isinstance(index, Index) and index.name == PRIMARY:
+        return f"PRIMARY KEY {_index_parts(index)}"
     if isinstance(index, SpecialIndex):
         parser = f" WITH PARSER {quote_name(index.parser)}" if index.parser else ""
         return f"{index.kind} KEY {name} {name_list(index.columns)}{parser}"
@@ -196,23 +136,28 @@ def check_definition(check: Check) -> str:
 
 
 def column_as_declared(column: Column, table: Table, speller: Speller) -> str:
-    """A column with its expressions and its comment."""
-    words = [column_definition(column, table, speller)]
+    """A column with all its rules, for the user to read. Its expressions are not checked."""
+    words = [name_and_type(column, table, speller)]
     if column.generation:
         storage = "STORED" if column.generation.is_stored else "VIRTUAL"
-        words = [words[0].removesuffix(" NOT NULL").removesuffix(" NULL")]
         words.append(f"GENERATED ALWAYS AS ({column.generation.expression}) {storage}")
+        if not column.nullable:
+            words.append("NOT NULL")
+    else:
+        words.append(attributes(column))
     if column.default_expression:
         words.append(f"DEFAULT {column.default_expression}")
     if column.srid is not None:
         words.append(f"SRID {column.srid}")
+    if column.invisible:
+        words.append("INVISIBLE")
     if column.comment:
         words.append(f"COMMENT {quote_text(column.comment)}")
     return " ".join(words)
 
 
-def column_definition(column: Column, table: Table, speller: Speller) -> str:
-    """A column as CREATE TABLE declares it."""
+def name_and_type(column: Column, table: Table, speller: Speller) -> str:
+    """The start of a column's definition."""
     declared = column.type
     words = [quote_name(column.name), speller.spell(Term.TYPE, _type(declared))]
     if (declared.charset, declared.collation) != (table.charset, table.collation):
@@ -220,17 +165,19 @@ def column_definition(column: Column, table: Table, speller: Speller) -> str:
             words.append(f"CHARACTER SET {speller.spell(Term.CHARSET, declared.charset)}")
         if declared.collation:
             charset = declared.charset or table.charset
-            words.append(f"COLLATE {_collation(declared.collation, charset, speller)}")
-    return " ".join([*words, _attributes(column)])
+            words.append(f"COLLATE {collation(declared.collation, charset, speller)}")
+    return " ".join(words)
 
 
-def _collation(name: str, charset: str | None, speller: Speller) -> str:
+def collation(name: str, charset: str | None, speller: Speller) -> str:
+    """The name of a collation of this character set."""
     if name.startswith("uca1400"):  # MariaDB lets such a name leave out its character set.
         name = f"{charset}_{name}"
     return speller.spell(Term.COLLATION, name)
 
 
-def _attributes(column: Column) -> str:
+def attributes(column: Column) -> str:
+    """What even a bare table says of a column, after its type."""
     declared = column.type
     words = ["NULL" if column.nullable else "NOT NULL"]
     now = f"CURRENT_TIMESTAMP({declared.size})" if declared.size else "CURRENT_TIMESTAMP"

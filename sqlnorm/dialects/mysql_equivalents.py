@@ -5,6 +5,7 @@ where the original does not, but it may still hold other characters equal.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum
 
@@ -125,12 +126,21 @@ def _before_uca_900(name: str, strength: str) -> str:
 class Speller:
     """Spells the words of one table's types. A subclass suits them to the servers that run it."""
 
+    flavors = tuple(Flavor)  # The servers that may run it.
+
     def __init__(self) -> None:
         self.notes: list[str] = []  # For the summary, on each word that may be replaced.
 
     def spell(self, term: Term, word: str) -> str:
         """The SQL for a word."""
         return word
+
+    def only(self, flavors: Collection[Flavor], sql: str) -> str:
+        """SQL that only some servers are to run. It must not open or close a comment."""
+        running = [flavor for flavor in self.flavors if flavor in flavors]
+        if len(running) == len(self.flavors):
+            return sql
+        return f"{running[0].value} {sql} */" if running else ""
 
     def _note(self, where: str, term: Term, word: str, substitute: str) -> None:
         note = f"{where}, the {term.value} {named(word)} becomes {named(substitute)}"

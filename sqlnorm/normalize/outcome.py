@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from sqlnorm.errors import UsageError
-from sqlnorm.left_out import LeftOut
+from sqlnorm.left_out import OPTION, LeftOut
 from sqlnorm.messages import counted, listed, named
 from sqlnorm.model.database import Database
 from sqlnorm.normalize.collector import RowCollector
@@ -122,7 +122,7 @@ def table_without_rows(
         table.findings.append(Finding("no-column-list", None, message, drift=True))
     if planner.shape.schema and not plan.description.reference:
         table.notes.append("--schema has no matching table, so the dump's definition is used")
-    table.leave_out(plan.table.left_out)
+    table.leave_out(item for item in plan.table.left_out if item.kind != OPTION)
     if plan.sort_key and not plan.table.key:
         key = listed(plan.sort_key)
         table.notes.append(f"--columns leaves out part of the key {key}: no key is declared")

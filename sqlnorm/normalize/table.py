@@ -72,9 +72,7 @@ class NormalizedTable:
     def description(self) -> Description:
         """The description that outputs store: the plan's, completed by what the rows showed."""
         planned = self.plan.description
-        columns = tuple(
-            replace(column, generated=False, invisible=False) for column in self.definition.columns
-        )
+        columns = tuple(replace(column, generated=False) for column in self.definition.columns)
         has_auto_increment = any(column.auto_increment for column in columns)
         next_id = self.next_id if has_auto_increment else None
         names = frozenset(self.definition.column_names)

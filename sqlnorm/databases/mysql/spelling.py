@@ -3,7 +3,7 @@
 import pymysql
 
 from sqlnorm.databases.mysql.connection import MysqlSession
-from sqlnorm.dialects.mysql_equivalents import Speller, Term, equivalents_of
+from sqlnorm.dialects.mysql_equivalents import Flavor, Speller, Term, equivalents_of
 
 _COLUMN_WITH = {
     Term.TYPE: "{}",
@@ -17,8 +17,9 @@ _UNKNOWN_WORD = (1064, 1115, 1273, 4161)
 class ServerSpeller(Speller):
     """Replaces each word that a server lacks with the nearest one that it has."""
 
-    def __init__(self, session: MysqlSession) -> None:
+    def __init__(self, session: MysqlSession, flavor: Flavor) -> None:
         super().__init__()
+        self.flavors = (flavor,)
         self._session = session
 
     def spell(self, term: Term, word: str) -> str:

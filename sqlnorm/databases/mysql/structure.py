@@ -9,17 +9,16 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sqlnorm.databases.structure import Element, Kind
-from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import quote_name
-from sqlnorm.dialects.mysql_equivalents import Speller
-from sqlnorm.model.table import Table
+from sqlnorm.dialects.mysql_ddl import MysqlDdl
+from sqlnorm.dialects.mysql_equivalents import Flavor
 
 _NAME = r"`(?:[^`]|``)*`"
 _TEXT = r"'(?:[^'\\]|\\.|'')*'"
 _OPAQUE = re.compile(rf"{_NAME}|{_TEXT}|/\*.*?\*/|[()]", re.DOTALL)
 _ATTRIBUTE = re.compile(
     r" (NOT NULL|DEFAULT NULL|NULL|DEFAULT|ON UPDATE|AUTO_INCREMENT|COMMENT|CHECK|INVISIBLE"
-    r"|/\*!\d+ INVISIBLE \*/)(?= |$)"
+    r"|SRID|/\*!\d+ (?:INVISIBLE|SRID \d+) \*/)(?= |$)"
 )
 _ATTRIBUTE_KINDS = {
     "NOT NULL": Kind.NOT_NULL,
@@ -118,18 +117,16 @@ def _options(sql: str) -> Iterator[Element]:
 
 
 def alter_table(
-    table: Table,
-    staging: str,
-    elements: Sequence[Element],
-    displaced: Sequence[Element],
-    speller: Speller,
+    ddl: MysqlDdl, staging: str, elements: Sequence[Element], displaced: Sequence[Element]
 ) -> list[str]:
     """The statements that drop the `displaced` indexes from a staging table and add `elements`."""
+    table = ddl.table
+    counters = [column.name for column in table.columns if column.auto_increment]
     statements = []
     attributes: dict[str, list[Element]] = {}
     clauses = []
     for index in displaced:
-        if index.kind is Kind.PRIMARY_KEY or table[index.columns[0]].auto_increment:
+        if index.kind is Kind.PRIMARY_KEY or any(name in counters for name in index.columns[:1]):
             clauses.append(_drop_index(index))  # A counter may not be left without an index.
         else:
             # In one statement, MariaDB would keep an index that differs only in IGNORED.
@@ -148,7 +145,7 @@ def alter_table(
             clauses.append(add_constraint(_referring_to(staging, table.name, element)))
         else:
             clauses.append(f"ADD {element.definition}")
-    modified = [_modify(table, name, each, speller) for name, each in attributes.items()]
+    modified = [_modify(ddl, name, each) for name, each in attributes.items()]
     statements.append(f"ALTER TABLE {staging} {', '.join(modified + clauses)} {partitioning}")
     return statements
 
@@ -172,16 +169,17 @@ def _referring_to(staging: str, table: str, element: Element) -> Element:
     return replace(element, definition=element.definition.replace(old, new, 1))
 
 
-def _modify(table: Table, name: str, theirs: Sequence[Element], speller: Speller) -> str:
+def _modify(ddl: MysqlDdl, name: str, theirs: Sequence[Element]) -> str:
     """MODIFY restates a column, so it is the dump's definition with the user's elements."""
-    column = table[name]
     overridden = {element.kind for element in theirs} - {Kind.COLUMN_SETTING}
-    ours = _of_column(mysql.column_definition(column, table, speller))
-    elements = [element for element in ours if element.kind not in overridden] + list(theirs)
+    ours = [element for element in _of_column(ddl.column(name)) if element.kind not in overridden]
+    if Flavor.MySQL in ddl.speller.flavors:  # There the check has become the table's, and stays.
+        ours = [element for element in ours if element.kind is not Kind.COLUMN_CHECK]
+    elements = sorted([*ours, *theirs], key=lambda element: element.kind is Kind.COLUMN_CHECK)
     words = [element.definition for element in elements if element.kind is Kind.COLUMN]
     if any(element.kind is Kind.NOT_NULL for element in elements):
         words.append("NOT NULL")
-    else:
+    elif " GENERATED ALWAYS " not in _masked(words[0]):  # MariaDB takes no NULL there.
         words.append("NULL")
     words += [each.definition for each in elements if each.kind not in (Kind.COLUMN, Kind.NOT_NULL)]
-    return f"MODIFY {quote_name(column.name)} {' '.join(words)}"
+    return f"MODIFY {quote_name(ddl.table[name].name)} {' '.join(words)}"

@@ -22,19 +22,23 @@ from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.keys import MysqlKeys
 from sqlnorm.databases.mysql.namespaces import define_namespaces
+from sqlnorm.databases.mysql.rules import BAD_RESULT, BROKEN_CHECK, CheckNames, ServerRules
 from sqlnorm.databases.mysql.schemas import MysqlSchemas
-from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
 from sqlnorm.databases.structure import Element, Kind, column_types
 from sqlnorm.databases.watching import watched
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import Inserts, mysql_rows, quote_name
+from sqlnorm.dialects.mysql_ddl import MysqlDdl, options_left_out
+from sqlnorm.dialects.mysql_equivalents import Flavor
 from sqlnorm.errors import DatabaseError, SqlnormError
+from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
 from sqlnorm.model.fingerprint import Fingerprint
+from sqlnorm.model.table import Table
 from sqlnorm.normalize.collector import ValueForms
-from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.options import DdlOptions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.schema.xml_tables import xml_table_like
@@ -54,6 +58,7 @@ _KEY_SETTINGS = """
         'sql_generate_invisible_primary_key', 'default_storage_engine')
 """
 _NUMERIC = re.compile(r"\w*int\b|decimal")
+_GENERATED = re.compile(r"\b(?:VIRTUAL|STORED|PERSISTENT)\b")  # In the Extra of SHOW COLUMNS.
 _NEXTVAL = re.compile(r"nextval\((`(?:[^`]|``)*`\.`(?:[^`]|``)*`)\)")
 _TRIGGERS = """
     SELECT concat('the trigger ', trigger_name) FROM information_schema.triggers
@@ -67,6 +72,15 @@ class _TableInfo(NamedTuple):
     table_type: str
     engine: str | None
     can_roll_back: bool
+
+
+class _Staged(NamedTuple):
+    """A staging table that has its rows and the dump's indexes."""
+
+    name: str
+    ddl: MysqlDdl
+    check_names: CheckNames
+    fingerprint: Fingerprint
 
 
 class MysqlTarget(Target):
@@ -89,6 +103,8 @@ class MysqlTarget(Target):
         ((self._ignores_case, self._is_mariadb),) = self.execute(
             "SELECT @@lower_case_table_names, version() LIKE '%MariaDB%'"
         )
+        flavor = Flavor.MariaDB if self._is_mariadb else Flavor.MySQL
+        self._rules = ServerRules(self, self.session, flavor)
         self.setting_that_requires_keys = self._find_setting_that_requires_keys()
         self.db_schema = self.session.database
         self.schemas = MysqlSchemas(self)
@@ -97,6 +113,7 @@ class MysqlTarget(Target):
         other = super().copy_for(schema)
         other.session = self.session.in_database(schema)
         other.name = other.session.name
+        other._rules = ServerRules(other, other.session, self._rules.flavor)
         return other
 
     def _find_setting_that_requires_keys(self) -> str | None:
@@ -191,10 +208,15 @@ class MysqlTarget(Target):
         self._require_replaceable(table.name)
         self._set_mode(table)
         with self.session.scratch(f"{table.name} trial") as (staging, retired):
-            self._build(table, staging, ServerSpeller(self.session))
-            self._rebuild_additions(table, staging)
+            staged = self._build(table, staging)
+            self._rebuild_additions(table, staged)
             self.execute(f"RENAME TABLE {staging} TO {retired}")
-            self.execute(f"INSERT INTO {retired} SELECT * FROM {retired}")
+            columns = mysql.column_list(staged.ddl.inserted)
+            self.execute(f"INSERT INTO {retired} ({columns}) SELECT {columns} FROM {retired}")
+
+    def rules_left_out(self, table: NormalizedTable) -> list[LeftOut]:
+        self._set_mode(table)
+        return self._rules.ddl_for(table).left_out + options_left_out(table.definition, self.engine)
 
     def require_rollback(self, table: str, action: str) -> None:
         """Refuse a table whose engine has no transactions. `action` is a verb, for the message."""
@@ -210,8 +232,9 @@ class MysqlTarget(Target):
     def require_appendable(self, table: NormalizedTable) -> None:
         self.require_rollback(table.name, "append to")
         self._require_movable_sequences(table)
-        columns = mysql.column_list(table.definition)
-        nulls = ", ".join("NULL" for _ in table.definition.columns)
+        inserted = self._inserted(table, table.name)
+        columns = mysql.column_list(inserted)
+        nulls = ", ".join("NULL" for _ in inserted.columns)
         self.execute(
             f"INSERT INTO {quote_name(table.name)} ({columns}) SELECT {nulls} FROM dual WHERE false"
         )
@@ -243,13 +266,27 @@ class MysqlTarget(Target):
                     quote_name(column), sequence, start, increment or 1, lowest, highest
                 )
 
+    def _inserted(self, table: NormalizedTable, into: str) -> Table:
+        """The table without those of its generated columns that `into` computes too."""
+        if not any(column.generation for column in table.definition.columns):
+            return table.definition
+        shown = self.execute(f"SHOW COLUMNS FROM {quote_name(into)}")
+        computed = [table.definition.find(row[0]) for row in shown if _GENERATED.search(row[-1])]
+        return table.definition.without(
+            [each.name for each in computed if each and each.generation]
+        )
+
     def _insert(self, table: NormalizedTable, into: str) -> Fingerprint:
         self._set_mode(table)
         is_lax = table.stats.has_blank_enum
         statement_bytes = self.session.statement_bytes
         if is_lax:
             statement_bytes = min(statement_bytes, _LAX_BYTES)
-        inserts = Inserts(table.definition, into, statement_bytes)
+        inserted = self._inserted(table, into)
+        inserts = Inserts(inserted, into, statement_bytes)
+
+        def encode(batch: TableBatch) -> bytes:
+            return mysql_rows(batch.mysql.select(inserted.column_names))
 
         def send(statements: Iterable[bytes]) -> None:
             for statement in statements:
@@ -257,9 +294,7 @@ class MysqlTarget(Target):
                 if is_lax:
                     self._require_only_enum_warnings(table)
 
-        fingerprint = self.send_rows(
-            table, lambda batch: mysql_rows(batch.mysql), lambda rows: send(inserts.add(rows))
-        )
+        fingerprint = self.send_rows(table, encode, lambda rows: send(inserts.add(rows)))
         send(inserts.finish())
         return fingerprint
 
@@ -297,12 +332,44 @@ class MysqlTarget(Target):
             self._insert(table, copy)
             yield copy
 
-    def _build(self, table: NormalizedTable, staging: str, speller: ServerSpeller) -> Fingerprint:
+    def _build(self, table: NormalizedTable, staging: str) -> _Staged:
+        """Build the staging table. An expression that does not suit the rows is left out."""
+        refused: dict[LeftOut, str] = {}
+        while True:
+            ddl = self._rules.ddl_for(table, refused)
+            try:
+                staged = self._build_once(table, ddl, staging)
+                reason = "the server computes other values than the source has"
+                unsuitable = self._rules.miscomputed(table, ddl, staging)
+            except pymysql.Error as error:
+                if error.args[0] in BROKEN_CHECK:
+                    raise self._broken_check_error(table, staging, error) from None
+                unsuitable = ddl.computed_rules
+                if error.args[0] not in BAD_RESULT or not unsuitable:
+                    raise
+                reason = f"an expression of the table fails on its rows: {self.explain(error)}"
+            if not unsuitable:
+                table.leave_out(ddl.left_out)
+                return staged
+            refused |= dict.fromkeys(unsuitable, reason)
+            self.execute(f"DROP TABLE {staging}")
+
+    def _broken_check_error(
+        self, table: NormalizedTable, staging: str, error: pymysql.Error
+    ) -> DatabaseError:
+        cause = printable(self.explain(error).replace(staging, table.name).rstrip("."))
+        return DatabaseError(
+            f"cannot load {named(table.name)}, since a row breaks one of its checks: {cause}.",
+            {"constraints": "To load the rows without the rules, pass --no-constraints."},
+        )
+
+    def _build_once(self, table: NormalizedTable, ddl: MysqlDdl, staging: str) -> _Staged:
         """Create the staging table, fill it, and build the dump's indexes."""
-        self.execute(mysql.create_table(table.description.table, staging, speller, self.engine))
+        speller, check_names = ddl.speller, self._rules.check_names(ddl, staging)
+        self.execute(ddl.create_table(staging, self.engine, check_names=check_names.in_staging))
         try:
             fingerprint = self._insert(table, staging)
-            self._add_indexes(table, staging)
+            self._add_indexes(table, ddl.add_indexes(staging))
         except pymysql.IntegrityError as error:
             if error.args[0] != _DUPLICATE_ENTRY or not speller.notes:
                 raise
@@ -314,25 +381,28 @@ class MysqlTarget(Target):
                     "that key, and load it with --data-only."
                 },
             ) from None
-        return fingerprint
+        return _Staged(staging, ddl, check_names, fingerprint)
 
-    def _add_indexes(self, table: NormalizedTable, staging: str) -> None:
-        if self.ddl.indexes and (indexes := mysql.add_indexes(table.definition, staging)):
+    def _add_indexes(self, table: NormalizedTable, statements: list[str]) -> None:
+        if self.ddl.indexes and statements:
             with watched(
                 self.progress,
                 f"indexing {printable(table.name)}",
                 self.session.share_built,
             ):
-                self.execute(indexes)
+                for statement in statements:
+                    self.execute(statement)
 
     def _rebuild_additions(
-        self, table: NormalizedTable, staging: str
+        self, table: NormalizedTable, staged: _Staged
     ) -> tuple[Additions, dict[str, Element]]:
         """Give the staging table what the user added to the old one.
 
         It also returns the constraints that were built under temporary names, by those names.
         """
-        additions = find_additions(self, table, self.structure_of(staging))
+        staging = staged.name
+        ours = staged.check_names.in_place(self.structure_of(staging))
+        additions = find_additions(self, table, ours)
         if not additions.to_build:
             return additions, {}
         elements = []
@@ -347,9 +417,7 @@ class MysqlTarget(Target):
         # Strict, or NOT NULL would turn a NULL into a zero.
         mode = mysql.sql_mode(has_blank_enum=False)
         self.execute(f"SET sql_mode = '{mode},NO_ENGINE_SUBSTITUTION', foreign_key_checks = 1")
-        statements = mysql_structure.alter_table(
-            table.definition, staging, elements, additions.displaced, ServerSpeller(self.session)
-        )
+        statements = mysql_structure.alter_table(staged.ddl, staging, elements, additions.displaced)
         label = f"rebuilding what was added to {printable(table.name)}"
         with (
             watched(self.progress, label, self.session.share_built),
@@ -421,13 +489,14 @@ class MysqlTarget(Target):
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self._set_mode(table)
-        speller = ServerSpeller(self.session)
         with self.session.scratch(table.name) as (staging, retired):
-            record = record.with_fingerprint(self._build(table, staging, speller))
+            staged = self._build(table, staging)
+            record = record.with_fingerprint(staged.fingerprint)
             ours = self.structure_of(staging)
-            additions, renamed = self._rebuild_additions(table, staging)
+            additions, renamed = self._rebuild_additions(table, staged)
+            renamed |= staged.check_names.to_restore(ours)
             self.execute(f"ANALYZE TABLE {staging}")
-            record = additions.recorded(record, ours)
+            record = additions.recorded(record, staged.check_names.in_place(ours))
             swap = partial(self._swap, staging, retired, additions, record, may_replace)
             on_keys = self._swap_across_keys(table.name, swap)
             if renamed:
@@ -435,7 +504,7 @@ class MysqlTarget(Target):
                 self._restore_names(table.name, renamed)
         if xml_table_like(table.definition.column_names):
             define_namespaces(self, record)
-        return speller.notes + additions.notes + on_keys
+        return staged.ddl.speller.notes + staged.check_names.notes + additions.notes + on_keys
 
     def _swap_across_keys(self, table: str, swap: Callable[[], bool]) -> list[str]:
         """Retry a swap, with our keys off for each attempt, or they would follow the old table."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from sqlnorm.dialects import left_out
-from sqlnorm.dialects.mysql import quote_name
-from sqlnorm.left_out import LeftOut
+from sqlnorm.dialects.mysql import index_definition, quote_name
+from sqlnorm.left_out import OPTION, LeftOut
 from sqlnorm.messages import named
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.table import (
@@ -50,6 +50,7 @@ _HARMLESS_ALTERATIONS = (
 )
 # A dump holds no rows for a table of these engines, although the table has some.
 _EXTERNAL_ENGINES = ("FEDERATED", "MRG_MYISAM", "MERGE", "CONNECT", "SPIDER")
+_OPTIONS_WITH_LOGINS = ("CONNECTION", "PASSWORD", "OPTION_LIST")
 _CONSTRAINT_KINDS = ("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")
 _SPECIAL_KINDS: dict[str, SpecialKind] = {"FULLTEXT": "FULLTEXT", "SPATIAL": "SPATIAL"}
 _ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(ReferentialAction)}
@@ -193,6 +194,8 @@ class TableBuilder:
                     # It gets no SQL, since its options may hold another server's password.
                     reason = "that engine keeps its rows elsewhere, so a dump has none"
                     self._left_out.append(LeftOut("engine", engine, table.name, reason))
+                elif engine != "INNODB":
+                    self._leave_out_option(f"ENGINE={engine}", f"ENGINE={quote_name(engine)}")
             elif tokens.accept("PARTITION BY"):
                 self._leave_out("partitioning", None, f"PARTITION BY {tokens.rest_as_sql()}")
             elif tokens.accept("COMMENT =", "COMMENT"):
@@ -204,9 +207,19 @@ class TableBuilder:
             elif tokens.word() == "(":
                 if _is_query(tokens.brackets()):
                     raise StatementError("its rows come from a query.")
+            elif tokens.word(1) == "=" and tokens.word() not in _OPTIONS_WITH_LOGINS:
+                start = copy(tokens)
+                name = tokens.take().text
+                tokens.take()
+                if tokens:
+                    tokens.take()
+                self._leave_out_option(name, tokens.expression_since(start))
             else:
                 tokens.take()
         self.table = table
+
+    def _leave_out_option(self, name: str, clause: str) -> None:
+        self._leave_out(OPTION, name, clause, "the server's own defaults are used")
 
     def _read_column(self, tokens: Tokens) -> Column:
         reader = ColumnReader(tokens)
@@ -328,7 +341,12 @@ class TableBuilder:
                 return
         columns = tuple(part for part in parts if isinstance(part, IndexPart))
         if len(columns) == len(parts):
-            self._indexes.append(Index(name, columns, unique))
+            index = Index(name, columns, unique)
+            self._indexes.append(index)
+            tokens.accept("USING BTREE")
+            if tokens:
+                clause = f"ADD {index_definition(index)} {tokens.rest_as_sql()}"
+                self._leave_out_option(f"{tokens.word()} of index {name}".strip(), clause)
             return
         self._expression_indexes.append(ExpressionIndex(name, tuple(parts), unique))
         if unique:

@@ -86,7 +86,8 @@ class StatementInterpreter:
     def tokens(self, sql: bytes) -> Tokens:
         """Tokenize SQL under the current settings."""
         settings = self.session.settings
-        return tokenize(charsets.decode(sql, settings.charset or charsets.UTF8), settings.escapes)
+        text = charsets.decode(sql, settings.charset or charsets.UTF8)
+        return tokenize(text, settings.escapes, ansi_quotes=settings.has_mode("ANSI"))
 
     def interpret(self, statement: bytes) -> bool:
         """Apply a statement, and return whether it may change the meaning of later INSERTs."""

@@ -54,6 +54,7 @@ class Token:
     inside: "list[Token] | None" = None  # For an opening bracket: the tokens inside it.
     as_name: str | None = None  # Under ANSI_QUOTES "a\b" is a name, and its backslash no escape.
     is_attached: bool = False  # Whether it touches the token before it, as the = of >= does.
+    is_quoted_hex: bool = False  # MariaDB takes X'41' for a string, but 0x41 also for a number.
 
     @property
     def word(self) -> str:
@@ -69,7 +70,7 @@ class Token:
         if self.kind in _STRINGS:
             return "'" + self.text.replace("\\", "\\\\").replace("'", "''") + "'"
         if self.kind is TokenType.HEX_STRING:
-            return f"0x{self.text}" if self.text else "X''"
+            return f"X'{self.text}'" if self.is_quoted_hex else f"0x{self.text}"
         if self.kind is TokenType.BIT_STRING:
             return f"b'{self.text}'"
         return self.text
@@ -80,8 +81,11 @@ def _as_sql(tokens: list[Token]) -> str:
     return "".join(spelled).removeprefix(" ")
 
 
-def tokenize(sql: str, escapes: bool = True) -> "Tokens":
-    """Split a statement into tokens. `escapes` says whether a backslash escapes in strings."""
+def tokenize(sql: str, escapes: bool = True, *, ansi_quotes: bool = False) -> "Tokens":
+    """Split a statement into tokens.
+
+    `escapes` says whether a backslash escapes in strings, and `ansi_quotes` that "a" is a name.
+    """
     tokenizer = _Tokenizer if escapes else _TokenizerWithoutEscapes
     try:
         flat = tokenizer(_DIALECT).tokenize(sql)
@@ -103,8 +107,12 @@ def tokenize(sql: str, escapes: bool = True) -> "Tokens":
                 raise StatementError(f"brackets are nested more than {limits.NESTING} deep.")
             made.inside = []
             levels.append(made.inside)
+        elif token.token_type is TokenType.HEX_STRING:
+            made.is_quoted_hex = sql[token.start] != "0"
         elif token.token_type is TokenType.STRING and sql[token.start] == '"':
             made.as_name = sql[token.start + 1 : token.end].replace('""', '"')
+            if ansi_quotes:
+                made.kind, made.text = TokenType.IDENTIFIER, made.as_name
     if len(levels) > 1:
         raise StatementError("a bracket is not closed.")
     return Tokens(levels[0])
