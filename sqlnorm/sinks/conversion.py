@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from sqlnorm.dialects.left_out import all_rules
 from sqlnorm.formats import BZIP2, MULTISTREAM_INDEX, XML, FileType, part_path
+from sqlnorm.messages import name_of
 from sqlnorm.normalize.forecast import OutputSpace
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import Plan
@@ -30,7 +31,7 @@ from sqlnorm.sinks.parts import Splitter
 from sqlnorm.sinks.scripts import KeysScript, Scripts, Section, WrittenScript
 from sqlnorm.sinks.xml.document import Document, document_stem, repeated_table, xml_table_for
 from sqlnorm.sinks.xml.outputs import MultistreamOutput, XmlOutput
-from sqlnorm.sources.base import Source, permissions_of
+from sqlnorm.sources.base import ReadRequest, Source, permissions_of
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,27 @@ class Conversion:
                 ]
                 outputs = [output for read in reads for output in _outputs_of(read, options.ddl)]
                 report.tables += self.write_all(outputs, options)
-            report.sources += [read.report() for read in reads]
+            for read in reads:
+                self._supersede_absent_tables(read, reader.planner.request(read.source), options)
+                report.sources.append(read.report())
         self.finish_scripts(report)
+
+    def _supersede_absent_tables(
+        self, read: NormalizedSource, request: ReadRequest, options: WriteOptions
+    ) -> None:
+        """Give up the files of the tables that an earlier XML dump of this name had.
+
+        They would pass for this dump's, and may hold text that has been hidden since.
+        """
+        present = [table.plan.declared.name for table in read.tables]
+        for name in read.source.possible_tables or ():
+            if name in present or not request.wants(None, name):
+                continue
+            stem = read.source.output_stem(name)
+            for path in self._destination.earlier_files(stem, options.types):
+                if not any(path.samefile(given) for given in self._inputs):
+                    self._superseded.add(path)
+                    read.notes.append(f"removed {name_of(path)}, as the dump has no such table")
 
     def finish_scripts(self, report: Report) -> None:
         """Write the foreign keys, once all tables are written, and close a file that they share."""

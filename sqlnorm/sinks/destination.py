@@ -155,6 +155,13 @@ class Destination:
                 "Choose one with --table, or give -o a folder."
             )
 
+    def earlier_files(self, stem: str, types: Sequence[FileType]) -> list[Path]:
+        """The files in the folder that a table of this stem would replace, given --force."""
+        if self.is_one_file or not (self.folder and self._force):
+            return []
+        paths = [self.folder / (stem + file_type.ending) for file_type in types]
+        return [old for path in paths for old in (path, *self.earlier_parts(path)) if old.is_file()]
+
     def earlier_parts(self, path: Path) -> list[Path]:
         """The parts on disk that writing `path` in parts replaces. Two sets must never mix."""
         if not self._in_parts:

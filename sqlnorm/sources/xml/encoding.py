@@ -14,7 +14,7 @@ _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 _BEFORE_ROOT = rb"(?>\s++|<\?.*?\?>|<!--.*?-->)*"
 _ROOT = rb"<(?:[\w.-]+:)?mediawiki(?=[\s/>])"
 _START = re.compile(_BEFORE_ROOT + rb"(?:<!DOCTYPE\s+mediawiki|" + _ROOT + rb")", re.DOTALL)
-_START_WITH_CRLF = re.compile(_BEFORE_ROOT + _ROOT + rb"[^>]*>[ \t]*\r\n", re.DOTALL)
+_FIRST_LINE = re.compile(_BEFORE_ROOT + _ROOT + rb"[^>]*>[ \t]*(?P<end>\r*\n?)", re.DOTALL)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -39,7 +39,14 @@ class Utf8Text:
     def __init__(self, chunks: Iterator[bytes], name: str) -> None:
         self._name = name
         head, self._chunks = _with_head(chunks)
-        self.has_crlf = bool(_START_WITH_CRLF.match(_head_in_utf8(head)))
+        first_line = _FIRST_LINE.match(_head_in_utf8(head))
+        line_end = first_line["end"] if first_line else b""
+        if line_end not in (b"", b"\n", b"\r\n"):
+            raise DumpError(
+                f"{name} has line ends other than LF or CRLF, which cannot be told from the "
+                "carriage returns in its pages. Save it with LF line ends."
+            )
+        self.has_crlf = line_end == b"\r\n"
         self._encoding = self._encoding_of(head)
         if head.startswith(codecs.BOM_UTF8):
             self._chunks = chain([next(self._chunks).removeprefix(codecs.BOM_UTF8)], self._chunks)

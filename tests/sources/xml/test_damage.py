@@ -101,6 +101,7 @@ def test_a_cut_says_where_it_is():
         (b"<mediawiki", b'<?xml version="1.0" encoding="zlib"?><mediawiki', "the encoding zlib"),
         (b"body", b"&nbsp;", "in revision 1 of the page 'Talk:A & b', an & does not begin"),
         (b"body", b"a & b", "write it as &amp;. The text there is: & b</text>"),
+        (b">\n", b">\r", "has line ends other than LF or CRLF"),
         (b"body", b"&#0;", "an & does not"),
         (b"body", b"&#xD800;", "an & does not"),
         (b"body", b"&#x110000;", "an & does not"),

@@ -276,3 +276,14 @@ def test_documents_that_were_joined_are_one_dump_if_they_are_of_one_wiki():
         sqlnorm.DumpError, match="pages of otherwiki, and those before are of testwiki"
     ):
         convert_xml(document(first) + document(second, wiki="otherwiki"))
+
+
+def test_converting_again_removes_the_file_of_a_table_that_is_gone(tmp_path):
+    dump, out = tmp_path / "wiki.xml", tmp_path / "out"
+    dump.write_text(with_slots(""))
+    sqlnorm.convert(dump, output=out)
+    dump.write_text(CLEAN, "utf-8")
+    sqlnorm.convert(dump, output=out, force=True, table="revisions")
+    assert (out / "wiki-revision_slots.parquet").exists()
+    sqlnorm.convert(dump, output=out, force=True)
+    assert [path.name for path in out.iterdir()] == ["wiki-revisions.parquet"]
