@@ -130,3 +130,9 @@ def test_the_application_works_in_postgres(reported, mariadb, postgres):
     left_out = {(item.kind, item.name) for item in report.left_out}
     assert left_out == {("view", "big_orders"), ("NOT NULL", "born")}
     assert_both_servers_do(mariadb, postgres, APPLICATION)
+
+
+def test_two_databases_get_a_schema_each(reported, postgres):
+    sqlnorm.load(reported("two-databases"), into=postgres.url)
+    assert postgres.query("TABLE mill_east.sack") == [(1, 25)]
+    assert postgres.query("TABLE mill_west.sack") == [(1, 50), (2, 10)]

@@ -158,6 +158,12 @@ def chains_by_table(change_sets: Sequence[ChangeSet]) -> dict[str, list[ChangeSe
     for changes in change_sets:
         chain = chains.setdefault(changes.table, [])
         if chain and chain[-1].header.result != changes.header.base:
+            databases = {chain[-1].header.wiki, changes.header.wiki} - {None}
+            if len(databases) > 1:
+                raise UsageError(
+                    f"{chain[-1].name} and {changes.name} are for tables of different databases. "
+                    "Apply those of each database with a command of its own."
+                )
             raise DumpError(
                 f"{changes.name} does not start where {chain[-1].name} ends: they are out of "
                 "order, or one between them is missing. Nothing was changed."

@@ -14,6 +14,7 @@ from sqlnorm.commands import command
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.databases.base import Target
+from sqlnorm.databases.changed_schema import target_of_changes
 from sqlnorm.databases.topping_up import top_up_tables
 from sqlnorm.databases.xml_changes import prepare_further_tables
 from sqlnorm.errors import UsageError
@@ -140,8 +141,9 @@ def apply(
                 if top_ups:
                     top_up_tables(target, top_ups, report, allow_incomplete=allow_incomplete)
                 else:
-                    prepare_further_tables(target, chains)
-                    apply_chains(target, chains)
+                    changed = target if db_schema else target_of_changes(target, chains)
+                    prepare_further_tables(changed, chains)
+                    apply_chains(changed, chains)
             target.add_to_report(report)
         if onto is not None:
             selection = Selection.of(

@@ -102,6 +102,8 @@ def convert(
         )
         rejects_file = RejectsFile(rejects, found, output, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
+        if any(file_type.format.is_script for file_type in destination.types):
+            reader.separate_databases()
         inputs = [path for source in found for path in source.paths]
         with (
             Conversion(destination, writing, workspace, inputs, size) as conversion,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql_ddl import MysqlDdl, options_left_out
 from sqlnorm.dialects.mysql_equivalents import ScriptSpeller
+from sqlnorm.dialects.script_schemas import enter_mysql_database
 from sqlnorm.left_out import LeftOut
 from sqlnorm.normalize.table import TableBatch
 from sqlnorm.sinks.base import Sink
@@ -48,6 +49,8 @@ class MysqlSink(Sink):
         sql_mode = mysql.sql_mode(has_blank_enum=self.table.stats.has_blank_enum)
         self.out.write(_OPENING.format(sql_mode=sql_mode).encode())
         self._write_paragraph(mysql.LIFT_LIMITS)
+        if database := self.table.db_schema:
+            self._write_paragraph(enter_mysql_database(database, data_only=self.ddl.data_only))
         if not self.ddl.data_only:
             create = ddl.create_table(
                 definition.name,

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from sqlnorm.dialects import postgres, postgres_rows
 from sqlnorm.dialects.postgres_rules import PostgresRules
+from sqlnorm.dialects.script_schemas import enter_postgres_schema
 from sqlnorm.left_out import LeftOut
 from sqlnorm.normalize.table import TableBatch
 from sqlnorm.sinks.base import Sink
@@ -56,9 +57,14 @@ class PostgresSink(Sink):
             with_indexes=self.ddl.indexes,
             with_rules=self.ddl.constraints,
         )
-        self._name = name = postgres.quote_name(table.name)
+        name = postgres.quote_name(table.name)
+        if schema := self.table.db_schema:
+            name = f"{postgres.quote_name(postgres.fit_name(schema))}.{name}"
+        self._name = name
         self.notes += table.notes
         self.out.write(postgres.SCRIPT_OPENING.encode())
+        if schema:
+            self._write(*enter_postgres_schema(schema, data_only=self.ddl.data_only))
         fragile = self.table.stats.columns_with_fragile_lines
         is_large = self.table.rows * len(table.columns) >= _FEWEST_VALUES_AS_CSV
         self._is_csv = is_large and fragile.isdisjoint(self.table.schema.names)

@@ -78,6 +78,9 @@ class Scripts:
 
     def add(self, file_type: FileType, script: WrittenScript) -> None:
         """Remember a table, but not its rows."""
+        earlier = self._written[file_type]
+        if earlier and self._share_a_file and file_type.format.has_mysql_values:
+            _require_alike_in_schema(earlier[0].table, script.table)
         without_rows = replace(script.table, stored_rows=None)
         self._written[file_type].append(replace(script, table=without_rows))
 
@@ -95,3 +98,13 @@ class Scripts:
                 children = [each.table for each in group]
                 if text := keys_script(file_type.format, children, tables, self._ddl):
                     yield KeysScript(file_type, text, group)
+
+
+def _require_alike_in_schema(first: NormalizedTable, other: NormalizedTable) -> None:
+    """After USE, a MySQL script cannot return to the database that it was started in."""
+    if bool(first.db_schema) != bool(other.db_schema):
+        without = other if first.db_schema else first
+        raise UsageError(
+            f"{without.source} states no database for {named(without.name)}, and other tables go "
+            "to databases of their own, so one script cannot hold them all. Give -o a folder."
+        )

@@ -6,6 +6,7 @@ from sqlnorm.changes.records import RECORDS
 from sqlnorm.databases.base import Target
 from sqlnorm.databases.base_schemas import Schemas
 from sqlnorm.dialects.postgres import quote_name
+from sqlnorm.dialects.script_schemas import is_reserved_in_postgres
 
 _TABLES = """
     FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
@@ -28,7 +29,7 @@ class PostgresSchemas(Schemas[Target]):
         return [table for (table,) in rows]
 
     def is_reserved(self, name: str) -> bool:
-        return name.startswith("pg_") or name == "information_schema"
+        return is_reserved_in_postgres(name)
 
     def _begin(self, target: Target) -> None:
         with self.home.transaction():
