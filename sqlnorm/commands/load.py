@@ -66,7 +66,7 @@ def load(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Load the sources into Postgres, MySQL or a DuckDB file. Each table is all or nothing.
+    """Load the sources into Postgres, MySQL, DuckDB or SQLite. Each table is all or nothing.
 
     Each keyword is the option of that name in `sqlnorm load --help`, and --no-sort is
     sort=False.

@@ -186,6 +186,13 @@ def test_any_name_can_be_loaded_skipped_and_replaced(name, file, load):
     assert file.query(f'SELECT * FROM "{stored}"') == [(1, 2)]
 
 
+@pytest.mark.parametrize("names", [("t", "T"), ("`sqlite_t`", "_sqlite_t")])
+def test_two_names_that_sqlite_holds_equal_are_refused(names, file, load):
+    with pytest.raises(sqlnorm.UsageError, match="would be one table"):
+        load("".join(notes("a", name=name) for name in names), replace=True)
+    assert not Path(file.url).exists()
+
+
 def test_an_index_gets_a_free_name(file, load):
     load(notes("a", name="notes__body") + notes("b"))
     assert column(file, "SELECT name FROM pragma_index_list('notes')") == ["notes__body_"]
