@@ -1,8 +1,8 @@
 """What arrives in Postgres by sqlnorm and by pgloader: the table in docs/migrating.md.
 
-    python -m benchmarks.migration DUMP...
+    python -m benchmarks.migration DUMP [PGLOADER'S OPTIONS]
 
-Each dump is restored into MariaDB, which pgloader reads, while sqlnorm reads the dump itself.
+The dump is restored into MariaDB, which pgloader reads, while sqlnorm reads the dump itself.
 """
 
 import subprocess
@@ -47,8 +47,9 @@ RULES = {
     "ENUMs and SETs": (
         _COLUMNS + "data_type IN ('enum', 'set')",
         _ATTRIBUTES
-        + """(EXISTS (SELECT FROM pg_enum WHERE enumtypid IN (t.oid, typelem)) OR EXISTS (SELECT
-        FROM pg_constraint WHERE conrelid = c.oid AND conkey = ARRAY[attnum] AND conname ~ 'labels$'))""",
+        + """(EXISTS (SELECT FROM pg_enum WHERE enumtypid IN (t.oid, typelem))
+        OR EXISTS (SELECT FROM pg_constraint
+            WHERE conrelid = c.oid AND conkey = ARRAY[attnum] AND conname ~ 'labels$'))""",
     ),
     "defaults": (_COLUMNS + "column_default <> 'NULL'", _ATTRIBUTES + "atthasdef"),
     "generated columns": (_COLUMNS + "is_generated = 'ALWAYS'", _ATTRIBUTES + "attgenerated <> ''"),
@@ -61,7 +62,8 @@ RULES = {
         _COLUMNS
         + """column_comment <> '' UNION SELECT table_name, '' FROM information_schema.tables
         WHERE table_schema = database() AND table_type = 'BASE TABLE' AND table_comment <> ''""",
-        """SELECT relname, coalesce(attname, '') FROM pg_description JOIN pg_class c ON c.oid = objoid
+        """SELECT relname, coalesce(attname, '')
+        FROM pg_description JOIN pg_class c ON c.oid = objoid
         LEFT JOIN pg_attribute ON (attrelid, attnum) = (c.oid, objsubid) WHERE relkind = 'r'""",
     ),
 }
@@ -71,7 +73,9 @@ def _named(database: MariaDBDatabase | PostgresDatabase, sql: str) -> Counter[tu
     return Counter((table.lower(), name.lower()) for table, name in database.query(sql))
 
 
-def compare(dump: Path, mysql_server: MariaDBServer, server: PostgresServer) -> None:
+def compare(
+    dump: Path, options: list[str], mysql_server: MariaDBServer, server: PostgresServer
+) -> None:
     """Move one dump both ways, and print what arrived."""
     original = mysql_server.new_database()
     original.restore(dump)
@@ -80,7 +84,7 @@ def compare(dump: Path, mysql_server: MariaDBServer, server: PostgresServer) -> 
     ours, theirs = server.new_database(), server.new_database()
     sqlnorm.load(dump, into=ours.url)
     with tempfile.TemporaryDirectory() as folder:
-        command = ["pgloader", "--quiet", f"--root-dir={folder}/", original.url, theirs.url]
+        command = ["pgloader", f"--root-dir={folder}/", *options, original.url, theirs.url]
         done = subprocess.run(command, check=False)
     print(f"\n{dump.name}: in MariaDB, by sqlnorm, by pgloader (exit status {done.returncode})")
     for kind, (in_mysql, in_postgres) in RULES.items():
@@ -96,9 +100,9 @@ def compare(dump: Path, mysql_server: MariaDBServer, server: PostgresServer) -> 
 
 
 def main() -> None:
+    """Start both servers, and compare the tools on the dump that the arguments name."""
     with MariaDBServer() as mysql_server, PostgresServer() as server:
-        for dump in sys.argv[1:]:
-            compare(Path(dump), mysql_server, server)
+        compare(Path(sys.argv[1]), sys.argv[2:], mysql_server, server)
 
 
 if __name__ == "__main__":

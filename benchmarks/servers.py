@@ -75,6 +75,12 @@ def load(bench: Bench) -> None:
             ),
         ]
         bench.race("pagelinks-2015, 2M rows, into Postgres with indexes", *sides, most_runs=3)
+        checks = [
+            Side(name, [sqlnorm("verify", dump, "--against", database.url, "--quiet")])
+            for name, database in (("sqlnorm verify", ours), ("the same, on pgloader's load", old))
+        ]
+        bench.race("every value of those rows, compared with the dump", *checks, most_runs=3)
+        bench.at_most("time against the load", checks[0].seconds / sides[0].seconds, 1)
         # pgloader makes bytea of every title.
         old.query("ALTER TABLE pagelinks ALTER pl_title DROP DEFAULT")
         old.query(

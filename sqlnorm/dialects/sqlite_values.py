@@ -109,8 +109,12 @@ def _to_portable(stored: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
         micros = [each and each.scaleb(_MICROSECOND_DIGITS) for each in seconds]
         return pa.array(micros, pa.decimal128(18, 0)).cast(pa.int64()).cast(arrow_type)
     if pa.types.is_decimal(arrow_type):
+        if classes == {float} and arrow_type.precision <= REAL_DIGITS:
+            return _short_decimals(pa.array(stored, pa.float64()), arrow_type)
         return pa.array(map(_decimal, stored), arrow_type, size=len(stored))
     if pa.types.is_integer(arrow_type) and classes - {int}:
+        # A large float's shortest spelling is another integer than the one that it holds.
+        stored = [Decimal(value) if isinstance(value, float) else value for value in stored]
         return _to_portable(stored, pa.decimal128(_UNSIGNED_DIGITS, 0)).cast(arrow_type)
     if pa.types.is_boolean(arrow_type):
         if not set(stored) <= {0, 1, None}:
@@ -125,6 +129,14 @@ def _to_portable(stored: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
     if pa.types.is_date(arrow_type):
         return pa.array(stored, pa.string()).cast(arrow_type)
     return pa.array(stored, arrow_type)
+
+
+def _short_decimals(doubles: pa.Array, arrow_type: pa.DataType) -> pa.Array:
+    """Decimals so short that no two of them have the same double."""
+    decimals = doubles.cast(arrow_type)
+    if not as_text(decimals).cast(pa.float64()).equals(doubles):
+        raise ValueError("more decimal places than the type has")
+    return decimals
 
 
 def _text(value: Value) -> str:

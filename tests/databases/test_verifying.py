@@ -208,6 +208,17 @@ def test_other_types_in_other_databases(target, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+def test_sqlite_takes_values_that_their_column_was_not_made_for(target, shop):
+    sqlnorm.load(shop, into=target.url)
+    target.query("UPDATE item SET price = 1.501, name = CAST(x'ff' AS text) WHERE id = 1")
+    target.query("UPDATE item SET price = 1e300 WHERE id = 9")
+    target.query("UPDATE visit SET times = 'many' WHERE who = 'b'")
+    item, visit = sqlnorm.verify(shop, against=target.url).tables
+    assert item.column_changes == {"name": 1, "price": 2}
+    assert counts(visit) == (0, 1, 1)
+
+
 def test_a_column_that_cannot_be_compared_is_a_problem(postgres, shop):
     sqlnorm.load(shop, into=postgres.url, constraints=False)
     postgres.query("ALTER TABLE item ALTER price TYPE money")

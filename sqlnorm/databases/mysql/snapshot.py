@@ -66,14 +66,15 @@ class MysqlSnapshot(Snapshot):
 
     def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
         found = parse_type(column_type, None)
-        if found.name == "float":  # The server would print only six digits of it.
-            return Reading(f"{quote_name(column)} + 0e0", pa.float32(), Storage.SINGLE)
+        sql = selected(column, found)
+        if found.name == "float":
+            return Reading(sql, pa.float32(), Storage.SINGLE)
         if found.name == "double":
-            return Reading(quote_name(column), pa.float64())
+            return Reading(sql, pa.float64())
         storage = Storage.TEXT if found.is_string else Storage.OTHER
         if found.name == "json":
             storage = Storage.JSON
-        return Reading(selected(column, found), pa.binary(), storage)
+        return Reading(sql, pa.binary(), storage)
 
     def notes_on(self, table: StoredTable) -> list[str]:
         return [] if self._execute(_HAS_SNAPSHOTS, table) else [NO_SNAPSHOT]

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,9 @@ _MOST_CACHE_BYTES = 4 << 20
 _CACHES_IN_MEMORY = 32
 _PAGE_BYTES = 16 << 10  # Of a new file. Indexes are built a little faster than with 4 kB.
 
+# Another program may have stored text that is not UTF-8.
+decode_text = methodcaller("decode", "utf-8", "surrogateescape")
+
 
 class SqliteConnection:
     """A connection to a file, which is removed again if it is new and gets no table."""
@@ -40,8 +44,7 @@ class SqliteConnection:
         self.driver = sqlite3.connect(
             self._path, LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
-        # Another program may have stored text that is not UTF-8.
-        self.driver.text_factory = lambda text: text.decode(errors="surrogateescape")
+        self.driver.text_factory = decode_text
         cache_bytes = min(_MOST_CACHE_BYTES, self._workspace.memory // _CACHES_IN_MEMORY)
         settings = {
             "page_size": _PAGE_BYTES,

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, islice
 
 import pyarrow as pa
 
@@ -41,32 +42,29 @@ class SqliteScanner(TableScanner):
                 yield list(map(_portable, schema, columns))
 
 
-def fetch_columns(
-    cursor: sqlite3.Cursor, columns: Sequence[Column]
-) -> Iterator[Iterator[Sequence[Value]]]:
+def fetch_columns(cursor: sqlite3.Cursor, columns: Sequence[Column]) -> Iterator[list[list[Value]]]:
     """For each batch of a cursor's rows, the values of each of these columns."""
     long_columns = [place for place, column in enumerate(columns) if may_be_long(column)]
     lengths = [c.type.length for c in columns if c.type.is_string and not may_be_long(c)]
     row_bytes = sum(lengths) + _OBJECT_BYTES * len(columns)  # Without the long columns.
-    while rows := _next_rows(cursor, row_bytes, long_columns):
-        yield zip(*rows, strict=True)
+    while values := _next_values(cursor, row_bytes, long_columns):
+        yield [values[place :: len(columns)] for place in range(len(columns))]
 
 
-def _next_rows(
-    cursor: sqlite3.Cursor, row_bytes: int, long_columns: list[int]
-) -> list[Sequence[Value]]:
+def _next_values(cursor: sqlite3.Cursor, row_bytes: int, long_columns: list[int]) -> list[Value]:
+    """Some rows in one list. Keeping a tuple for each would keep the garbage collector busy."""
     if not long_columns:
-        return cursor.fetchmany(max(1, BATCH_BYTES // row_bytes))
-    rows, size = [], 0
+        return list(chain.from_iterable(islice(cursor, max(1, BATCH_BYTES // row_bytes))))
+    values, size = [], 0
     for row in cursor:
-        rows.append(row)
+        values += row
         size += row_bytes
         for place in long_columns:
             if isinstance(row[place], str | bytes):
                 size += len(row[place])
         if size >= BATCH_BYTES:
             break
-    return rows
+    return values
 
 
 def _portable(field: pa.Field, stored: Sequence[Value]) -> pa.Array:

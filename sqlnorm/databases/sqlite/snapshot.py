@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
-from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS
+from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS, decode_text
 from sqlnorm.databases.sqlite.read_back import fetch_columns
 from sqlnorm.dialects.sqlite import fit_name, quote_name
 from sqlnorm.dialects.sqlite_values import Value, to_portable
@@ -33,7 +33,7 @@ class SqliteSnapshot(Snapshot):
             self._connection = sqlite3.connect(
                 address, LOCK_PATIENCE_SECONDS, isolation_level=None, uri=True
             )
-        self._connection.text_factory = lambda text: text.decode(errors="surrogateescape")
+        self._connection.text_factory = decode_text
         self._connection.execute("BEGIN")
 
     def close(self) -> None:
@@ -59,8 +59,11 @@ class SqliteSnapshot(Snapshot):
     def scan(
         self, table: StoredTable, readings: Sequence[Reading], description: Description
     ) -> Generator[list[pa.Array], None, None]:
-        # The table itself is in key order, in which comparing mostly needs no sort.
-        query = f"SELECT {select_list(readings)} FROM {quote_name(table.name)} NOT INDEXED"
+        # In key order, comparing mostly needs no sort. A table with no such index is in that order.
+        sql = "SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'"
+        key = self._connection.execute(sql, [table.name]).fetchone()
+        index = f"INDEXED BY {quote_name(key[0])}" if key else "NOT INDEXED"
+        query = f"SELECT {select_list(readings)} FROM {quote_name(table.name)} {index}"
         with closing(self._connection.execute(query)) as cursor:
             for columns in fetch_columns(cursor, description.table.columns):
                 yield list(map(_as_array, columns, description.schema.types))
@@ -68,10 +71,8 @@ class SqliteSnapshot(Snapshot):
 
 def _as_array(stored: Sequence[Value], portable: pa.DataType) -> pa.Array:
     """The values in the portable type, or if any is of another, all of them as text."""
-    # Such a float would come back as its shortest spelling, which may be another integer.
-    if not (pa.types.is_integer(portable) and float in set(map(type, stored))):
-        with suppress(ValueError):
-            return to_portable(stored, portable)
+    with suppress(ValueError):
+        return to_portable(stored, portable)
     texts = [None if value is None else _as_text(value, portable) for value in stored]
     return pa.array(texts, pa.binary() if portable == pa.binary() else pa.string())
 
