@@ -89,6 +89,8 @@ def all_rules(table: Table, reason: str) -> list[LeftOut]:
             rules.append(default(table, column, reason))
         if column.srid is not None:
             rules.append(column_rule("SRID", table, column, reason))
+        if column.invisible:
+            rules.append(column_rule("INVISIBLE attribute", table, column, reason))
         if column.comment:
             rules.append(comment(table, column, reason))
     if table.comment:
