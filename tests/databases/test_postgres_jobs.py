@@ -152,6 +152,7 @@ def test_an_error_leaves_earlier_tables_loaded_and_no_others(second, message, po
     assert objects_in(postgres) == [
         "one",
         "one__body",
+        "one__body_folded",
         "one_pkey",
         "sqlnorm_tables",
         "sqlnorm_tables_pkey",
@@ -259,7 +260,7 @@ def test_a_server_that_refuses_more_connections_is_loaded(postgres, postgres_ser
     sqlnorm.load(*dumps_of(tmp_path, one="a", two="b"), into=postgres.url, jobs=4)
     postgres_server.as_superuser(f"ALTER DATABASE {postgres.name} CONNECTION LIMIT -1")
     assert (bodies(postgres, "one"), bodies(postgres, "two")) == (["a"], ["b"])
-    assert len(postgres.query("SELECT 1 FROM pg_indexes WHERE schemaname = 'public'")) == 5
+    assert len(postgres.query("SELECT 1 FROM pg_indexes WHERE schemaname = 'public'")) == 7
 
 
 def test_a_pooler_with_one_session_is_loaded_and_left_clean(postgres, pgbouncer, tmp_path):
