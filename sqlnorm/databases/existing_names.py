@@ -15,7 +15,7 @@ def existing_schema(home: Target, name: str | None) -> Target:
     target = home.in_schema(name)
     if name is None or not home.schemas or home.schemas.exists(target):
         return target
-    return home.in_schema(_match(name, home.schemas.names(), home.name))
+    return home.in_schema(matching_name(name, home.schemas.names(), home.name))
 
 
 def as_in_target(home: Target, table: NormalizedTable) -> tuple[Target, NormalizedTable]:
@@ -30,20 +30,20 @@ def as_in_target(home: Target, table: NormalizedTable) -> tuple[Target, Normaliz
             return target, table
     name = table.name
     if target.columns_of(name) is None and target.schemas:
-        name = _match(name, target.schemas.tables_in(target.db_schema), target.name)
+        name = matching_name(name, target.schemas.tables_in(target.db_schema), target.name)
     present = target.columns_of(name) or []
     place = f"{named(name)} in {target.name}"
     respelled = {}
     for own, wanted in zip(table.definition.column_names, target.column_names(table), strict=True):
-        if (found := _match(wanted, present, place)) != wanted:
+        if (found := matching_name(wanted, present, place)) != wanted:
             respelled[own] = found
     if name == table.name and not respelled:
         return target, table
     return target, Renaming(lambda _: name, lambda own: respelled.get(own, own)).apply(table)
 
 
-def _match(name: str, present: Collection[str], place: str) -> str:
-    """The one of `present` that a name means. An exact match wins."""
+def matching_name(name: str, present: Collection[str], place: str) -> str:
+    """The one of `present` that a name means. An exact match wins. With none, it is the name."""
     if name in present:
         return name
     similar = sorted(each for each in present if each.lower() == name.lower())

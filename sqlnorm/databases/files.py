@@ -27,7 +27,8 @@ def kind_of_file(path: Path) -> Literal["duckdb", "sqlite"] | None:
     if size:
         raise DatabaseError(
             f"{printable(str(path))} is not a SQLite or DuckDB database, or it is encrypted. "
-            "It was not changed. Choose another name for --into."
+            "It was not changed.",
+            {"into": "Choose another name for --into."},
         )
     return "sqlite"
 

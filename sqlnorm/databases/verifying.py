@@ -11,8 +11,9 @@ from sqlnorm.changes.canonical import CanonicalColumn, Storage
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.changes.unmatched import UnmatchedRows
 from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable
-from sqlnorm.errors import DatabaseError, UsageError
-from sqlnorm.messages import counted, listed, named, printable
+from sqlnorm.databases.existing_names import matching_name
+from sqlnorm.errors import UsageError
+from sqlnorm.messages import counted, named, printable
 from sqlnorm.model.table import Column
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.sort.spill import SpillFile
@@ -103,16 +104,8 @@ class Verifier:
         return schemas
 
     def _match(self, name: str, names: Collection[str]) -> str | None:
-        """The name itself, or else the only one that differs from it in letter case."""
-        if name in names:
-            return name
-        similar = [each for each in names if each.lower() == name.lower()]
-        if len(similar) > 1:
-            raise DatabaseError(
-                f"{self._snapshot.name} has no {named(name)}, but has several names like it: "
-                f"{listed(sorted(similar))}. Rename one of them."
-            )
-        return similar[0] if similar else None
+        found = matching_name(name, names, self._snapshot.name)
+        return found if found in names else None
 
     def _reserve(self, stored: StoredTable, table: TableComparison) -> None:
         """Refuse a second table of the sources for one table of the database."""

@@ -62,6 +62,16 @@ def size(request, monkeypatch):
         monkeypatch.setattr(reader, "PEEK_BYTES", 0)
 
 
+@pytest.mark.parametrize("target", ["postgres", "mariadb", "duckdb"], indirect=True)
+def test_verify_finds_each_database_where_the_load_put_it(target, names, mills):
+    east, west = names
+    sqlnorm.load(mills, into=target.url)
+    target.query(f"DELETE FROM {west}.sack")
+    report = sqlnorm.verify(mills, against=target.url)
+    found = [(table.found_as, table.missing) for table in report.tables]
+    assert found == [(f"{east}.sack", 0), (f"{west}.sack", 2)]
+
+
 @pytest.mark.parametrize(
     ("target", "size"),
     [("postgres", "large"), ("mariadb", "small"), ("duckdb", "large")],
