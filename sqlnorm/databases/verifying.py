@@ -13,7 +13,7 @@ from sqlnorm.changes.unmatched import UnmatchedRows
 from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable
 from sqlnorm.databases.existing_names import matching_name
 from sqlnorm.errors import UsageError
-from sqlnorm.messages import counted, named, printable
+from sqlnorm.messages import counted, listed, named, printable
 from sqlnorm.model.table import Column
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.sort.spill import SpillFile
@@ -69,8 +69,10 @@ class Verifier:
         self._reserve(stored, report)
         report.found_as = ".".join(stored)
         report.notes += self._snapshot.notes_on(stored)
-        if self._snapshot.forms.portable:
-            report.notes += table.portable_notes
+        if self._snapshot.forms.portable and (lost := table.description.had_zero_dates):
+            report.notes.append(
+                f"zero and impossible dates in {listed(sorted(lost))} count as NULL"
+            )
         compared = self._match_columns(table, stored, report)
         if all(name in compared for name in table.definition.key):
             report.key = list(table.definition.key)
