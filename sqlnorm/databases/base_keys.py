@@ -119,7 +119,12 @@ class ForeignKeys(ABC):
         return wanted
 
     def _parent_among(self, loads: Mapping[str, Record], key: ForeignKey) -> Description | None:
-        names = [name for name, each in loads.items() if key.parent_database in (None, each.wiki)]
+        names = [
+            name
+            for name, each in loads.items()
+            # --lowercase changes the key, and not the record.
+            if key.parent_database in (None, each.wiki, (each.wiki or "").lower())
+        ]
         parent = find_parent(key, names)
         return self._description_in(loads[parent]) if parent else None
 

@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 import sqlnorm
-from harness.databases import USER, MariaDBDatabase
+from harness.databases import HOST, USER, MariaDBDatabase
 from sqlnorm.sources.sql import reader
 from tests.databases.targets import DuckdbFile, unread
 
@@ -282,3 +282,29 @@ def test_one_mysql_script_cannot_leave_a_database_again(mills, tmp_path):
     plain = saved(tmp_path, SACK.format("(3,3)"), "plain.sql")
     with pytest.raises(sqlnorm.UsageError, match="states no database"):
         sqlnorm.convert(mills, plain, output=tmp_path / "all.mysql.sql")
+
+
+def test_lowercase_keeps_a_key_between_databases_in_one_schema(postgres, tmp_path):
+    parent = database("A", "CREATE TABLE P (n int PRIMARY KEY);")
+    child = database("B", "CREATE TABLE C (n int, FOREIGN KEY (n) REFERENCES A.P (n));")
+    dump = saved(tmp_path, parent + child)
+    sqlnorm.load(dump, into=postgres.url, db_schema="public", lowercase=True)
+    with pytest.raises(Exception, match="foreign key"):
+        postgres.query("INSERT INTO c VALUES (1)")
+
+
+def test_a_live_server(mariadb, names, mills, tmp_path):
+    mariadb.restore(mills)
+    target = DuckdbFile(str(tmp_path / "x.duckdb"))
+    sqlnorm.load(mariadb.url.removesuffix(mariadb.name), into=target.url, database=names)
+    assert [rows(target, name) for name in names] == [[(1, 25)], [(1, 50), (2, 10)]]
+
+
+def test_a_mysql_user_who_may_create_only_one_database(mariadb, mariadb_server, names, mills):
+    user = f"{names[0]}@'{HOST}'"
+    mariadb_server.as_superuser(f"CREATE USER {user} IDENTIFIED BY '{mariadb.password}'")
+    for name in (mariadb.name, names[0]):
+        mariadb_server.as_superuser(f"GRANT ALL ON `{name}`.* TO {user}")
+    with pytest.raises(sqlnorm.DatabaseError, match=f"cannot create the database `{names[1]}`"):
+        sqlnorm.load(mills, into=mariadb.url.replace(USER, names[0], 1), progress=unread())
+    assert not schemas_in(mariadb) & set(names)
