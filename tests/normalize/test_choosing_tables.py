@@ -102,7 +102,7 @@ def test_a_query_does_not_see_the_tables_of_an_earlier_choice(server):
 def test_a_pattern_loads_the_tables_that_an_earlier_load_left(server, tmp_path):
     into = tmp_path / "all.duckdb"
     sqlnorm.load(server, into=into, table="log_1")
-    assert sqlnorm.load(server, into=into, table="log_*").skipped == ["log_1"]
+    assert sqlnorm.load(server, into=into, table="log_*", db_schema="main").skipped == ["log_1"]
     with duckdb.connect(into) as connection:
         assert connection.sql("FROM log_2, log_3").fetchall() == [(1, 1)]
 
