@@ -219,6 +219,24 @@ def test_sqlite_takes_values_that_their_column_was_not_made_for(target, shop):
     assert counts(visit) == (0, 1, 1)
 
 
+@pytest.mark.parametrize("target", ["duckdb"], indirect=True)
+def test_duckdbs_own_types(target, tmp_path):
+    sql = "CREATE TABLE t (a {}, b {}, c {}, d {}, e {}); INSERT INTO t VALUES ({}, '{}', {}, 'x', 5);"
+    ours = ("set('x','y')", "json", "time", "char(1)", "int", "'x,y'", "[1.0]", "'26:00:00'")
+    theirs = (
+        "text[]",
+        "json",
+        "interval",
+        "enum('x')",
+        "hugeint",
+        "['y','x']",
+        "[1]",
+        "'1 day 2h'",
+    )
+    target.query(sql.format(*theirs))
+    assert sqlnorm.verify(write_sql(tmp_path, sql.format(*ours)), against=target.url).problems == []
+
+
 def test_a_column_that_cannot_be_compared_is_a_problem(postgres, shop):
     sqlnorm.load(shop, into=postgres.url, constraints=False)
     postgres.query("ALTER TABLE item ALTER price TYPE money")
