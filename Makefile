@@ -10,8 +10,10 @@ NATIVE := $(wildcard sqlnorm/native/*.pyx sqlnorm/native/*.pxd)
 run: $(VENV)/.installed  ## Convert DUMP into the folder OUT.
 	$(BIN)/sqlnorm convert "$(DUMP)" --output "$(OUT)/" --force
 
+# Hundreds of tests start the command, which would compile itself each time if Python may not cache.
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/python -m compileall -q sqlnorm
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

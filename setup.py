@@ -11,8 +11,11 @@ extensions = [
     for source in sorted(Path("sqlnorm/native").glob("*.pyx"))
 ]
 directives = {"language_level": 3, "cdivision": True}
-
-setup(
-    ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=directives),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+modules = cythonize(
+    extensions,
+    build_dir="build/cython",
+    compiler_directives=directives,
+    cache="CYTHON_CACHE_DIR" in os.environ,
 )
+
+setup(ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})

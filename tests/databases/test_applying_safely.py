@@ -305,7 +305,6 @@ def test_onto_writes_the_parquet_that_converting_would(new, tmp_path):
         ({"release": "1.25"}, "--release"),
         ({"indexes": False}, "--no-indexes"),
         ({"data_only": True}, "--data-only"),
-        ({"temp_dir": "."}, "--temp-dir"),
         ({"to": "csv"}, "--to"),
         ({"level": 0}, "--level"),
         ({"force": True}, "--force"),
@@ -322,6 +321,9 @@ def test_resource_options_are_only_for_files(route):
     arguments = ("apply", route.diff(FIRST, SECOND), "--into", route.into)
     refused = cli(*arguments, "--where", "id = 1", "--columns", "id")
     assert refused.returncode == 2 and "--columns, --where have no effect" in refused.stderr
+    if route.name != "sqlite":
+        with pytest.raises(sqlnorm.UsageError, match=r"^--temp-dir has no effect with --into"):
+            sqlnorm.apply(arguments[1], into=route.into, temp_dir=".")
     status = 0 if route.name in ("duckdb", "sqlite") else 2
     assert cli(*arguments, "--threads", "1").returncode == status
 
