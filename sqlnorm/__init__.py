@@ -32,6 +32,7 @@ __all__ = [
     "check",
     "convert",
     "diff",
+    "extract",
     "fetch",
     "load",
     "original_bytes",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from sqlnorm.commands.check import check
     from sqlnorm.commands.convert import convert
     from sqlnorm.commands.diff import diff
+    from sqlnorm.commands.extract import extract
     from sqlnorm.commands.fetch import fetch
     from sqlnorm.commands.load import load
     from sqlnorm.commands.publish import publish

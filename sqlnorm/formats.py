@@ -94,6 +94,10 @@ MULTISTREAM_INDEX = "xml-index"  # The format that a report gives for the index 
 KEYS_STEM = "zz_foreign_keys"
 ONLY_CONVERT_WRITES_XML = "this command cannot write XML, but `sqlnorm convert` can."
 
+# What `extract` writes, beside JSONL and Parquet.
+HTML_ENDING = ".html"
+ZIM_ENDING = ".zim"
+
 # The ending of a dump that another tool wrote. It does not say which dialect the SQL is in.
 DUMP_ENDING = ".sql"
 

@@ -282,6 +282,56 @@ class VerifyReport:
     seconds: float | None = None
 
 
+NotFoundReason = Literal[
+    "not-understood",
+    "no-wiki",
+    "no-page",
+    "no-item",
+    "empty-category",
+    "not-an-article",
+    "broken-redirect",
+    "redirect-loop",
+    "not-searched",
+]
+SkipReason = Literal["hidden-text", "missing-text", "not-rendered", "in-the-way"]
+
+
+@dataclass(frozen=True)
+class NotFound:
+    """Something that `extract` was asked for, and that no wiki has an article for."""
+
+    asked: str
+    reason: NotFoundReason
+    message: str
+
+
+@dataclass(frozen=True)
+class SkippedArticle:
+    """An article that `extract` found, and could not write."""
+
+    wiki: str
+    title: str
+    reason: SkipReason
+    message: str
+
+
+@dataclass
+class ExtractReport:
+    """What `extract` wrote, and what it could not."""
+
+    wikis: list[str] = field(default_factory=list)
+    written: int = 0
+    unchanged: int = 0  # These two are for a folder.
+    removed: int = 0
+    files: list[FileReport] = field(default_factory=list)
+    folder: str | None = None
+    not_found: list[NotFound] = field(default_factory=list)
+    skipped: list[SkippedArticle] = field(default_factory=list)
+    templates_without_rule: dict[str, int] = field(default_factory=dict)  # The commonest first.
+    notes: list[str] = field(default_factory=list)
+    seconds: float | None = None
+
+
 @contextmanager
 def timed_report() -> Iterator[Report]:
     """A new report, whose `seconds` are set when the block ends."""

@@ -9,6 +9,7 @@ from harness.paths import ROOT
 LAYERS = [
     "cli",
     "commands",
+    "extracting",
     "publishing",
     "querying",
     "databases",

@@ -7,29 +7,10 @@ import zlib
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import parsing_problem
 from sqlnorm.model.database import Namespace, Origin, SiteInfo
+from sqlnorm.model.namespaces import CANONICAL
 from sqlnorm.sources.base import Source
 
-_SUBJECTS = {
-    2: "User",
-    4: "Project",
-    6: "File",
-    8: "MediaWiki",
-    10: "Template",
-    12: "Help",
-    14: "Category",
-}
 _DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError)
-
-
-def _canonical_namespaces() -> tuple[Namespace, ...]:
-    names = {-2: "Media", -1: "Special", 0: "", 1: "Talk"}
-    for number, name in _SUBJECTS.items():
-        names[number] = name
-        names[number + 1] = f"{name}_talk"
-    return tuple(Namespace(number, name, name) for number, name in names.items())
-
-
-CANONICAL = _canonical_namespaces()  # The namespaces that every wiki has.
 
 
 def namespaces_beside(source: Source, origin: Origin) -> tuple[Namespace, ...] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sqlnorm.model.database import Namespace
-from sqlnorm.sources.siteinfo import CANONICAL
+from sqlnorm.model.namespaces import CANONICAL
 from sqlnorm.wiki.builder import SelectParts, ViewBuilder
 
 WIKIDATA_TABLE = "wb_items_per_site"  # It is always from Wikidata, whatever the wiki.

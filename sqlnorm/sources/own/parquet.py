@@ -1,6 +1,6 @@
 """Reads the Parquet files that sqlnorm wrote. Bytes are verified before they are used."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -104,6 +104,17 @@ def row_groups(path: InputFile, schema: pa.Schema | None = None) -> Iterator[pa.
             _require_columns(file, schema, path)
         for number in range(file.parquet.num_row_groups):
             yield from file.read_row_group(number).to_batches()
+
+
+def row_groups_where(
+    path: InputFile, columns: Sequence[str], is_wanted: Callable[[pa.RecordBatch], pa.Array]
+) -> Iterator[pa.RecordBatch]:
+    """The row groups that have a wanted row. Of the others, only `columns` are read."""
+    with _opened(path) as file:
+        for number in range(file.parquet.num_row_groups):
+            batches = file.parquet.read_row_group(number, columns).to_batches()
+            if any(is_wanted(batch).true_count for batch in batches):
+                yield from file.read_row_group(number).to_batches()
 
 
 def verify_checksums(path: InputFile, workers: Workers) -> None:

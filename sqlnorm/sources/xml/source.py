@@ -8,7 +8,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import abridged, name_of
 from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.model.database import Origin, SiteInfo
-from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks
+from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks, read_head
 from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_name
 from sqlnorm.sources.xml.encoding import is_mediawiki_xml
@@ -18,6 +18,7 @@ from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import TableFilter
 
 _PEEK_BYTES = 1 << 16
+_PEEK = ReadRequest(TableFilter(), lambda *_: None, definitions_only=True, peek=True)
 
 
 class XmlSource(FileSource):
@@ -42,11 +43,19 @@ class XmlSource(FileSource):
 
     def _site_info(self) -> SiteInfo | None:
         if self._site is None and self.can_be_reread:
-            peek = ReadRequest(TableFilter(), lambda *_: None, definitions_only=True, peek=True)
             with suppress(DumpError):  # Reading the rows reports it.
-                for _ in self.read(peek, SourceContents()):
+                for _ in self.read(_PEEK, SourceContents()):
                     pass
         return self._site
+
+    def peek_into_pipe(self) -> None:
+        """Make `origin` known before a pipe is read. It waits for the first bytes."""
+        reader = XmlReader(_PEEK, SourceContents())
+        head = read_head(self.paths[0], _PEEK_BYTES)
+        with suppress(DumpError):
+            for _ in reader.read(XmlStream(self.name, iter([head]), _PEEK_BYTES)):
+                pass
+        self._site = reader.site
 
     def read(
         self, request: ReadRequest, contents: SourceContents

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.model.database import SiteInfo
-from sqlnorm.sources.siteinfo import CANONICAL
+from sqlnorm.model.namespaces import CANONICAL
 
 _CANONICAL_NAMES = {known.name.replace("_", " "): known.id for known in CANONICAL if known.name}
 _CANONICAL_NAMES |= {"Image": 6, "Image talk": 7}  # As File was called until 2008.

@@ -1,8 +1,10 @@
 """The rules for templates and sections. They are data, which docs/extracting.md describes."""
 
+import hashlib
 import re
 import tomllib
 from collections.abc import Iterable
+from enum import Enum, auto
 from fnmatch import translate
 from importlib.resources import files
 from pathlib import Path
@@ -34,7 +36,11 @@ class _RulesFile(msgspec.Struct, forbid_unknown_fields=True):
     ranges: dict[str, str] = {}
 
 
-DROP, INFOBOX = Rule(""), Rule("")  # They are told from other rules by their identity.
+class Treatment(Enum):
+    """What becomes of a template that gives no text."""
+
+    DROP = auto()
+    INFOBOX = auto()
 
 
 def template_key(name: str) -> str:
@@ -46,32 +52,36 @@ class Rules:
     """The English rules, and over them those of a user's files. A later rule wins."""
 
     def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self.digest = ""  # It changes when any rule does.
         self.sections_of_links: set[str] = set()
         self.months: list[str] = []
         self.units: dict[str, str] = {}
         self.ranges: dict[str, str] = {}
-        self._by_name: dict[str, Rule] = {}
-        self._by_pattern: list[tuple[re.Pattern[str], Rule]] = []
+        self._by_name: dict[str, Rule | Treatment] = {}
+        self._by_pattern: list[tuple[re.Pattern[str], Rule | Treatment]] = []
         english = files(__package__) / "data" / "rules.toml"
         self._add(msgspec.convert(tomllib.loads(english.read_text("utf-8")), _RulesFile))
         for path in paths:
             self._add(_read(path))
 
     def _add(self, rules: _RulesFile) -> None:
+        self.digest = hashlib.sha256(self.digest.encode() + msgspec.json.encode(rules)).hexdigest()
         self.sections_of_links.update(heading.casefold() for heading in rules.sections_of_links)
         self.months = rules.months or self.months
         self.units |= rules.units
         self.ranges |= rules.ranges
-        named = dict.fromkeys(rules.dropped, DROP) | dict.fromkeys(rules.infoboxes, INFOBOX)
-        for names, rule in rules.templates.items():
-            named |= dict.fromkeys(names.split("|"), rule if isinstance(rule, Rule) else Rule(rule))
+        named: dict[str, Rule | Treatment] = dict.fromkeys(rules.dropped, Treatment.DROP)
+        named |= dict.fromkeys(rules.infoboxes, Treatment.INFOBOX)
+        for names, written in rules.templates.items():
+            whole = written if isinstance(written, Rule) else Rule(written)
+            named |= dict.fromkeys(names.split("|"), whole)
         for name, rule in named.items():
             if "*" in name:
                 self._by_pattern.insert(0, (re.compile(translate(template_key(name))), rule))
             else:
                 self._by_name[template_key(name)] = rule
 
-    def rule_for(self, key: str) -> Rule | None:
+    def rule_for(self, key: str) -> Rule | Treatment | None:
         """The rule for a `template_key`. One for the very name comes before any with a *."""
         if key in self._by_name:
             return self._by_name[key]

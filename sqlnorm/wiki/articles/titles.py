@@ -1,32 +1,18 @@
 """Reads a title as a wiki does: its namespace, its first letter, and a #section."""
 
-import json
 import re
 import unicodedata
-from functools import cache
-from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sqlnorm.model.database import SiteInfo
-from sqlnorm.sources.siteinfo import CANONICAL
+from sqlnorm.model.namespaces import CANONICAL
+from sqlnorm.wiki.articles.languages import namespace_names
 
 MEDIA, ARTICLE, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
 
 _SPACES = re.compile(r"[\s_\u180e]+")
 _DIRECTION_MARKS = re.compile(r"[\u200e\u200f\u202a-\u202e]")
-
-
-@cache
-def _languages() -> dict[str, Any]:
-    """By language code: the names of the namespaces that links treat specially.
-
-    A dump lists one name for each namespace, but articles also use older and English ones.
-    """
-    languages: dict[str, Any] = json.loads(
-        (files(__package__) / "data" / "languages.json").read_bytes()
-    )
-    return languages
 
 
 class Title(NamedTuple):
@@ -46,7 +32,7 @@ class WikiTitles:
         self._names = {known.id: known.name.replace("_", " ") for known in CANONICAL}
         self._numbers = {name.casefold(): number for number, name in self._names.items()}
         for code in ("en", site.language or ""):
-            for name, number in _languages().get(code, {}).items():
+            for name, number in namespace_names().get(code, {}).items():
                 self._numbers[name.casefold()] = number
         for listed in site.namespaces:
             self._names[listed.id] = listed.name
@@ -74,7 +60,7 @@ class WikiTitles:
         """Whether a link starts with a language's code, and so leads to another wiki."""
         prefix, colon, _ = written.partition(":")
         code = prefix.strip().lower()
-        return bool(colon) and code in _languages() and code not in self._numbers
+        return bool(colon) and code in namespace_names() and code not in self._numbers
 
     def address_of(self, title: Title) -> str | None:
         """A page's address on the wiki, if the dump says where the wiki is."""

@@ -9,7 +9,7 @@ from mwparserfromhell.parser import tokens
 
 from sqlnorm.wiki.articles import draft, tags
 from sqlnorm.wiki.articles.draft import GAP, LIST_MARK, element
-from sqlnorm.wiki.articles.rules import DROP, INFOBOX, Rules, template_key
+from sqlnorm.wiki.articles.rules import Rules, Treatment, template_key
 from sqlnorm.wiki.articles.templates import Arguments, apply_rule
 from sqlnorm.wiki.articles.tidying import tidy, with_emphasis
 from sqlnorm.wiki.articles.titles import CATEGORY, FILE, TEMPLATE, Title, WikiTitles
@@ -114,11 +114,11 @@ class Walk:
         rule = self._rules.rule_for(key)
         if rule is None:
             self.without_rule[key[:100]] += 1
-        elif rule is INFOBOX:
+        elif rule is Treatment.INFOBOX:
             fields: dict[str, str] = {}
             self.infoboxes.append((" ".join(name.split()), fields))  # Before any within it.
             fields |= {field: self.draft_of(value).strip() for field, value in given.items()}
-        elif rule is not DROP:
+        elif rule is not Treatment.DROP:
             arguments = Arguments({"PAGENAME": [self._title], **given}, self.draft_of)
             return apply_rule(rule, arguments, self._rules)
         return GAP

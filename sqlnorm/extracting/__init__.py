@@ -1,0 +1,1 @@
+"""`extract`: finds the chosen articles, renders them and writes them. Start at extraction.py."""
