@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DumpError, UsageError
@@ -214,8 +215,15 @@ def _opened(found: Sequence[Source | StoredFile], define: DefinitionLookup) -> I
                 yield from sorted(sources_in(each, define), key=_reading_place)
             elif each in dumps:
                 yield _named_xml_source(dumps[each])
+            elif _is_named_pipe(each):  # Its writer may fill the pipes before it first.
+                yield open_pipe(Pipe(each), may_wait=each == found[0])
             elif each not in xml_files:
                 yield open_file(each)
+
+
+def _is_named_pipe(file: StoredFile) -> TypeGuard[Path]:
+    """Whether it is from mkfifo, and not one that a shell has made for <(COMMAND)."""
+    return isinstance(file, Path) and file.is_fifo() and not file.is_relative_to("/dev")
 
 
 def _reading_place(source: Source) -> int:

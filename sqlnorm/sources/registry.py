@@ -50,12 +50,15 @@ def kind_of(path: StoredFile) -> type[FileSource] | None:
     return kind_in_content(path) or kind_in_name(path)
 
 
-def open_pipe(pipe: Pipe) -> FileSource:
-    """The source for a pipe, which must hold a dump: our own files are read more than once."""
-    kind = kind_in_name(pipe)  # Its writer may be busy with another pipe, so a name is believed.
-    if kind is XmlSource or (not kind and XmlSource.recognizes(read_head(pipe, _HEAD_BYTES))):
-        return XmlSource([pipe], stem="")
-    return DumpSource([pipe], stem="")
+def open_pipe(pipe: Pipe, *, may_wait: bool = True) -> FileSource:
+    """The source for a pipe, which must hold a dump: our own files are read more than once.
+
+    Unless its name tells, this waits for its first bytes. Without `may_wait`, it then holds SQL.
+    """
+    kind = kind_in_name(pipe)
+    if not kind and may_wait and XmlSource.recognizes(read_head(pipe, _HEAD_BYTES)):
+        kind = XmlSource
+    return XmlSource([pipe], stem="") if kind is XmlSource else DumpSource([pipe], stem="")
 
 
 def open_file(path: StoredFile) -> FileSource:

@@ -56,6 +56,8 @@ def start(tmp_path):
 
 
 def wait_until_writing(process, folder):
+    process.stdin.write(b"-- The start of OPEN_PIPE shows that it holds SQL.\n" * 100)
+    process.stdin.flush()
     while not list(folder.rglob("*.tmp")):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.002)

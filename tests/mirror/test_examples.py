@@ -1,5 +1,6 @@
 """The manual's examples that need a mirror, against one on loopback."""
 
+import bz2
 import gzip
 import re
 import shlex
@@ -10,9 +11,10 @@ import pytest
 import sqlnorm
 from harness.paths import ROOT
 from sqlnorm.mirror import client
-from tests.support.imitation import add_run
+from tests.support.imitation import add_export, add_run
 from tests.support.running import cli
 from tests.support.sites import fixture_dumps, links_dump, put_dumps
+from tests.support.xml_dumps import document, page, revision
 
 FETCHING, PUBLISHING = (
     (ROOT / f"docs/{name}.md").read_text() for name in ("fetching", "publishing")
@@ -26,12 +28,14 @@ def upstream(mirror, tmp_path, monkeypatch):
     add_run(mirror.root, "simplewiki", "20260101", dumps, namespaces=namespaces)
     extra = gzip.compress(links_dump(3).replace(b"pagelinks", b"globalimagelinks"))
     add_run(mirror.root, "commonswiki", "20260101", dumps | {"globalimagelinks": extra})
+    history = bz2.compress(document(page(1, "A", revision(1)), wiki="simplewiki").encode())
+    add_export(mirror.root, "history", "simplewiki", "2026-01-01", {"p1p1.xml.bz2": history})
     monkeypatch.chdir(tmp_path)
     return mirror
 
 
-def run_python_example(page):
-    code = re.search(r"## From Python\n\n((?:    .*\n)+)", page)[1]
+def run_python_example(manual):
+    code = re.search(r"## From Python\n\n((?:    .*\n)+)", manual)[1]
     exec(textwrap.dedent(code), names := {"sqlnorm": sqlnorm})
     return names["report"]
 

@@ -147,6 +147,8 @@ def test_loading_and_applying(name, old, new, request, tmp_path):
     if "mysql" in name:
         assert oracle.column_types(route.database, "t")["seen"].startswith("bit")
         assert route.query("SELECT sold, id, seen + 0, small FROM t ORDER BY 1, 2") == NEW_ROWS
+    elif name == "sqlite":  # Its TRUE and FALSE are 1 and 0.
+        assert found == NEW_ROWS
     else:
         assert repr(found) == repr(NEW_ROWS)
     assert sqlnorm.load(new, into=route.into, replace=True).skipped == []

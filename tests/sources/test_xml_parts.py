@@ -176,3 +176,16 @@ def test_a_named_pipe_is_told_by_its_content(tmp_path, convert):
     xml = packed("x.xml", range(1, 200))
     threading.Thread(target=pipe.write_bytes, args=[xml], daemon=True).start()
     assert convert(pipe)[0] == {"revisions": list(range(1, 200))}
+
+
+def test_one_program_may_fill_named_pipes_in_turn(tmp_path):
+    pipes = [tmp_path / "first", tmp_path / "second"]
+
+    def fill():
+        for pipe in pipes:  # Each gets more than a pipe holds.
+            pipe.write_text(f"CREATE TABLE {pipe.name} (id int);{' ' * 3_000_000}")
+
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    threading.Thread(target=fill, daemon=True).start()
+    assert [table.name for table in sqlnorm.check(*pipes).tables] == ["first", "second"]

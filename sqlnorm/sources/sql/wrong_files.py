@@ -11,7 +11,10 @@ _START = rb"(?:\xef\xbb\xbf)?\s*"
 _POSTGRES_SETS = rb"(?:(?:--|SET )[^\n]*\n|\s)*SET standard_conforming_strings"
 _WRONG_FILES = {
     _START + rb"\Z": "is empty. If it was a download or a backup, that step failed.",
-    _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": "is a MediaWiki XML dump, but SQL is needed here.",
+    _START + rb"(?:<\?xml[^>]*>\s*)?<mediawiki": (
+        "is a MediaWiki XML dump, but SQL is needed here. "
+        "If it is a named pipe, end its name in .xml."
+    ),
     _START + rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|h1|title|br)": (
         "is an HTML page, not a MySQL dump. A web server probably sent an error page: "
         "check the address and download it again."
