@@ -37,6 +37,7 @@ class Written(IntEnum):
     AS_BITS = 3
     AS_EXPRESSION = 4
     AS_HEX_STRING = 5  # x'41' in a column of numbers.
+    AS_OMITTED = 6  # Left out or DEFAULT, where the slot has no default.
 
 class Stop(IntEnum):
     """Why a scan returned: the text ran out, it has enough rows, or the rows ended."""

@@ -48,6 +48,7 @@ cpdef enum Written:
     AS_BITS
     AS_EXPRESSION
     AS_HEX_STRING
+    AS_OMITTED
 
 
 cpdef enum Stop:
@@ -64,7 +65,6 @@ FAULTS = {
     WRONG_TYPE: "wrong-type",
     OUT_OF_RANGE: "out-of-range",
     NULL_REFUSED: "null",
-    NO_DEFAULT: "no-default",
     ID_AFTER_GAP: "id-after-gap",
     ID_UNDETERMINED: "id-undetermined",
 }
@@ -183,7 +183,7 @@ cdef Outcome store_default(Column* column, Py_ssize_t row) noexcept nogil:
         store_nothing(column, row, ABSENT)
         return OK
     if column.default_size == 0:
-        return NO_DEFAULT
+        return store_converted(column, row, AS_OMITTED, NULL, 0)
     text.at, text.classes = column.default_literal, NULL
     text.end = text.at + column.default_size
     cdef Outcome outcome = store_value(&text, column, row)
@@ -257,6 +257,19 @@ cdef inline Outcome store_read(Column* column, Py_ssize_t row, Spelling spelling
     return OK
 
 
+cdef Outcome read_rare_literal(Text* text, Spelling* spelling) noexcept nogil:
+    """Read what no dump tool writes: \\N for NULL, or a sign that stands apart from its number."""
+    if text.end - text.at < 2:
+        return CUT
+    if text.at[0] == c'\\' and text.at[1] == c'N':
+        text.at += 2
+        spelling[0] = NULL_WORD
+        return OK
+    if (text.at[0] == c'-' or text.at[0] == c'+') and is_space(text.at[1]):
+        return EXPRESSION
+    return MALFORMED
+
+
 cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept nogil:
     cdef Py_ssize_t start = column.data.size, size
     cdef const uint8_t* first = text.at
@@ -266,6 +279,9 @@ cdef Outcome store_value(Text* text, Column* column, Py_ssize_t row) noexcept no
     cdef Outcome outcome = EXPRESSION
     if first[0] != c'(':
         outcome = read_literal(text, &column.data, &spelling)
+    if outcome == MALFORMED:
+        text.at = first
+        outcome = read_rare_literal(text, &spelling)
     if outcome == EXPRESSION:
         text.at, column.data.size = first, start
         outcome = pass_value(text, &column.data, &end)
@@ -658,7 +674,11 @@ cdef bint repeats_header(Text* text, const uint8_t* header, Py_ssize_t size) noe
         return False
     if memcmp(ahead.at, header, size) or is_word_byte(ahead.at[size]):
         return False
-    text.at = ahead.at + size
+    ahead.at += size
+    cdef const uint8_t* rows = ahead.at
+    if expect(&ahead, "()") != EXPRESSION:  # An empty row needs a layout of its own.
+        return False
+    text.at = rows
     return True
 
 

@@ -27,6 +27,7 @@ from sqlnorm.model.table import (
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, read_check, setting_name
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
+from sqlnorm.sources.sql.variables import SessionSettings
 
 _OTHER_CONSTRAINTS = (
     "FOREIGN KEY",
@@ -56,6 +57,7 @@ _SPECIAL_KINDS: dict[str, SpecialKind] = {"FULLTEXT": "FULLTEXT", "SPATIAL": "SP
 _ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(ReferentialAction)}
 _PERIOD_INDEX = "period index"
 _NOT_CARRIED = "sqlnorm writes plain tables"
+_DEFAULT_SETTINGS = SessionSettings()
 SYSTEM_VERSIONING = "system versioning"
 
 
@@ -90,6 +92,7 @@ def create_table(
     tokens: Tokens,
     inherited: tuple[str | None, str | None] = (None, None),
     details: DdlDetails | None = None,
+    settings: SessionSettings = _DEFAULT_SETTINGS,
 ) -> Table:
     """Read what follows the name in CREATE TABLE.
 
@@ -100,7 +103,7 @@ def create_table(
     items = tokens.brackets()
     if items.word() in ("LIKE", "SELECT"):
         raise StatementError("its columns come from another table or a query.")
-    builder = TableBuilder(Table(name, ()), details)
+    builder = TableBuilder(Table(name, ()), details, settings)
     builder.read_options(tokens)
     if not builder.table.charset:
         charset, collation = inherited
@@ -111,15 +114,46 @@ def create_table(
     return builder.finish()
 
 
+def read_like(tokens: Tokens) -> tuple[str | None, str] | None:
+    """The database and name of the table that a CREATE TABLE copies, if it has LIKE."""
+    clause = copy(tokens).brackets() if tokens.word() == "(" else tokens
+    if not clause.accept("LIKE"):
+        return None
+    original = clause.qualified_name()
+    if clause is not tokens:
+        tokens.take()
+    for rest in (clause, tokens):
+        if rest:
+            raise rest.unexpected()
+    return original
+
+
+def copy_table(name: str, original: Table, details: DdlDetails) -> tuple[Table, DdlDetails]:
+    """What CREATE TABLE ... LIKE makes. It has no foreign keys, and its ids start at 1."""
+    not_carried = tuple(
+        replace(
+            item,
+            table=name,
+            sql=item.sql and item.sql.replace(quote_name(original.name), quote_name(name), 1),
+        )
+        for item in original.left_out
+        if item.kind != "foreign key"
+    )
+    table = replace(original, name=name, next_id=None, foreign_keys=(), left_out=not_carried)
+    return table, replace(details, foreign_keys={}, unnamed_foreign_keys=0)
+
+
 def _is_query(inside: Tokens) -> bool:
     while inside.word() == "(":
         inside = inside.brackets()
     return inside.word() in ("SELECT", "WITH", "TABLE", "VALUES")
 
 
-def alter_table(table: Table, tokens: Tokens, details: DdlDetails) -> Table:
+def alter_table(
+    table: Table, tokens: Tokens, details: DdlDetails, settings: SessionSettings
+) -> Table:
     """Read what follows the name in ALTER TABLE. A change that may affect values is refused."""
-    builder = TableBuilder(table, details)
+    builder = TableBuilder(table, details, settings)
     for item in tokens.items():
         if item.accept("ADD"):
             if not builder.read_constraint(item):
@@ -161,8 +195,14 @@ def create_index(table: Table, name: str, kind: str, tokens: Tokens, details: Dd
 class TableBuilder:
     """Adds the pieces of a DDL statement to a table's definition."""
 
-    def __init__(self, table: Table, details: DdlDetails | None = None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        details: DdlDetails | None = None,
+        settings: SessionSettings = _DEFAULT_SETTINGS,
+    ) -> None:
         self.table = table
+        self._settings = settings
         self._details = details or DdlDetails()
         self._left_out = list(table.left_out)
         self._columns = {column.name.lower(): column for column in table.columns}
@@ -222,7 +262,7 @@ class TableBuilder:
         self._leave_out(OPTION, name, clause, "the server's own defaults are used")
 
     def _read_column(self, tokens: Tokens) -> Column:
-        reader = ColumnReader(tokens)
+        reader = ColumnReader(tokens, self._settings)
         parts = (IndexPart(reader.column.name),)
         if reader.is_primary_key:
             self._indexes.append(Index(PRIMARY, parts, unique=True))

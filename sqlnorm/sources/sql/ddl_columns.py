@@ -11,8 +11,12 @@ from sqlnorm.errors import BadValue
 from sqlnorm.messages import named
 from sqlnorm.model.column_types import BYTES_TWIN, FAMILIES, ColumnType, Family
 from sqlnorm.model.table import Check, Column, Computed, Generation
+from sqlnorm.native.scan import BadRow, Written
 from sqlnorm.sources.sql import charsets
+from sqlnorm.sources.sql.row_faults import FAULTS
+from sqlnorm.sources.sql.stored_values import NUMERIC, StoredValues
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
+from sqlnorm.sources.sql.variables import SessionSettings
 
 # The first match wins, so a phrase comes before any shorter one that it begins with.
 _SYNONYMS = {
@@ -99,10 +103,13 @@ def _read_type(tokens: Tokens) -> ColumnType:
     return replace(declared, name=name, size=size, scale=scale)
 
 
-def _read_default(tokens: Tokens, declared: ColumnType) -> bytes | Computed | None:
+def _read_default(
+    tokens: Tokens, column: Column, settings: SessionSettings
+) -> bytes | Computed | None:
+    declared = column.type
     if tokens.word() == "(":  # MySQL 8 brackets every default of a TEXT column.
         inside = tokens.brackets()
-        default = _read_default(inside, declared)
+        default = _read_default(inside, column, settings)
         return Computed.EXPRESSION if inside else default
     if tokens.accept("NULL"):
         return None
@@ -110,16 +117,15 @@ def _read_default(tokens: Tokens, declared: ColumnType) -> bytes | Computed | No
         return _number_as_default(b"1" if truth == "TRUE" else b"0", declared)
     if (number := tokens.number()) is not None:
         return _number_as_default(number, declared)
+    if tokens.next_is_bits() and declared.family in NUMERIC and declared.family is not Family.BIT:
+        return _bits_as_default(tokens, column, settings)
     if tokens.word().startswith("_") or tokens.word() in ("DATE", "TIME", "TIMESTAMP"):
         tokens.take()  # An introducer, or the name of a function.
         if not tokens.next_is_string() and not tokens.next_is_bits():
             return _skip_arguments(tokens)
     if tokens.next_is_string() or tokens.next_is_bits():
-        is_number = declared.family is Family.BIT or (
-            tokens.next_is_bits() and declared.family is Family.INTEGER
-        )
         value = tokens.string()
-        if is_number:  # Nine bytes are enough to be out of range for every type.
+        if declared.family is Family.BIT:  # Nine bytes are enough to be out of range.
             return b"%d" % int.from_bytes(value[-9:])
         return value
     if tokens.accept(*_NOW):
@@ -155,6 +161,19 @@ def _number_as_default(number: bytes, declared: ColumnType) -> bytes:
     return number
 
 
+def _bits_as_default(tokens: Tokens, column: Column, settings: SessionSettings) -> bytes | None:
+    """The number that a hex or binary literal is, as it would be in a row."""
+    written = Written.AS_HEX_STRING if tokens.next_is_quoted_hex() else Written.AS_BITS
+    values = StoredValues()
+    values.use(settings)
+    try:
+        return values.convert(column, written, tokens.string())
+    except BadRow as bad:
+        fault = FAULTS[bad.fault]
+        problem = fault.problem.format(column=named(column.name), type=column.type)
+        raise StatementError(f"a default {problem}. {fault.remedy}".rstrip()) from None
+
+
 def _skip_arguments(tokens: Tokens) -> Computed:
     if tokens.word() == "(":
         tokens.take()
@@ -171,8 +190,8 @@ def read_check(tokens: Tokens, name: str | None, column: str | None = None) -> C
 class ColumnReader:
     """Reads a column, and the keys and other things that its attributes declare."""
 
-    def __init__(self, tokens: Tokens) -> None:
-        self._tokens = tokens
+    def __init__(self, tokens: Tokens, settings: SessionSettings) -> None:
+        self._tokens, self._settings = tokens, settings
         self._default_charset = charsets.UTF8
         self.is_primary_key = False
         self.checks: list[Check] = []
@@ -232,12 +251,12 @@ class ColumnReader:
         elif tokens.accept("DEFAULT"):
             start = copy(tokens)
             self._default_charset = _charset_of_literal(copy(tokens))
-            self.column = replace(column, default=_read_default(tokens, column.type))
+            self.column = replace(column, default=_read_default(tokens, column, self._settings))
             if self.column.default is Computed.EXPRESSION:
                 expression = tokens.expression_since(start)
                 self.column = replace(self.column, default_expression=expression)
         elif tokens.accept("ON UPDATE"):
-            is_now = _read_default(tokens, column.type) is Computed.NOW
+            is_now = _read_default(tokens, column, self._settings) is Computed.NOW
             self.column = replace(column, now_on_update=is_now)
         elif phrase := tokens.accept("AUTO_INCREMENT", "SERIAL DEFAULT VALUE"):
             if phrase == "SERIAL DEFAULT VALUE":

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
+from sqlnorm.model.column_types import ColumnType
 from sqlnorm.native.scan import BadRow
-from sqlnorm.sources.sql import axis_order, geometry, time_zones
+from sqlnorm.sources.sql import axis_order, date_formats, geometry, stored_times, time_zones
 from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
 from sqlnorm.sources.sql.variables import SessionSettings
 
@@ -139,6 +140,11 @@ class _Evaluator:
         arguments = [self.whole(other) for other in others]
         if name == "CONV" and [each.data for each in arguments] == [b"2", b"10"]:
             return Value(Kind.NUMBER, b"%d" % int(value.data, 2))  # Adminer: CONV(101, 2, 10) + 0
+        if name == "DATE" and not arguments:
+            return self._date(value)
+        if name == "STR_TO_DATE":
+            (pattern,) = arguments
+            return _parsed_date(value, pattern)
         if name == "POINT":
             (other,) = arguments
             text = f"POINT({value.text} {other.text})"
@@ -146,6 +152,16 @@ class _Evaluator:
         if found := _GEOMETRY_FROM.fullmatch(name):
             return self._geometry(value, arguments, is_text=found["form"] != "WKB")
         raise StatementError(f"{name} is not a known function.")
+
+    def _date(self, value: Value) -> Value:
+        if value.kind is Kind.NULL:
+            return value
+        if value.kind not in (Kind.STRING, Kind.DATE, Kind.DATETIME):
+            raise StatementError("it is not a date.")
+        rounds = self._settings.rounds_fractions
+        moment = stored_times.from_string(value.text, ColumnType("datetime", 6), rounds)
+        checked = _typed_literal("TIMESTAMP", moment.encode())
+        return Value(Kind.DATE, checked.data.partition(b" ")[0])
 
     def _geometry(self, shape: Value, arguments: list[Value], is_text: bool) -> Value:
         if shape.kind is Kind.NULL:
@@ -196,6 +212,15 @@ def _typed_literal(name: str, data: bytes) -> Value:
     if kind is not Kind.TIME:
         datetime.fromisoformat(value.text)  # A server refuses an impossible date here.
     return value
+
+
+def _parsed_date(value: Value, pattern: Value) -> Value:
+    if value.kind is Kind.NULL:
+        return value
+    if value.kind is not Kind.STRING:
+        raise StatementError("it is not a string.")
+    moment = date_formats.parse(value.text, pattern.text)
+    return Value(Kind.DATETIME if isinstance(moment, datetime) else Kind.DATE, str(moment).encode())
 
 
 def _whole_number(value: Value) -> int:

@@ -11,7 +11,7 @@ from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources import limits
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_header
-from sqlnorm.sources.sql import charsets, ddl, history
+from sqlnorm.sources.sql import charsets, ddl, history, insert_set
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer, names_tool
 from sqlnorm.sources.sql.last_statement import may_be_last
@@ -26,7 +26,13 @@ from sqlnorm.sources.sql.statements import (
     NOT_A_STATEMENT,
     StatementInterpreter,
 )
-from sqlnorm.sources.sql.stream import BYTE_ORDER_MARK, EndOfText, SqlStream, is_ignore_or_replace
+from sqlnorm.sources.sql.stream import (
+    BYTE_ORDER_MARK,
+    EndOfText,
+    RewrittenStatement,
+    SqlStream,
+    is_ignore_or_replace,
+)
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionVariables, byte_classes
@@ -70,7 +76,8 @@ class DumpReader:
         self._source, self._request, self._contents = source, request, contents
         self._statements = StatementInterpreter(request)
         self._rows: dict[TableState, TableRows] = {}
-        self._inserts: dict[bytes, _Insert] = {}  # By header, until another statement comes.
+        # By header and by whether the rows are empty, until another statement comes.
+        self._inserts: dict[tuple[bytes, bool], _Insert] = {}
         self._pending: dict[TableRows, int] = {}  # The bytes that each scanner holds.
         self._pending_bytes = 0
         self._sqlite = SqliteGuard()
@@ -223,15 +230,16 @@ class DumpReader:
     def _read_insert(self, stream: SqlStream) -> Iterator[SourceBatch]:
         position = stream.position
         header = stream.insert_header()
-        if not (insert := self._inserts.get(header[0])):
-            try:
-                insert = self._interpret_header(header, stream)
-            except StatementError as error:
-                problem = f'cannot read "{excerpt(header[0])}": {error}'
-                raise stream.error(problem, position, error.advice) from None
-            if len(self._inserts) > _MAX_CACHED_HEADERS:
-                self._inserts.clear()
-            self._inserts[header[0]] = insert
+        try:
+            if header["set"]:
+                row = insert_set.as_values(stream.statement(), self._statements.session.settings)
+                sql = header[0].removesuffix(header["set"]) + row
+                stream = RewrittenStatement(sql, stream, position)
+                header = stream.insert_header()
+            insert = self._insert_of(header, stream)
+        except StatementError as error:
+            problem = f'cannot read "{excerpt(header[0])}": {error}'
+            raise stream.error(problem, position, error.advice) from None
         if self._request.peek:
             self._stop_peeking_if_done(stream, insert.table)
         insert.table.has_rows = True
@@ -248,12 +256,24 @@ class DumpReader:
             problem = CAN_CHANGE_ROWS if end.upper().startswith(b"ON ") else "is not a row."
             raise stream.error(f'before {self._place}, "{excerpt(end)}" {problem}')
 
-    def _interpret_header(self, header: re.Match[bytes], stream: SqlStream) -> _Insert:
+    def _insert_of(self, header: re.Match[bytes], stream: SqlStream) -> _Insert:
+        is_empty = header["columns"] is None and stream.is_at_empty_row()
+        if not (insert := self._inserts.get((header[0], is_empty))):
+            insert = self._interpret_header(header, stream, is_empty)
+            if len(self._inserts) > _MAX_CACHED_HEADERS:
+                self._inserts.clear()
+            self._inserts[header[0], is_empty] = insert
+        return insert
+
+    def _interpret_header(
+        self, header: re.Match[bytes], stream: SqlStream, is_empty: bool
+    ) -> _Insert:
+        """`is_empty` is for VALUES (), which gives no column a value."""
         self._sqlite.see_insert(header)
         tokenize = self._statements.tokens
         database = tokenize(header["database"]).name() if header["database"] else None
         name = tokenize(header["table"]).name()
-        columns = None
+        columns: list[str] | None = [] if is_empty else None
         if header["columns"] is not None:
             listed = tokenize(header["columns"])
             columns = [item.name() for item in listed.items()] if listed else []
@@ -270,7 +290,7 @@ class DumpReader:
 
         settings = self._statements.session.settings
         # The scanner runs on through INSERTs with this same header, if semicolons end them.
-        repeated = header[0] if stream.delimiter == b";" else b""
+        repeated = header[0] if stream.delimiter == b";" and not is_empty else b""
         if not table.state or self._request.definitions_only:
             return _Insert(table, None, Layout([], 0, repeated, byte_classes(settings)), [])
         if table.state not in self._rows:

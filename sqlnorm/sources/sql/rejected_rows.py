@@ -9,8 +9,9 @@ from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop, Written
 from sqlnorm.sources.sql.row_faults import WRONG_LENGTH
 from sqlnorm.sources.sql.rows import Slot
 
-# A keyword or a call. Other text that is no literal may be what a stray quote has made of rows.
-_PLAIN_EXPRESSION = re.compile(rb"[A-Za-z_]+|[A-Za-z_]\w*\s*\(.*\)", re.DOTALL)
+# A keyword, a number apart from its sign, or a call. Other text that is no literal may be what a
+# stray quote has made of rows.
+_PLAIN_EXPRESSION = re.compile(rb"[A-Za-z_]+|[+-]\s+[\d.][\w.+-]*|[A-Za-z_]\w*\s*\(.*\)", re.DOTALL)
 
 
 def _accept(written: Written, data: bytes) -> bytes:

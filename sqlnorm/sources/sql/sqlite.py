@@ -21,7 +21,8 @@ _DDL = re.compile(rb"(?:CREATE|DROP)\s+(?:UNIQUE\s+)?(?:TABLE|INDEX)\b", _FLAGS)
 _LIST = re.compile(rb"\b(?:ENUM|SET|IN)\s*\([^()]*\)", _FLAGS)
 _DOUBLE_QUOTES = "a name in double quotes, with no ANSI_QUOTES mode"
 _INTERNAL_TABLE = "one of SQLite's internal tables, such as sqlite_sequence"
-_INTERNAL_NAME = re.compile(rb"`?sqlite_(?:sequence|stat\d|master|schema)`?", _FLAGS)
+_INTERNAL_NAMES = rb"sqlite_(?:sequence|stat[1-4]|(?:temp_)?(?:master|schema))"
+_INTERNAL_NAME = re.compile(rb"`?%b`?" % _INTERNAL_NAMES, _FLAGS)
 # These are looked for after each quoted text has been cut down to its first quote.
 _SIGNS_IN_DDL = {
     _DOUBLE_QUOTES: rb'\b(?:TABLE|INDEX|EXISTS|ON)\s*"|\A[^(]*\(\s*"|,\s*"\s*\w|\bKEY\s*\(\s*"',
@@ -31,7 +32,7 @@ _SIGNS_IN_DDL = {
     "WITHOUT ROWID or STRICT": rb"\)\s*(?:WITHOUT\s+ROWID|STRICT)\b",
     "one of SQLite's collations": rb"\bCOLLATE\s+(?:NOCASE|RTRIM)\b",
     "VARCHAR with no length": rb"[(,]\s*(?:\w+\s|[`\"])\s*VARCHAR\b(?!\s*\()",
-    _INTERNAL_TABLE: rb"\bTABLE\s+sqlite_",
+    _INTERNAL_TABLE: rb"\bTABLE\s+%b(?![\w$\x80-\xff])" % _INTERNAL_NAMES,
 }
 
 

@@ -219,7 +219,9 @@ class StatementInterpreter:
         database, name = tokens.qualified_name()
         table = self.find_table(database, name)
         if table and (state := table.state):
-            state.definition = ddl.alter_table(state.definition, tokens, state.details)
+            state.definition = ddl.alter_table(
+                state.definition, tokens, state.details, self.session.settings
+            )
         elif not table and self._request.wants(database or self.database, name):
             ddl.require_harmless(tokens)  # Its rows may follow, as in a dump of data only.
 
@@ -260,12 +262,25 @@ class StatementInterpreter:
     def _create_table(self, database: str | None, name: str, tokens: Tokens) -> None:
         state = None
         if self._request.wants(database, name):
-            inherited = self._database_charsets.get(database, (None, None))
-            details = ddl.DdlDetails()
-            definition = ddl.create_table(name, tokens, inherited, details)
-            definition = time_zones.defaults_in_utc(definition, self.session.settings.time_zone)
+            if like := ddl.read_like(tokens):
+                original = self._table_to_copy(*like)
+                definition, details = ddl.copy_table(name, original.definition, original.details)
+            else:
+                inherited = self._database_charsets.get(database, (None, None))
+                details, settings = ddl.DdlDetails(), self.session.settings
+                definition = ddl.create_table(name, tokens, inherited, details, settings)
+                definition = time_zones.defaults_in_utc(definition, settings.time_zone)
             state = TableState(definition, database, details)
         self.tables.add(database, name, state)
+
+    def _table_to_copy(self, database: str | None, name: str) -> TableState:
+        table = self.find_table(database, name)
+        problem = f"its columns come from another table, {named(name)}, which"
+        if not (table and table.is_created):
+            raise StatementError(f"{problem} has no CREATE TABLE before it.")
+        if not table.state:
+            raise StatementError(f"{problem} is not selected. Select that table too.")
+        return table.state
 
     def _create_index(self, name: str, kind: str, tokens: Tokens) -> None:
         if tokens.accept("USING"):

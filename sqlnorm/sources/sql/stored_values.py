@@ -20,7 +20,7 @@ _KINDS = {
     Written.AS_BITS: Kind.BITS,
 }
 _TIMES = (Kind.DATE, Kind.TIME, Kind.DATETIME)
-_NUMERIC = (Family.INTEGER, Family.BIT, Family.DECIMAL, Family.FLOAT)
+NUMERIC = (Family.INTEGER, Family.BIT, Family.DECIMAL, Family.FLOAT)
 _LONGEST_REMEMBERED = 80  # Bytes of an expression. Longer ones are geometry, and seldom repeat.
 _MOST_REMEMBERED = 256
 
@@ -42,6 +42,8 @@ class StoredValues:
 
     def convert(self, column: Column, written: Written, data: bytes) -> bytes | None:
         """A value as the server prints it, or None for NULL. Raises BadRow if it has none."""
+        if written == Written.AS_OMITTED:
+            return self._implicit_default(column)
         if written == Written.AS_NULL:
             if column.type.name != "timestamp":
                 raise BadRow("null")
@@ -56,6 +58,22 @@ class StoredValues:
         if len(data) <= _LONGEST_REMEMBERED and len(self._remembered) < _MOST_REMEMBERED:
             self._remembered[column.name, data] = stored
         return stored
+
+    def _implicit_default(self, column: Column) -> bytes | None:
+        """What a NOT NULL column that has no default gets outside strict mode."""
+        declared = column.type
+        if self._settings.is_strict or column.default is not None or column.auto_increment:
+            raise BadRow("no-default")
+        if declared.family in NUMERIC or declared.name in ("date", "datetime", "time"):
+            value = self._stored(column, Value(Kind.NUMBER, b"0"))
+        elif declared.is_string or declared.name == "set":
+            value = b""
+        else:  # Servers differ, as on a TIMESTAMP or on JSON.
+            raise BadRow("no-default")
+        self._note(
+            f"{named(column.name)} is zero or empty where a row omits it, as the sql_mode asks"
+        )
+        return value
 
     def _hex_string(self, data: bytes) -> Value:
         """In a column of numbers, x'3132' is the text '12' to MariaDB, and 12594 to MySQL."""
@@ -74,7 +92,7 @@ class StoredValues:
             if declared.family is not Family.BYTES or not geometry.fits(value.data, declared.name):
                 raise BadRow("wrong-type")
             return value.data
-        if declared.family in _NUMERIC:
+        if declared.family in NUMERIC:
             return self._number(column, value).encode()
         if declared.family is Family.TIME:
             return self._time(declared, value).encode("latin1")

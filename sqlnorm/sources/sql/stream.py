@@ -42,11 +42,11 @@ _INSERT_HEADER = re.compile(
     rb"(?:INSERT|(?P<replace>REPLACE))\b"
     rb"(?>(?:~ (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|(?P<ignore>IGNORE)|INTO)\b)*)"
     rb"~ (?:(?P<database>NAME) ~ \. ~)? (?P<table>NAME)"
-    rb"~ (?:\( (?P<columns>~ (?:NAME ~ (?:, ~ NAME ~)*+)?) \) ~)? VALUES?(?=\W)".replace(
-        b"NAME", NAME
-    ).replace(b"~", _GAP),
+    rb"~ (?:\( (?P<columns>~ (?:NAME ~ (?:, ~ NAME ~)*+)?) \) ~)?"
+    rb"(?:VALUES?|(?P<set>SET))(?=\W)".replace(b"NAME", NAME).replace(b"~", _GAP),
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+_EMPTY_ROW = re.compile(rb"\s*\(\s*\)")
 _QUOTED_OR_COMMENT = re.compile(
     rb"(?P<quoted>%b)|(?:\#|--\s)[^\n]*+|/\*.*?\*/" % QUOTED[False].pattern, re.DOTALL
 )
@@ -255,7 +255,7 @@ class SqlStream:
         return all(piece.lastgroup == "gap" or piece[0].isspace() for piece in pieces)
 
     def insert_header(self) -> re.Match[bytes]:
-        """Take an INSERT up to its rows."""
+        """Take an INSERT up to its rows, or to the assignments after its SET."""
         while not (header := _INSERT_HEADER.match(self.data, self.offset)):
             if (
                 len(self.data) - self.offset > limits.STATEMENT_BYTES
@@ -264,6 +264,23 @@ class SqlStream:
                 start = excerpt(self.peek(80))
                 if len(self.data) - self.offset <= limits.STATEMENT_BYTES:
                     self.statement()  # If the text is merely cut off, this raises EndOfText.
-                raise self.error(f"only INSERT ... VALUES can be read, but found: {start}")
+                raise self.error(f"only INSERT ... VALUES or SET can be read, but found: {start}")
         self.offset = header.end()
         return header
+
+    def is_at_empty_row(self) -> bool:
+        """Whether a row without values comes next."""
+        return bool(_EMPTY_ROW.match(self.peek(_LOOKAHEAD)))
+
+
+class RewrittenStatement(SqlStream):
+    """One statement that is read in place of what a file has at `position`."""
+
+    def __init__(self, sql: bytes, file: SqlStream, position: int) -> None:
+        super().__init__(file.name, iter([sql + file.delimiter]), file.delimiter)
+        self.escapes = file.escapes
+        self._position = position
+
+    @property
+    def position(self) -> int:
+        return self._position

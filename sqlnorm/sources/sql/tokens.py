@@ -238,6 +238,10 @@ class Tokens:
         """Whether a hex or binary literal comes next."""
         return self.next_is(TokenType.HEX_STRING, TokenType.BIT_STRING)
 
+    def next_is_quoted_hex(self) -> bool:
+        """Whether a literal such as X'41' comes next."""
+        return bool(self) and self._tokens[self._position].is_quoted_hex
+
     def string(self) -> bytes:
         """Take a quoted, hex or binary literal, and return its bytes."""
         if not self.next_is_bits():
