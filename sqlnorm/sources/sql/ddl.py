@@ -25,6 +25,7 @@ from sqlnorm.model.table import (
     Table,
 )
 from sqlnorm.sources import limits
+from sqlnorm.sources.sql import time_zones
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, read_check, setting_name
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 from sqlnorm.sources.sql.variables import SessionSettings
@@ -292,8 +293,15 @@ class TableBuilder:
         same_values = same_type and old.generated == new.generated
         if not same_values or old.name != new.name or (old.nullable and not new.nullable):
             raise StatementError(f"it changes column {named(old.name)}.")
+        new = time_zones.default_in_utc(new, self._settings.time_zone)
         self._columns[old.name.lower()] = replace(
-            old, auto_increment=new.auto_increment, comment=new.comment
+            old,
+            nullable=new.nullable,
+            default=new.default,
+            default_expression=new.default_expression,
+            now_on_update=new.now_on_update,
+            auto_increment=new.auto_increment,
+            comment=new.comment,
         )
 
     def _column(self, name: str) -> Column:

@@ -158,6 +158,7 @@ class TableRows:
         self, names: Sequence[str] | None, header: bytes, settings: SessionSettings
     ) -> Layout:
         """How the values of an INSERT map to columns. `names` is its column list, if any."""
+        self._refuse_changed_default()
         places = {column.name.lower(): place for place, column in enumerate(self._columns)}
         if names is None:
             given = [place for place, column in enumerate(self._columns) if not column.invisible]
@@ -168,6 +169,14 @@ class TableRows:
         if len(set(given)) < len(given):
             raise StatementError("it names a column twice.")
         return Layout(given, len(self._columns), header, byte_classes(settings))
+
+    def _refuse_changed_default(self) -> None:
+        """The slots have the defaults that the table had at its first rows."""
+        for column, slot in zip(self.state.definition.columns, self._slots, strict=False):
+            if not column.auto_increment and _default_as_sql(column) != slot.default:
+                raise StatementError(
+                    f"the default of {named(column.name)} was changed after earlier rows. {RESTORE}"
+                )
 
     def start_insert(self, file: str, session: SessionVariables) -> list[SourceBatch]:
         """Prepare for an INSERT's rows. Return those so far, if they cannot share a batch."""

@@ -68,13 +68,14 @@ def to_utc(values: pa.Array, zone: str, column: str) -> pa.Array:
 
 def defaults_in_utc(table: Table, zone: str | None) -> Table:
     """The table with the defaults of its TIMESTAMP columns converted to UTC."""
-    if zone is None or is_unknown(zone) or is_utc(zone):
-        return table
-    return replace(table, columns=tuple(_default_in_utc(column, zone) for column in table.columns))
+    return replace(table, columns=tuple(default_in_utc(column, zone) for column in table.columns))
 
 
-def _default_in_utc(column: Column, zone: str) -> Column:
+def default_in_utc(column: Column, zone: str | None) -> Column:
+    """The column with its default converted to UTC, if it is a TIMESTAMP."""
     if column.type.name != "timestamp" or not isinstance(column.default, bytes):
+        return column
+    if zone is None or is_unknown(zone) or is_utc(zone):
         return column
     try:
         return replace(column, default=to_utc(pa.array([column.default]), zone, "")[0].as_py())

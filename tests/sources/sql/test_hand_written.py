@@ -153,3 +153,17 @@ def test_date_and_str_to_date(mariadb):
 )
 def test_a_date_that_is_not_whole_and_valid_is_refused(value):
     assert "only a server" in refusal(f"CREATE TABLE t (v text); INSERT INTO t VALUES ({value});")
+
+
+def test_modify_changes_a_default(mariadb, tmp_path):
+    table = """SET sql_mode = '', time_zone = '+02:00';
+        CREATE TABLE t (a int DEFAULT 1, b int NOT NULL, c timestamp NULL, d int NOT NULL);"""
+    alter = """ALTER TABLE t MODIFY a int DEFAULT 2, MODIFY b int, MODIFY d int NOT NULL DEFAULT 4,
+        MODIFY c timestamp NULL DEFAULT '2020-01-01 00:00:00';"""
+    insert = "INSERT INTO t VALUES ();"
+    assert_reads_as_mariadb_does(mariadb, table + alter + insert)
+    assert rows_in(table + insert + alter) == [[1, 0, None, 0]]
+    source = write_sql(tmp_path, table + insert + alter)
+    sqlnorm.convert(source, output=tmp_path / "t.parquet")
+    assert rows_in(tmp_path / "t.parquet") == [[1, 0, None, 0]]
+    assert "changed after earlier rows" in refusal(table + insert + alter + insert)
