@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+
+# By place in the cache. That place follows from the address, so an entry never goes stale.
+_ADDRESSES: dict[PurePath, str] = {}
 
 
 def printable(text: str) -> str:
@@ -35,8 +39,17 @@ def abridged(names: Sequence[str], most: int = 3) -> str:
     return f"{first} and {len(names) - most:,} more" if len(names) > most else first
 
 
+def name_by_address(download: PurePath, address: str) -> None:
+    """Have `name_of` give this address for a downloaded file or folder, and for what is in it."""
+    _ADDRESSES[download] = address
+
+
 def name_of(file: object) -> str:
-    """The name of a path, of a member of an archive, or of a pipe."""
+    """The name of a path, of a member of an archive, or of a pipe. A download's is its address."""
+    path = PurePath(str(file))
+    for place in (path, *path.parents):
+        if address := _ADDRESSES.get(place):
+            return printable("/".join([address, *path.relative_to(place).parts]))
     return printable(str(file))
 
 

@@ -22,6 +22,7 @@ from urllib3.util import Url, parse_url
 
 from sqlnorm.errors import DownloadError, OutputError, UsageError
 from sqlnorm.formats import FileName
+from sqlnorm.messages import name_by_address
 from sqlnorm.mirror.client import HttpClient
 from sqlnorm.mirror.redirects import server_of
 from sqlnorm.mirror.status import RemoteFile
@@ -99,6 +100,8 @@ def _download(url: Url, progress: Progress) -> None:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may have needed a login.
         with FileLock(path.with_name(".lock")), closing(_FileClient(url)) as client:
+            name_by_address(path, client.address)
+            name_by_address(path.parent, client.address.rpartition("/")[0])
             for _ in range(_TRIES):
                 with suppress(_Changed):
                     _refresh(client, path, progress)

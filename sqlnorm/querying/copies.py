@@ -14,7 +14,7 @@ from sqlnorm import __version__
 from sqlnorm.dialects.duckdb import type_of
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FORMATS
-from sqlnorm.messages import printable
+from sqlnorm.messages import name_of, printable
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -122,7 +122,7 @@ class ParquetCopies:
 
     def _save_listing(self) -> None:
         paths = self.source.paths
-        name = str(Path(str(paths[0])).absolute()) if self.source.size else self.source.name
+        name = name_of(Path(str(paths[0])).absolute()) if self.source.size else self.source.name
         listing = TableListing(name, list(self.tables.values()), self._has_all_tables)
         write_listing(self._folder / cache.LISTING, listing)
 

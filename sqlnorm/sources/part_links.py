@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from sqlnorm.errors import DumpError
-from sqlnorm.messages import printable
+from sqlnorm.messages import name_of
 from sqlnorm.runtime.input_files import InputFile
 
 _COMMENT = re.compile(rb"-- sqlnorm part (\d{1,9})( \(last\))?, checksums (\w+) to (\w+)\s*")
@@ -38,7 +38,7 @@ class PartLink:
 def mixed_parts(first: InputFile, second: InputFile) -> DumpError:
     """The error for two files that are named as parts of one table, and are not."""
     return DumpError(
-        f"{printable(str(first))} and {printable(str(second))} are not parts of the same "
+        f"{name_of(first)} and {name_of(second)} are not parts of the same "
         "conversion. Download or convert all parts of the table again."
     )
 
@@ -53,6 +53,6 @@ def require_linked(paths: Sequence[InputFile], links: Sequence[PartLink | None])
         is_last = number == len(parts)
         if link and (link.number, link.is_last) != (number, is_last):
             raise DumpError(
-                f"{printable(str(path))} has been renamed: it is not part {number} of "
+                f"{name_of(path)} has been renamed: it is not part {number} of "
                 f"{len(paths)}. Download or convert all parts of the table again."
             )

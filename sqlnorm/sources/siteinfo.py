@@ -5,7 +5,7 @@ import json
 import zlib
 
 from sqlnorm.errors import DumpError
-from sqlnorm.messages import parsing_problem
+from sqlnorm.messages import name_of, parsing_problem
 from sqlnorm.model.database import Namespace, Origin, SiteInfo
 from sqlnorm.model.namespaces import CANONICAL
 from sqlnorm.sources.base import Source
@@ -42,7 +42,7 @@ def _namespaces_in_file(source: Source, origin: Origin) -> tuple[Namespace, ...]
         return tuple(sorted(map(_namespace, entries))) or None
     except _DAMAGE as error:
         raise DumpError(
-            f"{path} is damaged ({parsing_problem(error)}). Download it again."
+            f"{name_of(path)} is damaged ({parsing_problem(error)}). Download it again."
         ) from None
 
 

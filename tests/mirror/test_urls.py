@@ -166,3 +166,20 @@ def test_credentials_go_to_their_server_and_nowhere_else(serve, tmp_path):
     for file in cache.folder().rglob("*"):
         shown += [str(file), file.read_text("latin-1") if file.is_file() else ""]
     assert "SECRET" not in "".join(shown)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "shown"),
+    [
+        ("my%20shop.sql", b"CREATE TABLE t (a money);", "my%20shop.sql, byte 0"),
+        ("shop.zip", zip_of({"in/t.sql": b"CREATE TABLE t (a money);"}), "shop.zip/in/t.sql, byte"),
+        ("t.parquet", b"PAR1" * 9, "t.parquet is damaged"),
+    ],
+    ids=["sql", "zip", "parquet"],
+)
+def test_a_message_shows_the_address_without_its_secrets(serve, tmp_path, name, content, shown):
+    site = serve({f"backups/{name}": content})
+    address = f"{site.url.replace('//', '//ann:word@')}/backups/{name}?key=sign"
+    with pytest.raises(sqlnorm.DumpError) as caught:
+        sqlnorm.convert(address, output=tmp_path / "out")
+    assert str(caught.value).startswith(f"{site.url}/backups/{shown}")
