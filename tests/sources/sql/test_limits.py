@@ -30,7 +30,7 @@ def calls(monkeypatch):
 
     def watch(owner, name):
         real, made = getattr(owner, name), []
-        monkeypatch.setattr(owner, name, lambda *args: made.append(1) or real(*args))
+        monkeypatch.setattr(owner, name, lambda *args, **kw: made.append(1) or real(*args, **kw))
         return made
 
     return watch
