@@ -675,11 +675,22 @@ cdef bint repeats_header(Text* text, const uint8_t* header, Py_ssize_t size) noe
     if memcmp(ahead.at, header, size) or is_word_byte(ahead.at[size]):
         return False
     ahead.at += size
-    cdef const uint8_t* rows = ahead.at
-    if expect(&ahead, "()") != EXPRESSION:  # An empty row needs a layout of its own.
+    if may_be_empty_row(ahead):  # It needs a layout of its own.
         return False
-    text.at = rows
+    text.at = ahead.at
     return True
+
+
+cdef inline bint may_be_empty_row(Text text) noexcept nogil:
+    """Whether () comes next, or the text ends too early to tell."""
+    # A shortcut for dump tools, whose first value starts two bytes after VALUES.
+    if text.end - text.at > 2 and text.at[1] == c'(' and is_value_start(text.at[2]):
+        return False
+    return expect(&text, "()") != EXPRESSION
+
+
+cdef inline bint is_value_start(uint8_t byte) noexcept nogil:
+    return is_word_byte(byte) or byte == c"'"
 
 
 cdef object copy_of(const uint8_t* source, Py_ssize_t size, Py_ssize_t leading_zeros):
