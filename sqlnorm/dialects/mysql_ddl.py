@@ -57,6 +57,7 @@ class MysqlDdl:
         self.rules: list[LeftOut] = []  # Those that are carried.
         self.left_out: list[LeftOut] = []
         self.generated: dict[str, LeftOut] = {}  # The rule of each column that the server computes.
+        self.conditions: dict[LeftOut, str] = {}  # The SQL of each check that is enforced.
         self._constraints, self._refused = constraints, refused or {}
         self._declared = self.table = table.with_valueless()
         self._generations: dict[str, str] = {}
@@ -161,6 +162,8 @@ class MysqlDdl:
         flavors = self._admit(rule, self._unless_in_comment(lacking, mysql.check_definition(safe)))
         if not flavors:
             return
+        if check.is_enforced:
+            self.conditions[rule] = expression.sql
         # MariaDB takes one nameless check with a column, and MySQL any that uses only that column.
         is_on_column = set(expression.columns) <= {check.column} or flavors == [Flavor.MariaDB]
         if (

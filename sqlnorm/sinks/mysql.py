@@ -22,6 +22,9 @@ _ENDING = b"""\
 SET SQL_MODE=@OLD_SQL_MODE;
 SET TIME_ZONE=@OLD_TIME_ZONE;
 """
+# A script cannot know whether its rows break a check. MariaDB can take them and keep the check.
+_CHECKS_OFF = "/*M!100201 SET @OLD_CHECKS=@@CHECK_CONSTRAINT_CHECKS, CHECK_CONSTRAINT_CHECKS=0 */"
+_CHECKS_ON = "/*M!100201 SET CHECK_CONSTRAINT_CHECKS=@OLD_CHECKS */"
 
 
 def _require_generated(table: str, columns: list[str]) -> str:
@@ -51,6 +54,8 @@ class MysqlSink(Sink):
         self._write_paragraph(mysql.LIFT_LIMITS)
         if database := self.table.db_schema:
             self._write_paragraph(enter_mysql_database(database, data_only=self.ddl.data_only))
+        if self._suspends_checks:
+            self._write_paragraph([_CHECKS_OFF])
         if not self.ddl.data_only:
             create = ddl.create_table(
                 definition.name,
@@ -61,6 +66,11 @@ class MysqlSink(Sink):
             self.notes += speller.notes
         elif omitted := [name for name in ddl.generated if definition.find(name)]:
             self._write_paragraph([_require_generated(definition.name, omitted)])
+
+    @property
+    def _suspends_checks(self) -> bool:
+        """Whether the table has checks, and they are the script's own."""
+        return bool(self._ddl.conditions) and not self.ddl.data_only
 
     def _shared_check_names(self) -> list[str]:
         """The names of this table's checks that another table has too, which MySQL refuses."""
@@ -94,6 +104,8 @@ class MysqlSink(Sink):
         indexes = self._ddl.add_indexes(self.table.name)
         if indexes and is_last_part and self.ddl.indexes and not self.ddl.data_only:
             self._write_paragraph(indexes)
+        if self._suspends_checks:
+            self._write_paragraph([_CHECKS_ON])
         self._write_paragraph(mysql.RESTORE_LIMITS)
         self.out.write(_ENDING)
         if part:

@@ -135,7 +135,8 @@ def test_what_innodb_allows_and_postgres_does_not(postgres, tmp_path):
 
 def test_a_name_that_is_taken_in_mysql(mariadb, tmp_path):
     mariadb.query(
-        "CREATE TABLE t (a int PRIMARY KEY, CONSTRAINT bought FOREIGN KEY (a) REFERENCES t (a))"
+        "CREATE TABLE t (a int PRIMARY KEY, b int, "
+        "CONSTRAINT bought FOREIGN KEY (b) REFERENCES t (a))"
     )
     sqlnorm.load(shop(tmp_path), into=mariadb.url)
     sqlnorm.load(shop(tmp_path, "(1, 1)"), into=mariadb.url, replace=True)

@@ -11,7 +11,6 @@ from harness.mediawiki import MediaWiki
 from harness.programs import ProgramFailedError
 from sqlnorm.dialects.expressions.mysql import for_mysql
 from sqlnorm.dialects.expressions.parsing import UnsupportedExpression
-from sqlnorm.errors import DatabaseError
 from sqlnorm.sources.sql.ddl import create_table
 from sqlnorm.sources.sql.tokens import tokenize
 from tests.support.running import converted, write_sql
@@ -167,11 +166,30 @@ def test_what_cannot_be_carried_is_named_and_its_values_stay(mariadb, tmp_path):
         mariadb.query("UPDATE t SET id = 0")
 
 
-def test_a_row_that_breaks_a_check_loads_only_into_a_bare_table(mariadb, tmp_path):
-    dump = write_sql(tmp_path, "CREATE TABLE t (a int CHECK (a > 0)); INSERT INTO t VALUES (0);")
-    with pytest.raises(DatabaseError, match="breaks one of its checks"):
-        sqlnorm.load(dump, into=mariadb.url)
-    assert named(sqlnorm.load(dump, into=mariadb.url, constraints=False)) == {("check", "a")}
+BROKEN = """
+    CREATE TABLE t (a int CHECK (a > 0), b int, CONSTRAINT small CHECK (b < 9));
+    INSERT INTO t VALUES (0, 1), (-1, NULL), (1, 1);
+"""
+
+
+def test_rows_that_break_a_check_arrive_without_that_check(mariadb, tmp_path):
+    report = sqlnorm.load(write_sql(tmp_path, BROKEN), into=mariadb.url)
+    assert [(each.name, each.reason) for each in report.left_out] == [
+        ("a", "it fails for 2 rows of the source")
+    ]
+    assert mariadb.query("SELECT count(*) FROM t") == [(3,)]
+    with pytest.raises(pymysql.Error, match="small"):
+        mariadb.query("INSERT INTO t VALUES (1, 9)")
+
+
+@pytest.mark.mariadb_only("MySQL cannot switch its checks off")
+def test_a_script_gives_mariadb_the_rows_that_break_a_check(mariadb, tmp_path):
+    script = tmp_path / "t.mysql.sql"
+    sqlnorm.convert(write_sql(tmp_path, BROKEN), output=script)
+    with pytest.raises(ProgramFailedError, match="small"):
+        mariadb.restore(script.read_bytes() + b"INSERT INTO t VALUES (1, 9);")
+    assert mariadb.query("SELECT count(*) FROM t") == [(3,)]
+    assert sqlnorm.check(script).tables[0].rows == 3
 
 
 @pytest.mark.parametrize("route", ["load", "script"])
@@ -267,6 +285,7 @@ def test_appending_loses_no_generated_value(mariadb, tmp_path):
         "corpus/other/world-phpmyadmin.sql",
     ],
 )
+@pytest.mark.mariadb_only("the server must restore types that only MariaDB has")
 def test_real_applications(name, shared, mariadb, second_mariadb, tmp_path):
     sql = (shared / name).read_bytes()
     sql = gzip.decompress(sql) if name.endswith(".gz") else sql

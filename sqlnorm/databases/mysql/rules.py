@@ -16,12 +16,13 @@ from sqlnorm.databases.structure import Element, Kind
 from sqlnorm.dialects.mysql_ddl import MysqlDdl
 from sqlnorm.dialects.mysql_equivalents import Flavor
 from sqlnorm.left_out import LeftOut
-from sqlnorm.messages import named
+from sqlnorm.messages import counted, named
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.model.table import Table
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.sources.mysql_server import MysqlAddress
 
+UNTRIED = "it has not been tried"  # The reason for a rule that is off during a trial.
 BROKEN_CHECK = (3819, 4025)  # In MySQL, and in MariaDB.
 # What computing an expression can raise: NULL, a value that is cut or out of range, and bad JSON.
 BAD_RESULT = (1048, 1264, 1265, 1292, 1365, 1366, 1406, 1411, 1441, 1690, 3140, 3141, 3146, 3156,
@@ -60,7 +61,7 @@ class ServerRules:
         whole = self._ddl(table, {})
         if not whole.rules or not self._objection_to(whole):
             return {}
-        refused = dict.fromkeys(whole.rules, "it has not been tried")
+        refused = dict.fromkeys(whole.rules, UNTRIED)
         if self._objection_to(self._ddl(table, refused)):
             return {}  # No rule is at fault, and the load will say what is.
         for rule in whole.rules:
@@ -101,6 +102,16 @@ class ServerRules:
                 names.in_staging[name] = None
                 names.notes.append(f"check {named(name)} is renamed: another table has that name")
         return names
+
+    def broken_checks(self, conditions: Mapping[LeftOut, str], staging: str) -> dict[LeftOut, str]:
+        """Which checks the staged rows break, with reasons. It is known that one of them does."""
+        broken = {}
+        for rule, condition in conditions.items():
+            query = f"SELECT count(*) FROM {staging} WHERE NOT ({condition})"
+            ((rows,),) = self._session.execute(query)
+            if rows:
+                broken[rule] = f"it fails for {counted(rows, 'row')} of the source"
+        return broken or dict.fromkeys(conditions, "a row breaks one of the table's checks")
 
     def miscomputed(self, table: NormalizedTable, ddl: MysqlDdl, staging: str) -> list[LeftOut]:
         """The rules of the generated columns whose staged values are not the source's."""

@@ -22,7 +22,7 @@ from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.keys import MysqlKeys
 from sqlnorm.databases.mysql.namespaces import define_namespaces
-from sqlnorm.databases.mysql.rules import BAD_RESULT, BROKEN_CHECK, CheckNames, ServerRules
+from sqlnorm.databases.mysql.rules import BAD_RESULT, BROKEN_CHECK, UNTRIED, CheckNames, ServerRules
 from sqlnorm.databases.mysql.schemas import MysqlSchemas
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
@@ -335,33 +335,29 @@ class MysqlTarget(Target):
     def _build(self, table: NormalizedTable, staging: str) -> _Staged:
         """Build the staging table. An expression that does not suit the rows is left out."""
         refused: dict[LeftOut, str] = {}
+        suspects: dict[LeftOut, str] = {}  # Checks that are off until the rows show which fail.
         while True:
-            ddl = self._rules.ddl_for(table, refused)
+            ddl = self._rules.ddl_for(table, dict.fromkeys(suspects, UNTRIED) | refused)
             try:
                 staged = self._build_once(table, ddl, staging)
-                reason = "the server computes other values than the source has"
-                unsuitable = self._rules.miscomputed(table, ddl, staging)
+                if miscomputed := self._rules.miscomputed(table, ddl, staging):
+                    reason = "the server computes other values than the source has"
+                    refused |= dict.fromkeys(miscomputed, reason)
+                elif suspects:
+                    refused |= self._rules.broken_checks(suspects, staging)
+                    suspects = {}
+                else:
+                    table.leave_out(ddl.left_out)
+                    return staged
             except pymysql.Error as error:
-                if error.args[0] in BROKEN_CHECK:
-                    raise self._broken_check_error(table, staging, error) from None
-                unsuitable = ddl.computed_rules
-                if error.args[0] not in BAD_RESULT or not unsuitable:
+                if error.args[0] in BROKEN_CHECK and ddl.conditions:
+                    suspects = ddl.conditions
+                elif error.args[0] in BAD_RESULT and ddl.computed_rules:
+                    reason = f"an expression of the table fails on its rows: {self.explain(error)}"
+                    refused |= dict.fromkeys(ddl.computed_rules, reason)
+                else:
                     raise
-                reason = f"an expression of the table fails on its rows: {self.explain(error)}"
-            if not unsuitable:
-                table.leave_out(ddl.left_out)
-                return staged
-            refused |= dict.fromkeys(unsuitable, reason)
             self.execute(f"DROP TABLE {staging}")
-
-    def _broken_check_error(
-        self, table: NormalizedTable, staging: str, error: pymysql.Error
-    ) -> DatabaseError:
-        cause = printable(self.explain(error).replace(staging, table.name).rstrip("."))
-        return DatabaseError(
-            f"cannot load {named(table.name)}, since a row breaks one of its checks: {cause}.",
-            {"constraints": "To load the rows without the rules, pass --no-constraints."},
-        )
 
     def _build_once(self, table: NormalizedTable, ddl: MysqlDdl, staging: str) -> _Staged:
         """Create the staging table, fill it, and build the dump's indexes."""
