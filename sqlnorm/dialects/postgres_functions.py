@@ -59,7 +59,8 @@ SUBSTRING_INDEX = _immutable(
 END""",
 )
 # Only a trigger for UPDATE OF a column can tell that a statement sets it. So each column has one,
-# which notes that in a setting. The table's last trigger then stamps the other columns.
+# which notes that in a setting. The table's last trigger then stamps the other columns. Its
+# further arguments are the units that their times are cut to, by the numbers of their triggers.
 ON_UPDATE = Function(
     "sqlnorm_on_update",
     "",
@@ -80,7 +81,8 @@ BEGIN
   IF record_image_eq(jsonb_populate_record(OLD, blanks), jsonb_populate_record(NEW, blanks)) THEN
     RETURN NEW;
   END IF;
-  SELECT coalesce(jsonb_object_agg(attname, statement_timestamp()), '{}') INTO stamps
+  SELECT coalesce(jsonb_object_agg(attname,
+    date_trunc(TG_ARGV[split_part(tgname, '_', 4)::int], statement_timestamp())), '{}') INTO stamps
   FROM pg_trigger JOIN pg_attribute ON (attrelid, attnum) = (tgrelid, tgattr[0])
   WHERE tgrelid = TG_RELID AND starts_with(tgname, 'sqlnorm_on_update_')
     AND tgname <> ALL (string_to_array(assigned, ' '));

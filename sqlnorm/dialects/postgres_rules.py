@@ -25,7 +25,7 @@ from sqlnorm.messages import named
 from sqlnorm.model.collations import case_collation_of, collation_of
 from sqlnorm.model.column_types import Family
 from sqlnorm.model.description import Description, is_calendar
-from sqlnorm.model.table import Column, ExpressionIndex, Index, IndexPart, Table
+from sqlnorm.model.table import Column, Computed, ExpressionIndex, Index, IndexPart, Table
 
 _INDEX_ROW_BYTES = 2400  # What a B-tree surely takes, beside the headers of a few parts.
 _BROKEN = "integrity_constraint_violation OR data_exception"
@@ -83,6 +83,7 @@ class PostgresRules:
         self._clauses: dict[str, list[str]] = {name: [] for name in table.column_names}
         self._absent: set[str] = set()  # Valueless columns that Postgres cannot compute.
         self._stamped: list[Column] = []
+        self._own_defaults: set[str] = set()  # Columns that do not get the bare table's default.
 
         for column in table.columns:
             self._plan_column(column)
@@ -128,6 +129,8 @@ class PostgresRules:
         # A wiki's types say how MediaWiki stores its values, and checking them would slow the load.
         if self._facts.is_wiki_table:
             return
+        if column.default is Computed.NOW and pa.types.is_timestamp(portable):
+            self._plan_current_time(column)
         if is_calendar(portable) and not column.nullable:
             self._plan_not_null(column)
         if column.name in self._description.as_text:
@@ -135,6 +138,12 @@ class PostgresRules:
         if limit := limit_of(self._quoted(column.name), column.type, portable, self._functions):
             name = f"{self._table.name}_{column.name}_{limit.noun}"
             self._add_check(name, limit.condition, self._naming(f"{limit.noun} check", column))
+
+    def _plan_current_time(self, column: Column) -> None:
+        """The default is the statement's time, cut to the column's precision."""
+        now = f"date_trunc({_time_unit(column)}, statement_timestamp())"
+        self._clauses[column.name].append(f"DEFAULT {now}")
+        self._own_defaults.add(column.name)
 
     def _plan_generation(self, column: Column, expression: str) -> None:
         naming = partial(left_out.generation, self._table, column)
@@ -234,7 +243,11 @@ class PostgresRules:
     def create(self, table: str, *, if_missing: bool = False, with_key: bool = False) -> list[str]:
         """CREATE TABLE, with the functions that it needs and with its comments."""
         bare = self._description.table
-        columns = tuple(each for each in self._table.columns if each.name not in self._absent)
+        columns = tuple(
+            replace(each, default=None) if each.name in self._own_defaults else each
+            for each in self._table.columns
+            if each.name not in self._absent
+        )
         description = replace(self._description, table=replace(bare, columns=columns))
         ddl = PostgresTable(description, self._facts, with_indexes=False)
         create = ddl.create(table, if_missing=if_missing, with_key=with_key, clauses=self._clauses)
@@ -288,12 +301,21 @@ END""")
             (f"_{number}", f" OF {self._quoted(column.name)}", "'assigned'")
             for number, column in enumerate(self._stamped, 1)
         ]
-        triggers.append(("_stamp", "", "'stamp'"))
+        units = ", ".join(map(_time_unit, self._stamped))
+        triggers.append(("_stamp", "", f"'stamp', {units}"))
         return [
             f"CREATE TRIGGER {ON_UPDATE.name}{suffix} BEFORE UPDATE{of_column} ON {table} "
             f"FOR EACH ROW EXECUTE FUNCTION {self._functions.call(ON_UPDATE, argument)}"
             for suffix, of_column, argument in triggers
         ]
+
+
+def _time_unit(column: Column) -> str:
+    """The finest unit of date_trunc that a column of times has room for, as a literal."""
+    digits = column.type.size or 0
+    if digits < 3:
+        return "'second'"
+    return "'millisecond'" if digits < 6 else "'microsecond'"
 
 
 def _most_bytes(index: Index | ExpressionIndex, table: Table) -> int:

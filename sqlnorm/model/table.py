@@ -48,6 +48,12 @@ class Column:
     srid: int | None = None  # The coordinate system of a geometry.
     comment: str | None = None
 
+    @property
+    def defaults_to_first_label(self) -> bool:
+        """Whether it is a NOT NULL ENUM with no default. MySQL fills it in even in strict mode."""
+        is_required = self.default is None and not (self.nullable or self.generation)
+        return self.type.name == "enum" and is_required and bool(self.type.members)
+
 
 @dataclass(frozen=True)
 class IndexPart:

@@ -107,6 +107,8 @@ class NormalizedTable:
 
     def _portable_default(self, column: Column) -> pa.Array | None:
         """A constant default as an array of one value, unless it has no portable form."""
+        if column.defaults_to_first_label:
+            column = replace(column, default=column.type.members[0])
         if not isinstance(column.default, bytes):
             return None
         try:

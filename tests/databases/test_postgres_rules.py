@@ -165,11 +165,10 @@ def test_replacing_keeps_a_type_that_a_check_does_not_fit(postgres, tmp_path):
         "CREATE TYPE sizes AS ENUM ('s'); ALTER TABLE stock DROP CONSTRAINT stock_size_labels, "
         "ALTER size DROP DEFAULT; ALTER TABLE stock ALTER size TYPE sizes USING size::sizes"
     )
-    plain = STOCK.replace(" DEFAULT 's'", "")
-    report = sqlnorm.load(
-        dump_of(tmp_path, GOOD, definition=plain), into=postgres.url, replace=True
-    )
+    newer = dump_of(tmp_path, GOOD.replace("'a'", "'b'"))
+    report = sqlnorm.load(newer, into=postgres.url, replace=True)
     assert left_out(report) == {("labels check", "size")}
+    assert postgres.query("INSERT INTO stock (id, sku) VALUES (2, 'c') RETURNING size") == [("s",)]
 
 
 def test_a_skipped_table_still_names_what_it_lacks(postgres, tmp_path):
@@ -353,3 +352,17 @@ def test_random_schemas(mariadb, postgres, tmp_path, tables=12, seed=1):
     for statement, expected, found in outcomes(mariadb, postgres, later):
         name = re.search(r"t\d+", statement)[0]
         assert found == expected, (statement, mariadb.query(f"SHOW CREATE TABLE {name}"))
+
+
+def test_omitted_values_are_filled_in_as_in_mariadb(route, mariadb, postgres, tmp_path):
+    sql = """CREATE TABLE t (id int PRIMARY KEY, size enum('s', 'm') NOT NULL,
+        made datetime DEFAULT CURRENT_TIMESTAMP, whole timestamp NULL ON UPDATE CURRENT_TIMESTAMP,
+        fine datetime(3) ON UPDATE CURRENT_TIMESTAMP(3));"""
+    mariadb.restore(sql.encode())
+    move(route, write_sql(tmp_path, sql), postgres)
+    for database in (mariadb, postgres):
+        database.query("INSERT INTO t (id) VALUES (1)")
+        database.query("UPDATE t SET id = 2")
+        ((size, made, whole, fine),) = database.query("SELECT size, made, whole, fine FROM t")
+        assert (size, made.microsecond, whole.microsecond) == ("s", 0, 0)
+        assert fine.microsecond % 1000 == 0

@@ -2,7 +2,7 @@
 
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.structure import Element, Kind
-from sqlnorm.dialects.postgres import quote_name
+from sqlnorm.dialects.postgres import do_block, quote_name, quote_text
 from sqlnorm.dialects.postgres_keys import MARK, is_ours
 
 # Each row is a kind, a name, a definition and column names. An element comes after what it needs.
@@ -115,7 +115,6 @@ _STRUCTURE = f"""
 
 _ADD_CONSTRAINT = "ALTER TABLE {table} ADD CONSTRAINT {name} {definition}"
 _STATEMENTS = {
-    Kind.COLUMN: "ALTER TABLE {table} ALTER {name} TYPE {definition} USING {name}::{definition}",
     Kind.ENGINE: "ALTER TABLE {table} SET ACCESS METHOD {definition}",
     Kind.NOT_NULL: "ALTER TABLE {table} ALTER {name} SET NOT NULL",
     Kind.DEFAULT: "ALTER TABLE {table} ALTER {name} SET DEFAULT {definition}",
@@ -146,6 +145,8 @@ def read_structure(connection: Connection, table: str) -> list[Element]:
 
 def statement_for(element: Element, schema: str, table: str, name: str) -> str:
     """The SQL that gives a table this element, under `name`. `schema` and `table` are quoted."""
+    if element.kind is Kind.COLUMN:
+        return _change_type(table, name, element.definition)
     template, definition = _STATEMENTS[element.kind], element.definition
     if element.kind is Kind.INDEX and definition.startswith("UNIQUE "):
         template = "CREATE UNIQUE INDEX {name} ON {table} {definition}"
@@ -155,3 +156,22 @@ def statement_for(element: Element, schema: str, table: str, name: str) -> str:
     elif element.kind is Kind.ENGINE:
         definition = quote_name(definition)
     return template.format(schema=schema, table=table, name=quote_name(name), definition=definition)
+
+
+def _change_type(table: str, column: str, new_type: str) -> str:
+    """A statement that changes a column's type, and casts its default if Postgres will not."""
+    alter = f"ALTER TABLE {table} ALTER {quote_name(column)}"
+    change = f"{alter} TYPE {new_type} USING {quote_name(column)}::{new_type}"
+    return do_block(f"""DECLARE sqlnorm_default text := (
+  SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef
+  JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+  WHERE adrelid = {quote_text(table)}::regclass AND attname = {quote_text(column)});
+BEGIN
+  {change};
+EXCEPTION WHEN datatype_mismatch THEN
+  IF sqlnorm_default IS NULL THEN RAISE; END IF;
+  {alter} DROP DEFAULT;
+  {change};
+  EXECUTE format('%s SET DEFAULT (%s)::%s',
+    {quote_text(alter)}, sqlnorm_default, {quote_text(new_type)});
+END""")
