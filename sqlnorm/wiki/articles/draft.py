@@ -39,7 +39,7 @@ def link(address: str | None, label: str) -> str:
     if address is None:
         return label
     safe = address.replace('"', "%22").replace("'", "%27")
-    return tag(f'a href="{safe}"') + label + tag("/a")
+    return f'{_LESS}a href="{safe}"{_GREATER}{label}{LINK_END}'
 
 
 def literal(text: str) -> str:
@@ -54,7 +54,7 @@ def block(content: str) -> str:
 
 def without_blocks(content: str) -> str:
     """Content for a place that holds only words, such as a caption."""
-    return _MARKS.sub(" ", content)
+    return content if content.isprintable() else _MARKS.sub(" ", content)
 
 
 def quotation(content: str) -> str:
@@ -63,6 +63,7 @@ def quotation(content: str) -> str:
 
 
 LINE_BREAK = tag("br")
+LINK_END = tag("/a")
 NOTHING = tag("wbr")  # It is not a gap, and the sanitizer takes it out.
 
 

@@ -72,7 +72,7 @@ class ArticleRenderer:
         document = self._document(walk.draft_of(parse(wikitext)))
         infoboxes = []
         for name, drafts in walk.infoboxes:
-            texts = {field: self._document(value).text for field, value in drafts.items()}
+            texts = {field: self._document(value).text for field, value in drafts.items() if value}
             infoboxes.append(Infobox(name, {field: text for field, text in texts.items() if text}))
         html = _SANITIZER.clean(document.html)
         return RenderedArticle(document.text, html, infoboxes, walk.without_rule)

@@ -58,11 +58,13 @@ class Rules:
         self.units: dict[str, str] = {}
         self.ranges: dict[str, str] = {}
         self._by_name: dict[str, Rule | Treatment] = {}
-        self._by_pattern: list[tuple[re.Pattern[str], Rule | Treatment]] = []
+        self._by_group: dict[str, Rule | Treatment] = {}  # Those for names with a *.
+        self._groups: list[str] = []  # A regular expression for each, the latest first.
         english = files(__package__) / "data" / "rules.toml"
         self._add(msgspec.convert(tomllib.loads(english.read_text("utf-8")), _RulesFile))
         for path in paths:
             self._add(_read(path))
+        self._any_pattern = re.compile("|".join(self._groups))
 
     def _add(self, rules: _RulesFile) -> None:
         self.digest = hashlib.sha256(self.digest.encode() + msgspec.json.encode(rules)).hexdigest()
@@ -77,7 +79,9 @@ class Rules:
             named |= dict.fromkeys(names.split("|"), whole)
         for name, rule in named.items():
             if "*" in name:
-                self._by_pattern.insert(0, (re.compile(translate(template_key(name))), rule))
+                group = f"rule{len(self._groups)}"
+                self._groups.insert(0, f"(?P<{group}>{translate(template_key(name))})")
+                self._by_group[group] = rule
             else:
                 self._by_name[template_key(name)] = rule
 
@@ -85,7 +89,8 @@ class Rules:
         """The rule for a `template_key`. One for the very name comes before any with a *."""
         if key in self._by_name:
             return self._by_name[key]
-        return next((rule for pattern, rule in self._by_pattern if pattern.match(key)), None)
+        found = self._any_pattern.match(key)
+        return self._by_group[found.lastgroup] if found and found.lastgroup else None
 
 
 def _read(path: Path) -> _RulesFile:

@@ -47,18 +47,28 @@ _STRAY_MARKUP = re.compile(rf"(?i:</?(?:{_KNOWN})(?:[\s/][^<>]*)?>)|(__\w+?__)")
 # MediaWiki takes comments and references out before it reads anything else, so markup that is
 # unbalanced in them has no effect. Doing so too halves the parser's work.
 _BEFORE_PARSING = re.compile(
-    rf"(?P<kept><(?P<name>{'|'.join(VERBATIM)})(?:\s[^>]*)?(?<!/)>.*?</(?P=name)\s*>)"
-    r"|(?P<reference><ref(?:\s[^>]*?)?(?:/\s*>|>.*?</ref\s*>))"
-    r"|\n[ \t]*+(?:<!--(?>.*?-->)[ \t]*+)+(?=\n)|<!--.*?(?:-->|\Z)",
+    rf"<(?:(?P<kept>{'|'.join(VERBATIM)})(?:\s[^>]*)?(?<!/)>.*?</(?P=kept)\s*>"
+    r"|(?P<reference>ref)(?:\s[^>]*?)?(?:/\s*>|>(?:[^<]*+<)+?/ref\s*>)"
+    r"|!--.*?(?:-->|\Z))"
+    r"|\n[ \t]*+(?:<!--(?>.*?-->)[ \t]*+)+(?=\n)",
     re.IGNORECASE | re.DOTALL,
 )
 
 
 def without_comments_and_references(wikitext: str) -> str:
     """Wikitext without those. A line that has only comments goes too."""
-    return _BEFORE_PARSING.sub(
-        lambda found: GAP if found["reference"] else found["kept"] or "", wikitext
-    )
+
+    def replacement(found: re.Match[str]) -> str:
+        if found["kept"]:
+            return found[0]
+        return GAP if found["reference"] else ""
+
+    return _BEFORE_PARSING.sub(replacement, wikitext)
+
+
+def is_plain(text: str) -> bool:
+    """Whether a text is certain to have no markup, no gap and no line end."""
+    return "<" not in text and "__" not in text and text.isprintable()
 
 
 def without_stray_markup(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from sqlnorm.wiki.articles.draft import ANY_TAG, GAP, LINE_BREAK, literal, tag
+from sqlnorm.wiki.articles.draft import ANY_TAG, GAP, LINE_BREAK, LINK_END, literal, tag
 
 _APOSTROPHES = re.compile(r"('{2,})")
 _ITALIC, _BOLD, _BOTH = 2, 3, 5  # In apostrophes.
@@ -17,22 +17,26 @@ _EMPTY_ELEMENT = re.compile(
 _AROUND_GAP = re.compile(
     f"(?<![{_SPACES}{_SEPARATORS}])[{_SPACES}{_SEPARATORS}]*+{GAP}[{_SPACES}{_SEPARATORS}{GAP}]*"
 )
+# Most gaps are references after a word or a sentence. This finds them far faster than the above.
+_HARMLESS_GAP = re.compile(rf"{GAP}(?<=[\w.]{GAP}){GAP}*+(?= [\w\x02]|$)")
+_WORD_OUTSIDE_TAGS = re.compile(rf"(?:{ANY_TAG}|\W)*+\w")
 _EMPTY_BRACKETS = re.compile(f'[{re.escape(_OPENING)}]{GAP}[{re.escape(_CLOSING)}]|"{GAP}"(?!\\w)')
 # As in "(Greek: ; born in 1900)".
 _LABEL_OF_GAP = re.compile(
     f"(?<=[(（;])(?:{ANY_TAG}|[^()（）;,:\x02{GAP}]){{1,40}}[:：] ?{GAP}+ ?(?=[;,)）])"
 )
 _MANY_SPACES = re.compile(r"[ \t]{2,}|\t")
-_LINK_TRAIL = re.compile(tag("/a") + "([a-zß-öø-ÿα-ωа-џ]+)")
+_LINK_TRAIL = re.compile(LINK_END + "([a-zß-öø-ÿα-ωа-џ]+)")
 
 
 def tidy(line: str) -> str:
     """A line with its emphasis as tags, and without gaps. It is empty if no word is left."""
-    line = _LINK_TRAIL.sub(r"\1" + tag("/a"), with_emphasis(line))
+    line = _LINK_TRAIL.sub(lambda found: found[1] + LINK_END, with_emphasis(line))
     if GAP in line:
         line = _close_gaps(line)
-    line = _MANY_SPACES.sub(" ", line).strip()
-    return line.removeprefix(LINE_BREAK).removesuffix(LINE_BREAK).strip()
+    if "  " in line or "\t" in line:
+        line = _MANY_SPACES.sub(" ", line)
+    return line.strip().removeprefix(LINE_BREAK).removesuffix(LINE_BREAK).strip()
 
 
 def with_emphasis(line: str) -> str:
@@ -85,7 +89,8 @@ def _switch_tags(open_tags: list[str], wanted: list[str]) -> str:
 
 
 def _close_gaps(line: str) -> str:
-    while True:
+    line = _HARMLESS_GAP.sub("", line)
+    while GAP in line:
         line, elements = _EMPTY_ELEMENT.subn(r"\2", line)
         line = _AROUND_GAP.sub(_without_stray_punctuation, _LABEL_OF_GAP.sub(GAP, line))
         line, brackets = _EMPTY_BRACKETS.subn(GAP, line)
@@ -94,7 +99,7 @@ def _close_gaps(line: str) -> str:
     line = line.replace(GAP, "").lstrip(_SPACES + _SEPARATORS + "。")
     if line.startswith(". "):
         line = line[2:]
-    return line if re.search(r"\w", re.sub(ANY_TAG, "", line)) else ""
+    return line if _WORD_OUTSIDE_TAGS.match(line) else ""
 
 
 def _without_stray_punctuation(found: re.Match[str]) -> str:

@@ -11,6 +11,7 @@ from sqlnorm.wiki.articles.languages import namespace_names
 
 MEDIA, ARTICLE, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
 
+_PLAIN = re.compile(r"[A-Za-z0-9(),.-]++(?: [A-Za-z0-9(),.-]++)*+")  # Needs no decoding or quoting.
 _SPACES = re.compile(r"[\s_\u180e]+")
 _DIRECTION_MARKS = re.compile(r"[\u200e\u200f\u202a-\u202e]")
 
@@ -42,6 +43,9 @@ class WikiTitles:
 
     def parse(self, written: str) -> Title:
         """A title as a link or a user may write it."""
+        if _PLAIN.fullmatch(written):  # As most links are.
+            name = self._in_its_case(written, ARTICLE)
+            return Title(ARTICLE, name, name)
         text = unquote(written)
         if not text.isascii():
             text = _DIRECTION_MARKS.sub("", unicodedata.normalize("NFC", text))
@@ -51,10 +55,14 @@ class WikiTitles:
         namespace = self._numbers.get(prefix.strip().casefold(), ARTICLE) if colon else ARTICLE
         if namespace != ARTICLE:
             name = rest.strip()
-        if (self._cases.get(namespace) or self._site.case) != "case-sensitive":
-            name = _with_capital(name)
+        name = self._in_its_case(name, namespace)
         full_name = name if namespace == ARTICLE else f"{self._names[namespace]}:{name}"
         return Title(namespace, name, full_name, section.strip())
+
+    def _in_its_case(self, name: str, namespace: int) -> str:
+        if (self._cases.get(namespace) or self._site.case) == "case-sensitive":
+            return name
+        return _with_capital(name)
 
     def is_in_other_language(self, written: str) -> bool:
         """Whether a link starts with a language's code, and so leads to another wiki."""
@@ -88,7 +96,8 @@ def _with_capital(name: str) -> str:
 
 def as_path(name: str) -> str:
     """A title as part of an address."""
-    return quote(name.replace(" ", "_"), safe="/:,()!*@$;")
+    path = name.replace(" ", "_")
+    return path if _PLAIN.fullmatch(name) else quote(path, safe="/:,()!*@$;")
 
 
 def as_fragment(section: str) -> str:

@@ -40,24 +40,20 @@ class Node:
     So [[a|b]] is WikilinkOpen with "a", WikilinkSeparator with "b", and WikilinkClose with nothing.
     """
 
-    __slots__ = ("parts",)
+    __slots__ = ("kind", "name", "parts", "token")
 
-    def __init__(self, parts: list[tuple[Any, Tree]]) -> None:
-        self.parts = parts
-
-    @property
-    def token(self) -> Any:
-        """The token that opens it."""
-        return self.parts[0][0]
-
-    @property
-    def name(self) -> Tree:
-        """What follows that token: a template's or a tag's name, a link's target, and so on."""
-        return self.parts[0][1]
+    def __init__(self, token: Any) -> None:
+        self.token = token  # The one that opens it.
+        self.kind = type(token)
+        self.name: Tree = []  # What follows that: a template's or a tag's name, a link's target.
+        self.parts: list[tuple[Any, Tree]] = [(token, self.name)]
 
     def after(self, kind: type) -> Tree | None:
         """What follows its token of this kind, if it has one."""
-        return next((tree for token, tree in self.parts if type(token) is kind), None)
+        for token, tree in self.parts:
+            if type(token) is kind:
+                return tree
+        return None
 
     def arguments(self) -> dict[str, Tree]:
         """A template's arguments. Those without a name get their number."""
@@ -96,7 +92,7 @@ def written(tree: Tree | None) -> str:
     for child in tree or ():
         if isinstance(child, str):
             pieces.append(child)
-        elif type(child.token) is tokens.HTMLEntityStart:
+        elif child.kind is tokens.HTMLEntityStart:
             pieces.append(child.entity())
     return "".join(pieces)
 
@@ -109,17 +105,20 @@ def parse(wikitext: str) -> Tree:
     root: Tree = []
     children = root
     open_nodes: list[tuple[Node, Tree]] = []  # Each with the tree that it is in.
+    text_kind = tokens.Text
     for token in CTokenizer().tokenize(wikitext, 0, True):
         kind = type(token)
-        if kind is tokens.Text:
+        if kind is text_kind:
             children.append(token["text"])
-            continue
-        if kind in _OPENING:
-            node = Node([])
+        elif kind in _OPENING:
+            node = Node(token)
             children.append(node)
             open_nodes.append((node, children))
-        children = []
-        open_nodes[-1][0].parts.append((token, children))
-        if kind in _CLOSING:
-            children = open_nodes.pop()[1]
+            children = node.name
+        elif kind in _CLOSING:
+            node, children = open_nodes.pop()
+            node.parts.append((token, []))
+        else:
+            children = []
+            open_nodes[-1][0].parts.append((token, children))
     return root

@@ -53,10 +53,12 @@ class Walk:
             if isinstance(child, str):
                 pieces.append(tags.without_stray_markup(child))
             else:
-                pieces.append(self._writers[type(child.token)](child))
+                pieces.append(self._writers[child.kind](child))
         return "".join(pieces)
 
     def _words_of(self, tree: Tree) -> str:
+        if len(tree) == 1 and isinstance(text := tree[0], str) and tags.is_plain(text):
+            return text.strip()
         return draft.without_blocks(draft.to_text(self.draft_of(tree))).replace(GAP, "").strip()
 
     def _argument(self, node: Node) -> str:
@@ -68,7 +70,7 @@ class Walk:
     def _wikilink(self, node: Node) -> str:
         target, label_tree = self._words_of(node.name), node.after(tokens.WikilinkSeparator)
         title = self._titles.parse(target)
-        if not target.startswith(":"):
+        if ":" in target and not target.startswith(":"):
             if title.namespace == FILE:
                 return self._image(title, label_tree) if self._keeps_images else GAP
             if title.namespace == CATEGORY or self._titles.is_in_other_language(target):

@@ -22,6 +22,7 @@ def render(wikitext, site=SITE, rules=RULES, **options):
 @pytest.mark.parametrize(
     ("wikitext", "text"),
     [
+        ("* {{see|name=[[Fort]]|lat=1|content=Old.}}\n{{see|Other}}", "- Fort. Old."),
         ("One\nline.\n\nAnother.", "One line.\n\nAnother."),
         ("A<ref name=x/> b,<ref>{{cite|''}}</ref> c.<ref name=y />", "A b, c."),
         ("A\n<!-- <ref> -->\nb<!-- c -->d", "A bd"),
