@@ -4,7 +4,7 @@ import argparse
 import compileall
 from pathlib import Path
 
-from benchmarks import chart, compression, files, memory, servers, sqlite_files, xml_dumps
+from benchmarks import articles, chart, compression, files, memory, servers, sqlite_files, xml_dumps
 from benchmarks.measuring import Bench
 from harness.paths import ROOT
 
@@ -29,6 +29,7 @@ SUITES = {
         xml_dumps.xml,
         xml_dumps.history,
         xml_dumps.xml_changes,
+        articles.extract,
     )
 }
 

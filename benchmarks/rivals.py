@@ -93,6 +93,29 @@ def standard_bzip2(dump: str) -> None:
             pass
 
 
+def _stripped(page: tuple[str, str]) -> str:
+    import json
+
+    import mwparserfromhell
+
+    title, wikitext = page
+    return json.dumps({"title": title, "text": mwparserfromhell.parse(wikitext).strip_code()})
+
+
+def strip_code(dump: str, out: str, processes: str) -> None:
+    """mwparserfromhell's own clean text, on all cores."""
+    import bz2
+    from multiprocessing import Pool
+    from pathlib import Path
+
+    import mwxml
+
+    with bz2.open(dump) as xml, Path(out).open("w") as rows, Pool(int(processes)) as pool:
+        pages = ((page.title, next(iter(page)).text) for page in mwxml.Dump.from_file(xml))
+        for row in pool.imap(_stripped, pages, chunksize=4):
+            print(row, file=rows)
+
+
 def our_xz(source: str, out: str, threads: str, level: str = "") -> None:
     """sqlnorm's compressor alone, on a file that is ready."""
     from pathlib import Path

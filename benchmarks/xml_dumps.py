@@ -34,7 +34,7 @@ def real_articles() -> list[Article]:
     return [Article(row["page_full_title"], row["revision_text"]) for row in rows]
 
 
-def _kept(path: Path, pages: Iterator[str]) -> Path:
+def kept(path: Path, pages: Iterator[str]) -> Path:
     if not path.exists():
         print(f"generating {path.name}", flush=True)
         unfinished = path.with_suffix(".tmp")
@@ -60,9 +60,9 @@ def _against_peers(bench: Bench, title: str, dump: Path, times_faster: int) -> N
 
 
 def xml(bench: Bench) -> None:
-    articles = _kept(bench.folder / "articles.xml.bz2", Wiki(real_articles(), 10_300).current())
+    articles = kept(bench.folder / "articles.xml.bz2", Wiki(real_articles(), 10_300).current())
     _against_peers(bench, "articles in bz2", articles, 5)
-    stubs = _kept(bench.folder / "stubs.xml.gz", Wiki(real_articles(), 26_000).stubs())
+    stubs = kept(bench.folder / "stubs.xml.gz", Wiki(real_articles(), 26_000).stubs())
     _against_peers(bench, "stubs in gzip", stubs, 25)
 
 
@@ -128,7 +128,7 @@ def xml_changes(bench: Bench) -> None:
     out, changes = bench.folder / "ours.parquet", bench.folder / "changes.parquet"
     for kind, pages in [(Wiki.current, 10_300), (Wiki.stubs, 26_000), (Wiki.history, 2000)]:
         old, new = (
-            _kept(
+            kept(
                 bench.folder / f"{kind.__name__}-{state}.xml.zst",
                 kind(Wiki(real_articles(), pages, is_later=state == "later")),
             )

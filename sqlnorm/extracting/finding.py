@@ -1,12 +1,12 @@
 """Finds a wiki's chosen pages, and those that they redirect to, reading as little as it can."""
 
-from collections.abc import Collection, Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlnorm.extracting.multistream import MultistreamFile, UnfitIndex
 from sqlnorm.extracting.pages import Page, PageReader, as_bytes, pages_in
@@ -76,15 +76,10 @@ class PageFinder:
             self._searched |= unknown
             if not all(source.can_be_reread for source in sources):
                 break
-        if self._searched - self._found.keys():  # Only a whole index shows that a page is absent.
-            for source in list(self._indexed):
-                try:
-                    for file in self._indexed[source]:
-                        file.require_no_unlisted_pages()
-                except UnfitIndex:
-                    self._distrust(source, file)
-                    self._searched.clear()
-                    self.search(self._wanted)
+        # Only a whole index shows that a page is absent.
+        if self._searched - self._found.keys() and not self._check_indexes():
+            self._searched.clear()
+            self.search(self._wanted)
 
     def resolve(self, key: Key) -> Hit | Miss:
         """Follow a key that was searched for to its article."""
@@ -123,9 +118,9 @@ class PageFinder:
         return page._replace(text=zstd.decompress(self._texts.read(size)))
 
     def _search_source(self, source: Source, keys: set[Key]) -> None:
-        titles = [key for key in keys if isinstance(key, str)]
-        ids = [key for key in keys if isinstance(key, int)]
         if source in self._indexed:
+            titles = [key for key in keys if isinstance(key, str)]
+            ids = [key for key in keys if isinstance(key, int)]
             try:
                 for file in self._indexed[source]:
                     self._keep_wanted(file.pages_near(titles, ids))
@@ -133,9 +128,20 @@ class PageFinder:
             except UnfitIndex:
                 self._distrust(source, file)
         if isinstance(source, ParquetSource) and source.can_be_read_in_place:
-            self._keep_wanted(pages_in(self._rows_in_parquet(source, titles, ids)))
+            self._keep_wanted(pages_in(self._rows_in_parquet(source, keys)))
         else:
             self._read_through(source, keys)
+
+    def _check_indexes(self) -> bool:
+        """Return whether the indexes list every page. One that does not is no longer used."""
+        for source, files in self._indexed.items():
+            for file in files:
+                try:
+                    file.require_no_unlisted_pages()
+                except UnfitIndex:
+                    self._distrust(source, file)
+                    return False
+        return True
 
     def _distrust(self, source: Source, file: MultistreamFile) -> None:
         del self._indexed[source]
@@ -144,15 +150,11 @@ class PageFinder:
             "so the whole dump was read. Download it again"
         )
 
-    def _rows_in_parquet(
-        self, source: Source, titles: Collection[str], ids: Collection[int]
-    ) -> Iterator[pa.RecordBatch]:
-        wanted_titles = pa.array([title.encode() for title in titles], pa.binary())
-        wanted_ids = pa.array(ids, pa.int64())
+    def _rows_in_parquet(self, source: Source, keys: set[Key]) -> Iterator[pa.RecordBatch]:
+        wanted = {key.encode() if isinstance(key, str) else key for key in keys}
 
-        def is_wanted(rows: pa.RecordBatch) -> pa.Array:
-            has_title = pc.is_in(as_bytes(rows["page_full_title"]), wanted_titles)
-            return pc.or_(has_title, pc.is_in(rows["page_id"], wanted_ids))
+        def is_wanted(rows: pa.RecordBatch) -> bool:
+            return not all(wanted.isdisjoint(as_bytes(each).to_pylist()) for each in rows.columns)
 
         label = f"searching {printable(source.stem)}"
         with self._reader.workspace.progress.stage(label, len(source.paths), "steps") as advance:
@@ -184,7 +186,7 @@ class PageFinder:
         if page.title not in self._wanted and page.id not in self._wanted:
             return False
         packed = zstd.compress(page.text or b"", level=1)
-        start = self._texts.seek(0, 2)
+        start = self._texts.seek(0, os.SEEK_END)
         self._texts.write(packed)
         without_text = page if page.text is None else page._replace(text=b"")
         found = _Found(without_text, page.redirect, start, len(packed))

@@ -1,7 +1,7 @@
 """Sorts the sources by their wiki, and into those with text and those with SQL tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -63,6 +63,7 @@ class Wiki:
 def wikis_in(sources: Sequence[Source], notes: list[str]) -> list[Wiki]:
     """The wikis that the sources have text of. `notes` gets the sources that belong to none."""
     wikis: dict[str, Wiki] = {}
+    names: dict[Hashable, str] = {}
     others = []
     for source in sources:
         notes += source.notes
@@ -73,7 +74,11 @@ def wikis_in(sources: Sequence[Source], notes: list[str]) -> list[Wiki]:
             source.peek_into_pipe()
         origin = source.origin
         site = origin.site or SiteInfo()
-        name = origin.wiki or host_of(site.base or "") or site.name or source.stem or "wiki"
+        host = host_of(site.base or "")
+        name = origin.wiki or host or site.name or source.stem or "wiki"
+        if name in wikis:  # Unrelated wikis may share a host, or a database name such as my_wiki.
+            name = f"{name}-{len(wikis) + 1}"
+        name = names.setdefault((origin.wiki or site.name or source.stem, host), name)
         wikis.setdefault(name, Wiki(name, site, origin.date)).text_sources.append(source)
     if not wikis:
         raise UsageError(
@@ -87,8 +92,8 @@ def wikis_in(sources: Sequence[Source], notes: list[str]) -> list[Wiki]:
         if owner in wikis:
             wikis[owner].table_sources.append(source)
         else:
-            names = abridged(list(wikis))
-            notes.append(f"not read: {source.name}: it is not known to be from {names}")
+            owners = abridged(list(wikis))
+            notes.append(f"not read: {source.name}: it is not known to be from {owners}")
     return list(wikis.values())
 
 

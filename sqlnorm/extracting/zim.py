@@ -129,29 +129,33 @@ class ZimOutput(ArticleOutput):
         languages = [three_letter_code(wiki.site.language) for wiki in self._wikis.values()]
         creator = Creator(path).config_indexing(True, languages[0])
         creator.config_nbworkers(self._workspace.workers.threads).set_mainpath(_MAIN_PAGE)
+        # It must be finished even after a failure, or Python hangs when it is collected.
+        with ExitStack() as until_finished, creator:
+            try:
+                self._add_metadata(creator, languages)
+                self._add_articles(creator)
+                self._add_redirects(creator)
+                for item in self._contents():
+                    creator.add_item(item)
+            finally:
+                until_finished.enter_context(_without_standard_output())
+
+    def _add_articles(self, creator: Creator) -> None:
         label = f"writing {name_of(self._path.name)}"
-        with (
-            self._workspace.progress.stage(label, self._report.written, "steps") as advance,
-            ExitStack() as until_closed,
-            creator,
-        ):
-            self._add_metadata(creator, languages)
+        with self._workspace.progress.stage(label, self._report.written, "steps") as advance:
             for name, title, packed in self._spool.execute("SELECT * FROM articles"):
-                wiki = self._wikis[name]
+                wiki, path = self._wikis[name], self._path_of(name, title)
                 body = self._linked(wiki, title, zstd.decompress(packed).decode())
                 page = article_page(wiki, title, body, self._licence)
-                creator.add_item(
-                    _HtmlItem(self._path_of(name, title), title, page, is_article=True)
-                )
+                creator.add_item(_HtmlItem(path, title, page, is_article=True))
                 advance(1)
-            for name, title in self._spool.execute("SELECT wiki, title FROM redirects"):
-                target = self._article_behind(name, title)
-                if target not in (None, title):
-                    paths = self._path_of(name, title), self._path_of(name, target)
-                    creator.add_redirection(paths[0], title, paths[1], {Hint.FRONT_ARTICLE: True})
-            for item in self._contents():
-                creator.add_item(item)
-            until_closed.enter_context(_without_standard_output())
+
+    def _add_redirects(self, creator: Creator) -> None:
+        for wiki, title in self._spool.execute("SELECT wiki, title FROM redirects"):
+            target = self._article_behind(wiki, title)
+            if target and target != title:
+                path, target_path = self._path_of(wiki, title), self._path_of(wiki, target)
+                creator.add_redirection(path, title, target_path, {Hint.FRONT_ARTICLE: True})
 
     def _add_metadata(self, creator: Creator, languages: Sequence[str]) -> None:
         dates = [wiki.date for wiki in self._wikis.values() if wiki.date]

@@ -65,6 +65,17 @@ def test_a_later_dump_of_the_same_wiki_wins(tmp_path):
     assert sorted(row["text"] for row in rows) == ["About 2.", "new"]
 
 
+def test_two_wikis_with_one_database_name_stay_apart(tmp_path):
+    dumps = [
+        write_dump(
+            tmp_path / f"{name}.xml", article(1, name), wiki="my_wiki", host=f"{name}.example"
+        )
+        for name in "AB"
+    ]
+    rows, _ = extracted(tmp_path, *dumps)
+    assert [(row["wiki"], row["title"]) for row in rows] == [("my_wiki", "A"), ("my_wiki-2", "B")]
+
+
 def test_titles_redirects_and_the_reasons_for_the_rest(tmp_path):
     dump = write_dump(
         tmp_path / "a.xml",

@@ -107,13 +107,13 @@ def row_groups(path: InputFile, schema: pa.Schema | None = None) -> Iterator[pa.
 
 
 def row_groups_where(
-    path: InputFile, columns: Sequence[str], is_wanted: Callable[[pa.RecordBatch], pa.Array]
+    path: InputFile, columns: Sequence[str], is_wanted: Callable[[pa.RecordBatch], bool]
 ) -> Iterator[pa.RecordBatch]:
-    """The row groups that have a wanted row. Of the others, only `columns` are read."""
+    """The row groups that are wanted, judging by `columns`. Of the others, only those are read."""
     with _opened(path) as file:
         for number in range(file.parquet.num_row_groups):
             batches = file.parquet.read_row_group(number, columns).to_batches()
-            if any(is_wanted(batch).true_count for batch in batches):
+            if any(map(is_wanted, batches)):
                 yield from file.read_row_group(number).to_batches()
 
 
