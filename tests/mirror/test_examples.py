@@ -5,6 +5,7 @@ import gzip
 import re
 import shlex
 import textwrap
+import zipfile
 
 import pytest
 
@@ -28,8 +29,9 @@ def upstream(mirror, tmp_path, monkeypatch):
     add_run(mirror.root, "simplewiki", "20260101", dumps, namespaces=namespaces)
     extra = gzip.compress(links_dump(3).replace(b"pagelinks", b"globalimagelinks"))
     add_run(mirror.root, "commonswiki", "20260101", dumps | {"globalimagelinks": extra})
-    history = bz2.compress(document(page(1, "A", revision(1)), wiki="simplewiki").encode())
-    add_export(mirror.root, "history", "simplewiki", "2026-01-01", {"p1p1.xml.bz2": history})
+    xml = bz2.compress(document(page(1, "A", revision(1)), wiki="simplewiki").encode())
+    for kind in ("history", "current"):
+        add_export(mirror.root, kind, "simplewiki", "2026-01-01", {"p1p1.xml.bz2": xml})
     monkeypatch.chdir(tmp_path)
     return mirror
 
@@ -40,9 +42,15 @@ def run_python_example(manual):
     return names["report"]
 
 
-def test_the_commands_of_fetching(upstream, tmp_path):
-    for line in re.findall(r"^    sqlnorm (.*)", FETCHING, re.MULTILINE):
-        words = shlex.split(re.sub(r"--mirror \S+", "", line), comments=True)
+def test_the_commands_of_fetching(upstream, postgres, tmp_path):
+    dump = fixture_dumps("page")["page"]
+    (upstream.root / "backups").mkdir()
+    (upstream.root / "backups/shop.sql.gz").write_bytes(dump)
+    with zipfile.ZipFile(upstream.root / "shop.zip", "w") as archive:
+        archive.writestr("shop.sql.gz", dump)
+    for example in re.findall(r"^    sqlnorm (.*)", FETCHING, re.MULTILINE):
+        line = re.sub(r"https?://[^/\s]+", upstream.url, re.sub(r"--mirror \S+", "", example))
+        words = shlex.split(re.sub(r"postgresql://\S*", postgres.url, line), comments=True)
         done = cli(*words, "--mirror", upstream.url)
         assert done.returncode in (0, 3), done.stderr
     assert (tmp_path / "dumps/simplewiki-20260101-redirect.sql.gz").exists()
