@@ -48,7 +48,8 @@ def plain_paragraphs(wikitext: str) -> Iterator[str]:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\s']", "", text)
+    """Only these are compared, since a program may mark italics with quotes."""
+    return re.sub(r"\W", "", text)
 
 
 def tally(articles: Iterable[tuple[str, str]]) -> Counter[str]:
