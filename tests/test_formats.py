@@ -88,14 +88,14 @@ def test_publish_verify_and_fetch(known, tmp_path, serve, in_process):
 
 @every_format
 def test_diff(known, tmp_path):
-    old = write_sql(tmp_path, notes("same", "before"), "old.sql")
-    new = write_sql(tmp_path, notes("same", "after", "added"), "new.sql")
+    old = write_sql(tmp_path, notes("steady", "before"), "old.sql")
+    new = write_sql(tmp_path, notes("steady", "after", "added"), "new.sql")
     output = tmp_path / f"changes{ending_of(known)}"
     report = sqlnorm.diff(old, new, output=output)
     assert (report.inserted, report.updated, report.file.format) == (1, 1, known.name)
     if known.is_script:
         script = b"".join(read_chunks(output))
-        assert b"after" in script and b"added" in script and b"same" not in script
+        assert b"after" in script and b"added" in script and b"steady" not in script
     else:
         assert rows_in_plain_file(output, known) == 2
 

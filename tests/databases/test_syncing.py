@@ -28,7 +28,7 @@ def redirects(rows, table=TABLE):
 
 
 @pytest.fixture
-def site(serve, tmp_path):
+def site(serve, tmp_path, in_process):
     server = serve(tmp_path / "site")
 
     def add(number, dump=None, **settings):

@@ -38,7 +38,7 @@ def test_a_query_that_runs_out_of_memory_names_our_option(output, dump, tmp_path
 
 
 def test_long_rows_are_fetched_a_few_at_a_time(tmp_path, monkeypatch):
-    rows = ["a" * (1 << 20)] * 80  # They repeat, so Parquet's own sizes do not show their length.
+    rows = ["a" * (1 << 20)] * 80
     dump = write_sql(tmp_path, notes(*rows, columns="id int PRIMARY KEY, body longtext"))
     sizes, fetched = [], results._fetched
 
@@ -49,6 +49,6 @@ def test_long_rows_are_fetched_a_few_at_a_time(tmp_path, monkeypatch):
 
     monkeypatch.setattr(results, "_fetched", measuring)
     sqlnorm.query("FROM notes", dump, output=tmp_path / "out.parquet")
-    assert sizes == [16] * 5
+    assert sizes == [8] * 10  # Sixteen would be just over 16 MiB.
     written = pq.read_metadata(tmp_path / "out.parquet")
     assert [written.row_group(n).num_rows for n in range(written.num_row_groups)] == [32, 32, 16]
