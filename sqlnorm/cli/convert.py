@@ -52,7 +52,7 @@ def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: An
       sqlnorm convert backup.sql --to parquet -o tables/
       sqlnorm convert backup.sql -o backup.pg.sql
       sqlnorm convert page.sql.gz --to postgres -o - | psql wiki
-      sqlnorm convert pages-articles.xml.bz2 --where "page_namespace = 10" -o templates.xml
+      sqlnorm convert wiki.xml.bz2 --where "page_namespace = 10" -o some.xml
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
     with progress_bars(quiet) as progress:
