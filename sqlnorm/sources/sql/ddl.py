@@ -59,6 +59,7 @@ _ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(
 _PERIOD_INDEX = "period index"
 _NOT_CARRIED = "sqlnorm writes plain tables"
 _DEFAULT_SETTINGS = SessionSettings()
+_UNREADABLE = "sqlnorm cannot read it"
 SYSTEM_VERSIONING = "system versioning"
 
 
@@ -270,11 +271,16 @@ class TableBuilder:
         if reader.is_unique:
             self._indexes.append(Index("", parts, unique=True))
         self._checks += [check for check in reader.checks if check not in self._checks]
-        if reader.references:
-            name = reader.column.name
-            clause = f"ADD FOREIGN KEY ({quote_name(name)}) REFERENCES {reader.references}"
-            self._leave_out("foreign key", name, clause, "MySQL ignores a column's REFERENCES")
+        if reader.references:  # MariaDB 10.5 and MySQL 9 make a key of it. Older servers do not.
+            self._read_column_key(reader.constraint_name, reader.column.name, reader.references)
         return reader.finish(self.table.charset, self.table.collation)
+
+    def _read_column_key(self, name: str | None, column: str, tokens: Tokens) -> None:
+        clause = f"ADD FOREIGN KEY ({quote_name(column)}) REFERENCES {copy(tokens).rest_as_sql()}"
+        try:
+            self._read_reference(name, (column,), tokens)
+        except StatementError:
+            self._leave_out("foreign key", name or column, clause, _UNREADABLE)
 
     def read_column(self, tokens: Tokens) -> None:
         """Read a new column."""
@@ -320,7 +326,7 @@ class TableBuilder:
                     self._read_foreign_key(name, tokens)
                 except StatementError:  # No value depends on it, so this is no reason to refuse.
                     clause = f"ADD {start.rest_as_sql()}"
-                    self._leave_out("foreign key", name, clause, "sqlnorm cannot read it")
+                    self._leave_out("foreign key", name, clause, _UNREADABLE)
             elif kind == "CHECK":
                 self._checks.append(read_check(tokens, name or None))
             elif kind in _SPECIAL_KINDS:
@@ -351,6 +357,10 @@ class TableBuilder:
             name = name or index_name
         columns = _read_names(tokens)
         tokens.expect("REFERENCES")
+        self._read_reference(name, columns, tokens)
+
+    def _read_reference(self, name: str | None, columns: tuple[str, ...], tokens: Tokens) -> None:
+        """Read what follows REFERENCES, and add the key."""
         database, parent = tokens.qualified_name()
         key = ForeignKey(columns, parent, _read_names(tokens), database)
         while tokens:

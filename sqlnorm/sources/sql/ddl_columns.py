@@ -195,8 +195,8 @@ class ColumnReader:
         self._default_charset = charsets.UTF8
         self.is_primary_key = False
         self.checks: list[Check] = []
-        self.references: str | None = None  # The SQL that follows REFERENCES.
-        self._constraint_name: str | None = None
+        self.references: Tokens | None = None  # What follows REFERENCES.
+        self.constraint_name: str | None = None  # That of the CHECK or the key that comes next.
         name = tokens.name()
         self.is_unique = tokens.word() == "SERIAL"
         self.column = Column(name, _read_type(tokens))
@@ -285,14 +285,14 @@ class ColumnReader:
             self.column = replace(self.column, comment=tokens.text() or None)
         elif tokens.accept("CONSTRAINT"):
             if tokens.word() != "CHECK":
-                self._constraint_name = tokens.name()
+                self.constraint_name = tokens.name()
         elif tokens.accept("SRID", "REF_SYSTEM_ID =", "REF_SYSTEM_ID"):
             self.column = replace(self.column, srid=tokens.integer())
         elif tokens.accept("CHECK"):
-            self.checks.append(read_check(tokens, self._constraint_name, self.column.name))
-            self._constraint_name = None
-        elif tokens.accept("REFERENCES"):  # MySQL parses this, and creates no foreign key.
-            self.references = tokens.rest_as_sql()
+            self.checks.append(read_check(tokens, self.constraint_name, self.column.name))
+            self.constraint_name = None
+        elif tokens.accept("REFERENCES"):
+            self.references = copy(tokens)
             while tokens:
                 tokens.take()
         elif tokens.accept("COMPRESSED"):

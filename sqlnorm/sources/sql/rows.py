@@ -104,8 +104,8 @@ def _default_as_sql(column: Column) -> bytes:
     if column.default_expression and column.type.name != "timestamp":
         sql = b"(%b)" % column.default_expression.encode()
         return sql + b"," if expressions.can_evaluate(sql) else b""
-    if column.type.name == "enum" and column.default is None and not column.nullable:
-        return b"1,"  # Its first member, even in strict mode.
+    if column.defaults_to_first_label:
+        return b"1,"
     if not isinstance(column.default, bytes):
         return b"NULL," if column.default is None and column.nullable else b""
     if column.type.family is Family.BIT:

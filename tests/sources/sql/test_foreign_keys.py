@@ -27,6 +27,9 @@ def child(sql):
         "CREATE TABLE c (CONSTRAINT FOREIGN KEY k (A) REFERENCES p (id) ON DELETE CASCADE, a int);",
         "CREATE TABLE c (a int, b int, CONSTRAINT `k` FOREIGN KEY (b, a) REFERENCES `p` (id, n));",
         "CREATE TABLE c (a int PRIMARY KEY, b int, FOREIGN KEY (b) REFERENCES c (a));",
+        """CREATE TABLE c (a int REFERENCES p (id), b int CONSTRAINT k REFERENCES p (id),
+            d int NOT NULL REFERENCES p (id) ON DELETE CASCADE);
+        ALTER TABLE c DROP FOREIGN KEY c_ibfk_1, DROP FOREIGN KEY k;""",
         """CREATE TABLE c (a int, b int, FOREIGN KEY (a) REFERENCES p (id));
         ALTER TABLE c ADD KEY (b), ADD CONSTRAINT k FOREIGN KEY (b) REFERENCES p (id);""",
         """CREATE TABLE c (a int, b int, FOREIGN KEY (a) REFERENCES p (id),
@@ -54,7 +57,7 @@ def test_a_parent_in_another_database():
 @pytest.mark.parametrize(
     "items",
     [
-        "a int REFERENCES p (id)",
+        "a int REFERENCES p",
         "a int, FOREIGN KEY (a) REFERENCES p",
         "a int, FOREIGN KEY (missing) REFERENCES p (id)",
         "a int, FOREIGN KEY",
