@@ -73,8 +73,10 @@ def _stored_number(text: str, precision: int) -> Value:
         number = int(text)
         fits = -LARGEST_INTEGER - 1 <= number <= LARGEST_INTEGER
         return number if fits else text.zfill(precision).encode()
-    if len(text.replace(".", "").strip("-0")) <= REAL_DIGITS:
-        return float(text)
+    real = float(text)
+    is_short = len(text.replace(".", "").strip("-0")) <= REAL_DIGITS
+    if is_short or _decimal(real) == Decimal(text):
+        return real
     return text.zfill(precision + len(".")).encode()
 
 
