@@ -166,9 +166,12 @@ class Loader:
             advice = {"table": "Choose one with --table DATABASE.NAME."}
             if is_same_database:
                 advice = {"sources": "Or name only one of those files as a source."}
+            places = f"{first_source.name} and in {source.name}"
+            if first_source is source:
+                places = f"two databases of {source.name}"
             raise UsageError(
-                f"two tables are called {named(name)}, in {first_source.name} and in "
-                f"{source.name}. Load each into a schema or a database of its own.",
+                f"two tables are called {named(name)}, in {places}. "
+                "Load each into a schema or a database of its own.",
                 advice,
             )
 

@@ -57,6 +57,7 @@ class Database:
     name: str | None = None  # None if the source does not name it in its statements.
     origin: Origin = field(default_factory=Origin)
     tables: tuple[Table, ...] = ()
+    final_name: str | None = None  # Its name in outputs, which --lowercase changes.
 
     def foreign_keys(self) -> Iterator[tuple[Table, ForeignKey]]:
         """Every foreign key, with the table that declares it."""

@@ -61,7 +61,8 @@ def normalized_source(
         notes.append(note)
     for name, members in by_database.items():
         origin = replace(source.origin, wiki=name or source.origin.wiki)
-        database = Database(name, origin, tuple(table.definition for table in members))
+        final_name = name.lower() if name and planner.shape.lowercase else name
+        database = Database(name, origin, tuple(table.definition for table in members), final_name)
         for table in members:
             table.database = database
             table.is_complete = contents.complete is not False

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FileName, FileType
+from sqlnorm.left_out import OPTION
 from sqlnorm.messages import named
 from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.xml_dumps import table_called
@@ -148,7 +149,7 @@ class TableTask(Task):
             self.privacy.validate(table.plan)
             # The source's own name for its database may be private, and has no date.
             origin = replace(table.database.origin, wiki=self.layout.wiki, date=self.layout.date)
-            table.database = replace(table.database, origin=origin)
+            table.database = replace(table.database, origin=origin, final_name=None)
             splitter = Splitter(table, self.writing, self.part_size, workspace)
             files = self._write_parts(table, splitter)
             published = describe_table(table, files, splitter.notes)
@@ -241,9 +242,15 @@ def describe_table(
         key=list(table.definition.key),
         columns=_columns(table),
         findings=table.findings,
-        notes=[*table.notes, *table.portable_notes, *sink_notes],
+        notes=[*table.notes, *_notes_on_left_out(table), *table.portable_notes, *sink_notes],
         files=files,
     )
+
+
+def _notes_on_left_out(table: NormalizedTable) -> list[str]:
+    """Only the kinds are named, since a rule's name or reason could show a dropped column."""
+    kinds = dict.fromkeys(item.kind for item in table.left_out if item.kind != OPTION)
+    return [f"left out of some or all files: {', '.join(kinds)}"] if kinds else []
 
 
 def _columns(table: NormalizedTable) -> list[PublishedColumn]:

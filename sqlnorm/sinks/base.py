@@ -148,8 +148,14 @@ class _RowSink(Sink):
         self._writer.write(encoded)
 
     def finish(self, part: PartLink | None) -> None:
-        table = self.table
-        header = ParquetHeader(table.description, table.database.origin, table.is_complete, part)
+        table, database = self.table, self.table.database
+        header = ParquetHeader(
+            table.description,
+            database.origin,
+            table.is_complete,
+            part,
+            database=database.final_name,
+        )
         self._writer.finish({METADATA_KEY: header.to_json()})
 
     def measure(self, encoded: Any) -> int:

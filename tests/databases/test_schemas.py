@@ -62,6 +62,17 @@ def size(request, monkeypatch):
         monkeypatch.setattr(reader, "PEEK_BYTES", 0)
 
 
+def test_parquet_files_remember_their_databases(postgres, tmp_path):
+    key = "ALTER TABLE sack ADD FOREIGN KEY (id) REFERENCES East.sack (id) ON DELETE CASCADE;"
+    sql = database("East", SACK.format("(1,25)")) + database("West", SACK.format("(1,50)") + key)
+    dump = saved(tmp_path, sql)
+    sqlnorm.convert(dump, output=tmp_path / "files", to="parquet", lowercase=True)
+    sqlnorm.load(tmp_path / "files", into=postgres.url)
+    assert (rows(postgres, "east"), rows(postgres, "west")) == ([(1, 25)], [(1, 50)])
+    postgres.query("DELETE FROM east.sack")
+    assert rows(postgres, "west") == []
+
+
 @pytest.mark.parametrize("target", ["postgres", "mariadb", "duckdb"], indirect=True)
 def test_verify_finds_each_database_where_the_load_put_it(target, names, mills):
     east, west = names

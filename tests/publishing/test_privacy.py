@@ -54,6 +54,16 @@ def test_a_named_table_is_published_less_its_dropped_columns(tmp_path):
     assert b"SECRET" not in everything_in(site)
 
 
+def test_the_manifest_names_only_the_kinds_of_what_is_left_out(in_process, tmp_path):
+    dump = b"""CREATE TABLE user (user_id int PRIMARY KEY, user_name text, FULLTEXT SECRET (user_name))
+        PARTITION BY HASH (user_id); INSERT INTO user VALUES (1, 'Example');"""
+    dumps = put_dumps(tmp_path / "in", "xxwiki", "20260101", {"user": dump})
+    published(dumps, tmp_path / "site", tables="user", formats="postgres")
+    everything = everything_in(tmp_path / "site")
+    assert b"left out of some or all files: partitioning, FULLTEXT index" in everything
+    assert b"SECRET" not in everything
+
+
 @pytest.fixture
 def live(mariadb):
     for dump in (fixture_dump("page"), fixture_dump("redirect"), USERS):

@@ -23,6 +23,11 @@ class PortableSource(Source):
 
     is_complete: bool | None = True  # None if there is no way to tell.
 
+    @property
+    def database(self) -> str | None:
+        """The database that the table came from, if the file stores that."""
+        return None
+
     @abstractmethod
     def describe(self, request: ReadRequest) -> Description:
         """The table's description."""
@@ -36,12 +41,12 @@ class PortableSource(Source):
     ) -> Generator[SourceBatch, None, None]:
         description = self.describe(request)
         name = description.table.name
-        if not request.wants(None, name):
-            contents.unselected = [(None, name)]
+        if not request.wants(self.database, name):
+            contents.unselected = [(self.database, name)]
             contents.complete = True
             return
         description = _without_generated_flags(description)
-        table = SourceTable(description.table, description=description)
+        table = SourceTable(description.table, self.database, description=description)
         contents.tables = [table]
         if request.definitions_only:
             return

@@ -184,6 +184,10 @@ class ParquetSource(FileSource, PortableSource):
         return stored
 
     @property
+    def database(self) -> str | None:
+        return self.header.database
+
+    @property
     def can_be_read_in_place(self) -> bool:
         """Whether `verify_checksums` is all that another reader of these files needs."""
         is_whole = self.header.is_complete and not self._lone_part

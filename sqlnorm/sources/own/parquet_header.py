@@ -72,6 +72,7 @@ class _Version2(Struct, omit_defaults=True):
     complete: bool
     part: _StoredPart | None
     site: StoredSite | None = None  # Only in a table from an XML dump.
+    database: str | None = None
 
 
 # Version 1 is the description alone, in a file without checksums.
@@ -87,6 +88,7 @@ class ParquetHeader:
     is_complete: bool = True  # False if it was made from an incomplete source.
     part: PartLink | None = None  # None in a file that holds the whole table.
     version: int = max(_SCHEMAS)
+    database: str | None = None  # If the source's statements named it.
 
     @property
     def has_checksums(self) -> bool:
@@ -106,6 +108,7 @@ class ParquetHeader:
             complete=self.is_complete,
             part=part,
             site=StoredSite.of(self.origin.site) if self.origin.site else None,
+            database=self.database,
         )
         return stored.to_json(header)
 
@@ -119,4 +122,5 @@ class ParquetHeader:
         if part := header.part:
             link = PartLink(part.number, part.is_last, part.before, part.after)
         origin = Origin(header.wiki, header.date, header.site.load() if header.site else None)
-        return cls(header.description.load(), origin, header.complete, link, header.format)
+        description = header.description.load()
+        return cls(description, origin, header.complete, link, header.format, header.database)
