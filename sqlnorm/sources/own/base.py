@@ -24,7 +24,7 @@ class PortableSource(Source):
     is_complete: bool | None = True  # None if there is no way to tell.
 
     @property
-    def database(self) -> str | None:
+    def stored_database(self) -> str | None:
         """The database that the table came from, if the file stores that."""
         return None
 
@@ -41,12 +41,12 @@ class PortableSource(Source):
     ) -> Generator[SourceBatch, None, None]:
         description = self.describe(request)
         name = description.table.name
-        if not request.wants(self.database, name):
-            contents.unselected = [(self.database, name)]
+        if not request.wants(self.stored_database, name):
+            contents.unselected = [(self.stored_database, name)]
             contents.complete = True
             return
         description = _without_generated_flags(description)
-        table = SourceTable(description.table, self.database, description=description)
+        table = SourceTable(description.table, self.stored_database, description=description)
         contents.tables = [table]
         if request.definitions_only:
             return

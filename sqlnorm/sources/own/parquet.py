@@ -184,7 +184,7 @@ class ParquetSource(FileSource, PortableSource):
         return stored
 
     @property
-    def database(self) -> str | None:
+    def stored_database(self) -> str | None:
         return self.header.database
 
     @property
