@@ -1,7 +1,8 @@
 """What a source has and an output lacks, and the SQL file that lists it for the user to port."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from sqlnorm.messages import named, printable
 
@@ -36,9 +37,15 @@ class LeftOut:
         return " of ".join(named(name) for name in (self.name, self.table) if name)
 
 
-def as_script(everything: Iterable[LeftOut]) -> str:
-    """The text of the file that --left-out writes."""
-    return "\n".join([_HEADER, *map(_paragraph, everything)])
+def as_script(everything: Sequence[LeftOut], quote_name: Callable[[str], str]) -> str:
+    """The text of the file that --left-out writes. With several databases, it has USE for each."""
+    has_several = len({item.database for item in everything}) > 1
+    paragraphs = [_HEADER]
+    for database, items in groupby(everything, lambda item: item.database):
+        if database and has_several:
+            paragraphs.append(f"USE {quote_name(database)};\n")
+        paragraphs += map(_paragraph, items)
+    return "\n".join(paragraphs)
 
 
 def _paragraph(item: LeftOut) -> str:

@@ -76,7 +76,7 @@ def test_files_of_rows_get_one_note(tmp_path):
     report = sqlnorm.convert(write_sql(tmp_path, RULES), output=tmp_path, to=["csv", "parquet"])
     assert names(report) == {("view", "v", None)}
     assert report.tables[0].notes == [
-        "CSV and Parquet files hold no rules, such as checks or foreign keys"
+        "CSV and Parquet files do not enforce rules such as checks or foreign keys"
     ]
 
 
@@ -84,6 +84,13 @@ def test_a_dropped_view_and_the_accounts_are_not_in_the_file(tmp_path):
     sql = f"CREATE USER ann IDENTIFIED BY PASSWORD '*{'A' * 40}'; {RULES} DROP VIEW v;"
     sqlnorm.convert(write_sql(tmp_path, sql), output=tmp_path, to="csv", left_out=tmp_path / "r")
     assert "CREATE" not in (tmp_path / "r").read_text()
+
+
+def test_each_statement_goes_to_its_own_database(mariadb, second_mariadb, tmp_path):
+    sql = f"""USE {mariadb.name}; {RULES} USE {second_mariadb.name}; CREATE VIEW w AS SELECT 1 x;"""
+    sqlnorm.convert(write_sql(tmp_path, sql), output=tmp_path, to="csv", left_out=tmp_path / "r")
+    mariadb.restore(tmp_path / "r")
+    assert [each.query("SHOW TABLES") for each in (mariadb, second_mariadb)] == [[("v",)], [("w",)]]
 
 
 def test_a_name_stays_in_its_comment(mariadb, tmp_path):

@@ -63,7 +63,8 @@ def _notes_on_rules(table: NormalizedTable, options: WriteOptions) -> list[str]:
     """One note for all the rules that files of rows alone cannot have."""
     titles = [each.format.title for each in options.types if not each.format.is_script]
     if titles and (table.plan.declared.foreign_keys or all_rules(table.definition, "")):
-        return [f"{' and '.join(titles)} files hold no rules, such as checks or foreign keys"]
+        files = f"{' and '.join(titles)} files"
+        return [f"{files} do not enforce rules such as checks or foreign keys"]
     return []
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import UsageError
 from sqlnorm.left_out import as_script
 from sqlnorm.options import Location
@@ -39,6 +40,6 @@ def writing_left_out(
     files.make_folder(path.parent)
     file = files.create(path, permissions_of(sources))
     yield
-    file.write(as_script(report.left_out).encode())
+    file.write(as_script(report.left_out, quote_name).encode())
     file.close()
     report.left_out_file = FileReport(str(path), "mysql", file.size)

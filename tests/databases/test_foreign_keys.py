@@ -130,7 +130,7 @@ def test_what_innodb_allows_and_postgres_does_not(postgres, tmp_path):
     report = sqlnorm.load(write_sql(tmp_path, ODD_KEYS), into=postgres.url)
     assert sorted(keys_left_out(report)) == ["not_unique", "other_type"]
     assert [name[:9] for name in keys_of(postgres)] == ["any_case?", "wider", "é" * 9]
-    assert any("2 orphan rows, 1 of them only by letter case" in n for n in notes_of(report))
+    assert any("2 orphan rows. For 1 of them a parent differs" in n for n in notes_of(report))
 
 
 def test_a_name_that_is_taken_in_mysql(mariadb, tmp_path):

@@ -153,8 +153,9 @@ class PostgresKeys(ForeignKeys):
         note = f"{label_of(link)} is NOT VALID: it has {counted(orphans, 'orphan row')}"
         if in_any_case < orphans:
             note += (
-                f", {orphans - in_any_case:,} of them only by letter case or trailing spaces, "
-                "which MySQL may ignore"
+                f". For {orphans - in_any_case:,} of them a parent differs only in letter case or "
+                "trailing spaces, which MySQL may ignore. Postgres does not cascade to those rows "
+                "until they are spelled like their parents"
             )
         return note
 
