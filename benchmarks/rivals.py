@@ -60,7 +60,8 @@ def lxml_script(dump: str, out: str) -> None:
     types = [pa.int64(), pa.string(), pa.int64(), pa.string(), pa.string()]
     schema, rows, size = pa.schema(zip(names, types, strict=True)), [], 0
     xml = indexed_bzip2.open(dump, parallelization=0) if dump.endswith(".bz2") else igzip.open(dump)
-    with xml, pq.ParquetWriter(out, schema, compression="zstd") as writer:
+    # A dictionary would find that the benchmark's texts repeat, which those of a real dump do not.
+    with xml, pq.ParquetWriter(out, schema, compression="zstd", use_dictionary=False) as writer:
         for _, page in etree.iterparse(xml, tag="{*}page", huge_tree=True):
             head = int(page.findtext("{*}id")), page.findtext("{*}title")
             for revision in page.iterfind("{*}revision"):

@@ -25,6 +25,7 @@ from sqlnorm.runtime.decompression import read_chunks, zstd
 ARTICLES = SHARED / "corpus/xml/enwiki-pages-articles1-shortened.xml.bz2"
 ANARCHISM = SHARED / "corpus/xml/enwiki-Anarchism-history.xml.7z"
 
+_MEMORY = "--memory=256M"
 _OPENERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".zst": zstd.open}
 
 
@@ -117,10 +118,10 @@ def history(bench: Bench) -> None:
     _time_lookups(bench, out)
 
     once, ten_times = (
-        converting(name, _copies_of_anarchism(bench.folder, count), out, "--memory=256M")
+        converting(name, _copies_of_anarchism(bench.folder, count), out.with_stem(name), _MEMORY)
         for name, count in [("once", 1), ("ten times", 10)]
     )
-    bench.race("The same page, with --memory=256M", once, ten_times, most_runs=1)
+    bench.race(f"The same page, with {_MEMORY}", once, ten_times, most_runs=1)
     bench.at_most("peak memory at ten times the size", ten_times.peak_bytes / once.peak_bytes, 1.2)
 
 

@@ -24,6 +24,7 @@ from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.options import DdlOptions
 from sqlnorm.progress import Progress
 from sqlnorm.runtime.files import Output
+from sqlnorm.runtime.workers import Workers
 from sqlnorm.sources.own.parquet_header import ParquetHeader
 from sqlnorm.sources.part_links import PartLink
 
@@ -41,10 +42,14 @@ class RowWriter(ABC):
         schema: pa.Schema,
         sorted_by: Sequence[str] = (),
         history_column: str | None = None,
+        workers: Workers | None = None,
     ) -> None:
-        """`history_column` is one whose texts are known to nearly repeat each other."""
+        """`history_column` is one whose texts are known to nearly repeat each other.
+
+        `workers` are for a format that compresses its own contents.
+        """
         self.out, self.schema, self.sorted_by = out, schema, sorted_by
-        self.history_column = history_column
+        self.history_column, self.workers = history_column, workers
         self.begin()
 
     def begin(self) -> None:  # noqa: B027
@@ -130,14 +135,18 @@ class Sink(ABC):
 class _RowSink(Sink):
     """Writes a table through a RowWriter."""
 
-    def __init__(self, writer: type[RowWriter], table: NormalizedTable, out: Output) -> None:
-        self._writer_class = writer
+    def __init__(
+        self, writer: type[RowWriter], table: NormalizedTable, out: Output, workers: Workers | None
+    ) -> None:
+        self._writer_class, self._workers = writer, workers
         super().__init__(table, out, DdlOptions())
 
     def begin(self) -> None:
         sorted_by = self.table.definition.key if self.table.is_sorted else ()
         history_column = self.table.stats.history.history_column
-        self._writer = self._writer_class(self.out, self.table.schema, sorted_by, history_column)
+        self._writer = self._writer_class(
+            self.out, self.table.schema, sorted_by, history_column, self._workers
+        )
 
     def encode(self, batch: TableBatch) -> Any:
         return self._writer.encode(
@@ -178,10 +187,11 @@ def open_sink(
     ddl: DdlOptions,
     *,
     is_first_part: bool = True,
+    workers: Workers | None = None,
 ) -> Sink:
     """Begin to write a table in any format."""
     if not file_format.is_script:
-        return _RowSink(row_writer(file_format), table, out)
+        return _RowSink(row_writer(file_format), table, out, workers)
     sink_class: type[Sink] = resolve_name(file_format.writer)
     sink = sink_class(table, out, ddl, is_first_part=is_first_part)
     if not ddl.data_only:

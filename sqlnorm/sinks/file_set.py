@@ -86,7 +86,14 @@ class FileSet:
                 out = Compressor(file, file_type.compression, options.level, workers, peers)
                 self._compressors.append(out)
             self.sinks.append(
-                open_sink(file_type.format, table, out, options.ddl, is_first_part=is_first_part)
+                open_sink(
+                    file_type.format,
+                    table,
+                    out,
+                    options.ddl,
+                    is_first_part=is_first_part,
+                    workers=workers,
+                )
             )
         self._end_section()  # Opening a sink has written what comes before its rows.
 

@@ -14,9 +14,12 @@ from sqlnorm.native.order import Keyed
 from sqlnorm.runtime import parquet_checksums
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.runtime.files import Output
+from sqlnorm.runtime.parquet_joining import MAGIC, ParquetJoiner
+from sqlnorm.runtime.workers import OrderedQueue
 from sqlnorm.sinks.base import RowWriter
 
 GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
+_SHARE_OF_GROUPS = 32  # Of the memory. A group that is being compressed exists about four times.
 _LEAST_REPEATS = 4  # On average. With fewer, a dictionary's indexes cost more than it saves.
 _LONG_TEXT_BYTES = 128  # On average. Nobody looks up such values by their range.
 
@@ -77,7 +80,7 @@ class _Layout:
 
 
 def _arrow_writer(
-    out: Output, schema: pa.Schema, layout: _Layout, key: Sequence[str] = ()
+    out: pa.NativeFile, schema: pa.Schema, layout: _Layout, key: Sequence[str] = ()
 ) -> pq.ParquetWriter:
     """Arrow's writer, limited to what every reader gets right.
 
@@ -86,7 +89,7 @@ def _arrow_writer(
     """
     with_statistics = [name for name in schema.names if name not in layout.long_text]
     return pq.ParquetWriter(
-        pa.PythonFile(_File(out), "w"),
+        out,
         schema,
         compression="zstd",
         compression_level=_HISTORY_LEVEL if layout.is_history else None,
@@ -130,14 +133,14 @@ class ParquetWriter(RowWriter):
     def begin(self) -> None:
         self._file = parquet_checksums.ChecksumWriter(self.out.write)
         self._layout: _Layout | None = None
-        self._writer: pq.ParquetWriter | None = None
+        self._file.write(MAGIC)
+        self._joiner = ParquetJoiner()
+        self._compressing: OrderedQueue[pa.Buffer] | None = None
+        if self.workers:
+            budget = self.workers.memory // _SHARE_OF_GROUPS
+            self._compressing = OrderedQueue(self.workers, budget)
         self._group: list[pa.RecordBatch] = []
         self._room = GROUP_BYTES
-
-    def _open(self, layout: _Layout) -> pq.ParquetWriter:
-        if not self._writer:
-            self._writer = _arrow_writer(self._file, self.schema, layout, self.sorted_by)
-        return self._writer
 
     def encode(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         return batch  # Arrow encodes a whole row group at a time.
@@ -167,22 +170,45 @@ class ParquetWriter(RowWriter):
 
     def _write_group(self) -> None:
         layout = self._layout or self._choose_layout()
-        # Joined, because Arrow would end pages where the pieces end.
-        group = pa.concat_batches(self._group)
+        batches, size = self._group, layout.group_bytes - self._room
         self._group, self._room = [], layout.group_bytes
-        writer = self._open(layout)
-        self._file.begin_row_group()
-        writer.write_batch(group, row_group_size=group.num_rows)
-        self._file.end_row_group()
+        if self.workers and self._compressing:
+            task = self.workers.pool.submit(self._as_file, layout, batches)
+            self._append(self._compressing.add(task, size))
+        else:
+            self._append([self._as_file(layout, batches)])
+
+    def _as_file(
+        self,
+        layout: _Layout,
+        batches: Sequence[pa.RecordBatch],
+        metadata: Mapping[bytes, str] | None = None,
+    ) -> pa.Buffer:
+        """A whole file that has these rows as its one row group. This runs on any thread."""
+        stream = pa.BufferOutputStream()
+        with _arrow_writer(stream, self.schema, layout, self.sorted_by) as writer:
+            if batches:
+                group = pa.concat_batches(batches)  # Or Arrow would end pages where they end.
+                writer.write_batch(group, row_group_size=group.num_rows)
+            if metadata:
+                writer.add_key_value_metadata(metadata)
+        return stream.getvalue()
+
+    def _append(self, files: Iterable[pa.Buffer]) -> None:
+        for file in files:
+            self._file.begin_row_group()
+            self._file.write(self._joiner.add(file))
+            self._file.end_row_group()
 
     def finish(self, metadata: Mapping[bytes, str]) -> None:
         if self._group:
             self._write_group()
-        writer = self._open(_Layout())
+        if self._compressing:
+            self._append(self._compressing.drain())
         # The checksums come first, so that damage which shortens the list cannot hide only them.
         checksums = {parquet_checksums.KEY: self._file.begin_footer().decode()}
-        writer.add_key_value_metadata({**checksums, **metadata})
-        writer.close()
+        empty_file = self._as_file(self._layout or _Layout(), [], {**checksums, **metadata})
+        self._file.write(self._joiner.ending(empty_file))
         self._file.end_footer()
 
     @classmethod
@@ -191,7 +217,9 @@ class ParquetWriter(RowWriter):
         batches = iter(batches)
         first = list(islice(batches, 1))
         try:
-            writer = _arrow_writer(out, schema, _Layout.of(first[0]) if first else _Layout())
+            writer = _arrow_writer(
+                pa.PythonFile(_File(out), "w"), schema, _Layout.of(first[0]) if first else _Layout()
+            )
         except pa.ArrowNotImplementedError as error:
             raise QueryError(
                 f"Parquet cannot hold a column of the result ({error}). Cast it to VARCHAR."
