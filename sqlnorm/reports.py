@@ -215,9 +215,13 @@ class PublishReport:
     changes: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE that got a change set.
     failures: list[Failure] = field(default_factory=list)
     up_to_date: int = 0
-    deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE, or WIKI/DATE:TABLE.
+    deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE that `keep` let go.
     kept: list[str] = field(default_factory=list)  # Runs that stay beyond `keep`, and why.
     notes: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE[.COLUMN] that went.
+    warnings: list[str] = field(default_factory=list)  # On tables that had to go with a column.
+    unlisted: list[str] = field(default_factory=list)  # Each WIKI:TABLE that is no longer wanted.
+    dry_run: bool = False  # If so, nothing was done, and each table has 0 `rows` and `bytes`.
 
 
 @dataclass(frozen=True)

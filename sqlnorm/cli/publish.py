@@ -40,11 +40,10 @@ from sqlnorm.reports import (
     help="Only this table or XML dump. Repeatable.  [default: the public SQL tables]",
 )
 @click.option(
-    "--remove-table",
-    "remove_tables",
+    "--withdraw",
     multiple=True,
-    metavar="NAME",
-    help="Delete a table that is no longer published from the site. Repeatable.",
+    metavar="[WIKI:]TABLE[.COLUMN]",
+    help="Delete this from every run of the site, and keep it out of later ones. Repeatable.",
 )
 @click.option(
     "--date", metavar="YYYYMMDD", help="Only this run. For a live database, the run's date."
@@ -62,6 +61,7 @@ from sqlnorm.reports import (
     "--jobs", type=int, metavar="N", help="Tables to publish at once.  [default: cores, at most 4]"
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @options.resources
 @options.summary
 def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
@@ -80,10 +80,37 @@ def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
     """
     with progress_bars(quiet) as progress:
         report = sqlnorm.publish(progress=progress, **keywords)
-    printing.show(report, _summary(report), as_json, quiet or not sys.stderr.isatty())
+    if report.dry_run:
+        printing.show(report, _preview(report), as_json, quiet, to_stdout=True)
+    else:
+        printing.show(report, _summary(report), as_json, quiet or not sys.stderr.isatty())
+    for warning in report.warnings:
+        click.echo(f"warning: {warning}", err=True)
     for failure in report.failures:
         click.echo(f"error: {failure.subject}: {failure.message}", err=True)
     return ExitStatus.FAILED if report.failures else ExitStatus.OK
+
+
+def _preview(report: PublishReport) -> Iterator[str]:
+    tables = [f"{job.wiki}/{job.date}:{job.table}" for job in report.published]
+    yield printing.headline(
+        f"Would publish {counted(len(tables), 'table')}; {report.up_to_date:,} already up to date. "
+        "Nothing was changed"
+    )
+    yield from printing.entries("remove", report.withdrawn)
+    yield from printing.entries("delete", report.deleted)
+    yield from _left_alone(report)
+    yield from printing.entries("write", tables)
+    yield from printing.entries("write", (f"the changes of {table}" for table in report.changes))
+
+
+def _left_alone(report: PublishReport) -> Iterator[str]:
+    yield from printing.entries("kept", report.kept)
+    for table in report.unlisted:
+        yield printing.entry(
+            "kept", f"{table}, which is no longer on the list. To delete it, use --withdraw."
+        )
+    yield from printing.entries("skipped", report.notes)
 
 
 def _summary(report: PublishReport) -> Iterator[str]:
@@ -92,9 +119,9 @@ def _summary(report: PublishReport) -> Iterator[str]:
     if report.failures:
         counts += f"; {len(report.failures):,} failed"
     yield printing.headline(counts)
+    yield from printing.entries("removed", report.withdrawn)
     yield from printing.entries("deleted", report.deleted)
-    yield from printing.entries("kept", report.kept)
-    yield from printing.entries("skipped", report.notes)
+    yield from _left_alone(report)
     for job in report.published:
         size = f"{counted(job.rows, 'row')}, {format_size(job.bytes)}"
         yield printing.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({size})")

@@ -12,7 +12,6 @@ _RENAMED = {
     "format": "formats",
     "list": "list_only",
     "table": "tables",
-    "remove_table": "remove_tables",
 }
 _TYPE_NAMES = {
     str: "a string",

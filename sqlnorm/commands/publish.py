@@ -4,6 +4,7 @@ from sqlnorm.commands import command
 from sqlnorm.options import Location, Names, Size
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.config import read_settings
+from sqlnorm.publishing.dry_run import preview
 from sqlnorm.publishing.publisher import Publisher
 from sqlnorm.publishing.site import locked_site
 from sqlnorm.reports import PublishReport
@@ -19,7 +20,7 @@ def publish(
     date: str | None = None,
     tables: Names = (),
     extra_tables: Names = (),
-    remove_tables: Names = (),
+    withdraw: Names = (),
     keep_columns: Names = (),
     drop_columns: Names = (),
     wiki: dict[str, dict[str, str | list[str]]] | None = None,
@@ -40,12 +41,14 @@ def publish(
     memory: Size | None = None,
     temp_dir: Location | None = None,
     threads: int | None = None,
+    dry_run: bool = False,
     progress: Progress | None = None,
 ) -> PublishReport:
     """Bring a static site of normalized tables up to date.
 
     The keywords are the settings of the TOML file `config`, and override it; docs/publishing.md
     describes them. A job that fails stops no other and raises nothing: see the report's `failures`.
+    With `dry_run`, the report says what would be done, and nothing is changed.
     """
     given = {
         "source": source,
@@ -54,7 +57,7 @@ def publish(
         "date": date,
         "tables": tables,
         "extra_tables": extra_tables,
-        "remove_tables": remove_tables,
+        "withdraw": withdraw,
         "keep_columns": keep_columns,
         "drop_columns": drop_columns,
         "wiki": wiki,
@@ -77,5 +80,7 @@ def publish(
         "threads": threads,
     }
     settings = read_settings(config, given)
+    if dry_run:
+        return preview(settings, progress or Progress())
     with locked_site(settings) as site:
         return Publisher(site, settings, progress or Progress()).publish()

@@ -10,8 +10,9 @@ from typing import Any, get_args, get_origin
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import XZ, FileType, file_types, validate_level
 from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_date, require_name
-from sqlnorm.mirror.xml_dumps import dump_of, table_called
+from sqlnorm.mirror.xml_dumps import dump_of, requested_as, table_called
 from sqlnorm.options import Location, Size, as_tuple, parse_size_option
+from sqlnorm.publishing.withdrawals import Withdrawal
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.sources.xml.tables import XML_TABLES
 
@@ -20,7 +21,7 @@ _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
 _DEFAULT_FORMATS = ("csv", "postgres", "mysql", "parquet")
 _DEFAULT_XML_FORMATS = ("parquet",)  # Only it stores history in a tolerable size.
 _TEXT_SETTINGS = ("from", "table_prefix")  # A section may have these, and the lists.
-_LIST_SETTINGS = ("tables", "extra_tables", "remove_tables", "keep_columns", "drop_columns")
+_LIST_SETTINGS = ("tables", "extra_tables", "withdraw", "keep_columns", "drop_columns")
 # The options of those settings that can be given a bad value on the command line.
 _OPTIONS = {"keep": "--keep", "jobs": "--jobs", "base_url": "--base-url"}
 
@@ -39,23 +40,37 @@ class WikiSettings:
 
     source: str
     table_prefix: str
-    tables: Sequence[str]
+    listed_tables: Sequence[str]  # Those that the settings ask for, even if they are withdrawn.
     named_tables: Sequence[str]  # Those that the settings name, and that may thus be private.
     keep_columns: Sequence[str]
     drop_columns: Sequence[str]
-    remove_tables: Sequence[str]
+    withdrawals: Sequence[Withdrawal]
+
+    @property
+    def tables(self) -> list[str]:
+        """The tables and XML dumps to publish."""
+        return [table for table in self.listed_tables if not self.is_withdrawn(table)]
+
+    def is_withdrawn(self, table: str) -> bool:
+        """Whether the whole table is withdrawn."""
+        return any(each.is_for_table(table) and not each.column for each in self.withdrawals)
+
+    def withdrawn_from(self, table: str) -> list[str]:
+        """The table's withdrawn columns, in lower case. It need not have them."""
+        columns = {each.column for each in self.withdrawals if each.is_for_table(table)}
+        return sorted(columns - {""})
 
     def kept_in(self, table: str) -> list[str]:
         """The table's columns that `keep_columns` names."""
         return _columns_of(table, self.keep_columns)
 
     def dropped_from(self, table: str) -> list[str]:
-        """The table's columns that `drop_columns` names. DUMP.COLUMN is for all a dump's tables."""
-        dump = dump_of(table)
-        if not dump:
-            return _columns_of(table, self.drop_columns)
+        """The table's dropped and withdrawn columns. DUMP.COLUMN is for all a dump's tables."""
+        names = _columns_of(requested_as(table), self.drop_columns)
+        names = sorted(names + [name for name in self.withdrawn_from(table) if name not in names])
+        if not dump_of(table):
+            return names
         description = XML_TABLES.get(table_called(table))  # A newer sqlnorm may know more tables.
-        names = _columns_of(dump.name, self.drop_columns)
         return [name for name in names if not description or description.table.find(name)]
 
 
@@ -74,7 +89,7 @@ class PublishConfig:
     date: str = ""
     tables: list[str] = field(default_factory=list)
     extra_tables: list[str] = field(default_factory=list)
-    remove_tables: list[str] = field(default_factory=list)
+    withdraw: list[str] = field(default_factory=list)
     keep_columns: list[str] = field(default_factory=list)
     drop_columns: list[str] = field(default_factory=list)
     wiki: dict[str, Any] = field(default_factory=dict)
@@ -98,10 +113,13 @@ class PublishConfig:
     # Not settings: the lists in the TOML file, even if arguments override them.
     file_tables: list[str] = field(default_factory=list)
     file_extra_tables: list[str] = field(default_factory=list)
+    # Nor is this: the withdrawals in force, which the site remembers.
+    withdrawals: Sequence[Withdrawal] = ()
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            _require_type(setting.name, getattr(self, setting.name), setting.type)
+            if setting.name != "withdrawals":
+                _require_type(setting.name, getattr(self, setting.name), setting.type)
         if not self.output:
             raise UsageError("name the site's folder with -o, or with `output` in the TOML file.")
         if self.date:
@@ -122,7 +140,7 @@ class PublishConfig:
         parse_size_option("--part-size", self.part_size)
         self._validate_sections()
         self._validate_sources_and_names()
-        self._validate_removals()
+        self.requested_withdrawals()
 
     def _validate_sections(self) -> None:
         for wiki, section in self.wiki.items():
@@ -142,8 +160,10 @@ class PublishConfig:
         wikis = [self.for_wiki(name) for name in names] or [general]
         if not all(wiki.source for wiki in wikis):
             raise UsageError("say what to publish with --from, or with `from` in the TOML file.")
-        tables = {require_name(table, TABLE_OR_DUMP) for wiki in wikis for table in wiki.tables}
-        tables.update(general.tables)
+        tables = {
+            require_name(table, TABLE_OR_DUMP) for wiki in wikis for table in wiki.listed_tables
+        }
+        tables.update(general.listed_tables)
         for wiki in wikis:
             for column in (*wiki.keep_columns, *wiki.drop_columns):
                 table, _, name = column.partition(".")
@@ -151,19 +171,17 @@ class PublishConfig:
                     raise UsageError(f"{column!r} is not TABLE.COLUMN of a published table.")
         for name, section in self.wiki.items():
             for column in section.get("drop_columns", []):
-                if column.partition(".")[0] not in self.for_wiki(name).tables:
+                if column.partition(".")[0] not in self.for_wiki(name).listed_tables:
                     raise UsageError(
                         f"[wiki.{name}] drops {column!r}, but {name} does not publish that table."
                     )
 
-    def _validate_removals(self) -> None:
-        for wiki in map(self.for_wiki, (None, *self.wiki)):
-            for table in wiki.remove_tables:
-                if require_name(table, TABLE_OR_DUMP) in wiki.tables:
-                    raise UsageError(
-                        f"cannot remove {table!r} while it is among the tables to publish. "
-                        "Set `tables` and `extra_tables` so that they leave it out."
-                    )
+    def requested_withdrawals(self) -> list[Withdrawal]:
+        """What `withdraw` names, in the general settings and in the sections."""
+        names = list(self.withdraw)
+        for wiki, section in self.wiki.items():
+            names += [f"{wiki}:{name}" for name in section.get("withdraw", [])]
+        return list(dict.fromkeys(map(Withdrawal.parse, names)))
 
     def file_types_of(self, table: str) -> list[FileType]:
         """The file types in which a table is written."""
@@ -178,11 +196,11 @@ class PublishConfig:
         return WikiSettings(
             source=section.get("from", self.source),
             table_prefix=section.get("table_prefix", self.table_prefix),
-            tables=sorted({*public, *named}),
+            listed_tables=sorted({*public, *named}),
             named_tables=named,
             keep_columns=[*self.keep_columns, *section.get("keep_columns", [])],
             drop_columns=[*self.drop_columns, *section.get("drop_columns", [])],
-            remove_tables=[*self.remove_tables, *section.get("remove_tables", [])],
+            withdrawals=[each for each in self.withdrawals if each.is_for_wiki(wiki)],
         )
 
     def tables_in_file(self, wiki: str) -> list[str]:
@@ -219,13 +237,15 @@ def read_settings(config: Location | None, arguments: dict[str, Any]) -> Publish
         if value is not None and value != ()
     }
     settings = in_file | given
+    if isinstance(in_file.get("withdraw"), list) and isinstance(given.get("withdraw"), list):
+        settings["withdraw"] = in_file["withdraw"] + given["withdraw"]
     if "formats" in settings:
         settings.setdefault("xml_formats", settings["formats"])
     file_lists = {
         "file_tables": in_file.get("tables", []),
         "file_extra_tables": in_file.get("extra_tables", []),
     }
-    known = {setting.name for setting in fields(PublishConfig)} - file_lists.keys()
+    known = {setting.name for setting in fields(PublishConfig)} - {*file_lists, "withdrawals"}
     if unknown := sorted(settings.keys() - known):
         raise UsageError(f"there is no setting `{unknown[0]}`. Correct it in {config}.")
     try:

@@ -14,9 +14,17 @@ _MOST_FILES_NAMED = 20  # A history has hundreds.
 
 
 def columns_to_drop(name: str, table: PublishedTable, settings: WikiSettings) -> list[str]:
-    """The published columns of a table that `drop_columns` names."""
+    """The published columns of a table that are withdrawn, or that `drop_columns` names."""
     dropped = {column.lower() for column in settings.dropped_from(name)}
     return [column for column in table.column_names if column.lower() in dropped]
+
+
+def unlisted_tables(site: Site, settings: PublishConfig) -> Iterator[str]:
+    """WIKI:TABLE for each table that the site has, and that the settings no longer ask for."""
+    for wiki in filter(settings.covers, sorted(site.wikis)):
+        on_site = {requested_as(name) for run in site.all_runs(wiki) for name in run.done}
+        wanted = {*settings.for_wiki(wiki).tables, *settings.tables_in_file(wiki)}
+        yield from (f"{wiki}:{name}" for name in sorted(on_site - wanted))
 
 
 def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
@@ -31,13 +39,13 @@ def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
                 if columns := columns_to_drop(name, table, wiki_settings):
                     yield Failure(
                         subject,
-                        f"drop_columns names {listed(columns)}, but the site still serves it in "
-                        f"{files}. Publish this run again from its dump, or delete its folder.",
+                        f"{listed(columns)} must be left out, but the site still serves it in "
+                        f"{files}. Publish this run again, or delete its folder.",
                     )
                 if settings.covers(wiki) and requested_as(name) not in allowed:
                     yield Failure(
                         subject,
                         f"this table is neither public nor named in the settings, but the site "
-                        f"still serves {files}. To delete them, pass --remove-table "
+                        f"still serves {files}. To delete them, pass --withdraw "
                         f"{requested_as(name)}. To keep them, name the table again.",
                     )

@@ -9,6 +9,7 @@ from sqlnorm import __version__
 from sqlnorm.formats import Format, readable_formats
 from sqlnorm.messages import format_size, named
 from sqlnorm.mirror.client import CONNECTIONS
+from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.xml_dumps import dump_of, requested_as, with_successors
 from sqlnorm.options import Resources, parse_size_option
 from sqlnorm.publishing.change_task import ChangeTask
@@ -28,6 +29,8 @@ from sqlnorm.publishing.xml_jobs import XmlJobMaker
 from sqlnorm.reports import Failure, PublishReport
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.file_set import WriteOptions
+
+_REBUILT = "rebuilt"  # In the name of a rebuild's staging folder, before its digest.
 
 
 @dataclass
@@ -62,13 +65,7 @@ class JobPlanner:
         unreachable = self._list_newest_runs()
         absent = set() if unreachable else self._absent_tables()
         preflight.check_tables(absent)
-        all_jobs = [
-            self._job(wiki, upstream_run, name)
-            for wiki in self._wikis
-            for upstream_run in wiki.newest
-            for name in upstream_run.tables
-        ]
-        preflight.check_columns(all_jobs, unreachable)
+        preflight.check_columns(self._jobs_of_newest_runs(), unreachable)
         self._report_what_is_absent(absent)
         jobs: list[Job] = []
         for wiki in self._wikis:
@@ -77,6 +74,19 @@ class JobPlanner:
                 if self._is_on_site(wiki, upstream_run) or self._would_be_kept(wiki, upstream_run):
                     jobs += self._unfinished_jobs(wiki, upstream_run)
         return jobs
+
+    def source_jobs(self) -> list[Job]:
+        """A job for each table of the sources' newest runs, even a finished one."""
+        self._list_newest_runs()
+        return self._jobs_of_newest_runs()
+
+    def _jobs_of_newest_runs(self) -> list[Job]:
+        return [
+            self._job(wiki, upstream_run, name)
+            for wiki in self._wikis
+            for upstream_run in wiki.newest
+            for name in upstream_run.tables
+        ]
 
     def older_jobs(self) -> list[Job]:
         """The jobs of each wiki's next older run that is needed. Call this until it gives none."""
@@ -93,6 +103,7 @@ class JobPlanner:
     def _list_newest_runs(self) -> list[str]:
         """Ask each wiki's source for its newest runs. Returns the wikis for which that failed."""
         names = sorted(self._wiki_names(), key=lambda name: (self._complete_as_of(name), name))
+        names = [name for name in names if self.settings.for_wiki(name).tables]
         upstreams, failures = {}, []
         for name in names:
             source = self.settings.for_wiki(name).source
@@ -142,6 +153,7 @@ class JobPlanner:
     def _absent_tables(self) -> set[str]:
         """The named tables that no wiki has. It is usual for one wiki to lack some."""
         absent = {table for wiki in self._wikis for table in wiki.settings.named_tables}
+        absent -= {each.table for each in self.settings.withdrawals if not each.column}
         for wiki in self._wikis:
             runs = wiki.newest
             if absent and not (wiki.upstream.is_mirror or wiki.upstream.is_live):
@@ -160,7 +172,8 @@ class JobPlanner:
                 failures.append(Failure(wiki.name, with_successors(message, wiki.settings.tables)))
         if not failures:
             failures += [Failure(name, no_such_table(name)) for name in sorted(tables)]
-        if not failures and not any(wiki.newest for wiki in self._wikis):
+        is_any_table_withdrawn = any(not each.column for each in self.settings.withdrawals)
+        if not (failures or is_any_table_withdrawn or any(wiki.newest for wiki in self._wikis)):
             failures.append(Failure("nothing to publish", "the source has no public table."))
 
     def _withhold(self, wiki: _UpstreamWiki, tables: set[str], unconfirmed: dict[str, str]) -> None:
@@ -233,6 +246,8 @@ class JobPlanner:
         return False
 
     def _unfinished_jobs(self, wiki: _UpstreamWiki, upstream_run: UpstreamRun) -> Iterator[Job]:
+        if RunLayout(wiki.name, upstream_run.date).folder in self.site.unreadable_runs:
+            return
         run = self.site.register_run(
             wiki.name, upstream_run.date, [*upstream_run.tables, *upstream_run.waiting]
         )
@@ -258,6 +273,7 @@ class JobPlanner:
             was_named=requested_as(table) in wiki.settings.named_tables,
             kept=wiki.settings.kept_in(table),
             dropped=wiki.settings.dropped_from(table),
+            may_lack=wiki.settings.withdrawn_from(table),
         )
         job = self._table_job(run, table, job_input, privacy)
         return replace(job, upstream=wiki.upstream, input=job_input)
@@ -286,16 +302,58 @@ class JobPlanner:
         return Job(run, task=task, input_digest=input_digest)
 
     def redaction_jobs(self) -> Iterator[Job]:
-        """Jobs that write a table again from the site's own files, without its dropped columns."""
+        """The jobs that rebuild the tables that still have a dropped column."""
         for wiki in filter(self.settings.covers, sorted(self.site.wikis)):
             settings = self.settings.for_wiki(wiki)
             for run in self.site.runs(wiki):
                 for name, table in run.done.items():
-                    dropped = columns_to_drop(name, table, settings)
-                    if dropped and (path := self._first_part(run, name, _lossless_formats(name))):
-                        privacy = Privacy(is_live=False, was_named=True, kept=[], dropped=dropped)
-                        source = JobInput(table.input_digest, str(path))
-                        yield self._table_job(run, name, source, privacy)
+                    if columns_to_drop(name, table, settings) and (
+                        job := self.rebuild_job(run, name)
+                    ):
+                        yield job
+
+    def rebuild_job(self, run: RunManifest, name: str) -> Job | None:
+        """The job that writes a table again from the site's files, without its dropped columns.
+
+        There is none if no column would be left, or if no intact files hold the table exactly.
+        """
+        table = run.tables[name]
+        dropped = columns_to_drop(name, table, self.settings.for_wiki(run.wiki))
+        if dropped == table.column_names:
+            return None
+        for known in _lossless_formats(name):
+            files = table.files_by_format().get(known.name)
+            if files and all(self.site.is_intact(run, file) for file in files):
+                source = JobInput(table.input_digest, str(self.site.path_of(run, files[0])))
+                return self._rebuild_job(run, name, source, dropped)
+        return None
+
+    def interrupted_rebuilds(self) -> Iterator[Job]:
+        """The rebuilds that were stopped while their files took the place of the old ones.
+
+        Staging then has the only whole copy of the table.
+        """
+        for run in [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]:
+            for name in sorted(run.tables.keys() - run.done.keys()):
+                for folder in self.site.staging.glob(f"{run.layout.stem(name)}-{_REBUILT}-*"):
+                    job = self._rebuild_job(run, name, JobInput(folder.name), [], folder)
+                    if job.task and job.task.result():
+                        yield job
+                        break
+
+    def _rebuild_job(
+        self,
+        run: RunManifest,
+        name: str,
+        source: JobInput,
+        dropped: list[str],
+        staging: Path | None = None,
+    ) -> Job:
+        privacy = Privacy(is_live=False, was_named=True, kept=[], dropped=dropped)
+        job = self._table_job(run, name, source, privacy)
+        assert job.task
+        folder = f"{run.layout.stem(name)}-{_REBUILT}-{digest(job.task.staging.name)}"
+        return replace(job, task=replace(job.task, staging=staging or self.site.staging / folder))
 
     @property
     def _resources(self) -> Resources:
@@ -317,6 +375,8 @@ class JobPlanner:
 
     def _change_job(self, old: RunManifest, run: RunManifest, name: str) -> Job | None:
         table = run.tables[name]
+        if columns_to_drop(name, table, self.settings.for_wiki(run.wiki)):
+            return None  # It would be one more file with those columns.
         input_digest = digest(old.date, old.tables[name].input_digest, table.input_digest)
         if obstacle := self._obstacle_to_diff(run, name):
             input_digest = digest(input_digest, obstacle)

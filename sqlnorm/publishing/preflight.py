@@ -41,12 +41,10 @@ def _no_such_column(setting: str, column: str, columns: Sequence[str]) -> str:
     return f"{setting} names {named(name)}, but {named(table)} has only {listed(columns)}."
 
 
-def _raise_for(mismatches: Mapping[str, str]) -> None:
-    ending = "Nothing was published or deleted."
+def raise_for_mismatches(mismatches: Mapping[str, str]) -> None:
+    """Raise SettingsMismatch if there are any. Each is a message, under its subject."""
     if mismatches:
-        raise SettingsMismatch(
-            [Failure(subject, f"{text} {ending}") for subject, text in mismatches.items()]
-        )
+        raise SettingsMismatch([Failure(subject, text) for subject, text in mismatches.items()])
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Preflight:
                     )
             except REPORTED_ERRORS as error:
                 unconfirmed[wiki] = failure_text(error)
-        _raise_for(mismatches)
+        raise_for_mismatches(mismatches)
         return unconfirmed
 
     def _exists(self, wiki: str) -> bool:
@@ -89,13 +87,13 @@ class Preflight:
                 dropped = set(other.drop_columns) - set(own.drop_columns)
                 restricted |= {column.partition(".")[0] for column in dropped}
                 if wiki not in settings.wiki:
-                    restricted |= set(own.tables) - set(other.tables)
+                    restricted |= set(own.tables) - set(other.listed_tables)
         return restricted
 
     def check_tables(self, absent: Collection[str]) -> None:
         """Check the named tables that no source has. A public or published one is no mistake."""
         unknown = set(absent) - PUBLIC_TABLES - XML_DUMPS.keys() - self._tables_on_site()
-        _raise_for({table: no_such_table(table) for table in sorted(unknown)})
+        raise_for_mismatches({table: no_such_table(table) for table in sorted(unknown)})
 
     def _tables_on_site(self) -> set[str]:
         runs = [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]
@@ -110,6 +108,8 @@ class Preflight:
         mismatches = {}
         for setting, column, wiki in self._column_settings():
             table, _, name = column.partition(".")
+            if self._is_withdrawn(table, wiki):
+                continue
             if dump := XML_DUMPS.get(table):
                 if name.lower() not in column_names_of(dump):
                     mismatches[column] = _no_such_column(setting, column, column_names_of(dump))
@@ -127,7 +127,12 @@ class Preflight:
             may_be_unseen = wiki in unreachable if wiki else bool(unreachable)
             if not (may_be_unseen or table in self._tables_on_site() or _is_standard(table, name)):
                 mismatches[column] = f"{setting} names it, but the source has no such table."
-        _raise_for(mismatches)
+        raise_for_mismatches(mismatches)
+
+    def _is_withdrawn(self, table: str, wiki: str | None) -> bool:
+        """Whether the table is withdrawn from one wiki or, for None, from any."""
+        wikis = [wiki] if wiki else [each.wiki for each in self.settings.withdrawals]
+        return any(self.settings.for_wiki(each).is_withdrawn(table) for each in wikis)
 
     def _is_published(self, table: str, column: str, wiki: str | None) -> bool:
         """Whether the site has this column, in one wiki or, for None, in any."""

@@ -19,25 +19,26 @@ class Privacy:
     is_live: bool  # A dump was made to be handed out, but a database may hold anything.
     was_named: bool  # Whether `tables` or `extra_tables` names it.
     kept: Sequence[str]  # Its columns in `keep_columns`.
-    dropped: Sequence[str]  # Its columns in `drop_columns`.
+    dropped: Sequence[str]  # Its columns in `drop_columns`, and its withdrawn ones.
+    may_lack: Sequence[str] = ()  # The withdrawn ones. Their spelling was checked when they went.
 
     def drops(self, column: str | None) -> bool:
-        """Whether `drop_columns` names this column."""
+        """Whether this column is to be left out."""
         return column is not None and column.lower() in map(str.lower, self.dropped)
 
     def columns_to_publish(self, plan: Plan) -> list[str]:
-        """The table's columns without the dropped ones, all of which must exist."""
+        """The table's columns without the dropped ones. Those in `drop_columns` must exist."""
         table = plan.full_table
         for name in self.dropped:
             # After a typing mistake, the column that was meant would be published.
-            if not (plan.declared.find(name) or table.find(name)):
+            if not (plan.declared.find(name) or table.find(name) or name in self.may_lack):
                 raise DumpError(
                     f"drop_columns names {named(name)}, but {named(table.name)} has only "
                     f"{listed(plan.declared.column_names)}."
                 )
         columns = [name for name in table.column_names if not self.drops(name)]
         if not columns:
-            raise DumpError(f"drop_columns names every column of {named(table.name)}.")
+            raise DumpError(f"every column of {named(table.name)} is dropped or withdrawn.")
         return columns
 
     def validate(self, plan: Plan) -> None:

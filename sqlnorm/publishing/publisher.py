@@ -16,11 +16,10 @@ from pathlib import Path
 from sqlnorm.errors import SqlnormError
 from sqlnorm.mirror.layout import NAMESPACES, RunLayout
 from sqlnorm.mirror.names import date_problem
-from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig
-from sqlnorm.publishing.exposure import exposures
+from sqlnorm.publishing.exposure import exposures, unlisted_tables
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job, require_rows
 from sqlnorm.publishing.manifest import PublishedTable, RunManifest, now
@@ -31,6 +30,7 @@ from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import Task
 from sqlnorm.publishing.upstream import Upstream, open_upstream
+from sqlnorm.publishing.withdrawing import Withdrawer, check_withdrawals, clear_unlisted_files
 from sqlnorm.publishing.xml_jobs import XmlJob, XmlProgress
 from sqlnorm.publishing.xml_task import XmlPartTask
 from sqlnorm.reports import Failure, Published, PublishReport
@@ -45,7 +45,8 @@ class Publisher:
     """Brings one site up to date."""
 
     def __init__(self, site: Site, settings: PublishConfig, progress: Progress) -> None:
-        self._site, self._settings, self._progress = site, settings, progress
+        self._site, self._progress = site, progress
+        self._settings = settings = replace(settings, withdrawals=tuple(site.withdrawals))
         self._report = PublishReport(settings.output)
         self._planner = JobPlanner(site, settings, self._upstream, self._report)
         self._upstreams: dict[str, Upstream] = {}
@@ -56,24 +57,70 @@ class Publisher:
         self._runs_to_keep: set[str] = set()  # Runs that a failed change set starts from.
         self._is_intact: dict[str, bool] = {}  # By run. Checked before an older run is deleted.
         self._dump_of_part: dict[Job, XmlProgress] = {}
+        self._are_settings_checked = False  # Until they are, no run expires.
 
     def publish(self) -> PublishReport:
         """Run all unfinished jobs. A failure is put in the report, and not raised."""
         with self._cleanup:
             self._cleanup.callback(self._stopped.set)
             self._site.recover()
+            self._report_unreadable_runs()
+            self._run_all(list(self._planner.interrupted_rebuilds()))
             try:
-                self._update(self._planner.jobs())
+                self._withdraw()
+                self._update()
             except SettingsMismatch as mismatch:
-                self._report.failures += mismatch.failures
+                self._report_mismatch(mismatch)
+            except REPORTED_ERRORS as error:
+                if not (self._report.withdrawn or self._site.unreadable_runs):
+                    raise
+                # An exception would hide those from the caller.
+                self._report.failures.append(Failure("publishing stopped", failure_text(error)))
             self._report.failures += exposures(self._site, self._settings)
+            self._report.unlisted += unlisted_tables(self._site, self._settings)
             for upstream in self._upstreams.values():
                 self._report.notes += upstream.notes()
+        self._drop_repeats()
         return self._report
 
-    def _update(self, jobs: list[Job]) -> None:
-        all_sources_answered = not self._report.failures
-        self._remove_tables()
+    def _drop_repeats(self) -> None:
+        """Report a table once, even if it was rebuilt and then made from its source again."""
+        report = self._report
+        last = {(each.wiki, each.date, each.table): each for each in report.published}
+        report.published = list(last.values())
+        report.changes = list(dict.fromkeys(report.changes))
+
+    def _report_unreadable_runs(self) -> None:
+        for folder, problem in self._site.unreadable_runs.items():
+            message = f"{problem} Until then, nothing is added to this run or withdrawn from it."
+            self._report.failures.append(Failure(folder, message))
+
+    def _report_mismatch(self, mismatch: SettingsMismatch) -> None:
+        nothing = "Nothing else" if self._report.withdrawn else "Nothing"
+        for failure in mismatch.failures:
+            message = f"{failure.message} {nothing} was published or deleted."
+            self._report.failures.append(Failure(failure.subject, message))
+
+    def _withdraw(self) -> None:
+        """Carry out the withdrawals. This comes first, so that no source can hold it up."""
+        site, report = self._site, self._report
+        requested = self._settings.requested_withdrawals()
+        new = [withdrawal for withdrawal in requested if withdrawal not in site.withdrawals]
+        # What is wrong with a source is reported later, when the jobs are planned.
+        planner = JobPlanner(site, self._settings, self._upstream, PublishReport(report.site))
+        check_withdrawals(new, site, self._settings, planner)
+        report.failures += clear_unlisted_files([*site.withdrawals, *new], site)
+        if new:
+            site.remember(new)
+            self._settings = replace(self._settings, withdrawals=tuple(site.withdrawals))
+            self._planner.settings = self._settings
+        Withdrawer(site, self._settings, self._planner, report).apply(self._run_all)
+
+    def _update(self) -> None:
+        earlier_failures = len(self._report.failures)
+        jobs = self._planner.jobs()
+        self._are_settings_checked = True
+        all_sources_answered = len(self._report.failures) == earlier_failures
         for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
             jobs += self._planner.change_jobs(wiki)
         self._run_all(jobs)
@@ -87,15 +134,6 @@ class Publisher:
         self._site.write_site_indexes()
         if all_sources_answered:
             self._site.clear_staging(keep=self._staging_to_keep)
-
-    def _remove_tables(self) -> None:
-        for wiki in filter(self._settings.covers, sorted(self._site.wikis)):
-            unwanted = self._settings.for_wiki(wiki).remove_tables
-            for run in self._site.all_runs(wiki):
-                for name in sorted(run.tables):
-                    if requested_as(name) in unwanted:
-                        self._site.remove_table(run, name)
-                        self._report.deleted.append(f"{run.folder}:{name}")
 
     def _upstream(self, source: str) -> Upstream:
         if source not in self._upstreams:
@@ -267,13 +305,13 @@ class Publisher:
 
     def _finish_wiki(self, wiki: str) -> None:
         """Delete a wiki's expired runs and update its torrents, once its jobs have ended."""
-        if self._settings.covers(wiki):
+        if self._are_settings_checked and self._settings.covers(wiki):
             for run in self._site.runs(wiki):
                 if run.folder not in self._runs_to_keep and self._has_expired(run):
                     self._site.retire(run)
                     self._report.deleted.append(run.folder)
         for run in self._site.runs(wiki):
-            self._site.withdraw_missing_changes(run)
+            self._site.unlist_missing_changes(run)
             if not self._site.missing_files(run):  # A torrent is made from the files.
                 self._site.update_torrent(run)
 

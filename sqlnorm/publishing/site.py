@@ -4,6 +4,7 @@ So files are added in the order data, manifest, indexes, latest; and they are re
 manifest, indexes, latest, data. Only the publisher's main thread changes the site.
 """
 
+import filecmp
 import json
 import shutil
 import time
@@ -15,17 +16,19 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from sqlnorm.errors import DumpError, OutputError
+from sqlnorm.errors import OutputError
 from sqlnorm.mirror.layout import (
     DATE_GLOB,
     INDEX,
     MANIFEST,
     WIKI_GLOB,
     WORK_FOLDER,
+    RunLayout,
     WikiLayout,
     require_site_format,
 )
 from sqlnorm.mirror.names import date_problem
+from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.publishing import indexes
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.manifest import (
@@ -37,8 +40,9 @@ from sqlnorm.publishing.manifest import (
     now,
 )
 from sqlnorm.publishing.site_files import SiteFiles
-from sqlnorm.publishing.stored_manifest import manifest_to_json, read_manifest
+from sqlnorm.publishing.stored_manifest import DamagedManifest, manifest_to_json, read_manifest
 from sqlnorm.publishing.torrent import torrent_of
+from sqlnorm.publishing.withdrawals import WITHDRAWN_LIST, Withdrawal, list_with, read_withdrawals
 
 # The site's own indexes cover every wiki, and so are slow to write. Between two writes we wait
 # this many times as long as one took.
@@ -54,7 +58,7 @@ def manifests_in(site: Path) -> list[Path]:
 def locked_site(settings: PublishConfig) -> Iterator["Site"]:
     """Open the site, or create it, and keep other publishers out until the block ends."""
     root = Path(settings.output).absolute()
-    _require_ours(root)
+    require_site_or_empty(root)
     (root / WORK_FOLDER).mkdir(parents=True, exist_ok=True)
     lock = FileLock(root / WORK_FOLDER / "lock")  # The system frees it when its process ends.
     try:
@@ -62,7 +66,7 @@ def locked_site(settings: PublishConfig) -> Iterator["Site"]:
     except Timeout:
         raise OutputError(f"another publisher is writing {root}.") from None
     try:
-        yield Site(root, settings)
+        yield Site(root, settings, SiteFiles(root), root / WORK_FOLDER)
     finally:
         lock.release()
 
@@ -76,7 +80,7 @@ def _our_index(path: Path) -> dict[str, Any] | None:
     return None
 
 
-def _require_ours(root: Path) -> None:
+def require_site_or_empty(root: Path) -> None:
     """Refuse a folder with other files, which our commonly named indexes might overwrite."""
     if index := _our_index(root / INDEX):
         require_site_format(index, str(root))
@@ -89,24 +93,36 @@ def _require_ours(root: Path) -> None:
 class Site:
     """The manifests of a site's runs, and all changes to them. Each change updates the indexes."""
 
-    def __init__(self, root: Path, settings: PublishConfig) -> None:
-        self._root, self._settings = root, settings
-        self._files = SiteFiles(root)
-        self.staging = root / WORK_FOLDER / "staging"
-        # It has a marker for each dump that was found to have no rows.
-        self.empty_sources = root / WORK_FOLDER / "empty"
+    def __init__(self, root: Path, settings: PublishConfig, files: SiteFiles, work: Path) -> None:
+        self._root, self._settings, self._files = root, settings, files
+        self.staging = work / "staging"
+        self.empty_sources = work / "empty"  # A marker for each dump that has no rows.
         self._next_site_indexes_at = 0.0
+        self.withdrawals = read_withdrawals(root)
         self.wikis: defaultdict[str, dict[str, RunManifest]] = defaultdict(dict)
+        self.unreadable_runs: dict[str, str] = {}  # Why, by folder. These are never changed.
         for path in manifests_in(root):
-            run = read_manifest(path, str(path))
-            if root / run.folder != path.parent:
-                raise DumpError(
-                    f"{path} is the manifest of {run.folder}. Move it back, or out of the site."
-                )
-            self.wikis[run.wiki][run.date] = run
+            self._read_run(path)
         for path in root.glob(f"{WIKI_GLOB}/{INDEX}"):  # All of its runs may have been deleted.
             if _our_index(path):
                 self.wikis.setdefault(path.parent.name, {})
+
+    def _read_run(self, manifest: Path) -> None:
+        folder = manifest.parent.relative_to(self._root).as_posix()
+        try:
+            run = read_manifest(manifest, str(manifest))
+        except DamagedManifest as error:
+            problem = f"{error.message} Restore it, or delete the run's folder."
+        except OSError as error:
+            problem = f"cannot read {manifest}: {error.strerror}."
+        else:
+            if run.folder == folder:
+                self.wikis[run.wiki][run.date] = run
+                return
+            problem = (
+                f"{manifest} is the manifest of {run.folder}. Move it back, or out of the site."
+            )
+        self.unreadable_runs[folder] = problem
 
     def runs(self, wiki: str) -> list[RunManifest]:
         """The runs that the indexes list, the newest first."""
@@ -124,7 +140,11 @@ class Site:
 
     def damaged_files(self, run: RunManifest) -> list[PublishedFile]:
         """The files of the run's tables whose checksum is wrong. This reads them all."""
-        return [file for file in run.table_files if not file.is_intact_in(self._root / run.folder)]
+        return [file for file in run.table_files if not self.is_intact(run, file)]
+
+    def is_intact(self, run: RunManifest, file: PublishedFile) -> bool:
+        """Whether a file is there with the right checksum. This reads the whole file."""
+        return file.is_intact_in(self._root / run.folder)
 
     def path_of(self, run: RunManifest, file: PublishedFile) -> Path:
         """Where one of a run's files is on disk."""
@@ -167,7 +187,7 @@ class Site:
         """Publish a table, replacing any earlier files. `staged` finds a file by its name."""
         if earlier := run.tables.get(name, PublishedTable()).all_files:
             run.tables[name] = PublishedTable("in-progress", now())
-            self._withdraw(run, earlier)
+            self._unlist(run, earlier)
         self._add_files(run, {file.name: staged(file.name) for file in table.files})
         run.tables[name] = table
         self._save(run, [name])
@@ -188,61 +208,92 @@ class Site:
         table = run.tables[name]
         if earlier := table.change_files:
             table.changes = None
-            self._withdraw(run, earlier)
+            self._unlist(run, earlier)
         files = {changes.file.name: staged(changes.file.name)} if changes.file else {}
         self._add_files(run, files)
         table.changes = changes
         self._save(run, [name])
 
-    def withdraw_missing_changes(self, run: RunManifest) -> None:
+    def unlist_missing_changes(self, run: RunManifest) -> None:
         """Take missing change sets off the indexes. The run that one starts from may be gone."""
         for table in run.done.values():
             if missing := [file for file in table.change_files if not self.has(run, file)]:
                 table.changes = None
-                self._withdraw(run, missing)
+                self._unlist(run, missing)
 
     def add_namespaces(self, run: RunManifest, staged: Path) -> None:
         """Publish a run's list of namespaces, replacing any earlier one."""
         if earlier := run.namespaces:
             run.namespaces = None
-            self._withdraw(run, [earlier])
+            self._unlist(run, [earlier])
         self._add_files(run, {staged.name: staged})
         run.namespaces = PublishedFile.measure(staged)
         self._save(run, [])
 
     def update_torrent(self, run: RunManifest) -> None:
-        """Write or withdraw a run's torrent after its jobs end. Writing reads all its files."""
+        """Write or remove a run's torrent after its jobs end. Writing reads all its files."""
         base = self._settings.base_url.rstrip("/")
         seed = f"{base}/{run.wiki}/" if base and run.status == "done" else ""
         if seed == run.web_seed and (not run.torrent or self.has(run, run.torrent)):
             return
         if run.torrent:
-            self._withdraw(run, [])
+            self._unlist(run, [])
         if seed:
             path = run.layout.path(run.layout.torrent)
             self._files.write(path, torrent_of(run, self._root / run.folder, seed))
             run.torrent, run.web_seed = PublishedFile.measure(self._root / path), seed
             self._save(run, [])
 
-    def remove_table(self, run: RunManifest, name: str) -> None:
+    def remove_table(self, run: RunManifest, name: str, *, at_once: bool = True) -> None:
         """Delete a table's files and change set; and the run, if it has no other table."""
         if set(run.tables) == {name}:
             self.retire(run)
         else:
-            self._withdraw(run, run.tables.pop(name).all_files)
+            self._unlist(run, run.tables.pop(name).all_files, at_once=at_once)
+
+    def remember(self, withdrawals: list[Withdrawal]) -> None:
+        """Put new withdrawals in force, and delete what unfinished jobs have staged of them."""
+        for withdrawal in withdrawals:
+            any_run = RunLayout(withdrawal.wiki or WIKI_GLOB, DATE_GLOB)
+            for folder in self._staging_folders(any_run, withdrawal.table):
+                shutil.rmtree(folder)
+        self._files.write(WITHDRAWN_LIST, list_with(self._root, withdrawals))
+        self.withdrawals += withdrawals
+
+    def _staging_folders(self, run: RunLayout, table: str) -> list[Path]:
+        return list(self.staging.glob(f"{run.stem(requested_as(table))}-*"))
+
+    def clear_unlisted_files(self, run: RunManifest, is_chosen: Callable[[str], bool]) -> list[str]:
+        """Delete the files of some tables that a killed publisher added, but never listed.
+
+        Those are known by their copies in staging. Returns the other files with such names.
+        """
+        listed, others = {*run.withdrawn, *(file.name for file in run.files)}, []
+        for path in sorted((self._root / run.folder).glob(run.layout.stem("*"))):
+            changes = run.layout.parse_changes_file(path.name)
+            table = changes[0] if changes else run.layout.parse_table_file(path.name)
+            if path.name in listed or not table or not is_chosen(table):
+                continue
+            folders = self._staging_folders(run.layout, table)
+            staged = (file for folder in folders for file in folder.rglob("*"))
+            if any(filecmp.cmp(path, file, shallow=False) for file in staged):
+                self._files.remove(run.folder, [path.name])
+            else:
+                others.append(path.name)
+        return others
 
     def retire(self, run: RunManifest) -> None:
         """Take a run off the indexes. The next `write_site_indexes` deletes it."""
         files = run.files
         run.tables, run.namespaces, run.is_retired = {}, None, True
-        self._withdraw(run, files, at_once=False)
+        self._unlist(run, files, at_once=False)
 
     def _add_files(self, run: RunManifest, files: Mapping[str, Path]) -> None:
         if run.torrent:  # It would not list the new files.
-            self._withdraw(run, [])
+            self._unlist(run, [])
         self._files.add_staged(files, run.folder)
 
-    def _withdraw(
+    def _unlist(
         self, run: RunManifest, files: list[PublishedFile], *, at_once: bool = True
     ) -> None:
         """Mark files and the torrent for deletion. `write_site_indexes` deletes them."""
@@ -279,7 +330,7 @@ class Site:
     def _write_wiki(self, wiki: str, tables: Collection[str] | None = None) -> None:
         runs = self.runs(wiki)
         published = sorted({name for run in runs for name in run.tables})
-        changed = published if tables is None else tables
+        changed = [name for name in published if tables is None or name in tables]
         for table in changed:
             for name, content in indexes.of_table(table, runs, self._settings).items():
                 self._files.write(f"{wiki}/{name}", content)

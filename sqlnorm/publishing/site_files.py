@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sqlnorm.mirror.layout import LATEST, WORK_FOLDER, WikiLayout
+from sqlnorm.publishing.failures import naming_full_disk
 from sqlnorm.runtime.files import sync_folder
 
 
@@ -32,9 +33,10 @@ class SiteFiles:
             if path.read_bytes() == content:
                 return
         self._clear_temporary()
-        self._temporary.write_bytes(content)
-        _sync(self._temporary)
-        self._rename_temporary(path)
+        with naming_full_disk(path):
+            self._temporary.write_bytes(content)
+            _sync(self._temporary)
+            self._rename_temporary(path)
 
     def add_staged(self, files: Mapping[str, Path], folder: str) -> None:
         """Put staged files in a folder, each under its name in `files`.
@@ -43,12 +45,14 @@ class SiteFiles:
         """
         for name, staged in files.items():
             self._clear_temporary()
-            try:
-                os.link(staged, self._temporary)
-            except OSError:  # Not every file system has hard links.
-                shutil.copyfile(staged, self._temporary)
-            _sync(self._temporary)
-            self._rename_temporary(self._root / folder / name)
+            path = self._root / folder / name
+            with naming_full_disk(path):
+                try:
+                    os.link(staged, self._temporary)
+                except OSError:  # Not every file system has hard links.
+                    shutil.copyfile(staged, self._temporary)
+                _sync(self._temporary)
+                self._rename_temporary(path)
         self._clear_temporary()  # Renaming onto another link to the same file leaves both.
         sync_folder(self._root / folder)
 

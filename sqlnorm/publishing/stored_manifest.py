@@ -24,6 +24,10 @@ from sqlnorm.reports import Finding, FindingKind
 MANIFEST_FORMAT = 2
 
 
+class DamagedManifest(DumpError):
+    """A manifest is not valid. One from a newer sqlnorm is not damaged."""
+
+
 class _SiteVersion(msgspec.Struct):
     format: int
 
@@ -124,7 +128,7 @@ def read_manifest(path: Path, name: str) -> RunManifest:
         require_known_version(version, MANIFEST_FORMAT, name)
         stored = msgspec.convert(fields, _Manifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise DumpError(f"{name} is damaged: it is not a valid manifest ({error}).") from None
+        raise DamagedManifest(f"{name} is damaged: it is not a valid manifest ({error}).") from None
     run = RunManifest(
         wiki=stored.wiki,
         date=stored.date,
@@ -146,7 +150,7 @@ def _require_safe_names(run: RunManifest, name: str) -> None:
     for pattern, values in by_pattern.items():
         for value in values:
             if not re.fullmatch(pattern, value):
-                raise DumpError(f"{name} is damaged: {value!r} is not a valid name.")
+                raise DamagedManifest(f"{name} is damaged: {value!r} is not a valid name.")
 
 
 def table_to_json(table: PublishedTable) -> bytes:

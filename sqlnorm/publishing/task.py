@@ -28,6 +28,7 @@ from sqlnorm.normalize.survey import peek
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import Resources, Selection
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.failures import naming_full_disk
 from sqlnorm.publishing.manifest import PublishedColumn, PublishedFile, PublishedTable
 from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.stored_manifest import (
@@ -107,7 +108,7 @@ class Task(ABC):
         """Make the files and store the result, unless an earlier attempt did."""
         self.staging.mkdir(parents=True, exist_ok=True)
         # A cluster may still be running this task for a publisher that has died.
-        with FileLock(self.staging / "lock"):
+        with naming_full_disk(self.staging), FileLock(self.staging / "lock"):
             if self.result():
                 return
             with Workspace(self.resources, progress, near=self.staging) as workspace:

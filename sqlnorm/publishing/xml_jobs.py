@@ -29,6 +29,7 @@ class XmlJob(Job):
     dump: str
     staging: Path  # It has a folder for each part.
     all_parts: Sequence[Job]
+    withdrawn: Sequence[str]  # Its tables that the site must not get.
 
     @property
     def table(self) -> str:
@@ -79,7 +80,11 @@ class XmlJob(Job):
         main_table = tables.pop(self.dump)
         require_rows(main_table, self.run.tables[self.dump])
         # The main table comes last, since it is what says that the dump is done.
-        tables = {name: table for name, table in tables.items() if table.rows}
+        tables = {
+            name: table
+            for name, table in tables.items()
+            if table.rows and name not in self.withdrawn
+        }
         tables[self.dump] = main_table
         for name in self.run.tables_of(self.dump).keys() - tables.keys():
             site.remove_table(self.run, name)
@@ -181,6 +186,9 @@ class XmlJobMaker:
         all_dropped = sorted(set().union(*dropped.values()))
         # Manifests store this. A change to its arguments would redo every dump of every site.
         input_digest = digest(identities, sorted(endings), writing.level, all_dropped)
+        withdrawn = sorted(filter(settings.is_withdrawn, map(dump.name_on_site, tables)))
+        if withdrawn:  # They come back when that is undone.
+            input_digest = digest(input_digest, withdrawn)
         # A local file's time is left out, so that a copy of the folder gives the same bytes.
         checksums = [file.checksum for part in parts for file in part.remote_files]
         series = digest(name, [part.file_names for part in parts], checksums)
@@ -203,4 +211,11 @@ class XmlJobMaker:
                 writing=writing,
             )
             jobs.append(Job(run, self.upstream, part, task))
-        return XmlJob(run, input_digest=input_digest, dump=name, staging=staging, all_parts=jobs)
+        return XmlJob(
+            run,
+            input_digest=input_digest,
+            dump=name,
+            staging=staging,
+            all_parts=jobs,
+            withdrawn=withdrawn,
+        )

@@ -20,7 +20,6 @@ RENAMED = {
     ("publish", "--from"): "source",
     ("publish", "--wiki"): "wikis",
     ("publish", "--table"): "tables",
-    ("publish", "--remove-table"): "remove_tables",
     ("publish", "--to"): "formats",
 }
 

@@ -286,10 +286,10 @@ def test_a_private_table_that_is_no_longer_named_fails_until_it_is_removed(in_pr
     dumps, site = site_with_passwords(tmp_path)
     done = cli("publish", "--from", dumps, "-o", site)
     assert done.returncode == 1
-    for words in ("xxwiki-20260101-user.parquet", "user.changes-from", "--remove-table user"):
+    for words in ("xxwiki-20260101-user.parquet", "user.changes-from", "--withdraw user"):
         assert words in done.stderr
     assert b"SECRET1" in everything_in(site)
-    done = cli("publish", "--from", dumps, "-o", site, "--remove-table", "user")
+    done = cli("publish", "--from", dumps, "-o", site, "--withdraw", "user")
     assert (done.returncode, done.stderr) == (0, "")
     assert list(site.rglob("*user*")) == []
     assert b"SECRET" not in everything_in(site)
@@ -301,5 +301,5 @@ def test_a_run_goes_with_its_only_table(in_process, tmp_path):
     dumps, site = tmp_path / "in", tmp_path / "site"
     published(put_dumps(dumps, "xxwiki", "20260101", {"user": USERS}), site, tables="user")
     put_dumps(dumps, "xxwiki", "20260201", {"redirect": fixture_dump("redirect")})
-    assert published(dumps, site, remove_tables="user").deleted == ["xxwiki/20260101:user"]
+    assert published(dumps, site, withdraw="user").withdrawn == ["xxwiki/20260101:user"]
     assert runs_on(site) == list(read_json(site / "xxwiki/index.json")["runs"]) == ["20260201"]

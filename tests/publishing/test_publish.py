@@ -185,7 +185,7 @@ def test_a_toml_file_names_tables_for_all_wikis_and_for_one(dumps, tmp_path):
         ('drop_columns = ["paeg.page_len"]', "TABLE.COLUMN"),
         ("[wiki.xxwiki]\nkeep = 2", "not keep"),
         ("[wiki.xxwiki]\ntables = []", "is empty"),
-        ('remove_tables = ["page"]', "among the tables to publish"),
+        ('withdraw = ["../page"]', "Write TABLE or TABLE.COLUMN"),
         ('[wiki.aa]\ntables = ["user"]\n[wiki.bb]\ndrop_columns = ["user.a"]', "does not publish"),
         ('date = "20249999"', "not a calendar date"),
         ('date = "99990101"', "in the future"),

@@ -111,8 +111,7 @@ def test_a_manifest_cannot_lead_out_of_its_folder(site):
     path = site / RUN / "manifest.json"
     path.write_text(path.read_text().replace('"withdrawn": []', '"withdrawn": ["../index.html"]'))
     assert "is damaged" in problems(site)[0]
-    with pytest.raises(sqlnorm.DumpError, match="is damaged"):
-        sqlnorm.publish(site, output=site)
+    assert "is damaged" in sqlnorm.publish(site, output=site).failures[0].message
     assert (site / "examplewiki/index.html").exists()
 
 

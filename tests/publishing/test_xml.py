@@ -276,7 +276,8 @@ def test_columns_are_dropped_from_every_table_of_a_dump(tmp_path, site):
         assert not set(dropped) & set(pq.read_schema(path).names)
     assert keys_in(site) == keys_in(site, date="20260201") == KEYS
 
-    publish(dumps, site, "redirect", remove_tables=HISTORY)
+    publish(dumps, site, "redirect", withdraw=HISTORY)
+    (site / "withdrawn.txt").unlink()
     assert HISTORY.encode() not in everything_in(site)
 
 
