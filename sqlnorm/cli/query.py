@@ -38,8 +38,10 @@ def query(
     """Run a query in DuckDB's SQL on dumps.
 
     Each table is available under its name, and so are the views links, redirects, categories,
-    templates, images, language_links, interwiki_links, namespaces and wikidata_items. The result is
-    a table on a terminal, and CSV in a pipe. The first query on a file caches a sorted copy of it.
+    templates, images, language_links, interwiki_links, external_links, namespaces and
+    wikidata_items. The result is a table on a terminal, and CSV in a pipe. The first query on a
+    file caches a sorted copy of it. A SOURCE may be a wiki's name, which fetches the tables that
+    the query uses.
 
     \b
     Examples:

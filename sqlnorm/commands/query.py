@@ -20,6 +20,8 @@ from sqlnorm.options import (
 )
 from sqlnorm.progress import Progress
 from sqlnorm.querying.answer import Answer, answer_query
+from sqlnorm.querying.copies import takes_parquet_as_it_is
+from sqlnorm.querying.wiki_sources import with_tables_of_wikis
 from sqlnorm.runtime import cache
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
@@ -76,7 +78,12 @@ def query(
     with Workspace(Resources(memory, temp_dir, threads), progress, cache.folder()) as workspace:
         try:
             found = find_sources(
-                sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
+                with_tables_of_wikis(sources, sql, mirror),
+                planner.references.define,
+                mirror,
+                workspace.progress,
+                workspace.temp_dir,
+                by_ranges=takes_parquet_as_it_is(planner),
             )
         except DumpError as error:
             if os.path.lexists(sql):

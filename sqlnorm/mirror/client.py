@@ -3,7 +3,7 @@
 import ssl
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from os import environ
 from typing import TypeVar
 from urllib.parse import quote
@@ -169,10 +169,23 @@ class HttpClient:
         `may_leave` allows redirects to other servers, for a file whose checksum is known. They
         are not remembered: each request starts at the mirror.
         """
+        with self._get(path, f"{start}-" if start else None, may_leave=may_leave) as response:
+            yield response
+
+    def get_range(
+        self, path: str, start: int, stop: int
+    ) -> AbstractContextManager[urllib3.BaseHTTPResponse]:
+        """Request some of a file once, from the mirror itself. The status is 200, 206 or 416."""
+        return self._get(path, f"{start}-{stop - 1}", may_leave=False)
+
+    @contextmanager
+    def _get(
+        self, path: str, byte_range: str | None, *, may_leave: bool
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
         url = f"{self.url}/{path}"
         headers, accepted = {"User-Agent": _user_agent(self._contact)}, [200]
-        if start:
-            headers["Range"] = f"bytes={start}-"
+        if byte_range:
+            headers["Range"] = f"bytes={byte_range}"
             accepted += [206, 416]
         for _ in range(_MOST_REDIRECTS):
             self._require_open()

@@ -9,24 +9,32 @@ A name that must not be used is a placeholder too, and a view that has a note co
 
 import glob
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
-from sqlnorm.querying.copies import ParquetCopies
+from sqlnorm.querying.copies import ParquetCopies, ParquetFile
 from sqlnorm.querying.listing import ListedTable, TableKey
-from sqlnorm.querying.schemas import MAIN_SCHEMA, QueryTable, assign_schemas
+from sqlnorm.querying.schemas import ALL_WIKIS, MAIN_SCHEMA, QueryTable, assign_schemas, newest_runs
+from sqlnorm.querying.table_names import mentions, tables_named_in
 from sqlnorm.runtime.duckdb import RowGroup
+from sqlnorm.runtime.input_files import RandomAccessFile
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.sinks.parquet import GROUP_BYTES
 from sqlnorm.sources.siteinfo import namespaces_beside
-from sqlnorm.wiki.views import ViewDialect, ViewInput, views_on
+from sqlnorm.wiki.builder import Need, dump_name
+from sqlnorm.wiki.views import View, ViewDialect, ViewInput, views_on
+
+if TYPE_CHECKING:
+    from sqlnorm.querying.remote_files import RemoteFiles
 
 # Matches SQL that may list the tables and views, so that all of them must exist.
 LISTS_TABLES = re.compile(r"\b(show|pragma|information_schema|duckdb_|sqlite_|pg_)", re.I)
@@ -40,6 +48,7 @@ class UnusableName:
 
     message: str
     lacks_table: bool = False  # Whether finding more tables in the sources could change that.
+    lacks_files: bool = False  # Whether whole tables are missing, and not only columns.
 
 
 @dataclass(frozen=True)
@@ -52,30 +61,54 @@ class ViewNote:
 MarkerMeaning = QueryTable | UnusableName | ViewNote  # What a marker can stand for.
 
 
+def _for_arrow(file: ParquetFile) -> Path | RandomAccessFile:
+    return file if isinstance(file, Path) else file.open()
+
+
 class _ParquetThroughArrow:
     """Parquet with decimals that DuckDB's own reader would round. Each scan reads it again."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[ParquetFile]) -> None:
         self._paths = paths
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        empty = pa.RecordBatch.from_pylist([], pq.read_schema(self._paths[0]))
-        files = (pq.ParquetFile(path) for path in self._paths)
+        empty = pa.RecordBatch.from_pylist([], pq.read_schema(_for_arrow(self._paths[0])))
+        files = (pq.ParquetFile(_for_arrow(path)) for path in self._paths)
         groups = (file.read_row_group(n) for file in files for n in range(file.num_row_groups))
         batches = (with_duckdb_types(batch) for group in groups for batch in group.to_batches())
         reader = pa.RecordBatchReader.from_batches(with_duckdb_types(empty).schema, batches)
         return reader.__arrow_c_stream__(requested_schema)
 
 
-def _row_groups(paths: Sequence[Path]) -> Iterator[RowGroup]:
+def _row_groups(paths: Sequence[ParquetFile]) -> Iterator[RowGroup]:
     """The row groups of a table. A dictionary hides their size, but all save the last are full."""
     for path in paths:
-        metadata = pq.read_metadata(path)
+        metadata = pq.read_metadata(_for_arrow(path))
         for number in range(metadata.num_row_groups):
             group = metadata.row_group(number)
             is_last = number == metadata.num_row_groups - 1
             size = group.total_byte_size if is_last else max(group.total_byte_size, GROUP_BYTES)
             yield RowGroup(group.num_rows, size)
+
+
+def _qualified(schema: str, name: str) -> str:
+    return f"{quote_name(schema)}.{quote_name(name)}"
+
+
+def _views_beside(tables: Mapping[str, ViewInput]) -> list[View]:
+    """MediaWiki's views on some tables, except those whose name a table has."""
+    taken = {name.lower() for name in tables}
+    return [view for view in views_on(tables, ViewDialect(quote_text)) if view.name not in taken]
+
+
+def _missing_tables(name: str, tables: Mapping[str, ViewInput]) -> Mapping[str, Need]:
+    """MediaWiki's tables that a name needs, and that are not among these."""
+    for view in _views_beside(tables):
+        if view.name == name:
+            return view.missing
+    if name in PUBLIC_TABLES and name not in map(str.lower, tables):
+        return {name: Need.ALWAYS}
+    return {}
 
 
 class QueryCatalog:
@@ -90,6 +123,10 @@ class QueryCatalog:
         self._marker_numbers: dict[MarkerMeaning, int] = {}
         self._scans: dict[tuple[ParquetCopies, TableKey], str] = {}  # A SELECT for each table read.
         self._views: dict[str, str] = {}  # The SELECT of each view, by its quoted name.
+        self._inputs: dict[
+            str, dict[str, ViewInput]
+        ] = {}  # The tables, by schema and then by name.
+        self._wikis: dict[str, str] = {}  # The name of the wiki that each wiki's schema stands for.
         self._namespaces = cache(namespaces_beside)
         self.tables: list[QueryTable] = []
         self.view_names: list[str] = []  # MediaWiki's views that work without a schema's name.
@@ -129,6 +166,17 @@ class QueryCatalog:
                 copies.list_all_tables()
         return self._update_views()
 
+    def missing_files(self) -> dict[str, Need]:
+        """Wikimedia's files for all the tables that the query needs and the sources lack."""
+        files: dict[str, Need] = {}
+        for named in tables_named_in(self._sql) or ():
+            schemas = self._wikis if named.schema == ALL_WIKIS else [named.schema or MAIN_SCHEMA]
+            for tables in filter(None, map(self._inputs.get, schemas)):
+                origins = [table.origin for table in tables.values()]
+                for table, need in _missing_tables(named.name, tables).items():
+                    files[dump_name(table, origins)] = need
+        return files
+
     def _update_views(self) -> bool:
         """Create, replace and drop views to match the sources. Return whether any changed."""
         self.tables = assign_schemas(self._sources)
@@ -137,7 +185,7 @@ class QueryCatalog:
             return False
         for name in old_views.keys() - self._views.keys():
             self._connection.execute(f"DROP VIEW IF EXISTS {name}")
-        for schema in {table.schema for table in self.tables}:
+        for schema in self._inputs:
             self._connection.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(schema)}")
         for name, select in self._views.items():
             if old_views.get(name) != select:
@@ -146,29 +194,72 @@ class QueryCatalog:
 
     def _view_definitions(self) -> Iterator[tuple[str, str]]:
         """The quoted name and the SELECT of every view, each after those that it reads."""
-        inputs: dict[str, dict[str, ViewInput]] = defaultdict(dict)  # By schema, then by name.
-        by_name: dict[str, list[QueryTable]] = defaultdict(list)
+        self._inputs = {}
         for table in self.tables:
             scan = self._scans.get((table.copies, table.key))
             yield table.sql, scan or self._placeholder(table, table.listed.columns)
-            inputs[table.schema][table.name] = self._view_input(table)
-            by_name[table.name.lower()].append(table)
+            self._inputs.setdefault(table.schema, {})[table.name] = self._view_input(table)
+        yield from self._aliases(MAIN_SCHEMA, self.tables)
 
-        for same_name in by_name.values():
-            name = same_name[0].name
-            select, inputs[MAIN_SCHEMA][name] = self._in_main_schema(same_name)
-            yield f"{quote_name(MAIN_SCHEMA)}.{quote_name(name)}", select
+        runs = newest_runs(self.tables)
+        self._wikis = {schema: str(tables[0].origin.wiki) for schema, tables in runs.items()}
+        spans_wikis = mentions(self._sql, ALL_WIKIS)
+        for schema, tables in runs.items():
+            # Tables without a date are in a schema of their wiki's name already.
+            if schema not in self._inputs and (spans_wikis or mentions(self._sql, schema)):
+                yield from self._aliases(schema, tables)
 
         self.view_names = []
-        for schema, tables in inputs.items():
-            yield from self._wiki_views(schema, tables)
+        for schema, inputs in self._inputs.items():
+            yield from self._wiki_views(schema, inputs)
+        if spans_wikis and self._wikis:
+            self._inputs[ALL_WIKIS] = {}
+            yield from self._across_wikis()
+
+    def _aliases(self, schema: str, tables: Sequence[QueryTable]) -> Iterator[tuple[str, str]]:
+        """Give tables a second name, in another schema."""
+        by_name: dict[str, list[QueryTable]] = defaultdict(list)
+        for table in tables:
+            by_name[table.name.lower()].append(table)
+        inputs = self._inputs.setdefault(schema, {})
+        for same_name in by_name.values():
+            name = same_name[0].name
+            select, inputs[name] = self._alias(same_name)
+            yield _qualified(schema, name), select
+
+    def _across_wikis(self) -> Iterator[tuple[str, str]]:
+        """Each table and view that the query mentions, with the rows of every wiki's newest run."""
+        columns: dict[str, dict[str, Mapping[str, str]]] = defaultdict(dict)  # By name and schema.
+        for schema in self._wikis:
+            tables = self._inputs[schema]
+            for view in _views_beside(tables):
+                columns[view.name][schema] = view.columns
+            for name, table in tables.items():
+                columns[name.lower()][schema] = table.column_types
+        for name, by_schema in columns.items():
+            if mentions(self._sql, name):
+                yield _qualified(ALL_WIKIS, name), self._union(name, by_schema)
+
+    def _union(self, name: str, columns: Mapping[str, Mapping[str, str]]) -> str:
+        """A SELECT of a table or a view in all wikis. `columns` has those of each that has it."""
+        if lacking := [wiki for schema, wiki in self._wikis.items() if schema not in columns]:
+            problem = f"{ALL_WIKIS}.{name} needs that table of {', '.join(lacking)} too."
+            all_columns = {"wiki": "TEXT", **ChainMap(*map(dict, columns.values()))}
+            unusable = UnusableName(problem, lacks_table=True, lacks_files=True)
+            return self._placeholder(unusable, all_columns)
+        # The subquery gives a number to any column of the table's own that is called wiki.
+        return " UNION ALL BY NAME ".join(
+            f"FROM (SELECT {quote_text(wiki)} AS wiki, "
+            f"{', '.join(map(quote_name, columns[schema]))} FROM {_qualified(schema, name)})"
+            for schema, wiki in self._wikis.items()
+        )
 
     def _view_input(self, table: QueryTable) -> ViewInput:
         namespaces = self._namespaces(table.copies.source, table.origin)
         return ViewInput(table.sql, table.listed.columns, table.origin, namespaces)
 
-    def _in_main_schema(self, same_name: Sequence[QueryTable]) -> tuple[str, ViewInput]:
-        """What a bare name gives to a query and to the views. Only an unambiguous name works."""
+    def _alias(self, same_name: Sequence[QueryTable]) -> tuple[str, ViewInput]:
+        """What a shorter name gives to a query and to the views. Only an unambiguous name works."""
         first = same_name[0]
         view_input = self._view_input(first)
         if len(same_name) == 1:
@@ -189,21 +280,18 @@ class QueryCatalog:
         )
 
     def _wiki_views(self, schema: str, tables: dict[str, ViewInput]) -> Iterator[tuple[str, str]]:
-        table_names = {name.lower() for name in tables}
-        for view in views_on(tables, ViewDialect(quote_text)):
-            if view.name in table_names:
-                continue
+        for view in _views_beside(tables):
             if schema == MAIN_SCHEMA and view.select:
                 self.view_names.append(view.name)
             # Defining a view takes milliseconds, so only one that may be wanted is defined.
             may_be_listed = view.select and LISTS_TABLES.search(self._sql)
             if view.name not in self._sql.lower() and not may_be_listed:
                 continue
-            unusable = UnusableName(f"{view.problem}.", view.lacks_table)
+            unusable = UnusableName(f"{view.problem}.", view.lacks_table, bool(view.missing))
             select = view.select or self._placeholder(unusable, view.columns)
             if view.note:
                 select = f"SELECT * FROM ({select}) WHERE {self._marker(ViewNote(view.note))} <> ''"
-            yield f"{quote_name(schema)}.{quote_name(view.name)}", select
+            yield _qualified(schema, view.name), select
 
     def _marker(self, meaning: MarkerMeaning) -> str:
         """A string literal that `meanings_in` recognizes."""
@@ -217,7 +305,7 @@ class QueryCatalog:
         )
         return f"SELECT * FROM (SELECT {nulls} WHERE error({self._marker(meaning)}) LIMIT 1)"
 
-    def _scan(self, paths: Sequence[Path], table: ListedTable) -> str:
+    def _scan(self, paths: Sequence[ParquetFile], table: ListedTable) -> str:
         """A SELECT of a table's rows from its Parquet files."""
         if table.has_long_decimals:
             stream_name = f"sqlnorm_arrow_{len(self._scans)}"
@@ -230,6 +318,21 @@ class QueryCatalog:
                 expressions.append(f"to_microseconds({column}) AS {column}")
             else:
                 expressions.append(column)
-        files = ", ".join(quote_text(glob.escape(str(path.absolute()))) for path in paths)
+        files = ", ".join(quote_text(self._name_for_duckdb(path)) for path in paths)
         parquet = f"read_parquet([{files}], hive_partitioning = false)"
         return f"SELECT {', '.join(expressions)} FROM {parquet}"
+
+    def _name_for_duckdb(self, file: ParquetFile) -> str:
+        if isinstance(file, Path):
+            return glob.escape(str(file.absolute()))
+        return self._remote_files.add(file)
+
+    @cached_property
+    def _remote_files(self) -> "RemoteFiles":
+        from sqlnorm.querying.remote_files import RemoteFiles
+
+        files = RemoteFiles()
+        self._connection.register_filesystem(files)
+        # Its blocks would reach into row groups that the query does not need.
+        self._connection.execute("SET enable_external_file_cache = false")
+        return files

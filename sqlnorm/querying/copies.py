@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from sqlnorm.dialects.duckdb import type_of
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FORMATS
 from sqlnorm.messages import name_of, printable
+from sqlnorm.mirror.ranges import RangedParquet
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
@@ -35,6 +36,9 @@ from sqlnorm.runtime.leases import Lease
 from sqlnorm.sinks.base import open_sink, write_rows
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.own.parquet import ParquetSource, verify_checksums
+from sqlnorm.sources.own.remote_parquet import RemoteParquetSource
+
+ParquetFile = Path | RangedParquet
 
 _FORMAT_VERSION = 2
 _ENDS_BYTES = 1 << 20  # How much of each end of a file goes into its cache key.
@@ -42,6 +46,11 @@ _ENDS_BYTES = 1 << 20  # How much of each end of a file goes into its cache key.
 
 def _signature(planner: Planner) -> str:
     return options_signature(planner.selection, planner.shape, DdlOptions())
+
+
+def takes_parquet_as_it_is(planner: Planner) -> bool:
+    """Whether a query's options leave the rows of our own Parquet unchanged."""
+    return _signature(planner) == _signature(Planner())
 
 
 def _cache_key(source: Source, planner: Planner) -> str:
@@ -82,7 +91,7 @@ class ParquetCopies:
         self._is_read_in_place = (
             isinstance(source, ParquetSource)
             and source.can_be_read_in_place
-            and _signature(reader.planner) == _signature(Planner())
+            and takes_parquet_as_it_is(reader.planner)
         )
         self._lease: Lease | None = None
         self._folder = self._folder_in_cache() or scratch
@@ -164,14 +173,24 @@ class ParquetCopies:
             self._has_all_tables = True
             self._save_listing()
 
-    def files(self, key: TableKey) -> list[Path]:
+    @property
+    def remote_files(self) -> Sequence[RangedParquet]:
+        """The source's files, if they stay on a mirror. They verify what is read from them."""
+        return self.source.files if isinstance(self.source, RemoteParquetSource) else ()
+
+    def files(self, key: TableKey) -> Sequence[ParquetFile]:
         """The Parquet files of a table. `prepare` makes sure that they exist."""
         if self._is_read_in_place:
-            return self.source.disk_paths
-        return [self._folder / f"{json_digest(key)}.parquet"]
+            return self.remote_files or self.source.disk_paths
+        return [self._path_of_copy(key)]
+
+    def _path_of_copy(self, key: TableKey) -> Path:
+        return self._folder / f"{json_digest(key)}.parquet"
 
     def prepare(self, keys: Collection[TableKey]) -> None:
         """Verify these tables' files. Missing and damaged copies are made, in one read."""
+        if self.remote_files:
+            return
         if self._is_read_in_place:
             for path in self.source.disk_paths:
                 verify_checksums(path, self._workspace.workers)
@@ -189,7 +208,7 @@ class ParquetCopies:
         if not self.source.can_be_reread:  # It was made a moment ago, and cannot be made again.
             return True
         try:
-            verify_checksums(self.files(key)[0], self._workspace.workers)
+            verify_checksums(self._path_of_copy(key), self._workspace.workers)
         except DumpError:
             return False
         return True
@@ -198,7 +217,7 @@ class ParquetCopies:
         """Read the whole source, and copy each table whose name is not in `skip`."""
         with self._reader.read(self.source, skip=skip) as read, PendingFiles() as files:
             for table in read.tables:
-                file = files.create(self.files((table.database.name, table.name))[0])
+                file = files.create(self._path_of_copy((table.database.name, table.name)))
                 sink = open_sink(FORMATS["parquet"], table, file, DdlOptions())
                 write_rows(table, [sink], self._workspace.progress)
                 sink.finish(None)

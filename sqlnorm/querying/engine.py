@@ -11,11 +11,13 @@ from collections.abc import Iterable, Sequence
 
 import duckdb
 
-from sqlnorm.errors import QueryError
+from sqlnorm.errors import QueryError, SqlnormError
 from sqlnorm.querying.catalog import LISTS_TABLES, QueryCatalog, UnusableName, ViewNote
 from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.schemas import QueryTable
+from sqlnorm.querying.table_names import mentions
 from sqlnorm.runtime.duckdb import MEMORY_ADVICE, explain, is_out_of_memory, rows_per_batch
+from sqlnorm.wiki.builder import files_to_fetch
 
 _MOST_FETCH_ROWS = 1 << 14  # Enough to make Python's share of the work small.
 
@@ -38,6 +40,7 @@ class QueryEngine:
     ) -> None:
         self._connection = connection
         self._sql = sql
+        self._remote_files = [file for copies in sources for file in copies.remote_files]
         self._catalog = QueryCatalog(connection, sources, sql)
         self.notes: list[str] = []
         for copies in sources:
@@ -62,8 +65,11 @@ class QueryEngine:
         """How many rows of a result to fetch at a time, judging by the tables that were read."""
         return rows_per_batch(self._catalog.row_groups, _MOST_FETCH_ROWS)
 
-    def query_error(self, error: duckdb.Error) -> QueryError:
+    def query_error(self, error: duckdb.Error) -> SqlnormError:
         """DuckDB's error, with the names that the query could have used."""
+        for file in self._remote_files:
+            if file.failure:
+                return file.failure
         if is_out_of_memory(error):
             return QueryError(explain(error), MEMORY_ADVICE)
         name_counts = Counter(table.name for table in self._catalog.tables)
@@ -75,6 +81,8 @@ class QueryEngine:
         lines = [problem, "", f"Tables: {', '.join(table_names)}"]
         if self._catalog.view_names:
             lines.append(f"Views: {', '.join(self._catalog.view_names)}")
+        if isinstance(error, duckdb.CatalogException) and (files := self._catalog.missing_files()):
+            lines.append(f"To fetch: {files_to_fetch(files)}")
         lines += [f"Note: {note}" for note in self.notes]
         return QueryError("\n".join(lines))
 
@@ -113,11 +121,8 @@ class QueryEngine:
         if _DESCRIBES_ALL.search(self._sql):
             return provisional
         if _DESCRIBES.search(self._sql):
-            return [table for table in provisional if self._mentions(table.name)]
+            return [table for table in provisional if mentions(self._sql, table.name)]
         return []
-
-    def _mentions(self, word: str) -> bool:
-        return re.search(rf"(?<!\w){re.escape(word)}(?!\w)", self._sql, re.I) is not None
 
     def _recover_from(self, error: duckdb.Error) -> bool:
         """Find or read the tables that an error asks for. Return whether to try again."""
@@ -132,12 +137,20 @@ class QueryEngine:
             if isinstance(meaning, UnusableName):
                 if meaning.lacks_table and self._catalog.find_all_tables():
                     return True
-                raise QueryError(meaning.message)
+                raise self._unusable_error(meaning)
             if isinstance(meaning, ViewNote):
                 self._add_notes([meaning.message])
             else:
                 tables.append(meaning)
         return self._read(tables)
+
+    def _unusable_error(self, unusable: UnusableName) -> QueryError:
+        """The error for a name. If it lacks tables, all that the query lacks are named at once."""
+        if unusable.lacks_files and (files := self._catalog.missing_files()):
+            return QueryError(
+                f"the sources lack tables that the query needs: fetch {files_to_fetch(files)}."
+            )
+        return QueryError(unusable.message)
 
     def _read(self, tables: Sequence[QueryTable]) -> bool:
         """Read those tables that have not been read. Return whether there were any."""

@@ -1,6 +1,7 @@
 """Gives each table of a query's sources a DuckDB schema, to tell tables of one name apart."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,16 @@ from sqlnorm.sources.origin import origin_in_name
 from sqlnorm.sources.own.parquet import ParquetSource
 
 MAIN_SCHEMA = "main"
-_RESERVED_SCHEMAS = (MAIN_SCHEMA, "temp", "memory", "system", "information_schema", "pg_catalog")
+ALL_WIKIS = "all_wikis"
+_RESERVED_SCHEMAS = (
+    MAIN_SCHEMA,
+    ALL_WIKIS,
+    "temp",
+    "memory",
+    "system",
+    "information_schema",
+    "pg_catalog",
+)
 
 
 @dataclass(frozen=True)
@@ -65,10 +75,28 @@ def assign_schemas(sources: Sequence[ParquetCopies]) -> list[QueryTable]:
     return tables
 
 
+def newest_runs(tables: Sequence[QueryTable]) -> dict[str, list[QueryTable]]:
+    """The tables of each wiki's newest run, by the name of the wiki's own schema."""
+    by_wiki: defaultdict[str, list[QueryTable]] = defaultdict(list)
+    for table in tables:
+        if table.origin.wiki:
+            by_wiki[_schema_name(table.origin.wiki)].append(table)
+    runs = {}
+    for schema, of_wiki in by_wiki.items():
+        newest = max(table.origin.date or "" for table in of_wiki)
+        if schema not in _RESERVED_SCHEMAS:
+            runs[schema] = [table for table in of_wiki if (table.origin.date or "") == newest]
+    return runs
+
+
 def _preferred_schema(source: Source, table: str, origin: Origin) -> str:
     """A name made from the table's run, or else from its database or its file."""
     if isinstance(source, ParquetSource) and not origin.date:
         # Copies of one database all record its name. Only the file names tell them apart.
         origin = origin_in_name(source.stem) or Origin()
     file_name = source.stem.removesuffix(table).strip("-")
-    return re.sub(r"\W", "_", origin.label or file_name or "source").lower()
+    return _schema_name(origin.label or file_name or "source")
+
+
+def _schema_name(text: str) -> str:
+    return re.sub(r"\W", "_", text).lower()

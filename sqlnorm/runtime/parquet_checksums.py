@@ -16,8 +16,8 @@ from sqlnorm.model.description import METADATA_KEY
 
 KEY = b"sqlnorm.checksums"
 
-_MAGIC = b"PAR1"
-_TRAILER_BYTES = 8  # The footer's length, and the magic again.
+MAGIC = b"PAR1"
+TRAILER_BYTES = 8  # The footer's length, and the magic again.
 _PREFIX = b'{"footer_crc32": "'  # How the value begins. Eight hex digits follow.
 _ZEROS = b"00000000"
 _READ_BYTES = 1 << 18  # Still in the processor's cache when the CRC gets to it.
@@ -90,11 +90,11 @@ def verify_footer(file: BinaryIO, metadata: Mapping[bytes, bytes]) -> Sequence[B
 
     Returns None for a file that was written without checksums.
     """
-    if file.read(len(_MAGIC)) != _MAGIC:
+    if file.read(len(MAGIC)) != MAGIC:
         raise Damaged("it does not begin as a Parquet file does")
-    file.seek(-_TRAILER_BYTES, os.SEEK_END)
+    file.seek(-TRAILER_BYTES, os.SEEK_END)
     footer_size = int.from_bytes(file.read(4), "little")
-    footer_start = file.seek(-footer_size - _TRAILER_BYTES, os.SEEK_END)
+    footer_start = file.seek(-footer_size - TRAILER_BYTES, os.SEEK_END)
     footer = file.read()
     mismatch = Damaged("its footer does not match its checksum")
     if KEY not in metadata:
@@ -116,6 +116,6 @@ def verify_footer(file: BinaryIO, metadata: Mapping[bytes, bytes]) -> Sequence[B
     except (ValueError, KeyError, TypeError):
         raise Damaged("its checksums cannot be read") from None
     starts = [*(each.start for each in ranges), footer_start]
-    if starts != [len(_MAGIC), *(each.stop for each in ranges)]:
+    if starts != [len(MAGIC), *(each.stop for each in ranges)]:
         raise Damaged("bytes have been added to it or removed from it")
     return ranges

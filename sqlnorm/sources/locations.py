@@ -36,16 +36,19 @@ def find_sources(
     mirror: str | None,
     progress: Progress,
     temp_dir: Path | None = None,
+    *,
+    by_ranges: bool = False,
 ) -> list[Source]:
     """The sources at paths, patterns and addresses. URLs and names like enwiki:page are downloaded.
 
     `define` gives the definition of a table whose dump has no CREATE TABLE. `temp_dir` is for
-    the content of an archive that has to be read out of order.
+    the content of an archive that has to be read out of order. `by_ranges` is for a caller that
+    can read a `RemoteParquetSource`.
     """
     names = list(dict.fromkeys(os.fspath(location) for location in locations))
     if not names:
         raise UsageError("no source was given. Name at least one.")
-    tables = _download_tables(names, mirror, progress)
+    tables = _download_tables(names, mirror, progress, by_ranges=by_ranges)
     downloads, lease = _download_urls(names, progress)
     finder = _FileFinder(temp_dir, progress)
     found: list[Source | StoredFile] = []
@@ -88,7 +91,7 @@ def only_source(location: Location, sources: list[Source]) -> Source:
 
 
 def _download_tables(
-    names: Sequence[str], mirror: str | None, progress: Progress
+    names: Sequence[str], mirror: str | None, progress: Progress, *, by_ranges: bool
 ) -> dict[str, list[Source]]:
     """The sources for each name like enwiki:page, unless a local file has that very name."""
     parsed = {name: RemoteName.parse(name) for name in names if not os.path.lexists(name)}
@@ -96,11 +99,15 @@ def _download_tables(
     if not remote:
         return {}
     from sqlnorm.mirror.cache import download_tables
+    from sqlnorm.sources.own.remote_parquet import RemoteParquetSource
 
-    paths, lease = download_tables(list(remote.values()), mirror, progress)
+    tables, lease = download_tables(list(remote.values()), mirror, progress, by_ranges=by_ranges)
     sources: dict[str, list[Source]] = {}
     for name, found in remote.items():
-        sources[name] = [open_parts(parts) for parts in paths[found]]
+        sources[name] = [
+            open_parts(table) if isinstance(table, list) else RemoteParquetSource(table)
+            for table in tables[found]
+        ]
         for source in sources[name]:
             lease.keep_for(source)
     return sources

@@ -1,16 +1,25 @@
 """The tables that a view is built from, and the errors for those that it cannot use."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from sqlnorm.model.database import Namespace, Origin
 
 # Of the columns that views read, these hold text. All others hold integers.
 _TEXT_COLUMN = re.compile(
-    r".*_(title|to|interwiki|fragment|lang|prefix|type|value|propname|site_id|site_page)"
+    r".*_(title|to|interwiki|fragment|lang|prefix|type|value|propname|site_id|site_page"
+    r"|to_domain_index|to_path)"
 )
+
+
+class Need(Enum):
+    """How sure it is that a view needs a table."""
+
+    ALWAYS = auto()
+    IN_SOME_ERAS = auto()  # It depends on the columns of another table, which is missing too.
 
 
 class SelectParts(NamedTuple):
@@ -49,7 +58,7 @@ class UnusableInput(Exception):
 
 
 class MissingInput(UnusableInput):
-    """A table or a column that a view needs does not exist."""
+    """A column that a view needs does not exist."""
 
 
 class ViewBuilder:
@@ -59,11 +68,16 @@ class ViewBuilder:
         self.tables = tables
         self.quote_text = quote_text
         self.used: dict[str, ViewInput] = {}
+        self.missing: dict[str, Need] = {}
 
     def require(self, name: str, *columns: str) -> str:
-        """The quoted name of a table that must have these columns. Raises UnusableInput."""
+        """The quoted name of a table that must have these columns. Raises UnusableInput.
+
+        A missing table is only recorded, so that all of them can be named at once.
+        """
         if name not in self.tables:
-            raise MissingInput(f"the table {name}: fetch {self._dump_name(name)}")
+            self.missing[name] = Need.ALWAYS
+            return name
         table = self.tables[name]
         self.used[name] = table
         if table.problem:
@@ -77,9 +91,22 @@ class ViewBuilder:
         """The quoted name of the `page` table."""
         return self.require("page", "page_id", "page_namespace", "page_title", "page_is_redirect")
 
-    def _dump_name(self, name: str) -> str:
-        """The name of Wikimedia's dump of a table, in the run that the other tables are from."""
-        for table in (*self.used.values(), *self.tables.values()):
-            if table.origin.wiki:
-                return f"{table.origin.wiki}-{table.origin.date or 'DATE'}-{name}.sql.gz"
-        return f"WIKI-DATE-{name}.sql.gz"
+
+def dump_name(table: str, origins: Iterable[Origin]) -> str:
+    """The name of Wikimedia's dump of a table, in the first run that these origins tell."""
+    for origin in origins:
+        if origin.wiki:
+            return f"{origin.wiki}-{origin.date or 'DATE'}-{table}.sql.gz"
+    return f"WIKI-DATE-{table}.sql.gz"
+
+
+def files_to_fetch(files: Mapping[str, Need]) -> str:
+    """Missing files, as words that follow "fetch".
+
+    >>> files_to_fetch({"a": Need.ALWAYS, "b": Need.IN_SOME_ERAS, "c": Need.ALWAYS})
+    'a, b (if the run has it), c'
+    """
+    return ", ".join(
+        name if need is Need.ALWAYS else f"{name} (if the run has it)"
+        for name, need in files.items()
+    )

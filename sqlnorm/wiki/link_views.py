@@ -9,7 +9,8 @@ is the page that it points to.
 
 from typing import NamedTuple
 
-from sqlnorm.wiki.builder import SelectParts, ViewBuilder
+from sqlnorm.wiki.builder import Need, SelectParts, ViewBuilder
+from sqlnorm.wiki.url_sql import URL_FROM_PIECES, with_url_pieces
 
 _FILE_NAMESPACE = 6
 _CATEGORY_NAMESPACE = 14
@@ -84,6 +85,20 @@ class LinkViews(ViewBuilder):
         """The links to other wikis."""
         return self._links_to_other_wikis("iwlinks", "iwl", "to_prefix", "iwl_prefix")
 
+    def external_links(self) -> SelectParts:
+        """The links out of the wiki. Until 2023 a row held its URL, and now it holds two pieces."""
+        links = self.require("externallinks", "el_from")
+        table = self.tables.get("externallinks")
+        if not table or "el_to_domain_index" not in table.column_types:
+            self.require("externallinks", "el_to")
+            url = "link.el_to"
+        else:
+            self.require("externallinks", "el_to_domain_index", "el_to_path")
+            links, url = with_url_pieces(links), URL_FROM_PIECES
+            if table.has("el_to"):  # Late in the migration, it is blank in new rows.
+                url = f"CASE WHEN link.el_to <> '' THEN link.el_to ELSE {url} END"
+        return _combined(self._with_source_page(links, "el"), SelectParts({"url": url}, ""))
+
     def _links_to_other_wikis(
         self, table: str, prefix: str, view_column: str, wiki_column: str
     ) -> SelectParts:
@@ -107,6 +122,9 @@ class LinkViews(ViewBuilder):
     def _source_page(self, table: str, prefix: str, *other_columns: str) -> SelectParts:
         """The from_ columns, and the start of the FROM clause."""
         links = self.require(table, f"{prefix}_from", *other_columns)
+        return self._with_source_page(links, prefix)
+
+    def _with_source_page(self, links: str, prefix: str) -> SelectParts:
         page = self.require_page()
         expressions = {
             "from_id": f"link.{prefix}_from",
@@ -119,6 +137,10 @@ class LinkViews(ViewBuilder):
 
     def _target_title(self, table: str, prefix: str, only_namespace: int | None) -> _TargetTitle:
         """Where a link's target is found: in its own row, in `linktarget`, or in either."""
+        if table in self.missing:
+            if "linktarget" not in self.tables:
+                self.missing["linktarget"] = Need.IN_SOME_ERAS
+            return _TargetTitle("NULL", "NULL")
         links = self.tables[table]
         id_column = f"{prefix}_target_id"
         if only_namespace is None:
@@ -166,7 +188,7 @@ class LinkViews(ViewBuilder):
             f"AND next.page_title = hop.rd_title AND {_stays_on_this_wiki('hop')}"
         )
         not_a_redirect = f"WHEN NOT {_is_set('target.page_is_redirect')} THEN target.page_id"
-        if self.tables["page"].has_title_index:
+        if "page" in self.tables and self.tables["page"].has_title_index:
             # With an index, walk from each target. UNION ends a loop.
             walk = f"""WHEN target.page_id IS NOT NULL THEN (
     WITH RECURSIVE walk(id, is_redirect) AS (

@@ -1,10 +1,18 @@
 """Views with the same columns in every era of MediaWiki, for DuckDB, Postgres and SQLite."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlnorm.wiki.builder import MissingInput, SelectParts, UnusableInput, ViewBuilder
+from sqlnorm.wiki.builder import (
+    MissingInput,
+    Need,
+    SelectParts,
+    UnusableInput,
+    ViewBuilder,
+    dump_name,
+    files_to_fetch,
+)
 from sqlnorm.wiki.builder import ViewInput as ViewInput
 from sqlnorm.wiki.link_views import LinkViews
 from sqlnorm.wiki.name_views import WIKIDATA_TABLE, NameViews
@@ -34,6 +42,7 @@ class View:
     problem: str | None = None  # Why it cannot give right answers.
     lacks_table: bool = False  # Whether the problem is a missing table or column.
     note: str | None = None  # What a user of a working view should know.
+    missing: Mapping[str, Need] = field(default_factory=dict)  # The tables that it lacks.
 
 
 class _ViewRecipe(NamedTuple):
@@ -61,6 +70,7 @@ _VIEWS = {
     "interwiki_links": _ViewRecipe(
         _FROM | {"to_prefix": TEXT, "to_title": TEXT}, LinkViews, LinkViews.interwiki_links
     ),
+    "external_links": _ViewRecipe(_FROM | {"url": TEXT}, LinkViews, LinkViews.external_links),
     "namespaces": _ViewRecipe(
         {"id": NUMBER, "name": TEXT, "canonical_name": TEXT}, NameViews, NameViews.namespaces
     ),
@@ -96,6 +106,11 @@ def views_on(tables: Mapping[str, ViewInput], dialect: ViewDialect) -> list[View
     return [_build_view(name, tables, dialect) for name in _VIEWS]
 
 
+def tables_behind(view: str) -> Mapping[str, Need]:
+    """The tables of a wiki that a view reads."""
+    return _build_view(view, {}, ViewDialect(repr)).missing
+
+
 def _without_prefix(tables: Mapping[str, ViewInput]) -> Mapping[str, ViewInput]:
     """The tables under MediaWiki's own names. A wiki may put a prefix before each of them."""
     pages = [
@@ -117,6 +132,8 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
     try:
         parts = recipe.method(builder)
     except UnusableInput as needed:
+        if builder.missing:
+            return _without_its_tables(name, builder)
         return View(
             name,
             recipe.columns,
@@ -124,6 +141,9 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
             problem=f"the view {name} needs {needed}",
             lacks_table=isinstance(needed, MissingInput),
         )
+
+    if builder.missing:
+        return _without_its_tables(name, builder)
 
     used = builder.used
     origins = {table: used[table].origin for table in used if table != WIKIDATA_TABLE}
@@ -142,6 +162,22 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
     columns = select_list(recipe.columns, parts.expressions, dialect)
     select = f"SELECT {columns}\nFROM {parts.from_clause}"
     return View(name, recipe.columns, tuple(used), select, note=note)
+
+
+def _without_its_tables(name: str, builder: ViewBuilder) -> View:
+    origins = [table.origin for table in (*builder.used.values(), *builder.tables.values())]
+    files = {dump_name(table, origins): need for table, need in builder.missing.items()}
+    tables = [table for table, need in builder.missing.items() if need is Need.ALWAYS]
+    noun = "table" if len(tables) == 1 else "tables"
+    problem = f"the view {name} needs the {noun} {', '.join(tables)}: fetch {files_to_fetch(files)}"
+    return View(
+        name,
+        _VIEWS[name].columns,
+        tuple(builder.used),
+        problem=problem,
+        lacks_table=True,
+        missing=builder.missing,
+    )
 
 
 def _table_by_table(values: Mapping[str, str]) -> str:

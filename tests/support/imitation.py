@@ -5,7 +5,7 @@ import json
 import mimetypes
 import re
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from sqlnorm.mirror.layout import job_name
@@ -22,6 +22,8 @@ class Imitation(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}{prefix}"
         self.faults = defaultdict(list)
         self.requests = []  # Each a path and its headers.
+        self.sent = Counter()  # The bytes of content, by path.
+        self.sends_ranges = True
         self.lists_folders = True
         self.is_object_store = False  # If true, folders and missing files get 403.
         self.redirects = {}  # Where to send requests for a path with each ending.
@@ -104,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
         if fault == "longer":
             body += b"more"
         asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
-        if not asked or fault == "ignore range":
+        if not asked or not server.sends_ranges or fault == "ignore range":
             return 200, {"Content-Type": mimetypes.guess_type(path)[0] or "text/plain"}, body
         start = 0 if fault == "wrong range" else int(asked[1])
         last = min(int(asked[2] or len(body)), len(body) - 1)
@@ -119,6 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         sent = {"cut": len(body) // 2, "stall": len(body) // 2, "silence": 0}.get(str(fault))
         if self.command == "GET":
+            with self.server.mutex:
+                self.server.sent[self.path] += len(body[:sent])
             self.wfile.write(body[:sent])
         if fault in ("stall", "silence"):
             self.server.closing.wait()

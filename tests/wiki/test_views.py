@@ -265,6 +265,84 @@ def test_the_recipes(date, asking):
     ]
 
 
+def test_the_recipes_for_maintenance(asking):
+    double, broken, orphans = map(asking(*era(ERAS[1])), RECIPES[5:8])
+    targets = {p.title: p.redirect.title for p in PAGES if p.redirect}
+    local = {p.title: targets[p.title] for p in PAGES if p.redirect and not p.redirect.interwiki}
+    assert double
+    assert double == [
+        (*split(title), split(to)[1], split(targets[to])[1])
+        for title, to in local.items()
+        if to in targets
+    ]
+    assert broken
+    assert broken == [
+        (*split(title), *split(to))
+        for title, to in local.items()
+        if to not in BY_TITLE and split(to)[0] >= 0
+    ]
+    linked = {to for _, to in article_edges()}
+    assert orphans
+    assert orphans == [(p.id, split(p.title)[1]) for p in ARTICLES if p.id not in linked]
+
+
+def article_edges():
+    ids = {page.id for page in ARTICLES}
+    pairs = {(page.id, final(title)) for page in ARTICLES for title in page.links}
+    return [(start, end) for start, end in pairs if end in ids and start != end]
+
+
+def test_the_pagerank_recipe():
+    edges, ids = article_edges(), [page.id for page in ARTICLES]
+    ranks = dict.fromkeys(ids, 1 / len(ids))
+    for _ in range(20):
+        earlier, ranks = ranks, dict.fromkeys(ids, 0.15 / len(ids))
+        for start in ids:
+            ends = [end for each, end in edges if each == start] or ids
+            for end in ends:
+                ranks[end] += 0.85 * earlier[start] / len(ends)
+    expected = {split(page.title)[1]: ranks[page.id] for page in ARTICLES}
+    found = dict(rows_of(sqlnorm.query(RECIPES[8], *era(ERAS[1]))))
+    assert list(found.values()) == pytest.approx(sorted(ranks.values(), reverse=True)[:20])
+    assert found == pytest.approx({title: expected[title] for title in found})
+
+
+URLS = {
+    "https://www.example.org/a.b?c=d:e@f#g": ("https://org.example.www.", "/a.b?c=d:e@f#g"),
+    "http://a.b.a.bücher.example:8080/": ("http://example.bücher.a.b.a.:8080", "/"),
+    "ftp://localhost/x": ("ftp://localhost.", "/x"),
+    "http://192.0.2.1:81/": ("http://V4.192.0.2.1.:81", "/"),
+    "http://[2001:DB8:0:0:0:0:0:1]/": ("http://V6.2001.DB8.0.0.0.0.0.1.", "/"),
+    "mailto:ann.lee@mail.example.org?subject=x": ("mailto:org.example.mail.@ann.lee", "?subject=x"),
+    "mailto:ann": ("mailto:@ann", ""),
+    "news:comp.lang.misc": ("news:misc.lang.comp.", None),
+    "urn:isbn:0451450523": ("urn:.", "isbn:0451450523"),
+    "file:///etc/motd": ("file://.", "/etc/motd"),
+}
+
+
+def test_external_links_have_whole_urls_in_every_era(asking, tmp_path):
+    whole = "el_to blob NOT NULL, el_index blob NOT NULL"
+    pieces = "el_to_domain_index varbinary(255) NOT NULL, el_to_path blob"
+    eras = {
+        whole: [(url, "") for url in URLS],
+        pieces: list(URLS.values()),
+        f"{whole}, el_index_60 varbinary(60) NOT NULL, {pieces}": [
+            (url, "", "", "", None) if number % 2 else ("", "", "", *URLS[url])
+            for number, url in enumerate(URLS)
+        ],
+    }
+    for number, (columns, rows) in enumerate(eras.items()):
+        values = ",".join(str((n, 2, *row)) for n, row in enumerate(rows, 1))
+        links = f"""CREATE TABLE externallinks (el_id int unsigned PRIMARY KEY,
+            el_from int unsigned NOT NULL, {columns});
+        INSERT INTO externallinks VALUES {values.replace("None", "NULL")};"""
+        ask = asking(write_sql(tmp_path, PAGE + links, f"era{number}.sql"))
+        assert sorted(ask("SELECT * FROM external_links")) == [
+            (2, 0, "B", 0, url) for url in sorted(URLS)
+        ]
+
+
 def test_the_wikidata_recipe_resolves_redirects(tmp_path):
     props = """CREATE TABLE page_props (pp_page int, pp_propname varbinary(60), pp_value blob);
     INSERT INTO page_props VALUES (42,'wikibase_item','Q7'), (45,'wikibase_item','Q8');"""
