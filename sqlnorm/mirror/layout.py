@@ -2,7 +2,7 @@
 
 The layout extends Wikimedia's:
 
-    index.json, index.html, catalog.jsonld
+    index.json, index.html, catalog.jsonld, all-wikis/TABLE.html
     WIKI/index.json, index.html, tables/TABLE.html
     WIKI/latest/WIKI-latest-TABLE.EXT
     WIKI/DATE/manifest.json, dumpstatus.json, datapackage.json, index.html
@@ -33,6 +33,7 @@ DATA_PACKAGE = "datapackage.json"
 NAMESPACES = "siteinfo-namespaces.json.gz"
 LATEST = "latest"
 TABLE_PAGES = "tables"
+ALL_WIKIS = "all-wikis"  # No wiki can have this name.
 WORK_FOLDER = ".sqlnorm"  # The lock and work in progress. It is not to be served.
 
 CHECKSUM_ALGORITHMS = ("md5", "sha1", "sha256")  # From the weakest to the strongest.
@@ -172,6 +173,11 @@ class WikiLayout:
         path = PurePosixPath(target)
         run = RunLayout(self.wiki, path.parent.name)
         return run.is_own_file(path.name) and run.latest_link(path.name) == (name, target)
+
+
+def table_in_all_wikis(table: str) -> str:
+    """The page that lists the wikis that have a table, from the top of the site."""
+    return f"{ALL_WIKIS}/{table}.html"
 
 
 def path_from_latest(date: str, name: str) -> str:

@@ -15,7 +15,7 @@ _WIKIMEDIA_STATUS_VERSION = "0.8"
 
 
 def of_run(run: RunManifest, settings: PublishConfig) -> dict[str, bytes]:
-    """The content of each of a run's indexes, by its name in the run's folder."""
+    """The content of each of a run's indexes but its page, by its name in the run's folder."""
     checksums = {
         run.layout.checksums(algorithm): _checksum_list(run, algorithm)
         for algorithm in layout.CHECKSUM_ALGORITHMS
@@ -25,7 +25,6 @@ def of_run(run: RunManifest, settings: PublishConfig) -> dict[str, bytes]:
         run.layout.drift: index_json(_drift_report(run)),
         layout.DATA_PACKAGE: index_json(data_package(run, settings)),
         layout.STATUS: index_json(_dump_status(run)),
-        layout.PAGE: render("run.html", settings, run.folder, wiki=run.wiki, run=run),
     }
 
 
@@ -39,7 +38,16 @@ def of_table(table: str, runs: list[RunManifest], settings: PublishConfig) -> di
         files = done[0].tables[table].files
         latest = {"date": done[0].date, "files": [file_entry(file) for file in files]}
     page_folder, feed_folder = f"{wiki}/{layout.TABLE_PAGES}", f"{wiki}/{layout.LATEST}"
-    page = render("table.html", settings, page_folder, wiki=wiki, name=table, runs=with_table)
+    last_good = done[0] if done else None
+    page = render(
+        "table.html",
+        settings,
+        page_folder,
+        wiki=wiki,
+        name=table,
+        runs=with_table,
+        last_good=last_good,
+    )
     feed = render("feed.xml", settings, feed_folder, wiki=wiki, name=table, runs=done)
     paths = WikiLayout(wiki)
     return {
@@ -66,19 +74,40 @@ def of_wiki(wiki: str, runs: list[RunManifest], settings: PublishConfig) -> dict
         statuses[run.date] = {"status": run.status, "tables": tables}
     return {
         layout.INDEX: index_json(VERSION_FIELD | {"runs": statuses}),
-        layout.PAGE: render("wiki.html", settings, wiki, wiki=wiki, runs=runs),
+        layout.PAGE: render(
+            "wiki.html", settings, wiki, wiki=wiki, runs=runs, tables=_last_good(runs)
+        ),
     }
 
 
 def of_site(wikis: Mapping[str, list[RunManifest]], settings: PublishConfig) -> dict[str, bytes]:
-    """The content of each index at the top of the site, by its name."""
+    """The content of each index that covers all wikis, by its path from the top of the site."""
     newest = {wiki: _dump_status(runs[0]) for wiki, runs in wikis.items()}
+    by_table: dict[str, dict[str, RunManifest | None]] = {}
+    for wiki, runs in wikis.items():
+        for table, run in _last_good(runs).items():
+            by_table.setdefault(table, {})[wiki] = run
+    tables = dict(sorted(by_table.items()))
+    table_pages = {
+        layout.table_in_all_wikis(table): render(
+            "all_wikis.html", settings, layout.ALL_WIKIS, name=table, by_wiki=by_wiki
+        )
+        for table, by_wiki in tables.items()
+    }
     return {
+        **table_pages,
         # These can be large, and indenting is slow.
         layout.INDEX: index_json(VERSION_FIELD | {"wikis": newest}, indent=None),
         layout.CATALOG: index_json(dcat_catalog(wikis, settings), indent=None),
-        layout.PAGE: render("site.html", settings, "", wikis=wikis),
+        layout.PAGE: render("site.html", settings, "", wikis=wikis, tables=tables),
     }
+
+
+def _last_good(runs: list[RunManifest]) -> dict[str, RunManifest | None]:
+    """Each table of these runs, in order of name, with the newest run in which it is done."""
+    newest = newest_run_of_each_table(runs)
+    names = {name for run in runs for name in run.tables}
+    return {name: newest.get(name) for name in sorted(names)}
 
 
 def _dump_status(run: RunManifest) -> dict[str, Any]:

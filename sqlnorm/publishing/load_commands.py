@@ -4,9 +4,11 @@ Names and addresses hold nothing that needs quoting: the manifest and the settin
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlnorm.formats import FileName
-from sqlnorm.publishing.manifest import PublishedFile, PublishedTable
+from sqlnorm.mirror.xml_dumps import requested_as
+from sqlnorm.publishing.manifest import PublishedFile, RunManifest
 
 # A plain sh runs its EXIT trap after a signal only if the signal has a trap too.
 _MAKE_FOLDER = """d=$(mktemp -d) && trap 'rm -rf "$d"' EXIT && trap 'exit 1' HUP INT TERM"""
@@ -15,35 +17,74 @@ _FAILED = '"$d/.failed"'
 # A Postgres part has BEGIN in its opening lines, and COMMIT as its last line.
 _STRIP_TRANSACTION = "sed '1,/^BEGIN;$/s/^BEGIN;$//; $d'"
 
+_LOADS = "In a shell: downloads the table, checks it, and loads it."
+_READS = "In Python, after `import pandas as pd`: reads the whole table into a DataFrame."
+_ABOUT_SQLNORM = "It needs sqlnorm, the command-line program in Python that made this site."
 
-def load_commands(table: PublishedTable, folder: str) -> dict[str, str]:
-    """The commands that load a table, by label. `folder` is the address of the table's run."""
+
+@dataclass(frozen=True)
+class Command:
+    """A command to copy, and what it does. The explanation has code between backticks."""
+
+    label: str
+    text: str
+    explanation: str
+
+
+def load_commands(run: RunManifest, name: str, site: str, is_newest: bool) -> list[Command]:
+    """The commands that load a run's table from the address `site`.
+
+    `is_newest` says that no later run has the table. Only then would `sync` load this one.
+    """
+    table, folder = run.tables[name], f"{site}/{run.folder}"
     formats = table.files_by_format()
-    urls = {name: [f"{folder}/{file.name}" for file in files] for name, files in formats.items()}
-    commands = {}
+    urls = {each: [f"{folder}/{file.name}" for file in files] for each, files in formats.items()}
+    commands = []
     if files := formats.get("postgres"):
         script = _in_one_transaction(files) if len(files) > 1 else _unpack(files, '"$d"/*')
-        commands["Postgres"] = _download_and_run(files, folder, f"{script} | psql DB")
+        text = _download_and_run(files, folder, f"{script} | psql DB")
+        advice = "Replace `DB`, near the end, with the name or URL of an existing database."
+        commands.append(Command("Postgres", text, f"{_LOADS} {advice}"))
     if files := formats.get("mysql"):
         script = _unpack(files, '"$d"/*')
-        commands["MySQL"] = _download_and_run(files, folder, f"{script} | mysql DB")
+        text = _download_and_run(files, folder, f"{script} | mysql DB")
+        advice = "Replace `DB`, near the end, with the name of an existing database."
+        commands.append(Command("MySQL", text, f"{_LOADS} {advice}"))
     if "parquet" in urls:
-        commands |= _parquet_commands(urls["parquet"])
+        commands += _parquet_commands(urls["parquet"])
     elif "csv" in urls:
         # By default pandas would take a title like "NaN" for a missing value.
         read = "pd.read_csv(url, keep_default_na=False)"
-        commands["pandas"] = f"pd.concat([{read} for url in {urls['csv']!r}], ignore_index=True)"
+        text = f"pd.concat([{read} for url in {urls['csv']!r}], ignore_index=True)"
+        commands.append(Command("pandas", text, _READS))
+
+    wanted, mirror = f"{run.wiki} {requested_as(name)}", f"--mirror {site}/"
+    text = f"sqlnorm fetch {wanted} --date {run.date} --format {next(iter(formats))} {mirror}"
+    explanation = "In a shell: downloads this run's files, and checks them."
+    commands.append(Command("sqlnorm fetch", text, f"{explanation} {_ABOUT_SQLNORM}"))
+    if is_newest and table.change_files:
+        database = f"{run.wiki}.duckdb"
+        explanation = (
+            f"In a shell: loads the table's newest run into the DuckDB file `{database}`. "
+            "Run it again later to apply only the changes."
+        )
+        text = f"sqlnorm sync {wanted} --into {database} {mirror}"
+        commands.append(Command("sqlnorm sync", text, explanation))
     return commands
 
 
-def _parquet_commands(urls: list[str]) -> dict[str, str]:
+def _parquet_commands(urls: list[str]) -> list[Command]:
     if len(urls) == 1:
         argument = repr(urls[0])
         pandas = f"pd.read_parquet({argument})"
     else:
         argument = repr(urls)
         pandas = f"pd.concat(map(pd.read_parquet, {argument}), ignore_index=True)"
-    return {"DuckDB": f"SELECT * FROM read_parquet({argument}) LIMIT 10;", "pandas": pandas}
+    query = f"SELECT * FROM read_parquet({argument}) LIMIT 10;"
+    return [
+        Command("DuckDB", query, "In DuckDB: shows the first 10 rows, straight from this site."),
+        Command("pandas", pandas, _READS),
+    ]
 
 
 def _download_and_run(files: Sequence[PublishedFile], folder: str, load: str) -> str:

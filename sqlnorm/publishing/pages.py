@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from functools import cache
+from pathlib import Path
 
 import jinja2
 
@@ -12,6 +13,10 @@ from sqlnorm.messages import counted, format_size, printable
 from sqlnorm.mirror import layout, xml_dumps
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.load_commands import load_commands
+from sqlnorm.publishing.manifest import newest_run_of_each_table
+
+# It tells our pages from any that the site's keeper put beside them.
+_GENERATOR_TAG = '<meta name="generator" content="sqlnorm">'
 
 
 def _rss_time(time: str) -> str:
@@ -45,12 +50,25 @@ def _environment() -> jinja2.Environment:
         "day": layout.iso_date,
         "format_title": _format_title,
         "key": _key_text,
+        "newest_run_of_each_table": newest_run_of_each_table,
         "number": "{:,}".format,
         "printable": printable,
         "rss_time": _rss_time,
     }
-    environment.globals |= {"commands": load_commands, "layout": layout, "xml": xml_dumps}
+    environment.globals |= {
+        "commands": load_commands,
+        "enumerate": enumerate,
+        "generator_tag": _GENERATOR_TAG,
+        "layout": layout,
+        "xml": xml_dumps,
+        "zip": zip,
+    }
     return environment
+
+
+def is_our_page(path: Path) -> bool:
+    """Whether a file is a page that `render` made."""
+    return path.is_file() and _GENERATOR_TAG.encode() in path.read_bytes()
 
 
 def render(template: str, settings: PublishConfig, folder: str, **variables: object) -> bytes:

@@ -18,14 +18,17 @@ from filelock import FileLock, Timeout
 
 from sqlnorm.errors import OutputError
 from sqlnorm.mirror.layout import (
+    ALL_WIKIS,
     DATE_GLOB,
     INDEX,
     MANIFEST,
+    PAGE,
     WIKI_GLOB,
     WORK_FOLDER,
     RunLayout,
     WikiLayout,
     require_site_format,
+    table_in_all_wikis,
 )
 from sqlnorm.mirror.names import date_problem
 from sqlnorm.mirror.xml_dumps import requested_as
@@ -39,6 +42,8 @@ from sqlnorm.publishing.manifest import (
     Status,
     now,
 )
+from sqlnorm.publishing.pages import is_our_page
+from sqlnorm.publishing.run_pages import RunPages
 from sqlnorm.publishing.site_files import SiteFiles
 from sqlnorm.publishing.stored_manifest import DamagedManifest, manifest_to_json, read_manifest
 from sqlnorm.publishing.torrent import torrent_of
@@ -95,6 +100,7 @@ class Site:
 
     def __init__(self, root: Path, settings: PublishConfig, files: SiteFiles, work: Path) -> None:
         self._root, self._settings, self._files = root, settings, files
+        self._run_pages = RunPages(self._files, settings)
         self.staging = work / "staging"
         self.empty_sources = work / "empty"  # A marker for each dump that has no rows.
         self._next_site_indexes_at = 0.0
@@ -242,7 +248,7 @@ class Site:
             path = run.layout.path(run.layout.torrent)
             self._files.write(path, torrent_of(run, self._root / run.folder, seed))
             run.torrent, run.web_seed = PublishedFile.measure(self._root / path), seed
-            self._save(run, [])
+            self._save(run)  # The tables' pages link to it.
 
     def remove_table(self, run: RunManifest, name: str, *, at_once: bool = True) -> None:
         """Delete a table's files and change set; and the run, if it has no other table."""
@@ -308,7 +314,7 @@ class Site:
     def _delete_withdrawn(self, run: RunManifest) -> None:
         if run.is_retired:
             run_indexes = indexes.of_run(run, self._settings)
-            self._files.remove(run.folder, [*run_indexes, *run.withdrawn, MANIFEST])
+            self._files.remove(run.folder, [PAGE, *run_indexes, *run.withdrawn, MANIFEST])
             del self.wikis[run.wiki][run.date]
         elif run.withdrawn:
             self._files.remove(run.folder, run.withdrawn)
@@ -319,16 +325,20 @@ class Site:
         """Write a run's manifest and the indexes. If given, `tables` are all that changed."""
         self._write_run(run)
         self._write_wiki(run.wiki, tables)
-        if time.monotonic() >= self._next_site_indexes_at:
+        # The pages just written link to these, so a table that is new to the site cannot wait.
+        linked = [self._root / table_in_all_wikis(name) for name in run.tables]
+        if time.monotonic() >= self._next_site_indexes_at or not all(map(Path.exists, linked)):
             self.write_site_indexes()
 
     def _write_run(self, run: RunManifest) -> None:
         self._files.write(run.layout.path(MANIFEST), manifest_to_json(run))
         for name, content in indexes.of_run(run, self._settings).items():
             self._files.write(run.layout.path(name), content)
+        self._run_pages.mark_changed(run)
 
     def _write_wiki(self, wiki: str, tables: Collection[str] | None = None) -> None:
         runs = self.runs(wiki)
+        self._run_pages.update(self.wikis[wiki].values(), listed=runs)
         published = sorted({name for run in runs for name in run.tables})
         changed = [name for name in published if tables is None or name in tables]
         for table in changed:
@@ -347,8 +357,12 @@ class Site:
         """Write the indexes at the top of the site, then delete the files that were withdrawn."""
         start = time.monotonic()
         wikis = {wiki: runs for wiki in sorted(self.wikis) if (runs := self.runs(wiki))}
-        for name, content in indexes.of_site(wikis, self._settings).items():
+        contents = indexes.of_site(wikis, self._settings)
+        for name, content in contents.items():
             self._files.write(name, content)
+        for page in list(self._root.glob(table_in_all_wikis("*"))):
+            if table_in_all_wikis(page.stem) not in contents and is_our_page(page):
+                self._files.remove(ALL_WIKIS, [page.name])
         self._next_site_indexes_at = start + (time.monotonic() - start) * _SITE_INDEX_PAUSE_FACTOR
         for runs_by_date in self.wikis.values():
             for run in list(runs_by_date.values()):

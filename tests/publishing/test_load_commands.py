@@ -37,7 +37,7 @@ class Reader:
     def __init__(self, server, label, database, folder):
         self.database, self.folder = database, folder
         page = (server.root / "xxwiki/tables/words.html").read_text()
-        command = html.unescape(re.search(f"<b>{label}</b><code>(.*?)</code>", page)[1])
+        command = html.unescape(re.search(f"<b>{label}</b>.*?<pre[^>]*>(.*?)</pre>", page, re.S)[1])
         login = f"-h{HOST} -P{database.port} -u{USER} -p{database.password} {database.name}"
         command = command.replace("psql DB", f"psql -X {database.url}")
         self.command = command.replace("mysql DB", f"mysql --no-defaults {login}")
