@@ -16,7 +16,7 @@ git clone --quiet "$repository" source
 cp source/fixtures/examplewiki-20150601-page.sql.gz page.sql.gz
 rm -rf source
 echo '<mediawiki><page><title>A</title><ns>0</ns><id>1</id>
-<revision><id>2</id><text>B [[c]]</text></revision></page></mediawiki>' >pages.xml
+<revision><id>2</id><text>B [[c]] {{convert|5|km}}</text></revision></page></mediawiki>' >pages.xml
 
 for package in dist/*.whl dist/*.tar.gz "git+file://$repository"; do
     rm -rf environment out
@@ -27,6 +27,9 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$repository"; do
     xz -dc out/page.csv.xz | head -n 1 | grep -q page_lang
     test "$(environment/bin/sqlnorm query 'SELECT count(*) FROM page' out | tail -n 1)" = 48
     test "$(environment/bin/sqlnorm query 'SELECT revision_id FROM revisions' pages.xml | tail -n 1)" = 2
+    # "5 km" comes from the rules for templates, so this shows that they were installed too.
+    environment/bin/sqlnorm extract pages.xml -o out/articles.jsonl --quiet
+    grep -q '"B c 5 km"' out/articles.jsonl
     mkdir out/dumps
     cp page.sql.gz out/dumps/examplewiki-20150601-page.sql.gz
     environment/bin/sqlnorm publish --from out/dumps -o out/site

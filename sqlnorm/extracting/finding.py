@@ -16,6 +16,7 @@ from sqlnorm.reports import NotFoundReason
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.own.parquet import ParquetSource, row_groups_where
+from sqlnorm.sources.xml.parts import index_beside
 from sqlnorm.sources.xml.source import XmlSource
 from sqlnorm.wiki.articles.titles import ARTICLE
 
@@ -204,5 +205,9 @@ def _indexed_files(source: Source, reader: PageReader, scratch: Path) -> list[Mu
     """A source's files, if it has all its parts and each has an index."""
     if not isinstance(source, XmlSource) or source.missing_parts:
         return []
-    files = [file for path in source.paths if (file := MultistreamFile.at(path, reader, scratch))]
+    files = [
+        MultistreamFile(path, index, reader, scratch)
+        for path in source.paths
+        if isinstance(path, Path) and (index := index_beside(path))
+    ]
     return files if len(files) == len(source.paths) else []

@@ -13,18 +13,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.errors import DumpError
 from sqlnorm.extracting.pages import Page, PageReader, pages_in
-from sqlnorm.formats import BZIP2, XML, FileType, multistream_index_path, xml_file_type
 from sqlnorm.messages import name_of
-from sqlnorm.mirror.xml_names import multistream_index_of
-from sqlnorm.runtime.decompression import compression_of_file, read_chunks
-from sqlnorm.runtime.input_files import InputFile
+from sqlnorm.runtime.decompression import read_chunks
 from sqlnorm.sources.xml.source import XmlSource
 
 _EXCERPT_BYTES = 64 << 20  # Enough to keep all threads busy, and little for the scratch disk.
@@ -60,20 +56,6 @@ class MultistreamFile:
         self._excerpt = scratch / "excerpt"
         self._streams: dict[int, _Stream] = {}  # By offset. Filled by the first search.
         self._offsets: list[int] = []
-
-    @classmethod
-    def at(cls, path: InputFile, reader: PageReader, scratch: Path) -> Self | None:
-        """The file at a path, if it has an index beside it. That may have been decompressed."""
-        if not isinstance(path, Path) or compression_of_file(path) != BZIP2:
-            return None
-        if name := multistream_index_of(path.name):
-            index = path.with_name(name)
-        elif xml_file_type(path) == FileType(XML, BZIP2):
-            index = multistream_index_path(path)
-        else:
-            return None
-        found = next((each for each in (index, index.with_suffix("")) if each.is_file()), None)
-        return cls(path, found, reader, scratch) if found else None
 
     def pages_near(self, titles: Collection[str], ids: Collection[int]) -> Iterator[Page]:
         """The pages of the streams that have any of these titles or ids."""

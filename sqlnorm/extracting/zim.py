@@ -197,7 +197,7 @@ class ZimOutput(ArticleOutput):
         def link(found: re.Match[str]) -> str:
             name = unquote(unescape(found[1])).replace("_", " ")
             if target := self._article_behind(wiki.name, name):
-                address: str | None = to_top + quote(self._path_of(wiki.name, target))
+                address: str | None = to_top + _address(self._path_of(wiki.name, target))
             else:
                 address = wiki.titles.address_of(Title(ARTICLE, name, name))
             return f'<a href="{escape(address)}{found[2] or ""}">' if address else "<a>"
@@ -234,6 +234,11 @@ def _without_standard_output() -> Iterator[None]:
         os.close(saved)
 
 
+def _address(path: str) -> str:
+    """A path as a relative address, which that of a title such as /dev/null would not be."""
+    return quote(f"./{path}" if path.startswith("/") else path)
+
+
 def _with_anchor(heading: re.Match[str]) -> str:
     name = unescape(re.sub("<[^>]*>", "", heading[2])).replace(" ", "_")
     return f'<{heading[1]} id="{escape(name)}">{heading[2]}</{heading[1]}>'
@@ -242,7 +247,7 @@ def _with_anchor(heading: re.Match[str]) -> str:
 def _list_page(
     path: str, title: str, links: Sequence[tuple[str, str]], language: str | None
 ) -> _HtmlItem:
-    items = "".join(f'<li><a href="{quote(to)}">{escape(label)}</a></li>' for to, label in links)
+    items = "".join(f'<li><a href="{_address(to)}">{escape(label)}</a></li>' for to, label in links)
     return _HtmlItem(
         path, title, whole_page(title, f"<ul>{items}</ul>", language), is_article=False
     )

@@ -64,6 +64,14 @@ def test_other_streams_are_not_decompressed(dump, tmp_path, monkeypatch):
         extracted(tmp_path, dump, titles=write_list(tmp_path, "Page 250"))
 
 
+def test_of_two_forms_the_one_with_an_index_is_read(dump, tmp_path):
+    plain = tmp_path / DUMP.replace("-multistream", "")
+    shutil.copy(dump, plain)
+    damage(plain, int(index_lines(tmp_path)[250].split(b":")[0]) + 200)
+    rows, _ = extracted(tmp_path, plain, dump, titles=write_list(tmp_path, "Page 650"))
+    assert titles_of(rows) == ["Page 650"]
+
+
 def shifted(line):
     offset, rest = line.split(b":", 1)
     return b"%d:%b" % (int(offset) + 37, rest)

@@ -117,6 +117,14 @@ def test_a_zim_file(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.xml", "a.zim"]
 
 
+def test_a_title_that_begins_with_a_slash_is_linked_within_the_zim_file(tmp_path):
+    pages = article(1, "/dev/null"), article(2, "Unix", "[[:/dev/null]]")
+    sqlnorm.extract(write_dump(tmp_path / "a.xml", *pages), output=tmp_path / "a.zim")
+    archive = Archive(tmp_path / "a.zim")
+    for path in ("_index", "Unix"):
+        assert '<a href=".//dev/null">' in content(archive, path)
+
+
 def test_a_zim_file_of_chosen_articles_in_two_wikis(tmp_path):
     sources = write_example(tmp_path, "20261201", "page", "redirect")
     other = write_dump(tmp_path / "b.xml", article(1, "Lighthouse"), wiki="otherwiki")

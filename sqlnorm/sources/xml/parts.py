@@ -4,14 +4,23 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from sqlnorm.errors import DumpError
-from sqlnorm.formats import BZIP2, FileName, is_named_like_xml
+from sqlnorm.formats import (
+    BZIP2,
+    XML,
+    FileName,
+    FileType,
+    is_named_like_xml,
+    multistream_index_path,
+    xml_file_type,
+)
 from sqlnorm.messages import name_of
-from sqlnorm.mirror.xml_names import XmlName, listed_parts, missing_parts
+from sqlnorm.mirror.xml_names import XmlName, listed_parts, missing_parts, multistream_index_of
 from sqlnorm.runtime.decompression import compression_of_file, read_head
-from sqlnorm.runtime.input_files import StoredFile
+from sqlnorm.runtime.input_files import InputFile, StoredFile
 
 _MULTISTREAM = "-multistream"  # Such a dump has the same content as the one without this.
 _COMPARED_BYTES = 16 << 10  # These reach past the siteinfo, into the first page.
@@ -38,6 +47,19 @@ def xml_dumps(paths: Sequence[StoredFile]) -> list[XmlFiles]:
     for path in paths:
         groups[_dump_of(path)].append(path)
     return [_best_form(group) for group in groups.values()]
+
+
+def index_beside(path: InputFile) -> Path | None:
+    """A multistream file's index, if that is in its folder. It may have been decompressed."""
+    if not isinstance(path, Path) or compression_of_file(path) != BZIP2:
+        return None
+    if name := multistream_index_of(path.name):
+        index = path.with_name(name)
+    elif xml_file_type(path) == FileType(XML, BZIP2):
+        index = multistream_index_path(path)
+    else:
+        return None
+    return next((each for each in (index, index.with_suffix("")) if each.is_file()), None)
 
 
 def _dump_of(path: StoredFile) -> Hashable:
@@ -67,11 +89,12 @@ def _best_form(paths: Sequence[StoredFile]) -> XmlFiles:
     return replace(best, other_forms=[path for path in paths if path not in chosen])
 
 
-def _preference(path: StoredFile) -> tuple[float, bool, bool, bool]:
+def _preference(path: StoredFile) -> tuple[float, bool, bool, bool, bool]:
     """A sort key that puts the quickest form to read first, or the newest if names have no date."""
     name, compression = XmlName.parse(path.name), compression_of_file(path)
     age = 0 if name and name.date else -path.stat().st_mtime
-    return age, compression is not None, compression == BZIP2, _MULTISTREAM in path.name
+    lacks_index, is_multistream = index_beside(path) is None, _MULTISTREAM in path.name
+    return age, compression is not None, compression == BZIP2, lacks_index, is_multistream
 
 
 def _sets_of_parts(parts: Sequence[_Part]) -> list[list[_Part]]:

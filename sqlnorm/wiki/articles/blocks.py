@@ -92,7 +92,7 @@ def _items(line: str) -> Iterator[_Line]:
     marks = ""
     for written, content in zip(_LIST_MARKS.findall(line), contents, strict=True):
         marks = (marks[:-1] + written.replace(LIST_MARK, ""))[-_DEEPEST_LIST:]
-        if not _TABLE_ROW.match(content) and (content := tidy(content)):
+        if not content.lstrip().startswith("{|") and (content := tidy(content)):
             yield _Line(_Kind.ITEM, content, marks)
 
 

@@ -66,7 +66,7 @@ class ArticleRenderer:
         self, title: str, wikitext: str, address_of: AddressOf | None = None
     ) -> RenderedArticle:
         """Render one article. Its links lead to the wiki, unless `address_of` says otherwise."""
-        wikitext = tags.without_comments_and_references(draft.CONTROL_CHARACTERS.sub("", wikitext))
+        wikitext = tags.ready_to_parse(draft.CONTROL_CHARACTERS.sub("", wikitext))
         address_of = address_of or self.titles.address_of
         walk = Walk(title, self.titles, self._rules, address_of, images=self._keeps_images)
         document = self._document(walk.draft_of(parse(wikitext)))

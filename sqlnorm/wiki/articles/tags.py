@@ -53,17 +53,21 @@ _BEFORE_PARSING = re.compile(
     r"|\n[ \t]*+(?:<!--(?>.*?-->)[ \t]*+)+(?=\n)",
     re.IGNORECASE | re.DOTALL,
 )
+_INDENT_OF_TABLE = re.compile(r"\n:+[ \t]*(?=\{\|)")  # The parser sees no table after it.
 
 
-def without_comments_and_references(wikitext: str) -> str:
-    """Wikitext without those. A line that has only comments goes too."""
+def ready_to_parse(wikitext: str) -> str:
+    """Wikitext without comments, references and the indents of tables.
+
+    A line that has only comments goes too.
+    """
 
     def replacement(found: re.Match[str]) -> str:
         if found["kept"]:
             return found[0]
         return GAP if found["reference"] else ""
 
-    return _BEFORE_PARSING.sub(replacement, wikitext)
+    return _INDENT_OF_TABLE.sub("\n", _BEFORE_PARSING.sub(replacement, wikitext))
 
 
 def is_plain(text: str) -> bool:

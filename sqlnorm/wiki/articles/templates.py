@@ -87,7 +87,8 @@ def _convert(arguments: Arguments, rules: Rules) -> str:
 
 def _date(arguments: Arguments, rules: Rules) -> str:
     """A date from its year, month and day, of which the last ones may be missing."""
-    year, month, day = arguments["1"], arguments["2"], arguments["3"].lstrip("0")
+    year, month = arguments["1"] or arguments["year"], arguments["2"] or arguments["month"]
+    day = (arguments["3"] or arguments["day"]).lstrip("0")
     months = {str(number): name for number, name in enumerate(rules.months, start=1)}
     return " ".join(filter(None, [day, months.get(month.lstrip("0"), month), year]))
 
@@ -112,17 +113,26 @@ def _coordinates(arguments: Arguments, rules: Rules) -> str:
 
 
 def _value(arguments: Arguments, rules: Rules) -> str:
-    """A number with its uncertainty, its power of ten and its unit."""
-    text, uncertainty = arguments["1"], arguments["2"]
-    if uncertainty:
-        text += uncertainty if uncertainty.startswith("(") else f" ± {uncertainty}"
+    """A number or a range, with its uncertainty, its power of ten and its unit."""
+    text, second = arguments["1"], arguments["2"]
+    if second in rules.ranges:
+        text = "".join(rules.ranges.get(word, word) for word in arguments.numbered())
+    elif arguments["3"]:  # The uncertainty differs upwards and downwards.
+        text += f" +{second.lstrip('+')} −{arguments['3'].lstrip('-−')}"
+    elif second:
+        text += second if second.startswith("(") else f" ± {second}"
     if exponent := arguments["e"]:
         text += ("×10" if text else "10") + element("sup", exponent)
+
+    def symbol(unit: str) -> str:
+        # Here C is the coulomb and F the farad, while in a measure they are temperatures.
+        return unit if len(unit) == 1 else rules.units.get(unit, unit)
+
     if unit := arguments["u"] or arguments["ul"]:
-        text += f" {rules.units.get(unit, unit)}"
+        text += f" {symbol(unit)}"
     if divisor := arguments["up"] or arguments["upl"]:
-        text += f"/{rules.units.get(divisor, divisor)}"
-    return text
+        text += f"/{symbol(divisor)}"
+    return arguments["p"] + text + arguments["s"]
 
 
 _FUNCTIONS = {"convert": _convert, "date": _date, "coordinates": _coordinates, "value": _value}

@@ -25,6 +25,9 @@ _EMPTY_BRACKETS = re.compile(f'[{re.escape(_OPENING)}]{GAP}[{re.escape(_CLOSING)
 _LABEL_OF_GAP = re.compile(
     f"(?<=[(（;])(?:{ANY_TAG}|[^()（）;,:\x02{GAP}]){{1,40}}[:：] ?{GAP}+ ?(?=[;,)）])"
 )
+# As in "(about $ today)", whose sum a template would have worked out.
+_REMARK_WITHOUT_SUM = re.compile(rf"\([^()\d\x02]{{0,60}}[$£€¥]{GAP}[^()\x02]{{0,60}}\)")
+_GAP_IN_DIGITS = re.compile(rf"{GAP}(?<=\d{GAP}){GAP}*+(?=\d)")
 _MANY_SPACES = re.compile(r"[ \t]{2,}|\t")
 _LINK_TRAIL = re.compile(LINK_END + "([a-zß-öø-ÿα-ωа-џ]+)")
 
@@ -90,6 +93,8 @@ def _switch_tags(open_tags: list[str], wanted: list[str]) -> str:
 
 def _close_gaps(line: str) -> str:
     line = _HARMLESS_GAP.sub("", line)
+    if GAP in line:
+        line = _REMARK_WITHOUT_SUM.sub(GAP, _GAP_IN_DIGITS.sub(" ", line))
     while GAP in line:
         line, elements = _EMPTY_ELEMENT.subn(r"\2", line)
         line = _AROUND_GAP.sub(_without_stray_punctuation, _LABEL_OF_GAP.sub(GAP, line))

@@ -22,6 +22,7 @@ AddressOf = Callable[[Title], str | None]
 _IMAGE_OPTION = re.compile(
     r"\s*(?:[\w ]{1,20}=.*|\d*x?\d+ ?\w{1,4}|upright .*|[^\W\dA-Z]+)?\s*", re.S
 )
+_HIDDEN = re.compile(r"""\bstyle\s*=\s*["']?[^"'=]*\bdisplay\s*:\s*none""", re.IGNORECASE)
 
 
 class Walk:
@@ -48,12 +49,16 @@ class Walk:
 
     def draft_of(self, tree: Tree | None) -> str:
         """The draft of a tree, or of a part of one."""
-        pieces = []
+        pieces = [""]
         for child in tree or ():
             if isinstance(child, str):
                 pieces.append(tags.without_stray_markup(child))
-            else:
-                pieces.append(self._writers[child.kind](child))
+                continue
+            piece = self._writers[child.kind](child)
+            joins_digits = piece[:1].isdecimal() and pieces[-1][-1:].isdecimal()
+            if joins_digits and child.kind is tokens.TemplateOpen:  # 1{{frac|1|2}} is not 11/2.
+                pieces.append(" ")
+            pieces.append(piece)
         return "".join(pieces)
 
     def _words_of(self, tree: Tree) -> str:
@@ -131,7 +136,7 @@ class Walk:
         name, inside = written(node.name).lower(), node.after(tokens.TagCloseOpen)
         if name == "gallery" and self._keeps_images:
             return self._gallery(written(inside))
-        if name in tags.LEFT_OUT:
+        if name in tags.LEFT_OUT or _HIDDEN.search(node.attributes()):
             return GAP
         if name in tags.VERBATIM:
             return _verbatim(name, written(inside), is_inline="inline" in node.attributes())
