@@ -120,7 +120,7 @@ class Choice:
                 problem = f"no source is a dump of {printable(request.host or '')}"
                 yield NotFound(request.asked, "no-wiki", problem)
             else:
-                problem = "it is not of the form that its list takes"
+                problem = "it cannot be read. An article is written like en:Paris, an id like Q90"
                 yield NotFound(request.asked, "not-understood", problem)
         yield from self._absent_members
 

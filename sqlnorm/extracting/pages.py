@@ -59,9 +59,11 @@ class Page(NamedTuple):
         found = _REDIRECT.match((self.text or b"")[:_REDIRECT_BYTES].decode(errors="replace"))
         if not found:
             return None
-        # Each language has its own word. Capitals tell it from the start of a numbered list.
-        is_keyword = found[1].lower() == "redirect" or found[1] == found[1].upper()
-        return found[2] if is_keyword or self.stated_redirect is not None else None
+        if self.stated_redirect is not None or found[1].lower() == "redirect":
+            return found[2]
+        # Each language has its own word. A numbered list has small letters, or a second item.
+        is_list = found[1] != found[1].upper() or "\n#" in found.string[found.end() :]
+        return None if is_list else found[2]
 
 
 class PageReader:

@@ -173,3 +173,9 @@ def test_the_command_between_two_pipes(tmp_path):
     assert "B: it redirects to 'A', and a pipe cannot be searched again" in summary
     assert "and 2 more, which --json lists" in summary
     assert "1 template without a rule. The commonest: x (1)" in summary
+
+
+def test_a_numbered_list_in_a_script_without_capitals_is_no_redirect(tmp_path):
+    pages = article(1, "甲", "#参见[[乙]]\n#其他"), article(2, "乙", "#重定向[[甲]]")
+    rows, _ = extracted(tmp_path, write_dump(tmp_path / "a.xml", *pages))
+    assert titles_of(rows) == ["甲"]
