@@ -22,6 +22,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     text: str | tuple[str, ...] = "{*}"  # Of several, the first whose arguments are all given.
     join: str = ", "  # What stands between the arguments in {*}.
     skip: tuple[str, ...] = ()  # Arguments that {*} leaves out, since they are settings.
+    space: str | None = None  # At the end of an argument, it stands for a space.
     function: Literal["convert", "date", "coordinates", "value"] | None = None  # It gives {*}.
     block: Literal["quote", "paragraph", "list"] | None = None
 

@@ -47,7 +47,7 @@ def apply_rule(rule: Rule, arguments: Arguments, rules: Rules) -> str:
             return _FUNCTIONS[rule.function](arguments, rules)
         if rule.block == "list":
             return "".join(f"\n{LIST_MARK}*{item}" for item in arguments.numbered())
-        return rule.join.join(each for each in arguments.numbered() if each not in rule.skip)
+        return _joined(rule, arguments)
 
     text = GAP
     for pattern in [rule.text] if isinstance(rule.text, str) else rule.text:
@@ -60,6 +60,17 @@ def apply_rule(rule: Rule, arguments: Arguments, rules: Rules) -> str:
     if rule.block is None or text == GAP:
         return text
     return draft.quotation(text) if rule.block == "quote" else f"\n\n{text}\n\n"
+
+
+def _joined(rule: Rule, arguments: Arguments) -> str:
+    words: list[list[str]] = [[]]
+    for argument in arguments.numbered():
+        if rule.space and argument.endswith(rule.space):
+            words[-1].append(argument.removesuffix(rule.space))
+            words.append([])
+        elif argument not in rule.skip:
+            words[-1].append(argument)
+    return " ".join(rule.join.join(filter(None, word)) for word in words)
 
 
 @cache

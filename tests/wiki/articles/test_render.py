@@ -50,6 +50,7 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("{{as of|2010|since=y}}, {{dob|year=1900|month=1}}", "Since 2010, January 1900"),
         ("{{OldStyleDate|2 Jan|1905|20 Dec|1904}}", "2 Jan 1905 (O.S. 20 Dec 1904)"),
         ("{{nihongo|A||b}} {{nihongo|C}} {{wikt-lang|la|d}}", "A (b) C d"),
+        ("{{IPAc-en|a|_|b|,_|c}} {{respell|A|b|_|C}}", "/a b, c/ A-b C"),
         ("{{harvtxt|A|B|C|2000}}", "A, B and C (2000)"),
         ("At {{convert|1300|mi|km|0}}, long.", "At 1300 mi, long."),
         ("{{cvt|6|ft|4|in|m}} or {{convert|1|to|2.5|C|1}}", "6 ft 4 in or 1 to 2.5 °C"),
