@@ -29,7 +29,8 @@ from sqlnorm.reports import Report, SourceReport
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sinks.conversion import Conversion, TableOutput
+from sqlnorm.sinks.conversion import Conversion
+from sqlnorm.sinks.file_set import TableOutput
 from sqlnorm.sources.own.base import validate_nulls
 
 Result = TypeVar("Result")

@@ -1,6 +1,5 @@
 """`sqlnorm.convert`."""
 
-from sqlnorm.changes.records import RECORDS
 from sqlnorm.commands import command
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.planner import Planner
@@ -27,7 +26,6 @@ from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
 from sqlnorm.sinks.left_out import writing_left_out
-from sqlnorm.sinks.xml.document import follows_revisions
 from sqlnorm.sources.locations import find_sources
 
 
@@ -93,7 +91,11 @@ def convert(
         raise UsageError("XML keeps a page's revisions together, so --no-sort cannot go with it.")
     if writing.without_xml().types:
         planner, unwanted = Planner(selection, shape), []
-    else:  # A database that sqlnorm has loaded holds its records too.
+    else:
+        from sqlnorm.changes.records import RECORDS
+        from sqlnorm.sinks.xml.document import follows_revisions
+
+        # A database that sqlnorm has loaded holds its records too.
         planner, unwanted = Planner(selection, shape, is_exempt=follows_revisions), [RECORDS]
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress, destination.folder) as workspace:

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
 from sqlnorm.dialects.left_out import all_rules
-from sqlnorm.formats import BZIP2, MULTISTREAM_INDEX, XML, FileType, part_path
+from sqlnorm.formats import part_path
 from sqlnorm.messages import name_of
 from sqlnorm.normalize.forecast import OutputSpace
 from sqlnorm.normalize.outcome import NormalizedSource
@@ -25,22 +25,11 @@ from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import write_rows
 from sqlnorm.sinks.destination import Destination
-from sqlnorm.sinks.file_set import ClosableOutput, FileSet, WriteOptions
+from sqlnorm.sinks.file_set import ClosableOutput, FileSet, TableOutput, WriteOptions
 from sqlnorm.sinks.key_scripts import parents_first
 from sqlnorm.sinks.parts import Splitter
 from sqlnorm.sinks.scripts import KeysScript, Scripts, Section, WrittenScript
-from sqlnorm.sinks.xml.document import Document, document_stem, repeated_table, xml_table_for
-from sqlnorm.sinks.xml.outputs import MultistreamOutput, XmlOutput
 from sqlnorm.sources.base import ReadRequest, Source, permissions_of
-
-
-@dataclass(frozen=True)
-class TableOutput:
-    """A table to write, and the name and permissions of its files."""
-
-    table: NormalizedTable
-    stem: str
-    permissions: Permissions
 
 
 def _outputs_of(read: NormalizedSource, ddl: DdlOptions) -> Iterator[TableOutput]:
@@ -84,10 +73,16 @@ class Conversion:
         self._inputs, self._part_size = disk_paths(inputs), part_size
         self.files = PendingFiles()
         self._superseded: set[Path] = set()  # Files of an earlier set of parts.
-        self._xml_sources: dict[tuple[str, str], Source] = {}  # By the document and the table.
         self._scripts = Scripts(options.ddl, share_a_file=destination.is_one_script)
         self._shared_file: PendingFile | None = None  # That of -o, if it is a script.
         self._shared_permissions: Permissions | None = None
+        self._documents = None
+        if options.xml_type:
+            from sqlnorm.sinks.xml.writer import DocumentWriter
+
+            self._documents = DocumentWriter(
+                destination, options, workspace, self._inputs, self.files
+            )
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
@@ -109,7 +104,10 @@ class Conversion:
         `unwanted` names small tables to pass over.
         """
         self._shared_permissions = permissions_of(reader.sources)
-        for sources in self._read_together(reader.sources):
+        groups = [[source] for source in reader.sources]
+        if self._documents:
+            groups = self._documents.group(reader.sources)
+        for sources in groups:
             options = self.options_for(sources[0])
             memory = self._workspace.memory // len(sources)
             with ExitStack() as cleanup:
@@ -170,18 +168,6 @@ class Conversion:
         else:
             out.write(keys.text.encode())
 
-    def _read_together(self, sources: Sequence[Source]) -> list[list[Source]]:
-        """The sources in groups. Only those whose tables may share an XML file are in one."""
-        if not self._options.xml_type:
-            return [[source] for source in sources]
-        groups: dict[str, list[Source]] = {}
-        for source in sources:
-            groups.setdefault(self._document_stem(source.stem), []).append(source)
-        return list(groups.values())
-
-    def _document_stem(self, stem: str) -> str:
-        return "" if self._destination.is_one_file else document_stem(stem)
-
     def options_for(self, source: Source) -> WriteOptions:
         """How to write a source's tables."""
         return replace(self._options, types=self._destination.types_for(source.default_formats))
@@ -198,12 +184,8 @@ class Conversion:
             stem = _stem_of(table.plan, source)
             if table_types := options.without_xml().types:
                 self._destination.validate(stem, table_types, self._inputs)
-            if options.xml_type:
-                name = xml_table_for(table.plan, source.name).table.name
-                first = self._xml_sources.setdefault((self._document_stem(stem), name), source)
-                if first is not source:
-                    raise repeated_table(name, first.name, source.name)
-                self._destination.validate(document_stem(stem), [options.xml_type], self._inputs)
+            if self._documents:
+                self._documents.validate(table.plan, source, stem)
 
         folder = self._destination.folder
         space = OutputSpace(folder, options.estimate_size) if folder else None
@@ -219,42 +201,9 @@ class Conversion:
             self._destination.require_capacity(len(outputs))
             for output in outputs:
                 self._write_table(output, table_options, reports[output.table])
-        if options.xml_type:
-            groups: dict[str, list[TableOutput]] = {}
-            for output in outputs:
-                groups.setdefault(self._document_stem(output.stem), []).append(output)
-            for stem, group in groups.items():
-                document = Document([output.table for output in group])
-                permissions = reduce(Permissions.narrowed_by, [each.permissions for each in group])
-                report = reports[document.main_table]
-                self._write_document(document, stem, options.xml_type, permissions, report)
+        if self._documents:
+            self._documents.write(outputs, reports)
         return list(reports.values())
-
-    def _write_document(
-        self,
-        document: Document,
-        stem: str,
-        file_type: FileType,
-        permissions: Permissions,
-        report: TableReport,
-    ) -> None:
-        paths = self._destination.claim(stem, [file_type], self._inputs)
-        file = self.files.create(paths[0], permissions) if paths else StandardOutput()
-        level, workers = self._options.level, self._workspace.workers
-        index = None
-        if file_type.compression == BZIP2:
-            if paths and document.has_pages:
-                index_path = self._destination.index_beside(paths[0], self._inputs)
-                index = self.files.create(index_path, permissions)
-            document.write(MultistreamOutput(file, index, level, workers), self._workspace)
-        else:
-            document.write(XmlOutput(file, file_type.compression, level, workers), self._workspace)
-        file.close()
-        report.notes += document.notes()
-        report.files.append(FileReport(str(paths[0]) if paths else "-", XML.name, file.size))
-        if index:
-            index.close()
-            report.files.append(FileReport(str(index.path), MULTISTREAM_INDEX, index.size))
 
     def _write_table(self, output: TableOutput, options: WriteOptions, report: TableReport) -> None:
         paths = self._destination.claim(output.stem, options.types, self._inputs)

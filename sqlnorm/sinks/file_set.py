@@ -12,6 +12,7 @@ from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
 from sqlnorm.runtime.compression import Compressor
 from sqlnorm.runtime.files import Output
+from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.base import Sink, open_sink
 from sqlnorm.sinks.csv import csv_rows
@@ -62,6 +63,15 @@ class ClosableOutput(Output, Protocol):
     """A file or standard output."""
 
     def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class TableOutput:
+    """A table to write, and the name and permissions of its files."""
+
+    table: NormalizedTable
+    stem: str
+    permissions: Permissions
 
 
 class FileSet:
