@@ -26,7 +26,6 @@ from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import write_rows
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import ClosableOutput, FileSet, TableOutput, WriteOptions
-from sqlnorm.sinks.key_scripts import parents_first
 from sqlnorm.sinks.parts import Splitter
 from sqlnorm.sinks.scripts import KeysScript, Scripts, Section, WrittenScript
 from sqlnorm.sources.base import ReadRequest, Source, permissions_of
@@ -34,7 +33,12 @@ from sqlnorm.sources.base import ReadRequest, Source, permissions_of
 
 def _outputs_of(read: NormalizedSource, ddl: DdlOptions) -> Iterator[TableOutput]:
     name_counts = Counter(table.name for table in read.tables)
-    for table in parents_first(read.tables) if ddl.data_only else read.tables:
+    tables = read.tables
+    if ddl.data_only:
+        from sqlnorm.sinks.key_scripts import parents_first
+
+        tables = parents_first(tables)
+    for table in tables:
         database = table.database.name if name_counts[table.name] > 1 else None
         stem = _stem_of(table.plan, read.source, database)
         yield TableOutput(table, stem, permissions_of([read.source]))

@@ -15,7 +15,6 @@ from sqlnorm.options import DdlOptions
 from sqlnorm.reports import TableReport
 from sqlnorm.runtime.files import Output
 from sqlnorm.runtime.permissions import Permissions
-from sqlnorm.sinks.key_scripts import keys_script
 
 
 class Section:
@@ -89,6 +88,8 @@ class Scripts:
         if self._ddl.data_only:
             return
         for file_type, written in self._written.items():
+            from sqlnorm.sinks.key_scripts import keys_script  # Only scripts need the dialects.
+
             tables = [each.table for each in written]
             groups: dict[str | None, list[WrittenScript]] = defaultdict(list)
             for each in written:

@@ -12,8 +12,6 @@ from sqlnorm.runtime.decompression import CHUNK_BYTES, read_chunks, read_head
 from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_name
 from sqlnorm.sources.xml.encoding import is_mediawiki_xml
-from sqlnorm.sources.xml.reader import XmlReader
-from sqlnorm.sources.xml.stream import XmlStream
 from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import TableFilter
 
@@ -50,6 +48,9 @@ class XmlSource(FileSource):
 
     def peek_into_pipe(self) -> None:
         """Make `origin` known before a pipe is read. It waits for the first bytes."""
+        from sqlnorm.sources.xml.reader import XmlReader
+        from sqlnorm.sources.xml.stream import XmlStream
+
         reader = XmlReader(_PEEK, SourceContents())
         head = read_head(self.paths[0], _PEEK_BYTES)
         with suppress(DumpError):
@@ -60,6 +61,10 @@ class XmlSource(FileSource):
     def read(
         self, request: ReadRequest, contents: SourceContents
     ) -> Generator[SourceBatch, None, None]:
+        # Imported late, since every command imports this module to tell XML from SQL.
+        from sqlnorm.sources.xml.reader import XmlReader
+        from sqlnorm.sources.xml.stream import XmlStream
+
         if self.missing_parts and any(request.wants(None, name) for name in XML_TABLES):
             self._note_missing_parts(request, contents)
         reader = XmlReader(request, contents)
