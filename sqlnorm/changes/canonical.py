@@ -12,14 +12,13 @@ from enum import Enum, auto
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.model.column_types import Family
+from sqlnorm.model.column_types import NUMERIC, Family
 from sqlnorm.model.description import Description, is_calendar
 from sqlnorm.model.table import Column
 from sqlnorm.native import text
 from sqlnorm.native.booleans import unpacked
 from sqlnorm.native.encode import as_text
 
-_NUMBERS = (Family.INTEGER, Family.BIT, Family.DECIMAL, Family.FLOAT)
 _EXACT_IN_DOUBLE = float(2**53)  # From here on, a double's shortest spelling is a rounded one.
 _MOST_JSON_DIGITS = 20  # A number that needs more before or after its point gets an exponent.
 _WITH_EXPONENT = r"^-?\d+(\.\d+)?[eE][-+]?\d{1,3}$"
@@ -64,7 +63,7 @@ class CanonicalColumn:
         is_kept_as_text = column.name in description.as_text and storage is Storage.TEXT
         is_time = self._is_packed_time or column.type.family is Family.TIME
         self._is_time = is_time and not is_kept_as_text
-        self.is_number = column.type.family in _NUMBERS and not is_kept_as_text
+        self.is_number = column.type.family in NUMERIC and not is_kept_as_text
         self._is_single = storage is Storage.SINGLE and column.type.name == "float"
         had_zero_dates = is_calendar(portable) and column.name in description.had_zero_dates
         self._has_null_for_zero_dates = had_zero_dates and not in_mysql_form

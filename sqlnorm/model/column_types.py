@@ -17,6 +17,7 @@ class Family(Enum):
     TIME = auto()
 
 
+NUMERIC = (Family.INTEGER, Family.BIT, Family.DECIMAL, Family.FLOAT)
 INTEGER_BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 # Each text type, and the binary type that it becomes with CHARACTER SET binary.
 BYTES_TWIN = {

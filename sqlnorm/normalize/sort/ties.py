@@ -63,7 +63,7 @@ class DropIdentical(TiePolicy):
         batch, repeats_key = tied.batch, tied.repeats_key()
         later = batch.filter(repeats_key)
         earlier = batch[:-1].filter(repeats_key[1:])
-        differences = list(map(_differ, earlier.columns, later.columns))
+        differences = list(map(differ, earlier.columns, later.columns))
         row = pc.index(reduce(pc.or_, differences), True).as_py()
         if row >= 0:
             columns = zip(batch.schema.names, differences, strict=True)
@@ -89,6 +89,6 @@ class KeepFirst(TiePolicy):
         return tied.batch.take(order.filter(starts_key))
 
 
-def _differ(first: pa.Array, second: pa.Array) -> pa.Array:
+def differ(first: pa.Array, second: pa.Array) -> pa.Array:
     """Where two arrays have different values. NULL equals NULL."""
     return pc.coalesce(pc.not_equal(first, second), pc.xor(first.is_null(), second.is_null()))

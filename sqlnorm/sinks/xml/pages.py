@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import counted
+from sqlnorm.normalize.sort.ties import differ
 from sqlnorm.sinks.xml import elements
 from sqlnorm.sinks.xml.markup import MARKUP, Piece, Rows, concatenated, either
 from sqlnorm.sinks.xml.stretches import PAGE_KEY, REVISION_KEY, Stretch
@@ -84,7 +85,7 @@ class StretchEncoder:
                 for neighbour in (stretch.before, stretch.after)
             )
             padded = pa.concat_arrays([before, values, after])
-            changes.append(_differ(padded[:-1], padded[1:]))
+            changes.append(differ(padded[:-1], padded[1:]))
         has_changed = reduce(pc.or_, changes)
         return has_changed[:-1], has_changed[1:]
 
@@ -147,8 +148,3 @@ def _keys(batch: pa.RecordBatch, columns: Sequence[str]) -> pa.Array:
     """Each row's values in some integer columns, as one value."""
     numbers = (batch[name].cast(MARKUP) for name in columns)
     return pc.binary_join_element_wise(*numbers, pa.scalar(" ", MARKUP))
-
-
-def _differ(left: pa.Array, right: pa.Array) -> pa.Array:
-    """Where two arrays differ. NULL equals only NULL."""
-    return pc.coalesce(pc.not_equal(left, right), pc.xor(left.is_null(), right.is_null()))

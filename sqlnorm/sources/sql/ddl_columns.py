@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import named
-from sqlnorm.model.column_types import BYTES_TWIN, FAMILIES, ColumnType, Family
+from sqlnorm.model.column_types import BYTES_TWIN, FAMILIES, NUMERIC, ColumnType, Family
 from sqlnorm.model.table import Check, Column, Computed, Generation
 from sqlnorm.native.scan import BadRow, Written
 from sqlnorm.sources.sql import charsets
 from sqlnorm.sources.sql.row_faults import FAULTS
-from sqlnorm.sources.sql.stored_values import NUMERIC, StoredValues
+from sqlnorm.sources.sql.stored_values import StoredValues
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 from sqlnorm.sources.sql.variables import SessionSettings
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from sqlnorm.messages import named
-from sqlnorm.model.column_types import ColumnType, Family
+from sqlnorm.model.column_types import NUMERIC, ColumnType, Family
 from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow, Written
 from sqlnorm.sources.sql import expressions, geometry, stored_numbers, stored_times
@@ -20,7 +20,6 @@ _KINDS = {
     Written.AS_BITS: Kind.BITS,
 }
 _TIMES = (Kind.DATE, Kind.TIME, Kind.DATETIME)
-NUMERIC = (Family.INTEGER, Family.BIT, Family.DECIMAL, Family.FLOAT)
 _LONGEST_REMEMBERED = 80  # Bytes of an expression. Longer ones are geometry, and seldom repeat.
 _MOST_REMEMBERED = 256
 
