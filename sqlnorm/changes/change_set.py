@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes.align import Pair, aligned
-from sqlnorm.changes.deltas import Decoder
+from sqlnorm.changes.deltas import DeltaDecoder
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, UnfitForMysql
 from sqlnorm.changes.stored_header import METADATA_KEY, header_from_json
 from sqlnorm.errors import BadValue, DumpError, UsageError
@@ -77,7 +77,7 @@ class ChangeSet:
         if not self.header.deltas:
             return aligned(old, self.batches(progress), self.header.key)
         pairs = aligned(old, self._stored_batches(progress), self.header.key)
-        return Decoder(self.header, self.name).decode(pairs)
+        return DeltaDecoder(self.header, self.name).decode(pairs)
 
     def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
         """Each change's operation and row in the portable form, in key order.

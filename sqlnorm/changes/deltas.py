@@ -67,7 +67,7 @@ def encode(
     return pc.if_else(encoded.is_null(), texts, None), encoded
 
 
-class Decoder:
+class DeltaDecoder:
     """Restores the texts of a change set, in one pass beside the rows that it starts from."""
 
     def __init__(self, header: ChangeSetHeader, name: str) -> None:

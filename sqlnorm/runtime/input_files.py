@@ -19,7 +19,7 @@ from sqlnorm.messages import name_of
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
     """What an archive's listing says of a file."""
 
     st_size: int  # These two are named as in the result of `Path.stat`.
@@ -32,7 +32,7 @@ class Entry:
 class Archive:
     """The files and folders in an archive."""
 
-    def __init__(self, path: Path, files: Mapping[PurePosixPath, Entry]) -> None:
+    def __init__(self, path: Path, files: Mapping[PurePosixPath, ArchiveEntry]) -> None:
         self.path = path
         self.files = files
         self.folders: dict[PurePosixPath, set[str]] = {PurePosixPath(): set()}
@@ -85,7 +85,7 @@ class Member:
         """The files and folders in this folder."""
         return (self / name for name in self.archive.folders[self.inner])
 
-    def stat(self) -> Entry:
+    def stat(self) -> ArchiveEntry:
         """The file's size and time."""
         if self.inner not in self.archive.files:
             raise FileNotFoundError(errno.ENOENT, "the archive has no such file")

@@ -37,7 +37,7 @@ _PROGRESS = """
 
 
 @dataclass(eq=False, kw_only=True)
-class Task(ABC):
+class IndexerTask(ABC):
     """Work for any of the connections, which is queued, running, or done."""
 
     is_done: bool = False
@@ -49,7 +49,7 @@ class Task(ABC):
 
 
 @dataclass(eq=False)
-class IndexBuild(Task):
+class IndexBuild(IndexerTask):
     """The build of an index on a staging table that has been committed."""
 
     staging: Staging
@@ -75,7 +75,7 @@ class Indexer:
         self._watcher: Connection | None = None
         self._watcher_lock = threading.Lock()
         self._changed = threading.Condition()  # It guards the fields below, and each `is_done`.
-        self._queue: deque[Task] = deque()
+        self._queue: deque[IndexerTask] = deque()
         self._threads = 0
         self._building: set[Connection] = set()  # The extra connections that are open.
 
@@ -105,7 +105,7 @@ class Indexer:
             found = self._watcher.execute(_PROGRESS, [pid]).fetchone()
         return float(found[0]) if found else 0.0
 
-    def submit(self, builds: Iterable[Task]) -> None:
+    def submit(self, builds: Iterable[IndexerTask]) -> None:
         """Queue builds, or other tasks such as the validation of a foreign key."""
         with self._changed:
             self._queue.extend(builds)
@@ -114,7 +114,7 @@ class Indexer:
                 # A daemon, since it may be waiting for a server that does not answer.
                 threading.Thread(target=self._work, name="sqlnorm-indexer", daemon=True).start()
 
-    def wait_for(self, wanted: Task) -> None:
+    def wait_for(self, wanted: IndexerTask) -> None:
         """Return once a build is done, and work on the queue until then."""
         while True:
             with self._changed:
@@ -163,7 +163,9 @@ class Indexer:
             return None
         return connection
 
-    def _run(self, connection: Connection, build: Task, keeping: type[BaseException]) -> None:
+    def _run(
+        self, connection: Connection, build: IndexerTask, keeping: type[BaseException]
+    ) -> None:
         """Do a build in a transaction of its own. An error of the type `keeping` is stored."""
         try:
             with connection.transaction():

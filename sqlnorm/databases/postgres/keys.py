@@ -21,7 +21,7 @@ from sqlnorm.databases.base_keys import (
     no_parent,
 )
 from sqlnorm.databases.postgres.connection import Connection
-from sqlnorm.databases.postgres.indexing import Indexer, Task
+from sqlnorm.databases.postgres.indexing import Indexer, IndexerTask
 from sqlnorm.dialects import postgres_keys
 from sqlnorm.dialects.foreign_keys import Link
 from sqlnorm.dialects.postgres import fit_name, quote_name
@@ -46,7 +46,7 @@ class _Target(KeyTarget, Protocol):
 
 
 @dataclass(eq=False)
-class _Validation(Task):
+class _Validation(IndexerTask):
     link: Link
 
     def run(self, indexer: Indexer, connection: Connection) -> None:

@@ -12,7 +12,7 @@ from sqlnorm.messages import name_of, printable
 from sqlnorm.progress import Advance, Progress
 from sqlnorm.runtime.archives.streams import StreamReader
 from sqlnorm.runtime.decompression import compression_of_file, read_head
-from sqlnorm.runtime.input_files import Archive, Entry, Member, StoredFile
+from sqlnorm.runtime.input_files import Archive, ArchiveEntry, Member, StoredFile
 
 _ZIP = re.compile(rb"PK\x03\x04|PK\x05\x06")
 _ZIP_END_BYTES = 22  # The last record. It begins with the number of its volume, counted from 0.
@@ -23,7 +23,7 @@ _HEAD_BYTES = 512
 _NOT_IN_A_NAME = re.compile(r"[\0-\x1f:]" if os.name == "nt" else r"[\0-\x1f]")
 _DEEPEST_PATH = 100
 
-_Lister = Callable[[Path, StreamReader, Advance], Iterable[tuple[str, Entry]]]
+_Lister = Callable[[Path, StreamReader, Advance], Iterable[tuple[str, ArchiveEntry]]]
 
 
 def is_archive(path: StoredFile) -> bool:
@@ -77,9 +77,11 @@ def _refuse_zip_volume(path: Path) -> None:
             )
 
 
-def _by_inner_path(path: Path, listed: Iterable[tuple[str, Entry]]) -> dict[PurePosixPath, Entry]:
+def _by_inner_path(
+    path: Path, listed: Iterable[tuple[str, ArchiveEntry]]
+) -> dict[PurePosixPath, ArchiveEntry]:
     """Of files with the same name the last one counts, as it does when an archive is unpacked."""
-    files: dict[PurePosixPath, Entry] = {}
+    files: dict[PurePosixPath, ArchiveEntry] = {}
     names: dict[PurePosixPath, str] = {}
     for name, entry in listed:
         pieces = re.split(r"[/\\]", _NOT_IN_A_NAME.sub("_", name))  # Some Windows tools write \.

@@ -20,7 +20,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.archives.streams import Decoder, Stream, StreamReader
-from sqlnorm.runtime.input_files import Entry, StoredFile
+from sqlnorm.runtime.input_files import ArchiveEntry, StoredFile
 
 _CHUNK_BYTES = 1 << 20
 _START_BYTES = 32  # The signature, and where the directory is. Positions count from their end.
@@ -115,11 +115,11 @@ def read_directory(path: StoredFile) -> Directory:
 
 def list_seven_zip(
     path: StoredFile, reader: StreamReader, advance: Advance
-) -> Iterator[tuple[str, Entry]]:
+) -> Iterator[tuple[str, ArchiveEntry]]:
     """Yield the name and entry of each file. Solid blocks are read for their files' heads."""
     directory, places = read_directory(path), count()
     for file in directory.empty_files:
-        yield file.filename, Entry(0, _time_of(file), lambda offset, size: b"")
+        yield file.filename, ArchiveEntry(0, _time_of(file), lambda offset, size: b"")
     for block in directory.blocks:
         files = block.files
         size = sum(file.uncompressed for file in files)
@@ -130,7 +130,7 @@ def list_seven_zip(
             if len(files) > 1:
                 reader.keep_head(stream, content, start, file.uncompressed)
             read = None if file.is_symlink else partial(reader.read, stream, start)
-            yield file.filename, Entry(file.uncompressed, _time_of(file), read, next(places))
+            yield file.filename, ArchiveEntry(file.uncompressed, _time_of(file), read, next(places))
             start += file.uncompressed
 
 

@@ -11,10 +11,12 @@ from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.archives.streams import Decoder, Stream, StreamReader
 from sqlnorm.runtime.decompression import CHUNK_BYTES, compression_of_file, read_chunks
-from sqlnorm.runtime.input_files import Entry
+from sqlnorm.runtime.input_files import ArchiveEntry
 
 
-def list_tar(path: Path, reader: StreamReader, advance: Advance) -> Iterator[tuple[str, Entry]]:
+def list_tar(
+    path: Path, reader: StreamReader, advance: Advance
+) -> Iterator[tuple[str, ArchiveEntry]]:
     """Yield the name and entry of each file. A compressed archive is read to its end for that."""
     try:
         if compression_of_file(path):
@@ -33,11 +35,11 @@ def list_tar(path: Path, reader: StreamReader, advance: Advance) -> Iterator[tup
         ) from None
 
 
-def _list_plain(path: Path) -> Iterator[tuple[str, Entry]]:
+def _list_plain(path: Path) -> Iterator[tuple[str, ArchiveEntry]]:
     with path.open("rb") as content:
         for info in _infos(content):
             read = partial(_read_plain, path, info.offset_data) if _is_regular(info) else None
-            yield info.name, Entry(info.size, info.mtime, read)
+            yield info.name, ArchiveEntry(info.size, info.mtime, read)
 
 
 def _read_plain(path: Path, file_start: int, offset: int, size: int) -> bytes:
@@ -48,7 +50,7 @@ def _read_plain(path: Path, file_start: int, offset: int, size: int) -> bytes:
 
 def _list_compressed(
     path: Path, reader: StreamReader, advance: Advance
-) -> Iterator[tuple[str, Entry]]:
+) -> Iterator[tuple[str, ArchiveEntry]]:
     stream = Stream(partial(read_chunks, path), size=0)
     content = Decoder(read_chunks(path, advance=advance)).as_file()
     for info in _infos(content):
@@ -56,7 +58,7 @@ def _list_compressed(
         if _is_regular(info):
             reader.keep_head(stream, content, info.offset_data, info.size)
             read = partial(reader.read, stream, info.offset_data)
-        yield info.name, Entry(info.size, info.mtime, read, info.offset)
+        yield info.name, ArchiveEntry(info.size, info.mtime, read, info.offset)
     stream.size = content.tell()
 
 

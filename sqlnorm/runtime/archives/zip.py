@@ -16,7 +16,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.archives.streams import Stream, StreamReader
-from sqlnorm.runtime.input_files import Entry
+from sqlnorm.runtime.input_files import ArchiveEntry
 
 _CHUNK_BYTES = 256 << 10
 _ENCRYPTED = 0x1  # A bit of a file's flags.
@@ -24,7 +24,9 @@ _DEFLATE64 = 9  # Windows Explorer uses this method for large files, and zipfile
 _DEFLATE64_READ_BYTES = 4 << 10  # All the output for so much input comes at once.
 
 
-def list_zip(path: Path, reader: StreamReader, advance: Advance) -> Iterator[tuple[str, Entry]]:
+def list_zip(
+    path: Path, reader: StreamReader, advance: Advance
+) -> Iterator[tuple[str, ArchiveEntry]]:
     """Yield the name and entry of each file. Its CRC is checked whenever it is read to its end."""
     with _explained(path):
         if not zipfile.is_zipfile(path):
@@ -41,7 +43,10 @@ def list_zip(path: Path, reader: StreamReader, advance: Advance) -> Iterator[tup
             continue
         stream = Stream(partial(_chunks, path, archive, info), info.file_size)
         read = None if stat.S_ISLNK(info.external_attr >> 16) else partial(reader.read, stream, 0)
-        yield info.filename, Entry(info.file_size, time.mktime((*info.date_time, 0, 0, -1)), read)
+        yield (
+            info.filename,
+            ArchiveEntry(info.file_size, time.mktime((*info.date_time, 0, 0, -1)), read),
+        )
 
 
 def _chunks(

@@ -14,7 +14,7 @@ from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
 from sqlnorm.sources.sql.variables import SessionSettings
 
 
-class Kind(Enum):
+class ValueKind(Enum):
     """The type of a value before its column converts it."""
 
     NULL = auto()
@@ -28,10 +28,10 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Value:
+class SqlValue:
     """A literal, or the result of an expression."""
 
-    kind: Kind
+    kind: ValueKind
     data: bytes = b""  # For a number or a time, its text.
 
     @property
@@ -42,19 +42,20 @@ class Value:
 
 _CLOCKS = {
     **dict.fromkeys(
-        ["NOW", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP", "UTC_TIMESTAMP"], Kind.DATETIME
+        ["NOW", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP", "UTC_TIMESTAMP"],
+        ValueKind.DATETIME,
     ),
-    **dict.fromkeys(["CURDATE", "CURRENT_DATE", "UTC_DATE"], Kind.DATE),
-    **dict.fromkeys(["CURTIME", "CURRENT_TIME", "UTC_TIME"], Kind.TIME),
+    **dict.fromkeys(["CURDATE", "CURRENT_DATE", "UTC_DATE"], ValueKind.DATE),
+    **dict.fromkeys(["CURTIME", "CURRENT_TIME", "UTC_TIME"], ValueKind.TIME),
 }
 _NEED_BRACKETS = ("NOW", "CURDATE", "CURTIME")  # Without them, these name columns.
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
 # As in DATE '2015-06-01'. These are the spellings that a server prints unchanged.
 _TYPED_LITERALS = {
-    "DATE": (Kind.DATE, _DATE),
-    "TIME": (Kind.TIME, _TIME),
-    "TIMESTAMP": (Kind.DATETIME, f"{_DATE} {_TIME}"),
+    "DATE": (ValueKind.DATE, _DATE),
+    "TIME": (ValueKind.TIME, _TIME),
+    "TIMESTAMP": (ValueKind.DATETIME, f"{_DATE} {_TIME}"),
 }
 _AXIS_ORDER = re.compile(r"\s*axis-order\s*=\s*(long-lat|lat-long|srid-defined)\s*")
 _SHIFTS = {"DATE_ADD": 1, "ADDDATE": 1, "DATE_SUB": -1, "SUBDATE": -1}
@@ -66,7 +67,7 @@ _GEOMETRY_FROM = re.compile(
 )
 
 
-def evaluate(sql: bytes, settings: SessionSettings, note: Callable[[str], None]) -> Value:
+def evaluate(sql: bytes, settings: SessionSettings, note: Callable[[str], None]) -> SqlValue:
     """The value of an expression. Raises BadRow if only a server can work it out."""
     try:
         return _Evaluator(settings, note).whole(tokenize(sql.decode("ascii"), settings.escapes))
@@ -90,7 +91,7 @@ class _Evaluator:
         self._settings = settings
         self._note = note
 
-    def whole(self, tokens: Tokens) -> Value:
+    def whole(self, tokens: Tokens) -> SqlValue:
         """The value of all these tokens."""
         value = self._term(tokens)
         while tokens:
@@ -98,33 +99,37 @@ class _Evaluator:
             if tokens.word() == "INTERVAL":
                 value = _shifted(value, sign, tokens)
             else:
-                value = Value(Kind.NUMBER, b"%d" % (_whole_number(value) + sign * tokens.integer()))
+                value = SqlValue(
+                    ValueKind.NUMBER, b"%d" % (_whole_number(value) + sign * tokens.integer())
+                )
         return value
 
-    def _term(self, tokens: Tokens) -> Value:
+    def _term(self, tokens: Tokens) -> SqlValue:
         if (number := tokens.number()) is not None:
-            return Value(Kind.NUMBER, number)
+            return SqlValue(ValueKind.NUMBER, number)
         if tokens.next_is_bits():
-            return Value(Kind.BITS, tokens.string())
+            return SqlValue(ValueKind.BITS, tokens.string())
         if tokens.next_is_string():
-            return Value(Kind.STRING, tokens.string())
+            return SqlValue(ValueKind.STRING, tokens.string())
         if tokens.word() == "(":
             value = self.whole(tokens.brackets())
-            if value.kind is Kind.BITS:  # Tokens do not tell x'31' from 0x31, but MariaDB does.
+            if (
+                value.kind is ValueKind.BITS
+            ):  # Tokens do not tell x'31' from 0x31, but MariaDB does.
                 raise StatementError("it may be a number or a string.")
             return value
         name = tokens.take().word
         if name in _TYPED_LITERALS and tokens.next_is_string():
             return _typed_literal(name, tokens.string())
         if name == "NULL":
-            return Value(Kind.NULL)
+            return SqlValue(ValueKind.NULL)
         if name in _CLOCKS:
             return self._clock(name, tokens)
         return self._call(name, tokens.brackets())
 
-    def _call(self, name: str, inside: Tokens) -> Value:
+    def _call(self, name: str, inside: Tokens) -> SqlValue:
         if name == "UNIX_TIMESTAMP" and not inside:
-            return Value(Kind.NUMBER, b"%d" % self._now().timestamp())
+            return SqlValue(ValueKind.NUMBER, b"%d" % self._now().timestamp())
         first, *others = inside.items()
         value = self.whole(first)
         if name in _SHIFTS:
@@ -133,13 +138,15 @@ class _Evaluator:
             if interval:
                 raise interval.unexpected()
             return value
-        if name == "CONVERT" and value.kind is Kind.BITS:  # Adminer: CONVERT(b'101', UNSIGNED)
+        if name == "CONVERT" and value.kind is ValueKind.BITS:  # Adminer: CONVERT(b'101', UNSIGNED)
             (target,) = others
             target.expect("UNSIGNED")
-            return Value(Kind.NUMBER, b"%d" % int.from_bytes(value.data))
+            return SqlValue(ValueKind.NUMBER, b"%d" % int.from_bytes(value.data))
         arguments = [self.whole(other) for other in others]
         if name == "CONV" and [each.data for each in arguments] == [b"2", b"10"]:
-            return Value(Kind.NUMBER, b"%d" % int(value.data, 2))  # Adminer: CONV(101, 2, 10) + 0
+            return SqlValue(
+                ValueKind.NUMBER, b"%d" % int(value.data, 2)
+            )  # Adminer: CONV(101, 2, 10) + 0
         if name == "DATE" and not arguments:
             return self._date(value)
         if name == "STR_TO_DATE":
@@ -148,31 +155,31 @@ class _Evaluator:
         if name == "POINT":
             (other,) = arguments
             text = f"POINT({value.text} {other.text})"
-            return Value(Kind.GEOMETRY, geometry.with_srid(geometry.from_text(text), 0))
+            return SqlValue(ValueKind.GEOMETRY, geometry.with_srid(geometry.from_text(text), 0))
         if found := _GEOMETRY_FROM.fullmatch(name):
             return self._geometry(value, arguments, is_text=found["form"] != "WKB")
         raise StatementError(f"{name} is not a known function.")
 
-    def _date(self, value: Value) -> Value:
-        if value.kind is Kind.NULL:
+    def _date(self, value: SqlValue) -> SqlValue:
+        if value.kind is ValueKind.NULL:
             return value
-        if value.kind not in (Kind.STRING, Kind.DATE, Kind.DATETIME):
+        if value.kind not in (ValueKind.STRING, ValueKind.DATE, ValueKind.DATETIME):
             raise StatementError("it is not a date.")
         rounds = self._settings.rounds_fractions
         moment = stored_times.from_string(value.text, ColumnType("datetime", 6), rounds)
         checked = _typed_literal("TIMESTAMP", moment.encode())
-        return Value(Kind.DATE, checked.data.partition(b" ")[0])
+        return SqlValue(ValueKind.DATE, checked.data.partition(b" ")[0])
 
-    def _geometry(self, shape: Value, arguments: list[Value], is_text: bool) -> Value:
-        if shape.kind is Kind.NULL:
+    def _geometry(self, shape: SqlValue, arguments: list[SqlValue], is_text: bool) -> SqlValue:
+        if shape.kind is ValueKind.NULL:
             return shape
         srid = _whole_number(arguments[0]) if arguments else 0
         wkb = geometry.from_text(shape.text) if is_text else shape.data
         if self._swaps_axes(srid, arguments[1:]):
             wkb = geometry.with_axes_swapped(wkb)
-        return Value(Kind.GEOMETRY, geometry.with_srid(wkb, srid))
+        return SqlValue(ValueKind.GEOMETRY, geometry.with_srid(wkb, srid))
 
-    def _swaps_axes(self, srid: int, options: list[Value]) -> bool:
+    def _swaps_axes(self, srid: int, options: list[SqlValue]) -> bool:
         if not options:
             server = self._settings.server
             is_by_srid = server is not None and server.orders_axes_by_srid
@@ -187,7 +194,7 @@ class _Evaluator:
             raise BadRow("no-time")
         return now
 
-    def _clock(self, name: str, tokens: Tokens) -> Value:
+    def _clock(self, name: str, tokens: Tokens) -> SqlValue:
         decimals = 0
         if tokens.word() == "(" or name in _NEED_BRACKETS:
             inside = tokens.brackets()
@@ -200,41 +207,43 @@ class _Evaluator:
             self._note("the current time was taken in UTC: the dump declares no time zone")
         date, time = local.isoformat(timespec="microseconds").split("T")
         time = time[: 9 + decimals].removesuffix(".")
-        texts = {Kind.DATE: date, Kind.TIME: time, Kind.DATETIME: f"{date} {time}"}
-        return Value(_CLOCKS[name], texts[_CLOCKS[name]].encode())
+        texts = {ValueKind.DATE: date, ValueKind.TIME: time, ValueKind.DATETIME: f"{date} {time}"}
+        return SqlValue(_CLOCKS[name], texts[_CLOCKS[name]].encode())
 
 
-def _typed_literal(name: str, data: bytes) -> Value:
+def _typed_literal(name: str, data: bytes) -> SqlValue:
     kind, spelling = _TYPED_LITERALS[name]
-    value = Value(kind, data)
+    value = SqlValue(kind, data)
     if not re.fullmatch(spelling, value.text):
         raise StatementError(f"it is not spelled as a {name} is printed.")
-    if kind is not Kind.TIME:
+    if kind is not ValueKind.TIME:
         datetime.fromisoformat(value.text)  # A server refuses an impossible date here.
     return value
 
 
-def _parsed_date(value: Value, pattern: Value) -> Value:
-    if value.kind is Kind.NULL:
+def _parsed_date(value: SqlValue, pattern: SqlValue) -> SqlValue:
+    if value.kind is ValueKind.NULL:
         return value
-    if value.kind is not Kind.STRING:
+    if value.kind is not ValueKind.STRING:
         raise StatementError("it is not a string.")
     moment = date_formats.parse(value.text, pattern.text)
-    return Value(Kind.DATETIME if isinstance(moment, datetime) else Kind.DATE, str(moment).encode())
+    return SqlValue(
+        ValueKind.DATETIME if isinstance(moment, datetime) else ValueKind.DATE, str(moment).encode()
+    )
 
 
-def _whole_number(value: Value) -> int:
-    if value.kind is not Kind.NUMBER:
+def _whole_number(value: SqlValue) -> int:
+    if value.kind is not ValueKind.NUMBER:
         raise StatementError("it is not a number.")
     return int(value.data)
 
 
-def _shifted(value: Value, sign: int, tokens: Tokens) -> Value:
+def _shifted(value: SqlValue, sign: int, tokens: Tokens) -> SqlValue:
     """A date or a datetime, moved by the INTERVAL that comes next."""
     tokens.expect("INTERVAL")
     count = sign * int(tokens.number() or tokens.string())
     unit = tokens.expect(*_SECONDS, *_MONTHS)
-    if value.kind not in (Kind.DATE, Kind.DATETIME):
+    if value.kind not in (ValueKind.DATE, ValueKind.DATETIME):
         raise StatementError("it is not a date.")
     text, point, fraction = value.text.partition(".")
     moment = datetime.fromisoformat(text)
@@ -244,6 +253,6 @@ def _shifted(value: Value, sign: int, tokens: Tokens) -> Value:
         year, month = divmod(moment.year * 12 + moment.month - 1 + count * _MONTHS[unit], 12)
         last_day = calendar.monthrange(year, month + 1)[1]
         moment = moment.replace(year, month + 1, min(moment.day, last_day))
-    if value.kind is Kind.DATE and unit not in ("SECOND", "MINUTE", "HOUR"):
-        return Value(Kind.DATE, str(moment.date()).encode())
-    return Value(Kind.DATETIME, f"{moment}{point}{fraction}".encode())
+    if value.kind is ValueKind.DATE and unit not in ("SECOND", "MINUTE", "HOUR"):
+        return SqlValue(ValueKind.DATE, str(moment.date()).encode())
+    return SqlValue(ValueKind.DATETIME, f"{moment}{point}{fraction}".encode())

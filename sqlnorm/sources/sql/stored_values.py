@@ -11,15 +11,15 @@ from sqlnorm.model.column_types import NUMERIC, ColumnType, Family
 from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow, Written
 from sqlnorm.sources.sql import expressions, geometry, stored_numbers, stored_times
-from sqlnorm.sources.sql.expressions import Kind, Value
+from sqlnorm.sources.sql.expressions import SqlValue, ValueKind
 from sqlnorm.sources.sql.variables import SessionSettings
 
 _KINDS = {
-    Written.AS_NUMBER: Kind.NUMBER,
-    Written.AS_STRING: Kind.STRING,
-    Written.AS_BITS: Kind.BITS,
+    Written.AS_NUMBER: ValueKind.NUMBER,
+    Written.AS_STRING: ValueKind.STRING,
+    Written.AS_BITS: ValueKind.BITS,
 }
-_TIMES = (Kind.DATE, Kind.TIME, Kind.DATETIME)
+_TIMES = (ValueKind.DATE, ValueKind.TIME, ValueKind.DATETIME)
 _LONGEST_REMEMBERED = 80  # Bytes of an expression. Longer ones are geometry, and seldom repeat.
 _MOST_REMEMBERED = 256
 
@@ -50,7 +50,7 @@ class StoredValues:
         elif written == Written.AS_HEX_STRING:
             return self._stored(column, self._hex_string(data))
         elif written != Written.AS_EXPRESSION:
-            return self._stored(column, Value(_KINDS[written], data))
+            return self._stored(column, SqlValue(_KINDS[written], data))
         if (column.name, data) in self._remembered:
             return self._remembered[column.name, data]
         stored = self._stored(column, expressions.evaluate(data, self._settings, self._note))
@@ -64,7 +64,7 @@ class StoredValues:
         if self._settings.is_strict or column.default is not None or column.auto_increment:
             raise BadRow("no-default")
         if declared.family in NUMERIC or declared.name in ("date", "datetime", "time"):
-            value = self._stored(column, Value(Kind.NUMBER, b"0"))
+            value = self._stored(column, SqlValue(ValueKind.NUMBER, b"0"))
         elif declared.is_string or declared.name == "set":
             value = b""
         else:  # Servers differ, as on a TIMESTAMP or on JSON.
@@ -74,20 +74,20 @@ class StoredValues:
         )
         return value
 
-    def _hex_string(self, data: bytes) -> Value:
+    def _hex_string(self, data: bytes) -> SqlValue:
         """In a column of numbers, x'3132' is the text '12' to MariaDB, and 12594 to MySQL."""
-        as_text, as_bits = Value(Kind.STRING, data), Value(Kind.BITS, data)
+        as_text, as_bits = SqlValue(ValueKind.STRING, data), SqlValue(ValueKind.BITS, data)
         if server := self._settings.server:
             return as_text if server.is_mariadb else as_bits
         if self._settings.is_strict and not stored_numbers.NUMBER.fullmatch(as_text.text.strip()):
             return as_bits  # MariaDB would refuse it, so the file is for MySQL.
         raise BadRow("hex-string")
 
-    def _stored(self, column: Column, value: Value) -> bytes | None:
+    def _stored(self, column: Column, value: SqlValue) -> bytes | None:
         declared = column.type
-        if value.kind is Kind.NULL:
+        if value.kind is ValueKind.NULL:
             return None
-        if value.kind is Kind.GEOMETRY:
+        if value.kind is ValueKind.GEOMETRY:
             if declared.family is not Family.BYTES or not geometry.fits(value.data, declared.name):
                 raise BadRow("wrong-type")
             return value.data
@@ -95,17 +95,17 @@ class StoredValues:
             return self._number(column, value).encode()
         if declared.family is Family.TIME:
             return self._time(declared, value).encode("latin1")
-        if declared.family is Family.LABEL and value.kind is Kind.NUMBER:
+        if declared.family is Family.LABEL and value.kind is ValueKind.NUMBER:
             return _label(declared, value.text)
-        if value.kind is Kind.BITS or declared.family is Family.LABEL:
+        if value.kind is ValueKind.BITS or declared.family is Family.LABEL:
             raise BadRow("wrong-type")
-        if value.kind is Kind.NUMBER:
+        if value.kind is ValueKind.NUMBER:
             return stored_numbers.as_text(value.text, declared).encode()
         return value.data
 
-    def _number(self, column: Column, value: Value) -> str:
-        declared, is_quoted = column.type, value.kind is Kind.STRING
-        if declared.family is Family.BIT and value.kind in (Kind.STRING, Kind.BITS):
+    def _number(self, column: Column, value: SqlValue) -> str:
+        declared, is_quoted = column.type, value.kind is ValueKind.STRING
+        if declared.family is Family.BIT and value.kind in (ValueKind.STRING, ValueKind.BITS):
             return self._too_many_bits(column, value)
         if is_quoted and not value.data and not self._settings.is_strict:
             self._note(f"empty strings in {named(column.name)} count as 0, as the sql_mode asks")
@@ -121,7 +121,7 @@ class StoredValues:
             return str(stored_numbers.year(number, is_quoted, declared))
         return str(stored_numbers.integer(number, is_quoted))
 
-    def _too_many_bits(self, column: Column, value: Value) -> str:
+    def _too_many_bits(self, column: Column, value: SqlValue) -> str:
         # phpMyAdmin on 32-bit PHP wrote 31 ones for true. A server keeps as many as fit.
         bits = int.from_bytes(value.data)
         if bits & (bits + 1):
@@ -129,20 +129,20 @@ class StoredValues:
         self._note(f"{named(column.name)} was given more ones than it has bits, and holds all ones")
         return str(column.type.limits[1])
 
-    def _time(self, declared: ColumnType, value: Value) -> str:
+    def _time(self, declared: ColumnType, value: SqlValue) -> str:
         rounds = self._settings.rounds_fractions
         if declared.name == "date" and self._settings.has_mode("TIME_ROUND_FRACTIONAL"):
             rounds = False  # Only MySQL rounds up into the next day, and this mode is MariaDB's.
-        if value.kind is Kind.NUMBER:
+        if value.kind is ValueKind.NUMBER:
             return stored_times.from_number(value.text, declared, rounds)
-        if value.kind is (Kind.DATE if declared.name == "time" else Kind.TIME):
+        if value.kind is (ValueKind.DATE if declared.name == "time" else ValueKind.TIME):
             raise BadRow("wrong-type")
         return stored_times.from_string(value.text, declared, rounds)
 
 
-def _as_number(value: Value) -> str:
+def _as_number(value: SqlValue) -> str:
     """The text of the number that a value is in a numeric column."""
-    if value.kind is Kind.BITS:
+    if value.kind is ValueKind.BITS:
         if len(value.data.lstrip(b"\0")) > 8:
             raise BadRow("out-of-range")
         return str(int.from_bytes(value.data))
