@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeGuard
+from typing import TYPE_CHECKING, TypeGuard
 
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DumpError, UsageError
@@ -18,13 +18,15 @@ from sqlnorm.options import Location
 from sqlnorm.progress import Progress
 from sqlnorm.runtime.archives.opening import open_archive
 from sqlnorm.runtime.input_files import Member, Pipe, StoredFile, reading_place
-from sqlnorm.runtime.leases import Lease
 from sqlnorm.sources.base import DefinitionLookup, Source
 from sqlnorm.sources.folders import content_folder, other_forms_note, sources_in
 from sqlnorm.sources.registry import kind_of, open_file, open_parts, open_pipe
 from sqlnorm.sources.sql.split_dumps import join_split_dumps
 from sqlnorm.sources.xml.parts import XmlFiles, xml_dumps
 from sqlnorm.sources.xml.source import XmlSource
+
+if TYPE_CHECKING:
+    from sqlnorm.runtime.leases import Lease
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?[]")
@@ -115,7 +117,7 @@ def _download_tables(
 
 def _download_urls(
     names: Sequence[str], progress: Progress
-) -> tuple[dict[str, Path], Lease | None]:
+) -> tuple[dict[str, Path], "Lease | None"]:
     urls = list(filter(_URL.match, names))
     if not urls:
         return {}, None
