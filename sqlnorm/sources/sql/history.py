@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.table import Column, Index, IndexPart, Table
-from sqlnorm.sources.sql.ddl import SYSTEM_VERSIONING
+from sqlnorm.sources.sql.table_builder import SYSTEM_VERSIONING
 
 # The dump has this before each such table's rows, even if there are none.
 ANNOUNCES_HISTORY = re.compile(rb"SET\s.*\bsystem_versioning_insert_history\s*=\s*1\Z", re.I)

@@ -11,7 +11,7 @@ from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources import limits
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_header
-from sqlnorm.sources.sql import charsets, ddl, history, insert_set
+from sqlnorm.sources.sql import charsets, history, insert_set
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer, names_tool
 from sqlnorm.sources.sql.last_statement import may_be_last
@@ -33,6 +33,7 @@ from sqlnorm.sources.sql.stream import (
     SqlStream,
     is_ignore_or_replace,
 )
+from sqlnorm.sources.sql.table_builder import DdlDetails
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionVariables, byte_classes
@@ -353,9 +354,7 @@ class DumpReader:
                 "Name its schema file before this one, or dump the table with its definition.",
                 {"schema": advice},
             )
-        state = TableState(
-            definition, database, ddl.DdlDetails.of(definition), has_create_table=False
-        )
+        state = TableState(definition, database, DdlDetails.of(definition), has_create_table=False)
         return self._statements.tables.add(database, name, state)
 
     def _stop_peeking_if_done(self, stream: SqlStream, table: DeclaredTable) -> None:

@@ -17,6 +17,7 @@ from sqlnorm.sources.sql.programs import (
     UnknownEffects,
 )
 from sqlnorm.sources.sql.stream import QUOTED
+from sqlnorm.sources.sql.table_builder import DdlDetails
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError, Tokens, tokenize
 from sqlnorm.sources.sql.variables import MENTIONS_SETTING, SessionVariables
@@ -267,7 +268,7 @@ class StatementInterpreter:
                 definition, details = ddl.copy_table(name, original.definition, original.details)
             else:
                 inherited = self._database_charsets.get(database, (None, None))
-                details, settings = ddl.DdlDetails(), self.session.settings
+                details, settings = DdlDetails(), self.session.settings
                 definition = ddl.create_table(name, tokens, inherited, details, settings)
                 definition = time_zones.defaults_in_utc(definition, settings.time_zone)
             state = TableState(definition, database, details)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlnorm.model.table import Table
 from sqlnorm.sources.base import IgnoreOrReplaceInserts, SourceTable
-from sqlnorm.sources.sql.ddl import DdlDetails
+from sqlnorm.sources.sql.table_builder import DdlDetails
 
 
 @dataclass(eq=False)
