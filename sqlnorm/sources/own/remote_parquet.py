@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from sqlnorm.errors import IncompleteDump
 from sqlnorm.formats import FileName
 from sqlnorm.mirror.cache import RangedTable
-from sqlnorm.runtime.input_files import Archive, Entry, Member
+from sqlnorm.runtime.input_files import Archive, ArchiveEntry, Member
 from sqlnorm.sources.own.parquet import ParquetSource
 
 
@@ -15,13 +15,13 @@ class RemoteParquetSource(ParquetSource):
     def __init__(self, table: RangedTable) -> None:
         self.files = table.files
         entries = {
-            PurePosixPath(file.name): Entry(file.stored_size, 0, file.read_outline)
+            PurePosixPath(file.name): ArchiveEntry(file.stored_size, 0, file.read_outline)
             for file in self.files
         }
         names = list(entries)
         if table.namespaces:  # They are looked for beside the table.
             data = table.namespaces.read_bytes()
-            entries[PurePosixPath(table.namespaces.name)] = Entry(
+            entries[PurePosixPath(table.namespaces.name)] = ArchiveEntry(
                 len(data), 0, lambda position, count: data[position : position + count]
             )
         folder = Archive(table.folder, entries)
