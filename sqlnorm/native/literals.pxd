@@ -18,7 +18,6 @@ cdef enum Outcome:
     WRONG_TYPE
     OUT_OF_RANGE
     NULL_REFUSED
-    NO_DEFAULT
     ID_AFTER_GAP
     ID_UNDETERMINED
     RAISED  # By Python code that the scanner called.
