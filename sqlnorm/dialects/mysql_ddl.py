@@ -294,7 +294,7 @@ class MysqlDdl:
         lines += map(index_definition, self._indexes_needed_at_once())
         counters = [column.name for column in table.columns if column.auto_increment]
         if (engine or "").lower() not in _ENGINES_WITH_GROUPED_IDS:
-            leading = {index.columns[0] for index in (table.primary_key, *table.indexes) if index}
+            leading = {index.columns[0] for index in table.primary_key_and_indexes}
             lines += [f"KEY ({quote_name(each)})" for each in counters if each not in leading]
         body = ",\n  ".join(lines)
         for check, flavors in self._checks:

@@ -56,8 +56,7 @@ def link_for(
 
 def unique_sets(table: Table) -> list[set[str]]:
     """The columns of each of a table's unique indexes."""
-    indexes = (table.primary_key, *table.indexes)
-    return [set(index.columns) for index in indexes if index and index.unique]
+    return [set(index.columns) for index in table.primary_key_and_indexes if index.unique]
 
 
 def add_key(link: Link) -> list[str]:

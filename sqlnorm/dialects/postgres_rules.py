@@ -184,7 +184,7 @@ class PostgresRules:
 
     def _plan_indexes(self) -> None:
         table, bare = self._table, self._description.table
-        for index in filter(None, (table.primary_key, *table.indexes)):
+        for index in table.primary_key_and_indexes:
             is_in_bare_table = index == bare.primary_key or index in bare.indexes
             plain = ", ".join(self._quoted(name) for name in index.columns)
             if not is_in_bare_table:

@@ -160,7 +160,7 @@ class SqliteTable:
         declared = column.type
         if declared.family is Family.LABEL or (declared.is_string and not declared.is_blob):
             yield "type limit", "SQLite's types have no lengths or labels"
-        indexes = filter(None, (self._table.primary_key, *self._table.indexes))
+        indexes = self._table.primary_key_and_indexes
         unique_parts = (part for index in indexes if index.unique for part in index.parts)
         parts = [part for part in unique_parts if part.column == column.name]
         if any(part.prefix for part in parts) or (parts and self._ignores_case(column)):

@@ -183,6 +183,11 @@ class Table:
     def _by_name(self) -> dict[str, Column]:
         return {column.name.lower(): column for column in self.columns}
 
+    @property
+    def primary_key_and_indexes(self) -> tuple[Index, ...]:
+        """The primary key, if there is one, and then `indexes`."""
+        return (self.primary_key, *self.indexes) if self.primary_key else self.indexes
+
     def find(self, name: str) -> Column | None:
         """The column of this name, in any letter case, as in MySQL."""
         return self._by_name.get(name.lower())

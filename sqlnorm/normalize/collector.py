@@ -239,8 +239,8 @@ class RowCollector:
     def _reject_repeats_in_indexes(self, screen: Screen, final: Plan) -> None:
         """Reject the rows on which building a unique index of the output would fail."""
         declared = self._spooled_plan.declared
-        for index in (final.table.primary_key, *final.table.indexes):
-            if not (index and index.unique and all(map(declared.find, index.columns))):
+        for index in final.table.primary_key_and_indexes:
+            if not (index.unique and all(map(declared.find, index.columns))):
                 continue
             if is_checked_by_sort(index, final):
                 continue

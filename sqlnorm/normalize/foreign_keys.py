@@ -30,8 +30,7 @@ def has_index_on(table: Table, columns: Sequence[str]) -> bool:
     """Whether an index begins with the whole of these columns, as InnoDB needs for a key."""
     return any(
         [part.column for part in index.parts[: len(columns)] if not part.prefix] == list(columns)
-        for index in (table.primary_key, *table.indexes)
-        if index
+        for index in table.primary_key_and_indexes
     )
 
 

@@ -199,7 +199,7 @@ def _with_only(table: Table, names: Sequence[str]) -> Table:
         return table
     narrow = table.without(set(table.column_names) - set(chosen))
     # MySQL allows AUTO_INCREMENT only on a column that begins an index.
-    leading = {index.columns[0] for index in (narrow.primary_key, *narrow.indexes) if index}
+    leading = {index.columns[0] for index in narrow.primary_key_and_indexes}
     columns = tuple(
         table[name] if name in leading else replace(table[name], auto_increment=False)
         for name in chosen

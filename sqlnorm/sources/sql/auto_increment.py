@@ -55,7 +55,7 @@ class AutoIncrement:
         counter.column = table.columns.index(column)
         counter.leaves_gaps = self._state.details.engine not in _ENGINES_WITHOUT_GAPS
         # MyISAM counts apart for each value of the columns that come before it in its index.
-        indexes = [index.columns for index in (table.primary_key, *table.indexes) if index]
+        indexes = [index.columns for index in table.primary_key_and_indexes]
         places = [columns.index(column.name) for columns in indexes if column.name in columns]
         counter.is_known = min(places, default=0) == 0
 

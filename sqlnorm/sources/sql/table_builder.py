@@ -86,7 +86,7 @@ class TableBuilder:
         self._details = details or DdlDetails()
         self._left_out = list(table.left_out)
         self._columns = {column.name.lower(): column for column in table.columns}
-        self._indexes = [index for index in (table.primary_key, *table.indexes) if index]
+        self._indexes = list(table.primary_key_and_indexes)
         self._special_indexes = list(table.special_indexes)
         self._expression_indexes = list(table.expression_indexes)
         self._checks = list(table.checks)

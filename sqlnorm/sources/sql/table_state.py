@@ -42,6 +42,5 @@ class TableState:
         if earlier := self.ignore_or_replace_inserts:
             is_from_server = is_from_server and earlier.is_from_server
             is_replace = is_replace or earlier.has_replace
-        indexes = (self.definition.primary_key, *self.definition.indexes)
-        unique = tuple(index for index in indexes if index and index.unique)
+        unique = tuple(index for index in self.definition.primary_key_and_indexes if index.unique)
         self.ignore_or_replace_inserts = IgnoreOrReplaceInserts(unique, is_from_server, is_replace)
