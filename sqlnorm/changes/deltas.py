@@ -19,7 +19,7 @@ from sqlnorm.model.description import Description
 from sqlnorm.native.order import Keyed
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.sources.limits import ROW_BYTES
-from sqlnorm.sources.xml.tables import PAGE_COLUMN, TEXT_COLUMNS
+from sqlnorm.sources.xml.tables import PAGE_COLUMN, text_column_in
 
 _UNCHANGED = b""
 _LEAST_PREFIX_BYTES = 64  # A shorter one saves less than a frame costs.
@@ -43,8 +43,7 @@ def text_column_of(description: Description) -> str | None:
         return None
     if schema.field(PAGE_COLUMN).type != pa.int64():
         return None
-    texts = [field.name for field in schema if field.type == pa.string()]
-    return next((name for name in TEXT_COLUMNS if name in texts), None)
+    return text_column_in(schema)
 
 
 def encode(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.sources.xml.tables import PAGE_COLUMN, TEXT_COLUMNS
+from sqlnorm.sources.xml.tables import PAGE_COLUMN, text_column_in
 
 _LEAST_SHARE = 0.75  # About four revisions a page. With fewer, the usual layout does as well.
 
@@ -27,8 +27,7 @@ class HistoryShare:
     @classmethod
     def of(cls, rows: pa.RecordBatch) -> "HistoryShare":
         """Measure portable rows. Those of any other table than an XML dump's have no share."""
-        texts = [field.name for field in rows.schema if field.type == pa.string()]
-        column = next((name for name in TEXT_COLUMNS if name in texts), None)
+        column = text_column_in(rows.schema)
         if not (column and rows.num_rows and PAGE_COLUMN in rows.schema.names):
             return cls()
         pages, sizes = rows[PAGE_COLUMN], pc.binary_length(rows[column]).fill_null(0)

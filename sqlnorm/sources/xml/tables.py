@@ -1,11 +1,13 @@
 """The tables that an XML dump gives. docs/xml.md describes their columns."""
 
+import pyarrow as pa
+
 from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import PRIMARY, Column, Index, IndexPart, Table
 
 PAGE_COLUMN = "page_id"
-TEXT_COLUMNS = ("revision_text", "slot_text")  # In these, each edit nearly repeats a text.
+_TEXT_COLUMNS = ("revision_text", "slot_text")  # In these, each edit nearly repeats a text.
 
 _ID = ColumnType("bigint")
 _NUMBER = ColumnType("int")
@@ -167,3 +169,9 @@ XML_TABLES = {
     description.table.name: description
     for description in (REVISIONS, REVISION_SLOTS, LOG_ITEMS, UPLOADS, THREADS)
 }
+
+
+def text_column_in(schema: pa.Schema) -> str | None:
+    """The column that holds the texts of revisions or slots, if some portable rows have one."""
+    texts = [field.name for field in schema if field.type == pa.string()]
+    return next((name for name in _TEXT_COLUMNS if name in texts), None)
