@@ -166,7 +166,7 @@ def wikis_shown(page):
 def test_a_large_site_fits_every_width(large, page, path):
     page.goto(f"{large.url}/{path}")
     unfold(page)
-    for width in (320, 390, 1280):
+    for width in (320, 390, 810, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(LAYOUT_FAULTS) == [], width
 
@@ -203,7 +203,10 @@ def test_without_javascript(large, browser):
 
         page.goto(f"{large.url}/runs/xxwiki/")
         page.get_by_role("link", name="870 parts").press("Enter")
-        page.locator("summary", has_text="851 to 870").press("Enter")
+        page.wait_for_url(f"**/{HISTORY}.html#*")
+        last_parts = page.locator("summary", has_text="851 to 870")
+        expect(last_parts).to_be_visible()
+        last_parts.press("Enter")
         assert page.locator("a[href$='.part-0870-of-0870.parquet']").is_visible()
         assert page.get_by_text("Replace SITE_URL with").is_visible()
         assert page.locator("button:visible").count() == 0
@@ -216,11 +219,11 @@ def test_runs_lead_to_each_other(large, page):
     assert page.locator("[rel=prev]").get_attribute("href") == "../20251001/"
     assert "sqlnorm sync" not in page.locator("#page").text_content()
     page.get_by_role("link", name="Next run 2025-12-01").click()
-    expect(page).to_have_url(f"{wiki}/20251201/")
+    page.wait_for_url(f"{wiki}/20251201/")
     assert page.locator(".notice, [rel=next]").count() == 0
     assert "sqlnorm sync" in page.locator("#page").text_content()
     page.locator("#redirect").get_by_role("link", name="last good run").click()
-    expect(page).to_have_url(f"{wiki}/20251101/#redirect")
+    page.wait_for_url(f"{wiki}/20251101/#redirect")
 
 
 def test_a_tables_page_starts_with_its_last_good_downloads(large, page):
@@ -231,7 +234,7 @@ def test_a_tables_page_starts_with_its_last_good_downloads(large, page):
         "SHA-256 checksums": "xxwiki/20251101/xxwiki-20251101-sha256sums.txt",
         "Torrent": "xxwiki/20251101/xxwiki-20251101.torrent",
         "RSS feed": "xxwiki/latest/xxwiki-latest-redirect-rss.xml",
-        "This table in other wikis": "all-wikis/redirect.html",
+        "In other wikis": "all-wikis/redirect.html",
     }
     for name, path in links.items():
         link = page.get_by_role("link", name=name)
