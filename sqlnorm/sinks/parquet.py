@@ -19,6 +19,7 @@ from sqlnorm.runtime.workers import OrderedQueue
 from sqlnorm.sinks.base import RowWriter
 
 GROUP_BYTES = 16 << 20  # Enough for zstd, and little to read for one key.
+GROUP_ROWS = 1 << 18  # Narrow rows end a group sooner, since a remote query fetches whole groups.
 _SHARE_OF_GROUPS = 32  # Of the memory. A group that is being compressed exists about four times.
 _LEAST_REPEATS = 4  # On average. With fewer, a dictionary's indexes cost more than it saves.
 _LONG_TEXT_BYTES = 128  # On average. Nobody looks up such values by their range.
@@ -141,6 +142,7 @@ class ParquetWriter(RowWriter):
             self._compressing = OrderedQueue(self.workers, budget)
         self._group: list[pa.RecordBatch] = []
         self._room = GROUP_BYTES
+        self._rows_left = GROUP_ROWS
 
     def encode(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         return batch  # Arrow encodes a whole row group at a time.
@@ -154,13 +156,14 @@ class ParquetWriter(RowWriter):
     def write(self, batch: pa.RecordBatch) -> None:
         rows, start = Keyed(batch), 0
         while start < rows.rows:
-            stop = rows.reach(start, self._room)
+            stop = min(rows.reach(start, self._room), start + self._rows_left)
             self._group.append(batch.slice(start, stop - start))
             self._room -= rows.size(start, stop)
+            self._rows_left -= stop - start
             start = stop
             if self._room <= 0 and not self._layout:
                 self._room += self._choose_layout().group_bytes - GROUP_BYTES
-            if self._room <= 0:
+            if self._room <= 0 or not self._rows_left:
                 self._write_group()
 
     def _choose_layout(self) -> _Layout:
@@ -171,7 +174,7 @@ class ParquetWriter(RowWriter):
     def _write_group(self) -> None:
         layout = self._layout or self._choose_layout()
         batches, size = self._group, layout.group_bytes - self._room
-        self._group, self._room = [], layout.group_bytes
+        self._group, self._room, self._rows_left = [], layout.group_bytes, GROUP_ROWS
         if self.workers and self._compressing:
             task = self.workers.pool.submit(self._as_file, layout, batches)
             self._append(self._compressing.add(task, size))

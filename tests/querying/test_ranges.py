@@ -1,5 +1,6 @@
 """Queries on a published site, which read its Parquet by byte ranges."""
 
+import gzip
 import shutil
 
 import pytest
@@ -28,8 +29,10 @@ TOTALS = [(sum(range(ROWS)), sum(range(ROWS)))]
 def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranges")
     dumps = put_dumps(folder / "dumps", "xxwiki", "20260101", {"pagelinks": links_dump(ROWS)})
+    namespaces = b'{"query": {"namespaces": {"1": {"id": 1, "*": "Diskussjoni"}}}}'
+    (dumps / "xxwiki-20260101-siteinfo-namespaces.json.gz").write_bytes(gzip.compress(namespaces))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parquet, "GROUP_BYTES", 48 << 10)
+        patch.setattr(parquet, "GROUP_ROWS", 2500)
         patch.setattr(LocalRunner, "run", lambda _, task: attempt(task, Progress()))
         published(dumps, folder / "site", formats=["mysql", "parquet"])
     return folder / "site"
@@ -64,7 +67,11 @@ def test_a_query_reads_only_what_it_needs_and_only_once(site):
     assert share_sent(site) == 0
     assert ask(site, SUMS) == TOTALS
     assert first + share_sent(site) == pytest.approx(1, abs=0.001)
-    assert ["pagelinks.parquet" in entry.name for entry in cache.entries()] == [True]
+
+
+def test_the_runs_namespaces_come_along(site):
+    answer = sqlnorm.query("SELECT name FROM namespaces", "xxwiki:pagelinks", mirror=site.url)
+    assert rows_of(answer) == [("Diskussjoni",)]
 
 
 def test_a_server_without_ranges_gets_a_plain_download(site):
@@ -79,7 +86,8 @@ def test_failed_requests_and_a_damaged_cache_are_mended(site):
     site.faults[".parquet"] = [(503, {}), "cut", "wrong range", None, None, "cut"]
     assert ask(site, KEYS) == FOUND
     share_sent(site)
-    for piece in cache.entries()[0].path.iterdir():
+    (entry,) = [entry for entry in cache.entries() if ".parquet" in entry.name]
+    for piece in entry.path.iterdir():
         flip_a_bit(piece)
     assert ask(site, KEYS) == FOUND
     assert 0 < share_sent(site) < 0.1
