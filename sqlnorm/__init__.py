@@ -40,6 +40,7 @@ __all__ = [
     "publish",
     "query",
     "read",
+    "show",
     "sync",
     "verify",
 ]
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from sqlnorm.commands.publish import publish
     from sqlnorm.commands.query import query
     from sqlnorm.commands.read import read
+    from sqlnorm.commands.show import show
     from sqlnorm.commands.sync import sync
     from sqlnorm.commands.verify import verify
 else:

@@ -81,6 +81,7 @@ _FORMATS = (
         has_definition=True,
     ),
     Format("jsonl", "JSONL", ".jsonl", "application/jsonl", "sqlnorm.sinks.jsonl:JsonlWriter"),
+    Format("tsv", "TSV", ".tsv", "text/tab-separated-values", "sqlnorm.sinks.tsv:TsvWriter"),
 )
 FORMATS = {known.name: known for known in _FORMATS}
 DEFAULT_FORMATS = ("csv", "postgres")
@@ -113,7 +114,7 @@ _FOREIGN_ENDINGS = (
     *ARCHIVE_ENDINGS,
     *DUCKDB_ENDINGS,
     *SQLITE_ENDINGS,
-    *(".tsv", ".txt", ".xls", ".xlsx", ".ods"),
+    *(".txt", ".xls", ".xlsx", ".ods"),
     *(".arrow", ".feather", ".avro", ".orc"),
 )
 

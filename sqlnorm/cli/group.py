@@ -14,6 +14,7 @@ from sqlnorm.cli import (
     load,
     publish,
     query,
+    show,
     sync,
     verify,
 )
@@ -29,6 +30,7 @@ _COMMANDS = [
     load.load,
     publish.publish,
     query.query,
+    show.show,
     sync.sync,
     verify.verify,
 ]

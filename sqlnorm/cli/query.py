@@ -9,23 +9,32 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.rows import row_lines
 from sqlnorm.messages import counted, printable
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _ROWS_SHOWN = 200
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_STARTS_WITH_COMMENT = re.compile(r"--(?![\w-]+=).*\n")
 
 
-@click.command()
+class _QueryCommand(click.Command):
+    """A command that does not take SQL for an option when it starts with a comment."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = [f" {arg}" if _STARTS_WITH_COMMENT.match(arg) else arg for arg in args]
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_QueryCommand)
 @click.argument("sql")
 @options.sources
 @click.option(
     "-o",
     "--output",
     type=click.Path(),
-    help="A .csv, .jsonl or .parquet file, or - for CSV on stdout.",
+    help="A .csv, .tsv, .jsonl or .parquet file, or - for CSV on stdout.",
 )
 @options.force
 @options.reading
@@ -43,10 +52,14 @@ def query(
     file caches a sorted copy of it. A SOURCE may be a wiki's name, which fetches the tables that
     the query uses.
 
+    SQL may be @FILE to read it from a file, or - for standard input. Of several statements, the
+    last gives the result.
+
     \b
     Examples:
       sqlnorm query "SELECT count(*) FROM page" page.sql.gz
       sqlnorm query "DESCRIBE links" dumps/
+      sqlnorm query @orphans.sql dumps/ -o orphans.tsv
       sqlnorm query "FROM links WHERE from_title = 'Malta'" dumps/ -o malta.csv
     """
     on_terminal = sys.stdout.isatty()
@@ -69,24 +82,13 @@ def query(
 
 def _print_table(preview: "pa.Table", total_rows: int) -> None:
     """Print the first rows of an answer, whose values are all text, and the number of all."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    def cell(value: str | None) -> Text:
-        return Text("NULL", "dim") if value is None else Text(printable(value))
-
-    columns = [values.to_pylist() for values in preview.columns]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, values in zip(preview.column_names, columns, strict=True):
-        is_numeric = all(value is None or _NUMBER.fullmatch(value) for value in values)
-        table.add_column(cell(name), justify="right" if is_numeric else "left", overflow="fold")
-    for row in zip(*columns, strict=True):
-        table.add_row(*map(cell, row))
-    count = counted(total_rows, "row")
-    if total_rows > _ROWS_SHOWN:
-        count += f"; the first {_ROWS_SHOWN} are shown. For all of them, use a pipe or -o"
-    console = Console(highlight=False)
-    console.print(table)
-    console.print(f"({count})", style="dim")
+    rows = list(zip(*(values.to_pylist() for values in preview.columns), strict=True))
+    remarks = [counted(total_rows, "row")]
+    is_partial = total_rows > len(rows)
+    if is_partial:
+        remarks.append(f"the first {len(rows)} are shown")
+    advice = "For everything, use a pipe or -o"
+    for line in row_lines(
+        preview.column_names, rows, remarks, is_partial=is_partial, advice=advice
+    ):
+        click.echo(line)

@@ -21,6 +21,7 @@ from sqlnorm.options import (
 from sqlnorm.progress import Progress
 from sqlnorm.querying.answer import Answer, answer_query
 from sqlnorm.querying.copies import takes_parquet_as_it_is
+from sqlnorm.querying.statements import Parameters, sql_text
 from sqlnorm.querying.wiki_sources import with_tables_of_wikis
 from sqlnorm.runtime import cache
 from sqlnorm.runtime.workspace import Workspace
@@ -30,8 +31,9 @@ from sqlnorm.sources.locations import find_sources
 
 @command
 def query(
-    sql: str,
+    sql: Location,
     *sources: Location,
+    params: Parameters | None = None,
     output: Location | None = None,
     force: bool = False,
     preview: int | None = None,
@@ -58,9 +60,13 @@ def query(
 ) -> Answer:
     """Run DuckDB's SQL on the sources' tables, and on MediaWiki's views over them.
 
+    `sql` is the SQL itself, a Path or "@FILE" that holds it, or "-" for standard input. `params` is
+    a list of values for each ? in it, or a dict for each $name.
+
     With `preview`, the answer counts all rows but holds only that many, as text. Each other
     keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
     """
+    sql = sql_text(sql, sources)
     selection = Selection.of(
         table, exclude_table, database, columns, where, allow_incomplete, now=now
     )
@@ -93,4 +99,4 @@ def query(
                 ) from None
             raise
         file = SingleOutput.at(output, found, allow_scripts=False, force=force) if output else None
-        return answer_query(sql, SourceReader(found, planner, workspace), file, preview)
+        return answer_query(sql, SourceReader(found, planner, workspace), file, preview, params)

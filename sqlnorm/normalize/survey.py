@@ -13,10 +13,10 @@ from sqlnorm.normalize.sort.spill import SpillFile
 from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sources.base import Source, SourceContents
+from sqlnorm.sources.base import Source, SourceBatch, SourceContents
 
 SMALL_SOURCE_BYTES = 4 << 20  # A pass over this much, even compressed, takes no noticeable time.
-_FIRST_BATCH_BYTES = 1 << 16
+FIRST_BATCH_BYTES = 1 << 16
 
 
 def peek(source: Source, planner: Planner) -> NormalizedSource:
@@ -88,15 +88,21 @@ def first_batches(
     source: Source, table: NormalizedTable, planner: Planner, workspace: Workspace
 ) -> Generator[pa.RecordBatch, None, None]:
     """A table's portable rows in the source's own order, for a caller that will stop early."""
-    space = SortSpace(workspace.memory, SpillFile(None), workspace.workers)
-    condition = planner.condition_for(table.plan)
-    request = replace(planner.request(source), batch_bytes=_FIRST_BATCH_BYTES)
+    request = replace(planner.request(source), batch_bytes=FIRST_BATCH_BYTES)
     with closing(source.read(request, SourceContents())) as batches:
         for rows in batches:
-            if rows.table.definition.name != table.name:
-                continue
-            plan = planner.plan(rows.table.definition, rows.table.description)
-            collector = RowCollector(
-                plan, rows, source.name, space, ValueForms(), sort=False, condition=condition
-            )
-            yield TableBatch(table, collector.prepare(rows).sorted_rows.batch).portable
+            if rows.table.definition.name == table.name:
+                yield portable_rows(rows, table, planner, workspace)
+
+
+def portable_rows(
+    rows: SourceBatch, table: NormalizedTable, planner: Planner, workspace: Workspace
+) -> pa.RecordBatch:
+    """One batch of a table's rows in the portable form, in the source's own order."""
+    space = SortSpace(workspace.memory, SpillFile(None), workspace.workers)
+    plan = planner.plan(rows.table.definition, rows.table.description)
+    condition = planner.condition_for(table.plan)
+    collector = RowCollector(
+        plan, rows, table.source, space, ValueForms(), sort=False, condition=condition
+    )
+    return TableBatch(table, collector.prepare(rows).sorted_rows.batch).portable

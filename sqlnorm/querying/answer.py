@@ -10,16 +10,20 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm.dialects.duckdb import quote_text
+from sqlnorm.messages import counted, printable
 from sqlnorm.normalize.reader import SourceReader
-from sqlnorm.querying import results
+from sqlnorm.querying import frames, results
 from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.engine import QueryEngine
+from sqlnorm.querying.reprs import REPR_ROWS, html_repr, text_repr
+from sqlnorm.querying.statements import Parameters
 from sqlnorm.runtime import cache, machine
 from sqlnorm.runtime.duckdb import LEAST_MEMORY, connect_to_duckdb, interruptible, limit_resources
 from sqlnorm.sinks.single import SingleOutput
 
 if TYPE_CHECKING:
     import pandas
+    import polars
 
 
 @dataclass
@@ -31,10 +35,31 @@ class Answer:
     table: pa.Table | None = None  # None if the rows went to an output, or the SQL gives none.
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """The rows as a pandas frame, with no value changed."""
-        from sqlnorm.querying.frames import to_pandas
+        """The rows as a pandas frame, in which sums and decimals are numeric columns."""
+        return frames.to_pandas(self._table)
 
-        return to_pandas(self._table)
+    def to_polars(self) -> "polars.DataFrame":
+        """The rows as a Polars frame. Polars must be installed."""
+        return frames.to_polars(self._table)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __repr__(self) -> str:
+        if self.table is None:
+            return f"<sqlnorm answer of {counted(self.rows, 'row')}, without a table>"
+        return text_repr(self.table, self._caption)
+
+    def _repr_html_(self) -> str | None:
+        return None if self.table is None else html_repr(self.table, self._caption)
+
+    @property
+    def _caption(self) -> str:
+        parts = [counted(self.rows, "row")]
+        shown = min(REPR_ROWS, self._table.num_rows)
+        if shown < self.rows:
+            parts.append(f"the first {shown} are shown")
+        return "; ".join([*parts, *(f"note: {printable(note)}" for note in self.notes)])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The rows, for DuckDB, Polars and other Arrow consumers."""
@@ -50,7 +75,11 @@ class Answer:
 
 
 def answer_query(
-    sql: str, reader: SourceReader, file: SingleOutput | None, preview: int | None
+    sql: str,
+    reader: SourceReader,
+    file: SingleOutput | None,
+    preview: int | None,
+    params: Parameters | None = None,
 ) -> Answer:
     """Run SQL on a reader's sources. The rows go to `file`, or without one into the answer."""
     workspace = reader.workspace
@@ -67,7 +96,7 @@ def answer_query(
         limit_resources(connection, max(workspace.memory, LEAST_MEMORY), workspace.workers.threads)
         connection.execute(f"SET temp_directory = {quote_text(str(scratch / 'duckdb'))}")
         engine = QueryEngine(connection, copies, sql)
-        relation = engine.run()
+        relation = engine.run(params)
         answer = Answer(notes=list(engine.notes))
         if relation is None:
             return answer

@@ -308,19 +308,22 @@ class QueryCatalog:
     def _scan(self, paths: Sequence[ParquetFile], table: ListedTable) -> str:
         """A SELECT of a table's rows from its Parquet files."""
         if table.has_long_decimals:
-            stream_name = f"sqlnorm_arrow_{len(self._scans)}"
-            self._connection.register(stream_name, _ParquetThroughArrow(paths))
-            return f"FROM {stream_name}"
+            rows = f"sqlnorm_arrow_{len(self._scans)}"
+            self._connection.register(rows, _ParquetThroughArrow(paths))
+        else:
+            files = ", ".join(quote_text(self._name_for_duckdb(path)) for path in paths)
+            rows = f"read_parquet([{files}], hive_partitioning = false)"
         expressions = []
         for name, column_type in table.columns.items():
             column = quote_name(name)
-            if column_type == "INTERVAL":  # Parquet has no such type, and holds microseconds.
+            if column_type == "INTERVAL" and not table.has_long_decimals:
+                # Parquet has no such type, and holds microseconds.
                 expressions.append(f"to_microseconds({column}) AS {column}")
+            elif column_type == "BIGINT":  # It may be stored narrower. Statistics still apply.
+                expressions.append(f"{column}::BIGINT AS {column}")
             else:
                 expressions.append(column)
-        files = ", ".join(quote_text(self._name_for_duckdb(path)) for path in paths)
-        parquet = f"read_parquet([{files}], hive_partitioning = false)"
-        return f"SELECT {', '.join(expressions)} FROM {parquet}"
+        return f"SELECT {', '.join(expressions)} FROM {rows}"
 
     def _name_for_duckdb(self, file: ParquetFile) -> str:
         if isinstance(file, Path):

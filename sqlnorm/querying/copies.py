@@ -77,6 +77,13 @@ def _cache_key(source: Source, planner: Planner) -> str:
     return digest.hexdigest()[:32]
 
 
+def _query_type(portable_type: pa.DataType) -> str:
+    """A column's type in a query. MySQL computes in 64 bits, and DuckDB in the column's width."""
+    if pa.types.is_integer(portable_type) and portable_type.bit_width < 64:
+        return type_of(pa.int64())
+    return type_of(portable_type)
+
+
 class ParquetCopies:
     """Lists a source's tables, and gives verified Parquet files of those that a query reads."""
 
@@ -242,7 +249,7 @@ class ParquetCopies:
             ListedTable(
                 table.database.name,
                 table.name,
-                {field.name: type_of(field.type) for field in table.schema},
+                {field.name: _query_type(field.type) for field in table.schema},
                 any(pa.types.is_decimal256(field.type) for field in table.schema),
                 notes,
                 is_copied,

@@ -15,6 +15,7 @@ from sqlnorm.errors import QueryError, SqlnormError
 from sqlnorm.querying.catalog import LISTS_TABLES, QueryCatalog, UnusableName, ViewNote
 from sqlnorm.querying.copies import ParquetCopies
 from sqlnorm.querying.schemas import QueryTable
+from sqlnorm.querying.statements import Parameters, parameters_of
 from sqlnorm.querying.table_names import mentions
 from sqlnorm.runtime.duckdb import MEMORY_ADVICE, explain, is_out_of_memory, rows_per_batch
 from sqlnorm.wiki.builder import files_to_fetch
@@ -46,16 +47,19 @@ class QueryEngine:
         for copies in sources:
             self._add_notes(copies.source.notes)
 
-    def run(self) -> duckdb.DuckDBPyRelation | None:
+    def run(self, params: Parameters | None = None) -> duckdb.DuckDBPyRelation | None:
         """Run all statements but the last, and return that one's relation if it has rows."""
         try:
             statements = self._connection.extract_statements(self._sql)
+            if not statements:
+                raise QueryError("the SQL has no statement.")
+            values = parameters_of(statements, params)
             if LISTS_TABLES.search(self._sql):
                 self._catalog.find_all_tables()
             relation = None
-            for statement in statements:
-                self._read_tables_of(statement)
-                relation = self._execute(statement)
+            for statement, own_values in zip(statements, values, strict=True):
+                self._read_tables_of(statement, own_values)
+                relation = self._execute(statement, own_values)
             return relation
         except duckdb.Error as error:
             raise self.query_error(error) from None
@@ -86,29 +90,32 @@ class QueryEngine:
         lines += [f"Note: {note}" for note in self.notes]
         return QueryError("\n".join(lines))
 
-    def _read_tables_of(self, statement: duckdb.Statement) -> None:
+    def _read_tables_of(self, statement: duckdb.Statement, values: dict[str, object]) -> None:
         """Read the tables that a statement needs. That can change its plan, so it is repeated."""
         views_changed = True
         while views_changed:
-            views_changed = self._handle_markers(self._plan(statement.query))
+            views_changed = self._handle_markers(self._plan(statement.query, values))
             if not views_changed:
                 views_changed = self._read(self._described_tables())
 
-    def _execute(self, statement: duckdb.Statement) -> duckdb.DuckDBPyRelation | None:
+    def _execute(
+        self, statement: duckdb.Statement, values: dict[str, object]
+    ) -> duckdb.DuckDBPyRelation | None:
         while True:
             try:
-                return self._connection.sql(statement)
+                return self._connection.sql(statement, params=values or None)
             except duckdb.Error as error:  # PIVOT, for one, reads rows before it has a plan.
                 if not self._recover_from(error):
                     raise
 
-    def _plan(self, sql: str) -> str:
+    def _plan(self, sql: str, values: dict[str, object]) -> str:
         """A statement's plan as text. It is empty if DuckDB cannot make one."""
         self._connection.execute("PRAGMA disable_optimizer")  # It would fold markers away.
         try:
             while True:
                 try:
-                    return str(self._connection.execute(f"EXPLAIN (FORMAT json) {sql}").fetchall())
+                    plan = self._connection.execute(f"EXPLAIN (FORMAT json) {sql}", values or None)
+                    return str(plan.fetchall())
                 except duckdb.Error as error:
                     if not self._recover_from(error):
                         return ""

@@ -1,23 +1,80 @@
-"""Arrow tables as pandas frames, with no value changed."""
+"""Arrow tables as the data frames of pandas and Polars. No integer is ever rounded."""
 
-import pandas
+from contextlib import suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
 import pyarrow as pa
+import pyarrow.compute as pc
 
-# With a NULL among them, plain integers would become floats, and large ones be rounded.
-# Booleans would become Python objects.
-_NULLABLE_TYPES = {
-    pa.int64(): pandas.Int64Dtype(),
-    pa.uint64(): pandas.UInt64Dtype(),
-    pa.bool_(): pandas.BooleanDtype(),
-}
+from sqlnorm.querying.results import distinct_names
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_EXACT_IN_FLOAT = 2**53  # From here on, a float no longer holds every integer.
 
 
-def to_pandas(table: pa.Table) -> pandas.DataFrame:
-    """A frame whose integers have 64 bits, since NumPy's narrower ones wrap around silently."""
+def to_pandas(table: pa.Table) -> "pandas.DataFrame":
+    """A pandas frame, in which decimals are numbers that NumPy can compute with."""
+    import pandas
+
+    # With a NULL among them, plain integers would become floats, and large ones be rounded.
+    # Booleans would become Python objects.
+    nullable_types = {
+        pa.int64(): pandas.Int64Dtype(),
+        pa.uint64(): pandas.UInt64Dtype(),
+        pa.bool_(): pandas.BooleanDtype(),
+    }
     columns = []
     for field, values in zip(table.schema, table.columns, strict=True):
-        if pa.types.is_integer(field.type) and field.type != pa.uint64():
-            values = values.cast(pa.int64())
-        types_mapper = _NULLABLE_TYPES.get if field.nullable else None
+        values = _with_wide_integers(values)
+        if pa.types.is_decimal(values.type) and values.type.scale:
+            values = _as_floats(values)
+        types_mapper = nullable_types.get if field.nullable else None
         columns.append(values.to_pandas(types_mapper=types_mapper))
     return pandas.concat(columns, axis="columns", keys=table.column_names)
+
+
+def to_polars(table: pa.Table) -> "polars.DataFrame":
+    """A Polars frame, with no value changed. A repeated column name gets a number."""
+    import polars
+
+    columns = []
+    for values in map(_with_wide_integers, table.columns):
+        if pa.types.is_decimal256(values.type):  # Polars holds at most 38 digits.
+            values = values.cast(pa.string())
+        elif pa.types.is_interval(values.type):
+            values = _as_durations(values)
+        columns.append(values)
+    return polars.DataFrame(pa.table(columns, distinct_names(table.column_names)))
+
+
+def _with_wide_integers(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Whole numbers in 64 bits, if they fit. In a frame, narrower ones wrap around silently."""
+    is_whole_decimal = pa.types.is_decimal(values.type) and not values.type.scale
+    if is_whole_decimal or (pa.types.is_integer(values.type) and values.type != pa.uint64()):
+        for integer_type in (pa.int64(), pa.uint64()):
+            with suppress(pa.ArrowInvalid):
+                return values.cast(integer_type)
+    return values
+
+
+def _as_floats(decimals: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Decimals as the nearest floats, unless that could change a digit before the point."""
+    floats = decimals.cast(pa.string()).cast(pa.float64())  # A direct cast can miss the nearest.
+    largest = pc.max(pc.abs(floats)).as_py() or 0
+    return floats if largest < _EXACT_IN_FLOAT else decimals
+
+
+def _as_durations(intervals: pa.ChunkedArray) -> pa.Array:
+    durations: list[timedelta | None] = []
+    for interval in intervals.to_pylist():
+        if interval is None:
+            durations.append(None)
+        elif interval.months:
+            raise ValueError("Polars has no type for an interval of months. Cast it to VARCHAR.")
+        else:
+            durations.append(timedelta(interval.days, microseconds=interval.nanoseconds // 1000))
+    return pa.array(durations, pa.duration("us"))

@@ -82,7 +82,7 @@ def _encodable_batches(
         for number, column_type in enumerate(relation.types, 1)
     ]
     select = ", ".join(f"{column.sql} AS c{number}" for number, column in enumerate(columns))
-    names = _distinct(relation.columns)
+    names = distinct_names(relation.columns)
     for batch in _fetched(relation.project(select).to_arrow_reader(fetch_rows)):
         arrays = []
         for values, column in zip(batch.columns, columns, strict=True):
@@ -94,10 +94,10 @@ def _encodable_batches(
         yield pa.RecordBatch.from_arrays(arrays, names)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     """Column names, with a number after each repeat: readers of JSON and Parquet would lose one.
 
-    >>> _distinct(["id", "id", "id_1"])
+    >>> distinct_names(["id", "id", "id_1"])
     ['id', 'id_2', 'id_1']
     """
     distinct: list[str] = []
@@ -143,7 +143,7 @@ def write(
 def _with_arrow_types(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
     """The rows with distinct column names, and with intervals as text: Parquet has no such type."""
     columns = []
-    names = _distinct(relation.columns)
+    names = distinct_names(relation.columns)
     for number, (name, column_type) in enumerate(zip(names, relation.types, strict=True), 1):
         value = f"#{number}::VARCHAR" if column_type.id == "interval" else f"#{number}"
         columns.append(f"{value} AS {quote_name(name)}")
@@ -160,3 +160,9 @@ def preview(relation: duckdb.DuckDBPyRelation, limit: int, fetch_rows: int) -> t
             kept.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
         rows += batch.num_rows
     return pa.Table.from_batches(kept, schema), rows
+
+
+def text_rows(batch: pa.RecordBatch) -> list[list[str | None]]:
+    """Portable rows as lists of text, with None for NULL."""
+    columns = [as_text(values).to_pylist() for values in batch.columns]
+    return [list(row) for row in zip(*columns, strict=True)]

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Collection, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
@@ -12,12 +12,15 @@ from sqlnorm.model.table import Table
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import first_batches, quick_survey
 from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.querying import frames
 from sqlnorm.querying.newer_files import require_same_rows_in_newer_files
+from sqlnorm.querying.reprs import REPR_ROWS, html_repr, text_repr
 from sqlnorm.reports import Finding
 from sqlnorm.sources.base import Source
 
 if TYPE_CHECKING:
     import pandas
+    import polars
 
 
 class TableReader:
@@ -112,14 +115,24 @@ class TableReader:
         return pa.Table.from_batches(self.batches(), self._read_rows().schema)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """All rows as a pandas frame, with no value changed."""
-        from sqlnorm.querying.frames import to_pandas
+        """All rows as a pandas frame, in which decimals are numeric columns."""
+        return frames.to_pandas(self.to_arrow())
 
-        return to_pandas(self.to_arrow())
+    def to_polars(self) -> "polars.DataFrame":
+        """The rows as a Polars frame. Polars must be installed."""
+        return frames.to_polars(self.to_arrow())
 
     def close(self) -> None:
         """Free the rows' memory and their spill file."""
         self._finalizer()
+
+    def __len__(self) -> int:
+        """The number of rows. This reads them."""
+        return self._read_rows().rows
+
+    def __bool__(self) -> bool:
+        """True, since otherwise Python would read all rows to find the length."""
+        return True
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Each row as a dict."""
@@ -139,10 +152,29 @@ class TableReader:
         self.close()
 
     def __repr__(self) -> str:
-        text = f"sqlnorm table {self.name!r} of {self._source.name}"
+        text = self._caption
+        if (first_rows := self._rows_at_hand()) is not None:
+            return text_repr(first_rows, f"the first rows of {text}")
         if known := self._with_rows or self._without_rows:
             text += f": {', '.join(known.schema.names)}"
         return f"<{text}>"
+
+    def _repr_html_(self) -> str | None:
+        if (first_rows := self._rows_at_hand()) is None:
+            return None
+        return html_repr(first_rows, f"the first rows of {self._caption}")
+
+    @property
+    def _caption(self) -> str:
+        return f"sqlnorm table {self.name!r} of {self._source.name}"
+
+    def _rows_at_hand(self) -> pa.Table | None:
+        """The first rows, unless getting them fails or could take a pass over the source."""
+        table = self._with_rows or self._without_rows
+        if table and not table.is_filtered:
+            with suppress(SqlnormError):
+                return self.head(REPR_ROWS)
+        return None
 
     def _survey(self) -> str:
         """Find the table without reading its rows, and return its name."""

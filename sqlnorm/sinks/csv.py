@@ -27,7 +27,7 @@ class CsvWriter(RowWriter):
 
     def begin(self) -> None:
         names = self.schema.names
-        self.out.write(csv_rows(pa.record_batch([pa.array([name]) for name in names], names)))
+        self.out.write(self.encode(pa.record_batch([pa.array([name]) for name in names], names)))
 
     def encode(self, batch: pa.RecordBatch) -> pa.Buffer:
         return csv_rows(batch)

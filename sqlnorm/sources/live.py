@@ -21,6 +21,7 @@ from sqlnorm.sources.base import (
     SourceBatch,
     SourceContents,
     SourceTable,
+    TableId,
 )
 from sqlnorm.sources.live_programs import programs_in, with_sql
 from sqlnorm.sources.mysql_columns import as_in_a_dump, selected
@@ -44,6 +45,10 @@ _TABLES = """
         coalesce(e.transactions, 'NO') = 'YES' AND t.engine != 'Aria'
     FROM information_schema.tables t LEFT JOIN information_schema.engines e USING (engine)
     WHERE t.table_schema {databases} AND t.table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
+"""
+_SIZE = """
+    SELECT coalesce(max(data_length + index_length), 0) FROM information_schema.tables
+    WHERE table_schema = %s AND table_name = %s
 """
 
 
@@ -93,6 +98,22 @@ class LiveSource(Source):
             raise failure from None
         finally:
             _close(connection)
+
+    def measure(self, tables: Sequence[TableId], most_rows: int) -> list[tuple[int | None, int]]:
+        """Each table's rows, or None if it has over `most_rows`, and its bytes on the server."""
+        measures = []
+        with self._address.connect() as connection, connection.cursor() as cursor:
+            try:
+                for database, name in tables:
+                    first = f"SELECT 1 FROM {self._quoted(database, name)} LIMIT {most_rows + 1}"
+                    cursor.execute(f"SELECT count(*) FROM ({first}) AS first_rows")
+                    ((rows,),) = cursor.fetchall()
+                    cursor.execute(_SIZE, (database or self.database, self._table_prefix + name))
+                    ((size,),) = cursor.fetchall()
+                    measures.append((rows if rows <= most_rows else None, int(size)))
+            except pymysql.Error as error:
+                raise self._address.failure(error, "cannot read") from None
+        return measures
 
     def _snapshot(
         self, connection: "Connection[Any]", request: ReadRequest, contents: SourceContents

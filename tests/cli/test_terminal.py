@@ -83,9 +83,10 @@ def test_a_summary_wraps_at_words(terminal):
 def test_a_query_is_a_table_that_fits(terminal):
     sql = "SELECT page_id, NULL AS nothing, repeat('x', 200) AS wide FROM page LIMIT 2"
     lines = lines_left(terminal("query", sql, PAGE))
-    assert (lines[0].split(), lines[-1]) == (["page_id", "nothing", "wide"], "(2 rows)")
+    assert lines[0].split() == ["page_id", "nothing", "wide"]
+    assert lines[2].split() == ["1", "NULL", "x" * 61 + "…"]
+    assert lines[4:] == ["(2 rows; … ends a shortened value. For everything, use a pipe or -o)"]
     assert max(map(len, lines)) <= COLUMNS
-    assert ("".join(lines).count("x"), "".join(lines).count("NULL")) == (400, 2)
     held = lines_left(terminal("cache"))[0]
     assert held.endswith(PAGE.name) and len(held) <= COLUMNS
 

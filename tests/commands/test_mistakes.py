@@ -41,8 +41,8 @@ def test_a_list_of_sources(dump):
     assert "Put * before the list" in error_of(TypeError, sqlnorm.check, [dump])
 
 
-def test_a_path_as_the_sql(dump):
-    assert "`sql` must be a string" in error_of(TypeError, sqlnorm.query, Path("q.sql"), dump)
+def test_a_list_as_the_sql(dump):
+    assert "`sql` must be" in error_of(TypeError, sqlnorm.query, ["SELECT 1"], dump)
 
 
 def test_other_types_that_work_are_accepted(dump):

@@ -96,7 +96,7 @@ def test_a_site_has_booleans(in_process, old, tmp_path):
 def test_where_query_and_pandas(old):
     kept = converted(old, "csv", booleans=True, where="sold AND NOT seen", columns="id")
     assert kept == b"id\n3\n"
-    for booleans, expected in ((True, "BOOLEAN"), (False, "SMALLINT")):  # Each has its own cache.
+    for booleans, expected in ((True, "BOOLEAN"), (False, "BIGINT")):  # Each has its own cache.
         answer = sqlnorm.query("SELECT DISTINCT typeof(seen) AS a FROM t", old, booleans=booleans)
         assert list(answer.to_pandas()["a"]) == [expected]
     assert str(sqlnorm.read(old, booleans=True).to_pandas()["seen"].dtype) == "boolean"

@@ -174,7 +174,7 @@ def test_file_names(arguments, files, tmp_path):
         (["-o", "one.ndjson", "--to", "jsonl"], "names no format"),
         (["-o", "one.AVRO"], "names no format"),
         (["-o", "one.XML"], "`b` cannot be written as XML"),
-        (["-o", "one.tsv"], "names no format"),
+        (["-o", "one.xlsx"], "names no format"),
         (["-o", "-", "--json"], "standard output"),
         (["--table", "c"], "no table `c`. The tables are: `a`, `b`"),
         (["--text", "z"], "no column `z`"),

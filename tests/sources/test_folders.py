@@ -73,7 +73,8 @@ def test_files_that_cannot_be_sources_are_named_with_the_reason(tmp_path):
         "more.jsonl.gz": "JSON",
         "more.tar.gz": "an archive",
         "pages.xml.bz2": "XML",
-        "more.tsv": "not in a format that sqlnorm reads",
+        "more.tsv": "TSV output",
+        "more.xlsx": "not in a format that sqlnorm reads",
     }
     for name in [*reasons, "README.md", "xxwiki-20260101-md5sums.txt", "._blog.sql"]:
         write_sql(tmp_path, "x", name)

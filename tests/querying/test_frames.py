@@ -1,0 +1,40 @@
+"""Answers and tables as data frames, and in notebooks."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+import sqlnorm
+from harness.paths import FIXTURES
+from tests.support.running import write_sql
+from tests.support.samples import EVERY_TYPE
+
+PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
+
+
+def test_sums_and_decimals_are_numeric_and_no_integer_is_rounded():
+    sql = f"""SELECT sum({2**53 + 1}), 4.99, NULL::HUGEINT, {2**64 - 1}::HUGEINT, {2**64 + 1},
+        {2**53 + 1}.0"""
+    frame = sqlnorm.query(sql, PAGE).to_pandas()
+    assert list(map(str, frame.dtypes)) == ["Int64", "float64", "Int64", "UInt64", *["object"] * 2]
+    values = [frame.iloc[0, place] for place in (0, 1, 3, 4, 5)]
+    assert values == [2**53 + 1, 4.99, 2**64 - 1, 2**64 + 1, 2**53 + 1]
+
+
+def test_polars(tmp_path):
+    answer = sqlnorm.query("SELECT 1 AS a, 4.99 AS a, INTERVAL 25 HOURS AS t", PAGE)
+    row = {"a": 1, "a_1": Decimal("4.99"), "t": timedelta(hours=25)}
+    assert answer.to_polars().to_dicts() == [row]
+    with sqlnorm.read(write_sql(tmp_path, EVERY_TYPE)) as table:
+        assert table.to_polars().shape == (len(table), len(table.schema))
+
+
+def test_reprs_are_tables_with_escaped_values():
+    answer = sqlnorm.query("SELECT '<b>' || chr(27) AS \"<i>\", page_id FROM page", PAGE)
+    lines = repr(answer).splitlines()
+    assert lines[2].split() == [r"<b>\x1b", "1"]
+    assert (len(answer), lines[-1]) == (48, "(48 rows; the first 10 are shown)")
+    assert "<th>&lt;i&gt;</th>" in answer._repr_html_()
+    assert r"<td>&lt;b&gt;\x1b</td>" in answer._repr_html_()
+    with sqlnorm.read(PAGE) as page:
+        assert "Main_Page" in repr(page) and "<td>Main_Page</td>" in page._repr_html_()
+    assert page._repr_html_() is None

@@ -1,0 +1,67 @@
+"""`show`."""
+
+import pytest
+
+import sqlnorm
+from harness.paths import FIXTURES
+from sqlnorm.querying import overview
+from tests.support.running import cli, write_sql
+
+PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
+
+
+def table_sql(name, count):
+    rows = ",".join(f"({number},'row {number}')" for number in range(count))
+    create = f"CREATE TABLE {name} (id int PRIMARY KEY, body text);\n"
+    return create + (f"INSERT INTO {name} VALUES {rows};\n" if count else "")
+
+
+@pytest.fixture
+def all_are_large(monkeypatch):
+    monkeypatch.setattr(overview, "SMALL_SOURCE_BYTES", 0)
+    monkeypatch.setattr("sqlnorm.sources.sql.reader.PEEK_BYTES", 1000)
+
+
+def test_a_small_dump_is_counted(tmp_path):
+    dump = write_sql(tmp_path, table_sql("a", 7) + table_sql("b", 0))
+    tables = sqlnorm.show(dump, PAGE).tables
+    assert [(each.name, each.rows, each.size, each.key, each.first_rows) for each in tables] == [
+        ("a", 7, None, ["id"], []),
+        ("b", 0, None, ["id"], []),
+        ("page", 48, PAGE.stat().st_size, ["page_id"], []),
+    ]
+
+
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_first_rows_come_without_reading_on(tmp_path, all_are_large, name):
+    sql = table_sql("a", 200_000 if name == "a" else 3) + table_sql("b", 200_000) + "nonsense;"
+    (table,) = sqlnorm.show(write_sql(tmp_path, sql), table=name, rows=2).tables
+    assert (table.name, table.rows) == (name, None)
+    assert table.first_rows == [["0", "row 0"], ["1", "row 1"]]
+
+
+@pytest.mark.parametrize(("to", "rows"), [("parquet", 48), ("csv", None)])
+def test_our_own_files(tmp_path, all_are_large, to, rows):
+    sqlnorm.convert(PAGE, output=tmp_path, to=to, part_size="2K")
+    (table,) = sqlnorm.show(tmp_path, table="page", rows=1).tables
+    assert (table.rows, table.first_rows[0][:3]) == (rows, ["1", "0", "Main_Page"])
+
+
+def test_a_mistyped_table_is_refused():
+    with pytest.raises(sqlnorm.UsageError, match="pgae"):
+        sqlnorm.show(PAGE, table="pgae")
+
+
+def test_a_pipe_is_listed():
+    done = cli("show", "-", stdin=(table_sql("a", 1200) + table_sql("b", 1)).encode())
+    lines = [line.split() for line in done.stdout.decode().splitlines()]
+    assert [line[:2] for line in lines[2:5]] == [["a", "1,200"], ["b", "1"], ["(2", "tables)"]]
+
+
+def test_a_server_counts_only_small_tables(mariadb, monkeypatch):
+    monkeypatch.setattr(overview, "_MOST_LIVE_ROWS", 5)
+    mariadb.restore((table_sql("a", 5) + table_sql("b", 6)).encode())
+    a, b = sqlnorm.show(mariadb.url).tables
+    assert (a.rows, b.rows, a.key) == (5, None, ["id"]) and a.size > 0
+    a, b = sqlnorm.show(mariadb.url, table="*", rows=1).tables
+    assert a.first_rows == b.first_rows == [["0", "row 0"]]
