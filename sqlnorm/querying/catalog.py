@@ -81,7 +81,7 @@ class _ParquetThroughArrow:
 
 
 def _row_groups(paths: Sequence[ParquetFile]) -> Iterator[RowGroup]:
-    """The row groups of a table. A dictionary hides their size, but all save the last are full."""
+    """The row groups of a table. A dictionary hides sizes, but any save the last may be full."""
     for path in paths:
         metadata = pq.read_metadata(_for_arrow(path))
         for number in range(metadata.num_row_groups):
@@ -106,7 +106,9 @@ def _missing_tables(name: str, tables: Mapping[str, ViewInput]) -> Mapping[str, 
     for view in _views_beside(tables):
         if view.name == name:
             return view.missing
-    if name in PUBLIC_TABLES and name not in map(str.lower, tables):
+    names = set(map(str.lower, tables))
+    is_wiki = not names.isdisjoint(PUBLIC_TABLES)
+    if is_wiki and name in PUBLIC_TABLES - names:
         return {name: Need.ALWAYS}
     return {}
 
