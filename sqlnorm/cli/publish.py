@@ -69,7 +69,7 @@ def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
 
     Without --to it writes CSV, Postgres, MySQL and Parquet, or for an XML dump only Parquet, and
     each table's changes since the previous run. It skips what is already published, so you can run
-    it from cron. Outside a terminal it prints nothing unless a job fails.
+    it from cron. Outside a terminal it prints only errors and warnings.
 
     \b
     Examples:
@@ -83,7 +83,12 @@ def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
     if report.dry_run:
         printing.show(report, _preview(report), as_json, quiet, to_stdout=True)
     else:
-        printing.show(report, _summary(report), as_json, quiet or not sys.stderr.isatty())
+        on_terminal = sys.stderr.isatty()
+        printing.show(report, _summary(report), as_json, quiet or not on_terminal)
+        # Only with new tables, or cron would send the same mail every night.
+        if report.published and not (on_terminal or quiet or as_json):
+            for table in report.unlisted:
+                click.echo(f"warning: the site still has {_unlisted(table)}", err=True)
     for warning in report.warnings:
         click.echo(f"warning: {warning}", err=True)
     for failure in report.failures:
@@ -104,12 +109,13 @@ def _preview(report: PublishReport) -> Iterator[str]:
     yield from printing.entries("write", (f"the changes of {table}" for table in report.changes))
 
 
+def _unlisted(table: str) -> str:
+    return f"{table}, which is no longer on the list. To delete it, use --withdraw."
+
+
 def _left_alone(report: PublishReport) -> Iterator[str]:
     yield from printing.entries("kept", report.kept)
-    for table in report.unlisted:
-        yield printing.entry(
-            "kept", f"{table}, which is no longer on the list. To delete it, use --withdraw."
-        )
+    yield from printing.entries("kept", map(_unlisted, report.unlisted))
     yield from printing.entries("skipped", report.notes)
 
 

@@ -240,3 +240,11 @@ def test_a_full_disk_names_its_path(dumps, tmp_path, monkeypatch):
     monkeypatch.setattr(site_files, "_sync", full)
     with pytest.raises(sqlnorm.SqlnormError, match=r"cannot write .*site/index\.json: No space"):
         sqlnorm.publish(add_run(dumps, 1), output=tmp_path / "site")
+
+
+def test_cron_hears_of_an_unlisted_table_only_with_a_new_run(dumps, site):
+    arguments = ["--from", str(add_run(dumps, 3)), "-o", str(site), "--table", "user"]
+    arguments += ["--to", "parquet"]
+    first, second = (CliRunner().invoke(publish_command, arguments).stderr for _ in range(2))
+    assert first.startswith("warning: the site still has xxwiki:pagelinks")
+    assert second == ""
