@@ -112,7 +112,7 @@ def answer_query(
                         relation, preview, engine.fetch_rows
                     )
                 else:
-                    answer.table = relation.to_arrow_table()
+                    answer.table = results.to_table(relation)
                     answer.rows = answer.table.num_rows
         except duckdb.Error as error:
             raise engine.query_error(error) from None

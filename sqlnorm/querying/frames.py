@@ -33,7 +33,8 @@ def to_pandas(table: pa.Table) -> "pandas.DataFrame":
         if pa.types.is_decimal(values.type) and values.type.scale:
             values = _as_floats(values)
         types_mapper = nullable_types.get if field.nullable else None
-        columns.append(values.to_pandas(types_mapper=types_mapper))
+        # Inside a list or a struct, only Python objects can hold both integers and NULLs.
+        columns.append(values.to_pandas(types_mapper=types_mapper, integer_object_nulls=True))
     return pandas.concat(columns, axis="columns", keys=table.column_names)
 
 

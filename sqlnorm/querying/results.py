@@ -21,6 +21,9 @@ _INTEGERS = {
 }
 _ENCODED_AS_THEY_ARE = {*_INTEGERS, "varchar", "blob", "decimal"}
 _DATES_AND_TIMES = {"date", "timestamp", "timestamp with time zone"}
+# Arrow has no such types. DuckDB would give it their raw bytes, or a number with the wrong sign.
+_NOT_IN_ARROW = {"uhugeint", "bignum", "bit"}
+_NOT_IN_PARQUET = {*_NOT_IN_ARROW, "interval"}
 
 
 class _Encodable(NamedTuple):
@@ -121,7 +124,7 @@ def write(
     """
     writer = row_writer(file_format)
     if writer.keeps_types:
-        reader = _with_arrow_types(relation).to_arrow_reader(fetch_rows)
+        reader = _with_text_for(relation, _NOT_IN_PARQUET).to_arrow_reader(fetch_rows)
         schema, batches = reader.schema, _row_groups(reader)
     else:
         schema = pa.schema([(name, pa.string()) for name in relation.columns])
@@ -140,12 +143,22 @@ def write(
     return rows
 
 
-def _with_arrow_types(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-    """The rows with distinct column names, and with intervals as text: Parquet has no such type."""
+def to_table(relation: duckdb.DuckDBPyRelation) -> pa.Table:
+    """All of a query's rows."""
+    if _NOT_IN_ARROW.isdisjoint(column_type.id for column_type in relation.types):
+        return relation.to_arrow_table()
+    table = _with_text_for(relation, _NOT_IN_ARROW).to_arrow_table()
+    return table.rename_columns(relation.columns)
+
+
+def _with_text_for(
+    relation: duckdb.DuckDBPyRelation, type_ids: set[str]
+) -> duckdb.DuckDBPyRelation:
+    """The rows with distinct column names, and with the values of these types as text."""
     columns = []
     names = distinct_names(relation.columns)
     for number, (name, column_type) in enumerate(zip(names, relation.types, strict=True), 1):
-        value = f"#{number}::VARCHAR" if column_type.id == "interval" else f"#{number}"
+        value = f"#{number}::VARCHAR" if column_type.id in type_ids else f"#{number}"
         columns.append(f"{value} AS {quote_name(name)}")
     return relation.project(", ".join(columns))
 

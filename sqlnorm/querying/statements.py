@@ -49,7 +49,7 @@ def parameters_of(
     if isinstance(params, str | bytes):
         raise UsageError("params must be a list or a dict. Put a single value into a list.")
     if isinstance(params, Mapping):
-        values = {name.lower(): value for name, value in params.items()}
+        values = {str(name).lower(): value for name, value in params.items()}
     else:
         values = {str(number): value for number, value in enumerate(params or (), 1)}
         if values and len([each for each in statements if each.named_parameters]) > 1:

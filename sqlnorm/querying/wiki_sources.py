@@ -38,13 +38,22 @@ def _tables(sql: str, wiki: str, date: str | None, url: str | None) -> list[str]
     from sqlnorm.mirror.mirror import Mirror
 
     needs: dict[str, Need] = {}
+    other_runs = []
     for named in _names_in(sql, wiki):
         if named.schema not in ("", MAIN_SCHEMA, ALL_WIKIS, wiki, f"{wiki}_{date}"):
+            if found := re.fullmatch(rf"{wiki}_({DATE})", named.schema):
+                other_runs.append(f"{wiki}/{found[1]}")
             continue
         if named.name in VIEW_NAMES:
             needs = {**tables_behind(named.name), **needs}
         else:
             needs[named.name] = Need.ALWAYS if named.name in PUBLIC_TABLES else Need.IN_SOME_ERAS
+    if other_runs and not needs:
+        source = f"{wiki}/{date}" if date else wiki
+        raise UsageError(
+            "the query names runs by their dates, so the sources must too. "
+            f"Write {' '.join(dict.fromkeys(other_runs))} in place of {source}."
+        )
     with Mirror(url) as mirror:
         run = mirror.newest(wiki, [name for name in needs if needs[name] is Need.ALWAYS], date)
     tables = [name for name in needs if run.status_of(name)]

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from decimal import Decimal
 
+import pyarrow.parquet as pq
+
 import sqlnorm
 from harness.paths import FIXTURES
 from tests.support.running import write_sql
@@ -38,3 +40,21 @@ def test_reprs_are_tables_with_escaped_values():
     with sqlnorm.read(PAGE) as page:
         assert "Main_Page" in repr(page) and "<td>Main_Page</td>" in page._repr_html_()
     assert page._repr_html_() is None
+
+
+def test_integers_beside_a_null_in_a_list_or_a_struct_are_not_rounded():
+    sql = f"SELECT [n, NULL] AS l, {{'n': n}} AS s FROM (VALUES ({2**53 + 1}), (NULL)) t(n)"
+    frame = sqlnorm.query(sql, PAGE).to_pandas()
+    assert (list(frame.l[0]), frame.s[0]) == ([2**53 + 1, None], {"n": 2**53 + 1})
+
+
+def test_numbers_that_arrow_has_no_type_for_are_text(tmp_path):
+    sql = f"SELECT '{2**128 - 1}'::UHUGEINT AS a, '{10**50}'::BIGNUM AS b, '101'::BIT AS c"
+    rows = [{"a": str(2**128 - 1), "b": str(10**50), "c": "101"}]
+    assert sqlnorm.query(sql, PAGE).table.to_pylist() == rows
+    sqlnorm.query(sql, PAGE, output=tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == rows
+
+
+def test_a_dict_may_number_its_parameters():
+    assert sqlnorm.query("SELECT $1 AS a", PAGE, params={1: 5}).table.to_pylist() == [{"a": 5}]

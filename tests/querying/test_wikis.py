@@ -77,6 +77,8 @@ def test_a_wiki_brings_the_querys_tables_from_one_run(mirror):
     assert ask("SELECT count(*) FROM page", "xxwiki/20261201", mirror=mirror.url) == [(48,)]
     with pytest.raises(UsageError, match=r"uses no table of xxwiki.* has .*pagelinks"):
         ask("FROM pages", "xxwiki", mirror=mirror.url)
+    with pytest.raises(UsageError, match="Write xxwiki/20261101 in place of xxwiki"):
+        ask("FROM xxwiki_20261101.page", "xxwiki", mirror=mirror.url)
     with pytest.raises(QueryError, match="syntax error"):
         ask("SELEC 1 FROM page", "xxwiki", mirror=mirror.url)
 
