@@ -8,6 +8,7 @@ import bisect
 import io
 import threading
 from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,6 +62,13 @@ class RangedParquet:
             _save(self._footer_path, self._footer)
         self._locks = {group: threading.Lock() for group in self._groups}
         self._verified: set[ByteRange] = set()
+        self._cancelled: Future[bytes] = Future()
+
+    def cancel(self) -> None:
+        """Make reads that need the server fail at once, even if it has stalled."""
+        self._client.close()
+        with suppress(InvalidStateError):
+            self._cancelled.set_exception(DownloadError("the download was cancelled."))
 
     def _fetch_footer(self) -> bytes:
         size = self.stored_size
@@ -132,13 +140,20 @@ class RangedParquet:
             if crc32(path.read_bytes()) == group.crc32:
                 return
         for _ in range(2):  # The damage may have happened on the way.
-            data = self._fetch(group.start, group.stop)
+            data = self._fetch_unless_cancelled(group)
             if crc32(data) == group.crc32:
                 _save(path, data)
                 return
         with suppress(OSError):
             self._footer_path.unlink()  # It may be that of an earlier version.
         raise self._changed(f"bytes {group.start:,} to {group.stop:,} do not match their checksum")
+
+    def _fetch_unless_cancelled(self, group: ByteRange) -> bytes:
+        pool = ThreadPoolExecutor(1)
+        fetched = pool.submit(self._fetch, group.start, group.stop)
+        pool.shutdown(wait=False)
+        done, _ = wait([fetched, self._cancelled], return_when=FIRST_COMPLETED)
+        return done.pop().result()
 
     def _fetch(self, start: int, stop: int) -> bytes:
         data = bytearray()

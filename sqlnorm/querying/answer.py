@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from sqlnorm.dialects.duckdb import quote_text
 from sqlnorm.messages import counted, printable
+from sqlnorm.mirror.ranges import RangedParquet
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.querying import frames, results
 from sqlnorm.querying.copies import ParquetCopies
@@ -19,6 +21,7 @@ from sqlnorm.querying.reprs import REPR_ROWS, html_repr, text_repr
 from sqlnorm.querying.statements import Parameters
 from sqlnorm.runtime import cache, machine
 from sqlnorm.runtime.duckdb import LEAST_MEMORY, connect_to_duckdb, interruptible, limit_resources
+from sqlnorm.runtime.interrupts import on_interrupt
 from sqlnorm.sinks.single import SingleOutput
 
 if TYPE_CHECKING:
@@ -95,6 +98,8 @@ def answer_query(
         connection = cleanup.enter_context(closing(connect_to_duckdb()))
         limit_resources(connection, max(workspace.memory, LEAST_MEMORY), workspace.workers.threads)
         connection.execute(f"SET temp_directory = {quote_text(str(scratch / 'duckdb'))}")
+        if remote_files := [file for each in copies for file in each.remote_files]:
+            cleanup.enter_context(on_interrupt(partial(_cancel, remote_files)))
         engine = QueryEngine(connection, copies, sql)
         relation = engine.run(params)
         answer = Answer(notes=list(engine.notes))
@@ -117,3 +122,9 @@ def answer_query(
         except duckdb.Error as error:
             raise engine.query_error(error) from None
         return answer
+
+
+def _cancel(files: list[RangedParquet]) -> None:
+    """End the reads that DuckDB is waiting for. It cannot be interrupted during one."""
+    for file in files:
+        file.cancel()

@@ -1,7 +1,9 @@
 """Queries on a published site, which read its Parquet by byte ranges."""
 
 import gzip
+import os
 import shutil
+import signal
 
 import pytest
 
@@ -99,6 +101,23 @@ def test_a_file_that_changes_during_a_query_is_noticed(site, output, tmp_path):
     with pytest.raises(DownloadError, match=r"parquet is damaged, or has changed on the server"):
         ask(site, SUMS, progress=progress, output=output and tmp_path / output)
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_ctrl_c_ends_a_query_while_the_server_stalls(site):
+    def stall_and_interrupt(path):
+        del site.take_fault
+        os.kill(os.getpid(), signal.SIGINT)
+        return "silence"
+
+    progress = AtStage("querying", lambda: setattr(site, "take_fault", stall_and_interrupt))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ask(site, SUMS, progress=progress, threads=1)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    ranges = [headers["Range"] for headers in site.asked_for(".parquet")]
+    assert len(ranges) == len(set(ranges))  # It did not wait to try again.
 
 
 def test_options_that_change_values_take_the_script(site):
