@@ -129,7 +129,8 @@ class PostgresRules:
         # A wiki's types say how MediaWiki stores its values, and checking them would slow the load.
         if self._facts.is_wiki_table:
             return
-        if column.default is Computed.NOW and pa.types.is_timestamp(portable):
+        has_seconds = pa.types.is_timestamp(portable) or pa.types.is_duration(portable)
+        if column.default is Computed.NOW and has_seconds:
             self._plan_current_time(column)
         if is_calendar(portable) and not column.nullable:
             self._plan_not_null(column)
@@ -142,6 +143,8 @@ class PostgresRules:
     def _plan_current_time(self, column: Column) -> None:
         """The default is the statement's time, cut to the column's precision."""
         now = f"date_trunc({_time_unit(column)}, statement_timestamp())"
+        if column.type.name == "time":
+            now += "::time"
         self._clauses[column.name].append(f"DEFAULT {now}")
         self._own_defaults.add(column.name)
 

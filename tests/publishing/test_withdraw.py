@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import sqlnorm
 from harness.compression import plain_bytes
-from sqlnorm.cli.publish import publish as publish_command
+from sqlnorm.cli.group import sqlnorm_command
 from sqlnorm.publishing import site_files
 from sqlnorm.publishing.site_files import SiteFiles
 from tests.publishing.test_xml import HISTORY, KEYS, add_history, history, keys_in
@@ -214,7 +214,7 @@ def test_a_dry_run_foretells_the_real_one(dumps, site, tmp_path):
     }
 
     arguments = ["--from", str(dumps), "-o", str(tmp_path / "new"), "--dry-run"]
-    printed = CliRunner().invoke(publish_command, arguments).stdout
+    printed = CliRunner().invoke(sqlnorm_command, ["publish", *arguments]).stdout
     assert "Would publish 2 tables" in printed
     assert not (tmp_path / "new").exists()
 
@@ -245,6 +245,8 @@ def test_a_full_disk_names_its_path(dumps, tmp_path, monkeypatch):
 def test_cron_hears_of_an_unlisted_table_only_with_a_new_run(dumps, site):
     arguments = ["--from", str(add_run(dumps, 3)), "-o", str(site), "--table", "user"]
     arguments += ["--to", "parquet"]
-    first, second = (CliRunner().invoke(publish_command, arguments).stderr for _ in range(2))
+    first, second = (
+        CliRunner().invoke(sqlnorm_command, ["publish", *arguments]).stderr for _ in range(2)
+    )
     assert first.startswith("warning: the site still has xxwiki:pagelinks")
     assert second == ""
