@@ -9,7 +9,7 @@ from sqlnorm.model.database import SiteInfo
 from sqlnorm.model.namespaces import CANONICAL
 from sqlnorm.wiki.articles.languages import namespace_names
 
-MEDIA, ARTICLE, FILE, TEMPLATE, CATEGORY = -2, 0, 6, 10, 14
+ARTICLE, FILE, TEMPLATE, CATEGORY = 0, 6, 10, 14
 
 _PLAIN = re.compile(r"[A-Za-z0-9(),.-]++(?: [A-Za-z0-9(),.-]++)*+")  # Needs no decoding or quoting.
 _SPACES = re.compile(r"[\s_\u180e]+")
