@@ -11,7 +11,9 @@ from sqlnorm.mirror.xml_dumps import requested_as
 
 # It is not in the work folder, which a keeper may delete, or leave behind when the site moves.
 WITHDRAWN_LIST = "withdrawn.txt"
-_HEADING = "# sqlnorm keeps these tables and columns off this site. Delete a line to undo that."
+_HEADING = (
+    "# Format 1. sqlnorm keeps these tables and columns off this site. Delete a line to undo that."
+)
 _NAME = re.compile(rf"(?:({WIKI}):)?({SITE_TABLE})(?:\.(\S(?:.*\S)?))?")
 
 
