@@ -93,6 +93,7 @@ def route(request):
     return request.param
 
 
+@pytest.mark.mariadb_only("a default collation that ignores trailing spaces")
 def test_the_rules_arrive(route, mariadb, postgres, tmp_path):
     mariadb.restore(f"{STOCK}INSERT INTO stock VALUES {GOOD.replace(',2,', ',DEFAULT,')};".encode())
     assert move(route, dump_of(tmp_path, GOOD), postgres).left_out == []

@@ -244,6 +244,7 @@ def test_a_column_that_cannot_be_compared_is_a_problem(postgres, shop):
     assert problem.message == "has the column `price` of type money, which cannot be compared"
 
 
+@pytest.mark.mariadb_only("the types UUID and INET6")
 def test_the_servers_own_restore(mariadb, mariadb_server, tmp_path):
     mariadb.restore(EVERY_TYPE)
     mariadb.restore(f"SET sql_mode = ''; {ODD}".encode())
