@@ -2,7 +2,8 @@
 
 import re
 
-_PLAIN_NAME = re.compile(r"[a-z_\x80-\U0010ffff][a-z_0-9$\x80-\U0010ffff]*")
+# All that is not ASCII counts as a letter. A range of those characters would be slow to compile.
+_PLAIN_NAME = re.compile(r"(?:[a-z_]|[^\0-\x7f])(?:[a-z_0-9$]|[^\0-\x7f])*")
 # The keywords that cannot name a table or a column: categories R and T of pg_get_keywords().
 _RESERVED = """
     all analyse analyze and any array as asc asymmetric authorization binary both case cast check
