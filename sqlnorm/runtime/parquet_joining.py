@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-MAGIC = b"PAR1"
+from sqlnorm.runtime.parquet_checksums import MAGIC
 
 _FILE_ROWS, _FILE_GROUPS = 3, 4
 _GROUP_COLUMNS, _GROUP_ROWS, _GROUP_OFFSET, _GROUP_NUMBER = 1, 3, 5, 7

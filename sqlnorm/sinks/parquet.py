@@ -14,7 +14,7 @@ from sqlnorm.native.order import Keyed
 from sqlnorm.runtime import parquet_checksums
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.runtime.files import Output
-from sqlnorm.runtime.parquet_joining import MAGIC, ParquetJoiner
+from sqlnorm.runtime.parquet_joining import ParquetJoiner
 from sqlnorm.runtime.workers import OrderedQueue
 from sqlnorm.sinks.base import RowWriter
 
@@ -134,7 +134,7 @@ class ParquetWriter(RowWriter):
     def begin(self) -> None:
         self._file = parquet_checksums.ChecksumWriter(self.out.write)
         self._layout: _Layout | None = None
-        self._file.write(MAGIC)
+        self._file.write(parquet_checksums.MAGIC)
         self._joiner = ParquetJoiner()
         self._compressing: OrderedQueue[pa.Buffer] | None = None
         if self.workers:

@@ -4,7 +4,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from sqlnorm.runtime.parquet_joining import MAGIC, ParquetJoiner
+from sqlnorm.runtime.parquet_checksums import MAGIC
+from sqlnorm.runtime.parquet_joining import ParquetJoiner
 
 ROWS = pa.record_batch(
     {

@@ -15,7 +15,7 @@ from sqlnorm.messages import name_of
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import METADATA_KEY, Description
 from sqlnorm.runtime.input_files import InputFile
-from sqlnorm.runtime.parquet_checksums import ByteRange, Damaged, verify_footer
+from sqlnorm.runtime.parquet_checksums import MAGIC, ByteRange, Damaged, verify_footer
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_name
@@ -154,7 +154,7 @@ class ParquetSource(FileSource, PortableSource):
 
     @classmethod
     def recognizes(cls, head: bytes) -> bool:
-        return head.startswith(b"PAR1")
+        return head.startswith(MAGIC)
 
     @cached_property
     def header(self) -> ParquetHeader:
