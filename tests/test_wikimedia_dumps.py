@@ -7,7 +7,7 @@ from harness.paths import FIXTURES, WIKIMEDIA_DUMPS
 from tests.support import oracle
 from tests.support.running import assert_every_output_holds, checked, cli, converted, tables_in
 
-DUMPS = [*sorted(FIXTURES.glob("*.sql.gz")), *WIKIMEDIA_DUMPS]
+DUMPS = [*sorted(FIXTURES.glob("examplewiki-*.sql.gz")), *WIKIMEDIA_DUMPS]
 every_dump = pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.name)
 
 

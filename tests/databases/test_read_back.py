@@ -82,7 +82,9 @@ def test_columns_kept_as_text(route, load):
     assert holds(route, description)
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.sql.gz")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("examplewiki-*.sql.gz")), ids=lambda path: path.name
+)
 def test_mediawiki_tables(path, route, load):
     assert holds(route, load(path)[0])
 

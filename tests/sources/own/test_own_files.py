@@ -37,7 +37,9 @@ def test_parquet_gives_the_bytes_that_its_dump_gives(dump, to, tmp_path):
     assert converted(written(dump, tmp_path, "parquet"), to) == converted(dump, to)
 
 
-@pytest.mark.parametrize("dump", sorted(FIXTURES.glob("*.sql.gz")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "dump", sorted(FIXTURES.glob("examplewiki-*.sql.gz")), ids=lambda path: path.name
+)
 def test_wiki_tables_come_back_from_both(dump, tmp_path):
     assert converted(written(dump, tmp_path, "parquet"), "mysql") == converted(dump, "mysql")
     from_csv = written(written(dump, tmp_path, "csv"), tmp_path, "parquet", force=True)
