@@ -3,6 +3,7 @@
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t,
 )
+from libc.string cimport memcpy, memset
 
 cdef enum Kind:
     SIGNED
@@ -29,6 +30,20 @@ cdef struct View:
 
 cdef inline uint8_t* address_of(object buffer) except? NULL:
     return NULL if buffer is None else <uint8_t*><uintptr_t>buffer.address
+
+
+cdef inline object copy_of(const uint8_t* source, Py_ssize_t size, Py_ssize_t leading_zeros):
+    """An Arrow buffer that holds some zero bytes, and then a copy of `size` bytes."""
+    from pyarrow import allocate_buffer
+
+    buffer = allocate_buffer(leading_zeros + size)
+    cdef uint8_t* target = address_of(buffer)
+    with nogil:
+        if leading_zeros:
+            memset(target, 0, leading_zeros)
+        if size:
+            memcpy(target + leading_zeros, source, size)
+    return buffer
 
 
 cdef inline Kind kind_of(object arrow_type) except *:

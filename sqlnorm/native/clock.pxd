@@ -1,4 +1,4 @@
-# Dates and times as text. The caller makes the room.
+# Dates and times as text. The caller makes sure that `out` has room.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy

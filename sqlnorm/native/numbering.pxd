@@ -1,3 +1,5 @@
+# What scan.pyx uses of numbering.pyx, which explains how ids are chosen.
+
 cimport cython
 from libc.stdint cimport uint64_t
 

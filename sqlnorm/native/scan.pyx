@@ -17,7 +17,7 @@ from libc.stdint cimport UINT64_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint6
 from libc.stdlib cimport calloc, free
 from libc.string cimport memchr, memcmp, memcpy, memset
 
-from .arrays cimport address_of
+from .arrays cimport address_of, copy_of
 from .as_stored cimport *
 from .digits cimport are_digits, value_of_digits
 from .literals cimport *
@@ -691,17 +691,6 @@ cdef inline bint may_be_empty_row(Text text) noexcept nogil:
 
 cdef inline bint is_value_start(uint8_t byte) noexcept nogil:
     return is_word_byte(byte) or byte == c"'"
-
-
-cdef object copy_of(const uint8_t* source, Py_ssize_t size, Py_ssize_t leading_zeros):
-    buffer = pa.allocate_buffer(leading_zeros + size)
-    cdef uint8_t* target = address_of(buffer)
-    with nogil:
-        if leading_zeros:
-            memset(target, 0, leading_zeros)
-        if size:
-            memcpy(target + leading_zeros, source, size)
-    return buffer
 
 
 cdef object rows_spelled(const Column* column, Py_ssize_t rows, unsigned wanted):

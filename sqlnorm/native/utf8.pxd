@@ -1,3 +1,5 @@
+# UTF-8, checked one character at a time.
+
 from libc.stdint cimport uint8_t
 
 

@@ -13,7 +13,7 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
-from .arrays cimport address_of
+from .arrays cimport copy_of
 from .literals cimport Bytes, is_digit, reserve
 
 import pyarrow as pa
@@ -734,20 +734,15 @@ cdef class XmlScanner:
             record = &self.all_records[<int>number]
             rows = record.rows
             arrays = [array_of(&record.columns[index], rows) for index in range(record.width)]
-            parents = pa.Array.from_buffers(pa.int32(), rows, [None, copy_of(record.parents)])
+            parents = pa.Array.from_buffers(pa.int32(), rows, [None, buffer_of(record.parents)])
             taken.append((dict(zip(given.columns, arrays)), parents, record.is_open))
             keep_rows_from(record, rows - 1 if record.is_open else rows)
         self.nbytes = 0
         return taken
 
 
-cdef object copy_of(Bytes source):
-    buffer = pa.allocate_buffer(source.size)
-    cdef uint8_t* target = address_of(buffer)
-    if source.size:
-        with nogil:
-            memcpy(target, source.data, source.size)
-    return buffer
+cdef object buffer_of(Bytes source):
+    return copy_of(source.data, source.size, 0)
 
 
 cdef object array_of(Column* column, Py_ssize_t rows):
@@ -755,13 +750,13 @@ cdef object array_of(Column* column, Py_ssize_t rows):
     arrow_type = pa.int64() if column.content == NUMBER else pa.binary()
     if rows == 0 or memchr(column.states.data, PRESENT, rows) == NULL:
         return pa.nulls(rows, arrow_type)
-    states = pa.Array.from_buffers(pa.uint8(), rows, [None, copy_of(column.states)])
+    states = pa.Array.from_buffers(pa.uint8(), rows, [None, buffer_of(column.states)])
     validity = pc.equal(states, pa.scalar(PRESENT, pa.uint8())).buffers()[1]
     if column.content == NUMBER:
-        return pa.Array.from_buffers(arrow_type, rows, [validity, copy_of(column.values)])
+        return pa.Array.from_buffers(arrow_type, rows, [validity, buffer_of(column.values)])
     if not append(&column.values, &end, 4):
         raise MemoryError
-    buffers = [validity, copy_of(column.values), copy_of(column.data)]
+    buffers = [validity, buffer_of(column.values), buffer_of(column.data)]
     column.values.size -= 4
     return pa.Array.from_buffers(arrow_type, rows, buffers)
 

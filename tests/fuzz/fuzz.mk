@@ -5,12 +5,15 @@ FUZZ_SECONDS ?= 900
 FUZZ_PYTHON := $(abspath $(FUZZ))/venv/bin/python
 FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link
 
-.PHONY: fuzz
+.PHONY: fuzz copy-for-fuzzing
 
 fuzz: fuzz-sql fuzz-xml  ## Fuzz the compiled loops, on each kind of input for FUZZ_SECONDS.
 
-fuzz-%: $(FUZZ)/.compiled
+# A target of its own, so that `make -j` copies once, before either fuzzer starts.
+copy-for-fuzzing: $(FUZZ)/.compiled
 	tar -cf - $$(find sqlnorm tests/fuzz -name '*.py') | tar -xf - -C $(FUZZ)/src
+
+fuzz-%: copy-for-fuzzing
 	mkdir -p $(FUZZ)/corpus-$* $(FUZZ)/finds
 	cd $(FUZZ)/src && \
 	LD_PRELOAD=$$(echo ../venv/lib/*/site-packages/asan_with_fuzzer.so) \
