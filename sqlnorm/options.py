@@ -1,7 +1,7 @@
 """The options that several commands share, in groups. docs/commands.md describes each option.
 
-A public function spells out its keywords and builds the groups that it needs. The code below it
-takes only the groups that it uses.
+A public function spells out its keywords, from which `SourceOptions` builds the selection and the
+shape. The code below it takes only the groups that it uses.
 """
 
 import glob
@@ -91,22 +91,6 @@ class Selection:
     where: str | None = None
     allow_incomplete: bool = False
     now: datetime | None = None  # What NOW() gives in a dump that does not set the time.
-
-    @classmethod
-    def of(
-        cls,
-        table: Names,
-        exclude_table: Names,
-        database: Names,
-        columns: Names = (),
-        where: str | None = None,
-        allow_incomplete: bool = False,
-        now: Moment | None = None,
-    ) -> Self:
-        """The selection that a public function's keywords of these names describe."""
-        tables = TableFilter(as_tuple(table), as_tuple(exclude_table), as_tuple(database))
-        moment = None if now is None else parse_now(now)
-        return cls(tables, split_commas(columns), where, allow_incomplete, moment)
 
     @classmethod
     def exactly(cls, *tables: str, columns: Sequence[str] = ()) -> Self:

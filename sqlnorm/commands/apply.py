@@ -11,6 +11,7 @@ from sqlnorm.changes.change_set import ChangeSet, chains_by_table
 from sqlnorm.changes.patch import rebuild
 from sqlnorm.changes.top_up import top_up_chains, top_up_sources
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.applying import apply_chains
 from sqlnorm.databases.base import Target
@@ -29,8 +30,6 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
     as_tuple,
 )
@@ -42,7 +41,6 @@ from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
 from sqlnorm.sources.base import Source
-from sqlnorm.sources.locations import find_source
 from sqlnorm.sources.own.csv import CsvSource
 
 
@@ -87,6 +85,7 @@ def apply(
     The keywords for reading and writing files are for `onto`. Each keyword is the option of that
     name in `sqlnorm apply --help`, and False stands for an option's --no- form.
     """
+    options = SourceOptions.among(locals())
     is_for_database = into is not None and onto is None and output is None
     is_for_file = into is None and onto is not None and output is not None
     if not changes:
@@ -101,26 +100,13 @@ def apply(
             "--compress": compress,
             "--level": level is not None,
             "--force": force,
-            "--table": table,
-            "--exclude-table": exclude_table,
-            "--database": database,
-            "--columns": columns,
-            "--where": where is not None,
-            "--now": now,
-            "--release": release,
-            "--schema": schema,
-            "--no-reference": not reference,
-            "--extra-columns": extra_columns,
-            "--text": text,
-            "--booleans": booleans,
-            "--lowercase": lowercase,
-            "--bad-dates": bad_dates != "refuse",
             "--no-indexes": not indexes,
             "--no-constraints": not constraints,
             "--data-only": data_only,
-            "--mirror": mirror,
         }
-        refuse_unused(file_options, "with --into")
+        # --allow-incomplete also accepts a change set that was made from a truncated dump.
+        for_old_file = replace(options, allow_incomplete=False)
+        refuse_unused(file_options | for_old_file.given(), "with --into")
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report:
         top_ups = top_up_sources([Path(path) for path in changes])
@@ -146,27 +132,12 @@ def apply(
                     apply_chains(changed, chains)
             target.add_to_report(report)
         if onto is not None:
-            selection = Selection.of(
-                table, exclude_table, database, columns, where, allow_incomplete, now=now
-            )
-            shape = Shape(
-                release,
-                schema,
-                reference,
-                extra_columns,
-                as_tuple(text),
-                booleans=booleans,
-                lowercase=lowercase,
-                bad_dates=bad_dates,
-            )
-            planner = Planner(selection, shape)
+            planner = options.planner()
             destination = Destination(output, as_tuple(to), compress, force=force)
             ddl = DdlOptions(indexes, data_only, constraints)
             writing = WriteOptions(destination.types, level, ddl)
             with Workspace(resources, progress, destination.folder) as workspace:
-                old = find_source(
-                    onto, planner.references.define, mirror, workspace.progress, workspace.temp_dir
-                )
+                old = options.find_source(onto, planner, workspace)
                 inputs = [*old.disk_paths, *map(Path, changes)]
                 with (
                     _read_base(old, chains, planner, workspace) as read,

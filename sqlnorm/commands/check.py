@@ -1,8 +1,8 @@
 """`sqlnorm.check`."""
 
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import RejectsFile, writing_rejects
 from sqlnorm.options import (
@@ -12,17 +12,13 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
-    as_tuple,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
 from sqlnorm.runtime.files import PendingFiles
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.base import Source
-from sqlnorm.sources.locations import find_sources
 
 
 @command
@@ -55,27 +51,13 @@ def check(
     With `schema_only`, no rows are read. Each keyword is the option of that name in
     `sqlnorm check --help`, and --no-sort is sort=False.
     """
+    options = SourceOptions.among(locals())
     if rejects and schema_only:
         raise UsageError("--schema-only reads no rows, so it cannot be combined with --rejects.")
-    selection = Selection.of(
-        table, exclude_table, database, allow_incomplete=allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        sort=sort,
-        booleans=booleans,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
+    planner = options.planner()
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress) as workspace:
-        found = find_sources(
-            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
-        )
+        found = options.find_sources(sources, planner, workspace)
         rejects_file = RejectsFile(rejects, found, None, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
         with PendingFiles() as files, writing_rejects(rejects_file, files):

@@ -1,8 +1,8 @@
 """`sqlnorm.convert`."""
 
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import RejectsFile, writing_rejects
 from sqlnorm.options import (
@@ -13,8 +13,6 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
     as_tuple,
     parse_size_option,
@@ -26,7 +24,6 @@ from sqlnorm.sinks.conversion import Conversion
 from sqlnorm.sinks.destination import Destination
 from sqlnorm.sinks.file_set import WriteOptions
 from sqlnorm.sinks.left_out import writing_left_out
-from sqlnorm.sources.locations import find_sources
 
 
 @command
@@ -70,38 +67,23 @@ def convert(
     Without `to`, the formats are CSV and a Postgres script, or Parquet for an XML dump. Each
     keyword is the option of that name in `sqlnorm convert --help`, and --no-sort is sort=False.
     """
-    selection = Selection.of(
-        table, exclude_table, database, columns, where, allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        sort=sort,
-        booleans=booleans,
-        lowercase=lowercase,
-        bad_dates=bad_dates,
-    )
+    options = SourceOptions.among(locals())
     size = None if part_size is None else parse_size_option("--part-size", part_size)
     destination = Destination(output, as_tuple(to), compress, force=force, in_parts=bool(size))
     writing = WriteOptions(destination.types, level, DdlOptions(indexes, data_only, constraints))
     if writing.xml_type and not sort:
         raise UsageError("XML keeps a page's revisions together, so --no-sort cannot go with it.")
     if writing.without_xml().types:
-        planner, unwanted = Planner(selection, shape), []
+        planner, unwanted = options.planner(), []
     else:
         from sqlnorm.changes.records import RECORDS
         from sqlnorm.sinks.xml.document import follows_revisions
 
         # A database that sqlnorm has loaded holds its records too.
-        planner, unwanted = Planner(selection, shape, is_exempt=follows_revisions), [RECORDS]
+        planner, unwanted = options.planner(is_exempt=follows_revisions), [RECORDS]
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress, destination.folder) as workspace:
-        found = find_sources(
-            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
-        )
+        found = options.find_sources(sources, planner, workspace)
         rejects_file = RejectsFile(rejects, found, output, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
         if any(file_type.format.is_script for file_type in destination.types):

@@ -2,16 +2,17 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sqlnorm.changes.comparison import Comparison
 from sqlnorm.changes.diffing import compare_sources
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import FileName
 from sqlnorm.messages import named
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.options import (
     BadDates,
     ExtraColumns,
@@ -19,17 +20,13 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
-    as_tuple,
     split_commas,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import DiffReport, FileReport
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
-from sqlnorm.sources.locations import find_source
 
 
 @command
@@ -69,51 +66,30 @@ def diff(
     Each keyword is the option of that name in `sqlnorm diff --help`, and False stands for an
     option's --no- form.
     """
+    options = SourceOptions.among(locals())
     start = time.monotonic()
     file_options = {"--level": level is not None, "--force": force}
     if not output:
         refuse_unused(file_options | {"--old-values": old_values}, "without -o")
     elif output == "-":
         refuse_unused(file_options, "with -o -")
-    selection = Selection.of(
-        table, exclude_table, database, columns, where, allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        split_commas(key),
-        booleans=booleans,
-        lowercase=lowercase,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
-    resources = Resources(memory, temp_dir, threads)
-    progress = progress or Progress()
-    scratch = Path(temp_dir) if temp_dir else None
-    before = find_source(old, planner.references.define, mirror, progress, scratch)
-    after = find_source(new, planner.references.define, mirror, progress, scratch)
-    file, folder = None, None
-    if output:
-        file = SingleOutput.at(
-            output, [before, after], allow_scripts=True, force=force, level=level
+    planner = options.planner()
+    folder = Path(output).parent if output and output != "-" else None
+    with Workspace(Resources(memory, temp_dir, threads), progress, folder) as workspace:
+        before = options.find_source(old, planner, workspace)
+        after = options.find_source(new, planner, workspace)
+        output_at = partial(
+            SingleOutput.at, sources=[before, after], allow_scripts=True, force=force, level=level
         )
-        if file.type.format.is_script and (ignore_columns or old_values):
+        file = output_at(output) if output else None
+        if file and file.type.format.is_script and (ignore_columns or old_values):
             raise UsageError("--ignore-columns and --old-values cannot be used for a script.")
-        if file.path:
-            folder = file.path.parent
-    further_files: dict[str, SingleOutput] = {}
+        further_files: dict[str, SingleOutput] = {}
 
-    def further_output(name: str) -> SingleOutput:
-        path = _path_beside(file, name)
-        further_files[name] = SingleOutput.at(
-            path, [before, after], allow_scripts=True, force=force, level=level
-        )
-        return further_files[name]
+        def further_output(name: str) -> SingleOutput:
+            further_files[name] = output_at(_path_beside(file, name))
+            return further_files[name]
 
-    with Workspace(resources, progress, folder) as workspace:
         found = compare_sources(
             before,
             after,

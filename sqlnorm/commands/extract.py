@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.errors import UsageError
 from sqlnorm.extracting import lists
 from sqlnorm.extracting.choosing import Choice
@@ -16,7 +17,6 @@ from sqlnorm.options import Location, Names, Resources, Size, as_tuple
 from sqlnorm.progress import Progress
 from sqlnorm.reports import ExtractReport
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sources.locations import find_sources
 from sqlnorm.wiki.articles.rules import Rules
 
 Files = Location | Sequence[Location]  # One path, or several.
@@ -71,8 +71,7 @@ def extract(
     with Workspace(
         Resources(memory, temp_dir, threads), progress, Path(output).parent
     ) as workspace:
-        define = Planner().references.define
-        found = find_sources(sources, define, mirror, workspace.progress, workspace.temp_dir)
+        found = SourceOptions(mirror=mirror).find_sources(sources, Planner(), workspace)
         report = extract_articles(found, choice, options, workspace)
     report.seconds = round(time.monotonic() - start, 3)
     return report

@@ -4,9 +4,9 @@ from contextlib import closing
 
 from sqlnorm import databases
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.databases.loading import load_sources, report_left_out_of_skipped
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import GrowingRejects
 from sqlnorm.options import (
@@ -17,17 +17,13 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
-    as_tuple,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.reports import Report, timed_report
 from sqlnorm.runtime.files import PendingFiles
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.left_out import writing_left_out
-from sqlnorm.sources.locations import find_sources
 
 
 @command
@@ -71,23 +67,10 @@ def load(
     Each keyword is the option of that name in `sqlnorm load --help`, and --no-sort is
     sort=False.
     """
+    options = SourceOptions.among(locals())
     if replace and data_only:
         raise UsageError("--replace makes a new table and --data-only appends to one. Pass one.")
-    selection = Selection.of(
-        table, exclude_table, database, columns, where, allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        sort=sort,
-        booleans=booleans,
-        lowercase=lowercase,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
+    planner = options.planner()
     ddl = DdlOptions(indexes, data_only, constraints)
     with (
         timed_report() as report,
@@ -95,9 +78,7 @@ def load(
         closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
         target.reporting_errors("load into"),
     ):
-        found = find_sources(
-            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
-        )
+        found = options.find_sources(sources, planner, workspace)
         rejects_file = GrowingRejects(rejects, found, into, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
         if target.schemas and not db_schema:

@@ -3,8 +3,8 @@
 import os
 
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.errors import DumpError, UsageError
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
     BadDates,
@@ -13,10 +13,7 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
-    as_tuple,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.querying.answer import Answer, answer_query
@@ -26,7 +23,6 @@ from sqlnorm.querying.wiki_sources import with_tables_of_wikis
 from sqlnorm.runtime import cache
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.single import SingleOutput
-from sqlnorm.sources.locations import find_sources
 
 
 @command
@@ -66,29 +62,15 @@ def query(
     With `preview`, the answer counts all rows but holds only that many, as text. Each other
     keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
     """
+    options = SourceOptions.among(locals())
     sql = sql_text(sql, sources)
-    selection = Selection.of(
-        table, exclude_table, database, columns, where, allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        sort=sort,
-        booleans=booleans,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
+    planner = options.planner()
     with Workspace(Resources(memory, temp_dir, threads), progress, cache.folder()) as workspace:
         try:
-            found = find_sources(
+            found = options.find_sources(
                 with_tables_of_wikis(sources, sql, mirror),
-                planner.references.define,
-                mirror,
-                workspace.progress,
-                workspace.temp_dir,
+                planner,
+                workspace,
                 by_ranges=takes_parquet_as_it_is(planner),
             )
         except DumpError as error:

@@ -3,7 +3,7 @@
 import inspect
 
 from sqlnorm.commands import command
-from sqlnorm.normalize.planner import Planner
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.options import (
     BadDates,
@@ -12,15 +12,12 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
-    as_tuple,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.querying.table_reader import TableReader
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sources.locations import find_sources, only_source
+from sqlnorm.sources.locations import only_source
 
 
 @command
@@ -53,27 +50,13 @@ def read(
     `table` chooses among those of a file or a folder. Each keyword is the option of that name in
     `sqlnorm convert --help`, and --no-sort is sort=False.
     """
-    selection = Selection.of(
-        table or (), exclude_table, database, columns, where, allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        sort=sort,
-        booleans=booleans,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
+    options = SourceOptions.among(locals() | {"table": table or ()})
+    planner = options.planner()
     workspace = Workspace(Resources(memory, temp_dir, threads), progress)
-    found = find_sources(
-        [source], planner.references.define, mirror, workspace.progress, workspace.temp_dir
-    )
+    found = options.find_sources([source], planner, workspace)
     folder_notes = [note for each in found for note in each.notes]
     reader = SourceReader(found, planner, workspace)
-    if len(found) > 1 and not selection.tables.is_default:
+    if len(found) > 1 and not planner.selection.tables.is_default:
         found = reader.sources_with_tables()
     return TableReader(
         only_source(source, found),

@@ -1,8 +1,10 @@
 """`sqlnorm.show`."""
 
+from dataclasses import replace
+
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.options import (
     BadDates,
     ExtraColumns,
@@ -10,14 +12,10 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
-    as_tuple,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.querying.overview import Overview, overview_of
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sources.locations import find_sources
 
 
 @command
@@ -44,21 +42,11 @@ def show(
     The tables that `table` names also get their first `rows` rows. Each keyword is the option of
     that name in `sqlnorm show --help`.
     """
+    options = SourceOptions.among(locals())
     if rows < 0:
         raise UsageError("--rows must be 0 or more.")
-    selection = Selection.of(table, exclude_table, database, (), None, allow_incomplete, now=now)
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns or "keep",  # Only all rows could tell that a dead column is empty.
-        as_tuple(text),
-        booleans=booleans,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
+    # Only all rows could tell that a dead column is empty.
+    planner = replace(options, extra_columns=extra_columns or "keep").planner()
     with Workspace(Resources(), progress) as workspace:
-        found = find_sources(
-            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
-        )
+        found = options.find_sources(sources, planner, workspace)
         return overview_of(found, planner, workspace, rows if table else 0)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sqlnorm import databases
 from sqlnorm.commands import command
+from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.verifying import Verifier
 from sqlnorm.errors import UsageError
-from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import GrowingRejects
 from sqlnorm.options import (
@@ -19,16 +19,12 @@ from sqlnorm.options import (
     Moment,
     Names,
     Resources,
-    Selection,
-    Shape,
     Size,
-    as_tuple,
 )
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.verifier import verify_folder
 from sqlnorm.reports import VerifyReport
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sources.locations import find_sources
 
 
 @command
@@ -67,59 +63,23 @@ def verify(
     Without `against`, the one source is a site, or one of its wikis or runs, which is checked
     against its indexes. With `deep`, its rows are read too.
     """
+    options = SourceOptions.among(locals())
     resources = Resources(memory, temp_dir, threads)
     if against is None:
-        for_databases = {
-            "--db-schema": db_schema,
-            "--table": table,
-            "--exclude-table": exclude_table,
-            "--database": database,
-            "--columns": columns,
-            "--where": where,
-            "--allow-incomplete": allow_incomplete,
-            "--now": now,
-            "--release": release,
-            "--schema": schema,
-            "--no-reference": not reference,
-            "--extra-columns": extra_columns,
-            "--text": text,
-            "--booleans": booleans,
-            "--lowercase": lowercase,
-            "--bad-dates": bad_dates != "refuse",
-            "--rejects": rejects,
-            "--force": force,
-            "--no-sort": not sort,
-            "--mirror": mirror,
-        }
-        refuse_unused(for_databases, "without --against")
+        for_databases = {"--db-schema": db_schema, "--rejects": rejects, "--force": force}
+        refuse_unused(for_databases | options.given(), "without --against")
         with Workspace(resources, progress) as workspace:
             return verify_folder(_only_folder(sources), deep, workspace)
 
     refuse_unused({"--deep": deep}, "with --against")
-    selection = Selection.of(
-        table, exclude_table, database, columns, where, allow_incomplete, now=now
-    )
-    shape = Shape(
-        release,
-        schema,
-        reference,
-        extra_columns,
-        as_tuple(text),
-        sort=sort,
-        booleans=booleans,
-        lowercase=lowercase,
-        bad_dates=bad_dates,
-    )
-    planner = Planner(selection, shape)
+    planner = options.planner()
     start = time.monotonic()
     with (
         Workspace(resources, progress) as workspace,
         closing(databases.open_snapshot(against, workspace, db_schema)) as snapshot,
         snapshot.reporting_errors(),
     ):
-        found = find_sources(
-            sources, planner.references.define, mirror, workspace.progress, workspace.temp_dir
-        )
+        found = options.find_sources(sources, planner, workspace)
         rejects_file = GrowingRejects(rejects, found, against, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
         report = VerifyReport(against=snapshot.name)

@@ -72,17 +72,6 @@ def find_sources(
     return sources
 
 
-def find_source(
-    location: Location,
-    define: DefinitionLookup,
-    mirror: str | None,
-    progress: Progress,
-    temp_dir: Path | None = None,
-) -> Source:
-    """The source at a location that must hold only one."""
-    return only_source(location, find_sources([location], define, mirror, progress, temp_dir))
-
-
 def only_source(location: Location, sources: list[Source]) -> Source:
     """The source that was found at a location, unless there are several."""
     if len(sources) == 1:

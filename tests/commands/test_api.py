@@ -9,6 +9,7 @@ import pytest
 
 import sqlnorm
 from sqlnorm.cli.group import sqlnorm_command
+from sqlnorm.commands.source_options import SourceOptions
 
 COMMANDS = sorted(sqlnorm_command.commands)
 FUNCTIONS = [*COMMANDS, "read"]
@@ -77,3 +78,9 @@ def test_each_option_has_its_keyword_and_the_same_default(name):
         assert option.name == RENAMED.get((name, flag), usual_keyword)
         default = inspect.Parameter.empty if option.required else defaults[option.name]
         assert parameters[option.name].default == default, flag
+
+
+@pytest.mark.parametrize("name", ["apply", "check", "convert", "diff", "load", "query", "verify"])
+def test_the_source_options_have_the_defaults_of_the_keywords(name):
+    defaults = {each.name: each.default for each in parameters_of(name).values()}
+    assert SourceOptions.among(defaults) == SourceOptions()

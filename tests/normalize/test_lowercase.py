@@ -11,7 +11,7 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.survey import survey
 from sqlnorm.options import Shape
 from sqlnorm.progress import Progress
-from sqlnorm.sources.locations import find_source
+from sqlnorm.sources.locations import find_sources
 
 CLUB = r"""
 CREATE TABLE Teams (TeamId int PRIMARY KEY, `Order` int, `Home Town` text);
@@ -39,7 +39,7 @@ def test_the_definition_is_that_of_a_dump_in_lower_case(club, tmp_path):
     def described(path, shape):
         planner = Planner(shape=shape)
         tables = survey(
-            find_source(path, planner.references.define, None, Progress()), planner
+            find_sources([path], planner.references.define, None, Progress())[0], planner
         ).tables
         return [repr(replace(each.description, reference=None)) for each in tables]
 

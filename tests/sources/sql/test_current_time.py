@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 
 import sqlnorm
-from sqlnorm.options import DdlOptions, Selection, Shape, options_signature
+from sqlnorm.commands.source_options import SourceOptions
+from sqlnorm.options import DdlOptions, Shape, options_signature
 from tests.support.reading import assert_reads_as_mariadb_does, refusal
 from tests.support.running import rows_in
 
@@ -65,6 +66,6 @@ def test_now_is_a_moment_and_set_timestamp_comes_before_it():
 
 def test_a_load_with_another_time_is_not_the_same_load():
     def signature(now):
-        return options_signature(Selection.of((), (), (), now=now), Shape(), DdlOptions())
+        return options_signature(SourceOptions(now=now).planner().selection, Shape(), DdlOptions())
 
     assert signature("2026-01-31") == signature("2026-01-31T01:00+01:00") != signature("2026-02-01")
