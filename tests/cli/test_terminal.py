@@ -1,23 +1,19 @@
 """What the command shows on a terminal of 80 columns."""
 
 import os
-import pty
 import re
-import subprocess
-import termios
-from contextlib import suppress
 
 import pytest
 from rich.progress import Task
 
 from harness.paths import FIXTURES
+from harness.terminal import HIDE_CURSOR, SHOW_CURSOR, after_the_bars, run_on_terminal
 from sqlnorm.cli import rich_bars
 from sqlnorm.cli.group import sqlnorm_command
 from tests.support.running import COMMAND, cli
 
 COLUMNS = 80
 PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
-HIDE_CURSOR, SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 
 
 @pytest.fixture
@@ -25,28 +21,16 @@ def terminal(tmp_path):
     """Runs the command, and gives all that it sent to the terminal."""
 
     def run(*arguments):
-        ours, theirs = pty.openpty()
-        termios.tcsetwinsize(theirs, (24, COLUMNS))
-        env = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")}
-        env |= {"TERM": "xterm", "SQLNORM_CACHE_DIR": str(tmp_path / "cache")}
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        sent = b""
-        with subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, env=env, **streams) as process:
-            os.close(theirs)
-            with suppress(OSError):  # How Linux tells that the other end has closed.
-                while block := os.read(ours, 1 << 16):
-                    sent += block
-        os.close(ours)
-        assert process.returncode == 0, sent
-        return sent.decode()
+        variables = {"SQLNORM_CACHE_DIR": str(tmp_path / "cache")}
+        return run_on_terminal([*COMMAND, *arguments], tmp_path, COLUMNS, variables)
 
     return run
 
 
 def lines_left(sent):
     """What follows the bars, without colours."""
-    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", sent.rpartition(SHOW_CURSOR)[2])
-    return text.replace("\r", "").strip("\n").split("\n")
+    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", after_the_bars(sent))
+    return text.strip("\n").split("\n")
 
 
 def test_bars_show_and_give_the_cursor_back(terminal):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -12,10 +11,11 @@ import duckdb
 import pandas as pd
 import pytest
 import urllib3
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import sqlnorm
 from harness import programs
+from harness.browser import chromium
 from harness.paths import FIXTURES
 from tests.support import large_sites, oracle
 from tests.support.imitation import Imitation
@@ -24,8 +24,6 @@ from tests.support.running import rows_in
 from tests.support.sites import fixture_dumps, published, put_dumps
 
 PHONE = {"width": 360, "height": 740}
-# Without these, Chromium calls home.
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 # What is wrong with a page's layout: sideways scrolling, hidden or cut-off facts, small targets.
 LAYOUT_FAULTS = """() => {
   const width = document.documentElement.clientWidth, faults = [];
@@ -46,11 +44,12 @@ LAYOUT_FAULTS = """() => {
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
+    try:
+        with chromium() as started:
+            yield started
+    except programs.MissingProgramError as missing:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("chromium is not installed (on Debian: apt-get install chromium)")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        stop(str(missing))
 
 
 @pytest.fixture(scope="module")
