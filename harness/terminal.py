@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import termios
 from collections.abc import Mapping, Sequence
@@ -35,3 +36,8 @@ def run_on_terminal(
 def after_the_bars(sent: str) -> str:
     """The text that stays on the screen once the progress bars are gone, with its colours."""
     return sent.rpartition(SHOW_CURSOR)[2].replace("\r", "")
+
+
+def without_colours(sent: str) -> str:
+    """The text alone."""
+    return re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", sent)

@@ -3,7 +3,6 @@
 import doctest
 import os
 import re
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -12,16 +11,20 @@ import pytest
 
 import sqlnorm
 from harness.paths import FIXTURES, ROOT
+from harness.terminal import after_the_bars, run_on_terminal, without_colours
 from sqlnorm.cli.group import sqlnorm_command
 from tests.support.running import cli
 from tools import commands_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+# A command after its prompt, and then its output. Within quotes or after \\, a command goes on.
+STEP = re.compile(r'^\$ ((?:"[^"]*"|\\\n|[^"\n])+)\n((?:(?!\$ ).*\n)*)', re.MULTILINE)
+PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "PAGER": "cat"}
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def examples(page):
+    """A page's shell examples, as (language, text). In `console`, output follows each command."""
+    return re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture
@@ -31,38 +34,36 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def shell(script):
-    done = subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", script],
-        env=os.environ | PATH,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout
-    return done.stdout
+def shown(script, folder):
+    """What a script leaves on a terminal of 100 columns."""
+    sent = run_on_terminal(["bash", "-e", "-o", "pipefail", "-c", script], folder, 100, PATH)
+    return without_colours(after_the_bars(sent))
+
+
+def steady(output):
+    """The words of an output, less those that vary: times, sizes and the tests' own addresses."""
+    return re.sub(r"[\d.]+\s+(s|[kM]?B)\b|(postgresql|mysql)://\S+", "", output).split()
 
 
 # docs/csv.md has a test of its own.
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "sh") and page.stem != "csv"],
+    [page for page in PAGES if examples(page) and page.stem != "csv"],
     ids=lambda page: page.name,
 )
-def test_shell_examples(page, folder, postgres, mariadb):
-    script = "".join(blocks(page, "sh")).replace("postgresql:///wiki", postgres.url)
-    shell(script.replace("mysql://me@localhost/wiki", mariadb.url))
+def test_shell_examples_run_and_show_real_output(page, folder, postgres, mariadb):
+    def on_our_servers(script):
+        script = re.sub(r"postgresql:///\w+", postgres.url, script)
+        return re.sub(r"mysql://me@localhost/\w+", mariadb.url, script)
 
-
-def test_the_readme_shows_real_output(folder):
-    def steady(output):
-        return re.sub(r"[\d.]+ (s|k?B)\b", "", output)
-
-    sessions = blocks(ROOT / "README.md", "console")
-    assert sessions
-    for session in sessions:
-        command, _, output = session.removeprefix("$ ").partition("\n")
-        assert steady(shell(command)) == steady(output)
+    for language, text in examples(page):
+        if language == "sh":
+            shown(on_our_servers(text), folder)
+            continue
+        steps = re.findall(STEP, text)
+        assert steps
+        for command, output in steps:
+            assert steady(shown(on_our_servers(command), folder)) == steady(output)
 
 
 def test_python_examples(folder):

@@ -1,13 +1,18 @@
 """What the command shows on a terminal of 80 columns."""
 
 import os
-import re
 
 import pytest
 from rich.progress import Task
 
 from harness.paths import FIXTURES
-from harness.terminal import HIDE_CURSOR, SHOW_CURSOR, after_the_bars, run_on_terminal
+from harness.terminal import (
+    HIDE_CURSOR,
+    SHOW_CURSOR,
+    after_the_bars,
+    run_on_terminal,
+    without_colours,
+)
 from sqlnorm.cli import rich_bars
 from sqlnorm.cli.group import sqlnorm_command
 from tests.support.running import COMMAND, cli
@@ -29,8 +34,7 @@ def terminal(tmp_path):
 
 def lines_left(sent):
     """What follows the bars, without colours."""
-    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", after_the_bars(sent))
-    return text.strip("\n").split("\n")
+    return without_colours(after_the_bars(sent)).strip("\n").split("\n")
 
 
 def test_bars_show_and_give_the_cursor_back(terminal):
