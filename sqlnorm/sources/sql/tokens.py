@@ -1,17 +1,16 @@
-"""A statement as sqlglot's tokens, with brackets nested, and a cursor to read them with.
+"""Splits a statement into tokens, with brackets nested, and gives a cursor to read them with.
 
-sqlglot's parser is not used. It refuses forms that MediaWiki and mysqldump write (`real unsigned`,
-`PERSISTENT`, the spatial types) and misreads others: `int8` as TINYINT, `VECTOR KEY` as a column
-with a primary key. tests/sources/sql/test_ddl.py checks each form against MariaDB.
+sqlglot is not used here. Its parser refuses forms that MediaWiki and mysqldump write (`real
+unsigned`, `PERSISTENT`, the spatial types) and misreads others: `int8` as TINYINT, `VECTOR KEY` as
+a column with a primary key. Its tokenizer would do, but importing it takes a fifth of the time of
+a small conversion. tests/sources/sql/test_ddl.py checks each form against MariaDB.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
-
-from sqlglot.dialects.mysql import MySQL
-from sqlglot.errors import TokenError
-from sqlglot.tokenizer_core import TokenType
+from enum import Enum, auto
+from functools import cache
 
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import Advice
@@ -19,10 +18,49 @@ from sqlnorm.messages import printable
 from sqlnorm.model.portable_text import portable_text
 from sqlnorm.sources import limits
 
-_DIALECT = MySQL()
-_STRINGS = (TokenType.STRING, TokenType.NATIONAL_STRING)
-_QUOTED = (*_STRINGS, TokenType.IDENTIFIER, TokenType.HEX_STRING, TokenType.BIT_STRING)
-_NAMES = (TokenType.VAR, TokenType.IDENTIFIER, TokenType.STRING)  # A string under ANSI_QUOTES.
+
+class TokenKind(Enum):
+    """The kinds of token. Each is matched by the group of the same name in `_TOKEN`."""
+
+    WORD = auto()
+    NUMBER = auto()
+    SIGN = auto()
+    BRACKETS = auto()
+    QUOTED_NAME = auto()
+    STRING = auto()
+    HEX = auto()
+    BINARY = auto()
+
+
+_UNQUOTED = (TokenKind.WORD, TokenKind.NUMBER, TokenKind.SIGN, TokenKind.BRACKETS)
+_NAMES = (TokenKind.WORD, TokenKind.QUOTED_NAME, TokenKind.STRING)  # A string under ANSI_QUOTES.
+
+_LETTER = r"[^\s!-#%-/:-@[-^`{-~]"  # Anything but white space and ASCII's signs, save $ and _.
+_STRING_WITH_ESCAPES = r""" '(?: [^'\\]++ | \\. | '' )*+' | "(?: [^"\\]++ | \\. | "" )*+" """
+_STRING_WITHOUT_ESCAPES = r""" (?: '[^']*+' )++ | (?: "[^"]*+" )++ """
+_TOKEN = r"""
+      (?P<gap> \s++ | (?: \# | --(?!\S) ) [^\n]*+ | /\*.*?\*/ )
+    | (?P<QUOTED_NAME> (?: `[^`]*+` )++ )
+    | (?: [Nn](?=') )? (?P<STRING> {string} )
+    | (?P<unclosed> ['"`] | /\* )
+    | (?P<HEX> [Xx]'[0-9A-Fa-f]*+' | 0[Xx][0-9A-Fa-f]++ (?!{letter}) )
+    | (?P<BINARY> [Bb]'[01]*+' | 0[Bb][01]++ (?!{letter}) )
+    | (?P<NUMBER> [0-9]++ (?: (?:\.[0-9]*+)? [Ee][+-]?[0-9]++ | \.[0-9]*+ | (?!{letter}) ) )
+    | (?P<WORD> {letter}++ )
+    | (?P<BRACKETS> \( )
+    | (?P<SIGN> . )
+"""
+# After a backslash, any other character means itself. % and _ keep the backslash, for LIKE.
+_ESCAPES = {
+    "0": "\0",
+    "b": "\b",
+    "n": "\n",
+    "r": "\r",
+    "t": "\t",
+    "Z": "\x1a",
+    "%": r"\%",
+    "_": r"\_",
+}
 
 
 class StatementError(Exception):
@@ -36,20 +74,11 @@ class StatementError(Exception):
         self.advice = advice
 
 
-class _Tokenizer(MySQL.Tokenizer):
-    # With no keywords every word is one token, and none swallows the text after it.
-    KEYWORDS: ClassVar[dict[str, TokenType]] = {}
-
-
-class _TokenizerWithoutEscapes(_Tokenizer):
-    STRING_ESCAPES: ClassVar[list[str]] = ["'", '"']
-
-
 @dataclass(slots=True)
 class Token:
     """A word, a sign, a literal, or a pair of brackets with their contents."""
 
-    kind: TokenType
+    kind: TokenKind
     text: str
     inside: "list[Token] | None" = None  # For an opening bracket: the tokens inside it.
     as_name: str | None = None  # Under ANSI_QUOTES "a\b" is a name, and its backslash no escape.
@@ -59,19 +88,19 @@ class Token:
     @property
     def word(self) -> str:
         """The text in upper case, or an empty string if the token is quoted."""
-        return "" if self.kind in _QUOTED else self.text.upper()
+        return self.text.upper() if self.kind in _UNQUOTED else ""
 
     def as_sql(self) -> str:
         """The token as MySQL's default mode spells it."""
         if self.inside is not None:
             return f"({_as_sql(self.inside)})"
-        if self.kind is TokenType.IDENTIFIER:
+        if self.kind is TokenKind.QUOTED_NAME:
             return quote_name(self.text)
-        if self.kind in _STRINGS:
+        if self.kind is TokenKind.STRING:
             return "'" + self.text.replace("\\", "\\\\").replace("'", "''") + "'"
-        if self.kind is TokenType.HEX_STRING:
+        if self.kind is TokenKind.HEX:
             return f"X'{self.text}'" if self.is_quoted_hex else f"0x{self.text}"
-        if self.kind is TokenType.BIT_STRING:
+        if self.kind is TokenKind.BINARY:
             return f"b'{self.text}'"
         return self.text
 
@@ -86,36 +115,65 @@ def tokenize(sql: str, escapes: bool = True, *, ansi_quotes: bool = False) -> "T
 
     `escapes` says whether a backslash escapes in strings, and `ansi_quotes` that "a" is a name.
     """
-    tokenizer = _Tokenizer if escapes else _TokenizerWithoutEscapes
-    try:
-        flat = tokenizer(_DIALECT).tokenize(sql)
-    except TokenError:
-        raise StatementError("a quote or a comment is not closed.") from None
     levels: list[list[Token]] = [[]]
-    previous_end = -1
-    for token in flat:
-        made = Token(token.token_type, token.text, is_attached=token.start == previous_end + 1)
-        previous_end = token.end
-        if token.token_type is TokenType.R_PAREN:
+    is_attached = True
+    for found in _token_pattern(escapes).finditer(sql):
+        if found.lastgroup == "gap":
+            is_attached = False
+            continue
+        if found.lastgroup == "unclosed":
+            raise StatementError("a quote or a comment is not closed.")
+        if found[0] == ")":
             levels.pop()
             if not levels:
                 raise StatementError("a closing bracket has no opening bracket.")
-            continue
-        levels[-1].append(made)
-        if token.token_type is TokenType.L_PAREN:
-            if len(levels) > limits.NESTING:
-                raise StatementError(f"brackets are nested more than {limits.NESTING} deep.")
-            made.inside = []
-            levels.append(made.inside)
-        elif token.token_type is TokenType.HEX_STRING:
-            made.is_quoted_hex = sql[token.start] != "0"
-        elif token.token_type is TokenType.STRING and sql[token.start] == '"':
-            made.as_name = sql[token.start + 1 : token.end].replace('""', '"')
-            if ansi_quotes:
-                made.kind, made.text = TokenType.IDENTIFIER, made.as_name
+        else:
+            token = _token_of(found, escapes, ansi_quotes)
+            token.is_attached = is_attached
+            levels[-1].append(token)
+            if token.inside is not None:
+                if len(levels) > limits.NESTING:
+                    raise StatementError(f"brackets are nested more than {limits.NESTING} deep.")
+                levels.append(token.inside)
+        is_attached = True
     if len(levels) > 1:
         raise StatementError("a bracket is not closed.")
     return Tokens(levels[0])
+
+
+@cache
+def _token_pattern(escapes: bool) -> re.Pattern[str]:
+    string = _STRING_WITH_ESCAPES if escapes else _STRING_WITHOUT_ESCAPES
+    return re.compile(_TOKEN.format(string=string, letter=_LETTER), re.VERBOSE | re.DOTALL)
+
+
+def _token_of(found: re.Match[str], escapes: bool, ansi_quotes: bool) -> Token:
+    kind = TokenKind[found.lastgroup or ""]
+    written = found[kind.name]
+    if kind is TokenKind.BRACKETS:
+        return Token(kind, written, inside=[])
+    if kind in _UNQUOTED:
+        return Token(kind, written)
+    if kind in (TokenKind.HEX, TokenKind.BINARY):
+        is_quoted_hex = kind is TokenKind.HEX and written.endswith("'")
+        return Token(kind, written[2:].removesuffix("'"), is_quoted_hex=is_quoted_hex)
+    if kind is TokenKind.QUOTED_NAME or (ansi_quotes and written.startswith('"')):
+        return Token(TokenKind.QUOTED_NAME, _unquoted(written, escapes=False))
+    as_name = _unquoted(written, escapes=False) if written.startswith('"') else None
+    return Token(kind, _unquoted(written, escapes), as_name=as_name)
+
+
+def _unquoted(written: str, escapes: bool) -> str:
+    """The text of a string or a quoted name."""
+    quote, inside = written[0], written[1:-1]
+    if not escapes:
+        return inside.replace(2 * quote, quote)
+    return re.sub(rf"(?s)\\.|{quote}{quote}", _unescaped, inside)
+
+
+def _unescaped(pair: re.Match[str]) -> str:
+    second = pair[0][1]
+    return _ESCAPES.get(second, second)
 
 
 def _as_bytes(text: str) -> bytes:
@@ -161,14 +219,14 @@ class Tokens:
         text = printable(self._tokens[self._position].text[:40])
         return StatementError(f"{text!r} is not expected here.")
 
-    def take(self, *kinds: TokenType) -> Token:
+    def take(self, *kinds: TokenKind) -> Token:
         """Take the next token. If kinds are given, it must be of one of them."""
         if not self or (kinds and self._tokens[self._position].kind not in kinds):
             raise self.unexpected()
         self._position += 1
         return self._tokens[self._position - 1]
 
-    def next_is(self, *kinds: TokenType) -> bool:
+    def next_is(self, *kinds: TokenKind) -> bool:
         """Whether the next token is of one of these kinds."""
         return bool(self) and self._tokens[self._position].kind in kinds
 
@@ -188,20 +246,20 @@ class Tokens:
 
     def integer(self) -> int:
         """Take a whole number that has no sign."""
-        digits = self.take(TokenType.NUMBER).text
+        digits = self.take(TokenKind.NUMBER).text
         if not (digits.isascii() and digits.isdigit() and len(digits) <= 20):
             raise StatementError(f"{digits[:40]} is not a whole number.")
         return int(digits)
 
     def brackets(self) -> "Tokens":
         """Take a pair of brackets, and return the tokens inside."""
-        return Tokens(self.take(TokenType.L_PAREN).inside or [])
+        return Tokens(self.take(TokenKind.BRACKETS).inside or [])
 
     def items(self) -> Iterator["Tokens"]:
         """Take all remaining tokens, split at their commas."""
         start = self._position
         for place in range(start, len(self._tokens)):
-            if self._tokens[place].kind is TokenType.COMMA:
+            if self._tokens[place].word == ",":
                 yield Tokens(self._tokens[start:place])
                 start = place + 1
         self._position = len(self._tokens)
@@ -220,11 +278,11 @@ class Tokens:
 
     def expression(self) -> str:
         """Take an expression in brackets, and return it as SQL, without them and its comments."""
-        return portable_text(_as_bytes(_as_sql(self.take(TokenType.L_PAREN).inside or [])))
+        return self.brackets().rest_as_sql()
 
     def expression_since(self, earlier: "Tokens") -> str:
         """The tokens that were taken since `earlier` was copied from these, as SQL."""
-        return portable_text(_as_bytes(_as_sql(self._tokens[earlier._position : self._position])))
+        return Tokens(self._tokens[earlier._position : self._position]).rest_as_sql()
 
     def text(self) -> str:
         """Take a quoted string, and return it as text."""
@@ -232,11 +290,11 @@ class Tokens:
 
     def next_is_string(self) -> bool:
         """Whether a quoted string comes next."""
-        return self.next_is(*_STRINGS)
+        return self.next_is(TokenKind.STRING)
 
     def next_is_bits(self) -> bool:
         """Whether a hex or binary literal comes next."""
-        return self.next_is(TokenType.HEX_STRING, TokenType.BIT_STRING)
+        return self.next_is(TokenKind.HEX, TokenKind.BINARY)
 
     def next_is_quoted_hex(self) -> bool:
         """Whether a literal such as X'41' comes next."""
@@ -245,9 +303,9 @@ class Tokens:
     def string(self) -> bytes:
         """Take a quoted, hex or binary literal, and return its bytes."""
         if not self.next_is_bits():
-            return _as_bytes(self.take(*_STRINGS).text)
+            return _as_bytes(self.take(TokenKind.STRING).text)
         token = self.take()
-        bits_each = 4 if token.kind is TokenType.HEX_STRING else 1
+        bits_each = 4 if token.kind is TokenKind.HEX else 1
         try:
             value = int(token.text or "0", 1 << bits_each)
             return value.to_bytes((len(token.text) * bits_each + 7) // 8)
@@ -259,7 +317,7 @@ class Tokens:
         start = self._position
         sign = "-" if self.accept("-", "+") == "-" else ""
         point = self.accept(".")
-        if self.next_is(TokenType.NUMBER):
+        if self.next_is(TokenKind.NUMBER):
             return (sign + point + self.take().text).encode()
         self._position = start
         return None
