@@ -10,10 +10,7 @@ from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.statuses import ExitStatus
 from sqlnorm.messages import counted, printable
-from sqlnorm.reports import (
-    Report,
-    TableReport,
-)
+from sqlnorm.reports import Report, TableReport
 
 
 @click.command()
@@ -48,8 +45,8 @@ def check(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any)
 def _summary(report: Report, schema_file: str | None, schema_only: bool) -> Iterator[str]:
     yield printing.headline(f"Checked {tables.totals(report.tables)}: {_verdict(report)}")
     yield from tables.source_notes(report)
-    yield from tables.all_findings_and_notes(report.tables)
     yield from tables.references(report.tables, schema_file)
+    yield from tables.all_findings_and_notes(report.tables)
     yield from _passed_checks(report)
     if not schema_only:
         yield from tables.table_list(report.tables)

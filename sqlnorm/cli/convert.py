@@ -1,6 +1,6 @@
 """`sqlnorm convert`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import click
@@ -9,9 +9,7 @@ import sqlnorm
 from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.next_steps import next_steps
-from sqlnorm.reports import (
-    Report,
-)
+from sqlnorm.reports import Report
 
 
 @click.command()
@@ -57,16 +55,35 @@ def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: An
     options.require_one_use_of_stdout(as_json, keywords["output"])
     with progress_bars(quiet) as progress:
         report = sqlnorm.convert(*sources, progress=progress, **keywords)
-    printing.show(
-        report, _summary(report, keywords["schema"], keywords["data_only"]), as_json, quiet
+    printing.show(report, _summary(report, keywords), as_json, quiet)
+
+
+def _summary(report: Report, keywords: Mapping[str, Any]) -> Iterator[str]:
+    yield printing.headline(f"Converted {tables.totals(report.tables)}", report.seconds)
+    yield from tables.source_notes(report)
+    yield from tables.references(report.tables, keywords["schema"])
+    yield from tables.changes_and_notes(report.tables)
+    yield from tables.short_table_list(report.tables)
+    yield from tables.files_written(report.tables)
+    yield from next_steps(
+        report.tables, data_only=keywords["data_only"], read_options=_read_options(report, keywords)
     )
 
 
-def _summary(report: Report, schema_file: str | None, data_only: bool) -> Iterator[str]:
-    yield printing.headline(f"Converted {tables.totals(report.tables)}", report.seconds)
-    yield from tables.source_notes(report)
-    yield from tables.changes_and_notes(report.tables)
-    yield from tables.references(report.tables, schema_file)
-    yield from tables.table_list(report.tables)
-    yield from tables.files_written(report.tables)
-    yield from next_steps(report.tables, data_only=data_only)
+def _read_options(report: Report, keywords: Mapping[str, Any]) -> list[str]:
+    """The options that must be passed again to read the files that were written."""
+    arguments = []
+    if any(source.complete is False for source in report.sources):
+        arguments.append("--allow-incomplete")
+    formats = {file.format for table in report.tables for file in table.files}
+    if "parquet" in formats:  # It records the column types, which the other options decide.
+        return arguments
+    if not keywords["reference"]:
+        arguments.append("--no-reference")
+    if keywords["booleans"]:
+        arguments.append("--booleans")
+    if keywords["bad_dates"] == "null" and "mysql" in formats:  # Only MySQL keeps such dates.
+        arguments += ["--bad-dates", "null"]
+    for column in keywords["text"]:
+        arguments += ["--text", column]
+    return arguments

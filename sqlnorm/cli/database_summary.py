@@ -13,10 +13,10 @@ def database_changes(report: Report, schema_file: str | None = None) -> Iterator
         yield printing.entry("skipped", f"{skipped}: the database already has this content")
     yield from applied_changes(report)
     yield from tables.source_notes(report)
+    yield from tables.references(report.tables, schema_file)
     yield from tables.changes_and_notes(report.tables)
     yield from printing.entries("note", (note for note in report.views.values() if note))
-    yield from tables.references(report.tables, schema_file)
-    yield from tables.table_list(report.tables)
+    yield from tables.short_table_list(report.tables)
     if report.working_views:
         yield printing.entry("views", ", ".join(sorted(report.working_views)))
 

@@ -1,90 +1,130 @@
-"""The commands that `convert` suggests for using its files."""
+"""The commands that `convert` suggests for loading and querying the files that it wrote."""
 
 import glob
 import os
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sqlnorm.cli import printing
-from sqlnorm.formats import FORMATS, KEYS_STEM, XML, XZ, FileName, Format, xml_file_type
+from sqlnorm.formats import (
+    FORMATS,
+    KEYS_STEM,
+    XML,
+    FileName,
+    Format,
+    readable_formats,
+    xml_file_type,
+)
 from sqlnorm.reports import TableReport
 
 _IMPORT_DUMP = "php maintenance/importDump.php"
+_PARQUET = FORMATS["parquet"]
 
 
-def next_steps(tables: Sequence[TableReport], *, data_only: bool = False) -> Iterator[str]:
-    """Commands that load all the tables, and that query the largest."""
+def next_steps(
+    tables: Sequence[TableReport], *, data_only: bool = False, read_options: Sequence[str] = ()
+) -> Iterator[str]:
+    """A command that loads all the tables, and one that queries them all.
+
+    `read_options` are the arguments that sqlnorm needs in order to read the files back.
+    """
     if not tables:
         return
     largest = max(tables, key=lambda table: (bool(table.files), table.rows or 0))
-    paths_by_format: dict[str, list[str]] = defaultdict(list)
-    for file in largest.files:
-        if file.path != "-":
-            paths_by_format[file.format].append(file.path)
+    steps = []
+    if _paths([largest], _PARQUET.name):
+        steps.append(("pandas", _pandas_call(largest)))
+    if documents := _paths([largest], XML.name):
+        steps.append(("import", _pipe_one_table(_IMPORT_DUMP, documents)))
 
-    for name, paths in paths_by_format.items():
-        if name == XML.name:
-            yield printing.entry("import", _load_command(_IMPORT_DUMP, paths), wrap=False)
-        elif name in FORMATS and (client := FORMATS[name].client):
-            scripts = _scripts_of_all(tables, FORMATS[name])
-            if len(scripts) > len(paths):
-                command = _load_all_command(f"{client} DB", scripts, keeps_order=data_only)
-            else:
-                command = _load_command(f"{client} DB", paths)
-            yield printing.entry("load", command, wrap=False)
-    if parquet := paths_by_format.get("parquet"):
-        yield printing.entry("query", _duckdb_command(parquet), wrap=False)
-        yield printing.entry("pandas", _pandas_call(parquet, largest), wrap=False)
-    elif any(FileName.parse(paths[0]).compression == XZ for paths in paths_by_format.values()):
-        yield printing.entry("query", "To query it with DuckDB, convert with --to parquet.")
+    scripts = [each for each in FORMATS.values() if each.is_script and _paths(tables, each.name)]
+    for script in scripts:
+        steps.append(("load", _script_command(tables, largest, script, data_only=data_only)))
+    if not scripts and (paths := _paths(tables, _PARQUET.name)):
+        command = ["sqlnorm load", _sources(paths), *map(shlex.quote, read_options)]
+        steps.append(("load", " ".join([*command, "--into postgresql:///DB"])))
 
-
-def _scripts_of_all(tables: Sequence[TableReport], script: Format) -> list[str]:
-    """All scripts in an order to run them in, or none if two would create the same table."""
-    if len({(table.db_schema, table.name) for table in tables}) < len(tables):
-        return []
-    files = [file for table in tables for file in table.files]
-    names = (script.name, script.keys_name)
-    return [file.path for name in names for file in files if file.format == name]
+    # The first of these formats keeps the most. A script without definitions cannot be read.
+    for source in readable_formats():
+        if (paths := _paths(tables, source.name)) and not (data_only and source.is_script):
+            sql = shlex.quote(_first_query(tables, largest, source))
+            command = ["sqlnorm query", sql, _sources(paths), *map(shlex.quote, read_options)]
+            steps.append(("query", " ".join(command)))
+            break
+    for label, text in steps:
+        yield printing.entry(label, text, wrap=False)
 
 
-def _load_all_command(client: str, paths: Sequence[str], *, keeps_order: bool) -> str:
-    """A shell command that gives a client many scripts, with a pattern if one serves."""
-    paths = [f"./{path}" if path.startswith("-") else path for path in paths]
-    name = FileName.parse(Path(paths[0]).name)
-    stems = [path.removesuffix(name.ending) for path in paths]
-    start = os.path.commonprefix(stems)  # noqa: RUF071
-    matches = glob.glob(f"{glob.escape(start)}*{name.ending}")  # noqa: PTH207
+def _paths(tables: Sequence[TableReport], format_name: str) -> list[str]:
+    """The paths of the tables' files in one format, spelled so that none looks like an option."""
+    files = (file for table in tables for file in table.files if file.format == format_name)
+    paths = [file.path for file in files if file.path != "-"]
+    return [f"./{path}" if path.startswith("-") else path for path in paths]
+
+
+def _shell_pattern(paths: Sequence[str]) -> str | None:
+    """A pattern that matches these files and no others, if a simple one does."""
+    ending = FileName.parse(Path(paths[0]).name).ending
+    start = os.path.commonprefix([path.removesuffix(ending) for path in paths])  # noqa: RUF071
+    matches = glob.glob(f"{glob.escape(start)}*{ending}")  # noqa: PTH207
+    if sorted(matches) != sorted(paths):
+        return None
+    return f"{shlex.quote(start or './')}*{ending}"
+
+
+def _sources(paths: Sequence[str]) -> str:
+    """The arguments that name these files to sqlnorm, which finds a table's other parts itself."""
+    if len(paths) > 1 and (pattern := _shell_pattern(paths)):
+        return pattern
+    return shlex.join(path for path in paths if FileName.parse(path).number == 1)
+
+
+def _first_query(tables: Sequence[TableReport], table: TableReport, source: Format) -> str:
+    """A query for a table's first rows, or for all names if it may go by another than its own."""
+    from sqlnorm.dialects.duckdb import quote_name  # It imports Arrow, which --help must not.
+
+    is_unambiguous = [each.name.lower() for each in tables].count(table.name.lower()) == 1
+    if is_unambiguous and (source.has_definition or _is_named_after(table, source)):
+        return f"SELECT * FROM {quote_name(table.name)} LIMIT 10"
+    return "SHOW TABLES"
+
+
+def _is_named_after(table: TableReport, source: Format) -> bool:
+    """Whether the name of a table's file, which is all that CSV has, gives the table's name."""
+    from sqlnorm.sources.own.csv import table_name_in
+
+    path = Path(_paths([table], source.name)[0])
+    return table_name_in(FileName.parse(path.name).stem) == table.name
+
+
+def _script_command(
+    tables: Sequence[TableReport], largest: TableReport, script: Format, *, data_only: bool
+) -> str:
+    """A command that runs all scripts, or only the largest table's if two create the same table."""
+    client = f"{script.client} DB"
+    of_largest = _paths([largest], script.name)
+    paths = _paths(tables, script.name) + _paths(tables, script.keys_name)
+    has_namesakes = len({(table.db_schema, table.name) for table in tables}) < len(tables)
+    if paths == of_largest or (has_namesakes and not data_only):
+        return _pipe_one_table(client, of_largest)
+
     # A pattern would silently pass over a missing part.
     is_in_parts = any(FileName.parse(path).count > 1 for path in paths)
     # The keys must come last, whether or not the shell sorts by letter case.
     keys = {path for path in paths if FileName.parse(path).stem.endswith(KEYS_STEM)}
-    if keys and not keys == {max(paths)} == {max(paths, key=str.casefold)}:
-        keeps_order = True
-    if keeps_order or is_in_parts or sorted(matches) != sorted(paths):
-        files = shlex.join(paths)
-    else:
-        files = f"{shlex.quote(start or './')}*{name.ending}"
-    return f"{name.compression.unpack_command if name.compression else 'cat'} {files} | {client}"
+    sorts_keys_last = not keys or keys == {max(paths)} == {max(paths, key=str.casefold)}
+    pattern = None
+    if sorts_keys_last and not is_in_parts and not data_only:  # Rows alone go parents first.
+        pattern = _shell_pattern(paths)
+    compression = FileName.parse(paths[0]).compression
+    unpack = compression.unpack_command if compression else "cat"
+    return f"{unpack} {pattern or shlex.join(paths)} | {client}"
 
 
-def _around_part_number(first_part: str) -> tuple[str, str]:
-    """What comes before and after the number, in the path of every part of a table.
-
-    >>> _around_part_number("page.part-0001-of-0003.csv")
-    ('page.part-', '-of-0003.csv')
-    """
-    before, _, after = first_part.rpartition("0001-of-")
-    return before, f"-of-{after}"
-
-
-def _load_command(client: str, paths: Sequence[str]) -> str:
+def _pipe_one_table(client: str, paths: Sequence[str]) -> str:
     """A shell command that gives a client a file, or each of its parts until one fails."""
     first = paths[0]
-    if first.startswith("-"):  # It would be taken for an option.
-        first = f"./{first}"
     if len(paths) == 1:
         path = shlex.quote(first)
     else:
@@ -102,25 +142,22 @@ def _load_command(client: str, paths: Sequence[str]) -> str:
     return f"(set -o pipefail; {loop})"
 
 
-def _glob_pattern(paths: Sequence[str]) -> str:
-    """A pattern that matches a table's file, or all of its parts."""
-    if len(paths) == 1:
-        return glob.escape(paths[0])
-    before, after = _around_part_number(paths[0])
-    return f"{glob.escape(before)}*{glob.escape(after)}"
+def _around_part_number(first_part: str) -> tuple[str, str]:
+    """What comes before and after the number, in the path of every part of a table.
+
+    >>> _around_part_number("page.part-0001-of-0003.csv")
+    ('page.part-', '-of-0003.csv')
+    """
+    before, _, after = first_part.rpartition("0001-of-")
+    return before, f"-of-{after}"
 
 
-def _duckdb_command(paths: Sequence[str]) -> str:
-    from sqlnorm.dialects.duckdb import quote_text  # It imports Arrow, which --help must not.
-
-    sql = f"SELECT * FROM {quote_text(_glob_pattern(paths))} LIMIT 10"
-    if shlex.quote(paths[0]) == paths[0]:  # Then double quotes are safe, and easier to read.
-        return f'duckdb -c "{sql}"'
-    return f"duckdb -c {shlex.quote(sql)}"
-
-
-def _pandas_call(paths: Sequence[str], table: TableReport) -> str:
-    files = repr(paths[0]) if len(paths) == 1 else f"sorted(glob.glob({_glob_pattern(paths)!r}))"
+def _pandas_call(table: TableReport) -> str:
+    first, *others = _paths([table], _PARQUET.name)
+    files = repr(first)
+    if others:
+        pattern = "*".join(map(glob.escape, _around_part_number(first)))
+        files = f"sorted(glob.glob({pattern!r}))"
     if table.key[:2] == ["page_id", "revision_id"]:  # A wiki's text seldom fits in memory.
         return f"pd.read_parquet({files}, filters=[('page_id', '<', 1000)])"
     return f"pd.read_parquet({files})"

@@ -47,7 +47,7 @@ def wrapped(start: str, text: str) -> str:
     wrapper = textwrap.TextWrapper(
         max(_NARROWEST_LINE, shutil.get_terminal_size().columns - 1),
         initial_indent=" " * start_width,
-        subsequent_indent=" " * _LABEL_WIDTH,
+        subsequent_indent=" " * min(start_width, _LABEL_WIDTH),
         break_long_words=False,
         break_on_hyphens=False,
     )
@@ -56,7 +56,7 @@ def wrapped(start: str, text: str) -> str:
 
 def headline(text: str, seconds: float | None = None) -> str:
     """The first line of a summary: one sentence that says what was done."""
-    if seconds is not None:
+    if seconds is not None and seconds >= 1:  # Nobody has waited for anything quicker.
         text += f" ({seconds:.1f} s)"
     return click.style(wrapped("", f"{printable(text)}."), bold=True)
 

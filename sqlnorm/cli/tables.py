@@ -11,6 +11,8 @@ from sqlnorm.reports import Finding, FindingKind, Report, TableReport
 
 _MOST_NAMES = 6  # More tables than this are counted, and only the first few are named.
 _FIRST_NAMES = 3
+_MOST_TABLE_LINES = 20  # With more tables than this, only the largest get a line.
+_LARGEST_TABLES = 10
 _MOST_FILES = 6  # More files than this are counted.
 _MOST_OF_A_KIND = 3  # More findings of one kind than this, in several tables, become one line.
 
@@ -176,6 +178,17 @@ def table_list(tables: Sequence[TableReport]) -> Iterator[str]:
         yield printing.entry("table", "  ".join(cells))
 
 
+def short_table_list(tables: Sequence[TableReport]) -> Iterator[str]:
+    """Like `table_list`, but of many tables it gives only the largest, and counts the others."""
+    if len(tables) <= _MOST_TABLE_LINES:
+        yield from table_list(tables)
+        return
+    by_size = sorted(tables, key=lambda table: table.rows or 0, reverse=True)
+    yield from table_list(by_size[:_LARGEST_TABLES])
+    others = totals(by_size[_LARGEST_TABLES:])
+    yield printing.entry("table", f"and another {others}, which --json lists")
+
+
 def files_written(tables: Sequence[TableReport]) -> Iterator[str]:
     """The files that were written: a few by name, or many by their number and their folder."""
     files = [file for table in tables for file in table.files if file.path != "-"]
@@ -185,4 +198,5 @@ def files_written(tables: Sequence[TableReport]) -> Iterator[str]:
         return
     size = format_size(sum(file.bytes for file in files))
     folder = Path(files[0].path).parent
-    yield printing.entry("wrote", f"{len(files):,} files ({size}) in {folder}/")
+    place = "the current folder (-o chooses another)" if folder == Path() else f"{folder}/"
+    yield printing.entry("wrote", f"{len(files):,} files ({size}) in {place}")

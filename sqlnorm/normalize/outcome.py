@@ -101,7 +101,7 @@ def _server_databases_note(contents: SourceContents, chosen: TableFilter) -> str
 
 def empty_table_finding() -> Finding:
     """The finding for a table that has no rows."""
-    message = "the table has no rows: its outputs have only the columns and their types"
+    message = "the table has no rows, so its outputs have only the columns and their types"
     return Finding("empty-table", None, message, drift=False)
 
 
@@ -119,7 +119,7 @@ def table_without_rows(
         notes=list(found.notes),
     )
     if not found.names_columns:
-        message = "the INSERTs have no column list: SQL outputs name the columns"
+        message = "the INSERTs have no column list, so SQL outputs add one"
         table.findings.append(Finding("no-column-list", None, message, drift=True))
     if planner.shape.schema and not plan.description.reference:
         table.notes.append("--schema has no matching table, so the dump's definition is used")
@@ -171,5 +171,5 @@ def _attach_rows(table: NormalizedTable, collector: RowCollector) -> None:
     if key and not table.is_sorted:
         table.notes.append("--no-sort: rows stay in input order, and keys were not compared")
     elif key and not collector.spool.was_in_order:
-        message = f"the rows are out of key order: sorted by {listed(key)}"
+        message = f"the rows are out of order, so they are sorted by {listed(key)}"
         table.findings.append(Finding("row-order", None, message, drift=True))

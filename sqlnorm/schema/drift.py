@@ -26,8 +26,8 @@ class Dead(Enum):
 
 
 _DEAD_OUTCOMES = {
-    Dead.UNREAD: "it will be dropped if every value is its default",
-    Dead.EMPTY: "it is dropped, because every value is its default",
+    Dead.UNREAD: "it will be dropped if every row has the default value",
+    Dead.EMPTY: "it is dropped, because every row has the default value",
     Dead.IN_USE: "it is kept, because it holds values other than its default",
 }
 
@@ -111,7 +111,7 @@ class DriftCheck:
         for name in self._dump.column_names:
             if reference.find(name):
                 continue
-            what = "a dead column" if name in dead else "not in the reference"
+            what = "no longer used by MediaWiki" if name in dead else "not in the schema"
             if self._key and name in self._key.columns:
                 outcome, drift = "it is kept, because it is in the key", False
             elif name in dead and policy is None:
@@ -146,7 +146,7 @@ class DriftCheck:
         columns += [column for column in self.table.columns if not reference.find(column.name)]
         order = [column.name for column in columns if self.table.find(column.name)]
         if order != self.table.column_names:
-            message = f"the columns are rearranged to the reference's order, {listed(order)}"
+            message = f"the columns are put in the schema's order: {listed(order)}"
             self._report("column-order", None, message, drift=True)
         self.table = replace(self.table, columns=tuple(columns))
 
@@ -155,13 +155,13 @@ class DriftCheck:
             return column
         wider = column.type.widened_to(wanted)
         if not wider:
-            outcome = "it is kept, because the reference's type could not hold all its values"
+            outcome = "it is kept, because the schema's type could not hold all its values"
         elif wider.is_blob and self._is_indexed_whole(column.name):
-            outcome = "it is kept, because the reference's type could not be indexed"
+            outcome = "it is kept, because the schema's type could not be indexed"
             wider = None
         else:
             outcome = "it is widened"
-        message = f"{named(column.name)} is {column.type}, but {wanted} in the reference; {outcome}"
+        message = f"{named(column.name)} is {column.type}, but {wanted} in the schema; {outcome}"
         self._report("column-type", column.name, message, drift=bool(wider))
         return replace(column, type=wider) if wider else column
 
@@ -184,7 +184,7 @@ class DriftCheck:
         if wanted and _lower(wanted.columns) != _lower(key.columns):
             message = (
                 f"the key is {listed(key.columns)}, but {listed(wanted.columns)} in the "
-                "reference; it is kept"
+                "schema; it is kept"
             )
             self._report("index", PRIMARY, message, drift=False)
         indexes = []
@@ -212,13 +212,13 @@ class DriftCheck:
                 unmatched.pop(same_columns.name.lower(), None)
                 message = (
                     f"index {named(same_columns.name)} is called {named(wanted.name)} in the "
-                    "reference; it keeps its name"
+                    "schema; it keeps its name"
                 )
                 self._report("index", same_columns.name, message, drift=False)
             elif added := self._add_missing_index(wanted):
                 own[name] = added
         for index in unmatched.values():
-            message = f"index {named(index.name)} is not in the reference; it is kept"
+            message = f"index {named(index.name)} is not in the schema; it is kept"
             self._report("index", index.name, message, drift=False)
         self.table = replace(self.table, indexes=tuple(own.values()))
 
@@ -230,7 +230,7 @@ class DriftCheck:
         outcome = "reordered" if reorder else "kept"
         message = (
             f"index {named(index.name)} is {listed(index.columns)}, but {listed(wanted.columns)} "
-            f"in the reference; it is {outcome}"
+            f"in the schema; it is {outcome}"
         )
         self._report("index", index.name, message, drift=reorder)
         if not reorder:

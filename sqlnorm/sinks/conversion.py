@@ -53,12 +53,13 @@ def _stem_of(plan: Plan, source: Source, database: str | None = None) -> str:
 
 
 def _notes_on_rules(table: NormalizedTable, options: WriteOptions) -> list[str]:
-    """One note for all the rules that files of rows alone cannot have."""
-    titles = [each.format.title for each in options.types if not each.format.is_script]
-    if titles and (table.plan.declared.foreign_keys or all_rules(table.definition, "")):
-        files = f"{' and '.join(titles)} files"
-        return [f"{files} do not enforce rules such as checks or foreign keys"]
-    return []
+    """A note that the table's rules are in no output, unless a script has them."""
+    if any(each.format.is_script for each in options.types):
+        return []
+    if not table.plan.declared.foreign_keys and not all_rules(table.definition, ""):
+        return []
+    titles = " and ".join(each.format.title for each in options.types)
+    return [f"{titles} files do not enforce rules such as checks or foreign keys"]
 
 
 class Conversion:

@@ -3,6 +3,7 @@
 import glob
 import json
 import re
+import shlex
 import subprocess
 
 import pandas as pd
@@ -12,7 +13,7 @@ from harness import programs
 from harness.compression import plain_bytes
 from harness.paths import FIXTURES
 from sqlnorm.sinks.postgres import PostgresSink
-from tests.support.running import cli, write_sql
+from tests.support.running import COMMAND, cli, write_sql
 
 PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
 TABLES = 58
@@ -33,11 +34,12 @@ def many_tables(tmp_path):
     ("arguments", "verb"),
     [(["convert", "--to", "mysql"], "Converted"), (["load", "--into", "a.duckdb"], "Loaded")],
 )
-def test_many_tables_take_about_a_line_each(many_tables, tmp_path, arguments, verb):
+def test_many_tables_have_a_short_summary(many_tables, tmp_path, arguments, verb):
     summary = cli(*arguments, many_tables, cwd=tmp_path).stderr
     lines = summary.splitlines()
     assert lines[0].startswith(f"{verb} 58 tables with 116 rows")
-    assert TABLES < len(lines) < TABLES + 10
+    assert len(lines) < 20
+    assert "  table   and another 48 tables with 96 rows, which --json lists" in lines
     assert "  fixed   every table: the rows were sorted by key" in lines
     assert "INSERT" not in summary
 
@@ -74,20 +76,62 @@ def test_a_schema_file_is_not_taken_for_a_release(tmp_path):
     assert "checked against the schema in 2024.sql" in summary
 
 
-def test_the_next_steps_are_for_the_largest_table(tmp_path):
+def test_the_pandas_call_is_for_the_largest_table(tmp_path):
     sql = "CREATE TABLE a (n int); CREATE TABLE b (n int); INSERT INTO b VALUES (1);"
     done = cli("convert", write_sql(tmp_path, sql), "--to", "parquet", cwd=tmp_path)
-    assert done.stderr.endswith("pd.read_parquet('dump-b.parquet')\n")
+    assert "  pandas  pd.read_parquet('dump-b.parquet')\n" in done.stderr
 
 
 def next_steps(folder, *options):
     done = cli("convert", PAGE, "--part-size", "2K", "-o", "my [parts]", *options, cwd=folder)
-    return dict(re.findall(r"^  (load|pandas) +(.*)", done.stderr, re.MULTILINE))
+    return dict(re.findall(r"^  (load|query|pandas) +(.*)", done.stderr, re.MULTILINE))
 
 
 def run_load_step(command, postgres, folder):
     command = command.replace("psql DB", f"{programs.find('psql')} -X '{postgres.url}'")
-    return subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True).returncode
+    return run_in_shell(command.replace("postgresql:///DB", f"'{postgres.url}'"), folder).returncode
+
+
+def run_query_step(command, folder):
+    done = run_in_shell(command, folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_in_shell(command, folder):
+    script = f'sqlnorm() {{ {shlex.join(COMMAND)} "$@"; }}; {command}'
+    return subprocess.run(["bash", "-c", script], cwd=folder, capture_output=True, text=True)
+
+
+def last_two_steps(folder, sql, *options):
+    summary = cli("convert", write_sql(folder, sql, "backup.sql").name, *options, cwd=folder).stderr
+    return dict(line.split(None, 1) for line in summary.splitlines()[-2:])
+
+
+@pytest.mark.parametrize("options", [[], ["--to", "parquet", "-o", "my tables"]])
+def test_a_backup_ends_with_commands_for_all_its_tables(tmp_path, postgres, options):
+    sql = "CREATE TABLE `order` (id int PRIMARY KEY); INSERT INTO `order` VALUES (1), (2);"
+    for n in range(15):
+        sql += f"""CREATE TABLE t{n} (id int, FOREIGN KEY (id) REFERENCES `order` (id));
+            INSERT INTO t{n} VALUES (1);"""
+    steps = last_two_steps(tmp_path, sql, *options)
+    assert max(map(len, steps.values())) < 80
+    assert run_load_step(steps["load"], postgres, tmp_path) == 0
+    assert postgres.query("SELECT count(*) FROM pg_constraint WHERE contype = 'f'") == [(15,)]
+    with_last_table = steps["query"].replace("LIMIT 10", "JOIN t14 USING (id)")
+    assert run_query_step(with_last_table, tmp_path) == "id\n1\n"
+
+
+def test_the_query_step_has_the_options_that_csv_needs(tmp_path):
+    sql = "CREATE TABLE t (n int, flag bool); INSERT INTO t VALUES (7, 1), (8"
+    steps = last_two_steps(tmp_path, sql, "--text", "n", "--booleans", "--allow-incomplete")
+    command = steps["query"].replace("*", "n[1] AS n, flag", 1)
+    assert run_query_step(command, tmp_path) == "n,flag\n7,true\n"
+
+
+def test_the_query_step_lists_the_tables_if_csv_cannot_keep_a_name(tmp_path):
+    steps = last_two_steps(tmp_path, "CREATE TABLE t (n int);", "-o", "other.csv")
+    assert run_query_step(steps["query"], tmp_path) == "name\nother\n"
 
 
 @pytest.mark.parametrize("compress", ["none", "xz"])
@@ -97,6 +141,7 @@ def test_the_next_steps_take_every_part(tmp_path, postgres, monkeypatch, compres
     assert len(eval(steps["pandas"], {"pd": pd, "glob": glob})) == 48
     assert run_load_step(steps["load"], postgres, tmp_path) == 0
     assert postgres.query("SELECT count(*) FROM page") == [(48,)]
+    assert run_query_step(steps["query"].replace(" LIMIT 10", ""), tmp_path).count("\n") == 49
 
 
 @pytest.mark.parametrize("fault", ["missing", "damaged"])

@@ -138,9 +138,9 @@ def test_the_default_is_csv_and_postgres_in_xz_with_a_summary(tmp_path):
     assert names_in(tmp_path) == [f"{stem}.csv.xz", f"{stem}.pg.sql.xz"]
     for words in (
         "48 rows",
-        "`page_counter` is a dead column",
+        "`page_counter` is no longer used by MediaWiki",
         f"xz -dc {stem}.pg.sql.xz | psql",
-        "parquet",
+        "sqlnorm query",
     ):
         assert words in done.stderr
 

@@ -136,7 +136,7 @@ def test_a_bare_convert_writes_parquet_for_xml_only(everything, tmp_path):
 
 def test_the_hint_reads_only_some_pages_into_pandas(everything, tmp_path):
     report = sqlnorm.convert(everything, output=tmp_path)
-    call = re.search(r"pd\..*", list(next_steps(report.tables))[-1])[0]
+    call = re.search(r"pd\..*", next(next_steps(report.tables)))[0]
     assert "filters=" in call
     assert len(eval(call, {"pd": pytest.importorskip("pandas")})) == 12
 

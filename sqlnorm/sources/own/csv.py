@@ -75,10 +75,7 @@ class CsvSource(FileSource, PortableSource):
 
     @property
     def _table_name(self) -> str:
-        name = unquote(self.stem.rpartition("-")[2])
-        if not name or name.isdigit():  # As in sales-2024-01.
-            return self.stem
-        return name
+        return table_name_in(self.stem)
 
     def _text_batches(self, names: list[str], advance: Advance) -> Iterator[pa.RecordBatch]:
         for path in self.paths:
@@ -111,6 +108,14 @@ class CsvSource(FileSource, PortableSource):
         booleans = frozenset(column.name for column in columns if column.type == _BOOLEAN)
         table = Table(self._table_name, tuple(columns), charset="utf8mb4")
         return Description(table, booleans=booleans)
+
+
+def table_name_in(stem: str) -> str:
+    """The name of the table in a CSV file, given the file's name without its ending."""
+    name = unquote(stem.rpartition("-")[2])
+    if not name or name.isdigit():  # As in sales-2024-01.
+        return stem
+    return name
 
 
 def _portable_type(candidate: ColumnType) -> pa.DataType:
