@@ -125,7 +125,17 @@ def test_the_summary_is_brief_and_json_is_whole(tmp_path):
     views = "".join(f"CREATE VIEW w{number} AS SELECT 1;" for number in range(300))
     dump = str(write_sql(tmp_path, RULES + views))
     summary = CliRunner().invoke(sqlnorm_command, ["check", dump]).output
-    assert "left out 301 views, because sqlnorm carries only tables: `v`, `w0`, " in summary
-    assert "`w10` and 289 more\n" in summary
+    assert "left out 301 views (v, w0, w1, w2 and 297 more), because sqlnorm carries" in summary
     report = json.loads(CliRunner().invoke(sqlnorm_command, ["check", dump, "--json"]).output)
     assert len(report["sources"][0]["left_out"]) == 301
+
+
+def test_rare_reasons_share_the_last_line_of_the_summary(tmp_path):
+    checks = ", ".join(f"CONSTRAINT c{n} CHECK (f{min(n, 6)}(a))" for n in range(8))
+    dump = str(write_sql(tmp_path, f"CREATE TABLE t (a int, {checks});"))
+    arguments = ["convert", dump, "-o", str(tmp_path / "t.pg.sql")]
+    lines = CliRunner().invoke(sqlnorm_command, arguments).output.splitlines()
+    first, *others, last = [line for line in lines if "left out" in line]
+    assert "2 checks (t.c6, t.c7), because it calls f6()" in first
+    assert len(others) == 3
+    assert last.endswith("3 checks (t.c3, t.c4, t.c5), for other reasons")

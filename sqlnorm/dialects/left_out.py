@@ -66,8 +66,8 @@ def foreign_key(table: Table, key: ForeignKey, reason: str) -> LeftOut:
     parent = ".".join(map(quote_name, filter(None, (key.parent_database, key.parent_table))))
     constraint = f"CONSTRAINT {quote_name(key.name)} " if key.name else ""
     clause = (
-        f"ADD {constraint}FOREIGN KEY {mysql.name_list(key.columns)} "
-        f"REFERENCES {parent} {mysql.name_list(key.parent_columns)} "
+        f"ADD {constraint}FOREIGN KEY ({mysql.name_list(key.columns)}) "
+        f"REFERENCES {parent} ({mysql.name_list(key.parent_columns)}) "
         f"ON DELETE {key.on_delete} ON UPDATE {key.on_update}"
     )
     return rule("foreign key", key.name or None, table, reason, clause)

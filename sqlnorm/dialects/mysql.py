@@ -93,14 +93,14 @@ def sql_mode(*, has_blank_enum: bool) -> str:
     return modes if has_blank_enum else f"{modes},STRICT_ALL_TABLES"
 
 
-def column_list(table: Table) -> str:
-    """All of a table's column names, quoted and with commas."""
-    return ", ".join(map(quote_name, table.column_names))
-
-
 def name_list(names: Iterable[str]) -> str:
-    """Quoted names in brackets."""
-    return f"({', '.join(map(quote_name, names))})"
+    """Quoted names with commas between them."""
+    return ", ".join(map(quote_name, names))
+
+
+def column_list(table: Table) -> str:
+    """The `name_list` of all of a table's columns."""
+    return name_list(table.column_names)
 
 
 def index_definition(index: Index | SpecialIndex | ExpressionIndex) -> str:
@@ -110,7 +110,7 @@ def index_definition(index: Index | SpecialIndex | ExpressionIndex) -> str:
         return f"PRIMARY KEY {_index_parts(index)}"
     if isinstance(index, SpecialIndex):
         parser = f" WITH PARSER {quote_name(index.parser)}" if index.parser else ""
-        return f"{index.kind} KEY {name} {name_list(index.columns)}{parser}"
+        return f"{index.kind} KEY {name} ({name_list(index.columns)}){parser}"
     return f"{'UNIQUE KEY' if index.unique else 'KEY'} {name} {_index_parts(index)}"
 
 
