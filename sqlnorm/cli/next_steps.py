@@ -3,6 +3,7 @@
 import glob
 import os
 import shlex
+import string
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -66,11 +67,13 @@ def _paths(tables: Sequence[TableReport], format_name: str) -> list[str]:
 def _shell_pattern(paths: Sequence[str]) -> str | None:
     """A pattern that matches these files and no others, if a simple one does."""
     ending = FileName.parse(Path(paths[0]).name).ending
-    start = os.path.commonprefix([path.removesuffix(ending) for path in paths])  # noqa: RUF071
-    matches = glob.glob(f"{glob.escape(start)}*{ending}")  # noqa: PTH207
-    if sorted(matches) != sorted(paths):
-        return None
-    return f"{shlex.quote(start or './')}*{ending}"
+    common = os.path.commonprefix([path.removesuffix(ending) for path in paths])  # noqa: RUF071
+    whole_words = common.rstrip(string.ascii_letters + string.digits + "_")
+    for start in (whole_words, common):
+        matches = glob.glob(f"{glob.escape(start)}*{ending}")  # noqa: PTH207
+        if sorted(matches) == sorted(paths):
+            return f"{shlex.quote(start or './')}*{ending}"
+    return None
 
 
 def _sources(paths: Sequence[str]) -> str:
