@@ -1,10 +1,10 @@
-"""Compiles sqlnorm/native. Everything else is declared in pyproject.toml."""
+"""Finds the packages and compiles sqlnorm/native. The rest is declared in pyproject.toml."""
 
 import os
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 
 extensions = [
     Extension(f"sqlnorm.native.{source.stem}", [source.as_posix()])
@@ -18,4 +18,7 @@ modules = cythonize(
     cache="CYTHON_CACHE_DIR" in os.environ,
 )
 
-setup(ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})
+# The last is the folder schemas/, which a search of sqlnorm/ would not find.
+packages = [*find_packages(include=["sqlnorm", "sqlnorm.*"]), "sqlnorm.schema.files"]
+
+setup(packages=packages, ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})
