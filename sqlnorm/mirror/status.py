@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlnorm.errors import DownloadError
-from sqlnorm.formats import DUMP_ENDING, XML_ENDINGS, FileName, readable_formats
+from sqlnorm.formats import DUMP_ENDING, XML_ENDINGS, FileName, Format, readable_formats
 from sqlnorm.mirror.layout import RunLayout, is_table_job, iso_date, job_name, require_site_format
 from sqlnorm.mirror.xml_dumps import EXPORT_CHECKSUMS, XML_DUMPS, XmlDump, dump_of, table_called
 from sqlnorm.mirror.xml_names import XmlName, copy_rank, multistream_index_of, place_of
@@ -143,12 +143,9 @@ class RemoteRun:
         return run
 
     def _best_format(self, table: str) -> str:
-        """The readable format that loses the least. Those with MySQL's own values come first."""
+        """The readable format that loses the least."""
         available = self.formats_of(table)
-        readable = readable_formats()
-        if not dump_of(table):  # The values in XML were never MySQL's.
-            readable.sort(key=lambda known: not known.has_mysql_values)
-        for name in (DUMP_FORMAT, *(known.name for known in readable), XML_FORMAT):
+        for name in (DUMP_FORMAT, *(known.name for known in formats_to_read(table)), XML_FORMAT):
             if name in available:
                 return name
         raise DownloadError(
@@ -243,6 +240,13 @@ class RemoteRun:
             self.changes[changed_table] = RemoteChanges(file, since, base, result)
         elif not XmlName.parse(name) and (table := self.layout.parse_table_file(name)):
             self.tables.setdefault(table, []).append(file)
+
+
+def formats_to_read(table: str) -> list[Format]:
+    """The formats in which sqlnorm can read a site's table, the most exact first."""
+    if dump_of(table):  # The values in XML were never MySQL's.
+        return readable_formats()
+    return sorted(readable_formats(), key=lambda known: not known.has_mysql_values)
 
 
 def _in_order(files: Iterable[RemoteFile]) -> list[RemoteFile]:

@@ -23,11 +23,11 @@ class ChangeTask(Task):
 
     since: str  # The date of the previous run.
     old_source: Path
-    obstacle: str = ""  # Why the two are not to be compared, if that is known beforehand.
+    why_not_compared: str = ""  # Set if it is known beforehand that there is to be no change set.
 
     def _make_files(self, workspace: Workspace) -> PublishedTable:
-        if self.obstacle:
-            return self._without_file(self.obstacle)
+        if self.why_not_compared:
+            return self._without_file(self.why_not_compared)
         path = self.staged(self.layout.changes(self.table, self.since))
         output = SingleOutput(path, FileType(CHANGES_FORMAT))
         old, new = open_file(self.old_source), open_file(Path(self.source))

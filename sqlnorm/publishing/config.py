@@ -11,7 +11,7 @@ from sqlnorm.errors import UsageError
 from sqlnorm.formats import XZ, FileType, file_types, validate_level
 from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_date, require_name
 from sqlnorm.mirror.xml_dumps import dump_of, requested_as, table_called
-from sqlnorm.options import Location, Size, as_tuple, parse_size_option
+from sqlnorm.options import Location, Resources, Size, as_tuple, parse_size_option
 from sqlnorm.publishing.withdrawals import Withdrawal
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.sources.xml.tables import XML_TABLES
@@ -136,8 +136,7 @@ class PublishConfig:
             if not getattr(self, name):
                 raise UsageError(f"`{name}` names no format.")
             validate_level(self.level, file_types(getattr(self, name), self.compress))
-        parse_size_option("`max_diff_size`", self.max_diff_size)
-        parse_size_option("--part-size", self.part_size)
+        _ = self.part_bytes, self.max_diff_bytes  # Each raises UsageError for a bad size.
         self._validate_sections()
         self._validate_sources_and_names()
         self.requested_withdrawals()
@@ -182,6 +181,21 @@ class PublishConfig:
         for wiki, section in self.wiki.items():
             names += [f"{wiki}:{name}" for name in section.get("withdraw", [])]
         return list(dict.fromkeys(map(Withdrawal.parse, names)))
+
+    @property
+    def part_bytes(self) -> int:
+        """`part_size` as a number."""
+        return parse_size_option("--part-size", self.part_size)
+
+    @property
+    def max_diff_bytes(self) -> int:
+        """`max_diff_size` as a number."""
+        return parse_size_option("`max_diff_size`", self.max_diff_size)
+
+    @property
+    def resources(self) -> Resources:
+        """What each job may use."""
+        return Resources(self.memory, self.temp_dir or None, self.threads)
 
     def file_types_of(self, table: str) -> list[FileType]:
         """The file types in which a table is written."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.change_jobs import change_jobs
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.exposure import columns_to_drop
@@ -78,7 +79,7 @@ class _DryPublisher(Publisher):
             elif job.table in job.run.tables:  # The list of namespaces is no table.
                 self._assume_table(job)
         for wiki in sorted({job.run.wiki for job in jobs}):
-            for job in self._planner.change_jobs(wiki):
+            for job in change_jobs(self._site, self._settings, wiki):
                 self._assume_changes(job)
 
     def _assume_table(self, job: Job) -> None:
@@ -102,5 +103,5 @@ class _DryPublisher(Publisher):
         assert isinstance(job.task, ChangeTask)
         changes = PublishedChanges(job.task.since, input_digest=job.input_digest)
         job.run.tables[job.table].changes = changes
-        if not job.task.obstacle:
+        if not job.task.why_not_compared:
             self._report.changes.append(job.name)

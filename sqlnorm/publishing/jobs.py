@@ -4,14 +4,20 @@ import hashlib
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from sqlnorm import __version__
 from sqlnorm.errors import SqlnormError
+from sqlnorm.formats import Format
 from sqlnorm.mirror.layout import NAMESPACES
+from sqlnorm.mirror.status import formats_to_read
 from sqlnorm.normalize.survey import first_batches, peek
+from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.manifest import PublishedTable, RunManifest
+from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import TableTask, Task
 from sqlnorm.publishing.upstream import JobInput, Upstream
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.file_set import WriteOptions
 
 
 def digest(*values: object) -> str:
@@ -19,8 +25,13 @@ def digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
+def lossless_formats(table: str) -> list[Format]:
+    """The formats from which a table can be written again, the most exact first."""
+    return [known for known in formats_to_read(table) if known.has_definition]
+
+
 def require_rows(made: PublishedTable, published: PublishedTable) -> None:
-    """Refuse to put an empty table in the place of one that has rows."""
+    """Refuse to replace a table that has rows with an empty one."""
     if published.rows and not made.rows:
         raise SqlnormError(
             "its source has no rows now, so the published rows were kept. "
@@ -61,7 +72,7 @@ class Job:
         if not (self.upstream and self.input):
             return self.task
         source = self.upstream.make_readable(self.input, self.task.downloads)
-        return replace(self.task, source=source)
+        return replace(self.task, source=source, origin_url=self.upstream.folder_url(self.input))
 
     def column_names(self, site: Site) -> list[str]:
         """The columns of the table in its source, and those that normalizing adds."""
@@ -93,3 +104,34 @@ class Job:
         known_empty.parent.mkdir(exist_ok=True)
         known_empty.touch()
         return False
+
+
+def table_job(
+    site: Site,
+    settings: PublishConfig,
+    run: RunManifest,
+    table: str,
+    source: JobInput,
+    privacy: Privacy,
+) -> Job:
+    """The job that converts one table to every published format."""
+    types, level, part_size = settings.file_types_of(table), settings.level, settings.part_bytes
+    endings = [file_type.ending for file_type in types]
+    # Manifests store this. A change to its arguments would redo every job of every site.
+    input_digest = digest(
+        source.identity, sorted(endings), level, part_size, privacy.kept, privacy.dropped
+    )
+    # A new release redoes no finished job, but must not continue an old one's parts.
+    folder = f"{run.layout.stem(table)}-{digest(input_digest, endings, __version__)}"
+    task = TableTask(
+        layout=run.layout,
+        table=table,
+        source=source.location,
+        staging=site.staging / folder,
+        resources=settings.resources,
+        privacy=privacy,
+        writing=WriteOptions(types, level),
+        part_size=part_size,
+        table_prefix=source.table_prefix,
+    )
+    return Job(run, task=task, input_digest=input_digest)

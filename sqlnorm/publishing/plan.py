@@ -1,36 +1,26 @@
-"""Decides which jobs have to run, and in which order."""
+"""Decides which tables of the sources have to be published, and in which order."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from sqlnorm import __version__
-from sqlnorm.formats import Format, readable_formats
-from sqlnorm.messages import format_size, named
+from sqlnorm.messages import named
 from sqlnorm.mirror.client import CONNECTIONS
 from sqlnorm.mirror.layout import RunLayout
-from sqlnorm.mirror.xml_dumps import dump_of, requested_as, with_successors
-from sqlnorm.options import Resources, parse_size_option
-from sqlnorm.publishing.change_task import ChangeTask
+from sqlnorm.mirror.xml_dumps import requested_as, with_successors
 from sqlnorm.publishing.config import PublishConfig, WikiSettings
-from sqlnorm.publishing.exposure import columns_to_drop
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
-from sqlnorm.publishing.jobs import Job, digest
+from sqlnorm.publishing.jobs import Job, table_job
 from sqlnorm.publishing.manifest import RunManifest
 from sqlnorm.publishing.newest_runs import newest_runs
 from sqlnorm.publishing.preflight import Preflight, no_such_table
 from sqlnorm.publishing.privacy import Privacy
 from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.site import Site
-from sqlnorm.publishing.task import TableTask
-from sqlnorm.publishing.upstream import JobInput, Upstream, UpstreamRun, XmlInput
+from sqlnorm.publishing.upstream import Upstream, UpstreamRun, XmlInput
 from sqlnorm.publishing.xml_jobs import XmlJobMaker
 from sqlnorm.reports import Failure, PublishReport
 from sqlnorm.runtime.workers import Workers
-from sqlnorm.sinks.file_set import WriteOptions
-
-_REBUILT = "rebuilt"  # In the name of a rebuild's staging folder, before its digest.
 
 
 @dataclass
@@ -266,7 +256,7 @@ class JobPlanner:
         run = on_site.get(upstream_run.date) or RunManifest(wiki.name, upstream_run.date)
         job_input = upstream_run.tables[table]
         if isinstance(job_input, XmlInput):
-            maker = XmlJobMaker(self.site, self.settings, self._resources, wiki.upstream)
+            maker = XmlJobMaker(self.site, self.settings, wiki.upstream)
             return maker.job(run, table, job_input)
         privacy = Privacy(
             is_live=wiki.upstream.is_live,
@@ -275,159 +265,5 @@ class JobPlanner:
             dropped=wiki.settings.dropped_from(table),
             may_lack=wiki.settings.withdrawn_from(table),
         )
-        job = self._table_job(run, table, job_input, privacy)
+        job = table_job(self.site, self.settings, run, table, job_input, privacy)
         return replace(job, upstream=wiki.upstream, input=job_input)
-
-    def _table_job(self, run: RunManifest, table: str, source: JobInput, privacy: Privacy) -> Job:
-        types, level = self.settings.file_types_of(table), self.settings.level
-        part_size = parse_size_option("--part-size", self.settings.part_size)
-        endings = [file_type.ending for file_type in types]
-        # Manifests store this. A change to its arguments would redo every job of every site.
-        input_digest = digest(
-            source.identity, sorted(endings), level, part_size, privacy.kept, privacy.dropped
-        )
-        # A new release redoes no finished job, but must not continue an old one's parts.
-        folder = f"{run.layout.stem(table)}-{digest(input_digest, endings, __version__)}"
-        task = TableTask(
-            layout=run.layout,
-            table=table,
-            source=source.location,
-            staging=self.site.staging / folder,
-            resources=self._resources,
-            privacy=privacy,
-            writing=WriteOptions(types, level),
-            part_size=part_size,
-            table_prefix=source.table_prefix,
-        )
-        return Job(run, task=task, input_digest=input_digest)
-
-    def redaction_jobs(self) -> Iterator[Job]:
-        """The jobs that rebuild the tables that still have a dropped column."""
-        for wiki in filter(self.settings.covers, sorted(self.site.wikis)):
-            settings = self.settings.for_wiki(wiki)
-            for run in self.site.runs(wiki):
-                for name, table in run.done.items():
-                    if columns_to_drop(name, table, settings) and (
-                        job := self.rebuild_job(run, name)
-                    ):
-                        yield job
-
-    def rebuild_job(self, run: RunManifest, name: str) -> Job | None:
-        """The job that writes a table again from the site's files, without its dropped columns.
-
-        There is none if no column would be left, or if no intact files hold the table exactly.
-        """
-        table = run.tables[name]
-        dropped = columns_to_drop(name, table, self.settings.for_wiki(run.wiki))
-        if dropped == table.column_names:
-            return None
-        for known in _lossless_formats(name):
-            files = table.files_by_format().get(known.name)
-            if files and all(self.site.is_intact(run, file) for file in files):
-                source = JobInput(table.input_digest, str(self.site.path_of(run, files[0])))
-                return self._rebuild_job(run, name, source, dropped)
-        return None
-
-    def interrupted_rebuilds(self) -> Iterator[Job]:
-        """The rebuilds that were stopped while their files took the place of the old ones.
-
-        Staging then has the only whole copy of the table.
-        """
-        for run in [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]:
-            for name in sorted(run.tables.keys() - run.done.keys()):
-                for folder in self.site.staging.glob(f"{run.layout.stem(name)}-{_REBUILT}-*"):
-                    job = self._rebuild_job(run, name, JobInput(folder.name), [], folder)
-                    if job.task and job.task.result():
-                        yield job
-                        break
-
-    def _rebuild_job(
-        self,
-        run: RunManifest,
-        name: str,
-        source: JobInput,
-        dropped: list[str],
-        staging: Path | None = None,
-    ) -> Job:
-        privacy = Privacy(is_live=False, was_named=True, kept=[], dropped=dropped)
-        job = self._table_job(run, name, source, privacy)
-        assert job.task
-        folder = f"{run.layout.stem(name)}-{_REBUILT}-{digest(job.task.staging.name)}"
-        return replace(job, task=replace(job.task, staging=staging or self.site.staging / folder))
-
-    @property
-    def _resources(self) -> Resources:
-        settings = self.settings
-        return Resources(
-            memory=settings.memory, temp_dir=settings.temp_dir or None, threads=settings.threads
-        )
-
-    def change_jobs(self, wiki: str) -> Iterator[Job]:
-        """The jobs for a wiki's missing or outdated change sets. Its tables must be made first."""
-        if not self.settings.covers(wiki):
-            return
-        previous: dict[str, RunManifest] = {}  # By table.
-        for run in reversed(self.site.runs(wiki)):
-            for name in run.done:
-                if name in previous and (job := self._change_job(previous[name], run, name)):
-                    yield job
-                previous[name] = run
-
-    def _change_job(self, old: RunManifest, run: RunManifest, name: str) -> Job | None:
-        table = run.tables[name]
-        if columns_to_drop(name, table, self.settings.for_wiki(run.wiki)):
-            return None  # It would be one more file with those columns.
-        input_digest = digest(old.date, old.tables[name].input_digest, table.input_digest)
-        if obstacle := self._obstacle_to_diff(run, name):
-            input_digest = digest(input_digest, obstacle)
-        if changes := table.changes:
-            if changes.since > old.date:  # It stays, though the run that it starts from is gone.
-                return None
-            has_file = all(self.site.has(run, file) for file in table.change_files)
-            if has_file and changes.input_digest == input_digest:
-                return None
-        formats = _lossless_formats(name) if dump_of(name) else readable_formats()
-        old_path = self._first_part(old, name, formats)
-        new_path = self._first_part(run, name, formats)
-        if not (old_path and new_path):
-            return None
-        folder = f"{run.layout.stem(name)}-changes-{digest(input_digest, __version__)}"
-        task = ChangeTask(
-            layout=run.layout,
-            table=name,
-            source=str(new_path),
-            staging=self.site.staging / folder,
-            resources=self._resources,
-            since=old.date,
-            old_source=old_path,
-            obstacle=obstacle,
-        )
-        return Job(run, task=task, input_digest=input_digest)
-
-    def _obstacle_to_diff(self, run: RunManifest, name: str) -> str:
-        """Why an XML dump's table gets no change set, if it is too large.
-
-        The parts of two runs end at different pages, so one job has to read all of both.
-        """
-        limit = parse_size_option("`max_diff_size`", self.settings.max_diff_size)
-        formats = run.tables[name].files_by_format().values()
-        if dump_of(name) and min(sum(file.size for file in files) for files in formats) > limit:
-            return f"this site compares only tables of up to {format_size(limit)}"
-        return ""
-
-    def _first_part(self, run: RunManifest, name: str, formats: Sequence[Format]) -> Path | None:
-        """The table's first part in the first of these formats that it has, if none is missing."""
-        by_format = run.tables[name].files_by_format()
-        for known in formats:
-            if files := by_format.get(known.name):
-                has_all_parts = all(self.site.has(run, file) for file in files)
-                return self.site.path_of(run, files[0]) if has_all_parts else None
-        return None
-
-
-def _lossless_formats(table: str) -> list[Format]:
-    """The formats from which a table can be written again, the most exact first."""
-    with_definition = [known for known in readable_formats() if known.has_definition]
-    if dump_of(table):  # Its values were never MySQL's.
-        return with_definition
-    return sorted(with_definition, key=lambda known: not known.has_mysql_values)

@@ -96,8 +96,7 @@ class Preflight:
         raise_for_mismatches({table: no_such_table(table) for table in sorted(unknown)})
 
     def _tables_on_site(self) -> set[str]:
-        runs = [run for wiki in self.site.wikis for run in self.site.all_runs(wiki)]
-        return {name for run in runs for name in run.done}
+        return {name for run in self.site.every_run() for name in run.done}
 
     def check_columns(self, jobs: Sequence[Job], unreachable: Collection[str]) -> None:
         """Check the columns in `drop_columns` and `keep_columns`.

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import listed, named
+from sqlnorm.model.table import PRIMARY
 from sqlnorm.normalize.plan import Plan
+from sqlnorm.reports import Finding
 from sqlnorm.schema import releases
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.schema.references import is_public, mediawiki_name
@@ -40,6 +42,22 @@ class Privacy:
         if not columns:
             raise DumpError(f"every column of {named(table.name)} is dropped or withdrawn.")
         return columns
+
+    def findings_to_publish(self, findings: Sequence[Finding], plan: Plan) -> list[Finding]:
+        """The findings that say nothing about a dropped column, or about an index that uses one."""
+        if not self.dropped:
+            return list(findings)
+        indexes = (*plan.declared.primary_key_and_indexes, *plan.full_table.primary_key_and_indexes)
+        dropped_indexes = {index.name for index in indexes if any(map(self.drops, index.columns))}
+        published = []
+        for finding in findings:
+            subject = PRIMARY if finding.kind == "no-primary-key" else finding.subject
+            if finding.kind == "column-order":  # Its own message lists all columns.
+                message = "the columns are rearranged to the reference's order"
+                published.append(replace(finding, message=message))
+            elif not self.drops(subject) and subject not in dropped_indexes:
+                published.append(finding)
+        return published
 
     def validate(self, plan: Plan) -> None:
         """Raise DumpError if the plan would publish more than is allowed.

@@ -17,6 +17,7 @@ from sqlnorm.errors import SqlnormError
 from sqlnorm.mirror.layout import NAMESPACES, RunLayout
 from sqlnorm.mirror.names import date_problem
 from sqlnorm.progress import Progress
+from sqlnorm.publishing.change_jobs import change_jobs
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.exposure import exposures, unlisted_tables
@@ -25,6 +26,7 @@ from sqlnorm.publishing.jobs import Job, require_rows
 from sqlnorm.publishing.manifest import PublishedTable, RunManifest, now
 from sqlnorm.publishing.plan import JobPlanner
 from sqlnorm.publishing.preflight import SettingsMismatch
+from sqlnorm.publishing.rebuild_jobs import interrupted_rebuilds, rebuild_jobs
 from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
 from sqlnorm.publishing.site import Site
@@ -65,7 +67,7 @@ class Publisher:
             self._cleanup.callback(self._stopped.set)
             self._site.recover()
             self._report_unreadable_runs()
-            self._run_all(list(self._planner.interrupted_rebuilds()))
+            self._run_all(list(interrupted_rebuilds(self._site, self._settings)))
             try:
                 self._withdraw()
                 self._update()
@@ -114,7 +116,7 @@ class Publisher:
             site.remember(new)
             self._settings = replace(self._settings, withdrawals=tuple(site.withdrawals))
             self._planner.settings = self._settings
-        Withdrawer(site, self._settings, self._planner, report).apply(self._run_all)
+        Withdrawer(site, self._settings, report).apply(self._run_all)
 
     def _update(self) -> None:
         earlier_failures = len(self._report.failures)
@@ -122,11 +124,11 @@ class Publisher:
         self._are_settings_checked = True
         all_sources_answered = len(self._report.failures) == earlier_failures
         for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
-            jobs += self._planner.change_jobs(wiki)
+            jobs += change_jobs(self._site, self._settings, wiki)
         self._run_all(jobs)
         while jobs := self._planner.older_jobs():
             self._run_all(jobs)
-        self._run_all(list(self._planner.redaction_jobs()))
+        self._run_all(list(rebuild_jobs(self._site, self._settings)))
         for wiki in list(self._site.wikis):
             self._finish_wiki(wiki)
             self._report_missing_files(wiki)
@@ -184,9 +186,9 @@ class Publisher:
                     unfinished[wiki] -= 1
                     # Change sets are made before any old run is deleted.
                     if unfinished[wiki] == 0 and not isinstance(job.task, ChangeTask):
-                        change_jobs = list(self._planner.change_jobs(wiki))
-                        waiting.extendleft(change_jobs)
-                        unfinished[wiki] = len(change_jobs)
+                        comparisons = list(change_jobs(self._site, self._settings, wiki))
+                        waiting.extendleft(comparisons)
+                        unfinished[wiki] = len(comparisons)
                     if unfinished[wiki] == 0:
                         self._finish_wiki(wiki)
 

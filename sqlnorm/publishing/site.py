@@ -139,6 +139,10 @@ class Site:
         runs = sorted(self.wikis.get(wiki, {}).items(), reverse=True)
         return [run for _, run in runs if not run.is_retired]
 
+    def every_run(self) -> list[RunManifest]:
+        """`all_runs` of every wiki, in order of the wikis' names."""
+        return [run for wiki in sorted(self.wikis) for run in self.all_runs(wiki)]
+
     def complete_after(self, wiki: str, date: str) -> list[RunManifest]:
         """The newer runs in which every job is done and no table lacks a file."""
         done = [run for run in self.runs(wiki) if run.date > date and run.status == "done"]

@@ -7,7 +7,7 @@ import json
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,7 +15,7 @@ from filelock import FileLock
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FileName, FileType
 from sqlnorm.left_out import OPTION
-from sqlnorm.messages import named
+from sqlnorm.messages import name_by_address, named
 from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.xml_dumps import table_called
 from sqlnorm.model.description import Description
@@ -26,7 +26,7 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import peek
 from sqlnorm.normalize.table import NormalizedTable
-from sqlnorm.options import Resources, Selection
+from sqlnorm.options import Resources, Selection, Shape
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.failures import naming_full_disk
 from sqlnorm.publishing.manifest import PublishedColumn, PublishedFile, PublishedTable
@@ -71,6 +71,9 @@ class Task(ABC):
     source: str = field(repr=False)  # A file, or a mysql:// address with its password.
     staging: Path  # Its name has the input's digest, so all that is in it was made the same way.
     resources: Resources
+    _: KW_ONLY
+    origin_url: str = ""  # Where `downloads` came from. Errors name a download by its address.
+    release: str | None = None  # The MediaWiki release to check against. By default the closest.
 
     @abstractmethod
     def _make_files(self, workspace: Workspace) -> PublishedTable:
@@ -78,9 +81,8 @@ class Task(ABC):
 
     def planner(self, columns: Sequence[str] = ()) -> Planner:
         """A planner for this table alone, with all its columns or only these."""
-        return _PlannerWithoutForeignKeys(
-            Selection.exactly(table_called(self.table), columns=columns)
-        )
+        selection = Selection.exactly(table_called(self.table), columns=columns)
+        return _PlannerWithoutForeignKeys(selection, Shape(release=self.release))
 
     @property
     def downloads(self) -> Path:
@@ -107,6 +109,8 @@ class Task(ABC):
     def run(self, progress: Progress) -> None:
         """Make the files and store the result, unless an earlier attempt did."""
         self.staging.mkdir(parents=True, exist_ok=True)
+        if self.origin_url:
+            name_by_address(self.downloads, self.origin_url)
         # A cluster may still be running this task for a publisher that has died.
         with naming_full_disk(self.staging), FileLock(self.staging / "lock"):
             if self.result():
@@ -153,9 +157,11 @@ class TableTask(Task):
             table.database = replace(table.database, origin=origin, final_name=None)
             splitter = Splitter(table, self.writing, self.part_size, workspace)
             files = self._write_parts(table, splitter)
-            published = describe_table(table, files, splitter.notes)
-        findings = [each for each in published.findings if not self.privacy.drops(each.subject)]
-        return replace(published, findings=findings)
+            return self._redacted(describe_table(table, files, splitter.notes), table.plan)
+
+    def _redacted(self, made: PublishedTable, plan: Plan) -> PublishedTable:
+        """A table's entry in the manifest, without what it says about dropped columns."""
+        return replace(made, findings=self.privacy.findings_to_publish(made.findings, plan))
 
     def _columns_to_publish(self, source: Source, workspace: Workspace) -> list[str]:
         planner = self.planner()

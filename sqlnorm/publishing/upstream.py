@@ -98,6 +98,10 @@ class Upstream(ABC):
         """Return a location that a task can read, after any download into the folder."""
         return job_input.location
 
+    def folder_url(self, job_input: JobInput) -> str:
+        """The address of the folder that an input is downloaded from. Empty if it is local."""
+        return ""
+
     def copy(self, job_input: JobInput, destination: Path) -> None:
         """Copy or download a file to a path."""
         destination.parent.mkdir(parents=True, exist_ok=True)
@@ -260,6 +264,9 @@ class _MirrorUpstream(Upstream):
         with self._mirror.explaining_gaps(run, [name] if name in run.tables else []):
             self._mirror.download(job_input.remote_files, folder)
         return str(folder / job_input.remote_files[0].name)
+
+    def folder_url(self, job_input: JobInput) -> str:
+        return f"{self._mirror.url}/{job_input.remote_files[0].path.rpartition('/')[0]}"
 
     def close(self) -> None:
         self._mirror.close()

@@ -8,12 +8,16 @@ from typing import Self
 from sqlnorm.errors import UsageError
 from sqlnorm.mirror.names import SITE_TABLE, WIKI
 from sqlnorm.mirror.xml_dumps import requested_as
+from sqlnorm.model.stored import require_known_version
 
 # It is not in the work folder, which a keeper may delete, or leave behind when the site moves.
 WITHDRAWN_LIST = "withdrawn.txt"
+_FORMAT = 1
 _HEADING = (
-    "# Format 1. sqlnorm keeps these tables and columns off this site. Delete a line to undo that."
+    f"# Format {_FORMAT}. sqlnorm keeps these tables and columns off this site. "
+    "Delete a line to undo that."
 )
+_FORMAT_LINE = re.compile(r"# Format ([0-9]{1,9})\.")
 _NAME = re.compile(rf"(?:({WIKI}):)?({SITE_TABLE})(?:\.(\S(?:.*\S)?))?")
 
 
@@ -58,6 +62,8 @@ def read_withdrawals(site: Path) -> list[Withdrawal]:
     withdrawals = []
     for number, line in enumerate(_lines(site), start=1):
         name = line.strip()
+        if number == 1 and (heading := _FORMAT_LINE.match(name)):
+            require_known_version(int(heading[1]), _FORMAT, str(site / WITHDRAWN_LIST))
         if name and not name.startswith("#"):
             try:
                 withdrawals.append(Withdrawal.parse(name))

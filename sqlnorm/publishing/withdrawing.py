@@ -10,6 +10,7 @@ from sqlnorm.publishing.jobs import Job
 from sqlnorm.publishing.manifest import RunManifest
 from sqlnorm.publishing.plan import JobPlanner
 from sqlnorm.publishing.preflight import raise_for_mismatches
+from sqlnorm.publishing.rebuild_jobs import rebuild_job
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.withdrawals import Withdrawal
 from sqlnorm.publishing.xml_jobs import XmlJob
@@ -98,15 +99,13 @@ class Withdrawer:
 
     site: Site
     settings: PublishConfig
-    planner: JobPlanner
     report: PublishReport
 
     def apply(self, run_jobs: Callable[[list[Job]], None]) -> None:
         """Delete the withdrawn tables, and write others again without their withdrawn columns."""
         jobs = [
             job
-            for wiki in sorted(self.site.wikis)
-            for run in self.site.all_runs(wiki)
+            for run in self.site.every_run()
             for name in sorted(run.tables)
             if (job := self._delete_or_plan(run, name))
         ]
@@ -128,7 +127,7 @@ class Withdrawer:
         if not self.settings.for_wiki(run.wiki).is_withdrawn(name):
             if not (columns := self._withdrawn_columns(run, name)):
                 return None
-            if job := self.planner.rebuild_job(run, name):
+            if job := rebuild_job(self.site, self.settings, run, name):
                 return job
             self.report.warnings.append(
                 f"{subject} cannot be written again without {listed(columns)}, so the whole table "

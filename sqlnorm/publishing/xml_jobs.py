@@ -11,7 +11,6 @@ from sqlnorm.formats import FileName
 from sqlnorm.messages import named
 from sqlnorm.mirror.xml_dumps import XML_DUMPS, table_called
 from sqlnorm.normalize.outcome import empty_table_finding
-from sqlnorm.options import Resources
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.jobs import Job, digest, require_rows
 from sqlnorm.publishing.manifest import PublishedFile, PublishedTable, RunManifest, now
@@ -157,7 +156,6 @@ class XmlJobMaker:
 
     site: Site
     settings: PublishConfig
-    resources: Resources
     upstream: Upstream
 
     def job(self, run: RunManifest, name: str, source: XmlInput) -> XmlJob:
@@ -202,7 +200,7 @@ class XmlJobMaker:
                 table=name,
                 source=part.location,
                 staging=staging / f"{number}-{digest(part.identity)}",
-                resources=self.resources,
+                resources=self.settings.resources,
                 file_names=part.file_names,
                 number=number,
                 count=len(parts),

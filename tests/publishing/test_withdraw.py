@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import tarfile
 
@@ -98,6 +99,33 @@ def test_a_column_leaves_every_file(dumps, site, column, value, serve, tmp_path)
     with duckdb.connect(options["into"]) as database:
         other = "LOGIN3" if column == "EMAIL" else "SECRET3"
         assert database.sql("FROM user").fetchall() == [(1, other)]
+
+
+# Its columns are out of order, and an index and a note would name `rd_secret`.
+REDIRECTS = b"""CREATE TABLE redirect (
+  rd_namespace int NOT NULL, rd_from int unsigned NOT NULL PRIMARY KEY, rd_secret date,
+  rd_title varbinary(255) NOT NULL, rd_interwiki varbinary(32), rd_fragment varbinary(255),
+  KEY secrets (rd_secret), KEY rd_ns_title (rd_namespace, rd_secret)
+) CHARSET=binary;
+INSERT INTO redirect VALUES (0, 1, '0000-00-00', 'A', '', '');"""
+
+
+@pytest.mark.parametrize("exact_format", ["mysql", "parquet"])
+@pytest.mark.parametrize("has_source", [True, False])
+def test_columns_go_one_after_another_and_leave_no_name(tmp_path, exact_format, has_source):
+    dumps = put_dumps(tmp_path / "in", "xxwiki", "20260101", {"redirect": REDIRECTS})
+    site, settings = tmp_path / "site", {"formats": exact_format, "compress": "none", "threads": 1}
+    published(dumps, site, **settings)
+    if not has_source:
+        shutil.rmtree(dumps)
+        put_dumps(dumps, "yywiki", "20260101", {"pagelinks": links_dump(1)})
+    for column in ("rd_secret", "rd_interwiki", "rd_fragment"):
+        published(dumps, site, withdraw=f"redirect.{column}", **settings)
+    table = read_json(site / "xxwiki/20260101/manifest.json")["tables"]["redirect"]
+    assert [each["name"] for each in table["columns"]] == ["rd_from", "rd_namespace", "rd_title"]
+    assert "column-order" in [finding["kind"] for finding in table["findings"]]
+    (site / "withdrawn.txt").unlink()
+    assert re.findall(rb".{0,40}(?:secret|rd_interwiki|rd_fragment).{0,40}", content(site)) == []
 
 
 def test_a_table_that_cannot_be_rebuilt_goes_even_without_a_source(dumps, site):
