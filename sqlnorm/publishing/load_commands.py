@@ -17,9 +17,9 @@ _FAILED = '"$d/.failed"'
 # A Postgres part has BEGIN in its opening lines, and COMMIT as its last line.
 _STRIP_TRANSACTION = "sed '1,/^BEGIN;$/s/^BEGIN;$//; $d'"
 
-_LOADS = "In a shell: downloads the table, checks it, and loads it."
-_READS = "In Python, after `import pandas as pd`: reads the whole table into a DataFrame."
-_ABOUT_SQLNORM = "It needs sqlnorm, the command-line program in Python that made this site."
+_LOADS = "Paste this into a shell to download the table, check it and load it."
+_READS = "In Python, this reads the whole table into a DataFrame."
+_ABOUT_SQLNORM = "You need sqlnorm, the program that made this site."
 
 
 @dataclass(frozen=True)
@@ -38,34 +38,33 @@ def load_commands(run: RunManifest, name: str, site: str, is_newest: bool) -> li
     """
     table, folder = run.tables[name], f"{site}/{run.folder}"
     formats = table.files_by_format()
-    urls = {each: [f"{folder}/{file.name}" for file in files] for each, files in formats.items()}
     commands = []
     if files := formats.get("postgres"):
         script = _in_one_transaction(files) if len(files) > 1 else _unpack(files, '"$d"/*')
-        text = _download_and_run(files, folder, f"{script} | psql DB")
-        advice = "Replace `DB`, near the end, with the name or URL of an existing database."
+        text = _download_and_load(files, folder, script, "psql")
+        advice = "First replace `DB` with the name or URL of an existing database."
         commands.append(Command("Postgres", text, f"{_LOADS} {advice}"))
     if files := formats.get("mysql"):
-        script = _unpack(files, '"$d"/*')
-        text = _download_and_run(files, folder, f"{script} | mysql DB")
-        advice = "Replace `DB`, near the end, with the name of an existing database."
+        text = _download_and_load(files, folder, _unpack(files, '"$d"/*'), "mysql")
+        advice = "First replace `DB` with an existing database, and any login options."
         commands.append(Command("MySQL", text, f"{_LOADS} {advice}"))
-    if "parquet" in urls:
-        commands += _parquet_commands(urls["parquet"])
-    elif "csv" in urls:
+    if files := formats.get("parquet"):
+        explanation = "In DuckDB, this shows the first 10 rows, straight from this site."
+        commands.append(Command("DuckDB", _duckdb_query(files, folder), explanation))
+        commands.append(Command("pandas", _pandas_code(files, folder, "read_parquet"), _READS))
+    elif files := formats.get("csv"):
         # By default pandas would take a title like "NaN" for a missing value.
-        read = "pd.read_csv(url, keep_default_na=False)"
-        text = f"pd.concat([{read} for url in {urls['csv']!r}], ignore_index=True)"
+        text = _pandas_code(files, folder, "read_csv", ", keep_default_na=False")
         commands.append(Command("pandas", text, _READS))
 
     wanted, mirror = f"{run.wiki} {requested_as(name)}", f"--mirror {site}/"
     text = f"sqlnorm fetch {wanted} --date {run.date} --format {next(iter(formats))} {mirror}"
-    explanation = "In a shell: downloads this run's files, and checks them."
+    explanation = "This downloads the table's files from this run, and checks them."
     commands.append(Command("sqlnorm fetch", text, f"{explanation} {_ABOUT_SQLNORM}"))
     if is_newest and table.change_files:
         database = f"{run.wiki}.duckdb"
         explanation = (
-            f"In a shell: loads the table's newest run into the DuckDB file `{database}`. "
+            f"This loads the table's newest run into the DuckDB file `{database}`. "
             "Run it again later to apply only the changes."
         )
         text = f"sqlnorm sync {wanted} --into {database} {mirror}"
@@ -73,28 +72,49 @@ def load_commands(run: RunManifest, name: str, site: str, is_newest: bool) -> li
     return commands
 
 
-def _parquet_commands(urls: list[str]) -> list[Command]:
-    if len(urls) == 1:
-        argument = repr(urls[0])
-        pandas = f"pd.read_parquet({argument})"
-    else:
-        argument = repr(urls)
-        pandas = f"pd.concat(map(pd.read_parquet, {argument}), ignore_index=True)"
-    query = f"SELECT * FROM read_parquet({argument}) LIMIT 10;"
-    return [
-        Command("DuckDB", query, "In DuckDB: shows the first 10 rows, straight from this site."),
-        Command("pandas", pandas, _READS),
-    ]
+def _url_of_parts(files: Sequence[PublishedFile], folder: str, number: str) -> str:
+    """The address of a table's file. In that of a part, `number` stands for the part's number."""
+    return f"{folder}/{files[0].name.replace('.part-0001-', f'.part-{number}-')}"
 
 
-def _download_and_run(files: Sequence[PublishedFile], folder: str, load: str) -> str:
-    """A shell command that runs `load` once all files are in "$d" with the right checksums."""
+def _duckdb_query(files: Sequence[PublishedFile], folder: str) -> str:
+    urls = repr(f"{folder}/{files[0].name}")
+    if len(files) > 1:
+        url = _url_of_parts(files, folder, "{:04d}")
+        urls = f"[\n  format({url!r}, n)\n  for n in range(1, {len(files) + 1})\n]"
+    return f"SELECT * FROM read_parquet({urls}) LIMIT 10;"
+
+
+def _pandas_code(files: Sequence[PublishedFile], folder: str, read: str, options: str = "") -> str:
+    """Python that reads a table with the pandas function `read`."""
+    url = _url_of_parts(files, folder, "{n:04}")
+    if len(files) == 1:
+        return f"import pandas as pd\ndf = pd.{read}({url!r}{options})"
+    return (
+        "import pandas as pd\n"
+        f"urls = [f{url!r} for n in range(1, {len(files) + 1})]\n"
+        f"df = pd.concat([pd.{read}(url{options}) for url in urls], ignore_index=True)"
+    )
+
+
+def _download_and_load(
+    files: Sequence[PublishedFile], folder: str, script: str, client: str
+) -> str:
+    """A shell command that pipes the output of `script` to a client, if all files are intact.
+
+    The files are in "$d". The line that readers edit comes first, as the rest may be long.
+    """
     # curl expands a range in brackets into one request for each part.
-    url = f"{folder}/{files[0].name}".replace(".part-0001-", f".part-[0001-{len(files):04}]-")
-    sums = " ".join(f"{file.sha256} {file.name}" for file in files)
-    check = f"printf '%s  %s\\n' {sums} | sha256sum -c -"
-    download = f"""(cd "$d" && curl -fsS --fail-early -O '{url}' && {check})"""
-    return f"({_MAKE_FOLDER} && {download} && {load} && test ! -e {_FAILED})"
+    url = _url_of_parts(files, folder, f"[0001-{len(files):04}]")
+    sums = "".join(f"    {file.sha256} {file.name} \\\n" for file in files)
+    return f"""\
+( load() {{ {client} DB; }}
+  {_MAKE_FOLDER} &&
+  (cd "$d" && curl -fsS --fail-early -O '{url}') &&
+  printf '%s  %s\\n' \\
+{sums}    | (cd "$d" && sha256sum -c -) &&
+  {script} | load &&
+  test ! -e {_FAILED} )"""
 
 
 def _unpack(files: Sequence[PublishedFile], paths: str) -> str:
@@ -107,5 +127,9 @@ def _unpack(files: Sequence[PublishedFile], paths: str) -> str:
 def _in_one_transaction(files: Sequence[PublishedFile]) -> str:
     """A shell command that prints all Postgres parts as a single transaction."""
     part = _unpack(files, '"$f"')
-    parts = f'for f in "$d"/*; do {part} | {_STRIP_TRANSACTION} || touch {_FAILED}; done'
-    return f"{{ echo 'BEGIN;'; {parts}; test -e {_FAILED} || echo 'COMMIT;'; }}"
+    return f"""{{ echo 'BEGIN;'
+    for f in "$d"/*; do
+      {part} | {_STRIP_TRANSACTION} || touch {_FAILED}
+    done
+    test -e {_FAILED} || echo 'COMMIT;'
+  }}"""

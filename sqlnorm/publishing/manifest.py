@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from sqlnorm.formats import Compression, FileName
 from sqlnorm.mirror.layout import CHECKSUM_ALGORITHMS, RunLayout
 from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.reports import Finding
@@ -112,6 +113,11 @@ class PublishedTable:
     def all_files(self) -> list[PublishedFile]:
         """The table's own files and its change set."""
         return self.files + self.change_files
+
+    @property
+    def compression(self) -> Compression | None:
+        """The compression of the table's text files, if it has compressed ones."""
+        return next(filter(None, (FileName.parse(f.name).compression for f in self.files)), None)
 
     def files_by_format(self) -> dict[str, list[PublishedFile]]:
         """The table's parts, in order, under the name of each format."""

@@ -8,7 +8,6 @@ from pathlib import Path
 from urllib.parse import urldefrag
 
 import duckdb
-import pandas as pd
 import pytest
 import urllib3
 from playwright.sync_api import expect
@@ -130,7 +129,9 @@ def test_the_copied_commands_work(example, page, postgres, table):
     pandas, sql = (
         copied(page, x).replace(example.url, str(example.root)) for x in ("pandas", "DuckDB")
     )
-    assert len(eval(pandas, {"pd": pd})) == len(rows)
+    exec(pandas, variables := {})
+    assert len(variables["df"]) == len(rows)
+    assert len(duckdb.sql(sql.replace("LIMIT 10", ""))) == len(rows)
     assert duckdb.sql(sql).df().iloc[:, 0].tolist() == [row[0] for row in rows[:10]]
 
 
@@ -142,9 +143,11 @@ def test_a_site_with_no_address_learns_it_and_shows_a_failure(page, serve, tmp_p
     server = serve(tmp_path / "site", "/under")
     page.goto(f"{server.url}/xxwiki/20260101/")
     assert page.locator("#redirect .status").inner_text() == "failed"
-    page.get_by_text("Load it").click()
+    assert page.locator(".lead .status").inner_text() == "partly failed"
+    assert "text files are compressed with xz" in page.locator("#page").inner_text()
+    page.get_by_text("Load it", exact=True).click()
     url = f"{server.url}/xxwiki/20260101/xxwiki-20260101-page.pg.sql.xz"
-    assert f"curl -fsS --fail-early -O '{url}' && " in copied(page, "Postgres")
+    assert f"curl -fsS --fail-early -O '{url}'" in copied(page, "Postgres")
 
 
 def wikis_shown(page):
@@ -242,7 +245,7 @@ def test_a_tables_page_starts_with_its_last_good_downloads(large, page):
     text = page.locator("main").inner_text()
     assert "The rows may have changed since 2025-10-01" in text
     assert "The wiki itself may run another version" in text
-    assert "Replace DB" in text
+    assert "replace DB" in text
     assert "SITE_URL" not in text
 
 
