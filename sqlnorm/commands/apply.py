@@ -6,18 +6,18 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from sqlnorm import databases
 from sqlnorm.changes.change_set import ChangeSet, chains_by_table
 from sqlnorm.changes.patch import rebuild
 from sqlnorm.changes.top_up import top_up_chains, top_up_sources
 from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.commands.unused_options import refuse_unused
-from sqlnorm.databases.applying import apply_chains
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.changed_schema import target_of_changes
-from sqlnorm.databases.topping_up import top_up_tables
-from sqlnorm.databases.xml_changes import prepare_further_tables
+from sqlnorm.databases.applying.change_sets import apply_chains
+from sqlnorm.databases.applying.find_schema import target_of_changes
+from sqlnorm.databases.applying.top_up import top_up_tables
+from sqlnorm.databases.applying.xml_tables import prepare_further_tables
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.registry import connect
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
@@ -119,7 +119,7 @@ def apply(
             sorts_rows = bool(top_ups) or any(each.header.text_column for each in change_sets)
             with (
                 Workspace(resources, progress) as workspace,
-                closing(databases.connect(into, workspace, DdlOptions(), db_schema)) as target,
+                closing(connect(into, workspace, DdlOptions(), db_schema)) as target,
                 target.reporting_errors("apply changes to"),
             ):
                 if not sorts_rows:

@@ -2,10 +2,10 @@
 
 from contextlib import closing
 
-from sqlnorm import databases
 from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
-from sqlnorm.databases.loading import load_sources, report_left_out_of_skipped
+from sqlnorm.databases.loading.sources import load_sources, report_left_out_of_skipped
+from sqlnorm.databases.registry import connect
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import GrowingRejects
@@ -75,7 +75,7 @@ def load(
     with (
         timed_report() as report,
         Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
-        closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
+        closing(connect(into, workspace, ddl, db_schema, engine)) as target,
         target.reporting_errors("load into"),
     ):
         found = options.find_sources(sources, planner, workspace)

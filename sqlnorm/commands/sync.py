@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
-from sqlnorm import databases
 from sqlnorm.commands import command
-from sqlnorm.databases.syncing import Syncer
+from sqlnorm.databases.registry import connect
+from sqlnorm.databases.syncing.syncer import Syncer
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_name
 from sqlnorm.options import DdlOptions, Location, Resources, Size
@@ -41,7 +41,7 @@ def sync(
     with (
         timed_report() as report,
         Workspace(Resources(memory, temp_dir, threads, jobs), progress) as workspace,
-        closing(databases.connect(into, workspace, ddl, db_schema, engine)) as target,
+        closing(connect(into, workspace, ddl, db_schema, engine)) as target,
         target.reporting_errors("sync"),
         Mirror(mirror, progress) as site,
     ):

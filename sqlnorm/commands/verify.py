@@ -4,10 +4,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from sqlnorm import databases
 from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.commands.unused_options import refuse_unused
+from sqlnorm.databases.registry import open_snapshot
 from sqlnorm.databases.verifying import Verifier
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.reader import SourceReader
@@ -76,7 +76,7 @@ def verify(
     start = time.monotonic()
     with (
         Workspace(resources, progress) as workspace,
-        closing(databases.open_snapshot(against, workspace, db_schema)) as snapshot,
+        closing(open_snapshot(against, workspace, db_schema)) as snapshot,
         snapshot.reporting_errors(),
     ):
         found = options.find_sources(sources, planner, workspace)

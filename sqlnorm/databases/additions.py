@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import structure
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.structure import INDEXES, Element, Kind, column_types, has_element
 from sqlnorm.databases.version_1 import Version1Table
 from sqlnorm.errors import DatabaseError

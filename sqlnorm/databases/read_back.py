@@ -6,9 +6,9 @@ from contextlib import closing
 import pyarrow as pa
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_read import NotAsLoaded, TableScanner
-from sqlnorm.databases.dialect_classes import scanner_for
+from sqlnorm.databases.base.read_back import NotAsLoaded, TableScanner
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.registry import scanner_for
 from sqlnorm.errors import BadValue
 from sqlnorm.messages import listed, named, printable
 from sqlnorm.model.description import Description

@@ -6,7 +6,7 @@ Postgres does the same in SQL, which its script shares: see `dialects/postgres.p
 from dataclasses import dataclass
 from math import floor
 
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import pyarrow as pa
 from sqlnorm.changes.canonical import CanonicalColumn, Storage
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.changes.unmatched import UnmatchedRows
-from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable
-from sqlnorm.databases.existing_names import matching_name
+from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable
+from sqlnorm.databases.loading.existing_names import matching_name
 from sqlnorm.errors import UsageError
 from sqlnorm.messages import counted, listed, named, printable
 from sqlnorm.model.table import Column

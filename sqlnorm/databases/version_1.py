@@ -12,8 +12,8 @@ from dataclasses import replace
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import read_back
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_read import NotAsLoaded
+from sqlnorm.databases.base.read_back import NotAsLoaded
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.structure import Element, Kind, column_types, without_collation
 from sqlnorm.messages import printable
 from sqlnorm.model.column_types import ColumnType, Family

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from sqlnorm.databases.base import Target, ViewStatus
+from sqlnorm.databases.base.target import Target, ViewStatus
 from sqlnorm.model.database import Origin
 from sqlnorm.wiki.views import View, ViewDialect, ViewInput, select_list, views_on
 

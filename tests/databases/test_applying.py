@@ -15,7 +15,7 @@ from harness.programs import ProgramFailedError
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.mysql import RECORDS_LOCK
 from sqlnorm.changes.stored_header import METADATA_KEY
-from sqlnorm.databases.applying import apply_chains
+from sqlnorm.databases.applying.change_sets import apply_chains
 from sqlnorm.sinks.parquet import ParquetWriter
 from tests.databases.targets import SqliteFile
 from tests.support import oracle

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 import sqlnorm
-from sqlnorm import databases
 from sqlnorm.databases.duckdb import long_rows
 from sqlnorm.databases.duckdb.inserting import StreamedInsert
+from sqlnorm.databases.registry import connect
 from sqlnorm.options import DdlOptions, Resources
 from sqlnorm.runtime import machine
 from sqlnorm.runtime.duckdb import connect_to_duckdb
@@ -48,7 +48,7 @@ def small_vectors(monkeypatch):
 
 def opened_with(file, **resources):
     workspace = Workspace(Resources(**resources))
-    return closing(databases.connect(file.url, workspace, DdlOptions()))
+    return closing(connect(file.url, workspace, DdlOptions()))
 
 
 def test_batches_are_not_held_until_the_commit(file):

@@ -100,7 +100,7 @@ def test_a_key_arrives_with_the_second_of_its_tables(server, tmp_path):
 
 def test_a_rerun_that_skips_all_tables_adds_the_keys(server, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("sqlnorm.databases.loading.complete_keys", lambda *_: None)
+        patch.setattr("sqlnorm.databases.loading.sources.complete_keys", lambda *_: None)
         sqlnorm.load(shop(tmp_path), into=server.url)
     assert keys_of(server) == []
     assert len(sqlnorm.load(shop(tmp_path), into=server.url, progress=unread()).skipped) == 2
@@ -248,7 +248,7 @@ def test_data_only_fills_a_cycle_without_owning_the_tables(postgres, postgres_se
 
 
 def test_a_change_that_no_key_is_in_the_way_of_waits_for_no_reader(postgres, tmp_path, monkeypatch):
-    monkeypatch.setattr("sqlnorm.databases.base.SWAP_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("sqlnorm.databases.base.target.SWAP_PATIENCE_SECONDS", 0)
     sqlnorm.load(shop(tmp_path), into=postgres.url)
     with postgres.connect(autocommit=False) as reader:
         reader.execute('SELECT FROM orders, "Users"')

@@ -13,7 +13,7 @@ import pytest
 import sqlnorm
 from harness import programs
 from harness.paths import FIXTURES, ROOT
-from sqlnorm.databases import base
+from sqlnorm.databases.base import target as base_target
 from sqlnorm.databases.postgres import load_queue
 from sqlnorm.progress import Progress
 from tests.databases import test_replacing as replacing
@@ -221,7 +221,7 @@ def test_a_table_is_loaded_again_after_its_staging_table_was_renamed(postgres, t
 
 
 def test_a_backup_that_starts_just_before_the_swap_goes_first(postgres, tmp_path, monkeypatch):
-    monkeypatch.setattr(base, "SWAP_PATIENCE_SECONDS", 5)
+    monkeypatch.setattr(base_target, "SWAP_PATIENCE_SECONDS", 5)
     sqlnorm.load(write_sql(tmp_path, notes("old")), into=postgres.url)
     postgres.query("""
         CREATE INDEX mine ON notes (body, id); ALTER TABLE notes ADD UNIQUE (id, body);

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 import sqlnorm
 from harness.compression import plain_bytes
-from sqlnorm import databases
 from sqlnorm.cli.group import sqlnorm_command
+from sqlnorm.databases.registry import connect
 from sqlnorm.options import DdlOptions, Resources
 from sqlnorm.runtime.workspace import Workspace
 from tests.support import oracle
@@ -46,7 +46,7 @@ def connected_to(address, progress=None, **resources):
     """sqlnorm's own connection to a database."""
     with (
         Workspace(Resources(**resources), progress) as workspace,
-        closing(databases.connect(address, workspace, DdlOptions())) as target,
+        closing(connect(address, workspace, DdlOptions())) as target,
     ):
         yield target
 

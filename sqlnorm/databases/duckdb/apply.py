@@ -1,8 +1,8 @@
 """Applying change sets in DuckDB."""
 
 from sqlnorm.changes.change_set import ChangeSet
+from sqlnorm.databases.base.apply import STAGING, FileApplier, is_replaced
 from sqlnorm.databases.duckdb.target import DuckdbTarget
-from sqlnorm.databases.staged_apply import STAGING, StagedApplier, is_replaced
 from sqlnorm.dialects.duckdb import column_definitions
 
 # Whether a row of the catalog is about the table whose quoted, full name is the parameter.
@@ -18,7 +18,7 @@ _TRIGGERS = (
 )
 
 
-class DuckdbApplier(StagedApplier):
+class DuckdbApplier(FileApplier):
     """Applies change sets to tables in DuckDB."""
 
     _target: DuckdbTarget

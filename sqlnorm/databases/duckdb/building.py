@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.duckdb import long_rows
 from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
 from sqlnorm.databases.duckdb.structure import CONSTRAINTS, statement_for, table_body

@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import pyarrow as pa
 
-from sqlnorm.databases.base_read import TableScanner
+from sqlnorm.databases.base.read_back import TableScanner
 from sqlnorm.databases.duckdb.long_rows import largest_vector, row_groups
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.duckdb.target import DuckdbTarget

@@ -1,8 +1,8 @@
 """The schemas of a DuckDB file."""
 
 from sqlnorm.changes.records import RECORDS
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_schemas import Schemas
+from sqlnorm.databases.base.schemas import Schemas
+from sqlnorm.databases.base.target import Target
 
 _IN_FILE = "database_name = current_database()"
 

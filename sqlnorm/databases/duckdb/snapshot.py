@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.duckdb.read_back import batch_rows_for
 from sqlnorm.dialects.duckdb import quote_name
@@ -50,10 +50,10 @@ class DuckdbSnapshot(Snapshot):
     driver_error = duckdb.Error
     default_schemas = ("main",)
 
-    def __init__(self, path: Path, workspace: Workspace) -> None:
-        self.name = printable(str(path))
+    def __init__(self, path: str, workspace: Workspace) -> None:
+        self.name = printable(path)
         with self.reporting_errors():
-            self._connection = connect_to_duckdb(path.resolve(), read_only=True)
+            self._connection = connect_to_duckdb(Path(path).resolve(), read_only=True)
         self._connection.execute("SET temp_directory = ''")  # It would be beside the file.
         self._memory = DuckdbMemory(self._connection, workspace)
         (self._catalog,) = self._names("SELECT current_database()")

@@ -68,7 +68,7 @@ class DuckdbTarget(BuildTarget):
     driver_error = duckdb.Error
 
     def __init__(
-        self, path: str, workspace: Workspace, ddl: DdlOptions, schema: str | None
+        self, path: str, workspace: Workspace, ddl: DdlOptions, schema: str | None = None
     ) -> None:
         super().__init__(workspace, ddl)
         self._file = DuckdbFile(Path(path))

@@ -6,8 +6,8 @@ the checks off, and its orphans are counted before that and again before the com
 
 import pymysql
 
-from sqlnorm.databases.base_append import Appender
-from sqlnorm.databases.base_keys import label_of
+from sqlnorm.databases.base.append import Appender
+from sqlnorm.databases.base.keys import label_of
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.foreign_keys import Link
 from sqlnorm.errors import DatabaseError

@@ -7,7 +7,7 @@ import pymysql
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.mysql import STAGING, USERS_KEYS_HOLD, MysqlChangeSql
-from sqlnorm.databases.base_apply import Applier
+from sqlnorm.databases.base.apply import Applier
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.mysql import Inserts, mysql_rows
 from sqlnorm.errors import DatabaseError

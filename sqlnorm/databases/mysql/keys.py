@@ -12,7 +12,7 @@ from typing import Protocol
 import pymysql
 
 from sqlnorm.changes import mysql_keys as catalog
-from sqlnorm.databases.base_keys import (
+from sqlnorm.databases.base.keys import (
     CannotAdd,
     ForeignKeys,
     KeyTarget,

@@ -3,7 +3,7 @@
 import pymysql
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases.base import Target, ViewStatus
+from sqlnorm.databases.base.target import Target, ViewStatus
 from sqlnorm.databases.wiki_views import MARK
 from sqlnorm.dialects.mysql import quote_text
 from sqlnorm.model.database import Namespace

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.databases.base_read import TableScanner
+from sqlnorm.databases.base.read_back import TableScanner
 from sqlnorm.databases.mysql.results import fetch_arrays
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.mysql import quote_name

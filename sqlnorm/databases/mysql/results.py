@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pymysql.cursors import SSCursor
 
-from sqlnorm.databases.base_read import BATCH_BYTES
+from sqlnorm.databases.base.read_back import BATCH_BYTES
 from sqlnorm.native.mysql_rows import take_rows
 
 _ALL_ROWS = (1 << 64) - 1  # An explicit LIMIT overrides the server's sql_select_limit.

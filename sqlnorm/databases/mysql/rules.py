@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import pymysql
 
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_read import NotAsLoaded
+from sqlnorm.databases.base.read_back import NotAsLoaded
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.read_back import fingerprint_in

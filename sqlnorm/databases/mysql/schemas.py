@@ -6,8 +6,8 @@ from typing import ClassVar
 import pymysql
 
 from sqlnorm.changes.records import RECORDS
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_schemas import Schemas
+from sqlnorm.databases.base.schemas import Schemas
+from sqlnorm.databases.base.target import Target
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import Advice
 from sqlnorm.table_filter import is_server_database

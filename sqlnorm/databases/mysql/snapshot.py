@@ -8,12 +8,13 @@ import pyarrow as pa
 import pymysql
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.mysql.read_back import parse_type
 from sqlnorm.databases.mysql.results import fetch_arrays
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.collector import ValueForms
+from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sources.live import NO_SNAPSHOT, START_SNAPSHOT
 from sqlnorm.sources.mysql_columns import selected
 from sqlnorm.sources.mysql_server import MysqlAddress
@@ -32,7 +33,7 @@ class MysqlSnapshot(Snapshot):
     driver_error = pymysql.Error
     may_name_schema_after_source = False  # That would be the database that was dumped.
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, _workspace: Workspace) -> None:
         address = MysqlAddress.parse(url)
         self.name = address.name
         self.default_schemas = [address.database]

@@ -17,7 +17,7 @@ import pymysql
 from sqlnorm.changes.mysql import TEMPORARY_KEY
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.keys import MysqlKeys
@@ -26,8 +26,8 @@ from sqlnorm.databases.mysql.rules import BAD_RESULT, BROKEN_CHECK, UNTRIED, Che
 from sqlnorm.databases.mysql.schemas import MysqlSchemas
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.sequences import ColumnSequence
+from sqlnorm.databases.server_progress import watched
 from sqlnorm.databases.structure import Element, Kind, column_types
-from sqlnorm.databases.watching import watched
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import Inserts, mysql_rows, quote_name
 from sqlnorm.dialects.mysql_ddl import MysqlDdl, options_left_out
@@ -94,7 +94,9 @@ class MysqlTarget(Target):
     driver_error = pymysql.Error
     foreign_keys: MysqlKeys
 
-    def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, engine: str | None) -> None:
+    def __init__(
+        self, url: str, workspace: Workspace, ddl: DdlOptions, engine: str | None = None
+    ) -> None:
         super().__init__(workspace, ddl)
         self.session = MysqlSession(MysqlAddress.parse(url), workspace.progress)
         self.foreign_keys = MysqlKeys(self)

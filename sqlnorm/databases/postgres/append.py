@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psycopg
 
-from sqlnorm.databases.base_append import Appender
+from sqlnorm.databases.base.append import Appender
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.dialects import postgres_rows
 from sqlnorm.dialects.postgres import advance_sequences, quote_name

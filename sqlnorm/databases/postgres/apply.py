@@ -5,7 +5,7 @@ from functools import partial
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, is_published_without_key
 from sqlnorm.changes.postgres_keys import RESTORE_KEYS
-from sqlnorm.databases.base_apply import Applier
+from sqlnorm.databases.base.apply import Applier
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable

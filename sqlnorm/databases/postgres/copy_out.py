@@ -8,7 +8,7 @@ from collections.abc import Generator, Sequence
 import psycopg
 import pyarrow as pa
 
-from sqlnorm.databases.base_read import BATCH_BYTES
+from sqlnorm.databases.base.read_back import BATCH_BYTES
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.native import copy_binary
 

@@ -13,7 +13,7 @@ import psycopg
 
 from sqlnorm.databases.postgres.connection import Connection, connect
 from sqlnorm.databases.postgres.staging import Staging, StagingIndex
-from sqlnorm.databases.watching import watched
+from sqlnorm.databases.server_progress import watched
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import printable
 from sqlnorm.progress import Progress

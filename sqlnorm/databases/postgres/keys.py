@@ -11,7 +11,7 @@ from typing import Protocol
 
 import psycopg
 
-from sqlnorm.databases.base_keys import (
+from sqlnorm.databases.base.keys import (
     CannotAdd,
     ForeignKeys,
     KeyTarget,

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import psycopg
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases.base_load import LoadQueue
+from sqlnorm.databases.base.load_queue import LoadQueue
 from sqlnorm.databases.postgres.indexing import IndexBuild
 from sqlnorm.databases.postgres.staging import Staging, SwapMustYield
 from sqlnorm.databases.postgres.target import PostgresTarget

@@ -6,7 +6,7 @@ from contextlib import closing
 import psycopg
 import pyarrow as pa
 
-from sqlnorm.databases.base_read import TableScanner
+from sqlnorm.databases.base.read_back import TableScanner
 from sqlnorm.databases.postgres.copy_out import copy_out
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.dialects.postgres import PostgresTable, quote_name

@@ -3,8 +3,8 @@
 import psycopg
 
 from sqlnorm.changes.records import RECORDS
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_schemas import Schemas
+from sqlnorm.databases.base.schemas import Schemas
+from sqlnorm.databases.base.target import Target
 from sqlnorm.dialects.postgres import quote_name
 from sqlnorm.dialects.script_schemas import is_reserved_in_postgres
 

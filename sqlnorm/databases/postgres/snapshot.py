@@ -8,11 +8,12 @@ import psycopg
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.copy_out import copy_out
 from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
 from sqlnorm.model.description import UTC_TIME, Description, is_calendar
+from sqlnorm.runtime.workspace import Workspace
 
 _SETTINGS = """
     SET LOCAL row_security = off;  -- A policy that would hide rows is then an error.
@@ -69,7 +70,7 @@ class PostgresSnapshot(Snapshot):
 
     driver_error = psycopg.Error
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, _workspace: Workspace) -> None:
         self._connection = connection = postgres_connection.connect(url)
         self.name = postgres_connection.address_of(connection)
         self._users_time_zone = connection.info.parameter_status("TimeZone")

@@ -15,7 +15,7 @@ from sqlnorm.changes.postgres import RECORD_KEY, add_key_if_published
 from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases import wiki_views
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.catalog import Relation, unused_name
 from sqlnorm.databases.postgres.indexing import Indexer
@@ -88,7 +88,9 @@ class PostgresTarget(Target):
     driver_error = psycopg.Error
     foreign_keys: PostgresKeys
 
-    def __init__(self, url: str, workspace: Workspace, ddl: DdlOptions, schema: str | None) -> None:
+    def __init__(
+        self, url: str, workspace: Workspace, ddl: DdlOptions, schema: str | None = None
+    ) -> None:
         super().__init__(workspace, ddl)
         self.connection = postgres_connection.connect(url)
         self.name = postgres_connection.address_of(self.connection)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.header import INSERT
+from sqlnorm.databases.base.apply import STAGING, FileApplier
 from sqlnorm.databases.sqlite.target import SqliteTarget
 from sqlnorm.databases.sqlite.views import define_views
-from sqlnorm.databases.staged_apply import STAGING, StagedApplier
 from sqlnorm.dialects.sqlite import fit_name, last_id, name_list, quote_name
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import named
 
 
-class SqliteApplier(StagedApplier):
+class SqliteApplier(FileApplier):
     """Applies change sets to tables in SQLite. No foreign key acts on our connection."""
 
     _target: SqliteTarget

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases.additions import Additions, find_additions
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.sqlite.connection import SqliteConnection
 from sqlnorm.databases.sqlite.structure import objects_of, structure_made_by
 from sqlnorm.databases.sqlite.views import define_views

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterator
 
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.messages import counted, named, printable
 
 _LINKS = """

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import pyarrow as pa
 
-from sqlnorm.databases.base_read import BATCH_BYTES, TableScanner
+from sqlnorm.databases.base.read_back import BATCH_BYTES, TableScanner
 from sqlnorm.databases.sqlite.target import SqliteTarget
 from sqlnorm.dialects.sqlite import may_be_long, name_list
 from sqlnorm.dialects.sqlite_values import Value, to_portable

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base_snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS, decode_text
 from sqlnorm.databases.sqlite.read_back import fetch_columns
 from sqlnorm.dialects.sqlite import fit_name, quote_name
@@ -17,6 +17,7 @@ from sqlnorm.messages import printable
 from sqlnorm.model.description import Description
 from sqlnorm.model.portable_text import portable_text
 from sqlnorm.native.encode import as_text
+from sqlnorm.runtime.workspace import Workspace
 
 
 class SqliteSnapshot(Snapshot):
@@ -26,9 +27,9 @@ class SqliteSnapshot(Snapshot):
     has_schemas = False
     default_schemas = ("main",)
 
-    def __init__(self, path: Path) -> None:
-        self.name = printable(str(path))
-        address = f"{path.resolve().as_uri()}?mode=ro"
+    def __init__(self, path: str, _workspace: Workspace) -> None:
+        self.name = printable(path)
+        address = f"{Path(path).resolve().as_uri()}?mode=ro"
         with self.reporting_errors():
             self._connection = sqlite3.connect(
                 address, LOCK_PATIENCE_SECONDS, isolation_level=None, uri=True

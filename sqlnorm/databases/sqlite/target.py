@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.sqlite.building import SqliteBuilder
 from sqlnorm.databases.sqlite.connection import SqliteConnection
 from sqlnorm.databases.sqlite.orphans import orphan_notes

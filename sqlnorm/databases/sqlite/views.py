@@ -1,7 +1,7 @@
 """MediaWiki's views in SQLite."""
 
 from sqlnorm.databases import wiki_views
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.dialects.sqlite import quote_name, quote_text
 from sqlnorm.runtime.names import fold_ascii_case
 from sqlnorm.wiki.views import View, ViewDialect, select_list

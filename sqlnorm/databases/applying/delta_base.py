@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.patch import patched
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.table_source import LoadedTable
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.loaded_table import LoadedTable
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.sources.xml.tables import PAGE_COLUMN

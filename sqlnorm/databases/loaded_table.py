@@ -6,7 +6,7 @@ from contextlib import closing
 import pyarrow as pa
 
 from sqlnorm.databases import read_back
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.model.description import Description
 from sqlnorm.runtime.names import safe_name
 from sqlnorm.sources.base import ReadRequest

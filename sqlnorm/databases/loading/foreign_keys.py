@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.dialects import left_out
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.reports import Report, SourceReport

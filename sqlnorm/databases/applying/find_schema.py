@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from sqlnorm.changes.change_set import ChangeSet
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.errors import UsageError
 
 

@@ -16,12 +16,12 @@ from sqlnorm.changes.diffing import compare_sources
 from sqlnorm.changes.header import UnfitForMysql
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import read_back
-from sqlnorm.databases.applying import TableChanged, apply_chains
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.chains import chain_to
-from sqlnorm.databases.dialect_classes import scanner_for
-from sqlnorm.databases.loading import load_sources
-from sqlnorm.databases.table_source import LoadedTable
+from sqlnorm.databases.applying.change_sets import TableChanged, apply_chains
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.loaded_table import LoadedTable
+from sqlnorm.databases.loading.sources import load_sources
+from sqlnorm.databases.registry import scanner_for
+from sqlnorm.databases.syncing.find_change_sets import chain_to
 from sqlnorm.errors import DatabaseError, DownloadError, DumpError, UsageError
 from sqlnorm.formats import FileType, readable_formats
 from sqlnorm.messages import named

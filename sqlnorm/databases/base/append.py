@@ -6,7 +6,7 @@ from types import TracebackType
 from typing import Self
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases.base import NO_RECORD_KEPT, Target
+from sqlnorm.databases.base.target import NO_RECORD_KEPT, Target
 from sqlnorm.normalize.table import NormalizedTable
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sqlnorm.changes.change_set import ChangeSet, require_base
 from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.databases import read_back
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.errors import UsageError
 from sqlnorm.messages import named
 from sqlnorm.model.stored_description import description_to_json

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from sqlnorm.changes.diffing import table_or_empty
 from sqlnorm.changes.records import RECORDS, Record, namespaces_to_json
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.dialect_classes import appender_for, load_queue_for
-from sqlnorm.databases.existing_names import as_in_target, existing_schema
-from sqlnorm.databases.linking import complete_keys
-from sqlnorm.databases.loader import Loader, records_of, requires_keys
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.loading.existing_names import as_in_target, existing_schema
+from sqlnorm.databases.loading.foreign_keys import complete_keys
+from sqlnorm.databases.loading.loader import Loader, records_of, requires_keys
+from sqlnorm.databases.registry import appender_for, load_queue_for
 from sqlnorm.dialects.left_out import NO_CONSTRAINTS, all_keys, all_rules
 from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.left_out import LeftOut

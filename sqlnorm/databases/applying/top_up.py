@@ -7,9 +7,9 @@ from dataclasses import replace
 from sqlnorm.changes.records import Record
 from sqlnorm.changes.top_up import top_up_chains
 from sqlnorm.databases import read_back
-from sqlnorm.databases.applying import TableChanged, apply_chains
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.table_source import LoadedTable
+from sqlnorm.databases.applying.change_sets import TableChanged, apply_chains
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.loaded_table import LoadedTable
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named
 from sqlnorm.model.database import Database

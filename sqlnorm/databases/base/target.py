@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from sqlnorm.changes.records import RECORDS, Record
-from sqlnorm.databases.base_keys import ForeignKeys
-from sqlnorm.databases.base_schemas import Schemas
+from sqlnorm.databases.base.keys import ForeignKeys
+from sqlnorm.databases.base.schemas import Schemas
 from sqlnorm.databases.records import RecordTable
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.left_out import all_rules

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqlnorm.changes.records import RECORDS, Record
-from sqlnorm.databases.appending import is_appended_already
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_append import Appender
-from sqlnorm.databases.base_load import LoadQueue
+from sqlnorm.databases.base.append import Appender
+from sqlnorm.databases.base.load_queue import LoadQueue
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.loading.repeated_append import is_appended_already
 from sqlnorm.databases.read_back import holds_recorded_content
 from sqlnorm.errors import DatabaseError, UsageError
 from sqlnorm.messages import named

@@ -7,7 +7,7 @@ fingerprint. The server compares the source's rows with the table's instead.
 from collections.abc import Sequence
 
 from sqlnorm.changes.records import RECORDS
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import counted, named
 from sqlnorm.normalize.table import NormalizedTable

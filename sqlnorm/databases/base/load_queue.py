@@ -3,7 +3,7 @@
 from typing import Self
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.normalize.table import NormalizedTable
 
 

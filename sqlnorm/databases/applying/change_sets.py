@@ -14,11 +14,11 @@ from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
 from sqlnorm.changes.deltas import BadDelta
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import read_back
-from sqlnorm.databases.base import Target
-from sqlnorm.databases.base_apply import Applier
-from sqlnorm.databases.base_read import NotAsLoaded
-from sqlnorm.databases.delta_base import with_bases
-from sqlnorm.databases.dialect_classes import applier_for
+from sqlnorm.databases.applying.delta_base import with_bases
+from sqlnorm.databases.base.apply import Applier
+from sqlnorm.databases.base.read_back import NotAsLoaded
+from sqlnorm.databases.base.target import Target
+from sqlnorm.databases.registry import applier_for
 from sqlnorm.errors import DatabaseError, DumpError, SqlnormError
 from sqlnorm.messages import counted, named
 from sqlnorm.model.description import Description

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from sqlnorm.databases.base import Target
+from sqlnorm.databases.base.target import Target
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named
 from sqlnorm.normalize.renaming import Renaming

@@ -1,0 +1,1 @@
+"""The steps of `apply --into` that are the same in every database."""

@@ -1,0 +1,1 @@
+"""The steps of `sync`, which brings loaded tables up to date with a mirror."""
