@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from sqlnorm.progress import Advance
+from sqlnorm.runtime.bzip2_container import END_BITS, HEADER_BYTES, TAIL_BYTES, end_padding
 
 # A block can expand to 46 MB, and the library holds more than one for each thread.
 MEMORY_PER_THREAD = 128 << 20
 
 # Blocks are not aligned to bytes, so positions are in bits.
-_HEADER_BITS = 32
-_END_MARK, _END_MARK_BITS, _CRC_BITS = 0x177245385090, 48, 32
+_HEADER_BITS = 8 * HEADER_BYTES
 
 
 class IrregularBzip2(Exception):
@@ -63,10 +63,8 @@ def _opened(path: Path, threads: int) -> Iterator[Any]:
 def _ends_with_a_stream(path: Path, file_bytes: int) -> bool:
     """Whether the file ends with an end mark, a CRC, and up to seven bits of padding."""
     with path.open("rb") as file:
-        file.seek(max(0, file_bytes - 11))
-        tail = int.from_bytes(file.read())
-    marks = (tail >> (_CRC_BITS + padding) for padding in range(8))
-    return any(mark % (1 << _END_MARK_BITS) == _END_MARK for mark in marks)
+        file.seek(max(0, file_bytes - TAIL_BYTES))
+        return end_padding(file.read()) is not None
 
 
 def _blocks_cover(offsets: Mapping[int, int], file_bytes: int) -> bool:
@@ -81,7 +79,7 @@ def _blocks_cover(offsets: Mapping[int, int], file_bytes: int) -> bool:
         return False
     for position, following in pairwise(positions[:-1]):
         is_end_mark = offsets[position] == offsets[following]
-        stream_end = (position + _END_MARK_BITS + _CRC_BITS + 7) // 8 * 8
+        stream_end = (position + END_BITS + 7) // 8 * 8
         if is_end_mark and following != stream_end + _HEADER_BITS:
             return False
     return True

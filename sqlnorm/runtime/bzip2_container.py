@@ -9,11 +9,22 @@ import bz2
 from collections.abc import Callable
 from functools import partial
 
-_HEADER_BYTES = 4
+HEADER_BYTES = 4
 _MAGIC_BYTES = 6  # Each block starts with so many, and then its checksum.
 _END_MAGIC = 0x177245385090
 _CHECKSUM_BITS = 32
-_END_BITS = 8 * _MAGIC_BYTES + _CHECKSUM_BITS
+END_BITS = 8 * _MAGIC_BYTES + _CHECKSUM_BITS
+TAIL_BYTES = END_BITS // 8 + 1
+
+
+def end_padding(stream: bytes) -> int | None:
+    """How many bits follow a stream's end mark and checksum. None if it does not end with them.
+
+    Only the last `TAIL_BYTES` of the stream are needed.
+    """
+    ending = int.from_bytes(stream[-TAIL_BYTES:]) >> _CHECKSUM_BITS
+    magic_mask = (1 << 8 * _MAGIC_BYTES) - 1
+    return next((bits for bits in range(8) if (ending >> bits) & magic_mask == _END_MAGIC), None)
 
 
 class Bzip2Container:
@@ -34,17 +45,16 @@ class Bzip2Container:
 
     def _compress(self, data: bytes) -> tuple[bytes, bytes]:
         stream = bz2.compress(data, self._level)
-        start = _HEADER_BYTES + _MAGIC_BYTES
+        start = HEADER_BYTES + _MAGIC_BYTES
         return stream, stream[start : start + _CHECKSUM_BITS // 8]
 
     def join(self, block: bytes) -> bytes:
-        """Take a block out of its own stream, and return the bytes that it adds to ours."""
-        bits = int.from_bytes(block[_HEADER_BYTES:])
-        ending = int.from_bytes(block[-_END_BITS // 8 - 1 :]) >> _CHECKSUM_BITS
-        magic_mask = (1 << 8 * _MAGIC_BYTES) - 1
-        padding = next(count for count in range(8) if (ending >> count) & magic_mask == _END_MAGIC)
-        dropped = _END_BITS + padding
-        return self._append(bits >> dropped, 8 * (len(block) - _HEADER_BYTES) - dropped)
+        """Take a block out of its own stream, and return the bytes that it adds to this one."""
+        bits = int.from_bytes(block[HEADER_BYTES:])
+        padding = end_padding(block)
+        assert padding is not None
+        dropped = END_BITS + padding
+        return self._append(bits >> dropped, 8 * (len(block) - HEADER_BYTES) - dropped)
 
     def footer(self, entries: list[bytes]) -> bytes:
         """The end of the stream, given each block's checksum."""
@@ -54,7 +64,7 @@ class Bzip2Container:
             checksum = rotated ^ int.from_bytes(entry)
         padding = -self._rest_bits % 8
         ending = _END_MAGIC << _CHECKSUM_BITS | checksum
-        return self._append(ending << padding, _END_BITS + padding)
+        return self._append(ending << padding, END_BITS + padding)
 
     def _append(self, bits: int, count: int) -> bytes:
         """Add `count` bits to the stream, and return the bytes that are now whole."""

@@ -11,18 +11,13 @@ from functools import partial
 
 from isal.isal_zlib import crc32
 
+from sqlnorm.runtime import varints
 from sqlnorm.runtime.xz_tuning import DICTIONARY_BYTES, Tuner
 
 _STREAM_FLAGS = b"\x00\x01"  # Blocks are checked with CRC32.
 _HAS_BOTH_SIZES = 0xC0
 _LZMA2 = b"\x21\x01"  # The filter's id, and the length of its properties.
 _PRESET_DICTIONARY_BITS = (18, 20, 21, 22, 22, 23, 23, 24, 25, 26)
-
-
-def _number(value: int) -> bytes:
-    """xz's variable-length integer: seven bits to a byte, the lowest first."""
-    low, rest = value & 0x7F, value >> 7
-    return bytes([low | 0x80]) + _number(rest) if rest else bytes([low])
 
 
 def _padding(size: int) -> bytes:
@@ -61,13 +56,13 @@ class XzContainer:
     def _block(data: bytes, lzma2: dict[str, int]) -> tuple[bytes, bytes]:
         body = lzma.compress(data, lzma.FORMAT_RAW, filters=[lzma2])
         dictionary = 2 * (lzma2["dict_size"].bit_length() - 13)  # xz's code for a power of two.
-        fields = bytes([_HAS_BOTH_SIZES]) + _number(len(body)) + _number(len(data))
+        fields = bytes([_HAS_BOTH_SIZES]) + varints.encode(len(body)) + varints.encode(len(data))
         fields += _LZMA2 + bytes([dictionary])
         fields += _padding(1 + len(fields))
         header = bytes([(1 + len(fields)) // 4]) + fields
         header += _crc(header)
         block = b"".join([header, body, _padding(len(body)), _crc(data)])
-        return block, _number(len(header) + len(body) + 4) + _number(len(data))
+        return block, varints.encode(len(header) + len(body) + 4) + varints.encode(len(data))
 
     def join(self, block: bytes) -> bytes:
         """A block goes into the stream as it is."""
@@ -75,7 +70,7 @@ class XzContainer:
 
     def footer(self, entries: list[bytes]) -> bytes:
         """The stream's index and footer, given each block's entry."""
-        index = b"\x00" + _number(len(entries)) + b"".join(entries)
+        index = b"\x00" + varints.encode(len(entries)) + b"".join(entries)
         index += _padding(len(index))
         index += _crc(index)
         fields = struct.pack("<I", len(index) // 4 - 1) + _STREAM_FLAGS
