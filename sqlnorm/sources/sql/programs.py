@@ -1,11 +1,10 @@
-"""A dump's views, triggers and routines. They are left out, but a trigger may change rows."""
+"""A dump's views, triggers and routines. They are left out, but running one may change rows."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sqlnorm.sources.sql import charsets
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.stream import QUOTED
 from sqlnorm.sources.sql.variables import SessionSettings
@@ -61,14 +60,13 @@ class Program:
     @cached_property
     def effects(self) -> _Effects:
         """What running it may do."""
-        body = charsets.decode(self.body, self.settings.charset or charsets.UTF8)
-        return _effects_of(_words(body, self.settings.escapes))
+        return _effects_of(_words(self.body, self.settings))
 
 
-def _words(body: str, escapes: bool) -> list[str]:
+def _words(sql: bytes, settings: SessionSettings) -> list[str]:
     """The words, signs and quoted texts of some SQL, in lower case."""
-    pattern = rf"{QUOTED[escapes].pattern.decode()}|[\w$]+|:=|\S"
-    return re.findall(pattern, body.lower(), re.DOTALL)
+    pattern = rf"{QUOTED[settings.escapes].pattern.decode()}|[\w$]+|:=|\S"
+    return re.findall(pattern, settings.decode(sql).lower(), re.DOTALL)
 
 
 def _unquoted(word: str) -> str:
@@ -123,7 +121,7 @@ def _assigned_at(words: list[str], place: int) -> str | None:
 
 
 class UnknownEffects(Exception):
-    """A trigger runs or fills something that the dump does not show."""
+    """A program runs or fills something that the dump does not show."""
 
 
 class Programs:
@@ -151,14 +149,19 @@ class Programs:
         """The triggers that an INSERT into a table fires."""
         return [each for each in self._triggers.get(table, []) if "insert" in each.events]
 
-    def changed_by(self, trigger: Program) -> list[DeclaredTable]:
-        """The tables whose rows a trigger may change, itself or through other programs."""
+    def functions_in(self, sql: bytes, settings: SessionSettings) -> Iterator[Program]:
+        """The dump's own functions that a statement calls."""
+        for name in sorted(_effects_of(_words(sql, settings)).functions):
+            yield from self._named("function", name)
+
+    def changed_by(self, start: Program) -> list[DeclaredTable]:
+        """The tables whose rows a program may change, itself or through other programs."""
         changed = []
         # A procedure can set a column of the new row through an OUT parameter.
-        may_set_row = trigger.effects.sets_new_row or trigger.effects.procedures
-        if trigger.table and trigger.is_before and may_set_row:
-            changed.append(trigger.table)
-        programs = [trigger]
+        may_set_row = start.effects.sets_new_row or start.effects.procedures
+        if start.table and start.is_before and may_set_row:
+            changed.append(start.table)
+        programs = [start]
         for program in programs:  # The list grows.
             if program.effects.is_foreign_code:
                 raise UnknownEffects
@@ -170,21 +173,21 @@ class Programs:
             programs += [each for each in dict.fromkeys(reached) if each not in programs]
         return list(dict.fromkeys(changed))
 
-    def _called(self, kind: str, name: str) -> list[Program]:
+    def _named(self, kind: str, name: str) -> list[Program]:
         return list(self._existing.get((kind, name), {}).values())
 
     def _called_by(self, effects: _Effects) -> Iterator[Program]:
         for name in effects.procedures:
-            if not (procedures := self._called("procedure", name)):
+            if not (procedures := self._named("procedure", name)):
                 raise UnknownEffects
             yield from procedures
         for name in effects.functions:
-            yield from self._called("function", name)
+            yield from self._named("function", name)
 
     def _written_by(self, effects: _Effects) -> Iterator[DeclaredTable]:
         if not all(map(self._tables.called, effects.filled)):
             raise UnknownEffects
-        if any(self._called("view", name) for name in effects.altered):
+        if any(self._named("view", name) for name in effects.altered):
             raise UnknownEffects
         for name in sorted(effects.filled | effects.altered):
             yield from self._tables.called(name)

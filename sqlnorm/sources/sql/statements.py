@@ -7,7 +7,7 @@ from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
 from sqlnorm.model.portable_text import portable_text
 from sqlnorm.sources.base import ReadRequest, SourceContents, left_out_program
-from sqlnorm.sources.sql import charsets, ddl, history, time_zones
+from sqlnorm.sources.sql import ddl, history, time_zones
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.programs import (
     CREATE_PROGRAM,
@@ -16,6 +16,7 @@ from sqlnorm.sources.sql.programs import (
     Programs,
     UnknownEffects,
 )
+from sqlnorm.sources.sql.row_faults import RESTORE
 from sqlnorm.sources.sql.stream import QUOTED
 from sqlnorm.sources.sql.table_builder import DdlDetails
 from sqlnorm.sources.sql.table_state import TableState
@@ -27,7 +28,7 @@ _FLAGS = re.IGNORECASE | re.DOTALL
 _NO_EFFECT = re.compile(
     rb"\Z|(?:UN)?LOCK\s|START\s|STOP\s|BEGIN\b|COMMIT\b|FLUSH\s|RESET\s|CHANGE\s|GRANT\s|REVOKE\s"
     rb"|ANALYZE\s|OPTIMIZE\s|SHOW\s|INSTALL\s|(?:RELEASE\s+)?SAVEPOINT\s|DO\s+SETVAL|SELECT\s"
-    rb"|ALTER\s+(?:USER|DATABASE|SCHEMA)\s|ALTER\s+TABLE\s+\S+\s+(?:DIS|EN)ABLE\s+KEYS\Z"
+    rb"|ALTER\s+USER\s|ALTER\s+TABLE\s+\S+\s+(?:DIS|EN)ABLE\s+KEYS\Z"
     rb"|CREATE\s+(?:OR\s+REPLACE\s+)?(?:USER|ROLE|SERVER|TABLESPACE|LOGFILE)\s"
     rb"|DROP\s+(?:USER|ROLE|SERVER)\s|UNINSTALL\s|SET\s+(?:DEFAULT\s+)?ROLE\s"
     rb"|EXECUTE\s+IMMEDIATE\s+CONCAT\('SET ROLE ', *@current_role\)\Z"  # mariadb-dump --system
@@ -42,10 +43,12 @@ _SET_SEQUENCE = re.compile(rb"(?:SELECT|DO)\s+SETVAL\((?P<name>`[^`]+`|\w+),[\s\
 _MODES_OF_SYNTAX = ("ANSI_QUOTES", "NO_BACKSLASH_ESCAPES", "ORACLE", "PIPES_AS_CONCAT")
 _INTERPRETED = re.compile(
     rb"SET\b|USE\b|TRUNCATE\b|DELETE\s+FROM\b|ALTER\s+(?:IGNORE\s+|ONLINE\s+)?TABLE\b"
+    rb"|ALTER\s+(?:DATABASE|SCHEMA)\b"
     rb"|(?:DROP|CREATE(?:\s+OR\s+REPLACE)?)\s+(?:TEMPORARY\s+|UNIQUE\s+|FULLTEXT\s+|SPATIAL\s+)?"
     rb"(?:TABLES?|DATABASE|SCHEMA|INDEX)\b",
     _FLAGS,
 )
+_MAY_CALL_FUNCTION = re.compile(rb"(?:SELECT|SET)\b[^(]*\(", _FLAGS)
 _CHANGES_ROWS = re.compile(
     rb"(?:LOAD\s+(?:DATA|XML)|UPDATE|DELETE|INSERT|REPLACE|CALL|RENAME|ROLLBACK|PREPARE|EXECUTE)\b",
     _FLAGS,
@@ -58,10 +61,7 @@ _STATEMENT_WORDS = b"""
 """
 FIRST_WORDS = {b"/", *_STATEMENT_WORDS.split()}  # The slash opens a version comment.
 NOT_A_STATEMENT = "it is not a statement that a MySQL dump holds."
-CAN_CHANGE_ROWS = (
-    "can change rows, and sqlnorm does not execute statements. "
-    "Restore the file into MySQL and dump that database."
-)
+CAN_CHANGE_ROWS = f"can change rows, and sqlnorm does not execute statements. {RESTORE}"
 
 
 class StatementInterpreter:
@@ -69,6 +69,7 @@ class StatementInterpreter:
 
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
+        # Each database's character set and collation, which its tables inherit.
         self._database_charsets: dict[str | None, tuple[str | None, str | None]] = {}
         self._left_out: dict[tuple[str | None, str, str], LeftOut] = {}  # By database, kind, name.
         self._has_history = False
@@ -87,8 +88,9 @@ class StatementInterpreter:
     def tokens(self, sql: bytes) -> Tokens:
         """Tokenize SQL under the current settings."""
         settings = self.session.settings
-        text = charsets.decode(sql, settings.charset or charsets.UTF8)
-        return tokenize(text, settings.escapes, ansi_quotes=settings.has_mode("ANSI"))
+        return tokenize(
+            settings.decode(sql), settings.escapes, ansi_quotes=settings.has_mode("ANSI")
+        )
 
     def interpret(self, statement: bytes) -> bool:
         """Apply a statement, and return whether it may change the meaning of later INSERTs."""
@@ -101,6 +103,9 @@ class StatementInterpreter:
             raise StatementError("another statement starts inside it, so a delimiter is missing.")
         if setting := _SET_SEQUENCE.match(statement):
             self._set_sequence(setting)
+        if _MAY_CALL_FUNCTION.match(statement) and not self._request.definitions_only:
+            for function in self._programs.functions_in(statement, self.session.settings):
+                self._require_harmless(function, "calls")
         if _NO_EFFECT.match(statement):
             return False
         if history.ANNOUNCES_HISTORY.match(statement):
@@ -144,8 +149,7 @@ class StatementInterpreter:
 
     def _text_of(self, statement: bytes) -> str:
         settings = self.session.settings
-        decoded = charsets.decode(statement, settings.charset or charsets.UTF8)
-        text = portable_text(decoded.encode(errors="surrogateescape"))
+        text = portable_text(settings.decode(statement).encode(errors="surrogateescape"))
         if modes := [mode for mode in _MODES_OF_SYNTAX if settings.has_mode(mode)]:
             return f"-- It needs the sql_mode {','.join(modes)}.\n{text}"
         return text
@@ -165,21 +169,25 @@ class StatementInterpreter:
     def require_harmless_triggers(self, table: DeclaredTable) -> None:
         """Refuse an INSERT whose triggers may change the rows of a selected table."""
         for trigger in self._programs.fired_by_insert(table):
-            fires = f"it fires {named(trigger.name)}, which"
-            try:
-                changed = [each.name for each in self._programs.changed_by(trigger) if each.state]
-            except UnknownEffects:
-                raise StatementError(f"{fires} {CAN_CHANGE_ROWS}") from None
-            if changed:
-                options = " ".join(f"--exclude-table {printable(name)}" for name in changed)
-                raise StatementError(
-                    f"{fires} can change the rows of {', '.join(map(named, changed))}, and sqlnorm "
-                    "does not run triggers. Restore the dump into MySQL and dump that database.",
-                    {"exclude_table": f"To take only the other tables, pass {options}."},
-                )
+            self._require_harmless(trigger, "fires")
+
+    def _require_harmless(self, program: Program, verb: str) -> None:
+        """Refuse a statement that runs a program, if that may change a selected table."""
+        subject = f"it {verb} {named(program.name)}, which"
+        try:
+            changed = [each.name for each in self._programs.changed_by(program) if each.state]
+        except UnknownEffects:
+            raise StatementError(f"{subject} {CAN_CHANGE_ROWS}") from None
+        if changed:
+            options = " ".join(f"--exclude-table {printable(name)}" for name in changed)
+            raise StatementError(
+                f"{subject} can change the rows of {', '.join(map(named, changed))}, and sqlnorm "
+                f"does not run triggers or routines. {RESTORE}",
+                {"exclude_table": f"To take only the other tables, pass {options}."},
+            )
 
     def see_header_database(self, database: str) -> None:
-        """Heed the database that mysqldump names in its header, if it is the server's own.
+        """Switch to the database that mysqldump names in its header, if it is the server's own.
 
         A dump of one database has no USE, so nothing else shows that it holds the accounts.
         """
@@ -215,6 +223,9 @@ class StatementInterpreter:
     def _alter(self, tokens: Tokens) -> None:
         if tokens.accept("IGNORE"):  # It deletes the rows that a new unique index repeats.
             raise StatementError(f"ALTER IGNORE {CAN_CHANGE_ROWS}")
+        if tokens.accept("DATABASE", "SCHEMA"):
+            self._alter_database(tokens)
+            return
         tokens.expect("TABLE", "ONLINE TABLE")
         tokens.accept("IF EXISTS")
         database, name = tokens.qualified_name()
@@ -225,6 +236,13 @@ class StatementInterpreter:
             )
         elif not table and self._request.wants(database or self.database, name):
             ddl.require_harmless(tokens)  # Its rows may follow, as in a dump of data only.
+
+    def _alter_database(self, tokens: Tokens) -> None:
+        has_name = tokens.word() not in ("DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE")
+        database = tokens.name() if has_name else self.database
+        charset, collation = ddl.read_charset(tokens)
+        if charset or collation:
+            self._database_charsets[database] = charset, collation
 
     def _drop(self, tokens: Tokens) -> None:
         tokens.accept("TEMPORARY")

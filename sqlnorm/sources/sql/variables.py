@@ -52,6 +52,10 @@ class SessionSettings:
     server: ServerVersion | None = None
     given_now: datetime | None = None  # From --now.
 
+    def decode(self, sql: bytes) -> str:
+        """SQL as text. Bytes that the character set lacks become surrogates."""
+        return charsets.decode(sql, self.charset or charsets.UTF8)
+
     def has_mode(self, mode: str) -> bool:
         """Whether sql_mode includes this mode."""
         return mode in (self.sql_mode or "").upper()

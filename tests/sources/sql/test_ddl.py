@@ -305,6 +305,16 @@ def test_a_table_inherits_the_character_set_of_its_database():
     assert table["a"].type.charset == "latin1"
 
 
+@pytest.mark.parametrize("name", ["", "d", "`d`"])
+def test_alter_database_changes_what_later_tables_inherit(name):
+    sql = f"""CREATE DATABASE d CHARSET latin1; USE d; CREATE TABLE t (a text);
+        ALTER DATABASE {name} COLLATE cp1251_bin; ALTER DATABASE d COMMENT 'x';
+        CREATE TABLE u (a text);"""
+    tables, _ = read_chunks([sql.encode()])
+    found = [(table["a"].type.charset, table["a"].type.collation) for table in tables]
+    assert found == [("latin1", None), ("cp1251", "cp1251_bin")]
+
+
 @pytest.mark.parametrize(
     "sql",
     [

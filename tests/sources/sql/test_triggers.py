@@ -76,3 +76,10 @@ def test_a_trigger_that_changes_no_row_is_no_reason_to_refuse(mariadb, programs)
 )
 def test_a_trigger_whose_tables_are_not_known_is_refused(programs):
     assert "fires `g`, which can change rows" in refusal(TABLES + programs + ROWS)
+
+
+@pytest.mark.parametrize("call", ["SELECT f()", "SET @a = 1 + `f`()"])
+def test_a_call_of_a_function_that_changes_rows_is_refused(call):
+    function = "CREATE FUNCTION f() RETURNS int BEGIN {}; RETURN 1; END//"
+    assert "--exclude-table total." in refusal(TABLES + function.format(COUNT) + call + ROWS)
+    assert len(tables_in(TABLES + function.format("SET @b = 1") + call + ROWS)) == 4
