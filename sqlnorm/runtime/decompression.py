@@ -16,7 +16,7 @@ from sqlnorm.formats import BZIP2, COMPRESSIONS, GZIP, SEVEN_ZIP, XZ, ZSTD, Comp
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.bzip2 import IrregularBzip2, parallel_chunks
-from sqlnorm.runtime.input_files import InputFile, Pipe, StoredFile
+from sqlnorm.runtime.input_files import InputFile, Pipe, StoredFile, reporting_read_errors
 from sqlnorm.runtime.workers import prefetch
 
 if sys.version_info >= (3, 14):
@@ -152,12 +152,9 @@ def _bzip2_chunks(path: Path, size: int, advance: Advance, threads: int) -> Chun
 
 
 def _raw_chunks(path: StoredFile, size: int) -> Iterator[bytes]:
-    try:
-        with path.open("rb", 0) as file:
-            while chunk := file.read(size):
-                yield chunk
-    except OSError as error:
-        raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+    with reporting_read_errors(path), path.open("rb", 0) as file:
+        while chunk := file.read(size):
+            yield chunk
 
 
 def _counted(chunks: Iterator[bytes], advance: Advance) -> Iterator[bytes]:

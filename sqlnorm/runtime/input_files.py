@@ -10,6 +10,7 @@ import os
 import sys
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Literal, Self, cast
@@ -26,7 +27,7 @@ class ArchiveEntry:
     st_mtime: float
     # Gives up to so many bytes from a position in the file. None for a link or a device.
     read: Callable[[int, int], bytes] | None
-    place: int = 0  # Files are quickest to read in this order.
+    order: int = 0  # Files are quickest to read in this order.
 
 
 class Archive:
@@ -43,7 +44,7 @@ class Archive:
 
 @dataclass(frozen=True)
 class Member:
-    """A place in an archive: a file, a folder, or the archive's top. Nothing need be there."""
+    """A path in an archive: to a file, a folder, or the archive's top. It need not exist."""
 
     archive: Archive
     inner: PurePosixPath
@@ -70,7 +71,7 @@ class Member:
         return self.inner in self.archive.files and not self.stat().read
 
     def with_name(self, name: str) -> Self:
-        """Another place in the same folder."""
+        """Another path in the same folder."""
         return self.parent / name
 
     def is_file(self) -> bool:
@@ -175,13 +176,11 @@ class Pipe:
     def _read(self, size: int) -> bytes:
         if self._has_ended:  # A terminal would wait for more.
             return b""
-        try:
+        with reporting_read_errors(self):
             if self._descriptor is None:
                 self._descriptor = self._open()
             # Unbuffered, so that a thread which waits here holds no lock that exiting needs.
             chunk = os.read(self._descriptor, size)
-        except OSError as error:
-            raise DumpError(f"cannot read {name_of(self)}: {error.strerror}.") from None
         self._has_ended = not chunk
         return chunk
 
@@ -197,6 +196,20 @@ StoredFile = Path | Member  # What a folder holds. It may be a folder itself.
 InputFile = StoredFile | Pipe
 
 
+def read_error(file: InputFile, error: OSError) -> DumpError:
+    """The error for a file that the system cannot open or read."""
+    return DumpError(f"cannot read {name_of(file)}: {error.strerror}.")
+
+
+@contextmanager
+def reporting_read_errors(file: InputFile) -> Iterator[None]:
+    """Turn any OSError into a `read_error`."""
+    try:
+        yield
+    except OSError as error:
+        raise read_error(file, error) from None
+
+
 def disk_paths(files: Iterable[InputFile]) -> list[Path]:
     """The paths of files, or of the archives that hold them. Standard input has none."""
     paths = []
@@ -210,6 +223,6 @@ def disk_paths(files: Iterable[InputFile]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def reading_place(file: InputFile) -> int:
+def archive_order(file: InputFile) -> int:
     """A sort key for the order in which files are quickest to read. On a disk, all are equal."""
-    return file.stat().place if isinstance(file, Member) else 0
+    return file.stat().order if isinstance(file, Member) else 0

@@ -1,26 +1,18 @@
 """Finds the sources in a folder. Every data file in it is read, or named with the reason."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 from pkgutil import resolve_name
 
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import (
-    ARCHIVE_ENDINGS,
-    JSON_ENDINGS,
-    KEYS_STEM,
-    XML_ENDINGS,
     FileName,
     Format,
-    is_named_like_xml,
     readable_formats,
 )
 from sqlnorm.messages import abridged, name_of, printable
-from sqlnorm.runtime.archives.opening import is_archive
 from sqlnorm.runtime.input_files import InputFile, Member, Pipe, StoredFile
 from sqlnorm.sources.base import (
     DefinitionLookup,
@@ -31,6 +23,7 @@ from sqlnorm.sources.base import (
     TableId,
 )
 from sqlnorm.sources.registry import kind_of, open_file
+from sqlnorm.sources.skipped_files import is_metadata_file, why_skipped
 from sqlnorm.sources.sql.mydumper import MydumperFolder, is_mydumper_folder
 from sqlnorm.sources.sql.source import DumpSource
 from sqlnorm.sources.sql.split_dumps import SplitDump, join_split_dumps
@@ -38,23 +31,6 @@ from sqlnorm.sources.xml.parts import XmlFiles, xml_dumps
 from sqlnorm.sources.xml.source import XmlSource
 from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import TableFilter
-
-# What accompanies data: documents, settings, checksums, and the indexes of runs and dumps.
-_NOT_DATA = re.compile(
-    r".*\.(?:md|rst|html?|css|js|py|sh|toml|ini|cnf|ya?ml|log|lock|torrent|md5|sha\d+|jsonld|parts)"
-    r"|(?:readme|license|.*sums)(?:\.txt)?|(?:.*-)?metadata"
-    r"|(?:index|manifest|datapackage|dumpstatus|.*-drift)\.json|.*-siteinfo-namespaces\.json\.gz"
-    r"|.*-index\d*\.txt(?:-p\d+p\d+)?(?:\.bz2)?|thumbs\.db",
-    re.IGNORECASE | re.DOTALL,
-)
-_ARCHIVE = "an archive is read only if you name it"
-_NESTED_ARCHIVE = "an archive inside an archive must be taken out first"
-# Other programs' files that are often found beside dumps, and why each is not read.
-_FOREIGN_FILES = {
-    JSON_ENDINGS: "JSON cannot be a source",
-    XML_ENDINGS: "XML that is not a MediaWiki dump",
-    ARCHIVE_ENDINGS: "an archive that is damaged, or is not zip, tar or 7z",
-}
 
 _Skipped = defaultdict[str, list[str]]  # The names of the files that are not read, by the reason.
 
@@ -107,8 +83,8 @@ class _Candidate:
 
 def sources_in(folder: StoredFile, define: DefinitionLookup) -> list[Source]:
     """The sources in a folder. The first one has the notes on the files that are not read."""
-    entries = _visible_entries(folder)
-    files = [path for path in entries if not path.is_dir() and not _is_metadata_file(path)]
+    entries = visible_entries(folder)
+    files = [path for path in entries if not path.is_dir() and not is_metadata_file(path)]
     dumps = [path for path in files if FileName.parse(path.name).is_dump]
     skipped: _Skipped = defaultdict(list)
     sources: list[Source] = []
@@ -142,7 +118,7 @@ def content_folder(top: Member) -> StoredFile:
     """Where an archive's data is. Most have it in one folder, which may have a README beside it."""
     folder: StoredFile = top
     while True:
-        entries = [path for path in _visible_entries(folder) if not _is_metadata_file(path)]
+        entries = [path for path in visible_entries(folder) if not is_metadata_file(path)]
         if len(entries) != 1 or not entries[0].is_dir():
             return folder
         folder = entries[0]
@@ -157,22 +133,19 @@ def other_forms_note(dump: XmlFiles) -> tuple[str, str]:
     return names, f"{read} is the same dump, and is read instead"
 
 
-def _visible_entries(folder: StoredFile) -> list[StoredFile]:
+def visible_entries(folder: StoredFile) -> list[StoredFile]:
+    """The files and folders in a folder that are not hidden, sorted by name."""
     # macOS leaves a ._ file beside each real one, or in a zip archive, under __MACOSX.
     entries = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
     return sorted(entries, key=lambda path: path.name)
 
 
-def _is_metadata_file(path: StoredFile) -> bool:
-    return not FileName.parse(path.name).ending and bool(_NOT_DATA.fullmatch(path.name))
-
-
 def _holds_data(folder: StoredFile) -> bool:
     """Whether a folder has a possible source in it, or has folders that may have one."""
     try:
-        entries = _visible_entries(folder)
+        entries = visible_entries(folder)
         return any(
-            path.is_dir() or (not _is_metadata_file(path) and kind_of(path)) for path in entries
+            path.is_dir() or (not is_metadata_file(path) and kind_of(path)) for path in entries
         )
     except OSError:
         return True
@@ -189,58 +162,13 @@ def _format_of(kind: type[FileSource], name: FileName) -> Format | None:
     return None
 
 
-def _is_leftover(path: StoredFile) -> bool:
-    """Whether something follows a data file's name, as in shop.sql.bak or page.csv.tmp."""
-    if _has_known_ending(path.name):
-        return False
-    return any(map(_has_known_ending, (PurePath(path.name).stem, path.name.removesuffix("~"))))
-
-
-def _has_known_ending(name: str) -> bool:
-    return bool(FileName.parse(name).ending) or is_named_like_xml(name)
-
-
-def _why_unrecognized(path: StoredFile) -> str:
-    if known := FileName.parse(path.name).format:
-        return f"{known.title} output cannot be a source"
-    # Wikimedia adds a range of pages to some suffixes, as in .xml-p1p41242.bz2.
-    suffixes = {suffix.lower().partition("-")[0] for suffix in PurePath(path.name).suffixes}
-    for endings, reason in _FOREIGN_FILES.items():
-        if suffixes.intersection(endings):
-            return reason
-    return "not in a format that sqlnorm reads"
-
-
-def _why_unreadable(path: StoredFile, kind: type[FileSource] | None) -> str | None:
-    if isinstance(path, Member) and path.is_link:
-        return "a link in an archive is not followed"
-    if is_archive(path):
-        return _NESTED_ARCHIVE if isinstance(path, Member) else _ARCHIVE
-    if kind is None:
-        return _why_unrecognized(path)
-    if kind is DumpSource and FileName.parse(path.name).stem.endswith(KEYS_STEM):
-        return "it only adds foreign keys, and is for the mysql client"
-    if _is_leftover(path):
-        return "a backup or an unfinished file is read only if you name it"
-    if kind not in (DumpSource, XmlSource):
-        # Imported late, since a folder of dumps does not need the Parquet library.
-        from sqlnorm.sources.own.parquet import NotATable, ParquetSource, header_of
-
-        if kind is ParquetSource:
-            try:
-                header_of(path)
-            except NotATable as refusal:
-                return refusal.reason
-    return None
-
-
 def _candidates(files: Sequence[StoredFile], skipped: _Skipped) -> list[_Candidate]:
     """The files that can be read, with each set of parts as one, the preferred kinds first."""
     by_first_part: dict[FileName, _Candidate] = {}
     xml_files = []
     for path in files:
         kind, name = kind_of(path), FileName.parse(path.name)
-        if reason := _why_unreadable(path, kind):
+        if reason := why_skipped(path, kind):
             skipped[reason].append(printable(path.name))
         elif kind is XmlSource:
             xml_files.append(path)

@@ -28,7 +28,10 @@ _NOT_SHOWN = (1044, 1142, 1143, 1227, 1370, 1109, 1146, 1290, 1545, 1548, 1558, 
 
 
 def programs_in(cursor: SSCursor, databases: str) -> Iterator[LeftOut]:
-    """Those that the user may see, without their SQL. `databases` ends a condition on a name."""
+    """The programs that the user may see, without their SQL.
+
+    `databases` is what follows a database's name in a condition, such as "= database()".
+    """
     found = []
     for catalog, (database, columns) in _CATALOGS.items():
         found += _rows_if_shown(
@@ -36,9 +39,9 @@ def programs_in(cursor: SSCursor, databases: str) -> Iterator[LeftOut]:
             f"SELECT {database}, {columns} FROM information_schema.{catalog} "
             f"WHERE {database} {databases}",
         )
-    programs = [[portable_text(cell or b"") for cell in row] for row in found]
+    programs = sorted([portable_text(cell or b"") for cell in row] for row in found)
     for wanted in _KINDS:
-        for database, kind, name, table in sorted(programs):
+        for database, kind, name, table in programs:
             if kind.lower() == wanted:
                 yield left_out_program(wanted, name, table or None, database)
 
@@ -55,10 +58,12 @@ def with_sql(cursor: SSCursor, program: LeftOut) -> LeftOut:
 
 def _position(cursor: SSCursor, program: LeftOut, quoted_name: str) -> str:
     """For a sequence, a second statement that moves it past the values that it has given out."""
-    if program.kind == "sequence":
-        for (value,) in _rows_if_shown(cursor, f"SELECT next_not_cached_value FROM {quoted_name}"):
-            return f";\nDO SETVAL({quote_name(program.name or '')}, {int(value or 0)}, 0)"
-    return ""
+    if program.kind != "sequence":
+        return ""
+    rows = _rows_if_shown(cursor, f"SELECT next_not_cached_value FROM {quoted_name}")
+    if not rows:
+        return ""
+    return f";\nDO SETVAL({quote_name(program.name or '')}, {int(rows[0][0] or 0)}, 0)"
 
 
 def _rows_if_shown(cursor: SSCursor, query: str) -> list[tuple[bytes | None, ...]]:

@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
@@ -17,13 +16,20 @@ from sqlnorm.mirror.names import RemoteName
 from sqlnorm.options import Location
 from sqlnorm.progress import Progress
 from sqlnorm.runtime.archives.opening import open_archive
-from sqlnorm.runtime.input_files import Member, Pipe, StoredFile, reading_place
+from sqlnorm.runtime.input_files import (
+    Member,
+    Pipe,
+    StoredFile,
+    archive_order,
+    reporting_read_errors,
+)
 from sqlnorm.sources.base import DefinitionLookup, Source
-from sqlnorm.sources.folders import content_folder, other_forms_note, sources_in
+from sqlnorm.sources.folders import content_folder, other_forms_note, sources_in, visible_entries
 from sqlnorm.sources.registry import kind_of, open_file, open_parts, open_pipe
 from sqlnorm.sources.sql.split_dumps import join_split_dumps
 from sqlnorm.sources.xml.parts import XmlFiles, xml_dumps
 from sqlnorm.sources.xml.source import XmlSource
+from sqlnorm.table_filter import matches
 
 if TYPE_CHECKING:
     from sqlnorm.runtime.leases import Lease
@@ -130,14 +136,6 @@ def _source_without_a_file(name: str) -> Source | None:
     return None
 
 
-@contextmanager
-def _reporting_os_errors(path: StoredFile) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
-
-
 class _FileFinder:
     """Finds the files and folders that a path or a pattern names. Each archive is listed once."""
 
@@ -148,18 +146,18 @@ class _FileFinder:
     def files_at(self, name: str) -> Sequence[StoredFile]:
         """The files and folders with a name. An archive counts as the folder in it."""
         path = Path(name)
-        with _reporting_os_errors(path):
+        with reporting_read_errors(path):
             if os.path.lexists(path):
                 return [self._file_or_archive(path)]
             holder = next((parent for parent in path.parents if os.path.lexists(parent)), path)
             if top := self._archive(holder):
-                return self._members(top, path.relative_to(holder).as_posix())
+                return _members(top, path.relative_to(holder).as_posix())
             if not _WILDCARD.search(name):
                 path.stat()  # This raises the reason.
-            matches = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
-        if not matches:
+            paths = sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+        if not paths:
             raise DumpError(f"no file matches {name}. Check the pattern and its folder.")
-        return [file for match in matches for file in self.files_at(match)]
+        return [file for each in paths for file in self.files_at(each)]
 
     def _file_or_archive(self, path: Path) -> StoredFile:
         path.stat()  # A link may lead nowhere.
@@ -171,21 +169,34 @@ class _FileFinder:
             self._archives[path] = open_archive(path, self._temp_dir, self._progress)
         return self._archives.get(path)
 
-    def _members(self, top: Member, pattern: str) -> list[Member]:
-        """What is named by the rest of a path such as backup.zip/shop/orders.sql."""
-        member = top / pattern
-        if member.is_dir() or member.inner in top.archive.files:
-            return [member]
-        matches = [
-            top / str(inner)
-            for inner in sorted(top.archive.files)
-            if len(inner.parts) == len(member.inner.parts)
-            and inner.match(pattern)
-            and not inner.name.startswith(".")
-        ]
-        if not matches:
-            raise DumpError(f"{name_of(top)} has no file or folder that matches {pattern}.")
-        return matches
+
+def _members(top: Member, pattern: str) -> list[StoredFile]:
+    """What is named by the rest of a path such as backup.zip/shop/orders.sql."""
+    member = top / pattern
+    if member.is_dir() or member.inner in top.archive.files:
+        return [member]
+    if found := list(_glob(top, member.inner.parts)):
+        return found
+    names = [f"{each.name}/" if each.is_dir() else each.name for each in visible_entries(top)]
+    raise DumpError(
+        f"{name_of(top)} has no file or folder that matches {pattern}. "
+        f"At its top it has {abridged(names) or 'nothing'}."
+    )
+
+
+def _glob(path: StoredFile, pattern: Sequence[str]) -> Iterator[StoredFile]:
+    """What the components of a pattern match from a path on. `glob` cannot look into archives."""
+    if not pattern:
+        yield path
+    elif path.is_dir():
+        first, *rest = pattern
+        if first == "**":
+            yield from _glob(path, rest)
+        for entry in visible_entries(path):
+            if first == "**":
+                yield from _glob(entry, pattern)
+            elif matches(first, entry.name):
+                yield from _glob(entry, rest)
 
 
 def _without_repeats(found: Sequence[Source | StoredFile]) -> list[Source | StoredFile]:
@@ -208,9 +219,9 @@ def _opened(found: Sequence[Source | StoredFile], define: DefinitionLookup) -> I
         if isinstance(each, Source):
             yield each
             continue
-        with _reporting_os_errors(each):
+        with reporting_read_errors(each):
             if each.is_dir():
-                yield from sorted(sources_in(each, define), key=_reading_place)
+                yield from sorted(sources_in(each, define), key=_archive_order)
             elif each in dumps:
                 yield _named_xml_source(dumps[each])
             elif _is_named_pipe(each):  # Its writer may fill the pipes before it first.
@@ -224,8 +235,8 @@ def _is_named_pipe(file: StoredFile) -> TypeGuard[Path]:
     return isinstance(file, Path) and file.is_fifo() and not file.is_relative_to("/dev")
 
 
-def _reading_place(source: Source) -> int:
-    return reading_place(source.paths[0])
+def _archive_order(source: Source) -> int:
+    return archive_order(source.paths[0])
 
 
 def _named_xml_source(dump: XmlFiles) -> Source:

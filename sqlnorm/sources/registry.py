@@ -51,9 +51,10 @@ def kind_of(path: StoredFile) -> type[FileSource] | None:
 
 
 def open_pipe(pipe: Pipe, *, may_wait: bool = True) -> FileSource:
-    """The source for a pipe, which must hold a dump: our own files are read more than once.
+    """The source for a pipe. It must hold a dump, since Parquet and CSV are read more than once.
 
-    Unless its name tells, this waits for its first bytes. Without `may_wait`, it then holds SQL.
+    If its name does not tell XML from SQL, this waits for its first bytes. Without `may_wait`, it
+    assumes SQL instead.
     """
     kind = kind_in_name(pipe)
     if not kind and may_wait and XmlSource.recognizes(read_head(pipe, _HEAD_BYTES)):

@@ -110,8 +110,16 @@ def test_a_file_a_folder_or_a_pattern_inside_can_be_named(archive, outputs):
     assert set(outputs(path / "y/b.sql")) == {"b"}
     assert set(outputs(path / "y")) == {"b", "c"}
     assert set(outputs(path / "*/*.sql")) == {"a", "b", "c"}
-    with pytest.raises(sqlnorm.DumpError, match=r"no file or folder that matches z\.sql"):
+    with pytest.raises(sqlnorm.DumpError, match=r"matches z\.sql\. At its top it has x/, y/\."):
         outputs(path / "z.sql")
+
+
+@only("zip")
+def test_patterns_match_inside_as_they_do_on_a_disk(archive, outputs):
+    names = ["a.sql", "x/b.sql", "x/y/c.sql", "x/.hidden/d.sql", "__MACOSX/e.sql"]
+    path = archive({name: dump(name[-5], "1") for name in names})
+    assert [table.name for table in sqlnorm.check(path / "*/y").tables] == ["c"]
+    assert set(outputs(path / "**/*.sql")) == {"a", "b", "c"}
 
 
 def test_a_schema_file_and_its_data_file(archive, outputs):

@@ -20,13 +20,12 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.archives.streams import Decoder, Stream, StreamReader
-from sqlnorm.runtime.input_files import ArchiveEntry, StoredFile
+from sqlnorm.runtime.input_files import ArchiveEntry, StoredFile, read_error
 
 _CHUNK_BYTES = 1 << 20
 _START_BYTES = 32  # The signature, and where the directory is. Positions count from their end.
-_READ_BYTES = (
-    64 << 10
-)  # Some decoders give all their output at once, which may be 1,000 times this.
+# Some decoders give all their output at once, which may be 1,000 times this.
+_READ_BYTES = 64 << 10
 # These keep the input that they have not used yet, and can be asked for more output without any.
 _BUFFERING_METHODS = (
     COMPRESSION_METHOD.LZMA,
@@ -103,7 +102,7 @@ class Directory:
 def read_directory(path: StoredFile) -> Directory:
     """Read the directory at an archive's end. No file is decompressed."""
     with _explained(path), path.open("rb") as file:
-        _refuse_cut(path, file)
+        _refuse_truncated(path, file)
         with py7zr.SevenZipFile(file) as archive:
             if archive.needs_password():
                 raise py7zr.PasswordRequired
@@ -117,7 +116,7 @@ def list_seven_zip(
     path: StoredFile, reader: StreamReader, advance: Advance
 ) -> Iterator[tuple[str, ArchiveEntry]]:
     """Yield the name and entry of each file. Solid blocks are read for their files' heads."""
-    directory, places = read_directory(path), count()
+    directory, orders = read_directory(path), count()
     for file in directory.empty_files:
         yield file.filename, ArchiveEntry(0, _time_of(file), lambda offset, size: b"")
     for block in directory.blocks:
@@ -130,7 +129,7 @@ def list_seven_zip(
             if len(files) > 1:
                 reader.keep_head(stream, content, start, file.uncompressed)
             read = None if file.is_symlink else partial(reader.read, stream, start)
-            yield file.filename, ArchiveEntry(file.uncompressed, _time_of(file), read, next(places))
+            yield file.filename, ArchiveEntry(file.uncompressed, _time_of(file), read, next(orders))
             start += file.uncompressed
 
 
@@ -147,7 +146,7 @@ def _blocks(path: StoredFile, streams: Any) -> Iterator[Block]:
         start += packed_bytes
 
 
-def _refuse_cut(path: StoredFile, file: IO[bytes]) -> None:
+def _refuse_truncated(path: StoredFile, file: IO[bytes]) -> None:
     start = file.read(_START_BYTES)
     directory_start = int.from_bytes(start[12:20], "little")
     directory_bytes = int.from_bytes(start[20:28], "little")
@@ -176,7 +175,7 @@ def _explained(path: StoredFile) -> Iterator[None]:
         ) from None
     except Exception as error:  # Each decoder has its own errors, and the parser raises any.
         if isinstance(error, OSError) and error.strerror:
-            raise DumpError(f"cannot read {name}: {error.strerror}.") from None
+            raise read_error(path, error) from None
         raise DumpError(
             f"{name} is damaged: it is not valid 7z data ({error}). Download or copy it again."
         ) from None

@@ -14,7 +14,7 @@ from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import name_of
 from sqlnorm.model.database import Origin
 from sqlnorm.model.description import METADATA_KEY, Description
-from sqlnorm.runtime.input_files import InputFile
+from sqlnorm.runtime.input_files import InputFile, read_error
 from sqlnorm.runtime.parquet_checksums import MAGIC, ByteRange, Damaged, verify_footer
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sources.base import FileSource, ReadRequest, SourceBatch, SourceContents
@@ -23,7 +23,7 @@ from sqlnorm.sources.own.base import PortableSource
 from sqlnorm.sources.own.parquet_header import ParquetHeader
 from sqlnorm.sources.part_links import PartLink, mixed_parts, require_linked
 
-_WHAT_TO_DO = "Read it with DuckDB itself, or convert the dump again."
+_WHAT_TO_DO = "Read it with DuckDB itself, or convert the dump again"
 
 
 class NotATable(DumpError):
@@ -39,7 +39,7 @@ def _reporting_damage(path: InputFile) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, PermissionError) as error:
-        raise DumpError(f"cannot read {name_of(path)}: {error.strerror}.") from None
+        raise read_error(path, error) from None
     except (Damaged, pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise DumpError(
             f"{name_of(path)} is damaged or incomplete: {str(error).strip().rstrip('.')}. "
@@ -93,7 +93,7 @@ def metadata_of(path: InputFile) -> dict[bytes, bytes]:
 def _require_columns(file: _VerifiedFile, schema: pa.Schema, path: InputFile) -> None:
     if not file.parquet.schema_arrow.equals(schema):
         raise DumpError(
-            f"{name_of(path)} does not have the columns of its description. {_WHAT_TO_DO}"
+            f"{name_of(path)} does not have the columns of its description. {_WHAT_TO_DO}."
         )
 
 
@@ -140,7 +140,7 @@ def header_of(path: InputFile) -> ParquetHeader:
             raise NotATable(
                 path,
                 "not from `sqlnorm convert`, or another program has saved it again without its "
-                "definition. Read it with DuckDB itself, or convert the dump again",
+                f"definition. {_WHAT_TO_DO}",
             )
         header = ParquetHeader.from_json(metadata[METADATA_KEY], name_of(path))
         _require_columns(file, header.description.schema, path)

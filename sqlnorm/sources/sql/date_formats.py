@@ -36,10 +36,10 @@ def parse(text: str, pattern: str) -> date:
     '2069-03-04 00:05:00'
     """
     fields = _fields(text, pattern)
-    if not {"year", "month", "day"} <= fields.keys() or ("half" in fields) != (
-        "of_twelve" in fields
-    ):
-        raise ValueError("the format leaves something open")
+    if not {"year", "month", "day"} <= fields.keys():
+        raise ValueError("the format gives no whole date")
+    if ("half" in fields) != ("of_twelve" in fields):
+        raise ValueError("AM or PM and an hour from 1 to 12 must come together")
     year, month = int(fields["year"]), fields["month"]
     day = date(
         full_year(year) if len(fields["year"]) == 2 else year,

@@ -4,9 +4,7 @@ from copy import copy
 from dataclasses import replace
 
 from sqlnorm.dialects.mysql import quote_name
-from sqlnorm.model.table import (
-    Table,
-)
+from sqlnorm.model.table import Table
 from sqlnorm.sources.sql.table_builder import (
     DEFAULT_SETTINGS,
     INDEXES,
@@ -48,10 +46,8 @@ def create_table(
 
     `inherited` is the database's character set and collation. `details` is filled in.
     """
-    if tokens.word() != "(":
-        raise StatementError("its columns come from another table or a query.")
-    items = tokens.brackets()
-    if items.word() in ("LIKE", "SELECT"):
+    items = tokens.brackets() if tokens.word() == "(" else None
+    if items is None or items.word() in ("LIKE", "SELECT"):
         raise StatementError("its columns come from another table or a query.")
     builder = TableBuilder(Table(name, ()), details, settings)
     builder.read_options(tokens)
@@ -80,7 +76,7 @@ def read_like(tokens: Tokens) -> tuple[str | None, str] | None:
 
 def copy_table(name: str, original: Table, details: DdlDetails) -> tuple[Table, DdlDetails]:
     """What CREATE TABLE ... LIKE makes. It has no foreign keys, and its ids start at 1."""
-    not_carried = tuple(
+    left_out = tuple(
         replace(
             item,
             table=name,
@@ -89,7 +85,7 @@ def copy_table(name: str, original: Table, details: DdlDetails) -> tuple[Table, 
         for item in original.left_out
         if item.kind != "foreign key"
     )
-    table = replace(original, name=name, next_id=None, foreign_keys=(), left_out=not_carried)
+    table = replace(original, name=name, next_id=None, foreign_keys=(), left_out=left_out)
     return table, replace(details, foreign_keys={}, unnamed_foreign_keys=0)
 
 

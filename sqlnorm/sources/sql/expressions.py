@@ -99,9 +99,7 @@ class _Evaluator:
             if tokens.word() == "INTERVAL":
                 value = _shifted(value, sign, tokens)
             else:
-                value = SqlValue(
-                    ValueKind.NUMBER, b"%d" % (_whole_number(value) + sign * tokens.integer())
-                )
+                value = _number(_whole_number(value) + sign * tokens.integer())
         return value
 
     def _term(self, tokens: Tokens) -> SqlValue:
@@ -113,9 +111,7 @@ class _Evaluator:
             return SqlValue(ValueKind.STRING, tokens.string())
         if tokens.word() == "(":
             value = self.whole(tokens.brackets())
-            if (
-                value.kind is ValueKind.BITS
-            ):  # Tokens do not tell x'31' from 0x31, but MariaDB does.
+            if value.kind is ValueKind.BITS:  # MariaDB tells x'31' from 0x31, and values do not.
                 raise StatementError("it may be a number or a string.")
             return value
         name = tokens.take().word
@@ -129,7 +125,7 @@ class _Evaluator:
 
     def _call(self, name: str, inside: Tokens) -> SqlValue:
         if name == "UNIX_TIMESTAMP" and not inside:
-            return SqlValue(ValueKind.NUMBER, b"%d" % self._now().timestamp())
+            return _number(int(self._now().timestamp()))
         first, *others = inside.items()
         value = self.whole(first)
         if name in _SHIFTS:
@@ -141,12 +137,10 @@ class _Evaluator:
         if name == "CONVERT" and value.kind is ValueKind.BITS:  # Adminer: CONVERT(b'101', UNSIGNED)
             (target,) = others
             target.expect("UNSIGNED")
-            return SqlValue(ValueKind.NUMBER, b"%d" % int.from_bytes(value.data))
+            return _number(int.from_bytes(value.data))
         arguments = [self.whole(other) for other in others]
         if name == "CONV" and [each.data for each in arguments] == [b"2", b"10"]:
-            return SqlValue(
-                ValueKind.NUMBER, b"%d" % int(value.data, 2)
-            )  # Adminer: CONV(101, 2, 10) + 0
+            return _number(int(value.data, 2))  # Adminer: CONV(101, 2, 10) + 0
         if name == "DATE" and not arguments:
             return self._date(value)
         if name == "STR_TO_DATE":
@@ -230,6 +224,10 @@ def _parsed_date(value: SqlValue, pattern: SqlValue) -> SqlValue:
     return SqlValue(
         ValueKind.DATETIME if isinstance(moment, datetime) else ValueKind.DATE, str(moment).encode()
     )
+
+
+def _number(value: int) -> SqlValue:
+    return SqlValue(ValueKind.NUMBER, b"%d" % value)
 
 
 def _whole_number(value: SqlValue) -> int:

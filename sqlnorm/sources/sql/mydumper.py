@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlnorm.formats import FileName
 from sqlnorm.messages import name_of, named
-from sqlnorm.runtime.input_files import InputFile, StoredFile, reading_place
+from sqlnorm.runtime.input_files import InputFile, StoredFile, archive_order
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
 from sqlnorm.sources.sql.reader import DumpReader
 from sqlnorm.sources.sql.source import read_file
@@ -41,12 +41,8 @@ def _stage(path: InputFile) -> str:
 def _in_restore_order(path: StoredFile) -> tuple[int, list[str | int]]:
     """A sort key that compares the numbers in file names by value."""
     pieces: list[str | int] = []
-    for text, digits in re.findall(r"(\D*)(\d*)", path.name, flags=re.ASCII):
-        pieces.append(text)
-        if digits:
-            pieces.append(int(digits))
-        else:
-            break
+    for text, digits in re.findall(r"([^0-9]*)([0-9]*)", path.name):
+        pieces += [text, int(digits or -1)]
     return _STAGES.index(_stage(path)), pieces
 
 
@@ -56,7 +52,7 @@ def _in_reading_order(dumps: list[StoredFile]) -> list[StoredFile]:
 
     def key(path: StoredFile) -> tuple[int, int]:
         stage, table = _stage(path), re.sub(r"(?:\.\d+)+$", "", _stem(path))
-        place = places.setdefault(table, reading_place(path)) if stage == "data" else 0
+        place = places.setdefault(table, archive_order(path)) if stage == "data" else 0
         return _STAGES.index(stage), place
 
     return sorted(sorted(dumps, key=_in_restore_order), key=key)

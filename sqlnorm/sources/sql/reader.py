@@ -37,7 +37,7 @@ from sqlnorm.sources.sql.table_builder import DdlDetails
 from sqlnorm.sources.sql.table_state import TableState
 from sqlnorm.sources.sql.tokens import StatementError
 from sqlnorm.sources.sql.variables import SessionVariables, byte_classes
-from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_wrong_file
+from sqlnorm.sources.sql.wrong_files import HEAD_BYTES, refuse_binary_file, refuse_wrong_file
 from sqlnorm.table_filter import is_server_database
 
 PEEK_BYTES = 64_000_000  # A fraction of a second, and all of most backups.
@@ -132,11 +132,11 @@ class DumpReader:
     ) -> None:
         """Mark the dump as incomplete if the request allows that, or else raise IncompleteDump."""
         problem = f"{name} is incomplete: {reason}"
+        if not self._statements.tables:  # There is nothing that --allow-incomplete could keep.
+            raise IncompleteDump(f"{problem}. {remedy}")
         if not (self._request.allow_incomplete or self._request.peek):
             advice = {"allow_incomplete": "To keep its whole rows, pass --allow-incomplete."}
             raise IncompleteDump(f"{problem}. {remedy}", advice)
-        if not self._statements.tables:
-            raise IncompleteDump(f"{problem}. {remedy}")
         self._contents.complete = False
         self._contents.notes.append(problem)
 
@@ -186,6 +186,8 @@ class DumpReader:
                 raise StatementError(f"`source` reads another file, which {CAN_CHANGE_ROWS}")
             self._sqlite.see_start(statement)
             if word not in FIRST_WORDS and len(statement) > len(word):
+                if position == 0:
+                    refuse_binary_file(statement, stream.name)
                 raise StatementError(NOT_A_STATEMENT)  # Now, since no delimiter may ever come.
             try:
                 statement = stream.statement(or_line=word == b"USE")

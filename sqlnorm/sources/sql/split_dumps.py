@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.messages import counted, named
 from sqlnorm.model.database import Origin
-from sqlnorm.runtime.input_files import reading_place
+from sqlnorm.runtime.input_files import archive_order
 from sqlnorm.sources.base import (
     DefinitionLookup,
     ReadRequest,
@@ -158,7 +158,7 @@ def join_split_dumps(
     files = [each for each in sources if isinstance(each, DumpSource) and each.can_be_reread]
     if len(files) < 2:
         return list(sources)
-    quickest_order = sorted(files, key=lambda file: reading_place(file.paths[0]))
+    quickest_order = sorted(files, key=lambda file: archive_order(file.paths[0]))
     outline_of = {file: _Outline(file) for file in quickest_order}
     outlines = [outline_of[file] for file in files]
     data = [outline for outline in outlines if outline.needed]

@@ -1,5 +1,6 @@
 """SQL text that arrives in chunks, split into statements as the mysql client does it."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,7 +12,7 @@ from sqlnorm.messages import excerpt
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql.tool_messages import TOOL_MESSAGE
 
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+BYTE_ORDER_MARK = codecs.BOM_UTF8
 
 # MySQL runs what is inside /*!40101 ... */. No server has version 999999: that is the sandbox line.
 _VERSION_COMMENT = rb"/\*M?!(?!99999)"

@@ -6,7 +6,11 @@ from sqlnorm.errors import DumpError
 
 HEAD_BYTES = 4096
 
-_NOT_A_FILE = "which cannot be read from a pipe or from inside another file. Save it by itself."
+_NOT_A_FILE = (
+    "which cannot be read from a pipe or from inside another file. "
+    "Save it as a file of its own, and name that file."
+)
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _START = rb"(?:\xef\xbb\xbf)?\s*"
 _POSTGRES_SETS = rb"(?:(?:--|SET )[^\n]*\n|\s)*SET standard_conforming_strings"
 _WRONG_FILES = {
@@ -43,9 +47,12 @@ _WRONG_FILES = {
     ),
     rb"Salted__|age-encryption|-----BEGIN (?:PGP|AGE)": "is encrypted. Decrypt it first.",
     rb"\xfebin": "is a MySQL binary log, not a dump.",
-    rb"Usage: \S*(?:mysqldump|mariadb-dump)"
-    rb"|(?:mysqldump|mariadb-dump): (?:Got error|Error)[^\n]*\s*\Z": (
-        "holds only an error message from mysqldump. The dump failed: read the file to see why."
+    rb"XBSTCK01": (
+        "is a physical backup from XtraBackup or mariadb-backup. Restore it, and dump that server."
+    ),
+    rb".{8}DUCK\S\0{7}": "is a DuckDB database, not a MySQL dump. Open it with DuckDB.",
+    rb"Usage: \S*(?:mysqldump|mariadb-dump)": (
+        "holds only mysqldump's usage message. The dump failed: check its arguments."
     ),
     rb"PAR1": "is a Parquet file, not a MySQL dump.",
     rb"version https://git-lfs": "is a Git LFS pointer. Fetch the file with `git lfs pull`.",
@@ -63,6 +70,15 @@ def refuse_mysql_shell_file(head: bytes, name: str) -> None:
             f"{name} is part of a MySQL Shell dump, whose rows are not SQL: they are in files such "
             "as .tsv.zst beside it. Restore the dump with util.loadDump, then pass the mysql:// "
             "address of that database, or a mysqldump of it."
+        )
+
+
+def refuse_binary_file(head: bytes, name: str) -> None:
+    """Refuse a file that starts with no statement, if it is not even text."""
+    if _CONTROL_BYTE.search(head):
+        raise DumpError(
+            f"{name} is binary data, not SQL. If it is a piece of a split file, join the pieces "
+            "with cat. If it is one of a server's data files, start that server and dump it."
         )
 
 

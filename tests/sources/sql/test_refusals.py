@@ -143,6 +143,10 @@ WRONG_FILES = [
     (b"Salted__\1\2", "encrypted"),
     (b"\xfebin\0\0", "binary log"),
     (b"Usage: mysqldump [OPTIONS] database [tables]\n", "The dump failed"),
+    (b"mysqldump: Got error: 1045: Access denied\n", '"mysqldump: Got error: 1045: Access denied"'),
+    (b"XBSTCK01\0P", "physical backup"),
+    (b"\x93\x1c\xf2\x07\x80ab\x11DUCK@" + bytes(7), "DuckDB database"),
+    (gzip.compress(START.encode())[20:], "binary data, not SQL"),
     (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
     (f"-- pets\n{START}".replace("\n", "\r").encode(), "bare CR"),
     (f"{START}# more\n{START}".replace("\n", "\r").encode(), "bare CR"),
@@ -154,6 +158,11 @@ WRONG_FILES = [
 @pytest.mark.parametrize(("data", "verdict"), WRONG_FILES, ids=[case[1] for case in WRONG_FILES])
 def test_a_wrong_file_says_what_it_is(data, verdict, pack):
     assert verdict in refusal(pack(data))
+
+
+def test_keeping_the_whole_rows_is_suggested_only_once_there_is_a_table():
+    assert "--allow-incomplete" in refusal(START[:-3])
+    assert "--allow-incomplete" not in refusal(START[:20])
 
 
 def test_our_postgres_script_is_not_taken_for_mysqls():
