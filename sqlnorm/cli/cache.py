@@ -9,9 +9,7 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.messages import format_size, printable
-from sqlnorm.reports import (
-    CacheReport,
-)
+from sqlnorm.reports import CacheReport
 
 _SHORTEST_PATH = 20  # Fewer characters would hardly identify a file.
 

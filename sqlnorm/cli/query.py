@@ -46,18 +46,20 @@ def query(
 ) -> None:
     """Run a query in DuckDB's SQL on dumps.
 
-    Each table is available under its name, and so are the views links, redirects, categories,
-    templates, images, language_links, interwiki_links, external_links, namespaces and
-    wikidata_items. The result is a table on a terminal, and CSV in a pipe. The first query on a
-    file caches a sorted copy of it. A SOURCE may be a wiki's name, which fetches the tables that
-    the query uses.
+    Use each table of the sources by its name. The result is a table on a terminal, and CSV in a
+    pipe. The first query on a table caches a copy of it, so that later ones are quick.
 
-    SQL may be @FILE to read it from a file, or - for standard input. Of several statements, the
-    last gives the result.
+    A wiki's dumps also get the views links, redirects, categories, templates, images,
+    language_links, interwiki_links, external_links, namespaces and wikidata_items. If a SOURCE is
+    a wiki's name, such as simplewiki, the tables that the query uses are downloaded.
+
+    SQL may be @FILE to read it from a file, or - for standard input. If it has several statements,
+    the last gives the result.
 
     \b
     Examples:
       sqlnorm query "SELECT count(*) FROM page" page.sql.gz
+      sqlnorm query "SHOW TABLES" dumps/
       sqlnorm query "DESCRIBE links" dumps/
       sqlnorm query @orphans.sql dumps/ -o orphans.tsv
       sqlnorm query "FROM links WHERE from_title = 'Malta'" dumps/ -o malta.csv

@@ -1,6 +1,7 @@
 """`sqlnorm show`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.rows import row_lines
+from sqlnorm.formats import FileName
 from sqlnorm.messages import counted, format_size, listed
 
 if TYPE_CHECKING:
@@ -21,15 +23,19 @@ _UNKNOWN = "?"
 @click.command()
 @options.sources
 @click.option(
-    "--rows", type=int, default=5, metavar="N", help="Rows to show with --table.  [default: 5]"
+    "--rows",
+    type=int,
+    metavar="N",
+    help="Show each table's columns and its first N rows.  [default: 5 with --table]",
 )
 @options.reading
 @options.summary
 def show(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
     """List the tables in dumps, or show a table's first rows.
 
-    Each table is listed with its rows, size and key. With --table, its columns and first rows are
-    shown. The rows of a large source are not counted, unless that costs nothing more.
+    The list gives each table's number of rows, size and key. With --table or --rows, you get the
+    columns and the first rows instead. Of a large file with one table, only the start is read, so
+    its rows are not counted.
 
     \b
     Examples:
@@ -38,7 +44,8 @@ def show(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) 
     """
     with progress_bars(quiet) as progress:
         overview = sqlnorm.show(*sources, progress=progress, **keywords)
-    summary = _summary(overview, in_detail=bool(keywords["table"]))
+    in_detail = bool(keywords["table"]) or keywords["rows"] is not None
+    summary = _summary(overview, in_detail=in_detail)
     printing.show(overview, summary, as_json, quiet, to_stdout=True)
 
 
@@ -55,6 +62,9 @@ def _summary(overview: "Overview", *, in_detail: bool) -> Iterator[str]:
 
 def _table_list(tables: Sequence["TableOverview"]) -> Iterator[str]:
     columns = {}
+    sources = _short_source_names(tables)
+    if len(set(sources)) > 1:
+        columns["source"] = sources
     if len({table.database for table in tables if table.database}) > 1:
         columns["database"] = [table.database or "" for table in tables]
     columns["table"] = [table.name for table in tables]
@@ -64,13 +74,24 @@ def _table_list(tables: Sequence["TableOverview"]) -> Iterator[str]:
     if any(table.size is None and table.size_in_memory is not None for table in tables):
         columns["in memory"] = [_size(table.size_in_memory) for table in tables]
     columns["key"] = [_UNKNOWN if table.key is None else ", ".join(table.key) for table in tables]
-    if len({table.source for table in tables}) > 1:
-        columns["source"] = [PurePath(table.source).name for table in tables]
     remarks = [counted(len(tables), "table")]
     if any(table.rows is None for table in tables):
-        remarks.append(f"{_UNKNOWN} takes a full read, as by `sqlnorm check`")
+        remarks.append(f"{_UNKNOWN} is not counted: `sqlnorm check` reads all rows")
     rows = list(zip(*columns.values(), strict=True))
     yield from row_lines(list(columns), rows, remarks, allow_blocks=False)
+
+
+def _short_source_names(tables: Sequence["TableOverview"]) -> list[str]:
+    """Each table's source, without the folders that all share, its ending and the table's name."""
+    paths = [PurePath(table.source) for table in tables]
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    names = []
+    for table, path in zip(tables, paths, strict=True):
+        stem = FileName.parse(path.name).stem
+        stem = "" if stem == table.name else stem.removesuffix(f"-{table.name}")
+        names.append(str(PurePath(*path.parent.parts[shared:], stem)))
+    return names
 
 
 def _size(size: int | None) -> str:

@@ -59,8 +59,12 @@ def query(
     `sql` is the SQL itself, a Path or "@FILE" that holds it, or "-" for standard input. `params` is
     a list of values for each ? in it, or a dict for each $name.
 
-    With `preview`, the answer counts all rows but holds only that many, as text. Each other
-    keyword is the option of that name in `sqlnorm query --help`; --no-sort is sort=False.
+    The answer holds the rows, unless they are written to the file `output`. Iterate over it to get
+    a dict for each row, or call its `to_arrow`, `to_pandas` or `to_polars`. With `preview`, it
+    counts all rows but holds only that many, as text.
+
+    `columns` and `where` are as in `convert`. Each other keyword is the option of that name in
+    `sqlnorm query --help`, and --no-sort is sort=False.
     """
     options = SourceOptions.among(locals())
     sql = sql_text(sql, sources)

@@ -17,12 +17,14 @@ from sqlnorm.progress import Progress
 from sqlnorm.querying.overview import Overview, overview_of
 from sqlnorm.runtime.workspace import Workspace
 
+_DEFAULT_ROWS = 5
+
 
 @command
 def show(
     *sources: Location,
     table: Names = (),
-    rows: int = 5,
+    rows: int | None = None,
     exclude_table: Names = (),
     database: Names = (),
     allow_incomplete: bool = False,
@@ -39,14 +41,16 @@ def show(
 ) -> Overview:
     """List the sources' tables, with their rows, sizes, keys and columns.
 
-    The tables that `table` names also get their first `rows` rows. Each keyword is the option of
-    that name in `sqlnorm show --help`.
+    Each table also gets its first `rows` rows: by default 5 with `table`, and otherwise none.
+    Each keyword is the option of that name in `sqlnorm show --help`.
     """
     options = SourceOptions.among(locals())
+    if rows is None:
+        rows = _DEFAULT_ROWS if table else 0
     if rows < 0:
         raise UsageError("--rows must be 0 or more.")
     # Only all rows could tell that a dead column is empty.
     planner = replace(options, extra_columns=extra_columns or "keep").planner()
     with Workspace(Resources(), progress) as workspace:
         found = options.find_sources(sources, planner, workspace)
-        return overview_of(found, planner, workspace, rows if table else 0)
+        return overview_of(found, planner, workspace, rows)

@@ -12,8 +12,9 @@ from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.sort.spill import SpillFile
 from sqlnorm.normalize.sort.spool import SortSpace
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
+from sqlnorm.progress import Advance
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sources.base import Source, SourceBatch, SourceContents
+from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
 
 SMALL_SOURCE_BYTES = 4 << 20  # A pass over this much, even compressed, takes no noticeable time.
 FIRST_BATCH_BYTES = 1 << 16
@@ -21,15 +22,21 @@ FIRST_BATCH_BYTES = 1 << 16
 
 def peek(source: Source, planner: Planner) -> NormalizedSource:
     """The tables at the start of a source. It returns at once, so it may miss later ones."""
-    return _survey(source, planner, stop_early=True)
+    return _survey(source, planner, replace(planner.request(source), peek=True))
 
 
-def survey(source: Source, planner: Planner, unwanted: Sequence[str] = ()) -> NormalizedSource:
+def survey(
+    source: Source,
+    planner: Planner,
+    unwanted: Sequence[str] = (),
+    advance: Advance = lambda amount: None,
+) -> NormalizedSource:
     """All tables of a source. For a dump, that takes a pass over the whole file.
 
     The pass over an XML dump ends once only `unwanted` tables can still come.
     """
-    return _survey(source, planner, stop_early=False, unwanted=unwanted)
+    request = replace(planner.request(source), unwanted=unwanted, advance=advance)
+    return _survey(source, planner, request)
 
 
 def quick_survey(source: Source, planner: Planner) -> NormalizedSource:
@@ -68,14 +75,9 @@ def is_wiki_table_file(source: Source, found: NormalizedSource) -> bool:
     )
 
 
-def _survey(
-    source: Source, planner: Planner, *, stop_early: bool, unwanted: Sequence[str] = ()
-) -> NormalizedSource:
+def _survey(source: Source, planner: Planner, request: ReadRequest) -> NormalizedSource:
     contents = SourceContents()
-    request = replace(
-        planner.request(source), definitions_only=True, peek=stop_early, unwanted=unwanted
-    )
-    for _ in source.read(request, contents):
+    for _ in source.read(replace(request, definitions_only=True), contents):
         pass
     tables = []
     for table in contents.tables:

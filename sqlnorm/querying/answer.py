@@ -1,11 +1,12 @@
 """Runs a query, and gives its result."""
 
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import pyarrow as pa
@@ -31,22 +32,34 @@ if TYPE_CHECKING:
 
 @dataclass
 class Answer:
-    """The result of a query."""
+    """The result of a query. `rows` is the number of its rows, and `table` holds them."""
 
     rows: int = 0
     notes: list[str] = field(default_factory=list)
-    table: pa.Table | None = None  # None if the rows went to an output, or the SQL gives none.
+    table: pa.Table | None = None  # None if the rows went to a file.
+
+    def to_arrow(self) -> pa.Table:
+        """The rows as an Arrow table. Raises ValueError if `table` is None."""
+        if self.table is None:
+            raise ValueError("this answer has no table, since its rows went to a file.")
+        return self.table
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The rows as a pandas frame, in which sums and decimals are numeric columns."""
-        return frames.to_pandas(self._table)
+        return frames.to_pandas(self.to_arrow())
 
     def to_polars(self) -> "polars.DataFrame":
         """The rows as a Polars frame. Polars must be installed."""
-        return frames.to_polars(self._table)
+        return frames.to_polars(self.to_arrow())
 
     def __len__(self) -> int:
         return self.rows
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Each row as a dict. A repeated column name gets a number."""
+        table = self.to_arrow()
+        for batch in table.rename_columns(results.distinct_names(table.column_names)).to_batches():
+            yield from batch.to_pylist()
 
     def __repr__(self) -> str:
         if self.table is None:
@@ -59,22 +72,14 @@ class Answer:
     @property
     def _caption(self) -> str:
         parts = [counted(self.rows, "row")]
-        shown = min(REPR_ROWS, self._table.num_rows)
+        shown = min(REPR_ROWS, self.to_arrow().num_rows)
         if shown < self.rows:
             parts.append(f"the first {shown} are shown")
         return "; ".join([*parts, *(f"note: {printable(note)}" for note in self.notes)])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The rows, for DuckDB, Polars and other Arrow consumers."""
-        return self._table.__arrow_c_stream__(requested_schema)
-
-    @property
-    def _table(self) -> pa.Table:
-        if self.table is None:
-            raise ValueError(
-                "this answer has no table: the rows went to a file, or there are none."
-            )
-        return self.table
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
 
 
 def answer_query(
@@ -103,8 +108,6 @@ def answer_query(
         engine = QueryEngine(connection, copies, sql)
         relation = engine.run(params)
         answer = Answer(notes=list(engine.notes))
-        if relation is None:
-            return answer
         try:
             with workspace.progress.stage("querying", None, "steps"):
                 if file:

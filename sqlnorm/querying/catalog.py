@@ -7,34 +7,33 @@ so the marker also shows in the plan of any statement that would scan the view.
 A name that must not be used is a placeholder too, and a view that has a note contains a marker.
 """
 
-import glob
 import re
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
+from functools import cache
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from sqlnorm.dialects.duckdb import quote_name, quote_text, with_duckdb_types
-from sqlnorm.querying.copies import ParquetCopies, ParquetFile
-from sqlnorm.querying.listing import ListedTable, TableKey
-from sqlnorm.querying.schemas import ALL_WIKIS, MAIN_SCHEMA, QueryTable, assign_schemas, newest_runs
+from sqlnorm.dialects.duckdb import quote_name, quote_text
+from sqlnorm.querying.copies import ParquetCopies
+from sqlnorm.querying.listing import TableKey
+from sqlnorm.querying.scans import ParquetScans, row_groups_of
+from sqlnorm.querying.schemas import (
+    ALL_WIKIS,
+    MAIN_SCHEMA,
+    QueryTable,
+    assign_schemas,
+    newest_runs,
+    wikis_among,
+)
 from sqlnorm.querying.table_names import mentions, tables_named_in
 from sqlnorm.runtime.duckdb import RowGroup
-from sqlnorm.runtime.input_files import RandomAccessFile
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
-from sqlnorm.sinks.parquet import GROUP_BYTES
 from sqlnorm.sources.siteinfo import namespaces_beside
 from sqlnorm.wiki.builder import Need, dump_name
 from sqlnorm.wiki.views import View, ViewDialect, ViewInput, views_on
-
-if TYPE_CHECKING:
-    from sqlnorm.querying.remote_files import RemoteFiles
 
 # Matches SQL that may list the tables and views, so that all of them must exist.
 LISTS_TABLES = re.compile(r"\b(show|pragma|information_schema|duckdb_|sqlite_|pg_)", re.I)
@@ -59,36 +58,6 @@ class ViewNote:
 
 
 MarkerMeaning = QueryTable | UnusableName | ViewNote  # What a marker can stand for.
-
-
-def _for_arrow(file: ParquetFile) -> Path | RandomAccessFile:
-    return file if isinstance(file, Path) else file.open()
-
-
-class _ParquetThroughArrow:
-    """Parquet with decimals that DuckDB's own reader would round. Each scan reads it again."""
-
-    def __init__(self, paths: Sequence[ParquetFile]) -> None:
-        self._paths = paths
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        empty = pa.RecordBatch.from_pylist([], pq.read_schema(_for_arrow(self._paths[0])))
-        files = (pq.ParquetFile(_for_arrow(path)) for path in self._paths)
-        groups = (file.read_row_group(n) for file in files for n in range(file.num_row_groups))
-        batches = (with_duckdb_types(batch) for group in groups for batch in group.to_batches())
-        reader = pa.RecordBatchReader.from_batches(with_duckdb_types(empty).schema, batches)
-        return reader.__arrow_c_stream__(requested_schema)
-
-
-def _row_groups(paths: Sequence[ParquetFile]) -> Iterator[RowGroup]:
-    """The row groups of a table. A dictionary hides sizes, but any save the last may be full."""
-    for path in paths:
-        metadata = pq.read_metadata(_for_arrow(path))
-        for number in range(metadata.num_row_groups):
-            group = metadata.row_group(number)
-            is_last = number == metadata.num_row_groups - 1
-            size = group.total_byte_size if is_last else max(group.total_byte_size, GROUP_BYTES)
-            yield RowGroup(group.num_rows, size)
 
 
 def _qualified(schema: str, name: str) -> str:
@@ -120,14 +89,13 @@ class QueryCatalog:
         self, connection: duckdb.DuckDBPyConnection, sources: Sequence[ParquetCopies], sql: str
     ) -> None:
         self._connection = connection
+        self._parquet = ParquetScans(connection)
         self._sources = sources
         self._sql = sql
         self._marker_numbers: dict[MarkerMeaning, int] = {}
         self._scans: dict[tuple[ParquetCopies, TableKey], str] = {}  # A SELECT for each table read.
         self._views: dict[str, str] = {}  # The SELECT of each view, by its quoted name.
-        self._inputs: dict[
-            str, dict[str, ViewInput]
-        ] = {}  # The tables, by schema and then by name.
+        self._inputs: dict[str, dict[str, ViewInput]] = {}  # Tables, by schema and then by name.
         self._wikis: dict[str, str] = {}  # The name of the wiki that each wiki's schema stands for.
         self._namespaces = cache(namespaces_beside)
         self.tables: list[QueryTable] = []
@@ -154,8 +122,9 @@ class QueryCatalog:
             copies.prepare(keys)
             for key in keys:
                 if key in copies.tables:  # A later statement in the dump may have dropped it.
-                    self._scans[copies, key] = self._scan(copies.files(key), copies.tables[key])
-                    self.row_groups += _row_groups(copies.files(key))
+                    files = copies.files(key)
+                    self._scans[copies, key] = self._parquet.select(files, copies.tables[key])
+                    self.row_groups += row_groups_of(files)
                     notes += copies.tables[key].notes
         pa.default_memory_pool().release_unused()  # The sort is done, and DuckDB needs the room.
         self.find_all_tables()  # Another source may have a table of the same name.
@@ -204,7 +173,7 @@ class QueryCatalog:
         yield from self._aliases(MAIN_SCHEMA, self.tables)
 
         runs = newest_runs(self.tables)
-        self._wikis = {schema: str(tables[0].origin.wiki) for schema, tables in runs.items()}
+        self._wikis = wikis_among(runs)
         spans_wikis = mentions(self._sql, ALL_WIKIS)
         for schema, tables in runs.items():
             # Tables without a date are in a schema of their wiki's name already.
@@ -261,7 +230,7 @@ class QueryCatalog:
         return ViewInput(table.sql, table.listed.columns, table.origin, namespaces)
 
     def _alias(self, same_name: Sequence[QueryTable]) -> tuple[str, ViewInput]:
-        """What a shorter name gives to a query and to the views. Only an unambiguous name works."""
+        """The SELECT and the view input for a short name. If it is ambiguous, neither works."""
         first = same_name[0]
         view_input = self._view_input(first)
         if len(same_name) == 1:
@@ -269,10 +238,9 @@ class QueryCatalog:
             return f"SELECT {column_list} FROM {first.sql}", view_input
 
         choices = " or ".join(table.full_name for table in same_name)
-        sources = " and ".join(table.copies.source.short_name for table in same_name)
-        unusable = UnusableName(
-            f"several sources have a table {first.name}. Use {choices}, which are from {sources}."
-        )
+        lines = [f"several sources have a table {first.name}. Use one of these names:"]
+        lines += [f"  {table.full_name} (in {table.copies.source.name})" for table in same_name]
+        unusable = UnusableName("\n".join(lines))
         all_columns: dict[str, str] = {}
         for table in same_name:
             all_columns |= table.listed.columns
@@ -306,38 +274,3 @@ class QueryCatalog:
             f"NULL::{column_type} AS {quote_name(name)}" for name, column_type in columns.items()
         )
         return f"SELECT * FROM (SELECT {nulls} WHERE error({self._marker(meaning)}) LIMIT 1)"
-
-    def _scan(self, paths: Sequence[ParquetFile], table: ListedTable) -> str:
-        """A SELECT of a table's rows from its Parquet files."""
-        if table.has_long_decimals:
-            rows = f"sqlnorm_arrow_{len(self._scans)}"
-            self._connection.register(rows, _ParquetThroughArrow(paths))
-        else:
-            files = ", ".join(quote_text(self._name_for_duckdb(path)) for path in paths)
-            rows = f"read_parquet([{files}], hive_partitioning = false)"
-        expressions = []
-        for name, column_type in table.columns.items():
-            column = quote_name(name)
-            if column_type == "INTERVAL" and not table.has_long_decimals:
-                # Parquet has no such type, and holds microseconds.
-                expressions.append(f"to_microseconds({column}) AS {column}")
-            elif column_type == "BIGINT":  # It may be stored narrower. Statistics still apply.
-                expressions.append(f"{column}::BIGINT AS {column}")
-            else:
-                expressions.append(column)
-        return f"SELECT {', '.join(expressions)} FROM {rows}"
-
-    def _name_for_duckdb(self, file: ParquetFile) -> str:
-        if isinstance(file, Path):
-            return glob.escape(str(file.absolute()))
-        return self._remote_files.add(file)
-
-    @cached_property
-    def _remote_files(self) -> "RemoteFiles":
-        from sqlnorm.querying.remote_files import RemoteFiles
-
-        files = RemoteFiles()
-        self._connection.register_filesystem(files)
-        # Its blocks would reach into row groups that the query does not need.
-        self._connection.execute("SET enable_external_file_cache = false")
-        return files

@@ -1,26 +1,23 @@
 """A source's tables as Parquet files that DuckDB can read, made when a query first needs them."""
 
-import hashlib
-import json
-import os
 from collections.abc import Collection, Sequence
-from dataclasses import astuple
+from contextlib import ExitStack
 from pathlib import Path
 
 import pyarrow as pa
 from filelock import FileLock
 
-from sqlnorm import __version__
 from sqlnorm.dialects.duckdb import type_of
 from sqlnorm.errors import DumpError
 from sqlnorm.formats import FORMATS
-from sqlnorm.messages import name_of, printable
+from sqlnorm.messages import printable
 from sqlnorm.mirror.ranges import RangedParquet
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import is_not_worth_a_survey, peek, survey
-from sqlnorm.options import DdlOptions, options_signature
+from sqlnorm.options import DdlOptions
+from sqlnorm.querying.cache_entries import cache_entry, name_in_cache, reading_options
 from sqlnorm.querying.listing import (
     ListedTable,
     TableKey,
@@ -29,10 +26,7 @@ from sqlnorm.querying.listing import (
     read_listing,
     write_listing,
 )
-from sqlnorm.runtime import cache
 from sqlnorm.runtime.files import PendingFiles
-from sqlnorm.runtime.input_files import Member
-from sqlnorm.runtime.leases import Lease
 from sqlnorm.sinks.base import open_sink, write_rows
 from sqlnorm.sources.base import Source
 from sqlnorm.sources.own.parquet import ParquetSource, verify_checksums
@@ -40,41 +34,12 @@ from sqlnorm.sources.own.remote_parquet import RemoteParquetSource
 
 ParquetFile = Path | RangedParquet
 
-_FORMAT_VERSION = 2
-_ENDS_BYTES = 1 << 20  # How much of each end of a file goes into its cache key.
-
-
-def _signature(planner: Planner) -> str:
-    return options_signature(planner.selection, planner.shape, DdlOptions())
+_PARQUET = FORMATS["parquet"]
 
 
 def takes_parquet_as_it_is(planner: Planner) -> bool:
-    """Whether a query's options leave the rows of our own Parquet unchanged."""
-    return _signature(planner) == _signature(Planner())
-
-
-def _cache_key(source: Source, planner: Planner) -> str:
-    """A name for a source's cache entry, which changes whenever a query's answer might.
-
-    Clocks tick too slowly to tell two quick writes apart, so a file's two ends count as well. A
-    compressed file's end has the checksum of all of it.
-    """
-    tables = astuple(planner.selection.tables)
-    settings = [_FORMAT_VERSION, __version__, _signature(planner), tables]
-    digest = hashlib.sha256(json.dumps(settings).encode())
-    members = [str(path.inner) for path in source.paths if isinstance(path, Member)]
-    digest.update("".join(map(repr, members)).encode())
-    for path in source.disk_paths:
-        with path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            # Marking a download as used changes its ctime. It was checked against its mirror.
-            ctime = None if cache.is_download(path) else status.st_ctime_ns
-            times = (status.st_mtime_ns, ctime)
-            digest.update(repr((path.name, status.st_ino, status.st_size, times)).encode())
-            digest.update(file.read(_ENDS_BYTES))
-            file.seek(max(0, status.st_size - _ENDS_BYTES))
-            digest.update(file.read())
-    return digest.hexdigest()[:32]
+    """Whether a query's options leave the rows of sqlnorm's own Parquet unchanged."""
+    return reading_options(planner) == reading_options(Planner())
 
 
 def _query_type(portable_type: pa.DataType) -> str:
@@ -100,8 +65,11 @@ class ParquetCopies:
             and source.can_be_read_in_place
             and takes_parquet_as_it_is(reader.planner)
         )
-        self._lease: Lease | None = None
-        self._folder = self._folder_in_cache() or scratch
+        self._cleanup = ExitStack()
+        entry = None
+        if not self._is_read_in_place:
+            entry = self._cleanup.enter_context(cache_entry(source, reader.planner, "query"))
+        self._folder = entry or scratch
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._lock = FileLock(self._folder / "lock")
         with self._lock:
@@ -110,26 +78,11 @@ class ParquetCopies:
 
     def close(self) -> None:
         """Allow other commands to remove the cache entry."""
-        if self._lease:
-            self._lease.release()
-
-    def _folder_in_cache(self) -> Path | None:
-        """Create and lease the source's cache entry. None means that nothing is cached."""
-        if self.source.size is None or self._is_read_in_place:
-            return None
-        folder = cache.folder() / "tables" / _cache_key(self.source, self._planner)
-        self._lease = Lease(cache.folder(), [folder])
-        try:
-            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder.mkdir(mode=0o700, exist_ok=True)
-            os.utime(folder)
-        except OSError:  # Many containers have no home to write to.
-            return None
-        return folder
+        self._cleanup.close()
 
     def _load_listing(self) -> bool:
-        """Take over the tables that other queries found. Return whether there was a listing."""
-        listing = read_listing(self._folder / cache.LISTING)
+        """Load the tables that earlier queries found. Return whether there was a listing."""
+        listing = read_listing(self._folder, TableListing)
         if listing is None:
             return False
         self.tables = {table.key: table for table in listing.tables}
@@ -137,10 +90,9 @@ class ParquetCopies:
         return True
 
     def _save_listing(self) -> None:
-        paths = self.source.paths
-        name = name_of(Path(str(paths[0])).absolute()) if self.source.size else self.source.name
-        listing = TableListing(name, list(self.tables.values()), self._has_all_tables)
-        write_listing(self._folder / cache.LISTING, listing)
+        tables = list(self.tables.values())
+        listing = TableListing(name_in_cache(self.source), tables, self._has_all_tables)
+        write_listing(self._folder, listing)
 
     def _list_first_tables(self) -> None:
         """List every table, except that a large file which seldom holds more is left for later.
@@ -174,8 +126,8 @@ class ParquetCopies:
             if self._load_listing() and self._has_all_tables:
                 return
             label = f"listing the tables of {printable(self.source.stem) or self.source.name}"
-            with self._workspace.progress.stage(label, None, "steps"):
-                found = survey(self.source, self._planner)
+            with self._workspace.progress.stage(label, self.source.size, "bytes") as advance:
+                found = survey(self.source, self._planner, advance=advance)
             self.tables = self._listed(found, is_copied=False)
             self._has_all_tables = True
             self._save_listing()
@@ -192,7 +144,7 @@ class ParquetCopies:
         return [self._path_of_copy(key)]
 
     def _path_of_copy(self, key: TableKey) -> Path:
-        return self._folder / f"{json_digest(key)}.parquet"
+        return self._folder / f"{json_digest(key)}{_PARQUET.ending}"
 
     def prepare(self, keys: Collection[TableKey]) -> None:
         """Verify these tables' files. Missing and damaged copies are made, in one read."""
@@ -225,7 +177,9 @@ class ParquetCopies:
         with self._reader.read(self.source, skip=skip) as read, PendingFiles() as files:
             for table in read.tables:
                 file = files.create(self._path_of_copy((table.database.name, table.name)))
-                sink = open_sink(FORMATS["parquet"], table, file, DdlOptions())
+                sink = open_sink(
+                    _PARQUET, table, file, DdlOptions(), workers=self._workspace.workers
+                )
                 write_rows(table, [sink], self._workspace.progress)
                 sink.finish(None)
                 file.close()
@@ -247,12 +201,13 @@ class ParquetCopies:
             notes = [note for note in read.notes if note not in self.source.notes]
         tables = (
             ListedTable(
-                table.database.name,
-                table.name,
-                {field.name: _query_type(field.type) for field in table.schema},
-                any(pa.types.is_decimal256(field.type) for field in table.schema),
-                notes,
-                is_copied,
+                database=table.database.name,
+                name=table.name,
+                columns={field.name: _query_type(field.type) for field in table.schema},
+                has_long_decimals=any(map(pa.types.is_decimal256, table.schema.types)),
+                is_mediawiki=table.plan.description.is_mediawiki,
+                notes=notes,
+                is_copied=is_copied,
                 is_provisional=not is_copied and table.plan.depends_on_rows,
             )
             for table in read.tables

@@ -79,7 +79,8 @@ def lay_out(
 
 def _column(name: str, values: TextRow) -> _Column:
     cells = [NULL if value is None else printable(_start_of(value)) for value in values]
-    is_numeric = all(cell == NULL or _NUMBER.fullmatch(cell) for cell in cells)
+    not_null = [cell for cell in cells if cell != NULL]
+    is_numeric = bool(not_null) and all(map(_NUMBER.fullmatch, not_null))
     return _Column(printable(name), cells, is_numeric)
 
 

@@ -47,8 +47,8 @@ class QueryEngine:
         for copies in sources:
             self._add_notes(copies.source.notes)
 
-    def run(self, params: Parameters | None = None) -> duckdb.DuckDBPyRelation | None:
-        """Run all statements but the last, and return that one's relation if it has rows."""
+    def run(self, params: Parameters | None = None) -> duckdb.DuckDBPyRelation:
+        """Run the statements in order. Return the last one's result, which is not fetched yet."""
         try:
             statements = self._connection.extract_statements(self._sql)
             if not statements:
@@ -56,7 +56,6 @@ class QueryEngine:
             values = parameters_of(statements, params)
             if LISTS_TABLES.search(self._sql):
                 self._catalog.find_all_tables()
-            relation = None
             for statement, own_values in zip(statements, values, strict=True):
                 self._read_tables_of(statement, own_values)
                 relation = self._execute(statement, own_values)
@@ -87,8 +86,17 @@ class QueryEngine:
             lines.append(f"Views: {', '.join(self._catalog.view_names)}")
         if isinstance(error, duckdb.CatalogException) and (files := self._catalog.missing_files()):
             lines.append(f"To fetch: {files_to_fetch(files)}")
+        if self._may_quote_a_string(error):
+            lines.append("Hint: double quotes are for names. Put a string in 'single quotes'.")
         lines += [f"Note: {note}" for note in self.notes]
         return QueryError("\n".join(lines))
+
+    def _may_quote_a_string(self, error: duckdb.Error) -> bool:
+        """Whether an unknown name is in double quotes, which make a string in MySQL."""
+        if not isinstance(error, duckdb.BinderException):
+            return False
+        first_line = str(error).partition("\n")[0]
+        return any(quoted in first_line for quoted in re.findall(r'"[^"]+"', self._sql))
 
     def _read_tables_of(self, statement: duckdb.Statement, values: dict[str, object]) -> None:
         """Read the tables that a statement needs. That can change its plan, so it is repeated."""
@@ -100,7 +108,7 @@ class QueryEngine:
 
     def _execute(
         self, statement: duckdb.Statement, values: dict[str, object]
-    ) -> duckdb.DuckDBPyRelation | None:
+    ) -> duckdb.DuckDBPyRelation:
         while True:
             try:
                 return self._connection.sql(statement, params=values or None)

@@ -1,7 +1,6 @@
 """Arrow tables as the data frames of pandas and Polars. No integer is ever rounded."""
 
 from contextlib import suppress
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
     import polars
 
 _EXACT_IN_FLOAT = 2**53  # From here on, a float no longer holds every integer.
+_DAY_MICROSECONDS = 86_400_000_000
 
 
 def to_pandas(table: pa.Table) -> "pandas.DataFrame":
@@ -32,6 +32,9 @@ def to_pandas(table: pa.Table) -> "pandas.DataFrame":
         values = _with_wide_integers(values)
         if pa.types.is_decimal(values.type) and values.type.scale:
             values = _as_floats(values)
+        elif pa.types.is_interval(values.type):
+            with suppress(ValueError):  # The column then holds pandas's DateOffset.
+                values = _as_durations(values)
         types_mapper = nullable_types.get if field.nullable else None
         # Inside a list or a struct, only Python objects can hold both integers and NULLs.
         columns.append(values.to_pandas(types_mapper=types_mapper, integer_object_nulls=True))
@@ -70,12 +73,17 @@ def _as_floats(decimals: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _as_durations(intervals: pa.ChunkedArray) -> pa.Array:
-    durations: list[timedelta | None] = []
+    """Intervals as durations. Raises ValueError for months, which have no fixed length."""
+    microseconds: list[int | None] = []
     for interval in intervals.to_pylist():
         if interval is None:
-            durations.append(None)
-        elif interval.months:
-            raise ValueError("Polars has no type for an interval of months. Cast it to VARCHAR.")
-        else:
-            durations.append(timedelta(interval.days, microseconds=interval.nanoseconds // 1000))
-    return pa.array(durations, pa.duration("us"))
+            microseconds.append(None)
+            continue
+        length = interval.days * _DAY_MICROSECONDS + interval.nanoseconds // 1000
+        if interval.months or abs(length) >= 2**63:
+            raise ValueError(
+                "an interval has months or is too long, so it is not a duration. "
+                "Cast it to VARCHAR."
+            )
+        microseconds.append(length)
+    return pa.array(microseconds, pa.duration("us"))

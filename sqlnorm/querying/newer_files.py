@@ -1,6 +1,6 @@
 """Keeps `read` from returning a folder's old copy of a table.
 
-Of several files with one table, a folder gives the one in the best format. A command names the
+If several files of a folder hold one table, the one in the best format is read. A command names the
 others in its summary, but `read` prints none. Their times alone cannot tell an edited file from
 another format of the same conversion, so their rows are compared.
 """

@@ -1,4 +1,4 @@
-"""What `show` tells of a source's tables. It reads no more of a large source than it must."""
+"""Lists a source's tables for `show`, reading as little of a large source as possible."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -20,6 +20,8 @@ from sqlnorm.normalize.survey import (
     portable_rows,
 )
 from sqlnorm.normalize.table import NormalizedTable
+from sqlnorm.querying.cache_entries import cache_entry, name_in_cache
+from sqlnorm.querying.listing import Listing, read_listing, write_listing
 from sqlnorm.querying.results import text_rows
 from sqlnorm.reports import ColumnReport
 from sqlnorm.runtime.workspace import Workspace
@@ -35,7 +37,7 @@ _WORTH_COUNTING_BYTES = 32 << 20  # Of rows. A small 7z file can hold gigabytes 
 
 @dataclass
 class TableOverview:
-    """One table at a glance. None stands for what only reading all of a large source would tell."""
+    """A table as `show` lists it. A field is None if finding it would take a full read."""
 
     name: str
     database: str | None
@@ -56,6 +58,13 @@ class Overview:
     notes: list[str] = field(default_factory=list)
 
 
+class _CachedOverview(Listing, frozen=True):
+    """What a pass over a large file found, so that the next `show` need not repeat it."""
+
+    tables: list[TableOverview]
+    notes: list[str]
+
+
 def overview_of(
     sources: Sequence[Source], planner: Planner, workspace: Workspace, rows: int
 ) -> Overview:
@@ -65,11 +74,9 @@ def overview_of(
     for source in sources:
         if _is_of_another_table(source, planner):
             continue
-        look = _SourceLook(source, planner, workspace, rows)
-        found = look.find_tables()
-        names.add(found)
-        overview.tables += look.describe(found)
-        overview.notes += [note for note in found.notes if note not in overview.notes]
+        part = _SourceInspector(source, planner, workspace, rows, names).overview()
+        overview.tables += part.tables
+        overview.notes += [note for note in part.notes if note not in overview.notes]
     names.raise_for_unmatched()
     return overview
 
@@ -89,10 +96,14 @@ def _id_of(table: NormalizedTable) -> TableId:
     return table.database.name, table.name
 
 
-class _SourceLook:
+class _SourceInspector:
     """Finds the tables of one source, and gathers facts about them on the way."""
 
-    def __init__(self, source: Source, planner: Planner, workspace: Workspace, rows: int) -> None:
+    def __init__(
+        self, source: Source, planner: Planner, workspace: Workspace, rows: int, names: NameCheck
+    ) -> None:
+        """Each table gets up to `rows` of its first rows. `names` is told of the tables."""
+        self._names = names
         self._source = source
         self._planner = planner
         self._workspace = workspace
@@ -101,25 +112,43 @@ class _SourceLook:
         self._row_counts: dict[TableId, int] = {}
         self._sizes_in_memory: dict[TableId, int] = {}
 
-    def find_tables(self) -> NormalizedSource:
+    def overview(self) -> Overview:
         """Read as far as it takes to know the selected tables and their first rows."""
         source = self._source
         named_count = self._planner.selection.tables.exact_count
         is_small = source.size is not None and source.size <= SMALL_SOURCE_BYTES
         if is_small and not isinstance(source, ParquetSource):
-            return self._read(named_count, least_bytes=_WORTH_COUNTING_BYTES)
+            return self._summarize(self._read(named_count, least_bytes=_WORTH_COUNTING_BYTES))
         if source.can_be_reread:
             found = peek(source, self._planner)
-            if self._is_all_to_expect(found):
+            if self._has_all_tables(found):
                 if self._wanted_rows:
                     self._read_first_rows(found.tables)
                     found = replace(found, notes=list(source.notes))  # A peek's suggest --table.
-                return found
-        return self._read(named_count)
+                return self._summarize(found)
+        if self._wanted_rows or not self._names.is_satisfied:  # The cache has only the list.
+            return self._summarize(self._read(named_count))
+        return self._cached_overview()
 
-    def describe(self, found: NormalizedSource) -> list[TableOverview]:
-        """What is known of each table that `find_tables` has found."""
+    def _cached_overview(self) -> Overview:
+        """List the tables by a pass over the whole source, unless the cache has that list."""
         source = self._source
+        with cache_entry(source, self._planner, "show") as folder:
+            if folder and (cached := read_listing(folder, _CachedOverview)):
+                tables = [replace(table, source=source.name) for table in cached.tables]
+                return Overview(tables, [*source.notes, *cached.notes])
+            overview = self._summarize(self._read(table_count=None))
+            if folder:
+                # The source's own notes are about its folder, and may differ next time.
+                notes = [note for note in overview.notes if note not in source.notes]
+                listing = _CachedOverview(name_in_cache(source), overview.tables, notes)
+                write_listing(folder, listing)
+            return overview
+
+    def _summarize(self, found: NormalizedSource) -> Overview:
+        """All that is known of the tables that were found."""
+        source = self._source
+        self._names.add(found)
         tables = [self._describe(table, found) for table in found.tables]
         if len(tables) == 1 and not found.unselected:
             tables[0].size = source.size
@@ -129,7 +158,7 @@ class _SourceLook:
             measures = source.measure(list(map(_id_of, found.tables)), _MOST_LIVE_ROWS)
             for table, (rows, size) in zip(tables, measures, strict=True):
                 table.rows, table.size = rows, size
-        return tables
+        return Overview(tables, found.notes)
 
     def _describe(self, table: NormalizedTable, found: NormalizedSource) -> TableOverview:
         table_id, definition = _id_of(table), table.definition
@@ -148,7 +177,7 @@ class _SourceLook:
             first_rows=self._first_rows[table_id],
         )
 
-    def _is_all_to_expect(self, found: NormalizedSource) -> bool:
+    def _has_all_tables(self, found: NormalizedSource) -> bool:
         """Whether a peek has found all the selected tables that the source is likely to have."""
         return (
             not found.may_hold_more

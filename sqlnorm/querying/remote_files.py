@@ -1,4 +1,4 @@
-"""Lets DuckDB read Parquet that is on a mirror, through our own client and its checks."""
+"""Lets DuckDB read Parquet that is on a mirror, through sqlnorm's client and its checks."""
 
 from datetime import UTC, datetime
 from typing import Any

@@ -2,11 +2,13 @@
 
 import html
 import shutil
+from contextlib import closing
 
 import pyarrow as pa
 
 from sqlnorm.messages import printable
 from sqlnorm.querying.display import NULL, lay_out
+from sqlnorm.runtime.duckdb import connect_to_duckdb
 
 REPR_ROWS = 10
 _MOST_CHARACTERS = 200  # Of a value in HTML.
@@ -41,8 +43,16 @@ def _cell(value: str | None) -> str:
 
 
 def _first_rows(table: pa.Table) -> list[tuple[str | None, ...]]:
-    columns = [list(map(_text, values)) for values in table.slice(0, REPR_ROWS).columns]
-    return list(zip(*columns, strict=True))
+    return list(zip(*map(_texts, table.slice(0, REPR_ROWS).columns), strict=True))
+
+
+def _texts(values: pa.ChunkedArray) -> list[str | None]:
+    """A column's values. DuckDB spells intervals, lists and structs, as it does on a terminal."""
+    if not (pa.types.is_interval(values.type) or pa.types.is_nested(values.type)):
+        return list(map(_text, values))
+    with closing(connect_to_duckdb()) as connection:
+        rows = connection.from_arrow(pa.table({"value": values})).project("value::VARCHAR")
+        return [text for (text,) in rows.fetchall()]
 
 
 def _text(scalar: pa.Scalar) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlnorm.dialects.duckdb import quote_name
@@ -87,6 +87,20 @@ def newest_runs(tables: Sequence[QueryTable]) -> dict[str, list[QueryTable]]:
         if schema not in _RESERVED_SCHEMAS:
             runs[schema] = [table for table in of_wiki if (table.origin.date or "") == newest]
     return runs
+
+
+def wikis_among(runs: Mapping[str, Sequence[QueryTable]]) -> dict[str, str]:
+    """The name of each wiki that `all_wikis` covers, by its schema.
+
+    Another application's database is left out, unless no source is recognized as a wiki.
+    """
+    names = {schema: str(tables[0].origin.wiki) for schema, tables in runs.items()}
+    wikis = {
+        schema: name
+        for schema, name in names.items()
+        if any(table.listed.is_mediawiki or table.origin.site for table in runs[schema])
+    }
+    return wikis or names
 
 
 def _preferred_schema(source: Source, table: str, origin: Origin) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 import platformdirs
 
 from sqlnorm.errors import OutputError
+from sqlnorm.formats import FileName
 from sqlnorm.options import parse_size
 from sqlnorm.runtime.leases import leased_paths
 
@@ -43,7 +44,7 @@ def limit() -> int:
 
 @dataclass(frozen=True)
 class Entry:
-    """A download, or the folder with the copies of one source."""
+    """A download, or the folder with the list of one source's tables and any copies of them."""
 
     path: Path
     kind: str
@@ -65,8 +66,9 @@ def _entries() -> Iterator[Entry]:
             name = "(unfinished)"
             with suppress(OSError, ValueError, KeyError):
                 name = json.loads((copy / LISTING).read_bytes())["source"]
-            size = sum(file.stat().st_size for file in copy.iterdir())
-            yield Entry(copy, "copy", name, size, copy.stat().st_mtime)
+            sizes = {file.name: file.stat().st_size for file in copy.iterdir()}
+            kind = "copy" if any(FileName.parse(each).format for each in sizes) else "listing"
+            yield Entry(copy, kind, name, sum(sizes.values()), copy.stat().st_mtime)
     for files in folder().glob("downloads/urls/" + "[0-9a-f]" * 32):
         with suppress(OSError):
             sizes = {file.name: file.stat().st_size for file in files.iterdir()}

@@ -42,6 +42,18 @@ def test_reprs_are_tables_with_escaped_values():
     assert page._repr_html_() is None
 
 
+def test_intervals_are_readable_and_become_durations():
+    sql = "SELECT INTERVAL 25 HOURS AS a, INTERVAL 14 MONTHS AS b, [INTERVAL 3 DAYS, NULL] AS c"
+    answer = sqlnorm.query(sql, PAGE)
+    assert repr(answer).splitlines()[2] == "25:00:00  1 year 2 months  [3 days, NULL]"
+    frame = answer.to_pandas()
+    assert (frame.a.dt.total_seconds()[0], frame.b[0].months) == (90_000, 14)
+
+
+def test_an_answer_gives_its_rows_as_dicts():
+    assert list(sqlnorm.query("SELECT 1 AS a, 2 AS a", PAGE)) == [{"a": 1, "a_1": 2}]
+
+
 def test_integers_beside_a_null_in_a_list_or_a_struct_are_not_rounded():
     sql = f"SELECT [n, NULL] AS l, {{'n': n}} AS s FROM (VALUES ({2**53 + 1}), (NULL)) t(n)"
     frame = sqlnorm.query(sql, PAGE).to_pandas()

@@ -99,10 +99,12 @@ def test_our_own_files_give_the_same_answers(to, tmp_path):
 
 def test_two_sources_of_one_table_are_never_mixed(tmp_path):
     sources = [PAGE, FIXTURES / "examplewiki-20150601-page.sql.gz"]
-    with pytest.raises(
-        sqlnorm.QueryError, match=r"examplewiki_20261201\.page or examplewiki_20150601\.page"
-    ):
+    with pytest.raises(sqlnorm.QueryError) as raised:
         ask("SELECT count(*) FROM page", *sources)
+    assert str(raised.value).splitlines()[1:] == [
+        f"  examplewiki_20261201.page (in {sources[0]})",
+        f"  examplewiki_20150601.page (in {sources[1]})",
+    ]
     sql = "SELECT count(*) FROM examplewiki_20150601.page JOIN examplewiki_20261201.page USING (page_id)"
     assert ask(sql, *sources) == [(48,)]
     assert ask("SELECT count(*) FROM examplewiki_20150601.links", FIXTURES) == [(69,)]
@@ -124,6 +126,16 @@ def test_a_wrong_query_gets_duckdbs_message_and_the_tables(sql):
     done = cli("query", sql, PAGE)
     assert (done.returncode, done.stdout) == (1, b"")
     assert "Error: " in done.stderr and "Tables: page" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("sql", "has_hint"),
+    [('FROM page WHERE page_title = "Malta"', True), ('SELECT "page_id", nope FROM page', False)],
+)
+def test_a_string_in_double_quotes_gets_a_hint(sql, has_hint):
+    with pytest.raises(sqlnorm.QueryError) as raised:
+        ask(sql, PAGE)
+    assert ("single quotes" in str(raised.value)) == has_hint
 
 
 def test_a_wrong_query_fails_before_any_reading():

@@ -1,11 +1,14 @@
 """`show`."""
 
 import pytest
+from click.testing import CliRunner
 
 import sqlnorm
 from harness.paths import FIXTURES
+from sqlnorm.cli.show import show as show_command
 from sqlnorm.querying import overview
 from tests.support.running import cli, write_sql
+from tests.support.stages import AtStage
 
 PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
 
@@ -30,6 +33,41 @@ def test_a_small_dump_is_counted(tmp_path):
         ("b", 0, None, ["id"], []),
         ("page", 48, PAGE.stat().st_size, ["page_id"], []),
     ]
+
+
+def test_a_large_dump_of_many_tables_is_read_only_once(tmp_path, all_are_large):
+    def show(**options):
+        progress = AtStage("", None)
+        return sqlnorm.show(dump, progress=progress, **options), progress.labels
+
+    dump = write_sql(tmp_path, table_sql("a", 3000) + table_sql("b", 2))
+    first, labels = show()
+    assert ([table.rows for table in first.tables], labels) == ([3000, 2], ["reading dump.sql"])
+    assert show() == (first, [])
+    assert [(each.kind, each.name) for each in sqlnorm.cache().entries] == [("listing", str(dump))]
+    assert [table.name for table in show(exclude_table="a")[0].tables] == ["b"]
+    dump.write_text(table_sql("a", 3000) + table_sql("b", 3))
+    assert [table.rows for table in show()[0].tables] == [3000, 3]
+
+
+def test_rows_are_shown_without_naming_a_table():
+    assert [len(table.first_rows) for table in sqlnorm.show(PAGE, rows=2).tables] == [2]
+
+
+@pytest.mark.parametrize(
+    ("names", "first_column"),
+    [
+        (["a-20260101-t.sql", "a-20260201-t.sql"], ["source", "a-20260101", "a-20260201"]),
+        (["jan/t.sql", "feb/t.sql"], ["source", "jan", "feb"]),
+        (["t.sql"], ["table", "t"]),
+    ],
+)
+def test_the_list_starts_with_what_tells_its_sources_apart(tmp_path, names, first_column):
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+    dumps = [str(write_sql(tmp_path, table_sql("t", 1), name)) for name in names]
+    header, _, *rows, _ = CliRunner().invoke(show_command, dumps).output.splitlines()
+    assert [line.split()[0] for line in (header, *rows)] == first_column
 
 
 @pytest.mark.parametrize("name", ["a", "b"])

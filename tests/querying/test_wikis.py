@@ -97,3 +97,9 @@ def test_a_wiki_brings_the_querys_tables_from_one_run(mirror):
 )
 def test_the_tables_that_a_query_names(sql, names):
     assert [named.name for named in tables_named_in(sql)] == names
+
+
+def test_another_applications_database_is_not_a_wiki():
+    sql = "SELECT wiki, count(*) FROM all_wikis.page GROUP BY wiki"
+    sources = FIXTURES / "examplewiki-20261201-page.sql.gz", FIXTURES / "shop.sql.gz"
+    assert ask(sql, *sources) == [("examplewiki", 48)]
