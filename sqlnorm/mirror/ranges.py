@@ -19,7 +19,7 @@ from isal.isal_zlib import crc32
 from sqlnorm.errors import DownloadError, OutputError
 from sqlnorm.mirror.client import HttpClient, RetryableError
 from sqlnorm.mirror.status import RemoteFile
-from sqlnorm.runtime.files import PendingFiles
+from sqlnorm.runtime.files import write_atomically
 from sqlnorm.runtime.input_files import RandomAccessFile
 from sqlnorm.runtime.parquet_checksums import (
     MAGIC,
@@ -59,7 +59,7 @@ class RangedParquet:
         except (OSError, NoRanges):
             self._footer = self._fetch_footer()
             self._groups = self._verified_groups()
-            _save(self._footer_path, self._footer)
+            write_atomically(self._footer_path, self._footer)
         self._locks = {group: threading.Lock() for group in self._groups}
         self._verified: set[ByteRange] = set()
         self._cancelled: Future[bytes] = Future()
@@ -142,7 +142,7 @@ class RangedParquet:
         for _ in range(2):  # The damage may have happened on the way.
             data = self._fetch_unless_cancelled(group)
             if crc32(data) == group.crc32:
-                _save(path, data)
+                write_atomically(path, data)
                 return
         with suppress(OSError):
             self._footer_path.unlink()  # It may be that of an earlier version.
@@ -184,11 +184,3 @@ class RangedParquet:
             f"{self._client.url}/{self._path} is damaged, or has changed on the server: "
             f"{evidence}. Try again later, or try another mirror."
         )
-
-
-def _save(path: Path, data: bytes) -> None:
-    with PendingFiles() as files:
-        files.make_folder(path.parent)
-        file = files.create(path)
-        file.write(data)
-        file.close()

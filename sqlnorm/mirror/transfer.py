@@ -14,7 +14,7 @@ from sqlnorm.mirror.client import HttpClient, RetryableError
 from sqlnorm.mirror.status import RemoteFile
 from sqlnorm.mirror.xml_names import XmlName
 from sqlnorm.progress import Advance, Progress
-from sqlnorm.runtime.files import PendingFiles
+from sqlnorm.runtime.files import write_atomically
 
 
 def partial_path(path: Path) -> Path:
@@ -23,15 +23,11 @@ def partial_path(path: Path) -> Path:
 
 
 def write_parts_list(files: Sequence[RemoteFile], folder: Path) -> None:
-    """List any parts of an XML dump among these files. Their own names do not count them."""
+    """If the files are an XML dump's parts, list them. Their names do not say how many exist."""
     parts = {file.name: xml for file in files if (xml := XmlName.parse(file.name)) and xml.is_part}
-    if not parts:
-        return
-    with PendingFiles() as pending:
-        pending.make_folder(folder)
-        out = pending.create(folder / next(iter(parts.values())).parts_list)
-        out.write("".join(f"{name}\n" for name in parts).encode())
-        out.close()
+    if parts:
+        path = folder / next(iter(parts.values())).parts_list
+        write_atomically(path, "".join(f"{name}\n" for name in parts).encode())
 
 
 def _mismatch(path: Path, file: RemoteFile) -> str | None:

@@ -37,7 +37,7 @@ from sqlnorm.publishing.stored_manifest import (
     table_from_json,
     table_to_json,
 )
-from sqlnorm.runtime.files import PendingFile, PendingFiles
+from sqlnorm.runtime.files import PendingFile, write_atomically
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.file_set import WriteOptions
 from sqlnorm.sinks.parts import Part, Splitter, key_values
@@ -117,10 +117,7 @@ class Task(ABC):
                 return
             with Workspace(self.resources, progress, near=self.staging) as workspace:
                 result = self._make_files(workspace)
-            with PendingFiles() as files:
-                out = files.create(self.staging / _RESULT)
-                out.write(table_to_json(result))
-                out.close()
+            write_atomically(self.staging / _RESULT, table_to_json(result))
 
 
 @dataclass(frozen=True)

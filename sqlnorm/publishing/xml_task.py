@@ -20,7 +20,7 @@ from sqlnorm.publishing.manifest import PublishedTable
 from sqlnorm.publishing.stored_manifest import table_from_json, table_to_json
 from sqlnorm.publishing.task import Task, describe_table, finish_file
 from sqlnorm.publishing.xml_tables import descriptions_of
-from sqlnorm.runtime.files import PendingFile
+from sqlnorm.runtime.files import PendingFile, write_atomically
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.file_set import FileSet, WriteOptions
 from sqlnorm.sinks.parts import write_part
@@ -123,7 +123,4 @@ class XmlPartTask(Task):
         part = write_part(table, file_set, link, workspace.progress)
         files = [finish_file(*pair, part, table) for pair in zip(outs, types, strict=True)]
         published = describe_table(table, files, file_set.notes)
-        record = PendingFile(self._record_of(name))
-        record.write(table_to_json(published))
-        record.close()
-        record.rename()
+        write_atomically(self._record_of(name), table_to_json(published))

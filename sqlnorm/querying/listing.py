@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from sqlnorm.runtime.cache import LISTING
-from sqlnorm.runtime.files import PendingFiles
+from sqlnorm.runtime.files import write_atomically
 
 TableKey = tuple[str | None, str]  # A table's database and its name.
 
@@ -75,7 +75,6 @@ def read_listing(folder: Path, kind: type[SomeListing]) -> SomeListing | None:
 def write_listing(folder: Path, listing: Listing) -> None:
     """Write a listing and its checksum, atomically."""
     content = msgspec.to_builtins(listing)
-    with PendingFiles() as files:
-        file = files.create(folder / LISTING)
-        file.write(json.dumps(content | {"checksum": json_digest(content)}).encode())
-        file.close()
+    write_atomically(
+        folder / LISTING, json.dumps(content | {"checksum": json_digest(content)}).encode()
+    )

@@ -183,3 +183,12 @@ class PendingFiles:
         for folder in {file.path.parent for file in self._files}:
             sync_folder(folder)
         self._files, self._made_folders = [], []
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write a file, and make its folder if needed. The file gets its name only once it is whole."""
+    with PendingFiles() as files:
+        files.make_folder(path.parent)
+        file = files.create(path)
+        file.write(content)
+        file.close()
