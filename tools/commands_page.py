@@ -7,24 +7,28 @@ from sqlnorm.cli.group import sqlnorm_command
 OPENING = """\
 # Commands
 
-Data goes to standard output. Progress, on a terminal only, and the summary go to standard
-error. `--json` prints the summary to standard output instead, and `--quiet` prints nothing unless
-the command fails.
+This page has the `--help` of every command. `make docs` generates it.
+
+A command prints its summary, and its progress bars if it runs in a terminal, to standard error.
+That leaves standard output for data, so you can use it in a pipe. The listings of commands such as
+`check` and `show` count as data. `--json` prints the summary to standard output as JSON, and
+`--quiet` prints nothing unless the command fails.
 
 | Exit status | Meaning |
 |---|---|
-| 0 | Done. |
-| 1 | Failed. |
-| 2 | Wrong usage. |
-| 3 | `check` found drift in a valid file. |
-| 130 | Interrupted. |
-| 141 | Standard output was closed by its reader. |
+| 0 | The command succeeded. |
+| 1 | The command failed, or `verify` found a problem. |
+| 2 | An argument or an option was wrong. |
+| 3 | `check` found that the dump is valid, but that a conversion would change something. |
+| 130 | The command was interrupted, as by Ctrl-C. |
+| 141 | The program that was reading standard output closed it, as `head` does. |
 
-For completion in bash, put this in `~/.bashrc`. Other shells use `zsh_source` or `fish_source`.
+For tab completion in bash, add this line to `~/.bashrc`. In zsh, add it to `~/.zshrc`, with
+`zsh_source` in the place of `bash_source`.
 
     eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
 
-The rest of this page is each command's `--help`; `make docs` writes it.
+In fish, add `_SQLNORM_COMPLETE=fish_source sqlnorm | source` to your configuration.
 """
 
 

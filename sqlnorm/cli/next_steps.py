@@ -84,21 +84,21 @@ def _sources(paths: Sequence[str]) -> str:
 
 
 def _first_query(tables: Sequence[TableReport], table: TableReport, source: Format) -> str:
-    """A query for a table's first rows, or for all names if it may go by another than its own."""
-    from sqlnorm.dialects.duckdb import quote_name  # It imports Arrow, which --help must not.
-
-    is_unambiguous = [each.name.lower() for each in tables].count(table.name.lower()) == 1
-    if is_unambiguous and (source.has_definition or _is_named_after(table, source)):
-        return f"SELECT * FROM {quote_name(table.name)} LIMIT 10"
-    return "SHOW TABLES"
-
-
-def _is_named_after(table: TableReport, source: Format) -> bool:
-    """Whether the name of a table's file, which is all that CSV has, gives the table's name."""
+    """A query for a table's first rows, or for the tables' names if another has the same one."""
+    # These import Arrow, which --help must not.
+    from sqlnorm.dialects.duckdb import quote_name
     from sqlnorm.sources.own.csv import table_name_in
 
-    path = Path(_paths([table], source.name)[0])
-    return table_name_in(FileName.parse(path.name).stem) == table.name
+    def name_in_queries(table: TableReport) -> str:
+        paths = _paths([table], source.name)
+        if source.has_definition or not paths:
+            return table.name
+        return table_name_in(FileName.parse(Path(paths[0]).name).stem)
+
+    name = name_in_queries(table)
+    if [name_in_queries(each).lower() for each in tables].count(name.lower()) > 1:
+        return "SHOW ALL TABLES"
+    return f"SELECT * FROM {quote_name(name)} LIMIT 10"
 
 
 def _script_command(

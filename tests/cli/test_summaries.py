@@ -129,9 +129,15 @@ def test_the_query_step_has_the_options_that_csv_needs(tmp_path):
     assert run_query_step(command, tmp_path) == "n,flag\n7,true\n"
 
 
-def test_the_query_step_lists_the_tables_if_csv_cannot_keep_a_name(tmp_path):
+def test_the_query_step_names_a_csv_table_after_its_file(tmp_path):
     steps = last_two_steps(tmp_path, "CREATE TABLE t (n int);", "-o", "other.csv")
-    assert run_query_step(steps["query"], tmp_path) == "name\nother\n"
+    assert run_query_step(steps["query"], tmp_path) == "n\n"
+
+
+def test_the_query_step_lists_tables_that_share_a_name(tmp_path):
+    sql = "USE a; CREATE TABLE t (n int); USE b; CREATE TABLE t (n int);"
+    listing = run_query_step(last_two_steps(tmp_path, sql, "--to", "parquet")["query"], tmp_path)
+    assert "a,t," in listing and "b,t," in listing
 
 
 @pytest.mark.parametrize("compress", ["none", "xz"])
