@@ -18,6 +18,8 @@ Rows = list[tuple[Any, ...]]
 
 @dataclass(frozen=True)
 class MariaDBDatabase:
+    """A database on a MariaDB server."""
+
     CLIENT: ClassVar[str] = "mariadb"
     DUMPER: ClassVar[str] = "mariadb-dump"
 
@@ -76,6 +78,8 @@ class MariaDBDatabase:
 
 
 class OracleMysqlDatabase(MariaDBDatabase):
+    """A database on Oracle's MySQL."""
+
     CLIENT = "mysql"
     DUMPER = "mysqldump"
     # The tests' own SQL expects MariaDB's default, which allows zero dates. sqlnorm gets MySQL's.
@@ -94,6 +98,8 @@ class OracleMysqlDatabase(MariaDBDatabase):
 
 @dataclass(frozen=True)
 class PostgresDatabase:
+    """A database on a Postgres server."""
+
     name: str
     port: int
     password: str

@@ -51,7 +51,7 @@ $wgHooks['MediaWikiServices'][] = function ($services) {
 
 def find_installation() -> Path:
     """The folder of MediaWiki's code. Raises MissingProgramError if it or PHP is missing."""
-    programs.find("php")
+    programs.require("php")
     for folder in _INSTALLATIONS:
         if (folder / "maintenance").is_dir():
             return folder

@@ -1,4 +1,4 @@
-"""Find and run the database servers' own programs.
+"""Find and run the programs that tests need: database servers, their clients, and others.
 
 The folders in SQLNORM_TEST_PATH are searched first, so that other servers can be tested.
 """
@@ -9,7 +9,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-DEBIAN_PACKAGES = {
+# Any other program is in a package of its own name.
+_DEBIAN_PACKAGES = {
     "mariadbd": "mariadb-server",
     "mariadb-install-db": "mariadb-server",
     "mariadb": "mariadb-client",
@@ -19,9 +20,13 @@ DEBIAN_PACKAGES = {
     "mysqldump": "mysql-client-core",
     "postgres": "postgresql",
     "initdb": "postgresql",
-    "pgbouncer": "pgbouncer",
     "psql": "postgresql-client",
+    "pg_dump": "postgresql-client",
     "php": "php-cli",
+    "xz": "xz-utils",
+    "md5sum": "coreutils",
+    "sha1sum": "coreutils",
+    "sha256sum": "coreutils",
 }
 
 
@@ -55,13 +60,18 @@ def find(name: str) -> str:
     folders = [*_chosen_folders(), *os.get_exec_path(), "/usr/sbin", *map(str, newest_first)]
     if path := shutil.which(name, path=os.pathsep.join(folders)):
         return path
-    raise MissingProgramError(
-        f"{name} is not installed (on Debian: apt-get install {DEBIAN_PACKAGES[name]})"
-    )
+    package = _DEBIAN_PACKAGES.get(name, name)
+    raise MissingProgramError(f"{name} is not installed (on Debian: apt-get install {package})")
+
+
+def require(*names: str) -> None:
+    """Raise MissingProgramError, which skips a test, unless all these programs are installed."""
+    for name in names:
+        find(name)
 
 
 def environment() -> dict[str, str]:
-    """Our environment, less the settings that a developer keeps for their own databases."""
+    """The environment, without the settings that a developer keeps for their own databases."""
     return {
         name: value
         for name, value in os.environ.items()

@@ -9,7 +9,6 @@ and a private socket.
 
 import itertools
 import os
-import pwd
 import secrets
 import shutil
 import signal
@@ -49,7 +48,6 @@ class Server(ABC):
     """
 
     PROGRAMS: ClassVar[tuple[str, ...]]
-    STOP_SIGNAL: ClassVar[signal.Signals]
 
     folder: Path
     port: int
@@ -60,11 +58,12 @@ class Server(ABC):
         self.stock = stock
         self.password = secrets.token_hex(8)
         self._names = (f"test_{number}" for number in itertools.count(1))
-        self._account = _unprivileged_account()
 
     def __enter__(self) -> Self:
-        for name in self.PROGRAMS:
-            programs.find(name)
+        if os.name != "posix":
+            raise programs.MissingProgramError("the harness starts servers only on Linux and macOS")
+        programs.require(*self.PROGRAMS)
+        self._account = _unprivileged_account()
         with ExitStack() as cleanup:
             self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="db-")))
             if self._account:
@@ -128,11 +127,13 @@ class Server(ABC):
         return False
 
     def _stop(self, process: subprocess.Popen[bytes]) -> None:
-        process.send_signal(self.STOP_SIGNAL)
+        process.kill()  # The data is about to be deleted, so nothing needs flushing.
         process.wait(PATIENCE_SECONDS)
 
 
 class MariaDBServer(Server):
+    """A MariaDB server."""
+
     PROGRAMS: ClassVar[tuple[str, ...]] = (
         "mariadbd",
         "mariadb-install-db",
@@ -140,7 +141,6 @@ class MariaDBServer(Server):
         "mariadb-dump",
     )
     DATABASE = MariaDBDatabase
-    STOP_SIGNAL = signal.SIGKILL  # The data is about to be deleted, so nothing needs flushing.
     TEST_SETTINGS: ClassVar[tuple[str, ...]] = (
         "--innodb-flush-log-at-trx-commit=0",
         "--innodb-flush-method=nosync",
@@ -151,6 +151,7 @@ class MariaDBServer(Server):
     )
 
     def new_database(self, name: str | None = None, *, charset: str = "utf8mb4") -> MariaDBDatabase:
+        """Create an empty database."""
         name = name or next(self._names)
         self.as_superuser(f"CREATE DATABASE `{name}` CHARACTER SET {charset}")
         return self.DATABASE(name, self.port, self.password)
@@ -161,6 +162,7 @@ class MariaDBServer(Server):
         self.as_superuser(f"GRANT {rights} TO {user}@'{host}'")
 
     def drop_database(self, database: MariaDBDatabase) -> None:
+        """Drop a database, and end the connections that use it."""
         # A connection left inside a transaction would block the DROP for ever.
         connections = f"SELECT id FROM information_schema.processlist WHERE db = '{database.name}'"
         for (connection,) in self.as_superuser(connections):
@@ -250,8 +252,9 @@ def mysql_server(*arguments: str) -> MariaDBServer:
 
 
 class PostgresServer(Server):
+    """A Postgres server."""
+
     PROGRAMS = ("postgres", "initdb", "psql")
-    STOP_SIGNAL = signal.SIGQUIT  # Immediate shutdown, which also ends the child processes.
     TEST_SETTINGS = (
         "--fsync=off",
         "--synchronous-commit=off",
@@ -269,6 +272,7 @@ class PostgresServer(Server):
         return PostgresDatabase(name, self.port, self.password)
 
     def drop_database(self, database: PostgresDatabase) -> None:
+        """Drop a database, and end the connections that use it."""
         self.as_superuser(f'DROP DATABASE IF EXISTS "{database.name}" WITH (FORCE)')
 
     def as_superuser(self, sql: str, database: str = "postgres") -> Rows:
@@ -305,12 +309,16 @@ class PostgresServer(Server):
     def _create_user(self) -> None:
         self.as_superuser(f"CREATE ROLE {USER} LOGIN PASSWORD '{self.password}'")
 
+    def _stop(self, process: subprocess.Popen[bytes]) -> None:
+        # Immediate shutdown, which unlike a kill also ends the child processes.
+        process.send_signal(signal.SIGQUIT)
+        process.wait(PATIENCE_SECONDS)
+
 
 class PgBouncerServer(Server):
     """A transaction pooler in front of a Postgres server. By default, clients share one session."""
 
     PROGRAMS = ("pgbouncer",)
-    STOP_SIGNAL = signal.SIGKILL
 
     def __init__(self, behind: PostgresServer, *, sessions: int = 1) -> None:
         super().__init__()
@@ -318,6 +326,7 @@ class PgBouncerServer(Server):
         self._sessions = sessions
 
     def in_front_of(self, database: PostgresDatabase) -> PostgresDatabase:
+        """The same database, reached through this pooler."""
         return PostgresDatabase(database.name, self.port, self.password)
 
     def as_superuser(self, sql: str) -> Rows:
@@ -345,6 +354,8 @@ def _unprivileged_account() -> dict[str, Any]:
     """Options for `subprocess` that give up root, under which neither server will run."""
     if os.geteuid() != 0:
         return {}
+    import pwd  # Windows has no such module, and must still be able to import this one.
+
     nobody = pwd.getpwnam("nobody")
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 

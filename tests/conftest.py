@@ -1,9 +1,8 @@
 """Real database servers, started at most once per process, and a fresh database for each test."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import pytest
 
@@ -11,13 +10,13 @@ from harness.databases import MariaDBDatabase, PostgresDatabase
 from harness.mediawiki import MediaWiki
 from harness.paths import SHARED
 from harness.programs import MissingProgramError, is_oracle_mysql
-from harness.servers import MariaDBServer, PgBouncerServer, PostgresServer, Server, mysql_server
+from harness.servers import MariaDBServer, PgBouncerServer, PostgresServer, mysql_server
 
 pytest_plugins = ["tests.support.engines", "tests.support.mirrors"]
 
-AnyServer = TypeVar("AnyServer", bound=Server | MediaWiki)
-
 IS_POOLED = os.environ.get("SQLNORM_TEST_POOLER") == "1"
+# Set in CI, where a skipped test would go unnoticed.
+REQUIRES_PROGRAMS = os.environ.get("SQLNORM_TEST_REQUIRE_PROGRAMS") == "1"
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -25,29 +24,42 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unpooled(why): needs a Postgres session of its own")
 
 
-def _running(server: AnyServer) -> Iterator[AnyServer]:
+def _skip_if_a_program_is_missing() -> Generator[None, None, None]:
     try:
-        with server:
-            yield server
+        return (yield)
     except MissingProgramError as missing:
-        if os.environ.get("CI") == "true":  # There a skip would pass unnoticed.
-            pytest.fail(str(missing), pytrace=False)
+        if REQUIRES_PROGRAMS:
+            raise
         pytest.skip(str(missing))
+
+
+# Any fixture or test may thus ask the harness for a program, without first checking for it.
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup() -> Generator[None, None, None]:
+    return (yield from _skip_if_a_program_is_missing())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    return (yield from _skip_if_a_program_is_missing())
 
 
 @pytest.fixture(scope="session")
 def mariadb_server() -> Iterator[MariaDBServer]:
-    yield from _running(mysql_server())
+    with mysql_server() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
 def postgres_server() -> Iterator[PostgresServer]:
-    yield from _running(PostgresServer())
+    with PostgresServer() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
 def mediawiki_installation() -> Iterator[MediaWiki]:
-    yield from _running(MediaWiki(extensions=["Cite", "ParserFunctions"]))
+    with MediaWiki(extensions=["Cite", "ParserFunctions"]) as wiki:
+        yield wiki
 
 
 @pytest.fixture
@@ -60,17 +72,20 @@ def mediawiki(mediawiki_installation: MediaWiki) -> MediaWiki:
 @pytest.fixture
 def mediawiki_on_mariadb(mariadb: MariaDBDatabase) -> Iterator[MediaWiki]:
     """An empty wiki, whose tables are in the database `mariadb`."""
-    yield from _running(MediaWiki(mariadb))
+    with MediaWiki(mariadb) as wiki:
+        yield wiki
 
 
 @pytest.fixture
 def pgbouncer(postgres_server: PostgresServer) -> Iterator[PgBouncerServer]:
-    yield from _running(PgBouncerServer(postgres_server))
+    with PgBouncerServer(postgres_server) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
 def _pooler_of_all_tests(postgres_server: PostgresServer) -> Iterator[PgBouncerServer]:
-    yield from _running(PgBouncerServer(postgres_server, sessions=20))
+    with PgBouncerServer(postgres_server, sessions=20) as server:
+        yield server
 
 
 @pytest.fixture
