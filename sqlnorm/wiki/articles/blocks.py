@@ -8,6 +8,7 @@ from itertools import groupby
 
 from sqlnorm.wiki.articles import draft
 from sqlnorm.wiki.articles.draft import BLOCK_MARK, GAP, LIST_MARK, element, tag
+from sqlnorm.wiki.articles.plain_text import to_text
 from sqlnorm.wiki.articles.tidying import tidy, with_emphasis
 
 _HEADING = re.compile(tag(r"h(\d)") + "(.*)" + tag(r"/h\1"))
@@ -15,7 +16,13 @@ _LIST_MARKS = re.compile(f"(?:{LIST_MARK}.)+")
 _LISTS = {"*": "ul", "#": "ol", ";": "dl", ":": "dl"}
 _ITEMS = {"*": "li", "#": "li", ";": "dt", ":": "dd"}
 _DEEPEST_LIST = 8
-# The rows of a table that a template begins or ends, so that the parser has not seen it.
+_BEFORE_HEADING = re.compile(f"\n(?={BLOCK_MARK}{tag('h[1-6]')})")
+# The parser does not see a table that a template begins or ends. What shows such a table is its
+# start, its end, a line between two rows, or rows that stand between two templates.
+_SIGN_OF_TABLE = re.compile(
+    rf"^[ \t]*(?:\{{\||\|\}}|\|-+(?:[\s{GAP}]|\w+=|$))|^{GAP} *\n(?:[|!].*\n)++{GAP} *$",
+    re.MULTILINE,
+)
 _TABLE_ROW = re.compile(r"\s*(?:\{\||\||!.*(?:!!|\|))")
 _BLOCKQUOTE_TAGS = (tag("blockquote"), tag("/blockquote"))
 
@@ -55,15 +62,26 @@ class Document:
         for kind, group in groupby(lines, key=lambda line: line.kind):
             for block, plain in _blocks(kind, list(group)):
                 drafts.append(block)
-                texts.append(draft.to_text(plain).strip("\n"))
+                texts.append(to_text(plain).strip("\n"))
         return cls(draft.to_html("\n".join(drafts)), "\n\n".join(filter(None, texts)))
 
 
+def _without_table_rows(text: str) -> Iterator[str]:
+    """A draft's lines, with blank ones for rows. In a section without a table, | is prose."""
+    for section in _BEFORE_HEADING.split(text):
+        lines = section.split("\n")
+        if "|" not in section or not _SIGN_OF_TABLE.search(section):
+            yield from lines
+            continue
+        is_row = False
+        for line in lines:
+            is_row = bool(_TABLE_ROW.match(line)) or (is_row and line.startswith("!"))
+            yield "" if is_row else line
+
+
 def _lines(text: str) -> Iterator[_Line]:
-    is_in_table = False
-    for line in text.split("\n"):
-        is_in_table = bool(_TABLE_ROW.match(line)) or (is_in_table and line.startswith("!"))
-        if is_in_table or not line.strip(f"{GAP} \t"):
+    for line in _without_table_rows(text):
+        if not line.strip(f"{GAP} \t"):
             yield _BLANK
         elif line.startswith(BLOCK_MARK):
             yield _block_line(line[1:])
@@ -100,7 +118,7 @@ def _without_link_lists(lines: Iterator[_Line], headings: Collection[str]) -> It
     level = 0  # Of the section of links that the line is in.
     for line in lines:
         if line.kind is _Kind.HEADING and (not level or line.level <= level):
-            level = line.level if draft.to_text(line.content).casefold() in headings else 0
+            level = line.level if to_text(line.content).casefold() in headings else 0
         if not (level and line.kind is _Kind.ITEM):
             yield line
 

@@ -17,17 +17,6 @@ BLOCK_MARK = "\x07"  # Begins a line that is a block of its own, such as a headi
 
 CONTROL_CHARACTERS = re.compile(r"[\0-\x08\x0b-\x1f\ud800-\udfff]")
 ANY_TAG = f"{_LESS}[^{_GREATER}]*{_GREATER}"
-_TAG = re.compile(ANY_TAG)
-# Without its tags, 10<sup>18</sup> would read as another number.
-_SCRIPT_OF_NUMBER = re.compile(
-    rf"(?P<before>\d(?:{_LESS}/[abi]{_GREATER})*+){_LESS}(?P<tag>su[bp]){_GREATER}"
-    rf"(?P<script>(?:[^{_LESS}]|{_LESS}(?!/?su[bp]))*+){_LESS}/(?P=tag){_GREATER}"
-)
-_SIGNS_AND_DIGITS = "-−+0123456789"
-_SMALL = {
-    "sup": str.maketrans(_SIGNS_AND_DIGITS, "⁻⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹"),
-    "sub": str.maketrans(_SIGNS_AND_DIGITS, "₋₋₊₀₁₂₃₄₅₆₇₈₉"),
-}
 _MARKS = re.compile(f"{LIST_MARK}.|[{BLOCK_MARK}\n]")
 
 
@@ -74,32 +63,12 @@ LINK_END = tag("/a")
 NOTHING = tag("wbr")  # It is not a gap, and the sanitizer takes it out.
 
 
-def _restored(draft: str) -> str:
+def restore_literals(draft: str) -> str:
+    """Undo `literal`."""
     return draft.replace(_APOSTROPHE, "'").replace(_LINE_END, "\n")
 
 
 def to_html(draft: str) -> str:
     """A tidied draft as HTML, which has yet to be sanitized."""
     escaped = html.escape(draft, quote=False)
-    return _restored(escaped.replace(_LESS, "<").replace(_GREATER, ">"))
-
-
-def to_text(draft: str) -> str:
-    """A tidied draft without its tags."""
-    if _LESS in draft:
-        if f"{_LESS}su" in draft:
-            draft = _SCRIPT_OF_NUMBER.sub(_script_as_text, draft)
-        draft = _TAG.sub("", draft.replace(LINE_BREAK, "\n"))
-    return _restored(draft)
-
-
-def _script_as_text(found: re.Match[str]) -> str:
-    """A number's last digit with its superscript or subscript, as in 10¹⁸ or 10^(3.5)."""
-    before, script = found["before"], _TAG.sub("", found["script"])
-    if not script.strip(_SIGNS_AND_DIGITS):
-        return before + script.translate(_SMALL[found["tag"]])
-    is_formula = tag("i") in found["script"] or any(map(str.isdecimal, script))
-    if not is_formula:  # As in 1st.
-        return found[0]
-    mark = "^" if found["tag"] == "sup" else "_"
-    return f"{before}{mark}({script})"
+    return restore_literals(escaped.replace(_LESS, "<").replace(_GREATER, ">"))

@@ -9,6 +9,7 @@ from mwparserfromhell.parser import tokens
 
 from sqlnorm.wiki.articles import draft, tags
 from sqlnorm.wiki.articles.draft import GAP, LIST_MARK, element
+from sqlnorm.wiki.articles.plain_text import to_text
 from sqlnorm.wiki.articles.rules import Rules, Treatment, template_key
 from sqlnorm.wiki.articles.templates import Arguments, apply_rule
 from sqlnorm.wiki.articles.tidying import tidy, with_emphasis
@@ -64,7 +65,7 @@ class Walk:
     def _words_of(self, tree: Tree) -> str:
         if len(tree) == 1 and isinstance(text := tree[0], str) and tags.is_plain(text):
             return text.strip()
-        return draft.without_blocks(draft.to_text(self.draft_of(tree))).replace(GAP, "").strip()
+        return draft.without_blocks(to_text(self.draft_of(tree))).replace(GAP, "").strip()
 
     def _argument(self, node: Node) -> str:
         return self.draft_of(node.after(tokens.ArgumentSeparator)) or GAP

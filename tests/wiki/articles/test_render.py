@@ -39,6 +39,13 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("10<sup>-3</sup> of <math>a_{1}</math>", "10⁻³ of a_{1}"),
         ("[[10]]<sup>6</sup>, 101<sub>2</sub>, 1<sup>st</sup>", "10⁶, 101₂, 1st"),
         ("10<sup>−3.5</sup>, 2<sup>''n''</sup>", "10^(−3.5), 2^(n)"),
+        ("2<sup>n</sup>, e<sup>iπ</sup>, 2<sup>2<sup>k</sup></sup>", "2^(n), e^(iπ), 2^(2^(k))"),
+        ("(a+b)<sup>2</sup> km<sup>2</sup> <sup>14</sup>C Na<sup>+</sup>", "(a+b)² km² ¹⁴C Na⁺"),
+        ("XX<sup>e</sup> 2<sup>''e''</sup> 1900<sup>[a]</sup>", "XXe 2^(e) 1900[a]"),
+        ("H<sub>2</sub>O, 1<sub>n</sub>, 7<sup>(8–10)</sup>", "H2O, 1_(n), 7^(8–10)"),
+        ("{{x}}\n|x| is 3,\n|-3| too.\n! a | b", "|x| is 3, |-3| too. ! a | b"),
+        (" |a\n +-b", "|a\n+-b"),
+        ("{{start}}\n| a || b\n{{end}}\n== C ==\n|d|", "C\n\n|d|"),
         ('<span style="color:red; display: none">007</span>7 <b title="display:none">a</b>', "7 a"),
         ("a\n:{|\n|b\nc\n|}\n* |x| is 3", "a\n\n- |x| is 3"),
         ("a\n== Weblinks ==\n* b", "a"),
@@ -222,7 +229,7 @@ _INLINE = [
     *["&amp;", "&eacute;&#65;", "a<b", "<T>", "<nowiki>[[''a]]</nowiki>", "<!-- c -->", "a<br>b"],
     *["<span id=a>s</span>", "x<sub>a</sub>", "<code>c</code>", "(in brackets)", "[[Category:B]]"],
 ]
-_STARTS = ["", "", "", "\n", "* ", "** ", "# ", ": ", " "]
+_STARTS = ["", "", "", "\n", "* ", "** ", "# ", ": ", " ", "|", "! "]
 
 
 def test_without_templates_the_words_are_those_of_mediawiki(mediawiki):
