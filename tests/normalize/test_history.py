@@ -128,6 +128,17 @@ def test_history_is_small_on_the_scratch_disk_and_in_parquet(tmp_path, scratch):
     assert 0 < scratch[-1] < 200_000
 
 
+@pytest.mark.usefixtures("small_spills")
+def test_rows_leave_the_memory_that_writing_needs(tmp_path, scratch):
+    revisions = edits(20, 1000)
+    dump = write_history(tmp_path, revisions)
+    to_parquet(dump, memory="1G")
+    assert not any(scratch)
+    _, output = to_parquet(dump, memory="128M")
+    assert any(scratch)
+    assert revisions_in(output) == revisions
+
+
 def test_history_is_small_although_its_first_pages_have_one_revision(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_BYTES", 100_000)
     first_pages = [(n, n, random.Random(n).randbytes(5000).hex(), "") for n in range(1, 12)]

@@ -22,6 +22,8 @@ from sqlnorm.normalize.sort.spool import SortedRun, Spool
 BLOCK_BYTES = 1 << 20
 LEAST_SPILL_BYTES = 8 << 20
 _SHARE_KEPT = 4  # The late rows, and the highest rows, may each be a quarter of a spill.
+# What writing Parquet takes: a row group of history has 32 MiB, and Arrow copies it several times.
+_WRITING_BYTES = 192 << 20
 
 
 class _RunWriter:
@@ -118,6 +120,15 @@ class CompactSpool(Spool):
         assert writer.run
         return writer.run
 
+    def _crowds_out_writing(self) -> bool:
+        """Whether the rows in memory leave too little of the budget for writing the output."""
+        space = self._space
+        if space.file.folder is None or self.bytes_in_memory < LEAST_SPILL_BYTES:
+            return False
+        return space.bytes_in_memory + _WRITING_BYTES > space.row_budget + space.merge_budget
+
     def _final_runs(self) -> list[SortedRun]:
         self._writer = None  # Its run may be chained or merged now.
+        if self._crowds_out_writing():
+            super().spill()
         return super()._final_runs()
