@@ -4,7 +4,7 @@ Checks and unique indexes come after the rows. Their statements never fail becau
 a script cannot know what the server will find. Foreign keys are in postgres_keys.py.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +12,7 @@ from itertools import count
 
 import pyarrow as pa
 
-from sqlnorm.dialects import left_out
+from sqlnorm.dialects import left_out, rules
 from sqlnorm.dialects.common import RowFacts
 from sqlnorm.dialects.expressions.parsing import UnsupportedExpression
 from sqlnorm.dialects.expressions.postgres import Translator
@@ -20,10 +20,9 @@ from sqlnorm.dialects.postgres import PostgresTable, do_block, fit_name, quote_n
 from sqlnorm.dialects.postgres_functions import ON_UPDATE, Functions
 from sqlnorm.dialects.postgres_keys import MARK
 from sqlnorm.dialects.postgres_limits import limit_of
+from sqlnorm.dialects.rules import CheckRule, Naming
 from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named
-from sqlnorm.model.collations import case_collation_of, collation_of
-from sqlnorm.model.column_types import Family
 from sqlnorm.model.description import Description, is_calendar
 from sqlnorm.model.table import Column, Computed, ExpressionIndex, Index, IndexPart, Table
 
@@ -31,17 +30,6 @@ _INDEX_ROW_BYTES = 2400  # What a B-tree surely takes, beside the headers of a f
 _BROKEN = "integrity_constraint_violation OR data_exception"
 # The table may have a constraint of the user's by that name, or lack a column or its type.
 _UNFIT = "syntax_error_or_access_rule_violation"
-
-Naming = Callable[[str], LeftOut]  # Names a rule as left out, for a reason.
-
-
-@dataclass(frozen=True)
-class CheckRule:
-    """A CHECK constraint, for one of MySQL's or for the limits of a type."""
-
-    name: str
-    condition: str
-    left_out: Naming
 
 
 @dataclass(frozen=True)
@@ -173,9 +161,9 @@ class PostgresRules:
         for check in self._table.checks:
             naming = partial(left_out.check, self._table, check)
             if not check.is_enforced:
-                self.left_out.append(naming("it is declared NOT ENFORCED"))
+                self.left_out.append(naming(rules.NOT_ENFORCED))
                 continue
-            name = check.name or "_".join(filter(None, (self._table.name, check.column, "check")))
+            name = rules.check_name(self._table, check)
             with self._or_left_out(naming):
                 self._add_check(name, self._translator.check(check.expression), naming)
 
@@ -226,11 +214,7 @@ class PostgresRules:
             return sql
         if part.prefix:
             sql = f"substr({sql}, 1, {part.prefix})"
-        is_text = self._description.portable_type(column) == pa.string()
-        if is_text and column.type.family is Family.TEXT:
-            collation = case_collation_of(column.type, self._table.charset) or collation_of(
-                column.type, self._table.charset, may_guess=False
-            )
+        if collation := rules.text_collation(column, self._description):
             sql = self._functions.folded(sql, collation)
         return f"md5({sql})" if _most_bytes(index, self._table) > _INDEX_ROW_BYTES else sql
 

@@ -1,6 +1,7 @@
 """SQLite's SQL: names, literals and DDL. sqlite_values.py says how values are stored."""
 
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -8,9 +9,10 @@ from sqlnorm.dialects import left_out
 from sqlnorm.dialects.common import RowFacts
 from sqlnorm.dialects.common import quote_name as quote_name
 from sqlnorm.dialects.common import quote_text as quote_text
+from sqlnorm.dialects.rules import CheckRule, Naming
+from sqlnorm.dialects.sqlite_rules import SqliteRules
 from sqlnorm.dialects.sqlite_values import LARGEST_INTEGER, Value, to_stored, type_of
 from sqlnorm.left_out import LeftOut
-from sqlnorm.model.collations import collation_of
 from sqlnorm.model.column_types import Family
 from sqlnorm.model.database import Database
 from sqlnorm.model.description import Description
@@ -44,6 +46,14 @@ def last_id(table: Table) -> int:
     return min((table.next_id or 1) - 1, LARGEST_INTEGER)
 
 
+class SqliteIndex(NamedTuple):
+    """The statement that creates an index."""
+
+    name: str
+    create: str
+    left_out: Naming | None = None  # Set if the table can do without it, should its rows break it.
+
+
 class SqliteTable:
     """A table as SQLite has it: its column types, its kind of key, and the DDL."""
 
@@ -62,6 +72,9 @@ class SqliteTable:
         self.name = fit_name(self._table.name)
         self.rowid = self._rowid_column()
         self.has_counter = bool(self.rowid and self.rowid.auto_increment)
+        self._rules = SqliteRules(description, is_wiki_table=facts.is_wiki_table)
+        # The checks that `create` declares.
+        self.checks = [*self._rules.limits.values(), *self._rules.checks] if ddl.constraints else []
 
     def _arrow_type(self, column: Column) -> pa.DataType:
         return self._description.portable_type(column)
@@ -78,7 +91,7 @@ class SqliteTable:
 
     @property
     def create(self) -> str:
-        """CREATE TABLE, with the key and the foreign keys, which SQLite cannot add later."""
+        """CREATE TABLE, with the key, checks and foreign keys, which SQLite cannot add later."""
         lines = [self._column_definition(column) for column in self._table.columns]
         options = ""
         if self._table.key and not self.rowid:
@@ -86,6 +99,7 @@ class SqliteTable:
             # This stores the rows in the key's own tree, which long rows would make slow.
             if not any(map(may_be_long, self._table.columns)):
                 options = " WITHOUT ROWID"
+        lines += [_check(check) for check in self._rules.checks if check in self.checks]
         if self._ddl.constraints:
             keys = self._table.foreign_keys
             lines += [_foreign_key(key) for key in keys if not self._obstacle_to(key)]
@@ -105,6 +119,8 @@ class SqliteTable:
         elif column.name in self._facts.defaults:
             (default,) = to_stored(self._facts.defaults[column.name])
             words.append(f"DEFAULT {literal(default)}")
+        if (limit := self._rules.limits.get(column.name)) and limit in self.checks:
+            words.append(_check(limit))
         return " ".join(words)
 
     def _is_nullable(self, column: Column) -> bool:
@@ -138,7 +154,9 @@ class SqliteTable:
     def rules_left_out(self) -> list[LeftOut]:
         """The table's rules that its DDL does not carry."""
         table = self._table
-        rules = left_out.all_rules(table, "sqlnorm does not translate such SQL for SQLite")
+        rules = list(self._rules.left_out)
+        untranslated = left_out.all_rules(table, "sqlnorm does not translate such SQL for SQLite")
+        rules += [rule for rule in untranslated if rule.kind != "check"]
         for key in table.with_valueless().foreign_keys:
             if obstacle := self._obstacle_to(key):
                 rules.append(left_out.foreign_key(table, key, obstacle))
@@ -153,43 +171,39 @@ class SqliteTable:
             yield "AUTO_INCREMENT", "SQLite numbers only a key of one signed 64-bit column"
         if column.now_on_update:
             yield "ON UPDATE", "SQLite has no ON UPDATE CURRENT_TIMESTAMP"
-        if self._facts.is_wiki_table:  # Its types only say how MediaWiki stores its values.
-            return
-        if self._is_nullable(column) and not column.nullable:
+        # A wiki's types only say how MediaWiki stores its values.
+        if self._is_nullable(column) and not (column.nullable or self._facts.is_wiki_table):
             yield "NOT NULL", "zero dates become NULL"
-        declared = column.type
-        if declared.family is Family.LABEL or (declared.is_string and not declared.is_blob):
-            yield "type limit", "SQLite's types have no lengths or labels"
-        indexes = self._table.primary_key_and_indexes
-        unique_parts = (part for index in indexes if index.unique for part in index.parts)
-        parts = [part for part in unique_parts if part.column == column.name]
-        if any(part.prefix for part in parts) or (parts and self._ignores_case(column)):
-            yield "uniqueness rule", "a unique index in SQLite compares whole values, byte by byte"
 
-    def _ignores_case(self, column: Column) -> bool:
-        if column.type.family is not Family.TEXT or not column.type.is_string:
-            return False
-        return collation_of(column.type, self._table.charset, may_guess=True).fold is not None
-
-    def create_indexes(self, taken: Collection[str]) -> dict[str, str]:
-        """CREATE INDEX for each index, by its name. `taken` has other objects' folded names."""
-        statements = {}
+    def indexes(self, taken: Collection[str]) -> list[SqliteIndex]:
+        """The indexes other than the key. `taken` has the folded names of other objects."""
+        if not self._ddl.indexes:
+            return []
         taken = set(taken)
-        for index in self._table.indexes if self._ddl.indexes else ():
-            name = fit_name(f"{self.name}__{index.name}")  # All tables share one namespace.
+
+        def named_index(own_name: str, kind: str, parts: str) -> SqliteIndex:
+            name = fit_name(f"{self.name}__{own_name}")  # All tables share one namespace.
             while fold_ascii_case(name) in taken:
                 name += "_"
             taken.add(fold_ascii_case(name))
-            statements[name] = self._create_index(index, name)
-        return statements
+            on = f"{quote_name(self.name)} ({parts})"
+            return SqliteIndex(name, f"CREATE {kind} {quote_name(name)} ON {on}")
 
-    def _create_index(self, index: Index, name: str) -> str:
-        """It holds whole values, since queries could not use an index of prefixes."""
-        kind = "UNIQUE INDEX" if index.unique else "INDEX"
-        parts = ", ".join(
-            quote_name(part.column) + (" DESC" if part.descending else "") for part in index.parts
-        )
-        return f"CREATE {kind} {quote_name(name)} ON {quote_name(self.name)} ({parts})"
+        indexes = [
+            named_index(index.name, "UNIQUE INDEX" if index.unique else "INDEX", _parts(index))
+            for index in self._table.indexes
+        ]
+        for folded in self._rules.indexes if self._ddl.constraints else ():
+            index = named_index(folded.name, "UNIQUE INDEX", folded.parts)
+            indexes.append(index._replace(left_out=folded.left_out))
+        return indexes
+
+
+def _parts(index: Index) -> str:
+    """An index holds whole values, since queries could not use an index of prefixes."""
+    return ", ".join(
+        quote_name(part.column) + (" DESC" if part.descending else "") for part in index.parts
+    )
 
 
 def may_be_long(column: Column) -> bool:
@@ -198,6 +212,10 @@ def may_be_long(column: Column) -> bool:
     if declared.is_string:
         return declared.is_blob
     return declared.family is Family.BYTES or declared.name == "json"
+
+
+def _check(check: CheckRule) -> str:
+    return f"CONSTRAINT {quote_name(check.name)} CHECK ({check.condition})"
 
 
 def _foreign_key(key: ForeignKey) -> str:

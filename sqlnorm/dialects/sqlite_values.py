@@ -1,7 +1,9 @@
 """How portable values are stored in SQLite, which has only integers, doubles, text and blobs.
 
 SQLite sorts numbers before text, and text before blobs. It converts text that looks like a number
-to suit a column, but never a blob. So a number that it cannot hold exactly is a blob of its digits.
+to suit a column, but never a blob. So a whole number above its integers is a blob of its digits,
+which is exact and in order. Any other decimal is the nearest double, and if that loses digits,
+databases/sqlite/wide_decimals.py keeps them.
 """
 
 import re
@@ -18,7 +20,7 @@ from sqlnorm.native.encode import as_text
 Value = int | float | str | bytes | None
 
 LARGEST_INTEGER = 2**63 - 1
-REAL_DIGITS = 15  # A decimal of this many digits comes back unchanged from a double.
+_REAL_DIGITS = 15  # A decimal of this many digits comes back unchanged from a double.
 _UNSIGNED_DIGITS = 20
 _MICROSECOND_DIGITS = 6
 _TIME = re.compile(r"(-?)(\d{2,}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
@@ -68,16 +70,32 @@ def _time_texts(values: pa.Array) -> pa.Array:
 
 
 def _stored_number(text: str, precision: int) -> Value:
-    """A number, or else its digits, with zeros in front so that blobs sort in order."""
-    if "." not in text:
-        number = int(text)
-        fits = -LARGEST_INTEGER - 1 <= number <= LARGEST_INTEGER
-        return number if fits else text.zfill(precision).encode()
-    real = float(text)
-    is_short = len(text.replace(".", "").strip("-0")) <= REAL_DIGITS
-    if is_short or _decimal(real) == Decimal(text):
-        return real
-    return text.zfill(precision + len(".")).encode()
+    """A number as it is stored. A blob has zeros in front, so that blobs sort in order."""
+    if "." in text:
+        return float(text)
+    number = int(text)
+    if number > LARGEST_INTEGER:
+        return text.zfill(precision).encode()
+    return number if number >= -LARGEST_INTEGER - 1 else float(text)
+
+
+def is_wide_decimal(arrow_type: pa.DataType) -> bool:
+    """Whether it is a decimal type with values that a double cannot hold."""
+    return bool(pa.types.is_decimal(arrow_type) and arrow_type.precision > _REAL_DIGITS)
+
+
+def lost_digits(decimals: pa.Array) -> pa.Array:
+    """The text of each decimal that `to_stored` rounds, and NULL for the others."""
+    texts = as_text(decimals).to_pylist()
+    precision = decimals.type.precision
+    lost = [text if text and _is_rounded(text, precision) else None for text in texts]
+    return pa.array(lost, pa.string())
+
+
+def _is_rounded(text: str, precision: int) -> bool:
+    if len(text.replace(".", "").strip("-0")) <= _REAL_DIGITS and "." in text:  # Most values.
+        return False
+    return _decimal(_stored_number(text, precision)) != Decimal(text)
 
 
 def _stored_time(text: str) -> Value:
@@ -111,7 +129,7 @@ def _to_portable(stored: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
         micros = [each and each.scaleb(_MICROSECOND_DIGITS) for each in seconds]
         return pa.array(micros, pa.decimal128(18, 0)).cast(pa.int64()).cast(arrow_type)
     if pa.types.is_decimal(arrow_type):
-        if classes == {float} and arrow_type.precision <= REAL_DIGITS:
+        if classes == {float} and not is_wide_decimal(arrow_type):
             return _short_decimals(pa.array(stored, pa.float64()), arrow_type)
         return pa.array(map(_decimal, stored), arrow_type, size=len(stored))
     if pa.types.is_integer(arrow_type) and classes - {int}:

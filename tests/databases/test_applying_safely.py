@@ -154,6 +154,7 @@ def test_a_table_that_was_edited_is_left_alone(edits, route):
     route.load(SECOND)
     if route.name == "sqlite":  # It drops no column that has an index.
         route.query("DROP INDEX notes__body")
+        route.query("DROP INDEX notes__body_folded")
     for edit in edits:
         route.query(edit)
     before = route.state("notes")

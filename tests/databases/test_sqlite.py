@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import Future
 from contextlib import closing
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -58,9 +59,9 @@ def one_column(declared, values):
     [
         ("bigint unsigned", {"9": 9, 2**63 - 1: 2**63 - 1, 2**63: b"09223372036854775808", 2**64 - 1: b"18446744073709551615"}),
         ("decimal(15,2)", {"-9999999999999.99": -9999999999999.99, "0": 0.0, "9.1": 9.1, "10": 10.0}),
-        ("decimal(19,4)", {"-2.5": -2.5, "10": 10.0, "9999999999999.9999": b"009999999999999.9999", "100000000000000.0001": b"100000000000000.0001"}),
+        ("decimal(19,4)", {"-2.5": -2.5, "10": 10.0, "9999999999999.9999": 1e13, "100000000000000.0001": 1e14}),
         ("decimal(36,18)", {"-12345678901234.56": -12345678901234.56, "0.30000000000000004": 0.1 + 0.2, "0.3333333333333333": 1 / 3, "1": 1.0}),
-        ("decimal(22,0)", {-(2**63): -(2**63), "7": 7, 2**63: b"0009223372036854775808"}),
+        ("decimal(22,0)", {-(2**64) - 1: -(2.0**64), -(2**63): -(2**63), "7": 7, 2**63: b"0009223372036854775808"}),
         ("double", {"-1e308": -1e308, "5e-324": 5e-324, "3": 3.0}),
         ("time(6)", {"'-838:59:59'": -3020399, "'-00:00:00.000001'": -1e-6, "'09:00:00'": "09:00:00", "'09:00:00.5'": "09:00:00.500000", "'99:00:00'": "99:00:00", "'100:00:00'": b"100:00:00"}),
         ("datetime(3)", {"'0001-01-01 00:00:00'": "0001-01-01 00:00:00", "'0001-01-01 00:00:00.010'": "0001-01-01 00:00:00.010000"}),
@@ -77,13 +78,52 @@ def test_values_are_exact_and_sort_in_order(declared, stored, file, load):
     assert load(dump, progress=unread()).skipped == ["t"]
 
 
-def test_wide_decimals_compare_and_add_up(file, load):
-    report = load(one_column("decimal(65,30)", ["9.5", "10.25", "0.12345678901234567891"]))
-    assert "`v` has 1 value with too many digits" in notes_of(report)
-    assert column(file, "SELECT id FROM t WHERE v BETWEEN 9.6 AND 11") == [1]
-    assert column(file, "SELECT round(sum(v), 3) FROM t") == [19.873]
-    (digits,) = column(file, "SELECT CAST(v AS TEXT) FROM t WHERE id = 2")
-    assert Decimal(digits) == Decimal("0.12345678901234567891")
+WIDE = ["-7.00000000000000000001", "0.12345678901234567891", "9.5", "10.25"]
+
+
+def exact_decimals(file):
+    digits = column(file, "SELECT coalesce(v__exact, v || '') FROM t ORDER BY v")
+    return list(map(Decimal, digits))
+
+
+def test_wide_decimals_compare_as_numbers_and_keep_their_digits(file, load, tmp_path):
+    report = load(one_column("decimal(65,30)", WIDE))
+    assert "their digits are kept in `v__exact`" in notes_of(report)
+    assert column(file, "SELECT id FROM t WHERE v < 1") == [0, 1]
+    assert column(file, "SELECT id FROM t WHERE v > 9.6") == [3]
+    assert file.query("SELECT max(v), round(sum(v), 3) FROM t") == [(10.25, 12.873)]
+    assert exact_decimals(file) == list(map(Decimal, WIDE))
+
+    def compared():
+        return sqlnorm.verify(tmp_path / "dump.sql", against=file.url).tables[0]
+
+    assert compared().is_equal and not compared().extra_columns
+    file.query("UPDATE t SET v = 0.5 WHERE id = 1")  # Its digits are now stale.
+    assert compared().changed == 1
+    load(one_column("decimal(65,30)", ["1"]), replace=True)
+    assert file.query("SELECT * FROM t") == [(0, 1.0)]
+
+
+def test_apply_adds_changes_and_removes_digits(file, load, tmp_path):
+    versions = [["1", "2"], WIDE[:3], ["-8", "0.12345678901234567892"], ["3", "4"]]
+    dumps = [
+        write_sql(tmp_path, one_column("decimal(65,30)", values), f"{number}.sql")
+        for number, values in enumerate(versions)
+    ]
+    sqlnorm.load(dumps[0], into=file.url)
+    for (old, new), values in zip(pairwise(dumps), versions[1:], strict=True):
+        sqlnorm.diff(old, new, output=tmp_path / "c.parquet", force=True)
+        sqlnorm.apply(tmp_path / "c.parquet", into=file.url)
+        assert exact_decimals(file) == list(map(Decimal, values))
+
+
+@pytest.mark.parametrize(("declared", "holder"), [("NUMERIC", "v__exact"), ("VARCHAR(70)", "v")])
+def test_appending_keeps_all_digits(declared, holder, file, load):
+    file.query(f"CREATE TABLE t (id int, V {declared})")
+    dump = one_column("decimal(21,20)", WIDE[:2])
+    load(dump, data_only=True)
+    assert load(dump, data_only=True).skipped == ["t"]
+    assert column(file, f"SELECT {holder} FROM t") == WIDE[:2]
 
 
 def test_negative_zero_keeps_its_sign(file, load):
@@ -112,15 +152,37 @@ def test_an_application_gets_its_counter_defaults_and_rules(file, load):
     assert file.query("SELECT id, flag, word, raw, price, made = datetime(made), born FROM t") == [
         (70, 1, "it's", b"\xff", 1.5, 1, None)
     ]
-    for values in ("'a', 0", "NULL, 0", "'b', NULL"):
+    for values in ("'a', 0", "'A ', 0", "NULL, 0", "'b', NULL", "'far too long', 0"):
         with pytest.raises(sqlite3.IntegrityError):
             file.query(f"INSERT INTO t (name, made) VALUES ({values})")
-    assert {(each.kind, each.name) for each in report.left_out} == {
-        ("check", "price > 0"),
-        ("NOT NULL", "born"),
-        ("uniqueness rule", "name"),
-        *(("type limit", name) for name in ("name", "word", "raw")),
-    }
+    with pytest.raises(sqlite3.IntegrityError, match="t_check"):
+        file.query("UPDATE t SET price = 0")
+    assert [(each.kind, each.name) for each in report.left_out] == [("NOT NULL", "born")]
+
+
+def test_only_the_rules_that_rows_break_are_left_out(file, load):
+    dump = (
+        "CREATE TABLE t (id int PRIMARY KEY AUTO_INCREMENT, e enum('a'), w varchar(3), "
+        "UNIQUE KEY w (w(1)), CONSTRAINT big CHECK (id > 1), CONSTRAINT small CHECK (id < 9)) "
+        "AUTO_INCREMENT=8; INSERT INTO t VALUES (1, '', 'ab'), (2, 'a', 'ac');"
+    )
+    report = load(dump)
+    assert [each.name for each in report.left_out] == ["e", "big", "w"]
+    assert column(file, "PRAGMA integrity_check") == ["ok"]
+    file.query("INSERT INTO t (e) VALUES ('x')")
+    assert column(file, "SELECT id FROM t ORDER BY id") == [1, 2, 8]
+    with pytest.raises(sqlite3.IntegrityError, match="small"):
+        file.query("INSERT INTO t (e) VALUES ('x')")
+    assert load(dump, replace=True).skipped == []
+
+
+def test_apply_refuses_a_row_that_breaks_a_check(file, load, tmp_path):
+    load(one_column("enum('a')", ["'a'"]))
+    later = write_sql(tmp_path, one_column("enum('a')", ["''"]), "later.sql")
+    sqlnorm.diff(tmp_path / "dump.sql", later, output=tmp_path / "c.parquet")
+    with pytest.raises(sqlnorm.DumpError, match=r"t_v_labels.*load --replace"):
+        sqlnorm.apply(tmp_path / "c.parquet", into=file.url)
+    assert column(file, "SELECT v FROM t") == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -242,9 +304,9 @@ def test_appending_is_done_once_and_drops_no_row(file, load):
 @pytest.mark.parametrize("value", ["1.5", "'x'", "x'78'", 2**40, "CAST(x'ff' AS TEXT)"])
 def test_a_value_of_another_type_is_noticed(value, file, load):
     dump = one_column("int", [1])
-    load(dump)
+    load(dump, constraints=False)
     file.query(f"UPDATE t SET v = {value}")
-    assert load(dump, replace=True).skipped == []
+    assert load(dump, constraints=False, replace=True).skipped == []
 
 
 @pytest.mark.parametrize("content", [b"x", b"id,name\n" * 200, b"SQLite format 3\0" + bytes(999)])

@@ -61,6 +61,10 @@ class FileApplier(Applier):
     def _delete_replaced(self, changes: ChangeSet) -> None:
         """Delete the rows that the staged changes update or delete."""
 
+    def _staged_columns(self, changes: ChangeSet) -> list[str]:
+        """The columns whose values come from STAGING."""
+        return list(changes.header.columns)
+
     def _replaced(self, changes: ChangeSet) -> str:
         """SQL from FROM on, for each change with the row that it replaces."""
         table = self._target.quote_table(changes.table)
@@ -73,7 +77,7 @@ class FileApplier(Applier):
     def replace_rows(self, changes: ChangeSet) -> None:
         target, header = self._target, changes.header
         table, op = target.quote_table(changes.table), quote_name(header.op_column)
-        ours = list(header.columns)
+        ours = self._staged_columns(changes)
         added = [name for name in self._stored_columns(changes.table) if name not in ours]
         selected = ", ".join(filter(None, [_list(ours, "c."), _list(added, "t.")]))
         target.execute(

@@ -1,15 +1,25 @@
 """Applying change sets in SQLite."""
 
+import sqlite3
 from collections.abc import Sequence
+from itertools import product
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.header import INSERT
 from sqlnorm.databases.base.apply import STAGING, FileApplier
 from sqlnorm.databases.sqlite.target import SqliteTarget
 from sqlnorm.databases.sqlite.views import define_views
+from sqlnorm.databases.sqlite.wide_decimals import (
+    add_digits,
+    declared_types,
+    digits_column,
+    has_digits,
+)
 from sqlnorm.dialects.sqlite import fit_name, last_id, name_list, quote_name
 from sqlnorm.errors import DumpError
-from sqlnorm.messages import named
+from sqlnorm.messages import named, printable
+
+_LOAD_INSTEAD = "Nothing was changed. Load the new dump with `sqlnorm load --replace`."
 
 
 class SqliteApplier(FileApplier):
@@ -44,8 +54,18 @@ class SqliteApplier(FileApplier):
                 raise DumpError(
                     f"cannot apply {changes.name}: column {named(name)} of {named(changes.table)} "
                     "now has zero dates, which become NULL, and SQLite cannot drop its NOT NULL. "
-                    "Nothing was changed. Load the new dump with `sqlnorm load --replace`."
+                    f"{_LOAD_INSTEAD}"
                 )
+
+    def _staged_columns(self, changes: ChangeSet) -> list[str]:
+        """If the table or STAGING has a column for exact digits, the other gets it too."""
+        driver, names = self._target.connection.driver, list(changes.header.columns)
+        tables = (self._target.quote_table(changes.table), STAGING)
+        types = [declared_types(driver, table) for table in tables]
+        rounded = [name for name in names if any(has_digits(name, each) for each in types)]
+        for table, name in product(tables, rounded):
+            add_digits(driver, table, name)
+        return [*names, *map(digits_column, rounded)]
 
     def _stored_columns(self, table: str) -> list[str]:
         sql = "SELECT name FROM pragma_table_info(?, 'main')"
@@ -60,7 +80,15 @@ class SqliteApplier(FileApplier):
         )
 
     def replace_rows(self, changes: ChangeSet) -> None:
-        super().replace_rows(changes)
+        try:
+            super().replace_rows(changes)
+        except sqlite3.IntegrityError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_CONSTRAINT_CHECK:
+                raise
+            raise DumpError(
+                f"cannot apply {changes.name}: a new row breaks a check of {named(changes.table)} "
+                f"({printable(str(error))}), and SQLite cannot change a check. {_LOAD_INSTEAD}"
+            ) from None
         if self._target.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'"):
             self._target.execute(
                 "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ? COLLATE NOCASE",

@@ -6,6 +6,7 @@ and foreign keys that name the table stay as they are.
 
 import sqlite3
 from functools import partial
+from itertools import compress
 
 import pyarrow as pa
 
@@ -16,12 +17,16 @@ from sqlnorm.databases.sqlite.connection import SqliteConnection
 from sqlnorm.databases.sqlite.structure import objects_of, structure_made_by
 from sqlnorm.databases.sqlite.views import define_views
 from sqlnorm.databases.structure import Kind
-from sqlnorm.dialects.sqlite import SqliteTable, last_id, quote_name
-from sqlnorm.dialects.sqlite_values import REAL_DIGITS, has_negative_zero
+from sqlnorm.dialects.rules import CheckRule
+from sqlnorm.dialects.sqlite import SqliteIndex, SqliteTable, last_id, quote_name
+from sqlnorm.dialects.sqlite_values import has_negative_zero, is_wide_decimal
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import counted, named, printable
+from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.runtime.names import fold_ascii_case
+
+_CHECKS_PER_QUERY = 500  # SQLite allows 2,000 columns in a result.
 
 
 class SqliteBuilder:
@@ -40,7 +45,7 @@ class SqliteBuilder:
             "SELECT name FROM sqlite_master WHERE tbl_name <> ? COLLATE NOCASE", [self._sql.name]
         )
         taken = {fold_ascii_case(name) for (name,) in others}
-        self._indexes = self._sql.create_indexes(taken)
+        self._indexes = self._sql.indexes(taken)
         self._require_free_name()
         self._additions = self._find_additions()
 
@@ -65,7 +70,8 @@ class SqliteBuilder:
 
     def _find_additions(self) -> Additions:
         """The user's indexes. To add anything else, they must have made the table anew."""
-        new = structure_made_by([self._sql.create, *self._indexes.values()], self._sql.name)
+        statements = [self._sql.create, *(index.create for index in self._indexes)]
+        new = structure_made_by(statements, self._sql.name)
         additions = find_additions(self._target, self._table, new)
         for element in additions.to_build:
             if element.kind is not Kind.INDEX:
@@ -85,12 +91,12 @@ class SqliteBuilder:
                 raise target.exists_error(table.name)
             working_views = [view for view in self._views() if not self._fault_of(view)]
             target.execute(f"DROP TABLE {self._quoted}")
-        target.execute(self._sql.create)
-        if self._sql.has_counter:
-            values = [self._sql.name, last_id(table.description.table)]
-            target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", values)
-        insert = partial(self._connection.insert, self._quoted)
-        fingerprint = target.send_rows(table, lambda batch: batch.portable, insert)
+        fingerprint = self._create_and_fill()
+        if broken := self._broken_checks():  # SQLite cannot drop a check, so start again.
+            table.leave_out(check.left_out("some rows break it") for check in broken)
+            self._sql.checks = [check for check in self._sql.checks if check not in broken]
+            target.execute(f"DROP TABLE {self._quoted}")
+            self._create_and_fill()
         self._build_indexes()
 
         structure = target.structure_of(table.name)
@@ -107,6 +113,28 @@ class SqliteBuilder:
                 )
         return self._notes() + self._additions.notes
 
+    def _create_and_fill(self) -> Fingerprint:
+        """Create the table with its rows, whether or not they break its checks."""
+        target, table = self._target, self._table
+        target.execute(self._sql.create)
+        if self._sql.has_counter:
+            values = [self._sql.name, last_id(table.description.table)]
+            target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", values)
+        with self._connection.ignoring_checks():
+            return target.send_rows(
+                table, lambda batch: batch.portable, partial(self._connection.insert, self._quoted)
+            )
+
+    def _broken_checks(self) -> list[CheckRule]:
+        checks = self._sql.checks
+        broken: list[CheckRule] = []
+        for start in range(0, len(checks), _CHECKS_PER_QUERY):
+            some = checks[start : start + _CHECKS_PER_QUERY]
+            tests = ", ".join(f"max(NOT ({check.condition}))" for check in some)
+            (results,) = self._target.execute(f"SELECT {tests} FROM {self._quoted}")
+            broken += compress(some, results)
+        return broken
+
     def _views(self) -> list[str]:
         rows = self._target.execute("SELECT name FROM sqlite_master WHERE type = 'view'")
         return [name for (name,) in rows]
@@ -122,19 +150,28 @@ class SqliteBuilder:
     def _build_indexes(self) -> None:
         target, additions = self._target, self._additions
         displaced = {element.name for element in additions.displaced}
-        ours = [sql for name, sql in self._indexes.items() if name not in displaced]
+        ours = [index for index in self._indexes if index.name not in displaced]
         count = len(ours) + len(additions.to_build)
         if not count:
             return
         label = f"indexing {printable(self._table.name)}"
         with target.progress.stage(label, count, "steps") as advance:
-            for statement in ours:
-                target.execute(statement)
+            for index in ours:
+                self._create_index(index)
                 advance(1)
             for element in additions.to_build:
                 with additions.building(target, [element]):
                     target.execute(element.definition)
                 advance(1)
+
+    def _create_index(self, index: SqliteIndex) -> None:
+        try:
+            self._target.execute(index.create)
+        except sqlite3.IntegrityError:
+            if not index.left_out:
+                raise
+            reason = "some rows are equal by MySQL's way of comparing them"
+            self._table.leave_out([index.left_out(reason)])
 
     def _notes(self) -> list[str]:
         """Notes on whatever is not stored in the usual way."""
@@ -164,13 +201,8 @@ def _unusual_values(arrow_type: pa.DataType) -> tuple[str, str] | None:
             "that would sort wrongly as text: a negative time is stored as seconds, "
             "and one of 100 hours or more as a BLOB",
         )
-    is_wide = pa.types.is_decimal(arrow_type) and arrow_type.precision > REAL_DIGITS
-    if is_wide or arrow_type == pa.uint64():
-        return (
-            "'blob'",
-            "with too many digits for SQLite's numbers: each is stored exactly, as a BLOB of its "
-            "digits, which sorts after all numbers (to compare it, CAST it to REAL)",
-        )
+    if arrow_type == pa.uint64() or (is_wide_decimal(arrow_type) and not arrow_type.scale):
+        return "'blob'", "above SQLite's largest integer: each is stored as a BLOB of its digits"
     return None
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlnorm.databases.sqlite import wide_decimals
 from sqlnorm.dialects.sqlite import name_list, quote_text
 from sqlnorm.dialects.sqlite_values import Value, to_stored
 from sqlnorm.runtime.permissions import Permissions
@@ -45,6 +46,7 @@ class SqliteConnection:
             self._path, LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.driver.text_factory = decode_text
+        wide_decimals.define_function(self.driver)
         cache_bytes = min(_MOST_CACHE_BYTES, self._workspace.memory // _CACHES_IN_MEMORY)
         settings = {
             "page_size": _PAGE_BYTES,
@@ -131,8 +133,18 @@ class SqliteConnection:
             yield
             self.execute("COMMIT")
 
+    @contextmanager
+    def ignoring_checks(self) -> Iterator[None]:
+        """Let rows break CHECK constraints inside the block."""
+        self.execute("PRAGMA ignore_check_constraints = ON")
+        try:
+            yield
+        finally:
+            self.execute("PRAGMA ignore_check_constraints = OFF")
+
     def insert(self, into: str, batch: pa.RecordBatch) -> None:
-        """Insert portable rows, by column name, into a table whose name is quoted."""
+        """Insert portable rows, by column name, into a table named as `schema."table"`."""
+        batch = wide_decimals.with_digits(self.driver, into, batch)
         width = batch.num_columns
         rows_per_statement = max(1, _VALUES_PER_STATEMENT // width)
         step = rows_per_statement * width

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from sqlnorm.databases.base.read_back import BATCH_BYTES, TableScanner
 from sqlnorm.databases.sqlite.target import SqliteTarget
-from sqlnorm.dialects.sqlite import may_be_long, name_list
+from sqlnorm.databases.sqlite.wide_decimals import exact_values
+from sqlnorm.dialects.sqlite import may_be_long
 from sqlnorm.dialects.sqlite_values import Value, to_portable
 from sqlnorm.errors import BadValue
 from sqlnorm.model.description import Description
@@ -36,8 +37,10 @@ class SqliteScanner(TableScanner):
 
     def scan(self, source: str) -> Generator[list[pa.Array], None, None]:
         schema = self._description.schema
-        select = f"SELECT {name_list(schema.names)} FROM {source}"
-        with closing(self._target.connection.driver.execute(select)) as cursor:
+        driver = self._target.connection.driver
+        table = self._target.quote_table(self._description.table.name)
+        select = f"SELECT {exact_values(driver, table, schema.names)} FROM {source}"
+        with closing(driver.execute(select)) as cursor:
             for columns in fetch_columns(cursor, self._description.table.columns):
                 yield list(map(_portable, schema, columns))
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable
 from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS, decode_text
 from sqlnorm.databases.sqlite.read_back import fetch_columns
+from sqlnorm.databases.sqlite.wide_decimals import DIGITS_TYPE, define_function, exact_values
 from sqlnorm.dialects.sqlite import fit_name, quote_name
 from sqlnorm.dialects.sqlite_values import Value, to_portable
 from sqlnorm.messages import printable
@@ -35,6 +36,7 @@ class SqliteSnapshot(Snapshot):
                 address, LOCK_PATIENCE_SECONDS, isolation_level=None, uri=True
             )
         self._connection.text_factory = decode_text
+        define_function(self._connection)
         self._connection.execute("BEGIN")
 
     def close(self) -> None:
@@ -51,11 +53,11 @@ class SqliteSnapshot(Snapshot):
         return [name for (name,) in self._connection.execute(sql)]
 
     def column_types(self, table: StoredTable) -> dict[str, str]:
-        sql = "SELECT name, type FROM pragma_table_xinfo(?)"
-        return dict(self._connection.execute(sql, [table.name]).fetchall())
+        sql = "SELECT name, type FROM pragma_table_xinfo(?) WHERE type <> ?"
+        return dict(self._connection.execute(sql, [table.name, DIGITS_TYPE]).fetchall())
 
     def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
-        return Reading(quote_name(column), portable, Storage.TEXT)
+        return Reading(column, portable, Storage.TEXT)  # `scan` makes SQL of the name.
 
     def scan(
         self, table: StoredTable, readings: Sequence[Reading], description: Description
@@ -64,7 +66,9 @@ class SqliteSnapshot(Snapshot):
         sql = "SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'"
         key = self._connection.execute(sql, [table.name]).fetchone()
         index = f"INDEXED BY {quote_name(key[0])}" if key else "NOT INDEXED"
-        query = f"SELECT {select_list(readings)} FROM {quote_name(table.name)} {index}"
+        quoted = f"main.{quote_name(table.name)}"
+        values = exact_values(self._connection, quoted, [reading.sql for reading in readings])
+        query = f"SELECT {values} FROM {quoted} {index}"
         with closing(self._connection.execute(query)) as cursor:
             for columns in fetch_columns(cursor, description.table.columns):
                 yield list(map(_as_array, columns, description.schema.types))

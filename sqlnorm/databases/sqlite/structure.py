@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+from sqlnorm.databases.sqlite.wide_decimals import DIGITS_TYPE
 from sqlnorm.databases.structure import Element, Kind
 
 _OBJECTS = (
@@ -25,12 +26,21 @@ def objects_of(connection: sqlite3.Connection, kind: str, table: str) -> dict[st
 def read_structure(connection: sqlite3.Connection, table: str) -> list[Element]:
     """A table's columns, each clause of its CREATE TABLE, and its indexes.
 
-    Only the clauses show all that was declared, such as a CHECK or a collation.
+    Only the clauses show all that was declared, such as a CHECK or a collation. The columns
+    of wide_decimals.py depend on the rows, so they are no part of the structure.
     """
     columns = connection.execute("SELECT name, type FROM pragma_table_xinfo(?, 'main')", [table])
-    elements = [Element(Kind.COLUMN, name, declared, (name,)) for name, declared in columns]
+    elements = [
+        Element(Kind.COLUMN, name, declared, (name,))
+        for name, declared in columns
+        if declared != DIGITS_TYPE
+    ]
     for sql in objects_of(connection, "table", table).values():
-        elements += [Element(Kind.TABLE_SETTING, clause) for clause in _clauses(sql) if clause]
+        elements += [
+            Element(Kind.TABLE_SETTING, clause)
+            for clause in _clauses(sql)
+            if clause and not clause.endswith(DIGITS_TYPE)
+        ]
     for name, sql in objects_of(connection, "index", table).items():
         parts = connection.execute("SELECT name FROM pragma_index_info(?) WHERE cid >= 0", [name])
         elements.append(Element(Kind.INDEX, name, sql, tuple(column for (column,) in parts)))

@@ -13,10 +13,11 @@ from sqlnorm.databases.sqlite.building import SqliteBuilder
 from sqlnorm.databases.sqlite.connection import SqliteConnection
 from sqlnorm.databases.sqlite.orphans import orphan_notes
 from sqlnorm.databases.sqlite.structure import read_structure
+from sqlnorm.databases.sqlite.wide_decimals import declared_types, digits_column, has_digits
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.sqlite import SqliteTable, fit_name, name_list, quote_name
 from sqlnorm.left_out import LeftOut
-from sqlnorm.messages import printable
+from sqlnorm.messages import named, printable
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
 from sqlnorm.reports import Report
@@ -115,7 +116,20 @@ class SqliteTarget(Target):
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self.changed_tables.add(table.name)
         with self.transaction():
-            return SqliteBuilder(self, self.connection, table).load(record, may_replace)
+            notes = SqliteBuilder(self, self.connection, table).load(record, may_replace)
+            return notes + self._notes_on_digits(table)
+
+    def append(self, table: NormalizedTable, record: Record) -> list[str]:
+        return super().append(table, record) + self._notes_on_digits(table)
+
+    def _notes_on_digits(self, table: NormalizedTable) -> list[str]:
+        types = declared_types(self.connection.driver, self.quote_table(table.name))
+        return [
+            f"{named(name)} has values that SQLite must round to a double, so their digits are "
+            f"kept in {named(digits_column(name))}"
+            for name in table.schema.names
+            if has_digits(name, types)
+        ]
 
     def require_appendable(self, table: NormalizedTable) -> None:
         quoted, columns = self.quote_table(table.name), name_list(table.schema.names)

@@ -1,5 +1,8 @@
 """Parses an expression into sqlglot's tree, for a dialect to check node by node."""
 
+import re
+from datetime import datetime
+
 from sqlglot import exp
 from sqlglot.dialects.mysql import MySQL
 from sqlglot.errors import SqlglotError
@@ -8,6 +11,13 @@ from sqlglot.tokenizer_core import TokenType
 from sqlnorm.messages import named
 from sqlnorm.model.table import Column, Table
 
+# The comparisons that every dialect spells alike.
+OPERATORS: dict[type, str] = {
+    exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
+}  # fmt: skip
+ORDER_OPERATORS = ("<", "<=", ">", ">=")
+
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6})?)?", re.ASCII)
 _MOST_CHARACTERS = 16_000  # Room for an IN list of a thousand labels.
 _MOST_BRACKETS = 24  # sqlglot's parser takes some 25 stack frames for each level.
 _MOST_LEVELS = 100  # Of the tree, in which each AND or + of a chain is one.
@@ -75,3 +85,24 @@ def column_of(node: exp.Column, table: Table) -> Column:
     if node.table or column is None:
         raise UnsupportedExpression(f"it uses {named(node.name)}, which the table does not have")
     return column
+
+
+def string_literal(node: exp.Expr) -> str | None:
+    """The text of a string literal. None for another node, or if its character set matters."""
+    if isinstance(node, exp.Introducer) and node.expression.is_string:
+        charset, node = node.name.lower(), node.expression
+        if not charset.startswith("_utf8") and (charset == "_binary" or not node.name.isascii()):
+            return None
+    if not node.is_string:
+        return None
+    if "\0" in node.name:
+        raise UnsupportedExpression("it has a NUL character in a string")
+    return node.name
+
+
+def time_in(text: str) -> datetime | None:
+    """The date and time that a string literal spells in full, if it does."""
+    try:
+        return datetime.fromisoformat(text) if _ISO_TIME.fullmatch(text) else None
+    except ValueError:
+        return None

@@ -16,7 +16,14 @@ from sqlglot import exp
 
 from sqlnorm.dialects.expressions import postgres_calls as calls
 from sqlnorm.dialects.expressions import postgres_patterns as patterns
-from sqlnorm.dialects.expressions.parsing import UnsupportedExpression, column_of, parse
+from sqlnorm.dialects.expressions.parsing import (
+    OPERATORS,
+    ORDER_OPERATORS,
+    UnsupportedExpression,
+    column_of,
+    parse,
+    string_literal,
+)
 from sqlnorm.dialects.expressions.postgres_values import (
     DATES,
     EXACT_NUMBERS,
@@ -41,10 +48,7 @@ from sqlnorm.model.table import Column
 _MOST_SQL = 100_000  # Some operands are written twice, so nesting could double it again and again.
 _NUMBER = re.compile(r"\d{1,30}(\.\d{0,30})?", re.ASCII)
 _LARGEST_BIGINT = (1 << 63) - 1
-_COMPARISONS: dict[type, str] = {
-    exp.EQ: "=", exp.NEQ: "<>", exp.NullSafeEQ: "IS NOT DISTINCT FROM",
-    exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
-}  # fmt: skip
+_COMPARISONS = {**OPERATORS, exp.NullSafeEQ: "IS NOT DISTINCT FROM"}
 _LOGIC: dict[type, str] = {exp.And: "AND", exp.Or: "OR", exp.Xor: "<>"}
 _ARITHMETIC: dict[type, Callable[[Functions, Value, Value], Value]] = {
     exp.Add: partial(calls.arithmetic, "+"),
@@ -168,6 +172,8 @@ class Translator:
         return value
 
     def _operand(self, node: exp.Expr) -> Value:
+        if (text := string_literal(node)) is not None:
+            return Value(quote_text(text), Kind.TEXT, text)
         match node:
             case exp.Paren():
                 return self._value(node.this)
@@ -178,12 +184,7 @@ class Translator:
             case exp.Boolean():
                 return Value("true" if node.this else "false", Kind.BOOLEAN)
             case exp.Literal():
-                return _string(node.this) if node.is_string else _number(node.this)
-            case exp.Introducer() if node.expression.is_string:
-                text = node.expression.this
-                charset = node.name.lower()
-                if charset.startswith("_utf8") or (charset != "_binary" and text.isascii()):
-                    return _string(text)
+                return _number(node.this)
         raise UnsupportedExpression(f"it uses {node.key.upper()}, which sqlnorm cannot translate")
 
     def _require_all_values(self, column: Column) -> None:
@@ -284,7 +285,7 @@ class Translator:
     def _predicate(self, node: exp.Expr) -> Value | None:
         """The result of a comparison or a logical operator, if the node is one."""
         if operator := _COMPARISONS.get(type(node)):
-            by_order = operator in ("<", "<=", ">", ">=")
+            by_order = operator in ORDER_OPERATORS
             left, right = self._comparable([node.this, node.expression], by_order=by_order)
             return Value(f"({left} {operator} {right})", Kind.BOOLEAN)
         if operator := _LOGIC.get(type(node)):
@@ -316,12 +317,6 @@ class Translator:
         if not isinstance(constant, str):
             raise UnsupportedExpression("its pattern is not a constant")
         return Value(write(text.sql, constant, text.collation), Kind.BOOLEAN)
-
-
-def _string(text: str) -> Value:
-    if "\0" in text:
-        raise UnsupportedExpression("it has a NUL, which Postgres's text cannot hold")
-    return Value(quote_text(text), Kind.TEXT, text)
 
 
 def _number(digits: str) -> Value:

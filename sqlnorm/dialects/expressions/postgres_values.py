@@ -6,18 +6,15 @@ MySQL converts between types freely. Here each conversion is explicit, and most 
 import re
 import struct
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from decimal import Decimal
 from enum import Enum
 
-from sqlnorm.dialects.expressions.parsing import UnsupportedExpression
+from sqlnorm.dialects.expressions.parsing import UnsupportedExpression, time_in
 from sqlnorm.dialects.postgres_functions import Functions
 from sqlnorm.model.collations import Collation, collation_of
 from sqlnorm.model.column_types import ColumnType
 
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6})?)?", re.ASCII)
 _DURATION = re.compile(r"-?[0-7]?\d\d:[0-5]\d:[0-5]\d", re.ASCII)
 _LARGEST_EXACT_FLOAT = 1 << 24
 
@@ -117,12 +114,10 @@ def as_time(value: Value, kind: Kind) -> Value:
         return value
     if kind is Kind.TIME and _DURATION.fullmatch(value.constant):
         return Value(f"{value.sql}::interval", kind)
-    if kind in DATES and (match := _ISO_TIME.fullmatch(value.constant)):
-        with suppress(ValueError):
-            datetime.fromisoformat(value.constant)
-            if match[1]:
-                return Value(f"{value.sql}::timestamp", Kind.DATETIME)
-            return Value(f"{value.sql}::date", Kind.DATE)
+    if kind in DATES and time_in(value.constant):
+        if " " in value.constant:
+            return Value(f"{value.sql}::timestamp", Kind.DATETIME)
+        return Value(f"{value.sql}::date", Kind.DATE)
     raise UnsupportedExpression(f"it uses text as {kind.value}")
 
 
