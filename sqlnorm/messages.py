@@ -1,5 +1,6 @@
 """Names, numbers and excerpts as messages and summaries spell them, always safe to print."""
 
+import difflib
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
@@ -37,6 +38,16 @@ def abridged(names: Sequence[str], most: int = 3) -> str:
     """
     first = ", ".join(map(printable, names[:most]))
     return f"{first} and {len(names) - most:,} more" if len(names) > most else first
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, if a known name is close to a mistyped one.
+
+    >>> did_you_mean("pgae", ["page", "redirect"]), did_you_mean("x", ["page"])
+    (' Did you mean `page`?', '')
+    """
+    close = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean {named(close[0])}?" if close else ""
 
 
 def name_by_address(download: PurePath, address: str) -> None:

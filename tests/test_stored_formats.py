@@ -1,16 +1,27 @@
 """What each released version stored must go on opening. Never write tests/stored again: add to it."""
 
+import shutil
 import tarfile
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 import sqlnorm
 from harness.paths import ROOT
+from sqlnorm.mirror.mirror import Mirror
+from sqlnorm.model.fingerprint import Fingerprint
 from tests.databases.targets import opened, target_of
 from tests.support.running import converted, rows_in, write_sql
+from tests.support.sites import published, read_json
 
 STORED = ROOT / "tests/stored"
+
+
+def stored_site(version, folder):
+    with tarfile.open(STORED / f"site-{version}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "site"
 
 
 def test_a_parquet_file_and_a_change_set(tmp_path):
@@ -60,10 +71,17 @@ def test_a_loaded_tables_record_of_version_2(postgres):
     assert "kept from the old table: index `mine`" in report.tables[0].notes
 
 
+def test_fingerprints():
+    for name, stored in read_json(STORED / "fingerprints-1.json").items():
+        rows = sqlnorm.read(STORED / name).to_arrow()
+        fingerprint = Fingerprint(rows.schema)
+        for batch in rows.to_batches():
+            fingerprint.add(Fingerprint.measure(batch))
+        assert str(fingerprint) == stored, name
+
+
 def test_a_site(tmp_path):
-    with tarfile.open(STORED / "site-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    site = tmp_path / "site"
+    site = stored_site(1, tmp_path)
     assert sqlnorm.verify(site, deep=True).problems == []
     (dumps := tmp_path / "dumps").mkdir()
     (dumps / "xxwiki-20260301-things.sql").write_bytes(
@@ -76,9 +94,31 @@ def test_a_site(tmp_path):
 
 
 def test_a_site_with_an_xml_dump(tmp_path):
-    with tarfile.open(STORED / "site-2.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert sqlnorm.verify(tmp_path / "site", deep=True).problems == []
+    assert sqlnorm.verify(stored_site(2, tmp_path), deep=True).problems == []
     part = "site/xxwiki/20260101/xxwiki-20260101-pages-meta-history.part-0001-of-0003.parquet"
     texts = sqlnorm.read(tmp_path / part).to_arrow()["revision_text"].to_pylist()
     assert texts == ["Old text", "Text", "Text", "Text", "Text"]
+
+
+def test_a_sites_indexes_lead_a_client_to_its_files(serve, tmp_path):
+    server = serve(stored_site(1, tmp_path))
+    server.is_object_store = True  # With no folder listings, only the JSON indexes can.
+    with Mirror(server.url) as mirror:
+        assert (mirror.wikis(), mirror.dates("xxwiki")) == (["xxwiki"], ["20260201", "20260101"])
+        assert mirror.run("xxwiki", "20260201").changes["things"].since == "20260101"
+    (file,) = sqlnorm.fetch("xxwiki", mirror=server.url, output=tmp_path / "out").files
+    assert [row[0] for row in rows_in(Path(file.path))] == [4, 8, 9, 30]
+
+
+def test_a_sites_withdrawals(tmp_path, in_process):
+    site = stored_site(1, tmp_path)
+    withdrawals = shutil.copy(STORED / "withdrawn-1.txt", site / "withdrawn.txt")
+    (dumps := tmp_path / "dumps").mkdir()
+    (dumps / "xxwiki-20260301-page.sql").write_text("This is never read.")
+    report = published(dumps, site, extra_tables="things", formats="parquet")
+    assert report.withdrawn == ["xxwiki/20260201:things.price", "xxwiki/20260101:things.price"]
+    assert report.published[0].table == "things"
+
+    withdrawals.write_text("# Format 2. It may have lines that mean something else.\n")
+    with pytest.raises(sqlnorm.DumpError, match="newer"):
+        sqlnorm.publish(dumps, output=site)

@@ -10,9 +10,7 @@ from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.formats import FORMATS
 from sqlnorm.messages import counted, format_size, printable
-from sqlnorm.reports import (
-    FetchReport,
-)
+from sqlnorm.reports import FetchReport
 
 
 @click.command()
@@ -30,7 +28,8 @@ from sqlnorm.reports import (
     "formats",
     multiple=True,
     type=click.Choice(list(FORMATS)),
-    help="For a site that sqlnorm published. Repeatable.  [default: mysql, or the next best]",
+    help="The format to take from a site that `sqlnorm publish` made. Repeatable.  "
+    "[default: mysql, else parquet, else csv]",
 )
 @click.option("--list", "list_only", is_flag=True, help="Only list the runs, tables and sizes.")
 @options.force
@@ -38,9 +37,12 @@ from sqlnorm.reports import (
 def fetch(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
     """Download a wiki's dumps, all from one run.
 
-    A TABLE may also be an XML dump, such as content-current, content-history, pages-articles or
-    pages-logging. Without one, it downloads all SQL tables. It resumes interrupted downloads,
-    verifies each file, and skips files that are already there.
+    WIKI is a database name, such as enwiki for the English Wikipedia. A run is the wiki's dumps of
+    one date. TABLE is a SQL table, or an XML dump such as content-current, content-history,
+    pages-articles or pages-logging. Without a TABLE, all SQL tables are downloaded.
+
+    Each file is checked against its checksum. Run the command again to resume it: files that are
+    already there are skipped.
 
     \b
     Examples:
@@ -56,8 +58,11 @@ def fetch(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **keyw
 
 
 def _summary(report: FetchReport) -> Iterator[str]:
-    files = counted(len(report.files), "file")
-    yield printing.headline(f"Fetched and verified {files} of {report.wiki}/{report.date}")
+    downloaded = len([file for file in report.files if file.downloaded])
+    text = f"Fetched and verified {counted(downloaded, 'file')} of {report.wiki}/{report.date}"
+    if kept := len(report.files) - downloaded:
+        text += f"; {kept:,} already there and intact"
+    yield printing.headline(text)
     yield from printing.entries("skipped", report.notes)
     for file in report.files:
         yield printing.file_entry("wrote" if file.downloaded else "kept", file.path, file.bytes)
@@ -68,7 +73,7 @@ def _listing(report: FetchReport) -> Iterator[str]:
         yield click.style(f"{report.wiki}/{run.date}", bold=True)
         statuses = {name: _sizes(sizes) for name, sizes in run.tables.items()} | run.unfinished
         width = max((len(printable(name)) for name in statuses), default=0)
-        for name, status in statuses.items():
+        for name, status in sorted(statuses.items()):
             yield printing.wrapped(f"  {printable(name):{width}}  ", printable(status))
         if not statuses:
             yield "  no tables"

@@ -1,5 +1,6 @@
 """`sqlnorm publish`."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -10,14 +11,13 @@ import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.statuses import ExitStatus
+from sqlnorm.errors import UsageError
 from sqlnorm.formats import FORMATS
 from sqlnorm.messages import counted, format_size
-from sqlnorm.reports import (
-    PublishReport,
-)
+from sqlnorm.reports import PublishReport
 
 
-@click.command()
+@click.command(context_settings={"allow_extra_args": True})
 @click.option(
     "--config",
     type=click.Path(dir_okay=False),
@@ -28,7 +28,8 @@ from sqlnorm.reports import (
     "source",
     type=click.Path(),
     metavar="SOURCE",
-    help="A folder of dumps named as Wikimedia's are, a mirror or a mysql:// URL.",
+    help="A folder of dumps named like enwiki-20260101-page.sql.gz, a mirror's URL, or a "
+    "mysql:// URL.",
 )
 @click.option("-o", "--output", type=options.FOLDER, help="The site's folder.")
 @click.option("--wiki", "wikis", multiple=True, metavar="NAME", help="Only this wiki. Repeatable.")
@@ -55,8 +56,15 @@ from sqlnorm.reports import (
     help="Split larger tables into parts. K, M and G are powers of 1024.  "
     "[default: 5,000,000,000 bytes]",
 )
-@click.option("--keep", type=int, metavar="N", help="Complete runs to keep.  [default: all]")
-@click.option("--base-url", metavar="URL", help="The site's address, for torrents and feeds.")
+@click.option(
+    "--keep",
+    type=int,
+    metavar="N",
+    help="Delete a run once N complete newer ones replace it.  [default: keep all]",
+)
+@click.option(
+    "--base-url", metavar="URL", help="The site's public address, for torrents and feeds."
+)
 @click.option(
     "--jobs", type=int, metavar="N", help="Tables to publish at once.  [default: cores, at most 4]"
 )
@@ -67,9 +75,12 @@ from sqlnorm.reports import (
 def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
     """Build or update a static site of normalized tables.
 
-    Without --to it writes CSV, Postgres, MySQL and Parquet, or for an XML dump only Parquet, and
-    each table's changes since the previous run. It skips what is already published, so you can run
-    it from cron. Outside a terminal it prints only errors and warnings.
+    By default each table is written as CSV, as scripts for Postgres and MySQL, and as Parquet, with
+    its changes since the previous run. An XML dump is written only as Parquet. Any web server can
+    serve the site.
+
+    What is already published is skipped, so you can run this from cron. Outside a terminal it
+    prints only errors and warnings.
 
     \b
     Examples:
@@ -78,6 +89,11 @@ def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
           --keep 3 -o site/
       sqlnorm publish --config mirror.toml
     """
+    if click.get_current_context().args:  # Other commands take their source as an argument.
+        raise UsageError(
+            "publish takes no arguments, only options. Name the source with --from, and repeat "
+            "--wiki or --table for each name."
+        )
     with progress_bars(quiet) as progress:
         report = sqlnorm.publish(progress=progress, **keywords)
     if report.dry_run:
@@ -90,9 +106,9 @@ def publish(as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
             for table in report.unlisted:
                 click.echo(f"warning: the site still has {_unlisted(table)}", err=True)
     for warning in report.warnings:
-        click.echo(f"warning: {warning}", err=True)
+        click.echo(printing.wrapped("warning: ", warning), err=True)
     for failure in report.failures:
-        click.echo(f"error: {failure.subject}: {failure.message}", err=True)
+        click.echo(printing.wrapped("error: ", f"{failure.subject}: {failure.message}"), err=True)
     return ExitStatus.FAILED if report.failures else ExitStatus.OK
 
 
@@ -106,11 +122,15 @@ def _preview(report: PublishReport) -> Iterator[str]:
     yield from printing.entries("delete", report.deleted)
     yield from _left_alone(report)
     yield from printing.entries("write", tables)
-    yield from printing.entries("write", (f"the changes of {table}" for table in report.changes))
+    yield from printing.entries("write", _change_sets(report))
+
+
+def _change_sets(report: PublishReport) -> list[str]:
+    return [f"the changes of {table}" for table in sorted(report.changes)]
 
 
 def _unlisted(table: str) -> str:
-    return f"{table}, which is no longer on the list. To delete it, use --withdraw."
+    return f"{table}, which the settings no longer ask for. To delete it, use --withdraw."
 
 
 def _left_alone(report: PublishReport) -> Iterator[str]:
@@ -128,8 +148,10 @@ def _summary(report: PublishReport) -> Iterator[str]:
     yield from printing.entries("removed", report.withdrawn)
     yield from printing.entries("deleted", report.deleted)
     yield from _left_alone(report)
-    for job in report.published:
+    for job in sorted(report.published, key=lambda job: (job.wiki, job.date, job.table)):
         size = f"{counted(job.rows, 'row')}, {format_size(job.bytes)}"
         yield printing.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({size})")
-    for table in report.changes:
-        yield printing.entry("wrote", f"the changes of {table}")
+    yield from printing.entries("wrote", _change_sets(report))
+    if report.published:
+        command = f"python3 -m http.server -b 127.0.0.1 -d {shlex.quote(report.site)}"
+        yield printing.entry("view", command, wrap=False)

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sqlnorm.commands import command
+from sqlnorm.errors import UsageError
+from sqlnorm.mirror.layout import job_name
 from sqlnorm.mirror.mirror import Mirror
-from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_date, require_name
+from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, RemoteName, require_date, require_name
 from sqlnorm.mirror.status import RemoteRun
 from sqlnorm.mirror.transfer import write_parts_list
 from sqlnorm.mirror.xml_dumps import XML_DUMPS
 from sqlnorm.options import Location, Names, as_tuple
 from sqlnorm.progress import Progress
 from sqlnorm.reports import FetchedFile, FetchReport, ListedRun
+from sqlnorm.schema.public_tables import PUBLIC_TABLES
 
 
 @command
@@ -30,11 +33,17 @@ def fetch(
 
     With `list_only`, nothing is downloaded, and the report's `runs` says what the mirror has.
     """
+    if source := RemoteName.parse(wiki):  # The form that other commands take.
+        raise UsageError(
+            "fetch takes the wiki and its tables as separate arguments, as in "
+            f"`sqlnorm fetch {source.wiki} {source.table}`.",
+            {"date": f"To choose the run, pass --date {source.date}."} if source.date else None,
+        )
     require_name(wiki, WIKI)
     for table in tables:
         require_name(table, TABLE_OR_DUMP)
     if date is not None:
-        require_date(date)
+        date = require_date(date)
     folder = Path(output or ".")
     with Mirror(mirror, progress) as site:
         report = FetchReport(wiki, site.url)
@@ -66,7 +75,10 @@ def _listed_run(run: RemoteRun, tables: Sequence[str]) -> ListedRun:
     names = sorted(tables or run.tables)
     done = {name: _sizes_by_format(run, name) for name in names if name in run.tables}
     if not tables:
-        return ListedRun(run.date, done, run.unfinished)
+        # An unfinished job lists no file that would show its table's name.
+        table_of = {job_name(table): table for table in PUBLIC_TABLES}
+        unfinished = {table_of.get(job, job): status for job, status in run.unfinished.items()}
+        return ListedRun(run.date, done, unfinished)
     unfinished = {name: run.status_of(name) or "absent" for name in tables if name not in done}
     return ListedRun(run.date, done, unfinished)
 

@@ -3,7 +3,7 @@
 from sqlnorm.commands import command
 from sqlnorm.options import Location, Names, Size
 from sqlnorm.progress import Progress
-from sqlnorm.publishing.config import read_settings
+from sqlnorm.publishing.config_file import read_settings
 from sqlnorm.publishing.dry_run import preview
 from sqlnorm.publishing.publisher import Publisher
 from sqlnorm.publishing.site import locked_site

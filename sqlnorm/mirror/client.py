@@ -36,7 +36,7 @@ _LARGEST_INDEX = 256 << 20  # index.json has every file of a thousand wikis.
 _RETRYABLE_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
-class NotFound(DownloadError):
+class NotOnServer(DownloadError):
     """A mirror does not have a file, a wiki or a run."""
 
 
@@ -49,7 +49,7 @@ class RetryableError(Exception):
 
     def __init__(self, problem: str, retry_after: float = 0) -> None:
         super().__init__(problem)
-        self.retry_after = retry_after  # The seconds that the server asks us to wait.
+        self.retry_after = retry_after  # The seconds that the server asks the client to wait.
 
 
 def _user_agent(contact: str) -> str:
@@ -85,10 +85,10 @@ class HttpClient:
         server = server_of(self.url)
         if not server or "?" in self.url or "#" in self.url:
             raise UsageError(f"{url} is not a mirror's address. Write it as http[s]://HOST[/PATH].")
-        self._home = server
+        self._server = server
         self._contact = environ.get("SQLNORM_CONTACT", "").strip() or contact
         self._pools: dict[str | None, urllib3.PoolManager] = {}  # By proxy.
-        self.is_admitted = False  # Whether the mirror has answered any request as asked.
+        self.has_succeeded = False  # After that, a 403 does not mean that sqlnorm is blocked.
         self._closed = threading.Event()
 
     def close(self) -> None:
@@ -97,11 +97,11 @@ class HttpClient:
         for pool in list(self._pools.values()):
             pool.clear()
 
-    def has(self, path: str, *, may_leave: bool = False) -> bool:
+    def has(self, path: str, *, any_host: bool = False) -> bool:
         """Whether the mirror would deliver a file. None of it is read."""
 
         def attempt() -> bool:
-            with suppress(NotFound, Forbidden), self.get(path, may_leave=may_leave):
+            with suppress(NotOnServer, Forbidden), self.get(path, any_host=any_host):
                 return True
             return False
 
@@ -162,25 +162,25 @@ class HttpClient:
 
     @contextmanager
     def get(
-        self, path: str, start: int = 0, *, may_leave: bool = False
+        self, path: str, start: int = 0, *, any_host: bool = False
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         """Request a file once. With a `start`, the status may be 206 or 416 as well as 200.
 
-        `may_leave` allows redirects to other servers, for a file whose checksum is known. They
+        `any_host` allows redirects to other servers, for a file whose checksum is known. They
         are not remembered: each request starts at the mirror.
         """
-        with self._get(path, f"{start}-" if start else None, may_leave=may_leave) as response:
+        with self._get(path, f"{start}-" if start else None, any_host=any_host) as response:
             yield response
 
     def get_range(
         self, path: str, start: int, stop: int
     ) -> AbstractContextManager[urllib3.BaseHTTPResponse]:
         """Request some of a file once, from the mirror itself. The status is 200, 206 or 416."""
-        return self._get(path, f"{start}-{stop - 1}", may_leave=False)
+        return self._get(path, f"{start}-{stop - 1}", any_host=False)
 
     @contextmanager
     def _get(
-        self, path: str, byte_range: str | None, *, may_leave: bool
+        self, path: str, byte_range: str | None, *, any_host: bool
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         url = f"{self.url}/{path}"
         headers, accepted = {"User-Agent": _user_agent(self._contact)}, [200]
@@ -198,7 +198,7 @@ class HttpClient:
             finally:
                 response.close()  # A body that was read to its end has freed its connection.
                 response.release_conn()
-            url = redirect_target(url, location, self._home, may_leave=may_leave)
+            url = redirect_target(url, location, self._server, any_host=any_host)
         raise DownloadError(f"{self.url}/{path} redirects too many times.")
 
     def _request(self, url: str, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
@@ -206,8 +206,8 @@ class HttpClient:
         assert server
         proxy = _proxy_for(server)
         pool = self._pools.get(proxy) or self._pools.setdefault(proxy, _connection_pool(proxy))
-        if server != self._home:
-            addresses = checked_addresses(server, self._home)
+        if server != self._server:
+            addresses = checked_addresses(server, self._server)
             if not proxy:
                 return _request_at(addresses, pool, url, headers)
         return _send(pool, url, headers)
@@ -222,18 +222,18 @@ class HttpClient:
                 retry_after = urllib3.Retry().get_retry_after(response) or 0
             raise RetryableError(f"the server answers {status}", retry_after)
         if status in (404, 410):
-            raise NotFound(f"{url} was not found.")
+            raise NotOnServer(f"{url} was not found.")
         if status == 403:
             raise Forbidden(f"{url} is forbidden (403). {self._why_forbidden()}")
         if status not in accepted:
             raise DownloadError(f"cannot get {url}: the server answers {status}.")
-        self.is_admitted = True
+        self.has_succeeded = True
 
     def _why_forbidden(self) -> str:
         causes = ["It is private, or it is missing: object stores give one answer for both."]
-        if self.is_admitted:  # Then the server has nothing against this client.
+        if self.has_succeeded:
             return causes[0]
-        if self._home.scheme == "http":
+        if self._server.scheme == "http":
             causes.append("Some mirrors refuse plain http, so try https.")
         if not self._contact:
             causes.append(

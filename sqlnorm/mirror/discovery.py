@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlnorm.errors import DownloadError
-from sqlnorm.mirror.client import Forbidden, HttpClient, NotFound
+from sqlnorm.mirror.client import Forbidden, HttpClient, NotOnServer
 from sqlnorm.mirror.layout import INDEX, STATUS, iso_date, require_site_format
 from sqlnorm.mirror.names import DATE, WIKI
 from sqlnorm.mirror.status import MALFORMED_JSON, RemoteRun
@@ -40,7 +40,7 @@ class Discovery:
             return dates
         try:
             return dates | self._run_dates(wiki)
-        except (NotFound, Forbidden):
+        except (NotOnServer, Forbidden):
             if not dates:
                 raise
             return dates
@@ -53,20 +53,23 @@ class Discovery:
     def _run_dates(self, wiki: str) -> set[str]:
         if dates := self._dates_in_folder(wiki):
             return dates
-        with suppress(NotFound, Forbidden):  # A site of ours has this.
+        with suppress(NotOnServer, Forbidden):  # A site that sqlnorm published has this.
             runs = self._index(f"{wiki}/{INDEX}", "runs")
             return {name for name in runs if re.fullmatch(DATE, name)}
         if dates is None:
             dates = self._date_in_site_index(wiki)
         if not dates:
-            raise NotFound(f"{self._client.url} has no run of a wiki called {wiki}.")
+            problem = f"{self._client.url} has no run of a wiki called {wiki}."
+            if wiki in self._client.url.split("/"):
+                problem += f" Leave /{wiki} and what follows it out of the mirror's address."
+            raise NotOnServer(problem)
         return dates
 
     def _date_in_site_index(self, wiki: str) -> set[str]:
         """The date of the wiki's newest run, which is all that Wikimedia's own index gives."""
         try:
             newest = self._index(INDEX, "wikis").get(wiki)
-        except (NotFound, Forbidden) as error:
+        except (NotOnServer, Forbidden) as error:
             raise Forbidden(
                 f"cannot list the runs of {wiki}, as its folder is forbidden. {error.message}",
                 {"date": "If you know the date of a run, pass --date."},
@@ -77,7 +80,7 @@ class Discovery:
         """The dates that a folder's page links to, or None if the server refuses to show it."""
         try:
             page = self._client.read(f"{folder}/").decode("latin-1")
-        except NotFound:
+        except NotOnServer:
             return set()
         except Forbidden as refusal:
             self._folder_refusal = refusal
@@ -99,8 +102,8 @@ class Discovery:
         found = [dump for dump in exports_among(tables) if self._add_export(run, dump)]
         if not found or len(found) < len(set(tables)):
             self._add_jobs(run)
-        if self._folder_refusal and not self._client.is_admitted and not self._client.has(INDEX):
-            raise self._folder_refusal  # The run may well be there, but we are not let in.
+        if self._folder_refusal and not (self._client.has_succeeded or self._client.has(INDEX)):
+            raise self._folder_refusal  # The run may well be there.
         return run
 
     def _add_jobs(self, run: RemoteRun) -> None:
@@ -130,7 +133,7 @@ class Discovery:
         """
         try:
             return self._client.read(path)
-        except NotFound:
+        except NotOnServer:
             return None
         except Forbidden:
             if not self._folder_refusal and self._dates_in_folder(folder) is not None:

@@ -22,7 +22,7 @@ from sqlnorm.mirror.xml_dumps import dump_of
 from sqlnorm.model.stored import require_known_version
 
 SITE_FORMAT = 1
-VERSION_FIELD = {"sqlnorm": {"format": SITE_FORMAT}}  # Each of our JSON indexes has it.
+VERSION_FIELD = {"sqlnorm": {"format": SITE_FORMAT}}  # Every JSON index of a site has it.
 
 INDEX = "index.json"  # Of the site, and of each wiki.
 PAGE = "index.html"  # Of the site, and of each wiki and run.
@@ -145,7 +145,7 @@ class WikiLayout:
 
     @property
     def latest_prefix(self) -> str:
-        """What the name of each of our files and links in latest/ starts with."""
+        """What the name of each file and link in latest/ starts with."""
         return f"{self.wiki}-{LATEST}-"
 
     def table_page(self, table: str) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from sqlnorm.errors import DownloadError
+from sqlnorm.messages import did_you_mean
 from sqlnorm.mirror import transfer
-from sqlnorm.mirror.client import CONNECTIONS, DEFAULT_MIRROR, Forbidden, HttpClient, NotFound
+from sqlnorm.mirror.client import CONNECTIONS, DEFAULT_MIRROR, Forbidden, HttpClient, NotOnServer
 from sqlnorm.mirror.discovery import Discovery
 from sqlnorm.mirror.layout import RunLayout
 from sqlnorm.mirror.names import date_problem, require_date
@@ -59,8 +60,8 @@ class Mirror:
         """
         try:
             listed = self._discovery.dates(wiki, tables)
-        except NotFound as error:
-            raise NotFound(with_successors(error.message, tables)) from None
+        except NotOnServer as error:
+            raise NotOnServer(with_successors(error.message, tables)) from None
         dates = []
         for date in sorted(listed, reverse=True):
             if problem := date_problem(date):
@@ -90,12 +91,12 @@ class Mirror:
             if run.tables or run.unfinished or run.unfinished_xml:
                 incomplete.append(run)
         if incomplete:
-            raise self._not_done(incomplete[0], tables)
+            raise self._not_done(incomplete, tables)
         wanted = RunLayout(wiki, date).folder if date else f"of {wiki}"
         if tables:
             wanted += f" with {', '.join(tables)}"
         problem = "; ".join([f"{self.url} has no run {wanted}", *self.notes]) + "."
-        raise NotFound(with_successors(problem, tables))
+        raise NotOnServer(with_successors(problem, tables))
 
     def _choose_copies(self, run: RemoteRun, tables: Sequence[str]) -> None:
         """Pass over copies of XML dumps that the status lists, but that the mirror leaves out."""
@@ -107,14 +108,14 @@ class Mirror:
 
     def has(self, file: RemoteFile) -> bool:
         """Whether the mirror really has a file that it lists."""
-        return self._client.has(file.path, may_leave=bool(file.checksum))
+        return self._client.has(file.path, any_host=bool(file.checksum))
 
     @contextmanager
     def explaining_gaps(self, run: RemoteRun, tables: Sequence[str]) -> Iterator[None]:
         """If a download of these tables finds a file missing, name an earlier run that is whole."""
         try:
             yield
-        except (NotFound, Forbidden) as error:
+        except (NotOnServer, Forbidden) as error:
             problem = f"{error.message} The mirror's copy of {run.layout.folder} is incomplete."
             advice = {}
             key = (run.layout.folder, *tables)
@@ -123,7 +124,9 @@ class Mirror:
             if date := self._whole_before[key]:
                 problem += f" The run before it that is whole there is {run.wiki}/{date}."
                 advice = {"date": f"To take that one, pass --date {date}."}
-            raise NotFound(f"{problem} Try again later, or try another mirror.", advice) from None
+            raise NotOnServer(
+                f"{problem} Try again later, or try another mirror.", advice
+            ) from None
 
     def _whole_run_before(self, run: RemoteRun, tables: Sequence[str]) -> str | None:
         with suppress(DownloadError):  # The missing file is the error to report.
@@ -139,21 +142,27 @@ class Mirror:
         files = [file for name in tables or run.sql_tables for file in run.files_of(name)]
         return all(map(self.has, reversed(files)))  # A copy that was cut short lacks the last.
 
-    def _not_done(self, run: RemoteRun, tables: Sequence[str]) -> DownloadError:
-        """The error that says which of the tables the run has not finished."""
+    def _not_done(self, runs: Sequence[RemoteRun], tables: Sequence[str]) -> DownloadError:
+        """The error for when none of the runs has finished all the tables. The newest is first."""
+        run = runs[0]
         statuses = run.unfinished
         if tables:
             statuses = {table: run.status_of(table) or "absent" for table in tables}
-        problems = [f"{name} is {status}" for name, status in statuses.items() if status != "done"]
+        absent = [name for name, status in statuses.items() if status == "absent"]
+        if unknown := [name for name in absent if not any(each.status_of(name) for each in runs)]:
+            place = f"any run of {run.wiki}" if len(runs) > 1 else run.layout.folder
+            hint = did_you_mean(unknown[0], {name for each in runs for name in each.tables})
+            problem = f"{self.url} has no {' or '.join(unknown)} in {place}.{hint}"
+        else:
+            waiting = [f"{name} is {state}" for name, state in statuses.items() if state != "done"]
+            problem = (
+                f"{self.url} has no run of {run.wiki} in which all these tables are done: "
+                f"in {run.date}, {', '.join(waiting) or 'there is no SQL table'}."
+            )
         command = f"sqlnorm fetch {run.wiki} --list"
         if self.url != DEFAULT_MIRROR:
             command += f" --mirror {self.url}"
-        problem = (
-            f"{self.url} has no run of {run.wiki} in which all these tables are done: "
-            f"in {run.date}, {', '.join(problems) or 'there is no SQL table'}. "
-            f"`{command}` shows what is available."
-        )
-        absent = [name for name, status in statuses.items() if status == "absent"]
+        problem += f" `{command}` shows what is available."
         return DownloadError(with_successors(problem, absent))
 
     def download(

@@ -17,11 +17,11 @@ SITE_TABLE = rf"(?:(?:{_XML_DUMP})(?:-[a-z_]{{1,64}})?|{TABLE})"  # See XmlDump.
 FILE = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,230}"
 
 _FURTHEST_TIME_ZONE = timedelta(hours=14)  # A dump may be dated in local time.
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")  # As a site's pages show dates.
 _REMOTE_NAME = re.compile(rf"({WIKI})(?:/({DATE}))?:({TABLE}|(?:pages|stub|content)-[a-z-]+)")
 _EXPECTED = {
-    WIKI: "the name of a wiki, like enwiki",
+    WIKI: "the name of a wiki, like enwiki for en.wikipedia.org",
     DATE: "a date, like 20260101",
-    TABLE: "the name of a table, like page",
     TABLE_OR_DUMP: f"the name of a table, like page, or of an XML dump: {', '.join(XML_DUMPS)}",
 }
 
@@ -48,8 +48,13 @@ def date_problem(digits: str) -> str | None:
     return None
 
 
-def require_date(digits: str) -> str:
-    """Return the date if a run can have it, and raise UsageError if not."""
+def require_date(text: str) -> str:
+    """Return a date as YYYYMMDD if a run can have it, and raise UsageError if not.
+
+    >>> require_date("2026-01-31")
+    '20260131'
+    """
+    digits = text.replace("-", "") if _ISO_DATE.fullmatch(text) else text
     if problem := date_problem(require_name(digits, DATE)):
         raise UsageError(f"{problem}. Give the date of a run, as YYYYMMDD.")
     return digits

@@ -33,20 +33,20 @@ from sqlnorm.runtime.parquet_checksums import (
 _PADDING_BYTES = 1 << 20
 
 
-class NoRanges(DownloadError):
+class RangesUnavailable(DownloadError):
     """A file cannot be read by ranges. Downloading it works, or shows what is wrong."""
 
 
 class RangedParquet:
-    """One of our Parquet files on a mirror. Any number of threads may read it.
+    """A Parquet file on a published site. Any number of threads may read it.
 
     It reads as the file does, but with padding before the footer, which Parquet allows.
     """
 
     def __init__(self, client: HttpClient, file: RemoteFile, folder: Path) -> None:
-        """Get the footer, unless `folder` has it. Raises NoRanges."""
+        """Get the footer, unless `folder` has it. Raises RangesUnavailable."""
         if file.size is None or file.checksum is None:
-            raise NoRanges(f"nothing tells the versions of {file.name} apart.")
+            raise RangesUnavailable(f"nothing tells the versions of {file.name} apart.")
         self._client, self._path, self._folder = client, file.path, folder
         self.name = file.name
         self.stored_size = file.size
@@ -56,7 +56,7 @@ class RangedParquet:
         try:
             self._footer = self._footer_path.read_bytes()
             self._groups = self._verified_groups()
-        except (OSError, NoRanges):
+        except (OSError, RangesUnavailable):
             self._footer = self._fetch_footer()
             self._groups = self._verified_groups()
             write_atomically(self._footer_path, self._footer)
@@ -75,7 +75,7 @@ class RangedParquet:
         trailer = self._fetch(max(0, size - TRAILER_BYTES), size)
         footer_start = size - TRAILER_BYTES - int.from_bytes(trailer[:4], "little")
         if not trailer.endswith(MAGIC) or footer_start < len(MAGIC):
-            raise NoRanges(f"{self.name} does not end as a Parquet file does.")
+            raise RangesUnavailable(f"{self.name} does not end as a Parquet file does.")
         return self._fetch(footer_start, size)
 
     def _verified_groups(self) -> Sequence[ByteRange]:
@@ -84,7 +84,7 @@ class RangedParquet:
             outline = io.BufferedReader(RandomAccessFile(self.read_outline, self.stored_size))
             if (groups := verify_footer(outline, metadata or {})) is not None:
                 return groups
-        raise NoRanges(f"{self.name} has no valid checksums.")
+        raise RangesUnavailable(f"{self.name} has no valid checksums.")
 
     def read_outline(self, position: int, count: int) -> bytes:
         """Bytes of the file as it is stored, but with zeros for its row groups."""
@@ -162,7 +162,9 @@ class RangedParquet:
             first = start + len(data)
             with self._client.get_range(self._path, first, stop) as response:
                 if response.status == 200:
-                    raise NoRanges(f"{self._client.url} does not send parts of {self.name}.")
+                    raise RangesUnavailable(
+                        f"{self._client.url} does not send parts of {self.name}."
+                    )
                 sent, _, size = response.headers.get("Content-Range", "").partition("/")
                 if response.status == 416 or size not in ("", "*", str(self.stored_size)):
                     raise self._changed("it does not have the size that its run lists")

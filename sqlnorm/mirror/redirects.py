@@ -16,7 +16,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class Server(NamedTuple):
-    """The part of an address that says whom to ask."""
+    """The scheme, host and port of an address."""
 
     scheme: str
     host: str
@@ -32,10 +32,10 @@ def server_of(url: str) -> Server | None:
     return None
 
 
-def redirect_target(url: str, location: str, home: Server, *, may_leave: bool) -> str:
+def redirect_target(url: str, location: str, mirror: Server, *, any_host: bool) -> str:
     """The address that a Location header leads to. Raises DownloadError if it is not to be used.
 
-    `home` is the mirror's own server. Only a request that `may_leave` it goes to any other.
+    Without `any_host`, a redirect must stay on the mirror's own server.
     """
     try:
         target = urljoin(url, location)
@@ -46,7 +46,7 @@ def redirect_target(url: str, location: str, home: Server, *, may_leave: bool) -
         problem = "which is not an HTTP address without a login"
     elif url.startswith("https:") and server.scheme != "https":
         problem = "which would leave https for plain http"
-    elif server != home and not may_leave:
+    elif server != mirror and not any_host:
         problem = (
             "which is not this mirror, and the file has no checksum to show that it is the right "
             "one. If you trust that site, name it as the mirror"
@@ -91,18 +91,19 @@ def addresses_of(server: Server) -> list[str]:
     return [str(socket_address[0]) for *_, socket_address in found]
 
 
-def checked_addresses(server: Server, home: Server) -> list[str]:
-    """The addresses of a server that a mirror redirects to. They must be public, or like its own.
+def checked_addresses(server: Server, mirror: Server) -> list[str]:
+    """The addresses of a server that a mirror redirects to.
 
-    Otherwise a public mirror could have us send requests into the user's own network.
+    They must be public, or in the same kind of network as the mirror.
+    Otherwise a public mirror could make sqlnorm send requests into the user's own network.
     """
     addresses = addresses_of(server)
     networks = set(map(network_of, addresses)) - {Network.PUBLIC}
     if networks:
-        at_home = set(map(network_of, addresses_of(home)))
-        if Network.PUBLIC in at_home or not networks <= at_home:
+        mirror_networks = set(map(network_of, addresses_of(mirror)))
+        if Network.PUBLIC in mirror_networks or not networks <= mirror_networks:
             raise DownloadError(
-                f"{home.host} redirects to {server.host}, which is a private address. "
+                f"{mirror.host} redirects to {server.host}, which is a private address. "
                 "If you trust that site, name it as the mirror."
             )
     return addresses

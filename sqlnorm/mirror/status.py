@@ -34,7 +34,7 @@ class RemoteFile:
 
     @property
     def format(self) -> str | None:
-        """The name of the format that the file's ending stands for."""
+        """The name of the file's format, going by its ending."""
         if XmlName.parse(self.name):
             return XML_FORMAT
         name = FileName.parse(self.name)
@@ -92,7 +92,7 @@ class RemoteRun:
         return [name for name in self.tables if not dump_of(name)]
 
     def tables_of(self, name: str) -> list[str]:
-        """The tables that a name stands for. A site of ours may have several of an XML dump."""
+        """The table of this name or, on a published site, all tables of this XML dump."""
         if name not in XML_DUMPS:
             return [name]
         return sorted(table for table in self.tables if dump_of(table) == XML_DUMPS[name])
@@ -113,7 +113,8 @@ class RemoteRun:
         wanted = formats or [self._best_format(table)]
         if missing := [name for name in wanted if name not in available]:
             raise DownloadError(
-                f"{self.layout.folder} has {table} as {', '.join(available)}, not as {missing[0]}."
+                f"{self.layout.folder} has {table} as {', '.join(available)}, not as {missing[0]}. "
+                "Fetch it as it is, and use `sqlnorm convert` to change its format."
             )
         chosen = {file.name: file for file in self.tables[table] if file.format in wanted}
         for name in map(FileName.parse, chosen):
@@ -155,7 +156,7 @@ class RemoteRun:
         )
 
     def add_status(self, text: bytes, url: str) -> None:
-        """Take in the run's dumpstatus.json. `url` is for errors."""
+        """Add what is in the run's dumpstatus.json. `url` is for errors."""
         try:
             status = json.loads(text)
             require_site_format(status, url)
@@ -170,12 +171,12 @@ class RemoteRun:
             ) from None
 
     def add_checksums(self, text: bytes, algorithm: str) -> None:
-        """Take in the list of checksums of a run that has no dumpstatus.json."""
+        """Add the files in the list of checksums of a run that has no dumpstatus.json."""
         lines = _CHECKSUM_LINE.findall(text.decode("latin-1"))
         self._add_finished({name: {algorithm: digits} for digits, name in lines})
 
     def add_export(self, dump: XmlDump, text: bytes, folder: str) -> None:
-        """Take in the SHA256SUMS in a folder of a Content File Export.
+        """Add the files in the SHA256SUMS of a Content File Export.
 
         Every line has to be understood, or the export would be taken for whole without a part.
         """
@@ -207,7 +208,7 @@ class RemoteRun:
                 self.unfinished_xml[dump.name] = status
 
     def _add_finished(self, entries: dict[str, Any]) -> None:
-        """Take in the files of one job. An XML dump counts only if all its parts can be checked."""
+        """Add the files of one job. An XML dump counts only if all its parts can be checked."""
         copies: defaultdict[tuple[str, str, bool], list[str]] = defaultdict(list)
         for name, entry in entries.items():
             self._add(name, entry)
@@ -225,7 +226,7 @@ class RemoteRun:
         self.prefer_copy(name, copies[0])
 
     def _add(self, name: str, entry: dict[str, Any]) -> None:
-        """Take in a file that an index lists, unless it is misnamed or cannot be checked.
+        """Add a file that an index lists, unless it is misnamed or cannot be checked.
 
         The entry's `url` is never used: a file's place follows from its name.
         """

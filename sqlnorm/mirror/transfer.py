@@ -111,7 +111,7 @@ class _Transfer:
         start, size = self._received(), self._file.size
         if size is not None and start >= size:
             return
-        request = self._client.get(self._file.path, start, may_leave=bool(self._file.checksum))
+        request = self._client.get(self._file.path, start, any_host=bool(self._file.checksum))
         with request as response, self._partial.open("ab") as out:
             if response.status == 416:  # The range starts at the file's end.
                 return

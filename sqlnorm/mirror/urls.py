@@ -1,7 +1,7 @@
 """Downloads files that are named by an http(s) address into the user's cache.
 
-No index says what such a file should be. So the server is asked at every use, and a copy counts
-only if the server vouches that the file has not changed.
+No index says what such a file should be. So the server is asked at every use, and a cached copy
+is used only if the server says that the file has not changed.
 """
 
 import base64
@@ -33,12 +33,12 @@ from sqlnorm.runtime.decompression import compression_of_file
 from sqlnorm.runtime.leases import Lease
 from sqlnorm.runtime.names import safe_name
 
-# A file that was changed only just now may change again within the second that its time names.
-_SETTLED = timedelta(seconds=60)
+# A file that was changed only just now may change again and keep the same Last-Modified.
+_RELIABLE_AGE = timedelta(seconds=60)
 _TRIES = 3  # For a file that changes while it is downloaded.
 
 
-class _Changed(Exception):
+class _FileChanged(Exception):
     """The server now has another file than the one whose download began."""
 
 
@@ -103,7 +103,7 @@ def _download(url: Url, progress: Progress) -> None:
             name_by_address(path, client.address)
             name_by_address(path.parent, client.address.rpartition("/")[0])
             for _ in range(_TRIES):
-                with suppress(_Changed):
+                with suppress(_FileChanged):
                     _refresh(client, path, progress)
                     os.utime(path.parent)
                     return
@@ -122,7 +122,7 @@ def _refresh(client: "_FileClient", path: Path, progress: Progress) -> None:
         record.write_text(client.version or "")
     file = RemoteFile(client.path, path.name, client.size, None)
     is_new = download(client, file, path.parent, progress, replace=True)
-    if is_new and not client.marks_the_end and not compression_of_file(path):
+    if is_new and not client.would_notice_a_cut and not compression_of_file(path):
         path.unlink()
         raise DownloadError(
             f"the server of {client.address} does not say where the file ends, so a cut download "
@@ -139,29 +139,29 @@ class _FileClient(HttpClient):
         self.address = f"{self.url}/{self.path}"
         self.version: str | None = None  # None if the server gives no way to tell a change.
         self.size: int | None = None  # Of that version.
-        self.marks_the_end = False  # Whether the latest response would have shown a cut.
+        self.would_notice_a_cut = False  # Whether the latest response would have shown a cut.
         self._validators: list[str] = []
         self._query = url.query
         self._login = {"Authorization": _basic_login(url.auth)} if url.auth else {}
 
     def ask_version(self) -> None:
         """Find out which version the server has now. Later requests must get the same."""
-        with super().get(self.path, may_leave=True) as response:  # Signed addresses refuse HEAD.
+        with super().get(self.path, any_host=True) as response:  # Signed addresses refuse HEAD.
             self.version = _version_of(response)
             self.size = response.length_remaining if self.version else None
             self._validators = _validators(response)
 
     @contextmanager
     def get(
-        self, path: str, start: int = 0, *, may_leave: bool = False
+        self, path: str, start: int = 0, *, any_host: bool = False
     ) -> Iterator[BaseHTTPResponse]:
         # Pieces are joined only if they are known to be of one version.
         can_resume = self.size is not None
-        with super().get(path, start if can_resume else 0, may_leave=True) as response:
+        with super().get(path, start if can_resume else 0, any_host=True) as response:
             if self.version and _validators(response) != self._validators:
-                raise _Changed
+                raise _FileChanged
             has_length = can_resume or response.length_remaining is not None
-            self.marks_the_end = has_length or response.chunked
+            self.would_notice_a_cut = has_length or response.chunked
             yield response
 
     def _request(self, url: str, headers: dict[str, str]) -> BaseHTTPResponse:
@@ -187,5 +187,5 @@ def _version_of(response: BaseHTTPResponse) -> str | None:
     is_reliable = tag.startswith('"')  # A weak tag begins with W/.
     with suppress(ValueError, TypeError):
         now = parsedate_to_datetime(response.headers.get("Date", ""))
-        is_reliable = is_reliable or now - parsedate_to_datetime(modified) >= _SETTLED
+        is_reliable = is_reliable or now - parsedate_to_datetime(modified) >= _RELIABLE_AGE
     return json.dumps([tag, modified, response.length_remaining]) if is_reliable else None

@@ -19,7 +19,7 @@ class XmlDump:
 
     name: str
     jobs: tuple[str, ...] = ()  # Those in dumpstatus.json that make it.
-    successor: str | None = None  # The Content File Export that takes its place.
+    successor: str | None = None  # The Content File Export that replaces it.
     export_folder: str | None = None  # The folder of all wikis, for a Content File Export.
     main_table: str = "revisions"
 
@@ -51,7 +51,7 @@ XML_DUMPS = {
 
 
 def dump_of(name: str) -> XmlDump | None:
-    """The XML dump that a name stands for, or that a site's table of this name is from.
+    """The XML dump of this name, or the one that a site's table of this name is from.
 
     >>> dump_of("content-history-revision_slots").name
     'content-history'
@@ -77,7 +77,7 @@ def table_called(name: str) -> str:
 
 
 def exports_among(names: Iterable[str]) -> list[XmlDump]:
-    """The Content File Exports that these names stand for."""
+    """The Content File Exports that are among these names."""
     dumps = [XML_DUMPS[name] for name in dict.fromkeys(names) if name in XML_DUMPS]
     return [dump for dump in dumps if dump.export_folder]
 

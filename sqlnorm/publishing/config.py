@@ -1,17 +1,15 @@
-"""The settings of `publish`, from a TOML file and from arguments, which override the file."""
+"""The settings of `publish`: their types, their checks, and what they mean for each wiki."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import XZ, FileType, file_types, validate_level
-from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_date, require_name
+from sqlnorm.mirror.names import TABLE_OR_DUMP, WIKI, require_name
 from sqlnorm.mirror.xml_dumps import dump_of, requested_as, table_called
-from sqlnorm.options import Location, Resources, Size, as_tuple, parse_size_option
+from sqlnorm.options import Resources, Size, parse_size_option
 from sqlnorm.publishing.withdrawals import Withdrawal
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.sources.xml.tables import XML_TABLES
@@ -21,12 +19,10 @@ _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w./%~+-]*)?", re.ASCII)
 _DEFAULT_FORMATS = ("csv", "postgres", "mysql", "parquet")
 _DEFAULT_XML_FORMATS = ("parquet",)  # Only it stores history in a tolerable size.
 _TEXT_SETTINGS = ("from", "table_prefix")  # A section may have these, and the lists.
-_LIST_SETTINGS = ("tables", "extra_tables", "withdraw", "keep_columns", "drop_columns")
-# The options of those settings that can be given a bad value on the command line.
-_OPTIONS = {"keep": "--keep", "jobs": "--jobs", "base_url": "--base-url"}
+LIST_SETTINGS = ("tables", "extra_tables", "withdraw", "keep_columns", "drop_columns")
 
 
-class _BadSetting(UsageError):
+class BadSetting(UsageError):
     """A setting has a wrong value. `read_settings` adds where it was given."""
 
     def __init__(self, name: str, requirement: str) -> None:
@@ -122,16 +118,14 @@ class PublishConfig:
                 _require_type(setting.name, getattr(self, setting.name), setting.type)
         if not self.output:
             raise UsageError("name the site's folder with -o, or with `output` in the TOML file.")
-        if self.date:
-            require_date(self.date)
         for name in ("keep", "jobs", "stall_seconds"):
             number = getattr(self, name)
             if number is not None and number <= 0:
-                raise _BadSetting(name, "more than 0")
+                raise BadSetting(name, "more than 0")
         for name in ("base_url", "license"):
             url = getattr(self, name)
             if url and not _PLAIN_URL.fullmatch(url):
-                raise _BadSetting(name, "a plain address, like https://example.org/a")
+                raise BadSetting(name, "a plain address, like https://example.org/a")
         for name in ("formats", "xml_formats"):
             if not getattr(self, name):
                 raise UsageError(f"`{name}` names no format.")
@@ -145,8 +139,8 @@ class PublishConfig:
         for wiki, section in self.wiki.items():
             _require_type(f"wiki.{wiki}", section, dict)
             for name, value in section.items():
-                if name not in (*_TEXT_SETTINGS, *_LIST_SETTINGS):
-                    allowed = ", ".join((*_TEXT_SETTINGS, *_LIST_SETTINGS))
+                if name not in (*_TEXT_SETTINGS, *LIST_SETTINGS):
+                    allowed = ", ".join((*_TEXT_SETTINGS, *LIST_SETTINGS))
                     raise UsageError(f"[wiki.{wiki}] takes {allowed}; not {name}.")
                 wanted = str if name in _TEXT_SETTINGS else list[str]
                 _require_type(f"wiki.{wiki}.{name}", value, wanted)
@@ -231,84 +225,12 @@ def _require_type(name: str, value: object, annotation: Any) -> None:
     """Raise UsageError unless a setting's value has the type in its annotation."""
     if get_origin(annotation) is list:
         if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
-            raise _BadSetting(name, 'a list of strings, like ["a", "b"]')
+            raise BadSetting(name, 'a list of strings, like ["a", "b"]')
     elif dict in (annotation, get_origin(annotation)):
         if not isinstance(value, dict):
-            raise _BadSetting(name, "a [section], like [wiki.enwiki]. To choose wikis, use `wikis`")
+            raise BadSetting(name, "a [section], like [wiki.enwiki]. To choose wikis, use `wikis`")
     elif annotation is str:
         if not isinstance(value, str):
-            raise _BadSetting(name, "a string, in quotes")
+            raise BadSetting(name, "a string, in quotes")
     elif type(value) not in get_args(annotation):  # isinstance would take a bool for an int.
-        raise _BadSetting(name, "a number")
-
-
-def read_settings(config: Location | None, arguments: dict[str, Any]) -> PublishConfig:
-    """The settings in a TOML file, if there is one, overridden by the arguments that are set."""
-    in_file = _read_toml(Path(config)) if config else {}
-    given: dict[str, Any] = {
-        name: _as_in_toml(name, value)
-        for name, value in arguments.items()
-        if value is not None and value != ()
-    }
-    settings = in_file | given
-    if isinstance(in_file.get("withdraw"), list) and isinstance(given.get("withdraw"), list):
-        settings["withdraw"] = in_file["withdraw"] + given["withdraw"]
-    if "formats" in settings:
-        settings.setdefault("xml_formats", settings["formats"])
-    file_lists = {
-        "file_tables": in_file.get("tables", []),
-        "file_extra_tables": in_file.get("extra_tables", []),
-    }
-    known = {setting.name for setting in fields(PublishConfig)} - {*file_lists, "withdrawals"}
-    if unknown := sorted(settings.keys() - known):
-        raise UsageError(f"there is no setting `{unknown[0]}`. Correct it in {config}.")
-    try:
-        return PublishConfig(**settings, **file_lists)
-    except _BadSetting as bad:
-        if bad.name.partition(".")[0] in given:
-            setting = _OPTIONS.get(bad.name, f"`{bad.name}`")
-        else:
-            setting = f"`{bad.name.removeprefix('file_')}` in {config}"
-        raise UsageError(f"{setting} must be {bad.requirement}.") from None
-
-
-def _as_in_toml(name: str, value: object) -> object:
-    """An argument's value in the type that the TOML file would give."""
-    if name in ("wikis", "formats", "xml_formats", *_LIST_SETTINGS) and isinstance(
-        value, str | tuple
-    ):
-        return list(as_tuple(value))
-    return str(value) if isinstance(value, Path) else value
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))  # Notepad may add a byte order mark.
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"cannot read {path}: it is not UTF-8. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f"cannot read {path} as TOML: {error}. Text needs straight quotes, single ones if it "
-            "has a backslash, and spaces must be ordinary ones."
-        ) from None
-    for name in ("tables", "wikis"):
-        if settings.get(name) == []:  # It would mean all of them, which is surely not intended.
-            raise UsageError(f"`{name}` in {path} is empty. Name some, or leave the line out.")
-    _resolve_paths(settings, path.parent)
-    if isinstance(sections := settings.get("wiki"), dict):
-        for section in sections.values():
-            if isinstance(section, dict):
-                _resolve_paths(section, path.parent)
-    if "from" in settings:
-        settings["source"] = settings.pop("from")
-    return settings
-
-
-def _resolve_paths(section: dict[str, Any], folder: Path) -> None:
-    """Make relative paths start at the file's folder, since cron's working folder is arbitrary."""
-    for name in ("from", "output", "temp_dir"):
-        location = section.get(name)
-        if isinstance(location, str) and location and "://" not in location:
-            section[name] = str(folder / Path(location).expanduser())
+        raise BadSetting(name, "a number")

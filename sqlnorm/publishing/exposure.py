@@ -27,8 +27,8 @@ def unlisted_tables(site: Site, settings: PublishConfig) -> Iterator[str]:
         yield from (f"{wiki}:{name}" for name in sorted(on_site - wanted))
 
 
-def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
-    """A failure for each table that has a dropped column, or is private and no longer named."""
+def disallowed_tables(site: Site, settings: PublishConfig) -> Iterator[Failure]:
+    """A failure for each table that has a dropped column, or must be named and no longer is."""
     for wiki in sorted(site.wikis):
         wiki_settings = settings.for_wiki(wiki)
         allowed = {*PUBLIC_TABLES, *wiki_settings.tables, *settings.tables_in_file(wiki)}
@@ -45,7 +45,8 @@ def exposures(site: Site, settings: PublishConfig) -> Iterator[Failure]:
                 if settings.covers(wiki) and requested_as(name) not in allowed:
                     yield Failure(
                         subject,
-                        f"this table is neither public nor named in the settings, but the site "
-                        f"still serves {files}. To delete them, pass --withdraw "
-                        f"{requested_as(name)}. To keep them, name the table again.",
+                        "this table is published only on request, and the settings no longer name "
+                        f"it, but the site still serves {files}. To delete it, pass --withdraw "
+                        f"{requested_as(name)}. To keep it, name it with --table, or under "
+                        "`extra_tables` in the TOML file.",
                     )

@@ -137,7 +137,7 @@ class RunManifest:
     namespaces: PublishedFile | None = None
     torrent: PublishedFile | None = None
     web_seed: str = ""  # The address in the torrent.
-    withdrawn: list[str] = field(default_factory=list)  # To delete once no index lists them.
+    to_delete: list[str] = field(default_factory=list)  # Files that go once no index lists them.
     is_retired: bool = False  # Whether the whole run is to be deleted.
 
     @property
@@ -156,7 +156,7 @@ class RunManifest:
         return {name: table for name, table in sorted(self.tables.items()) if table.files}
 
     def tables_of(self, name: str) -> dict[str, PublishedTable]:
-        """The tables with files that a name stands for. An XML dump may have several."""
+        """The finished table of this name, or all finished tables of the XML dump of this name."""
         return {each: table for each, table in self.done.items() if requested_as(each) == name}
 
     @property

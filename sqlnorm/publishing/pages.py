@@ -15,7 +15,7 @@ from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.load_commands import load_commands
 from sqlnorm.publishing.manifest import newest_run_of_each_table
 
-# It tells our pages from any that the site's keeper put beside them.
+# It tells generated pages from any that the site's owner put beside them.
 _GENERATOR_TAG = '<meta name="generator" content="sqlnorm">'
 
 
@@ -66,7 +66,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def is_our_page(path: Path) -> bool:
+def is_generated_page(path: Path) -> bool:
     """Whether a file is a page that `render` made."""
     return path.is_file() and _GENERATOR_TAG.encode() in path.read_bytes()
 

@@ -22,7 +22,7 @@ class Privacy:
     was_named: bool  # Whether `tables` or `extra_tables` names it.
     kept: Sequence[str]  # Its columns in `keep_columns`.
     dropped: Sequence[str]  # Its columns in `drop_columns`, and its withdrawn ones.
-    may_lack: Sequence[str] = ()  # The withdrawn ones. Their spelling was checked when they went.
+    may_lack: Sequence[str] = ()  # The withdrawn ones. Their spelling was checked earlier.
 
     def drops(self, column: str | None) -> bool:
         """Whether this column is to be left out."""

@@ -15,22 +15,21 @@ from pathlib import Path
 
 from sqlnorm.errors import SqlnormError
 from sqlnorm.mirror.layout import NAMESPACES, RunLayout
-from sqlnorm.mirror.names import date_problem
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.change_jobs import change_jobs
 from sqlnorm.publishing.change_task import ChangeTask
 from sqlnorm.publishing.config import PublishConfig
-from sqlnorm.publishing.exposure import exposures, unlisted_tables
+from sqlnorm.publishing.exposure import disallowed_tables, unlisted_tables
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
 from sqlnorm.publishing.jobs import Job, require_rows
 from sqlnorm.publishing.manifest import PublishedTable, RunManifest, now
 from sqlnorm.publishing.plan import JobPlanner
 from sqlnorm.publishing.preflight import SettingsMismatch
 from sqlnorm.publishing.rebuild_jobs import interrupted_rebuilds, rebuild_jobs
-from sqlnorm.publishing.retention import is_superseded, row_presence, tables_not_replaced
 from sqlnorm.publishing.runners import DaskRunner, LocalRunner, Runner
 from sqlnorm.publishing.site import Site
 from sqlnorm.publishing.task import Task
+from sqlnorm.publishing.upkeep import RunUpkeep
 from sqlnorm.publishing.upstream import Upstream, open_upstream
 from sqlnorm.publishing.withdrawing import Withdrawer, check_withdrawals, clear_unlisted_files
 from sqlnorm.publishing.xml_jobs import XmlJob, XmlProgress
@@ -51,15 +50,13 @@ class Publisher:
         self._settings = settings = replace(settings, withdrawals=tuple(site.withdrawals))
         self._report = PublishReport(settings.output)
         self._planner = JobPlanner(site, settings, self._upstream, self._report)
+        self._upkeep = RunUpkeep(site, settings, self._report)
         self._upstreams: dict[str, Upstream] = {}
         self._cleanup = ExitStack()
         self._stopped = threading.Event()
         self._memory = settings.memory
         self._staging_to_keep: set[Path] = set()  # That of failed jobs, which can resume.
-        self._runs_to_keep: set[str] = set()  # Runs that a failed change set starts from.
-        self._is_intact: dict[str, bool] = {}  # By run. Checked before an older run is deleted.
         self._dump_of_part: dict[Job, XmlProgress] = {}
-        self._are_settings_checked = False  # Until they are, no run expires.
 
     def publish(self) -> PublishReport:
         """Run all unfinished jobs. A failure is put in the report, and not raised."""
@@ -78,7 +75,7 @@ class Publisher:
                     raise
                 # An exception would hide those from the caller.
                 self._report.failures.append(Failure("publishing stopped", failure_text(error)))
-            self._report.failures += exposures(self._site, self._settings)
+            self._report.failures += disallowed_tables(self._site, self._settings)
             self._report.unlisted += unlisted_tables(self._site, self._settings)
             for upstream in self._upstreams.values():
                 self._report.notes += upstream.notes()
@@ -113,7 +110,7 @@ class Publisher:
         check_withdrawals(new, site, self._settings, planner)
         report.failures += clear_unlisted_files([*site.withdrawals, *new], site)
         if new:
-            site.remember(new)
+            site.add_withdrawals(new)
             self._settings = replace(self._settings, withdrawals=tuple(site.withdrawals))
             self._planner.settings = self._settings
         Withdrawer(site, self._settings, report).apply(self._run_all)
@@ -121,7 +118,7 @@ class Publisher:
     def _update(self) -> None:
         earlier_failures = len(self._report.failures)
         jobs = self._planner.jobs()
-        self._are_settings_checked = True
+        self._upkeep.may_delete = True
         all_sources_answered = len(self._report.failures) == earlier_failures
         for wiki in sorted(set(self._site.wikis) - {job.run.wiki for job in jobs}):
             jobs += change_jobs(self._site, self._settings, wiki)
@@ -130,9 +127,8 @@ class Publisher:
             self._run_all(jobs)
         self._run_all(list(rebuild_jobs(self._site, self._settings)))
         for wiki in list(self._site.wikis):
-            self._finish_wiki(wiki)
-            self._report_missing_files(wiki)
-            self._report_extra_runs(wiki)
+            self._upkeep.finish_wiki(wiki)
+            self._upkeep.report_problems(wiki)
         self._site.write_site_indexes()
         if all_sources_answered:
             self._site.clear_staging(keep=self._staging_to_keep)
@@ -190,7 +186,7 @@ class Publisher:
                         waiting.extendleft(comparisons)
                         unfinished[wiki] = len(comparisons)
                     if unfinished[wiki] == 0:
-                        self._finish_wiki(wiki)
+                        self._upkeep.finish_wiki(wiki)
 
     def _steps_of(self, job: Job) -> list[Job]:
         """The job itself or, for an XML dump, the jobs for its parts."""
@@ -299,65 +295,8 @@ class Publisher:
         subject = job.name
         if isinstance(job.task, ChangeTask):
             subject = f"the changes of {job.name}"
-            self._runs_to_keep.add(RunLayout(job.run.wiki, job.task.since).folder)
+            self._upkeep.runs_to_keep.add(RunLayout(job.run.wiki, job.task.since).folder)
         self._report.failures.append(Failure(subject, message))
         if job.task:
             self._site.set_status(job.run, job.table, "failed")
             self._staging_to_keep.add(job.task.staging)
-
-    def _finish_wiki(self, wiki: str) -> None:
-        """Delete a wiki's expired runs and update its torrents, once its jobs have ended."""
-        if self._are_settings_checked and self._settings.covers(wiki):
-            for run in self._site.runs(wiki):
-                if run.folder not in self._runs_to_keep and self._has_expired(run):
-                    self._site.retire(run)
-                    self._report.deleted.append(run.folder)
-        for run in self._site.runs(wiki):
-            self._site.unlist_missing_changes(run)
-            if not self._site.missing_files(run):  # A torrent is made from the files.
-                self._site.update_torrent(run)
-
-    def _has_expired(self, run: RunManifest) -> bool:
-        """Whether newer runs replace this one. Their checksums are read only if it matters."""
-        has_rows, keep = row_presence(run), self._settings.keep
-        newer = self._site.complete_after(run.wiki, run.date)
-        if not is_superseded(has_rows, newer, keep):
-            return False
-        return is_superseded(has_rows, list(filter(self._has_intact_files, newer)), keep)
-
-    def _has_intact_files(self, run: RunManifest) -> bool:
-        if run.folder not in self._is_intact:
-            damaged = self._site.damaged_files(run)
-            self._is_intact[run.folder] = not damaged
-            for file in damaged:
-                message = f"{file.name} has the wrong checksum. Delete it and publish again."
-                self._report.failures.append(Failure(run.folder, message))
-        return self._is_intact[run.folder]
-
-    def _report_extra_runs(self, wiki: str) -> None:
-        """Report runs with an impossible date, and those that stay despite `keep` newer ones."""
-        if not self._settings.covers(wiki):
-            return
-        keep = self._settings.keep
-        for run in self._site.all_runs(wiki):
-            newer = self._site.complete_after(wiki, run.date) if keep else []
-            if problem := date_problem(run.date):
-                message = f"{problem}, so the site no longer lists this run. Delete its folder."
-                self._report.failures.append(Failure(run.folder, message))
-            elif keep and len(newer) >= keep:
-                self._note_if_kept(run, tables_not_replaced(row_presence(run), newer, keep))
-
-    def _note_if_kept(self, run: RunManifest, tables: list[str]) -> None:
-        if tables:
-            reason = "because these tables are missing or empty in newer runs"
-            self._report.kept.append(f"{run.folder}, {reason}: {', '.join(tables)}")
-
-    def _report_missing_files(self, wiki: str) -> None:
-        """Report files that went missing, and that no job has made again."""
-        for run in self._site.runs(wiki):
-            if missing := self._site.missing_files(run):
-                message = (
-                    f"{missing[0].name} is missing or has the wrong size, and was not made again. "
-                    "Restore it, publish from a source that has this run, or delete its folder."
-                )
-                self._report.failures.append(Failure(run.folder, message))

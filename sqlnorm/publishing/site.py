@@ -42,7 +42,7 @@ from sqlnorm.publishing.manifest import (
     Status,
     now,
 )
-from sqlnorm.publishing.pages import is_our_page
+from sqlnorm.publishing.pages import is_generated_page
 from sqlnorm.publishing.run_pages import RunPages
 from sqlnorm.publishing.site_files import SiteFiles
 from sqlnorm.publishing.stored_manifest import DamagedManifest, manifest_to_json, read_manifest
@@ -52,6 +52,8 @@ from sqlnorm.publishing.withdrawals import WITHDRAWN_LIST, Withdrawal, list_with
 # The site's own indexes cover every wiki, and so are slow to write. Between two writes we wait
 # this many times as long as one took.
 _SITE_INDEX_PAUSE_FACTOR = 20
+# A web server is not to read work in progress, but a cluster's workers may share the group.
+_WORK_FOLDER_MODE = 0o770
 
 
 def manifests_in(site: Path) -> list[Path]:
@@ -64,7 +66,8 @@ def locked_site(settings: PublishConfig) -> Iterator["Site"]:
     """Open the site, or create it, and keep other publishers out until the block ends."""
     root = Path(settings.output).absolute()
     require_site_or_empty(root)
-    (root / WORK_FOLDER).mkdir(parents=True, exist_ok=True)
+    root.mkdir(parents=True, exist_ok=True)
+    (root / WORK_FOLDER).mkdir(_WORK_FOLDER_MODE, exist_ok=True)
     lock = FileLock(root / WORK_FOLDER / "lock")  # The system frees it when its process ends.
     try:
         lock.acquire(blocking=False)
@@ -76,7 +79,7 @@ def locked_site(settings: PublishConfig) -> Iterator["Site"]:
         lock.release()
 
 
-def _our_index(path: Path) -> dict[str, Any] | None:
+def _generated_index(path: Path) -> dict[str, Any] | None:
     """The content of a JSON index, if sqlnorm wrote it."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         index: dict[str, Any] = json.loads(path.read_bytes())
@@ -86,13 +89,13 @@ def _our_index(path: Path) -> dict[str, Any] | None:
 
 
 def require_site_or_empty(root: Path) -> None:
-    """Refuse a folder with other files, which our commonly named indexes might overwrite."""
-    if index := _our_index(root / INDEX):
+    """Refuse a folder with other files, which index.html and the like might overwrite."""
+    if index := _generated_index(root / INDEX):
         require_site_format(index, str(root))
         return
     is_empty = all(path.name.startswith((".", "lost+found")) for path in root.glob("*"))
     if not is_empty and not (root / WORK_FOLDER).is_dir():
-        raise OutputError(f"{root} holds other files. A new site needs a folder of its own.")
+        raise OutputError(f"{root} holds other files. A new site needs an empty or new folder.")
 
 
 class Site:
@@ -110,7 +113,7 @@ class Site:
         for path in manifests_in(root):
             self._read_run(path)
         for path in root.glob(f"{WIKI_GLOB}/{INDEX}"):  # All of its runs may have been deleted.
-            if _our_index(path):
+            if _generated_index(path):
                 self.wikis.setdefault(path.parent.name, {})
 
     def _read_run(self, manifest: Path) -> None:
@@ -205,7 +208,7 @@ class Site:
     def restore_files(
         self, run: RunManifest, name: str, files: list[PublishedFile], staged: Callable[[str], Path]
     ) -> None:
-        """Put files that were made again in the place of those that a table has lost."""
+        """Restore the files that a table has lost, from ones that were made again."""
         self._add_files(run, {file.name: staged(file.name) for file in files})
         table, by_name = run.tables[name], {file.name: file for file in files}
         table.files = [by_name.get(file.name, file) for file in table.files]
@@ -261,7 +264,7 @@ class Site:
         else:
             self._unlist(run, run.tables.pop(name).all_files, at_once=at_once)
 
-    def remember(self, withdrawals: list[Withdrawal]) -> None:
+    def add_withdrawals(self, withdrawals: list[Withdrawal]) -> None:
         """Put new withdrawals in force, and delete what unfinished jobs have staged of them."""
         for withdrawal in withdrawals:
             any_run = RunLayout(withdrawal.wiki or WIKI_GLOB, DATE_GLOB)
@@ -278,7 +281,7 @@ class Site:
 
         Those are known by their copies in staging. Returns the other files with such names.
         """
-        listed, others = {*run.withdrawn, *(file.name for file in run.files)}, []
+        listed, others = {*run.to_delete, *(file.name for file in run.files)}, []
         for path in sorted((self._root / run.folder).glob(run.layout.stem("*"))):
             changes = run.layout.parse_changes_file(path.name)
             table = changes[0] if changes else run.layout.parse_table_file(path.name)
@@ -307,22 +310,22 @@ class Site:
         self, run: RunManifest, files: list[PublishedFile], *, at_once: bool = True
     ) -> None:
         """Mark files and the torrent for deletion. `write_site_indexes` deletes them."""
-        run.withdrawn += [file.name for file in files]
+        run.to_delete += [file.name for file in files]
         if run.torrent:
-            run.withdrawn.append(run.torrent.name)
+            run.to_delete.append(run.torrent.name)
         run.torrent, run.web_seed = None, ""
         self._save(run)
-        if at_once and run.withdrawn:
+        if at_once and run.to_delete:
             self.write_site_indexes()
 
-    def _delete_withdrawn(self, run: RunManifest) -> None:
+    def _delete_unlisted(self, run: RunManifest) -> None:
         if run.is_retired:
             run_indexes = indexes.of_run(run, self._settings)
-            self._files.remove(run.folder, [PAGE, *run_indexes, *run.withdrawn, MANIFEST])
+            self._files.remove(run.folder, [PAGE, *run_indexes, *run.to_delete, MANIFEST])
             del self.wikis[run.wiki][run.date]
-        elif run.withdrawn:
-            self._files.remove(run.folder, run.withdrawn)
-            run.withdrawn = []
+        elif run.to_delete:
+            self._files.remove(run.folder, run.to_delete)
+            run.to_delete = []
             self._write_run(run)
 
     def _save(self, run: RunManifest, tables: Collection[str] | None = None) -> None:
@@ -358,19 +361,19 @@ class Site:
                 self._files.remove(wiki, layout.table_indexes(table))
 
     def write_site_indexes(self) -> None:
-        """Write the indexes at the top of the site, then delete the files that were withdrawn."""
+        """Write the indexes at the top of the site, then delete the files that none lists now."""
         start = time.monotonic()
         wikis = {wiki: runs for wiki in sorted(self.wikis) if (runs := self.runs(wiki))}
         contents = indexes.of_site(wikis, self._settings)
         for name, content in contents.items():
             self._files.write(name, content)
         for page in list(self._root.glob(table_in_all_wikis("*"))):
-            if table_in_all_wikis(page.stem) not in contents and is_our_page(page):
+            if table_in_all_wikis(page.stem) not in contents and is_generated_page(page):
                 self._files.remove(ALL_WIKIS, [page.name])
         self._next_site_indexes_at = start + (time.monotonic() - start) * _SITE_INDEX_PAUSE_FACTOR
         for runs_by_date in self.wikis.values():
             for run in list(runs_by_date.values()):
-                self._delete_withdrawn(run)
+                self._delete_unlisted(run)
 
     def clear_staging(self, keep: Collection[Path]) -> None:
         """Delete all staging folders except those to keep."""

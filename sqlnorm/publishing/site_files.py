@@ -57,7 +57,7 @@ class SiteFiles:
         sync_folder(self._root / folder)
 
     def set_latest_links(self, wiki: str, links: Mapping[str, str]) -> None:
-        """Make the links in a wiki's latest/, given as name and target, and delete our others."""
+        """Make the links in a wiki's latest/, given as name and target, and delete old ones."""
         folder, layout = self._root / wiki / LATEST, WikiLayout(wiki)
         paths = folder.glob(f"{layout.latest_prefix}*")
         existing = {path.name: str(path.readlink()) for path in paths if path.is_symlink()}

@@ -114,7 +114,7 @@ def manifest_to_json(run: RunManifest) -> bytes:
         namespaces=_store_file(run.namespaces) if run.namespaces else None,
         torrent=_store_file(run.torrent) if run.torrent else None,
         web_seed=run.web_seed,
-        withdrawn=run.withdrawn,
+        withdrawn=run.to_delete,
         is_retired=run.is_retired,
     )
     return index_json(stored)
@@ -136,7 +136,7 @@ def read_manifest(path: Path, name: str) -> RunManifest:
         namespaces=_load_file(stored.namespaces) if stored.namespaces else None,
         torrent=_load_file(stored.torrent) if stored.torrent else None,
         web_seed=stored.web_seed,
-        withdrawn=stored.withdrawn,
+        to_delete=stored.withdrawn,
         is_retired=stored.is_retired,
     )
     _require_safe_names(run, name)
@@ -145,7 +145,7 @@ def read_manifest(path: Path, name: str) -> RunManifest:
 
 def _require_safe_names(run: RunManifest, name: str) -> None:
     """Refuse names that are not safe in a path. A manifest may have come from anywhere."""
-    files = [*run.withdrawn, *(file.name for file in run.files_with_torrent)]
+    files = [*run.to_delete, *(file.name for file in run.files_with_torrent)]
     by_pattern = {WIKI: [run.wiki], DATE: [run.date], SITE_TABLE: list(run.tables), FILE: files}
     for pattern, values in by_pattern.items():
         for value in values:

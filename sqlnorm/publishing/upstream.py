@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlnorm.dialects.mysql import MYSQL_SCHEMES
 from sqlnorm.errors import DownloadError, DumpError, UsageError
 from sqlnorm.formats import DUMP_ENDING, XML_ENDINGS, FileName
-from sqlnorm.mirror.client import CONNECTIONS, NotFound
+from sqlnorm.mirror.client import CONNECTIONS, NotOnServer
 from sqlnorm.mirror.layout import NAMESPACES, RunLayout, is_latest_name, parse_dump_name
 from sqlnorm.mirror.mirror import Mirror
 from sqlnorm.mirror.names import WIKI, date_problem
@@ -229,13 +229,13 @@ class _MirrorUpstream(Upstream):
     def wikis(self) -> list[str]:
         try:
             return self._mirror.wikis()
-        except NotFound as error:
-            raise NotFound(f"{error.message} Name the wikis to publish with --wiki.") from None
+        except NotOnServer as error:
+            raise NotOnServer(f"{error.message} Name the wikis to publish with --wiki.") from None
 
     def has_wiki(self, wiki: str) -> bool:
         try:
             self._mirror.dates(wiki, list(XML_DUMPS))
-        except NotFound:
+        except NotOnServer:
             return False
         except DownloadError:  # The wiki's folder cannot be read, but the index may list it.
             with suppress(DownloadError):
@@ -277,7 +277,7 @@ def _upstream_run(run: RemoteRun, tables: Sequence[str]) -> UpstreamRun:
     for name in filter(run.tables.__contains__, tables):
         if copies := run.xml_copies.get(name):
             inputs[name] = XmlInput([_remote_parts(run, name, files) for files in copies])
-        else:  # A site of ours has an XML dump as tables.
+        else:  # A published site has an XML dump as tables.
             for table in run.tables_of(name):
                 inputs[table] = _remote_input(run, name, run.files_of(table))
     return UpstreamRun(

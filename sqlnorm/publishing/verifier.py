@@ -30,7 +30,7 @@ def verify_folder(root: Path, deep: bool, workspace: Workspace) -> VerifyReport:
         root.stat()
     except OSError as error:
         raise DumpError(f"cannot read {name_of(root)}: {error.strerror}.") from None
-    verifier = _Verifier(deep, workspace)
+    verifier = _SiteChecker(deep, workspace)
     if (root / MANIFEST).is_file():
         verifier.check_run(root)
     elif manifests := sorted(root.glob(f"{layout.DATE_GLOB}/{MANIFEST}")):
@@ -41,12 +41,13 @@ def verify_folder(root: Path, deep: bool, workspace: Workspace) -> VerifyReport:
         verifier.check_site(root)
     else:
         raise DumpError(
-            f"{name_of(root)} has no {MANIFEST}. Name a site's folder, or a wiki or run in it."
+            f"{name_of(root)} has no {MANIFEST}. Name a site's folder, or a wiki or run in it. "
+            "To compare dumps with a database, name that with --against."
         )
     return verifier.report
 
 
-class _Verifier:
+class _SiteChecker:
     """Collects problems in a report. It reads each file once, however many indexes list it."""
 
     def __init__(self, deep: bool, workspace: Workspace) -> None:

@@ -10,7 +10,7 @@ from sqlnorm.mirror.names import SITE_TABLE, WIKI
 from sqlnorm.mirror.xml_dumps import requested_as
 from sqlnorm.model.stored import require_known_version
 
-# It is not in the work folder, which a keeper may delete, or leave behind when the site moves.
+# It is not in the work folder, which the owner may delete, or leave behind when the site moves.
 WITHDRAWN_LIST = "withdrawn.txt"
 _FORMAT = 1
 _HEADING = (
@@ -53,7 +53,7 @@ class Withdrawal:
         return not self.wiki or self.wiki == wiki
 
     def is_for_table(self, name: str) -> bool:
-        """Whether it applies to a site's table. An XML dump's name stands for all its tables."""
+        """Whether it applies to a site's table. An XML dump's name covers all its tables."""
         return self.table in (name, requested_as(name))
 
 
@@ -73,7 +73,7 @@ def read_withdrawals(site: Path) -> list[Withdrawal]:
 
 
 def list_with(site: Path, withdrawals: list[Withdrawal]) -> bytes:
-    """The content of a site's list with these added. The keeper's comments stay."""
+    """The content of a site's list with these added. The owner's comments stay."""
     lines = [*(_lines(site) or [_HEADING]), *map(str, withdrawals)]
     return "".join(f"{line}\n" for line in lines).encode()
 

@@ -32,8 +32,9 @@ def check_withdrawals(
         others = [wiki for wiki in wikis if not settings.covers(wiki)]
         if others and not withdrawal.wiki:
             mismatches[subject] = (
-                f"it would also leave {abridged(others, _MOST_WIKIS_NAMED)}, which --wiki or "
-                f"`wikis` does not name. Name those too, or write WIKI:{withdrawal} for one wiki."
+                f"it would also be deleted from {abridged(others, _MOST_WIKIS_NAMED)}, which "
+                "--wiki or `wikis` does not name. "
+                f"Name those too, or write WIKI:{withdrawal} for one wiki."
             )
         elif not wikis:
             if source_jobs is None:
@@ -79,7 +80,10 @@ def _would_publish(job: Job, withdrawal: Withdrawal, site: Site) -> bool:
 
 
 def clear_unlisted_files(withdrawals: Sequence[Withdrawal], site: Site) -> list[Failure]:
-    """Delete our files of these tables that no manifest lists. Returns a failure for any other."""
+    """Delete the files of these tables that no manifest lists, if sqlnorm made them.
+
+    Returns a failure for each other file with such a name.
+    """
     failures = []
     for withdrawal in withdrawals:
         for wiki in filter(withdrawal.is_for_wiki, sorted(site.wikis)):
@@ -131,8 +135,8 @@ class Withdrawer:
                 return job
             self.report.warnings.append(
                 f"{subject} cannot be written again without {listed(columns)}, so the whole table "
-                "goes from this run. To be written again, a table needs another column, and "
-                "intact Parquet or MySQL files."
+                "is deleted from this run. Writing it again takes intact Parquet or MySQL files, "
+                "and at least one other column."
             )
         self.site.remove_table(run, name, at_once=False)
         self.report.withdrawn.append(subject)

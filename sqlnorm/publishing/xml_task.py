@@ -58,7 +58,7 @@ class XmlPartTask(Task):
     file_names: Sequence[str]  # Several, if a page spans files.
     number: int
     count: int
-    # What links the parts, in place of a checksum of the rows before each. It stands for the dump.
+    # Identifies the dump. It links the parts, as none can have a checksum of the rows before it.
     series: str
     dropped: Mapping[str, Sequence[str]]  # The columns to leave out, by table.
     writing: WriteOptions

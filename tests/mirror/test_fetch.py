@@ -81,8 +81,10 @@ def test_all_tables_come_from_the_newest_run_that_has_them_done(mirror, out):
     ("wiki", "table", "date", "message"),
     [
         ("yywiki", "page", None, "no run of a wiki called yywiki"),
-        ("xxwiki", "pages", None, "pages is absent"),
+        ("xxwiki", "pages", None, "has no pages in xxwiki/20260101. Did you mean `page`"),
         ("xxwiki", "page", "20250101", "no run xxwiki/20250101"),
+        ("xxwiki", "page", "2025-01-01", "no run xxwiki/20250101"),
+        ("xxwiki/20260101:page", "page", None, "`sqlnorm fetch xxwiki page`.*--date 20260101"),
         ("../xxwiki", "page", None, "not the name of a wiki"),
         ("xxwiki", "page", "latest", "not a date"),
     ],
@@ -91,6 +93,17 @@ def test_what_is_not_there_is_named(mirror, run, out, wiki, table, date, message
     with pytest.raises(sqlnorm.SqlnormError, match=message):
         sqlnorm.fetch(wiki, table, date=date, mirror=mirror.url, output=out)
     assert not out.exists()
+
+
+def test_an_address_that_includes_the_wiki(mirror, run, out):
+    with pytest.raises(DownloadError, match="Leave /xxwiki and what follows it out"):
+        sqlnorm.fetch("xxwiki", mirror=f"{mirror.url}/xxwiki/20260101/", output=out)
+
+
+def test_the_list_names_unfinished_tables_and_not_their_jobs(mirror):
+    add_run(mirror.root, "xxwiki", "20260101", {}, {"page_props": "waiting", "odd": "failed"})
+    (run,) = sqlnorm.fetch("xxwiki", mirror=mirror.url, list_only=True).runs
+    assert run.unfinished == {"page_props": "waiting", "oddtable": "failed"}
 
 
 def test_the_user_agent_is_one_that_the_server_takes(mirror, run, out, monkeypatch):

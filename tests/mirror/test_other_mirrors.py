@@ -70,7 +70,7 @@ def test_a_redirect_with_a_login_is_refused(mirror, run, other, tmp_path):
 def test_https_is_never_left_for_http():
     home = Server("https", "a.test", 443)
     with pytest.raises(DownloadError, match="would leave https") as refusal:
-        redirects.redirect_target("https://a.test/f", "http://a.test/f?key=1", home, may_leave=True)
+        redirects.redirect_target("https://a.test/f", "http://a.test/f?key=1", home, any_host=True)
     assert "key" not in str(refusal.value)
 
 

@@ -242,6 +242,7 @@ def test_a_site_follows_the_umask_and_not_its_source(umask, tmp_path):
         assert any(kind in path.name for path in paths)
     for path in paths:
         assert stat.S_IMODE(path.stat().st_mode) == (0o777 if path.is_dir() else 0o666) & ~umask
+    assert stat.S_IMODE((site / ".sqlnorm").stat().st_mode) == 0o770 & ~umask
 
 
 def site_with_passwords(tmp_path, **settings):

@@ -132,6 +132,13 @@ def test_a_mirror_s_run_in_progress_is_followed(mirror, site):
     assert mirror.most_busy <= 3
 
 
+def test_an_error_names_a_download_by_its_address(mirror, site, in_process):
+    add_run(mirror.root, "xxwiki", "20260101", {"page": BOTH["page"][:900]})
+    report = sqlnorm.publish(mirror.url, output=site, wikis="xxwiki", date="2026-01-01")
+    address = f"{mirror.url}/xxwiki/20260101/xxwiki-20260101-page.sql.gz"
+    assert report.failures[0].message.startswith(f"{address} is incomplete")
+
+
 def test_a_wiki_or_a_download_that_fails_stops_no_other(mirror, site):
     add_run(mirror.root, "xxwiki", "20260101", BOTH)
     mirror.faults["page.sql.gz"] += ["flip"] * 2
@@ -174,7 +181,7 @@ def test_a_toml_file_names_tables_for_all_wikis_and_for_one(dumps, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("tabels = []", "no setting `tabels`"),
+        ("tabels = []", "unknown setting, `tabels`. Did you mean `tables`"),
         ('tables = "page"', "list of strings"),
         ("tables = []", "is empty"),
         ('tables = ["../page"]', "not the name of a table"),
