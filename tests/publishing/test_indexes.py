@@ -6,7 +6,6 @@ from dataclasses import asdict
 from xml.etree import ElementTree
 
 import frictionless
-import libtorrent
 import pytest
 
 import sqlnorm
@@ -88,6 +87,7 @@ def test_each_table_has_a_feed_and_a_latest_name(example):
 
 
 def test_libtorrent_gets_the_run_from_the_web_seed(example, tmp_path):
+    libtorrent = pytest.importorskip("libtorrent")  # It has no wheel for the newest Python.
     torrent = libtorrent.load_torrent_file(str(example.root / RUN / "examplewiki-20261201.torrent"))
     torrent.save_path = str(tmp_path)
     off = dict.fromkeys(["enable_dht", "enable_lsd", "enable_upnp", "enable_natpmp"], False)
