@@ -10,7 +10,8 @@ from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.errors import UsageError
 from sqlnorm.extracting import lists
 from sqlnorm.extracting.choosing import Choice
-from sqlnorm.extracting.extraction import ExtractOptions, extract_articles
+from sqlnorm.extracting.destination import ExtractOptions
+from sqlnorm.extracting.extraction import extract_articles
 from sqlnorm.messages import name_of
 from sqlnorm.normalize.planner import Planner
 from sqlnorm.options import Location, Names, Resources, Size, as_tuple
@@ -45,12 +46,15 @@ def extract(
 ) -> ExtractReport:
     """Write articles as clean text and HTML: to JSONL, Parquet, a folder or a ZIM file.
 
-    Each keyword is the option of that name in `sqlnorm extract --help`. So `titles` and the three
-    after it take the paths of lists, and without them or `category`, every article is written.
+    Each keyword is the option of that name in `sqlnorm extract --help`. `titles`,
+    `wikipedia_urls`, `wikidata_qids` and `osm_tags` take the paths of files that list articles.
+    Without any of these or `category`, every article is written.
     """
     start = time.monotonic()
-    if depth < 0 or (depth and not category):
-        raise UsageError("--depth must be 0 or more, and needs --category.")
+    if depth < 0:
+        raise UsageError("--depth must be 0 or more.")
+    if depth and not category:
+        raise UsageError("--depth counts levels of subcategories, so it needs --category.")
     requests = [lists.Request(name, category=name) for name in as_tuple(category)]
     list_files = [
         (read, path)
@@ -65,7 +69,7 @@ def extract(
     for read, path in list_files:
         requests += read(path)
     if list_files and not requests:
-        raise UsageError(f"{name_of(list_files[0][1])} lists nothing, so no article is chosen.")
+        raise UsageError(f"{name_of(list_files[0][1])} has no entries, so no article is chosen.")
     choice = Choice(requests, depth) if requests else None
     options = ExtractOptions(output, Rules(_paths(rules)), images, licence, force, allow_incomplete)
     with Workspace(

@@ -16,7 +16,7 @@ from sqlnorm.wiki.articles.titles import ARTICLE, CATEGORY
 
 
 class Choice:
-    """What the user asked for. A request is met if any wiki has an article for it."""
+    """The articles that the user asked for. A request is met if any wiki has an article for it."""
 
     def __init__(self, requests: Sequence[Request], depth: int) -> None:
         self._requests = list(dict.fromkeys(requests))
@@ -37,7 +37,7 @@ class Choice:
     ) -> Iterator[tuple[Page, list[str]]]:
         """A wiki's chosen articles in the order of their ids, with the redirects that were taken.
 
-        With `all_redirects`, the others that the tables know are added.
+        With `all_redirects`, each also gets the other redirects that the SQL tables list.
         """
         workspace = reader.workspace
         with (
@@ -105,7 +105,7 @@ class Choice:
             if name in with_members:
                 self._met.add(request)
             else:
-                problem = f"{printable(wiki.name)} has no article in such a category"
+                problem = f"{printable(wiki.name)} has no such category, or no article in it"
                 self._misses[request].append(Miss("empty-category", problem))
 
     def not_found(self) -> Iterator[NotFound]:
@@ -120,13 +120,13 @@ class Choice:
                 problem = f"no source is a dump of {printable(request.host or '')}"
                 yield NotFound(request.asked, "no-wiki", problem)
             else:
-                problem = "it cannot be read. An article is written like en:Paris, an id like Q90"
+                problem = "not understood. Write an article as en:Paris, and an id as Q90"
                 yield NotFound(request.asked, "not-understood", problem)
         yield from self._absent_members
 
 
 def _category_name(written: str, wiki: Wiki) -> str:
-    """A category's name without its namespace, with which it may have been written."""
+    """A category's name, without the `Category:` that the user may have written."""
     title = wiki.titles.parse(written)
     if title.namespace != CATEGORY:
         title = wiki.titles.parse(f"Category:{written}")

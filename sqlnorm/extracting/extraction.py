@@ -1,88 +1,41 @@
-"""Takes the chosen articles of some wikis through rendering, and into an output."""
+"""Runs an extraction: reads the chosen articles, renders them, and writes them to an output."""
 
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 
-from sqlnorm import __version__
-from sqlnorm.errors import DumpError, UsageError
+from sqlnorm.errors import DumpError
 from sqlnorm.extracting import rendering, worker
-from sqlnorm.extracting.all_pages import ScatteredPage, all_pages
+from sqlnorm.extracting.all_pages import ScatteredRevisions, all_pages
 from sqlnorm.extracting.choosing import Choice
-from sqlnorm.extracting.folder import FolderOutput, FolderSettings
-from sqlnorm.extracting.output import Article, ArticleOutput, Rendered
+from sqlnorm.extracting.destination import ExtractOptions, open_output
+from sqlnorm.extracting.output import Article, Rendered
 from sqlnorm.extracting.pages import Page, PageReader
-from sqlnorm.extracting.rows import RowOutput
 from sqlnorm.extracting.tables import WikiTables
 from sqlnorm.extracting.wikis import Wiki, wikis_in
-from sqlnorm.formats import FORMATS, ZIM_ENDING, FileType, is_named_like_data
-from sqlnorm.messages import abridged, name_of
-from sqlnorm.options import Location
+from sqlnorm.messages import abridged
 from sqlnorm.reports import ExtractReport, SkippedArticle, SkipReason
-from sqlnorm.runtime.files import require_free
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sinks.destination import describe_endings, file_type_of
-from sqlnorm.sinks.single import SingleOutput
-from sqlnorm.sources.base import Source, permissions_of
-from sqlnorm.wiki.articles.rules import Rules
+from sqlnorm.sources.base import Source
 
-_ROW_FORMATS = (FORMATS["jsonl"], FORMATS["parquet"])
-_STUBS_TO_GIVE_UP = 1000  # If so many articles lack their text before any has one, none has.
-
-
-@dataclass(frozen=True)
-class ExtractOptions:
-    """The options of `extract` that say how articles are read and written."""
-
-    output: Location
-    rules: Rules
-    images: bool
-    licence: str | None
-    force: bool
-    allow_incomplete: bool
-
-    def __post_init__(self) -> None:
-        path = Path(self.output)
-        if self.is_zim and not find_spec("libzim"):
-            raise UsageError("a ZIM file needs libzim, which is GPL: pip install 'sqlnorm[zim]'.")
-        is_folder = path.is_dir() or not (path.exists() or is_named_like_data(path))
-        if not (self.is_zim or self.file_type or is_folder):
-            raise UsageError(
-                f"-o must name a folder, or a file that ends in {ZIM_ENDING}, "
-                f"{describe_endings(_ROW_FORMATS)}. {name_of(path)} is neither."
-            )
-
-    @property
-    def is_zim(self) -> bool:
-        """Whether the output is a ZIM file."""
-        return Path(self.output).suffix.lower() == ZIM_ENDING
-
-    @property
-    def file_type(self) -> FileType | None:
-        """The output's type, if it gets a row for each article."""
-        if self.output == "-":
-            return FileType(FORMATS["jsonl"])
-        file_type = file_type_of(Path(self.output))
-        return file_type if file_type and file_type.format in _ROW_FORMATS else None
+# If the first so many articles all lack their text, the dump is taken for a stub dump.
+_STUBS_BEFORE_GIVING_UP = 1000
 
 
 def extract_articles(
     sources: Sequence[Source], choice: Choice | None, options: ExtractOptions, workspace: Workspace
 ) -> ExtractReport:
-    """Write the chosen articles, or without a choice, all."""
+    """Write the chosen articles, or every article if `choice` is None."""
     try:
         return _Extraction(sources, choice, options, workspace, may_be_scattered=False).run()
-    except ScatteredPage:
+    except ScatteredRevisions:
         if options.output == "-" or not all(source.can_be_reread for source in sources):
             raise
     return _Extraction(sources, choice, options, workspace, may_be_scattered=True).run()
 
 
 class _Extraction:
-    """One attempt, from the sources to the report."""
+    """One attempt at an extraction. A dump with scattered revisions needs a second one."""
 
     def __init__(
         self,
@@ -100,17 +53,17 @@ class _Extraction:
         self._reader = PageReader(
             workspace, report.notes, allow_incomplete=options.allow_incomplete
         )
-        self._output = self._open_output(sources)
+        self._output = open_output(options, sources, self._wikis, self._reader, report)
         self._templates: Counter[str] = Counter()
 
     def run(self) -> ExtractReport:
         report, workspace = self._report, self._workspace
         tables = [WikiTables(wiki, workspace, report.notes) for wiki in self._wikis]
         if self._choice:
-            for of_one_wiki in tables:
-                self._choice.require_tables(of_one_wiki)
-        options, seconds = self._options, rendering.SECONDS_AN_ARTICLE
-        settings = worker.Settings(
+            for wiki_tables in tables:
+                self._choice.require_tables(wiki_tables)
+        options, seconds = self._options, rendering.SECONDS_PER_ARTICLE
+        settings = worker.WorkerSettings(
             options.rules, options.images, self._output.links_articles, seconds
         )
         with (
@@ -120,36 +73,22 @@ class _Extraction:
             self._output.write(self._without_failures(results))
         report.wikis = [wiki.name for wiki in self._wikis]
         report.not_found = list(self._choice.not_found()) if self._choice else []
+        if not (self._choice or report.written or report.unchanged or report.skipped):
+            report.notes.append(
+                "the sources have no articles, which are the pages of the main namespace that "
+                "are wikitext and are not redirects"
+            )
         report.skipped.sort(key=lambda article: (article.wiki, article.title))
         report.templates_without_rule = dict(self._templates.most_common())
         report.notes = list(dict.fromkeys(report.notes))
         return report
 
-    def _open_output(self, sources: Sequence[Source]) -> ArticleOutput:
-        options, report, wikis = self._options, self._report, self._wikis
-        path, permissions = Path(options.output), permissions_of(sources)
-        if not (options.file_type or options.is_zim):
-            signature = repr((__version__, options.rules.digest, options.images, options.licence))
-            settings = FolderSettings(path, permissions, options.force, options.licence, signature)
-            return FolderOutput(settings, wikis, report, lambda: self._reader.is_complete)
-        is_file = options.output != "-"
-        if is_file:
-            require_free(
-                path, [read for each in sources for read in each.disk_paths], options.force
-            )
-        if options.file_type:
-            file = SingleOutput(path if is_file else None, options.file_type, None, permissions)
-            return RowOutput(file, self._workspace.workers, report)
-        from sqlnorm.extracting.zim import ZimOutput
-
-        return ZimOutput(path, permissions, options.licence, wikis, self._workspace, report)
-
     def _articles(self, tables: list[WikiTables]) -> Generator[Article, None, None]:
-        """The articles that need rendering."""
+        """The articles to render, without those that the output already has."""
         for wiki in self._wikis:
-            of_this_wiki = tables.pop(0)  # So that its items leave the memory afterwards.
-            for page, redirects in self._pages_with_text(wiki, of_this_wiki):
-                article = Article(wiki, page, of_this_wiki.item_of(page.id), redirects)
+            wiki_tables = tables.pop(0)  # This frees its Wikidata ids after the wiki.
+            for page, redirects in self._pages_with_text(wiki, wiki_tables):
+                article = Article(wiki, page, wiki_tables.item_of(page.id), redirects)
                 if not self._output.keep(article):
                     yield article
 
@@ -164,7 +103,7 @@ class _Extraction:
             else:
                 self._skip(wiki, page, "missing-text", "the dump lacks its newest revision's text")
                 stubs += 1
-                if stubs == _STUBS_TO_GIVE_UP and not has_any_text:
+                if stubs == _STUBS_BEFORE_GIVING_UP and not has_any_text:
                     break
         if stubs > 1 and not has_any_text:
             names = abridged([source.name for source in wiki.text_sources])

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 import pyarrow as pa
 
-from sqlnorm.extracting.multistream import MultistreamFile, UnfitIndex
+from sqlnorm.extracting.multistream import IndexMismatch, MultistreamFile
 from sqlnorm.extracting.pages import Page, PageReader, as_bytes, pages_in
 from sqlnorm.extracting.wikis import Wiki
 from sqlnorm.messages import name_of, printable
@@ -20,7 +20,7 @@ from sqlnorm.sources.xml.parts import index_beside
 from sqlnorm.sources.xml.source import XmlSource
 from sqlnorm.wiki.articles.titles import ARTICLE
 
-# Each may take a pass over the dump. MediaWiki itself follows only one.
+# In a chain. Each may cost a pass over the dump. MediaWiki itself follows only one.
 MOST_REDIRECTS = 20
 
 Key = str | int  # A page's title or its id.
@@ -41,7 +41,7 @@ class Hit(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """A page without its text, which waits on disk."""
+    """A page that was found. Its text is in a temporary file, at `start`."""
 
     page: Page
     redirect: str | None
@@ -57,7 +57,7 @@ class PageFinder:
         self._wiki, self._reader, self._texts = wiki, reader, texts
         self._found: dict[Key, _Found] = {}
         self._wanted: set[Key] = set()
-        self._searched: set[Key] = set()  # Those whose newest revision is known, if they have one.
+        self._searched: set[Key] = set()  # The keys whose search is finished.
         self._indexed = {
             source: files
             for source in wiki.text_sources
@@ -77,7 +77,7 @@ class PageFinder:
             self._searched |= unknown
             if not all(source.can_be_reread for source in sources):
                 break
-        # Only a whole index shows that a page is absent.
+        # An index proves that a page is absent only if the index is complete.
         if self._searched - self._found.keys() and not self._check_indexes():
             self._searched.clear()
             self.search(self._wanted)
@@ -105,7 +105,9 @@ class PageFinder:
             redirects.append(page.title)
             target = self._wiki.titles.parse(redirect)
             if target.namespace != ARTICLE:
-                problem = f"it redirects to '{printable(target.full_name)}', which is no article"
+                problem = (
+                    f"it redirects to '{printable(target.full_name)}', which is not an article"
+                )
                 return Miss("not-an-article", problem)
             key = target.name
         return Miss("redirect-loop", f"in {wiki} it takes over {MOST_REDIRECTS} redirects")
@@ -124,10 +126,10 @@ class PageFinder:
             ids = [key for key in keys if isinstance(key, int)]
             try:
                 for file in self._indexed[source]:
-                    self._keep_wanted(file.pages_near(titles, ids))
+                    self._keep_wanted(file.pages_in_streams_of(titles, ids))
                 return
-            except UnfitIndex:
-                self._distrust(source, file)
+            except IndexMismatch:
+                self._stop_using_index(source, file)
         if isinstance(source, ParquetSource) and source.can_be_read_in_place:
             self._keep_wanted(pages_in(self._rows_in_parquet(source, keys)))
         else:
@@ -139,12 +141,12 @@ class PageFinder:
             for file in files:
                 try:
                     file.require_no_unlisted_pages()
-                except UnfitIndex:
-                    self._distrust(source, file)
+                except IndexMismatch:
+                    self._stop_using_index(source, file)
                     return False
         return True
 
-    def _distrust(self, source: Source, file: MultistreamFile) -> None:
+    def _stop_using_index(self, source: Source, file: MultistreamFile) -> None:
         del self._indexed[source]
         self._reader.notes.append(
             f"{name_of(file.index)} is damaged or is not the index of {name_of(file.path.name)}, "

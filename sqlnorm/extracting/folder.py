@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from sqlnorm.extracting.html_pages import article_page
 from sqlnorm.extracting.output import Article, ArticleOutput, Rendered
-from sqlnorm.extracting.owned_files import InTheWay, OwnedFiles, owned_files
+from sqlnorm.extracting.owned_files import OwnedFiles, PathOccupied, owned_files
 from sqlnorm.extracting.wikis import Wiki
 from sqlnorm.formats import HTML_ENDING
 from sqlnorm.messages import name_of
@@ -33,7 +33,7 @@ class FolderSettings:
     permissions: Permissions
     force: bool
     licence: str | None
-    signature: str  # Of all that affects a page, other than its wiki and its article.
+    signature: str  # It changes with any option or rule that affects the pages.
 
 
 class FolderOutput(ArticleOutput):
@@ -48,7 +48,7 @@ class FolderOutput(ArticleOutput):
         report: ExtractReport,
         has_seen_all: Callable[[], bool],
     ) -> None:
-        """`has_seen_all` says in the end whether an article that did not come is really gone."""
+        """Old pages are removed only if `has_seen_all` says that the sources were complete."""
         self._settings, self._report, self._has_seen_all = settings, report, has_seen_all
         self._signatures = {wiki: _digest(settings.signature, wiki.site) for wiki in wikis}
 
@@ -74,10 +74,10 @@ class FolderOutput(ArticleOutput):
     def _write_page(self, article: Article, page: bytes) -> None:
         file = self._file_of(article)
         try:
-            self._make_way(file)
+            self._turn_parent_links_into_folders(file)
             self._files.write(file, page, article.wiki.name, self._signature(article))
-        except InTheWay as obstacle:
-            self._skip(article.wiki, article.page.title, obstacle)
+        except PathOccupied as occupied:
+            self._skip(article.wiki, article.page.title, occupied)
             return
         self._report.written += 1
         self._link_titles(article, file)
@@ -98,7 +98,7 @@ class FolderOutput(ArticleOutput):
         return self._folder_of(article.wiki, article.page.title) / name
 
     def _folder_of(self, wiki: Wiki, title: str) -> PurePosixPath:
-        """A title's path, as in its address. One that no path can be is escaped as a whole."""
+        """A title's path, as in its URL. A title that is not a safe path is percent-encoded."""
         name = title.replace(" ", "_")
         steps = name.split("/")
         if (
@@ -120,24 +120,26 @@ class FolderOutput(ArticleOutput):
             if folder == file.parent:
                 continue
             try:
-                self._make_way(folder, file.name)
+                self._turn_parent_links_into_folders(folder, file.name)
                 if self._files.is_folder(folder):
                     self._files.remove(folder / file.name)
                 if self._files.is_folder(folder):  # It has more in it, such as the title A/B.
                     self._files.link(folder / file.name, file, wiki.name)
                 else:
                     self._files.link(folder, file.parent, wiki.name)
-            except InTheWay as obstacle:
-                self._skip(wiki, title, obstacle)
+            except PathOccupied as occupied:
+                self._skip(wiki, title, occupied)
 
-    def _make_way(self, path: PurePosixPath, file_name: str | None = None) -> None:
-        """Turn our links among a path's parents into folders, as the title A/B needs of A."""
+    def _turn_parent_links_into_folders(
+        self, path: PurePosixPath, file_name: str | None = None
+    ) -> None:
+        """If the title A is a link, it must become a real folder before A/B can be written."""
         for folder in reversed(path.parents[:-1]):
-            if self._files.our_link(folder):
+            if self._files.owned_link(folder):
                 self._files.move_link(folder, file_name or path.name)
 
-    def _skip(self, wiki: Wiki, title: str, obstacle: InTheWay) -> None:
-        path = name_of(self._settings.path / obstacle.path)
+    def _skip(self, wiki: Wiki, title: str, occupied: PathOccupied) -> None:
+        path = name_of(self._settings.path / occupied.path)
         problem = f"{path} is in the way: sqlnorm did not write it, or it was changed since"
         self._report.skipped.append(SkippedArticle(wiki.name, title, "in-the-way", problem))
 

@@ -33,7 +33,7 @@ def article_page(wiki: Wiki, title: str, body: str, licence: str | None) -> str:
     source = f"<bdi>{escape(title)}</bdi>"
     if address := wiki.titles.address_of(Title(ARTICLE, title, title)):
         source = f'<a href="{escape(address)}">{source}</a>'
-    if wiki.is_wikimedias:
+    if wiki.has_wikimedia_licence:
         terms = f"Licence: {_WIKIMEDIA_LICENCE}."
     elif licence:
         terms = f"Licence: {escape(licence)}."

@@ -22,10 +22,10 @@ _OSM_COLUMN = re.compile(r"wikidata|wikipedia(?::[\w-]+)?")
 
 
 class Request(NamedTuple):
-    """One thing that was asked for. If it names no page, item or category, it is not valid."""
+    """A page, a Wikidata item or a category that the user asked for."""
 
     asked: str  # As the user wrote it.
-    host: str | None = None  # Of the one wiki that it is for.
+    host: str | None = None  # The wiki to look in, or None for all of them.
     title: str | None = None
     page_id: int | None = None
     item: int | None = None  # The number in a Wikidata id.
@@ -82,7 +82,7 @@ def read_osm_tags(path: Path) -> Iterator[Request]:
 
 
 def host_of(url: str) -> str | None:
-    """The host of an address, in the form that the wiki's mobile site shares."""
+    """The host of a URL, without the `www.` or the `m.` of a mobile site."""
     try:
         host = urlsplit(url).hostname
     except ValueError:
@@ -95,7 +95,10 @@ def _lines(path: Path) -> Iterator[str]:
         with path.open(encoding="utf-8-sig") as file:
             yield from file
     except OSError as error:
-        raise UsageError(f"cannot read the list {name_of(path)}: {error.strerror}.") from None
+        raise UsageError(
+            f"cannot read {name_of(path)}: {error.strerror}. The option takes the name of a file "
+            "that lists the articles, one on each line."
+        ) from None
     except UnicodeDecodeError:
         raise UsageError(f"{name_of(path)} is not text in UTF-8. Save it as UTF-8.") from None
 
@@ -105,7 +108,7 @@ def _entries(path: Path) -> Iterable[str]:
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    """Each line is split alone, so that a stray quote cannot swallow those after it."""
+    """A line's fields. Each line is split alone, so that a stray quote spoils only that line."""
     try:
         fields = next(csv.reader([line], delimiter=separator, strict=True), [])
     except csv.Error:

@@ -1,7 +1,7 @@
 """Finds pages in a multistream file through its index, and checks that the index is the file's.
 
-The streams that are wanted are copied behind the file's header. That makes a small dump, an
-excerpt, which is read like any other. It must have exactly the pages that the index promises.
+The wanted streams are copied into a temporary file, after the dump's header. This excerpt is read
+like any other dump, and it must have exactly the pages that the index lists for those streams.
 """
 
 import bz2
@@ -29,13 +29,13 @@ _LONGEST_LINE = 1 << 16
 _LONGEST_HEADER = 1 << 20
 _LINE = r"^(?P<offset>\d{1,18}):(?P<id>\d{1,18}):(?P<title>[^\r]*)\r?$"
 _ESCAPES = {"&quot;": '"', "&#039;": "'", "&apos;": "'", "&lt;": "<", "&gt;": ">", "&amp;": "&"}
-# A stream's header and that of its first block. To look behind is quicker than to begin with BZh.
+# The headers of a stream and of its first block. The look-behind makes the search faster.
 _STREAM_START = re.compile(rb"1AY&SY(?<=BZh[1-9]1AY&SY)")
 _STREAM_START_BYTES = 10
 _CLOSING_STREAM = bz2.compress(b"</mediawiki>\n")
 
 
-class UnfitIndex(Exception):
+class IndexMismatch(Exception):
     """An index does not describe its file, or one of the two is damaged."""
 
 
@@ -48,7 +48,7 @@ class _Stream:
 
 
 class MultistreamFile:
-    """A bzip2 file of many streams, and its index. Its methods may raise UnfitIndex."""
+    """A bzip2 file of many streams, and its index. Its methods may raise IndexMismatch."""
 
     def __init__(self, path: Path, index: Path, reader: PageReader, scratch: Path) -> None:
         self.path, self.index = path, index
@@ -57,12 +57,12 @@ class MultistreamFile:
         self._streams: dict[int, _Stream] = {}  # By offset. Filled by the first search.
         self._offsets: list[int] = []
 
-    def pages_near(self, titles: Collection[str], ids: Collection[int]) -> Iterator[Page]:
+    def pages_in_streams_of(self, titles: Collection[str], ids: Collection[int]) -> Iterator[Page]:
         """The pages of the streams that have any of these titles or ids."""
         wanted_titles = pa.array([title.encode() for title in titles], pa.binary())
         wanted_ids = pa.array(ids, pa.int64())
         is_first_search = not self._offsets
-        promised: dict[int, bytes] = {}  # The titles of the wanted pages, by their ids.
+        indexed_titles: dict[int, bytes] = {}  # The titles of the wanted pages, by their ids.
         offsets: set[int] = set()
         for lines in self._index_lines():
             if is_first_search:
@@ -70,20 +70,23 @@ class MultistreamFile:
             has_title = pc.is_in(lines["title"], wanted_titles)
             hits = lines.filter(pc.or_(has_title, pc.is_in(lines["id"], wanted_ids))).to_pydict()
             offsets.update(hits["offset"])
-            promised.update(zip(hits["id"], hits["title"], strict=True))
+            indexed_titles.update(zip(hits["id"], hits["title"], strict=True))
         if is_first_search:
             self._offsets = sorted(self._streams)
-            offsets.update(self._unusual_streams())
+            offsets.update(self._streams_to_verify())
         for page in self._pages_of(offsets):
-            if page.id in promised and promised[page.id].decode(errors="replace") != page.title:
-                raise UnfitIndex
+            if (
+                page.id in indexed_titles
+                and indexed_titles[page.id].decode(errors="replace") != page.title
+            ):
+                raise IndexMismatch
             yield page
 
     def require_no_unlisted_pages(self) -> None:
         """Look for streams that the index lacks. It reads the file, but decompresses only those."""
         starts = set(self._stream_starts())
         if not starts.issuperset(self._offsets):
-            raise UnfitIndex
+            raise IndexMismatch
         unlisted = (start for start in starts - set(self._offsets) if start > self._offsets[0])
         before = {self._offsets[bisect_right(self._offsets, start) - 1] for start in unlisted}
         for _ in self._pages_of(before - {self._offsets[-1]}):  # The last has been checked.
@@ -103,11 +106,11 @@ class MultistreamFile:
                 for chunk in chain(chunks, [b"\n"]):
                     text, _, rest = (rest + chunk).rpartition(b"\n")
                     if len(rest) > _LONGEST_LINE:
-                        raise UnfitIndex
+                        raise IndexMismatch
                     if text:
                         yield _parsed(text)
         except (DumpError, EOFError) as error:
-            raise UnfitIndex from error
+            raise IndexMismatch from error
 
     def _count_pages(self, lines: pa.Table) -> None:
         runs = pc.run_end_encode(lines["offset"].combine_chunks())
@@ -118,11 +121,11 @@ class MultistreamFile:
             stream.sum_of_ids += sum(ids[start:end])
             start = end
 
-    def _unusual_streams(self) -> list[int]:
-        """The streams that would show a cut or filtered index: the two ends, and short ones."""
+    def _streams_to_verify(self) -> list[int]:
+        """The first, the last and any short streams, which reveal a cut or filtered index."""
         offsets = self._offsets
         if not offsets or offsets[0] > _LONGEST_HEADER or offsets[-1] >= self.path.stat().st_size:
-            raise UnfitIndex
+            raise IndexMismatch
         ((usual, _),) = Counter(stream.pages for stream in self._streams.values()).most_common(1)
         others = [offset for offset, stream in self._streams.items() if stream.pages != usual]
         return [offsets[0], offsets[-1], *others]
@@ -134,12 +137,12 @@ class MultistreamFile:
     def _pages_of(self, offsets: Collection[int]) -> Iterator[Page]:
         label = f"reading {name_of(self.path.name)}"
         with self._reader.workspace.progress.stage(label, len(offsets), "steps") as advance:
-            for group in self._in_groups(sorted(offsets)):
+            for group in self._grouped_for_excerpts(sorted(offsets)):
                 self._write_excerpt(group)
                 yield from pages_in(self._checked_batches([self._streams[each] for each in group]))
                 advance(len(group))
 
-    def _in_groups(self, offsets: Iterable[int]) -> Iterator[list[int]]:
+    def _grouped_for_excerpts(self, offsets: Iterable[int]) -> Iterator[list[int]]:
         group: list[int] = []
         size = 0
         for offset in offsets:
@@ -170,10 +173,10 @@ class MultistreamFile:
                 ids.update(batch["page_id"].to_pylist())
                 yield batch
         except DumpError as error:
-            raise UnfitIndex from error
+            raise IndexMismatch from error
         pages = sum(stream.pages for stream in streams)
         if len(ids) != pages or sum(ids) != sum(stream.sum_of_ids for stream in streams):
-            raise UnfitIndex
+            raise IndexMismatch
 
     def _stream_starts(self) -> Iterator[int]:
         progress, size = self._reader.workspace.progress, self.path.stat().st_size
@@ -189,11 +192,11 @@ class MultistreamFile:
 
 
 def _parsed(text: bytes) -> pa.Table:
-    """Lines of an index. Their titles are escaped as in the XML."""
+    """The offsets, ids and titles in lines of an index, which escapes titles as XML does."""
     lines = pc.split_pattern(pa.array([text], pa.binary()), "\n").flatten()
     found = pc.extract_regex(lines, _LINE)
     if found.null_count:
-        raise UnfitIndex
+        raise IndexMismatch
     offsets, ids, titles = found.flatten()
     for escape, character in _ESCAPES.items():
         if escape.encode() in text:

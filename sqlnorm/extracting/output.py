@@ -1,4 +1,4 @@
-"""What each kind of output takes."""
+"""The interface of the outputs that articles are written to."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ class Article(NamedTuple):
     wiki: Wiki
     page: Page
     item: str | None  # Its Wikidata id.
-    redirects: Sequence[str]  # Other titles that it was chosen by.
+    redirects: Sequence[str]  # The titles of redirects that lead to it.
 
 
 Rendered = Iterable[tuple[Article, RenderedArticle]]
@@ -24,14 +24,14 @@ Rendered = Iterable[tuple[Article, RenderedArticle]]
 class ArticleOutput(ABC):
     """A file or a folder of articles. Its other methods are called only while `write` iterates."""
 
-    links_articles = False  # Whether it wants local links, and all redirects to its articles.
+    links_articles = False  # Whether its articles link to each other, so it needs all redirects.
 
     @abstractmethod
     def write(self, rendered: Rendered) -> None:
         """Write all articles, and add what was done to the report."""
 
     def keep(self, article: Article) -> bool:
-        """Keep what an earlier run wrote for an article, if that is current. Return whether so."""
+        """Keep what an earlier run wrote for an article, if it is current. Return True if kept."""
         return False
 
     def add_redirect(self, wiki: Wiki, title: str, target: str) -> None:  # noqa: B027

@@ -1,6 +1,6 @@
-"""Writes and removes files in a folder, and keeps a record of which of them are ours.
+"""Writes and removes files in a folder, and keeps a record of those that sqlnorm owns.
 
-A file is ours if the record has its path and its content. No symbolic link is ever followed. The
+A file is owned if the record has its path and its content. No symbolic link is ever followed. The
 record is an SQLite database, so that it need not fit in memory and survives a killed run.
 """
 
@@ -38,20 +38,20 @@ COMMIT;
 _LINK, _FOLDER, _SPECIAL = "link:", "folder", "special"
 
 
-class InTheWay(Exception):
-    """Something that is not ours is where a file or a folder must go."""
+class PathOccupied(Exception):
+    """A file that sqlnorm does not own occupies a path that is needed."""
 
     def __init__(self, path: PurePosixPath) -> None:
         super().__init__(path)
         self.path = path
 
 
-class Entry(NamedTuple):
+class RecordedFile(NamedTuple):
     """What the record says of a file or a link."""
 
     wiki: str
-    run: int  # The last one that wanted it.
-    signature: str  # Of all that a file was made from.
+    run: int  # The last run that wrote or kept it.
+    signature: str  # A hash of what a file was made from, or the path that a link leads to.
     content: str  # A file's hash, or a link's target.
     earlier_content: str | None  # A killed run may have recorded a change and not made it.
 
@@ -62,18 +62,18 @@ class OwnedFiles:
     def __init__(
         self, root: Path, record: sqlite3.Connection, permissions: Permissions, *, force: bool
     ) -> None:
-        """With `force`, a file that is not ours is overwritten. It is still never just removed."""
+        """With `force`, a file that is not owned is overwritten. It is still never removed."""
         self._root, self._record = root, record
         self._permissions, self._force = permissions, force
         self._temporary = root / RECORD_FOLDER / "pending"
         (self.run,) = record.execute("SELECT coalesce(max(run), 0) + 1 FROM files").fetchone()
         self._ignores_case = ignores_case(root)
 
-    def entry(self, path: PurePosixPath) -> Entry | None:
+    def entry(self, path: PurePosixPath) -> RecordedFile | None:
         """What the record says of a path."""
-        select = f"SELECT {', '.join(Entry._fields)} FROM files WHERE path = ?"
+        select = f"SELECT {', '.join(RecordedFile._fields)} FROM files WHERE path = ?"
         row = self._record.execute(select, [str(path)]).fetchone()
-        return Entry(*row) if row else None
+        return RecordedFile(*row) if row else None
 
     def is_taken_in_another_case(self, path: PurePosixPath) -> bool:
         """Whether the file system confuses a path with one that was asked about earlier."""
@@ -88,14 +88,14 @@ class OwnedFiles:
         """Whether there is a real folder at a path."""
         return self._content(path) == _FOLDER
 
-    def our_link(self, path: PurePosixPath) -> Entry | None:
-        """The entry for a path, if a link of ours is there."""
+    def owned_link(self, path: PurePosixPath) -> RecordedFile | None:
+        """The entry for a path, if an owned link is there."""
         entry = self.entry(path)
         is_link = entry and entry.content.startswith(_LINK)
-        return entry if is_link and self._is_ours(path) else None
+        return entry if is_link and self._is_owned(path) else None
 
     def keep(self, path: PurePosixPath, signature: str) -> bool:
-        """Keep a file for this run, if it is intact and has this signature. Return whether so."""
+        """Keep a file if it is intact and has this signature. Return True if it was kept."""
         entry = self.entry(path)
         if not entry or entry.signature != signature or entry.content != self._content(path):
             return False
@@ -103,22 +103,22 @@ class OwnedFiles:
         return True
 
     def write(self, path: PurePosixPath, data: bytes, wiki: str, signature: str) -> None:
-        """Put a file in place. Raises InTheWay."""
-        with self._replacing(path, Entry(wiki, self.run, signature, _hash(data), None)):
+        """Put a file in place. Raises PathOccupied."""
+        with self._replacing(path, RecordedFile(wiki, self.run, signature, _hash(data), None)):
             descriptor = self._permissions.create(self._temporary)
             with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
 
     def link(self, path: PurePosixPath, target: PurePosixPath, wiki: str) -> None:
-        """Put a relative symbolic link in place. Raises InTheWay."""
+        """Put a relative symbolic link in place. Raises PathOccupied."""
         content = _LINK + os.path.relpath(self._root / target, self._root / path.parent)
         if not self.keep(path, str(target)):
-            with self._replacing(path, Entry(wiki, self.run, str(target), content, None)):
+            with self._replacing(path, RecordedFile(wiki, self.run, str(target), content, None)):
                 self._temporary.symlink_to(content.removeprefix(_LINK))
 
     def move_link(self, path: PurePosixPath, name: str) -> None:
-        """Turn our link to a folder into a real folder, with a link to the file `name` in it."""
-        entry = self.our_link(path)
+        """Replace an owned link with a real folder, which holds a link to the file `name`."""
+        entry = self.owned_link(path)
         assert entry
         self.remove(path)
         self.link(path / name, PurePosixPath(entry.signature, name), entry.wiki)
@@ -127,18 +127,18 @@ class OwnedFiles:
         )
 
     def remove(self, path: PurePosixPath) -> bool:
-        """Remove a file if it is ours, and the folders that this empties. Return whether it was."""
-        is_ours = self._is_ours(path)
-        if is_ours:
+        """Remove an owned file, and the folders that this empties. Return True if it was owned."""
+        is_owned = self._is_owned(path)
+        if is_owned:
             (self._root / path).unlink()
             with suppress(OSError):
                 for folder in path.parents[:-1]:
                     (self._root / folder).rmdir()
         self._record.execute("DELETE FROM files WHERE path = ?", [str(path)])
-        return is_ours
+        return is_owned
 
     def remove_unwanted(self, wiki: str) -> int:
-        """Remove a wiki's files and links that this run has not wanted, and count the files."""
+        """Remove a wiki's files and links that this run has not kept, and count the files."""
         select = "SELECT path, content FROM files WHERE wiki = ? AND run < ?"
         count = 0
         for path, content in self._record.execute(select, [wiki, self.run]):
@@ -147,24 +147,24 @@ class OwnedFiles:
         return count
 
     @contextmanager
-    def _replacing(self, path: PurePosixPath, entry: Entry) -> Iterator[None]:
+    def _replacing(self, path: PurePosixPath, entry: RecordedFile) -> Iterator[None]:
         """Record a file, have the block make it under the temporary name, and move it in place."""
         for folder in reversed(path.parents[:-1]):
             with suppress(FileExistsError):
                 (self._root / folder).mkdir()
             if not stat.S_ISDIR((self._root / folder).lstat().st_mode):
-                raise InTheWay(folder)
+                raise PathOccupied(folder)
         earlier = self._content(path)
-        may_overwrite = self._force or earlier == entry.content or self._is_ours(path)
+        may_overwrite = self._force or earlier == entry.content or self._is_owned(path)
         if earlier == _FOLDER or (earlier and not may_overwrite):
-            raise InTheWay(path)
+            raise PathOccupied(path)
         row = [str(path), *entry._replace(earlier_content=earlier)]
         self._record.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
         self._temporary.unlink(missing_ok=True)
         yield
         self._temporary.replace(self._root / path)
 
-    def _is_ours(self, path: PurePosixPath) -> bool:
+    def _is_owned(self, path: PurePosixPath) -> bool:
         entry, content = self.entry(path), self._content(path)
         if not entry or not content:
             return False
@@ -172,7 +172,7 @@ class OwnedFiles:
         return content in (entry.content, entry.earlier_content, _hash(b""))
 
     def _content(self, path: PurePosixPath) -> str | None:
-        """What is at a path, in the form that the record has. None if the way there is barred."""
+        """What is at a path, in the form that the record has. None if missing or behind a link."""
         if path.is_absolute() or ".." in path.parts:  # Somebody has edited the record.
             return None
         try:

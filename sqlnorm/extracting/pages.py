@@ -19,7 +19,7 @@ from sqlnorm.sources.xml.tables import REVISIONS
 from sqlnorm.table_filter import TableFilter
 from sqlnorm.wiki.articles.titles import ARTICLE
 
-# Those of `revisions` that a Page is made from.
+# The columns of `revisions` that a Page is made from.
 COLUMNS = (
     *("page_id", "page_full_title", "revision_id", "revision_timestamp", "page_redirect_title"),
     *("revision_content_model", "content_is_visible", "revision_text", "page_namespace"),
@@ -28,9 +28,11 @@ COLUMNS = (
 _REDIRECT = re.compile(r"\s*#([^\W\d]+)\s*:?\s*\[\[([^\]|\n]+)")
 _REDIRECT_BYTES = 1000  # A title has at most 255.
 
+Recency = tuple[bytes, int, bool]  # A revision's time, its id, and whether it has its text.
+
 
 class Page(NamedTuple):
-    """A page, as one of its revisions has it."""
+    """A page with the text of one revision."""
 
     id: int
     title: str
@@ -42,13 +44,13 @@ class Page(NamedTuple):
     text: bytes | None
 
     @property
-    def recency(self) -> tuple[bytes, int, bool]:
-        """Of a page's revisions the newest has the greatest. A stub's is below its text's."""
+    def recency(self) -> Recency:
+        """A sort key that puts newer revisions last, and a revision with text after its stub."""
         return self.time, self.revision_id, self.text is not None
 
     @property
     def is_wikitext(self) -> bool:
-        """Whether it is not JSON or the like."""
+        """Whether its content is wikitext, and not JSON or the like."""
         return self.model in (None, b"wikitext")
 
     @property
@@ -61,18 +63,19 @@ class Page(NamedTuple):
             return None
         if self.stated_redirect is not None or found[1].lower() == "redirect":
             return found[2]
-        # Each language has its own word. A numbered list has small letters, or a second item.
+        # Each language has its own word for REDIRECT, and # also begins a numbered list. A list
+        # is recognized by lowercase letters or by a second item.
         is_list = found[1] != found[1].upper() or "\n#" in found.string[found.end() :]
         return None if is_list else found[2]
 
 
 class PageReader:
-    """Reads sources from their start to their end, and keeps what they say of themselves."""
+    """Reads the pages of sources, and collects their notes and whether they were complete."""
 
     def __init__(self, workspace: Workspace, notes: list[str], *, allow_incomplete: bool) -> None:
         self.workspace = workspace
         self.notes = notes
-        self.is_complete = True  # Whether all that has been read was.
+        self.is_complete = True  # False once a truncated source has been read.
         self._allows_incomplete = allow_incomplete
 
     def pages(self, sources: Sequence[Source], doing: str) -> Generator[Page, None, None]:
@@ -88,7 +91,7 @@ class PageReader:
     def batches(
         self, source: Source, advance: Advance, *, is_excerpt: bool = False
     ) -> Generator[pa.RecordBatch, None, None]:
-        """A source's rows of `revisions`. An excerpt, which we have made, must be whole."""
+        """A source's rows of `revisions`. An excerpt of a multistream file must be complete."""
         request = ReadRequest(
             TableFilter((REVISIONS.table.name,)),
             lambda *_: None,
@@ -106,7 +109,7 @@ class PageReader:
 
 
 def pages_in(batches: Iterable[pa.RecordBatch]) -> Iterator[Page]:
-    """The pages in rows of `revisions`, in either form. Of adjacent revisions, the newest."""
+    """The pages in rows of `revisions`, each with the newest of its adjacent revisions."""
     revisions = (revision for batch in batches for revision in _revisions(batch))
     for _, of_one_page in groupby(revisions, attrgetter("id")):
         yield max(of_one_page, key=attrgetter("recency"))

@@ -15,20 +15,20 @@ from sqlnorm.extracting.output import Article
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.wiki.articles.render import RenderedArticle
 
-SECONDS_AN_ARTICLE = 5.0  # Wikipedia's longest take under one.
+SECONDS_PER_ARTICLE = 5.0  # Wikipedia's longest take under one.
 _BATCH_BYTES = 256 << 10  # About a twentieth of a second's work.
 _BATCH_ARTICLES = 500
 
-Result = RenderedArticle | str  # A string says why there is no rendering.
+Result = RenderedArticle | str  # A string says why the article could not be rendered.
 
 
-class _Process:
+class _WorkerProcess:
     """A worker process, which is started when a batch needs it.
 
     `multiprocessing` would import the user's script again, and so need a guard in it.
     """
 
-    def __init__(self, settings: worker.Settings) -> None:
+    def __init__(self, settings: worker.WorkerSettings) -> None:
         self._settings = settings
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
@@ -79,16 +79,16 @@ class _Process:
 
 def _reason_for(status: int) -> str:
     if sys.platform == "win32" or status == -signal.SIGPROF:
-        return "its markup takes too long to read"
+        return "its wikitext takes too long to parse"
     return f"the process that rendered it died (status {status})"
 
 
 def render_all(
-    articles: Iterable[Article], settings: worker.Settings, workers: Workers
+    articles: Iterable[Article], settings: worker.WorkerSettings, workers: Workers
 ) -> Generator[tuple[Article, Result], None, None]:
     """Each article with its rendering. There is a process for each of the workers' threads."""
-    processes = [_Process(settings) for _ in range(workers.threads)]
-    idle: queue.LifoQueue[_Process] = queue.LifoQueue()
+    processes = [_WorkerProcess(settings) for _ in range(workers.threads)]
+    idle: queue.LifoQueue[_WorkerProcess] = queue.LifoQueue()
     for process in processes:
         idle.put(process)
 

@@ -26,7 +26,7 @@ SCHEMA = pa.schema(
         "infoboxes": pa.list_(_INFOBOX),
     }
 )
-_BYTES_A_ROW = 500  # Beside its text and HTML, while it is made of Python's objects.
+_BYTES_PER_ROW = 500  # What a row's Python objects take, beyond its text and HTML.
 
 
 class RowOutput(ArticleOutput):
@@ -65,7 +65,7 @@ def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[pa.RecordBatch]:
     batch, size = [], 0
     for row in rows:
         batch.append(row)
-        size += len(row["text"]) + len(row["html"]) + _BYTES_A_ROW
+        size += len(row["text"]) + len(row["html"]) + _BYTES_PER_ROW
         if size >= GROUP_BYTES:
             yield pa.RecordBatch.from_pylist(batch, SCHEMA)
             batch, size = [], 0

@@ -1,4 +1,4 @@
-"""What a wiki's SQL tables say of its articles: their items, categories and redirects."""
+"""Looks up the Wikidata ids, categories and redirects of articles in a wiki's SQL tables."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
@@ -52,7 +52,7 @@ class WikiTables:
 
     def _list_tables(self, source: Source) -> None:
         if not source.can_be_reread:
-            raise UsageError(f"a SQL dump cannot come from {source.name} here. Name a file.")
+            raise UsageError(f"extract cannot read a SQL dump from {source.name}. Name a file.")
         found = quick_survey(source, Planner())
         names = [table.name for table in found.tables if table.name.endswith("categorylinks")]
         # A wiki may put a prefix before the name of each table.
@@ -84,20 +84,20 @@ class WikiTables:
             )
 
     def item_of(self, page_id: int) -> str | None:
-        """A page's Wikidata id, if it has one and `page_props` is at hand."""
+        """A page's Wikidata id, if it has one and `page_props` is among the sources."""
         page_ids, items = self._items
         place = bisect_left(page_ids, page_id)
         return f"Q{items[place]}" if page_id in page_ids[place : place + 1] else None
 
     def pages_of(self, items: Collection[int]) -> dict[int, int]:
-        """The ids of the pages of those items that have one."""
+        """The page id for each of these Wikidata items that has a page."""
         if not items:
             return {}
         return {item: page_id for page_id, item in zip(*self._items, strict=True) if item in items}
 
     @cached_property
     def _items(self) -> tuple[memoryview, memoryview]:
-        """Page ids in order, and their items' numbers. A dictionary would take ten times more."""
+        """Sorted page ids, and their items' numbers. A dict would take ten times the memory."""
         rows = self._query(_ITEMS, "page_props") if "page_props" in self._sources else None
         if not rows:
             return memoryview(b""), memoryview(b"")
@@ -120,7 +120,7 @@ class WikiTables:
             yield category.replace("_", " "), page_id, title.replace("_", " ")
 
     def redirects_to(self, page_ids: Collection[int]) -> Iterator[tuple[int, str]]:
-        """The titles that lead to each of these pages, if `redirect` and `page` are at hand."""
+        """The redirects to these pages, if `redirect` and `page` are among the sources."""
         if page_ids and {"redirect", "page"} <= self._sources.keys():
             sql = _REDIRECTS.format(ids=",".join(map(str, page_ids)))
             yield from zip(*self._query(sql, "page", "redirect").to_pydict().values(), strict=True)

@@ -1,4 +1,4 @@
-"""Sorts the sources by their wiki, and into those with text and those with SQL tables."""
+"""Groups the sources by wiki, and separates those with text from those with SQL tables."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -43,21 +43,21 @@ class Wiki:
         return host_of(self.site.base or "")
 
     @property
-    def is_wikimedias(self) -> bool:
+    def has_wikimedia_licence(self) -> bool:
         """Whether it is a Wikipedia, or a sister project with the same licence."""
         return bool(_WIKIMEDIA_HOST.fullmatch(self.host or ""))
 
     @property
     def language_code(self) -> str:
-        """What its pages are filed under. For Simple English that is `simple`, and not `en`."""
+        """The code in its pages' file names. For Simple English that is `simple`, not `en`."""
         found = _WIKIMEDIA_HOST.fullmatch(self.host or "")
         return found[1] if found else self.site.language or "und"
 
     def is_at(self, host: str) -> bool:
-        """Whether an address with this host leads to it. A Wikipedia's name shows that too."""
+        """Whether this is its host, according to its dump or to a name such as enwiki."""
         language, _, project = host.partition(".")
-        is_named_so = project == "wikipedia.org" and self.name == f"{language}wiki"
-        return host == self.host or is_named_so
+        name_matches = project == "wikipedia.org" and self.name == f"{language}wiki"
+        return host == self.host or name_matches
 
 
 def wikis_in(sources: Sequence[Source], notes: list[str]) -> list[Wiki]:

@@ -1,7 +1,7 @@
 """A process that renders articles. The system ends it if one of them takes too long.
 
-A `Settings` arrives pickled on standard input, and then batches. Each article's result is pickled
-to standard output at once, so the parent knows at which article the process ended.
+It reads pickles from standard input: first its settings, and then batches. It writes each article's
+result to standard output at once, so the parent knows at which article the process ended.
 """
 
 import faulthandler
@@ -26,13 +26,13 @@ Task = tuple[SiteInfo, str, bytes]  # An article's wiki, title and wikitext.
 
 
 @dataclass(frozen=True)
-class Settings:
+class WorkerSettings:
     """How articles are rendered."""
 
     rules: Rules
     images: bool
     local_links: bool
-    seconds: float  # What an article may take, and as much again for each megabyte of it.
+    seconds: float  # The CPU time that an article may take, plus as much again for each megabyte.
 
 
 def _local_address(title: Title) -> str:
@@ -40,7 +40,7 @@ def _local_address(title: Title) -> str:
 
 
 def _end_process_after(seconds: float) -> None:
-    """The tokenizer is in C, where no exception reaches it. 0 takes the limit away."""
+    """Set a time limit, or remove it with 0. No exception could interrupt the C tokenizer."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_PROF, seconds)  # CPU time, so a busy machine loses nothing.
     elif seconds:
@@ -55,7 +55,7 @@ def serve() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # If the parent is killed, end in silence.
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
     tasks, results = sys.stdin.buffer, sys.stdout.buffer
-    settings: Settings = pickle.load(tasks)
+    settings: WorkerSettings = pickle.load(tasks)
     address_of = _local_address if settings.local_links else None
     gc.set_threshold(100_000)  # A tree has many objects, and no cycles.
 

@@ -36,7 +36,7 @@ from sqlnorm.wiki.articles.languages import three_letter_code
 from sqlnorm.wiki.articles.titles import ARTICLE, Title
 
 _MAIN_PAGE = "_index"  # No title begins with an underscore.
-_TITLES_A_PAGE = 1000
+_TITLES_PER_PAGE = 1000
 _ICON_SIZE = 48
 _LOCAL_LINK = re.compile(rf'<a href="{re.escape(LOCAL_LINK)}([^"#]*)(#[^"]*)?">')
 _HEADING = re.compile(r"<(h[1-6])>(.*?)</\1>")
@@ -49,7 +49,7 @@ CREATE TABLE redirects (wiki TEXT, title TEXT, target TEXT, PRIMARY KEY (wiki, t
 
 
 class _HtmlItem(Item):  # type: ignore[misc]
-    """A page, as libzim takes it. One that is no article is left out of searches."""
+    """A page, as libzim takes it. Only articles are indexed for search."""
 
     def __init__(self, path: str, title: str, html: str, *, is_article: bool) -> None:
         super().__init__()
@@ -102,11 +102,13 @@ class ZimOutput(ArticleOutput):
             files.make_folder(self._path.parent)
             # libzim makes several files beside the one that it is asked for.
             with (
-                tempfile.TemporaryDirectory(prefix=".sqlnorm-", dir=self._path.parent) as beside,
-                tempfile.TemporaryDirectory(prefix="sqlnorm-", dir=self._workspace.temp_dir) as far,
-                closing(sqlite3.connect(Path(far, "articles"))) as self._spool,
+                tempfile.TemporaryDirectory(prefix=".sqlnorm-", dir=self._path.parent) as build,
+                tempfile.TemporaryDirectory(
+                    prefix="sqlnorm-", dir=self._workspace.temp_dir
+                ) as spool,
+                closing(sqlite3.connect(Path(spool, "articles"))) as self._spool,
             ):
-                pending = Path(beside, self._path.name)
+                pending = Path(build, self._path.name)
                 try:
                     self._spool_articles(rendered)
                     self._write_zim(pending)
@@ -145,14 +147,14 @@ class ZimOutput(ArticleOutput):
         with self._workspace.progress.stage(label, self._report.written, "steps") as advance:
             for name, title, packed in self._spool.execute("SELECT * FROM articles"):
                 wiki, path = self._wikis[name], self._path_of(name, title)
-                body = self._linked(wiki, title, zstd.decompress(packed).decode())
+                body = self._with_links(wiki, title, zstd.decompress(packed).decode())
                 page = article_page(wiki, title, body, self._licence)
                 creator.add_item(_HtmlItem(path, title, page, is_article=True))
                 advance(1)
 
     def _add_redirects(self, creator: Creator) -> None:
         for wiki, title in self._spool.execute("SELECT wiki, title FROM redirects"):
-            target = self._article_behind(wiki, title)
+            target = self._final_target(wiki, title)
             if target and target != title:
                 path, target_path = self._path_of(wiki, title), self._path_of(wiki, target)
                 creator.add_redirection(path, title, target_path, {Hint.FRONT_ARTICLE: True})
@@ -178,7 +180,7 @@ class ZimOutput(ArticleOutput):
         path = title.replace(" ", "_")
         return f"{wiki}/{path}" if len(self._wikis) > 1 else path
 
-    def _article_behind(self, wiki: str, title: str) -> str | None:
+    def _final_target(self, wiki: str, title: str) -> str | None:
         """The title of the article in the file that a title leads to, if there is one."""
         where = "WHERE wiki = ? AND title = ?"
         for _ in range(MOST_REDIRECTS + 1):
@@ -190,13 +192,13 @@ class ZimOutput(ArticleOutput):
             (title,) = row
         return None
 
-    def _linked(self, wiki: Wiki, title: str, body: str) -> str:
+    def _with_links(self, wiki: Wiki, title: str, body: str) -> str:
         """An article whose links lead into the file where they can, and otherwise to the wiki."""
         to_top = "../" * self._path_of(wiki.name, title).count("/")
 
         def link(found: re.Match[str]) -> str:
             name = unquote(unescape(found[1])).replace("_", " ")
-            if target := self._article_behind(wiki.name, name):
+            if target := self._final_target(wiki.name, name):
                 address: str | None = to_top + _address(self._path_of(wiki.name, target))
             else:
                 address = wiki.titles.address_of(Title(ARTICLE, name, name))
@@ -209,9 +211,9 @@ class ZimOutput(ArticleOutput):
         language = next(iter(self._wikis.values())).site.language
         titles = self._spool.execute("SELECT wiki, title FROM articles ORDER BY wiki, title")
         links: list[tuple[str, str]] = []
-        while some := titles.fetchmany(_TITLES_A_PAGE):
+        while some := titles.fetchmany(_TITLES_PER_PAGE):
             to_articles = [(self._path_of(wiki, title), title) for wiki, title in some]
-            if self._report.written <= _TITLES_A_PAGE:
+            if self._report.written <= _TITLES_PER_PAGE:
                 links = to_articles
                 break
             path, label = f"{_MAIN_PAGE}-{len(links) + 1}", f"{some[0][1]} – {some[-1][1]}"
@@ -222,7 +224,7 @@ class ZimOutput(ArticleOutput):
 
 @contextmanager
 def _without_standard_output() -> Iterator[None]:
-    """libzim prints its last steps there, where --json goes, and has no setting for that."""
+    """Silence stdout, which --json uses. libzim prints its last steps there, with no setting."""
     descriptor = 1
     saved = os.dup(descriptor)
     try:
@@ -235,7 +237,7 @@ def _without_standard_output() -> Iterator[None]:
 
 
 def _address(path: str) -> str:
-    """A path as a relative address, which that of a title such as /dev/null would not be."""
+    """A path as a relative URL, even for a title such as /dev/null."""
     return quote(f"./{path}" if path.startswith("/") else path)
 
 

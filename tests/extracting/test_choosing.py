@@ -172,7 +172,7 @@ def test_the_command_between_two_pipes(tmp_path):
     summary = done.stderr
     assert "B: it redirects to 'A', and a pipe cannot be searched again" in summary
     assert "and 2 more, which --json lists" in summary
-    assert "1 template without a rule. The commonest: x (1)" in summary
+    assert "1 kind of template with no rule (see --rules). Most used: x (1)" in summary
 
 
 def test_a_numbered_list_in_a_script_without_capitals_is_no_redirect(tmp_path):

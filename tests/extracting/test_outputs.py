@@ -46,8 +46,9 @@ def test_a_row(tmp_path):
 @pytest.mark.parametrize(
     ("name", "error", "problem"),
     [
-        ("out.csv", sqlnorm.UsageError, "-o must name a folder"),
-        ("there.txt", sqlnorm.UsageError, "-o must name a folder"),
+        ("out.csv", sqlnorm.UsageError, "cannot write articles to"),
+        ("out.html", sqlnorm.UsageError, "a folder for HTML pages"),
+        ("there.txt", sqlnorm.UsageError, "cannot write articles to"),
         ("there.zim", sqlnorm.OutputError, "exists"),
         ("there.jsonl", sqlnorm.OutputError, "exists"),
     ],
@@ -57,6 +58,11 @@ def test_an_output_that_is_refused(name, error, problem, tmp_path):
         (tmp_path / name).write_text("mine")
     with pytest.raises(error, match=problem):
         sqlnorm.extract(write_dump(tmp_path / "a.xml", article(1, "A")), output=tmp_path / name)
+
+
+def test_a_dump_without_articles_is_noted(tmp_path):
+    _, report = extracted(tmp_path, write_dump(tmp_path / "a.xml", redirect(1, "A", "B")))
+    assert "the sources have no articles" in report.notes[0]
 
 
 def test_threads_do_not_change_the_bytes(tmp_path, monkeypatch):
@@ -69,12 +75,12 @@ def test_threads_do_not_change_the_bytes(tmp_path, monkeypatch):
 
 
 def test_a_pathological_page_is_named_and_the_others_are_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(rendering, "SECONDS_AN_ARTICLE", 0.3)
+    monkeypatch.setattr(rendering, "SECONDS_PER_ARTICLE", 0.3)
     pages = article(1, "A"), article(2, "Slow", "{{a|<b c=[[d|" * 20_000), article(3, "C")
     rows, report = extracted(tmp_path, write_dump(tmp_path / "a.xml", *pages))
     assert titles_of(rows) == ["A", "C"]
     assert [(each.title, each.message) for each in report.skipped] == [
-        ("Slow", "its markup takes too long to read")
+        ("Slow", "its wikitext takes too long to parse")
     ]
 
 
@@ -92,7 +98,7 @@ def content(archive, path):
 
 
 def test_a_zim_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(zim, "_TITLES_A_PAGE", 2)
+    monkeypatch.setattr(zim, "_TITLES_PER_PAGE", 2)
     dump = write_dump(
         tmp_path / "a.xml",
         article(1, "AC/DC", "They drink [[Chai#In India|tea]] and [[coffee]], [[who?]]"),

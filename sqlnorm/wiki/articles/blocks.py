@@ -16,6 +16,7 @@ _LIST_MARKS = re.compile(f"(?:{LIST_MARK}.)+")
 _LISTS = {"*": "ul", "#": "ol", ";": "dl", ":": "dl"}
 _ITEMS = {"*": "li", "#": "li", ";": "dt", ":": "dd"}
 _DEEPEST_LIST = 8
+_CONTENT_LEVEL = 7  # Deeper than any heading.
 _BEFORE_HEADING = re.compile(f"\n(?={BLOCK_MARK}{tag('h[1-6]')})")
 # The parser does not see a table that a template begins or ends. What shows such a table is its
 # start, its end, a line between two rows, or rows that stand between two templates.
@@ -48,15 +49,15 @@ _BLANK = _Line(_Kind.BLANK)
 
 
 @dataclass(frozen=True)
-class Document:
+class ArticleBody:
     """A draft's blocks, as HTML that has yet to be sanitized, and as text."""
 
     html: str
     text: str
 
     @classmethod
-    def of(cls, text: str, sections_of_links: Collection[str] = ()) -> "Document":
-        """Lay a draft out. The lists under the headings `sections_of_links` are left out."""
+    def of(cls, text: str, sections_of_links: Collection[str] = ()) -> "ArticleBody":
+        """Group a draft into blocks. Lists under the headings `sections_of_links` are left out."""
         lines = _without_empty_sections(list(_without_link_lists(_lines(text), sections_of_links)))
         drafts, texts = [], []
         for kind, group in groupby(lines, key=lambda line: line.kind):
@@ -125,14 +126,14 @@ def _without_link_lists(lines: Iterator[_Line], headings: Collection[str]) -> It
 
 def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
     kept = []
-    level_after = 0  # Of the next heading, or 7 if content comes first.
+    level_after = 0  # That of the next heading, or _CONTENT_LEVEL if content comes first.
     for line in reversed(lines):
         if line.kind is _Kind.HEADING:
             if level_after <= line.level:
                 continue
             level_after = line.level
         elif line.kind is not _Kind.BLANK and line.content not in _BLOCKQUOTE_TAGS:
-            level_after = 7
+            level_after = _CONTENT_LEVEL
         kept.append(line)
     return kept[::-1]
 

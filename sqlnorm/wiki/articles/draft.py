@@ -1,8 +1,8 @@
-"""The draft: an article between the walk of its tree and its HTML.
+"""The draft, which is an article's intermediate form between its parse tree and its HTML.
 
-A draft is one string, with a line for each line of the wikitext. Control characters, which an
-article cannot hold, stand for all that is not its words. So nothing in it needs escaping until the
-end, and tidying it takes only regular expressions.
+A draft is one string, with a line for each line of the wikitext. Its markup is spelled in control
+characters, which an article cannot contain. So nothing in it needs escaping until the end, and
+regular expressions are enough to tidy it.
 """
 
 import html
@@ -10,8 +10,8 @@ import re
 
 GAP = "\x01"  # Something was left out here.
 _LESS, _GREATER = "\x02", "\x03"  # Around a tag.
-_APOSTROPHE = "\x04"  # One that is not part of '' or '''.
-_LINE_END = "\x05"  # One that does not end the draft's line.
+_APOSTROPHE = "\x04"  # An apostrophe that is not part of '' or '''.
+_LINE_END = "\x05"  # A line break that does not end the draft's line.
 LIST_MARK = "\x06"  # Before each of the *, #, ; and : that begin a list item.
 BLOCK_MARK = "\x07"  # Begins a line that is a block of its own, such as a heading.
 
@@ -60,7 +60,7 @@ def quotation(content: str) -> str:
 
 LINE_BREAK = tag("br")
 LINK_END = tag("/a")
-NOTHING = tag("wbr")  # It is not a gap, and the sanitizer takes it out.
+NOTHING = tag("wbr")  # Content that shows nothing. The sanitizer removes it.
 
 
 def restore_literals(draft: str) -> str:

@@ -1,17 +1,24 @@
-"""Facts about the languages that MediaWiki knows, from data/languages.json."""
+"""Facts about the languages that MediaWiki knows, from data/languages.json.
 
-import json
+The namespace names and the directions are facts from the language files of MediaWiki 1.39.
+"""
+
 from functools import cache
 from importlib.resources import files
-from typing import Any
+
+import msgspec
+
+
+class _Facts(msgspec.Struct):
+    namespaces: dict[str, dict[str, int]]
+    right_to_left: set[str]
+    three_letter_codes: dict[str, str]
 
 
 @cache
-def _facts() -> dict[str, Any]:
-    facts: dict[str, Any] = json.loads(
-        (files(__package__) / "data" / "languages.json").read_bytes()
-    )
-    return facts
+def _facts() -> _Facts:
+    path = files(__package__) / "data" / "languages.json"
+    return msgspec.json.decode(path.read_bytes(), type=_Facts)
 
 
 def namespace_names() -> dict[str, dict[str, int]]:
@@ -19,16 +26,15 @@ def namespace_names() -> dict[str, dict[str, int]]:
 
     A dump lists one name for each namespace, but articles also use older and English ones.
     """
-    names: dict[str, dict[str, int]] = _facts()["namespaces"]
-    return names
+    return _facts().namespaces
 
 
 def is_right_to_left(language: str | None) -> bool:
     """Whether a language is written from right to left."""
-    return (language or "").lower() in _facts()["right_to_left"]
+    return (language or "").lower() in _facts().right_to_left
 
 
 def three_letter_code(language: str | None) -> str:
     """A language's code in ISO 639-3."""
     code = (language or "").partition("-")[0].lower()
-    return code if len(code) == 3 else str(_facts()["three_letter_codes"].get(code, "und"))
+    return code if len(code) == 3 else _facts().three_letter_codes.get(code, "und")

@@ -8,13 +8,13 @@ import nh3
 
 from sqlnorm.model.database import SiteInfo
 from sqlnorm.wiki.articles import draft, tags
-from sqlnorm.wiki.articles.blocks import Document
+from sqlnorm.wiki.articles.blocks import ArticleBody
 from sqlnorm.wiki.articles.rules import Rules
 from sqlnorm.wiki.articles.titles import WikiTitles
 from sqlnorm.wiki.articles.tree import parse
-from sqlnorm.wiki.articles.walk import AddressOf, Walk
+from sqlnorm.wiki.articles.walk import AddressOf, DraftWriter
 
-# All that the HTML can hold.
+# The only tags that the HTML can have.
 HTML_TAGS = {
     *("p", "br", "pre", "blockquote", "ul", "ol", "li", "dl", "dt", "dd", "figure", "figcaption"),
     *("a", *tags.INLINE.values(), *tags.HEADINGS),
@@ -68,19 +68,19 @@ class ArticleRenderer:
         """Render one article. Its links lead to the wiki, unless `address_of` says otherwise."""
         wikitext = tags.ready_to_parse(draft.CONTROL_CHARACTERS.sub("", wikitext))
         address_of = address_of or self.titles.address_of
-        walk = Walk(title, self.titles, self._rules, address_of, images=self._keeps_images)
-        document = self._document(walk.draft_of(parse(wikitext)))
+        writer = DraftWriter(title, self.titles, self._rules, address_of, images=self._keeps_images)
+        body = self._body(writer.draft_of(parse(wikitext)))
         infoboxes = []
-        for name, drafts in walk.infoboxes:
-            texts = {field: self._document(value).text for field, value in drafts.items() if value}
+        for name, drafts in writer.infoboxes:
+            texts = {field: self._body(value).text for field, value in drafts.items() if value}
             infoboxes.append(Infobox(name, {field: text for field, text in texts.items() if text}))
-        html = _SANITIZER.clean(document.html)
-        return RenderedArticle(document.text, html, infoboxes, walk.without_rule)
+        html = _SANITIZER.clean(body.html)
+        return RenderedArticle(body.text, html, infoboxes, writer.without_rule)
 
-    def _document(self, text: str) -> Document:
+    def _body(self, text: str) -> ArticleBody:
         if self._has_variants:
             text = _VARIANTS.sub(_first_variant, text)
-        return Document.of(text, self._rules.sections_of_links)
+        return ArticleBody.of(text, self._rules.sections_of_links)
 
 
 def _first_variant(found: re.Match[str]) -> str:

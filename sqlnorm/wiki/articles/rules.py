@@ -19,7 +19,7 @@ from sqlnorm.messages import name_of, printable
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What a template becomes."""
 
-    text: str | tuple[str, ...] = "{*}"  # Of several, the first whose arguments are all given.
+    text: str | tuple[str, ...] = "{*}"  # In a list, the first with all its arguments wins.
     join: str = ", "  # What stands between the arguments in {*}.
     skip: tuple[str, ...] = ()  # Arguments that {*} leaves out, since they are settings.
     space: str | None = None  # At the end of an argument, it stands for a space.
@@ -50,7 +50,7 @@ def template_key(name: str) -> str:
 
 
 class Rules:
-    """The English rules, and over them those of a user's files. A later rule wins."""
+    """The built-in English rules, followed by those in a user's files. A later rule wins."""
 
     def __init__(self, paths: Iterable[Path] = ()) -> None:
         self.digest = ""  # It changes when any rule does.
@@ -87,7 +87,7 @@ class Rules:
                 self._by_name[template_key(name)] = rule
 
     def rule_for(self, key: str) -> Rule | Treatment | None:
-        """The rule for a `template_key`. One for the very name comes before any with a *."""
+        """The rule for a `template_key`. An exact name wins over a pattern with a *."""
         if key in self._by_name:
             return self._by_name[key]
         found = self._any_pattern.match(key)

@@ -4,7 +4,7 @@ import re
 
 from sqlnorm.wiki.articles.draft import GAP
 
-# By the tag that each becomes.
+# Each inline tag, and the tag that it becomes.
 INLINE = {
     **dict.fromkeys(["b", "strong"], "b"),
     **dict.fromkeys(["i", "em", "var", "dfn"], "i"),
@@ -13,6 +13,7 @@ INLINE = {
     **dict.fromkeys(["u", "ins"], "u"),
     **{name: name for name in ("sub", "sup", "q")},
 }
+# These tags are dropped, and their content is kept.
 TRANSPARENT = {
     *("span", "font", "small", "big", "abbr", "cite", "bdi", "bdo", "mark", "time", "data", "wbr"),
     *("ruby", "rb", "rt", "rp", "rtc", "noinclude", "onlyinclude", "section", "translate", "tvar"),
@@ -20,15 +21,7 @@ TRANSPARENT = {
 LIST_ITEMS = {"li": "*", "dt": ";", "dd": ":"}
 HEADINGS = {f"h{level}" for level in range(1, 7)}
 BLOCKS = {
-    "p",
-    "div",
-    "center",
-    "blockquote",
-    "poem",
-    "hr",
-    "ul",
-    "ol",
-    "dl",
+    *("p", "div", "center", "blockquote", "poem", "hr", "ul", "ol", "dl"),
     *LIST_ITEMS,
     *HEADINGS,
 }

@@ -38,13 +38,13 @@ class WikiTitles:
         for listed in site.namespaces:
             self._names[listed.id] = listed.name
             self._numbers[listed.name.casefold()] = listed.id
-        self._start_of_addresses = _before_title(site.base or "")
+        self._address_prefix = _address_prefix_of(site.base or "")
         self._cases = {listed.id: listed.case for listed in site.namespaces}
 
     def parse(self, written: str) -> Title:
-        """A title as a link or a user may write it."""
+        """Normalize a title that is written as in a link, or by a user."""
         if _PLAIN.fullmatch(written):  # As most links are.
-            name = self._in_its_case(written, ARTICLE)
+            name = self._capitalized(written, ARTICLE)
             return Title(ARTICLE, name, name)
         text = unquote(written)
         if not text.isascii():
@@ -55,11 +55,11 @@ class WikiTitles:
         namespace = self._numbers.get(prefix.strip().casefold(), ARTICLE) if colon else ARTICLE
         if namespace != ARTICLE:
             name = rest.strip()
-        name = self._in_its_case(name, namespace)
+        name = self._capitalized(name, namespace)
         full_name = name if namespace == ARTICLE else f"{self._names[namespace]}:{name}"
         return Title(namespace, name, full_name, section.strip())
 
-    def _in_its_case(self, name: str, namespace: int) -> str:
+    def _capitalized(self, name: str, namespace: int) -> str:
         if (self._cases.get(namespace) or self._site.case) == "case-sensitive":
             return name
         return _with_capital(name)
@@ -72,12 +72,12 @@ class WikiTitles:
 
     def address_of(self, title: Title) -> str | None:
         """A page's address on the wiki, if the dump says where the wiki is."""
-        if self._start_of_addresses is None:
+        if self._address_prefix is None:
             return None
-        return self._start_of_addresses + as_path(title.full_name) + as_fragment(title.section)
+        return self._address_prefix + as_path(title.full_name) + as_fragment(title.section)
 
 
-def _before_title(base: str) -> str | None:
+def _address_prefix_of(base: str) -> str | None:
     """What comes before the title in the main page's address."""
     if not base.startswith(("https://", "http://")):
         return None

@@ -19,15 +19,15 @@ from sqlnorm.wiki.articles.tree import Node, Tree, parse, written
 # Gives the address that a link to a page gets, or None for no link.
 AddressOf = Callable[[Title], str | None]
 
-# A wiki translates these, so any word in lower case counts as one too.
+# An option such as thumb or 200px. Wikis translate them, so any lowercase word counts as one.
 _IMAGE_OPTION = re.compile(
     r"\s*(?:[\w ]{1,20}=.*|\d*x?\d+ ?\w{1,4}|upright .*|[^\W\dA-Z]+)?\s*", re.S
 )
 _HIDDEN = re.compile(r"""\bstyle\s*=\s*["']?[^"'=]*\bdisplay\s*:\s*none""", re.IGNORECASE)
 
 
-class Walk:
-    """One article's walk. It notes the infoboxes, and the templates that have no rule."""
+class DraftWriter:
+    """Writes one article's draft, and collects its infoboxes and its templates without a rule."""
 
     def __init__(
         self, title: str, titles: WikiTitles, rules: Rules, address_of: AddressOf, *, images: bool
