@@ -77,17 +77,13 @@ class Target(ABC):
         report.into = self.name
         others = self.schemas.others if self.schemas else []
         for target in (self, *others):
-            target.report_notes(report)
+            if target.notes:
+                report.sources.append(SourceReport(target.name, None, target.notes))
         views = dict(self.views)
         for target in others:
             views |= {f"{target.db_schema}.{name}": each for name, each in target.views.items()}
         report.views = {name: status.note for name, status in views.items()}
         report.working_views = [name for name, status in views.items() if status.works]
-
-    def report_notes(self, report: Report) -> None:
-        """Add the notes on this schema to a report."""
-        if self.notes:
-            report.sources.append(SourceReport(self.name, None, self.notes))
 
     def in_schema(self, name: str | None) -> "Target":
         """The target for a schema, on the same connection. None gives this one."""
@@ -99,8 +95,6 @@ class Target(ABC):
         Target.__init__(other, self.workspace, self.ddl)
         other.db_schema = schema
         other.name = f"the schema {named(schema)} of {self.name}"
-        if self.foreign_keys:
-            other.foreign_keys = type(self.foreign_keys)(other)
         return other
 
     @abstractmethod

@@ -8,6 +8,8 @@ import pymysql
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.mysql import STAGING, USERS_KEYS_HOLD, MysqlChangeSql
 from sqlnorm.databases.base.apply import Applier
+from sqlnorm.databases.mysql.broken_checks import insert_despite_checks
+from sqlnorm.databases.mysql.catalog import require_rollback
 from sqlnorm.databases.mysql.target import MysqlTarget
 from sqlnorm.dialects.mysql import Inserts, mysql_rows
 from sqlnorm.errors import DatabaseError
@@ -30,9 +32,13 @@ class MysqlApplier(Applier):
         ((answer,),) = self._target.execute(f"SELECT {condition}")
         return bool(answer)
 
+    def _execute_all(self, statements: Sequence[str]) -> None:
+        for statement in statements:
+            self._target.execute(statement)
+
     def lock_table(self, table: str) -> None:
         # The lock on the records keeps other commands off. LOCK TABLES would end the transaction.
-        self._target.require_rollback(table, "change")
+        require_rollback(self._target, table, "change")
 
     def has_cascades(self, changes: ChangeSet) -> bool:
         return self._is_true(self._prepare(changes).has_cascades)
@@ -51,11 +57,12 @@ class MysqlApplier(Applier):
         return sql.replaced_rows
 
     def replace_rows(self, changes: ChangeSet) -> None:
-        sql = MysqlChangeSql(changes.header)
-        with self._target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
-            changing = [*sql.suspend_keys, sql.delete, *sql.insert, *sql.restore_keys]
-            for statement in (*sql.save_added_columns, *changing, sql.drop_staging):
-                self._target.execute(statement)
+        target, sql = self._target, MysqlChangeSql(changes.header)
+        with target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
+            self._execute_all([*sql.save_added_columns, *sql.suspend_keys, sql.delete])
+            insert = partial(self._execute_all, sql.insert)
+            insert_despite_checks(target, target.flavor, changes.table, insert)
+            self._execute_all([*sql.restore_keys, sql.drop_staging])
         if not self._is_true(USERS_KEYS_HOLD):
             raise DatabaseError(
                 f"{changes.name} would break a foreign key that you added from or to "

@@ -150,6 +150,17 @@ class MysqlSession:
         self.execute("SET foreign_key_checks = 1")
 
     @contextmanager
+    def temporary_table(self, select: str) -> Iterator[str]:
+        """A temporary table with a query's result. After an error, it stays until we close."""
+        name = "sqlnorm_copy"
+        # The server's default for temporary tables may be MEMORY, which has no TEXT or BLOB.
+        self.execute(
+            f"CREATE TEMPORARY TABLE {name} {mysql_sql.TEMPORARY_KEY} ENGINE=InnoDB {select}"
+        )
+        yield name
+        self.execute(f"DROP TEMPORARY TABLE {name}")
+
+    @contextmanager
     def lock_records(self) -> Iterator[None]:
         """Hold the named lock that keeps other sessions from swapping sqlnorm_tables."""
         self.execute(f"DO get_lock({mysql_sql.RECORDS_LOCK}, {mysql_sql.FOR_EVER_SECONDS})")

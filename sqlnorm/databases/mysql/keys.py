@@ -7,7 +7,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import Protocol
 
 import pymysql
 
@@ -46,14 +45,12 @@ _REFUSALS = {1005, 1072, 1142, 1215, 1239, 1506, 1821, 1822, 1823, 1824, 1825, 1
 _REFUSALS |= {1905, 3104, 3733, 3734, 3780, 3823, 6125}
 
 
-class _Target(KeyTarget, Protocol):
-    session: MysqlSession
-
-
 class MysqlKeys(ForeignKeys):
     """The foreign keys of the tables in one database."""
 
-    _target: _Target
+    def __init__(self, target: KeyTarget, session: MysqlSession) -> None:
+        super().__init__(target)
+        self._session = session
 
     def present(self, tables: Collection[str]) -> list[PresentKey]:
         target = self._target
@@ -109,7 +106,7 @@ class MysqlKeys(ForeignKeys):
         self._alter(link.table, drop)
 
     def _alter(self, table: str, statement: str) -> None:
-        session = self._target.session
+        session = self._session
         with session.without_key_checks():
             self._target.retry_while_locked(
                 table, partial(session.execute_unless_locked, statement)

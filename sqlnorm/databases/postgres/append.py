@@ -56,10 +56,10 @@ class PostgresAppender(Appender):
             f"CREATE TEMPORARY TABLE {waiting} ON COMMIT DROP "
             f"AS SELECT {columns} FROM {quoted} WITH NO DATA"
         )
-        rows, is_ours = f"pg_temp.{waiting}", target.has_loaded(table.name)
-        target.copy_as_text(table, rows)
+        rows, is_ours = f"pg_temp.{waiting}", target.inserter.has_loaded(table.name)
+        target.inserter.copy_as_text(table, rows)
         before = postgres_rows.make_way(quoted, rows, table.description, is_ours=is_ours)
-        target.execute_noting_rules(table.name, before)
+        target.inserter.execute_noting_rules(table.name, before)
         ((written,),) = target.execute(f"SELECT {postgres_rows.written_columns(quoted, names)}")
         self._inserts.append(
             f"INSERT INTO {quoted} ({written}) OVERRIDING SYSTEM VALUE SELECT {written} FROM {rows}"
@@ -77,4 +77,4 @@ class PostgresAppender(Appender):
         with target.progress.stage("checking foreign keys", None, "steps"):
             target.execute(f"WITH {inserts} SELECT")
             for table, statements in self._afterwards:
-                target.execute_noting_rules(table, statements)
+                target.inserter.execute_noting_rules(table, statements)

@@ -6,7 +6,9 @@ from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, is_published_without_key
 from sqlnorm.changes.postgres_keys import RESTORE_KEYS
 from sqlnorm.databases.base.apply import Applier
+from sqlnorm.databases.postgres.locks import with_brief_locks
 from sqlnorm.databases.postgres.target import PostgresTarget
+from sqlnorm.databases.postgres.views import define_views
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable
 from sqlnorm.native import copy_binary
@@ -43,7 +45,7 @@ class PostgresApplier(Applier):
     def stage(self, changes: ChangeSet) -> str:
         target, sql = self._target, self._sql(changes)
         target.execute(sql.create_staging)
-        with target.binary_copy(STAGING) as copy:
+        with target.connection.binary_copy(STAGING) as copy:
             for batch in changes.batches(target.progress):
                 copy.write(memoryview(copy_binary.encode(batch)))
         target.execute(sql.tune_planner)
@@ -53,16 +55,16 @@ class PostgresApplier(Applier):
         target, sql = self._target, self._sql(changes)
         has_keys = bool(target.foreign_keys.ours([changes.table]))
         if has_keys:
-            target.with_brief_locks(changes.table, partial(target.execute, sql.suspend_keys))
+            with_brief_locks(target, changes.table, partial(target.execute, sql.suspend_keys))
             target.execute("SET LOCAL lock_timeout TO DEFAULT")
         # The table's triggers run under the search path that they were written for.
         target.connection.set_search_path(target.connection.users_search_path)
         with target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
             statements = [sql.save_added_columns, sql.delete, sql.insert, sql.finish]
-            target.execute_noting_rules(changes.table, statements)
+            target.inserter.execute_noting_rules(changes.table, statements)
         target.execute("SET LOCAL search_path = pg_catalog")
         if has_keys:
             target.execute(RESTORE_KEYS)
 
     def before_commit(self, table: str) -> None:
-        self._target.with_brief_locks(table, partial(self._target.define_views, table))
+        with_brief_locks(self._target, table, partial(define_views, self._target, table))

@@ -1,7 +1,7 @@
 """Connecting to Postgres. No message ever holds the password."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 from urllib.parse import quote
@@ -33,6 +33,8 @@ _SETTINGS = {
 _UNSUPPORTED = (psycopg.errors.UndefinedObject, psycopg.errors.InvalidParameterValue)
 # In binary, since the text of a time depends on the session's settings.
 _SERVER_START = "SELECT pg_catalog.timestamptz_send(pg_catalog.pg_postmaster_start_time())"
+COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+_COPY_TRAILER = b"\xff\xff"
 _SET_LOCALLY = """
     SELECT pg_catalog.set_config(name, value, true)
     FROM unnest(%s::text[], %s::text[]) AS setting(name, value)
@@ -71,6 +73,11 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         with self.transaction() if self.is_idle else nullcontext():
             return super().execute(query, params, **options)
 
+    def select_value(self, query: str, values: Sequence[object] | None = None) -> Any:
+        """The result of a query that gives one row of one column."""
+        ((value,),) = self.execute(query.encode(), values)
+        return value
+
     @contextmanager
     def copy(self, sql: str) -> Iterator[psycopg.Copy]:
         """A COPY, in the current transaction."""
@@ -81,6 +88,15 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
             if not self.broken:
                 raise
             raise psycopg.OperationalError("the connection was lost during COPY") from None
+
+    @contextmanager
+    def binary_copy(self, into: str, options: str = "") -> Iterator[psycopg.Copy]:
+        """A binary COPY into a table, whose name is quoted. The caller writes only the rows."""
+        sql = f"COPY {into} FROM STDIN (FORMAT binary{options})"
+        with self.copy(sql) as copy:
+            copy.write(COPY_HEADER)
+            yield copy
+            copy.write(_COPY_TRAILER)
 
     def set_search_path(self, path: str) -> None:
         """Set the search path until the transaction ends."""
@@ -129,7 +145,8 @@ def connect(url: str) -> Connection:
             "the Postgres address is not valid. Write it as postgresql://USER@HOST:PORT/DATABASE."
         ) from None
     except psycopg.Error as error:
-        raise DatabaseError(f"cannot connect to Postgres: {str(error).strip()}") from None
+        cause = str(error).strip().removeprefix("connection failed: ")
+        raise DatabaseError(f"cannot connect to Postgres: {cause}") from None
     connection.set_up()
     return connection
 

@@ -9,10 +9,8 @@ import psycopg
 import pyarrow as pa
 
 from sqlnorm.databases.base.read_back import BATCH_BYTES
-from sqlnorm.databases.postgres.connection import Connection
+from sqlnorm.databases.postgres.connection import COPY_HEADER, Connection
 from sqlnorm.native import copy_binary
-
-_HEADER_BYTES = 19
 
 
 def copy_out(
@@ -23,7 +21,7 @@ def copy_out(
     Call it in a transaction, which fails if the generator is closed early.
     """
     with connection.copy(f"COPY ({query}) TO STDOUT (FORMAT binary)") as copy:
-        rows = bytearray(copy.read()[_HEADER_BYTES:])
+        rows = bytearray(copy.read()[len(COPY_HEADER) :])
         while _receive(copy, rows):
             if len(rows) >= BATCH_BYTES:
                 yield copy_binary.decode(rows, types)

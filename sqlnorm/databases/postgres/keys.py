@@ -4,24 +4,24 @@ A key is added as NOT VALID, which takes its locks only for a moment. Validating
 neither readers nor writers, and several are validated side by side.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import psycopg
 
 from sqlnorm.databases.base.keys import (
     CannotAdd,
     ForeignKeys,
-    KeyTarget,
     PresentKey,
     WantedKey,
     label_of,
     no_parent,
 )
+from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.indexing import Indexer, IndexerTask
+from sqlnorm.databases.postgres.locks import with_brief_locks
 from sqlnorm.dialects import postgres_keys
 from sqlnorm.dialects.foreign_keys import Link
 from sqlnorm.dialects.postgres import fit_name, quote_name
@@ -38,13 +38,6 @@ _PRESENT = """
 """
 
 
-class _Target(KeyTarget, Protocol):
-    connection: Connection
-    indexer: Indexer
-
-    def with_brief_locks(self, table: str, work: Callable[[], object]) -> None: ...
-
-
 @dataclass(eq=False)
 class _Validation(IndexerTask):
     link: Link
@@ -57,7 +50,12 @@ class _Validation(IndexerTask):
 class PostgresKeys(ForeignKeys):
     """The foreign keys of the tables in one schema."""
 
-    _target: _Target
+    _target: Target
+
+    def __init__(self, target: Target, connection: Connection, indexer: Indexer) -> None:
+        super().__init__(target)
+        self._connection = connection
+        self._indexer = indexer
 
     def present(self, tables: Collection[str]) -> list[PresentKey]:
         keys = postgres_keys.keys_around(map(self._target.quote_table, tables))
@@ -96,10 +94,10 @@ class PostgresKeys(ForeignKeys):
             statements[:0] = postgres_keys.index_parent(link, wanted.key, wanted.parent.table)
         add = partial(self._execute, "; ".join(statements))
         try:
-            if not target.connection.is_idle:  # To wait in a swap would keep its locks.
+            if not self._connection.is_idle:  # To wait in a swap would keep its locks.
                 add()
             else:
-                target.with_brief_locks(link.table, add)
+                with_brief_locks(target, link.table, add)
         except psycopg.errors.DuplicateObject as error:
             # Another load may have added it just now.
             if not any(map(link.joins_like, self.ours([link.table]))):
@@ -120,7 +118,7 @@ class PostgresKeys(ForeignKeys):
             raise CannotAdd(_refusal(error)) from None
 
     def _execute(self, sql: str) -> None:
-        with self._target.connection.transaction():
+        with self._connection.transaction():
             self._target.execute(sql)
 
     def _drop(self, link: Link) -> None:
@@ -134,12 +132,12 @@ class PostgresKeys(ForeignKeys):
             return []
         with target.progress.stage("checking foreign keys", len(validations), "steps") as advance:
             try:
-                target.indexer.submit(validations)
+                self._indexer.submit(validations)
                 for validation in validations:
-                    target.indexer.wait_for(validation)
+                    self._indexer.wait_for(validation)
                     advance(1)
             finally:
-                target.indexer.cancel()
+                self._indexer.cancel()
             return [self._note(each.link, each.error) for each in validations if each.error]
 
     def _note(self, link: Link, error: BaseException) -> str:

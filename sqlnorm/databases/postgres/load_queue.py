@@ -38,9 +38,11 @@ class _Unfinished:
 class PostgresLoadQueue(LoadQueue):
     """Starts a table while at most as many as the target has jobs are still being indexed."""
 
+    _target: PostgresTarget
+
     def __init__(self, target: PostgresTarget) -> None:
         super().__init__(target)
-        self._postgres = target
+        self._builder = target.builder
         self._unfinished: deque[_Unfinished] = deque()
         self._has_taken_locks = False
 
@@ -50,36 +52,36 @@ class PostgresLoadQueue(LoadQueue):
             super().add(table, record, may_replace)
             return
         self._has_taken_locks = True
-        lock = self._postgres.lock_of(table.name)
+        lock = self._builder.lock_of(table.name)
         if not lock.try_to_keep():
             self.finish()  # To wait for one table while we hold another could deadlock.
             label = f"waiting for another load of {printable(table.name)}"
-            with self._postgres.progress.stage(label, None, "steps"):
+            with self._target.progress.stage(label, None, "steps"):
                 lock.keep()
         self._start(table, record, may_replace)
 
     def _is_for_several_connections(self, table: NormalizedTable) -> bool:
         # Through a pooler, a lock cannot outlast a transaction, and one of our connections might
         # wait for ever for the session that another has.
-        if not self._postgres.connection.is_direct:
+        if not self._target.connection.is_direct:
             return False
-        return self._postgres.jobs > 1 and table.rows >= _FEWEST_ROWS
+        return self._target.jobs > 1 and table.rows >= _FEWEST_ROWS
 
     def _make_room(self) -> None:
         """Finish the tables that are indexed, and as many more as it takes to start another."""
         while self._unfinished:
             is_indexed = all(build.is_done for build in self._unfinished[0].builds)
-            if not is_indexed and len(self._unfinished) <= self._postgres.jobs:
+            if not is_indexed and len(self._unfinished) <= self._target.jobs:
                 return
             self._finish_first()
 
     def _start(self, table: NormalizedTable, record: Record, may_replace: bool) -> None:
-        target = self._postgres
-        target.create_schema()
-        users_indexes = target.users_indexes(table) if may_replace else []
+        target = self._target
+        self._builder.create_schema()
+        users_indexes = self._builder.users_indexes(table) if may_replace else []
         with target.transaction():
-            staging = target.create_staging(table)
-            record = record.with_fingerprint(target.fill(staging, table))
+            staging = self._builder.create_staging(table)
+            record = record.with_fingerprint(self._builder.fill(staging, table))
             staging.prepare_for_commit()
         indexes = staging.plan_indexes() + staging.plan_users_indexes(users_indexes)
         builds = [IndexBuild(staging, index) for index in indexes]
@@ -94,7 +96,7 @@ class PostgresLoadQueue(LoadQueue):
     def _finish_first(self) -> None:
         # While it is out of the queue, a failure leaves no later table to be finished.
         (first, *later), self._unfinished = self._unfinished, deque()
-        target, staging, name = self._postgres, first.staging, first.table.name
+        target, staging, name = self._target, first.staging, first.table.name
         for build in first.builds:
             target.indexer.wait_for(build)
             if not build.error:
@@ -107,30 +109,32 @@ class PostgresLoadQueue(LoadQueue):
             with suppress(SwapMustYield):
                 self.notes[name] = self._put_in_place(first, is_alone=not later)
                 break
-        target.lock_of(name).release()
+        self._builder.lock_of(name).release()
         self._unfinished.extend(later)
 
     def _put_in_place(self, unfinished: _Unfinished, *, is_alone: bool) -> list[str]:
         """Swap in a table whose indexes are built, and return the notes for the summary."""
-        target, table, staging = self._postgres, unfinished.table, unfinished.staging.copy()
+        target, table, staging = self._target, unfinished.table, unfinished.staging.copy()
         with target.transaction():
             with target.progress.stage(f"finishing {printable(table.name)}", None, "steps"):
                 staging.resume_after_commit()
             target.indexer.raise_memory(target.connection, is_alone=is_alone)
-            return target.put_in_place(staging, table, unfinished.record, unfinished.may_replace)
+            return self._builder.put_in_place(
+                staging, table, unfinished.record, unfinished.may_replace
+            )
 
     def finish_before_error(self) -> None:
-        if not self._postgres.connection.closed:
+        if not self._target.connection.closed:
             self.finish()
 
     def abandon(self) -> None:
         if not self._has_taken_locks:
             return
         self._unfinished.clear()
-        self._postgres.indexer.cancel()
+        self._target.indexer.cancel()
         with suppress(psycopg.Error):  # Without a connection, the next load clears up.
-            self._postgres.clear_leftovers()
-            self._postgres.execute("SELECT pg_advisory_unlock_all()")
+            self._target.clear_leftovers()
+            self._target.execute("SELECT pg_advisory_unlock_all()")
 
 
 def _is_about_index(error: BaseException) -> bool:
