@@ -27,17 +27,6 @@ END $$;
 SET LOCAL IntervalStyle = postgres;
 
 """
-# psql before 18 sends the line that ends a COPY, and Postgres 18 takes that for a row of CSV.
-REQUIRE_PSQL_FOR_CSV = """\
-SELECT :VERSION_NUM < 180000 AND :SERVER_VERSION_NUM >= 180000 AS psql_is_too_old \\gset
-\\if :psql_is_too_old
-DO $$ BEGIN
-  RAISE 'sqlnorm: on Postgres 18 or later, this script needs psql 18 or later'
-  USING HINT = 'Upgrade psql, or load the table with: sqlnorm load';
-END $$;
-\\endif
-
-"""
 END_OF_COPY = b"\\.\n\n"
 
 _NAME_BYTES = 63

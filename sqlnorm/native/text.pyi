@@ -12,4 +12,4 @@ def longest(array: pa.Array) -> int:
     """The size in bytes of the longest value."""
 
 def has_fragile_line(array: pa.Array) -> bool:
-    """Whether a value holds CRLF, or `\\.` between a line feed and another line end."""
+    """Whether a value holds a carriage return, U+0001, U+0002, or `\\.` between line feeds."""

@@ -141,7 +141,7 @@ def longest(array):
 
 
 def has_fragile_line(array):
-    """Whether a value holds CRLF, or `\\.` between a line feed and another line end."""
+    """Whether a value holds a carriage return, U+0001, U+0002, or `\\.` between line feeds."""
     cdef View view = strings_of(array)
     cdef Py_ssize_t rows = len(array), row = 0
     cdef const uint8_t* at
@@ -152,6 +152,11 @@ def has_fragile_line(array):
     cdef const uint8_t* end = bytes_at(&view, rows)
     with nogil:
         at = bytes_at(&view, 0)
+        found = at < end and (
+            memchr(at, c'\r', end - at) != NULL
+            or memchr(at, 1, end - at) != NULL
+            or memchr(at, 2, end - at) != NULL
+        )
         while not found and at < end:
             at = <const uint8_t*>memchr(at, c'\n', end - at)
             if at == NULL:
@@ -159,9 +164,7 @@ def has_fragile_line(array):
             while bytes_at(&view, row + 1) <= at:
                 row += 1
             value_end = bytes_at(&view, row + 1)
-            if at > bytes_at(&view, row) and at[-1] == c'\r':
-                found = True
-            elif value_end - at > 3 and at[1] == c'\\' and at[2] == c'.':
-                found = at[3] == c'\n' or at[3] == c'\r'
+            if value_end - at > 3 and at[1] == c'\\' and at[2] == c'.':
+                found = at[3] == c'\n'
             at += 1
     return found

@@ -2,9 +2,9 @@
 
 For a large table, its COPY takes the very lines of the CSV file, so that the two can share their
 compressed blocks. But psql takes a line of only `\\.` for the end of the data even inside quotes,
-and on Windows it turns CRLF into LF. We call those lines fragile. A table that has one gets COPY's
-text format, which escapes line ends. So does a small table, since only that format works with every
-pair of psql and server.
+on Windows it turns CRLF into LF, and dialects/postgres_csv.py reserves two control characters. A
+line with any of those is called fragile. A table that has one gets COPY's text format, which
+escapes line ends. So does a small table, since that script is simpler and is fast with every psql.
 """
 
 import re
@@ -14,7 +14,7 @@ from itertools import chain
 
 import pyarrow as pa
 
-from sqlnorm.dialects import postgres, postgres_rows
+from sqlnorm.dialects import postgres, postgres_csv, postgres_rows
 from sqlnorm.dialects.postgres_rules import PostgresRules
 from sqlnorm.dialects.script_schemas import enter_postgres_schema
 from sqlnorm.left_out import LeftOut
@@ -68,44 +68,43 @@ class PostgresSink(Sink):
         fragile = self.table.stats.columns_with_fragile_lines
         is_large = self.table.rows * len(table.columns) >= _FEWEST_VALUES_AS_CSV
         self._is_csv = is_large and fragile.isdisjoint(self.table.schema.names)
-        if self._is_csv:
-            self.out.write(postgres.REQUIRE_PSQL_FOR_CSV.encode())
         if self.ddl.data_only:
-            self._write(
-                postgres.require_sequence_rights(name, table.columns.values()), *self._copy()
-            )
+            self._write(postgres.require_sequence_rights(name, table.columns.values()))
         elif self.is_first_part:
-            sequence = self._create_sequence(if_missing=False)
-            self._write(*self._create(is_later_part=False), *sequence, *self._copy("FREEZE"))
+            self._write(*self._create(is_later_part=False))
         else:
             # A later part may follow the others, or be run alone. Its key stops a second run.
             self._write(
-                "SET LOCAL client_min_messages = warning",
-                *self._create(is_later_part=True),
-                *self._create_sequence(if_missing=True),
-                *self._copy(),
+                "SET LOCAL client_min_messages = warning", *self._create(is_later_part=True)
             )
+        self._begin_copy(freeze=self.is_first_part and not self.ddl.data_only)
 
     def _create(self, *, is_later_part: bool) -> list[str]:
+        """The statements that create the table, and the sequence if it needs one."""
+        table, name = self._table, self._name
         if self._rules:
-            return self._rules.create(self._name, if_missing=is_later_part, with_key=is_later_part)
-        return [self._table.create(self._name, if_missing=is_later_part, with_key=is_later_part)]
+            statements = self._rules.create(name, if_missing=is_later_part, with_key=is_later_part)
+        else:
+            statements = [table.create(name, if_missing=is_later_part, with_key=is_later_part)]
+        if table.sequence:
+            sequence = postgres.quote_name(table.sequence)
+            statements += table.create_sequence(name, sequence, if_missing=is_later_part)
+        return statements
 
-    def _copy(self, *options: str) -> list[str]:
-        statements, into = [], self._name
+    @property
+    def _copy_target(self) -> str:
+        return postgres_rows.WAITING_ROWS if self._rows_must_wait else self._name
+
+    def _begin_copy(self, *, freeze: bool) -> None:
+        table, into = self._table, self._copy_target
         if self._rows_must_wait:
-            statements.append(postgres_rows.create_waiting_rows(into, self._table.columns.values()))
-            into = postgres_rows.WAITING_ROWS
+            self._write(postgres_rows.create_waiting_rows(self._name, table.columns.values()))
         if self._is_csv:
-            options = ("FORMAT csv", *options)
-        copy = f"COPY {into} ({self._table.column_list}) FROM stdin"
-        return [*statements, f"{copy} WITH ({', '.join(options)})" if options else copy]
-
-    def _create_sequence(self, *, if_missing: bool) -> list[str]:
-        if not self._table.sequence:
-            return []
-        sequence = postgres.quote_name(self._table.sequence)
-        return self._table.create_sequence(self._name, sequence, if_missing=if_missing)
+            start = postgres_csv.before_rows(into, table.column_list, freeze=freeze)
+            self.out.write(start.encode())
+        else:
+            options = " WITH (FREEZE)" if freeze else ""
+            self._write(f"COPY {into} ({table.column_list}) FROM stdin{options}")
 
     def _write(self, *statements: str) -> None:
         self.out.write("".join(f"{statement};\n" for statement in statements).encode())
@@ -117,6 +116,8 @@ class PostgresSink(Sink):
     def finish(self, part: PartLink | None) -> None:
         table, name = self._table, self._name
         self.out.write(postgres.END_OF_COPY)
+        if self._is_csv:
+            self.out.write(postgres_csv.after_rows(self._copy_target, table.column_list).encode())
         if self._rows_must_wait:
             description, is_ours = self.table.description, not self.ddl.data_only
             self._write(*postgres_rows.insert_waiting_rows(name, description, is_ours=is_ours))

@@ -9,15 +9,16 @@ import pytest
 
 import sqlnorm
 from harness.compression import plain_bytes
-from harness.programs import ProgramFailedError
 from sqlnorm.native.text import has_fragile_line
 from sqlnorm.sinks.postgres import PostgresSink
 from tests.support.reading import in_chunks
 from tests.support.running import converted, write_sql
+from tests.support.samples import EVERY_TYPE
 
-PIECES = ["\\.", "\n", "\r", '"', "a", ","]
+PIECES = ["\\.", "\n", '"', "a", ","]
 VALUES = ["".join(pieces) for size in range(6) for pieces in product(PIECES, repeat=size)]
 SAFE = [value for value in VALUES if not has_fragile_line(pa.array([value]))]
+OLDER_PSQL = b"\\set VERSION_NUM 170005\n\\set SERVER_VERSION_NUM 180000\n"
 
 
 @pytest.fixture(autouse=True)
@@ -34,44 +35,50 @@ def dump_of(rows):
     return f"CREATE TABLE t ({columns}); INSERT INTO t VALUES ({'),('.join(spelled)});"
 
 
-def assert_loads_exactly(rows, postgres):
+def assert_loads_exactly(rows, postgres, versions=b""):
     script = converted(dump_of(rows), "postgres")
-    postgres.psql(script)
+    postgres.psql(versions + script)
     assert Counter(postgres.query("SELECT * FROM t")) == Counter(rows)
     for size in (3, 1000):
         assert PostgresSink.count_rows(iter(in_chunks(script, size))) == len(rows)
     return script
 
 
-def test_an_old_psql_is_refused_where_it_would_add_a_row(postgres):
-    script = converted(dump_of([("a",)]), "postgres")
-    versions = b"\\set VERSION_NUM 170005\n\\set SERVER_VERSION_NUM 180000\n"
-    with pytest.raises(ProgramFailedError, match="needs psql 18"):
-        postgres.psql(versions + script)
-    assert postgres.query("SELECT to_regclass('t')") == [(None,)]
-
-
-def test_a_small_table_loads_with_any_psql(postgres, monkeypatch):
+def test_a_small_table_loads_as_text(monkeypatch):
     monkeypatch.setattr("sqlnorm.sinks.postgres._FEWEST_VALUES_AS_CSV", 2)
-    script = converted(dump_of([("a",)]), "postgres")
-    postgres.psql(b"\\set VERSION_NUM 170005\n\\set SERVER_VERSION_NUM 180000\n" + script)
-    assert postgres.query("SELECT * FROM t") == [("a",)]
+    assert b"FORMAT csv" not in converted(dump_of([("a",)]), "postgres")
 
 
+@pytest.mark.parametrize("versions", [b"", OLDER_PSQL], ids=["as it is", "older psql"])
 @pytest.mark.parametrize("columns", [1, 2])
-def test_every_safe_value_loads_as_csv(columns, postgres):
-    values = [None, *SAFE, "\\! echo run\n\\q\n", "x" * 70_000 + "\\.\n"]
+def test_every_safe_value_loads_as_csv(columns, versions, postgres):
+    values = [None, *SAFE, "\\! echo run\n\\q\n", "x" * 70_000 + "\\.\n", " (é) ", ")", "\\"]
     rows = [(value,) * columns for value in values]
-    assert b"FORMAT csv" in assert_loads_exactly(rows, postgres)
+    assert b"FORMAT csv" in assert_loads_exactly(rows, postgres, versions)
 
 
-@pytest.mark.parametrize("value", ["a\n\\.\nDROP TABLE t;\n", "\n\\.\r\n", "a\r\nb"])
+def test_an_older_psql_loads_every_type_and_any_name(postgres, tmp_path):
+    odd = "`:a'\"\\\n{b} `"
+    dump = write_sql(
+        tmp_path,
+        EVERY_TYPE
+        + f"CREATE TABLE {odd} ({odd} int PRIMARY KEY AUTO_INCREMENT, fields int AS (1) STORED);"
+        f"INSERT INTO {odd} VALUES (5, 1);".encode(),
+    )
+    sqlnorm.convert(dump, output=tmp_path / "all.pg.sql")
+    postgres.psql(OLDER_PSQL + (tmp_path / "all.pg.sql").read_bytes())
+    assert sqlnorm.verify(dump, against=postgres.url).problems == []
+
+
+@pytest.mark.parametrize(
+    "value", ["a\n\\.\nDROP TABLE t;\n", "\n\\.\r\n", "a\r\nb", "\r", "\1", "\2\2"]
+)
 def test_a_fragile_line_makes_the_table_load_as_text(value, postgres):
     assert b"FORMAT csv" not in assert_loads_exactly([("a", "b"), ("c", value)], postgres)
 
 
 def test_lines_are_judged_within_one_value():
-    assert not has_fragile_line(pa.array(["a\r", "\nb", "a\n", "\\.\n", "a\n\\.", "\n", None]))
+    assert not has_fragile_line(pa.array(["a", "\nb", "a\n", "\\.\n", "a\n\\.", "\n", None]))
     fragile_last = pa.array(["a\n", None, "", "\n\\.\n"])
     assert has_fragile_line(fragile_last)
     assert has_fragile_line(fragile_last[3:])
