@@ -1,4 +1,4 @@
-"""Finds the sources in a folder. Every data file in it is read, or named with the reason."""
+"""Finds the sources in a folder. A note gives the reason for any data file that is not read."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -31,6 +31,8 @@ from sqlnorm.sources.xml.parts import XmlFiles, xml_dumps
 from sqlnorm.sources.xml.source import XmlSource
 from sqlnorm.sources.xml.tables import XML_TABLES
 from sqlnorm.table_filter import TableFilter
+
+_MOST_FILES_NAMED = 4  # For each reason. After `convert`, a folder may have hundreds of outputs.
 
 _Skipped = defaultdict[str, list[str]]  # The names of the files that are not read, by the reason.
 
@@ -99,14 +101,12 @@ def sources_in(folder: StoredFile, define: DefinitionLookup) -> list[Source]:
             source = candidate.open()
             source.newer_files_skipped = candidate.newer_files_skipped
             sources.append(source)
-    for path in entries:
-        if path.is_dir() and _holds_data(path):
-            skipped["a subfolder is read only if you name it"].append(f"{printable(path.name)}/")
 
-    notes = [
-        f"not read in {name_of(folder)}: {', '.join(names)}: {reason}"
-        for reason, names in skipped.items()
-    ]
+    lists = {reason: abridged(names, _MOST_FILES_NAMED) for reason, names in skipped.items()}
+    if subfolders := [path for path in entries if path.is_dir() and _holds_data(path)]:
+        choices = (f"{printable(path.name)}/" for path in subfolders)
+        lists["a subfolder is read only if you name it"] = ", ".join(choices)
+    notes = [f"not read in {name_of(folder)}: {names}: {reason}" for reason, names in lists.items()]
     if not sources:
         problem = f"{name_of(folder)} holds no file that sqlnorm can read."
         raise DumpError("\n".join([problem, *notes]))

@@ -91,6 +91,13 @@ def test_a_folder_with_no_source_names_what_it_holds(tmp_path):
         sqlnorm.check(tmp_path)
 
 
+def test_a_long_list_of_files_is_abridged(tmp_path):
+    write_sql(tmp_path, notes("a"), "blog.sql")
+    for number in range(7):
+        write_sql(tmp_path, "x", f"{number}.jsonl")
+    assert ": 0.jsonl, 1.jsonl, 2.jsonl, 3.jsonl and 3 more: JSON" in outcome(tmp_path)[1]
+
+
 def test_a_file_beside_mydumpers_is_named(tmp_path):
     write_sql(tmp_path, "CREATE TABLE t (a int);", "db.t-schema.sql")
     write_sql(tmp_path, "Finished dump at: 2026", "metadata")
