@@ -21,7 +21,7 @@ _AVERAGE_GROWTH = 0.085
 _MOST_GROWTH = 0.16
 
 
-class Settings(NamedTuple):
+class XzSettings(NamedTuple):
     """The settings of LZMA2's encoder that trade size for speed."""
 
     mode: int
@@ -44,14 +44,14 @@ class Settings(NamedTuple):
 
 
 # About as small as `xz -6` on link tables, whose short, similar lines gain little from deep search.
-THOROUGH = Settings(lzma.MODE_NORMAL, lzma.MF_HC4, depth=2, nice_length=32)
+THOROUGH = XzSettings(lzma.MODE_NORMAL, lzma.MF_HC4, depth=2, nice_length=32)
 _FASTEST_FIRST = (
     # Rows of numbers match the line just before them, which a hash of two bytes finds.
-    Settings(lzma.MODE_NORMAL, lzma.MF_BT2, depth=1, nice_length=12),
-    Settings(lzma.MODE_NORMAL, lzma.MF_BT2, depth=1, nice_length=16),
+    XzSettings(lzma.MODE_NORMAL, lzma.MF_BT2, depth=1, nice_length=12),
+    XzSettings(lzma.MODE_NORMAL, lzma.MF_BT2, depth=1, nice_length=16),
     # Titles match far back, and at length.
-    Settings(lzma.MODE_FAST, lzma.MF_HC4, depth=4, nice_length=273),
-    Settings(lzma.MODE_NORMAL, lzma.MF_HC4, depth=1, nice_length=16),
+    XzSettings(lzma.MODE_FAST, lzma.MF_HC4, depth=4, nice_length=273),
+    XzSettings(lzma.MODE_NORMAL, lzma.MF_HC4, depth=1, nice_length=16),
 )
 
 
@@ -67,7 +67,7 @@ class Tuner:
         self._sample = b""
         self._allowance = 0.0  # In compressed bytes, at the scale of a sample.
 
-    def settings_for(self, block: bytes) -> Settings:
+    def settings_for(self, block: bytes) -> XzSettings:
         """The settings for the stream's next block."""
         if self._blocks == self._next_sampled_block and len(block) >= _SMALLEST_TUNED_BLOCK:
             self._sample = block[-_SAMPLE_BYTES:]
@@ -87,5 +87,5 @@ class Tuner:
 
 
 @lru_cache(maxsize=32)  # A sample serves many blocks, and several files may get the same rows.
-def _compressed_size(sample: bytes, settings: Settings) -> int:
+def _compressed_size(sample: bytes, settings: XzSettings) -> int:
     return len(lzma.compress(sample, lzma.FORMAT_RAW, filters=[settings.as_filter()]))

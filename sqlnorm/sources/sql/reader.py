@@ -1,22 +1,18 @@
-"""Reads SQL files statement by statement, and hands the rows of INSERTs to the scanner."""
+"""Reads SQL files statement by statement, and hands the rows of INSERTs to an InsertScanner."""
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from sqlnorm.errors import DumpError, IncompleteDump
 from sqlnorm.messages import excerpt, format_size, named
-from sqlnorm.model.bad_rows import REJECTS_ADVICE
-from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
-from sqlnorm.sources import limits
+from sqlnorm.native.scan import Layout
 from sqlnorm.sources.base import ReadRequest, Source, SourceBatch, SourceContents
 from sqlnorm.sources.origin import origin_in_header
 from sqlnorm.sources.sql import charsets, history, insert_set
 from sqlnorm.sources.sql.declared_tables import DeclaredTable, DeclaredTables
 from sqlnorm.sources.sql.end_markers import EndMarkers, has_trailer, names_tool
+from sqlnorm.sources.sql.insert_scanner import Insert, InsertScanner
 from sqlnorm.sources.sql.last_statement import may_be_last
-from sqlnorm.sources.sql.rejected_rows import end_of_row
-from sqlnorm.sources.sql.row_faults import FAULTS, REJECTABLE
 from sqlnorm.sources.sql.rows import CANNOT_CHECK_INDEX, TableRows
 from sqlnorm.sources.sql.server_version import ServerVersion
 from sqlnorm.sources.sql.sqlite import SqliteGuard
@@ -45,21 +41,10 @@ PEEK_BYTES = 64_000_000  # A fraction of a second, and all of most backups.
 _FIRST_WORD = re.compile(rb"\\.|\w+|.", re.DOTALL)
 _ONE_TABLE_OF_A_RUN = re.compile(r"-(?:\d{8}|latest)-")
 _MAX_CACHED_HEADERS = 4096  # Each row of a dump might have a header of its own.
-_NO_ROW_LIMIT = 1 << 62
 
 
 class _PeekFinished(Exception):
     """A peek has found what it was looking for."""
-
-
-@dataclass
-class _Insert:
-    """The meaning of an INSERT's header: its table, and how its values map to columns."""
-
-    table: DeclaredTable
-    rows: TableRows | None  # None if the rows are skipped.
-    layout: Layout
-    columns: list[str]  # Those that its rows give values to.
 
 
 class DumpReader:
@@ -78,11 +63,9 @@ class DumpReader:
         self._statements = StatementInterpreter(request)
         self._rows: dict[TableState, TableRows] = {}
         # By header and by whether the rows are empty, until another statement comes.
-        self._inserts: dict[tuple[bytes, bool], _Insert] = {}
-        self._pending: dict[TableRows, int] = {}  # The bytes that each scanner holds.
-        self._pending_bytes = 0
+        self._inserts: dict[tuple[bytes, bool], Insert] = {}
+        self._scanner = InsertScanner(request, self._stop_peeking_if_done)
         self._sqlite = SqliteGuard()
-        self._place = ""  # What is being read, for messages.
         self._has_byte_order_mark = False
         self._is_from_tool = False
         self.markers = EndMarkers()  # Of the file that was read last.
@@ -98,8 +81,8 @@ class DumpReader:
         self._start_file(stream, database)
         try:
             yield from self._read_statements(stream)
-        except EndOfText:
-            place = f"{self._place} (byte {stream.size_so_far:,} of the SQL)"
+        except EndOfText as end:
+            place = f"{end.place} (byte {stream.size_so_far:,} of the SQL)"
             self.note_incomplete(stream.name, self.markers.failure or f"it ends inside {place}")
             return
         except _PeekFinished:
@@ -142,7 +125,7 @@ class DumpReader:
 
     def finish(self) -> Iterator[SourceBatch]:
         """Yield the remaining rows, and fill in the source's contents."""
-        yield from self._flush()
+        yield from self._scanner.flush()
         for state, rows in self._rows.items():
             try:
                 rows.finish()
@@ -155,7 +138,6 @@ class DumpReader:
 
     def _read_statements(self, stream: SqlStream) -> Iterator[SourceBatch]:
         while True:
-            self._place = "a statement"
             if stream.skip_to_insert():
                 word = b"INSERT"
             else:
@@ -250,16 +232,9 @@ class DumpReader:
             yield from insert.rows.start_insert(stream.name, self._statements.session)
         else:
             self._statements.session.skip_insert()
-        yield from self._scan(stream, insert)
-        end = stream.peek(max(len(stream.delimiter), 24))
-        if not end.startswith(stream.delimiter):
-            if stream.delimiter.startswith(end):
-                self._place = _unfinished_insert(insert)
-                raise EndOfText
-            problem = CAN_CHANGE_ROWS if end.upper().startswith(b"ON ") else "is not a row."
-            raise stream.error(f'before {self._place}, "{excerpt(end)}" {problem}')
+        yield from self._scanner.scan(stream, insert)
 
-    def _insert_of(self, header: re.Match[bytes], stream: SqlStream) -> _Insert:
+    def _insert_of(self, header: re.Match[bytes], stream: SqlStream) -> Insert:
         is_empty = header["columns"] is None and stream.is_at_empty_row()
         if not (insert := self._inserts.get((header[0], is_empty))):
             insert = self._interpret_header(header, stream, is_empty)
@@ -270,7 +245,7 @@ class DumpReader:
 
     def _interpret_header(
         self, header: re.Match[bytes], stream: SqlStream, is_empty: bool
-    ) -> _Insert:
+    ) -> Insert:
         """`is_empty` is for VALUES (), which gives no column a value."""
         self._sqlite.see_insert(header)
         tokenize = self._statements.tokens
@@ -295,7 +270,7 @@ class DumpReader:
         # The scanner runs on through INSERTs with this same header, if semicolons end them.
         repeated = header[0] if stream.delimiter == b";" and not is_empty else b""
         if not table.state or self._request.definitions_only:
-            return _Insert(table, None, Layout([], 0, repeated, byte_classes(settings)), [])
+            return Insert(table, None, Layout([], 0, repeated, byte_classes(settings)), [])
         if table.state not in self._rows:
             self._rows[table.state] = TableRows(
                 table.state, self._request.batch_bytes, self._request.rejects_rows
@@ -303,7 +278,7 @@ class DumpReader:
         rows = self._rows[table.state]
         visible = [each.name for each in table.state.definition.columns if not each.invisible]
         layout = rows.layout(columns, repeated, settings)
-        return _Insert(table, rows, layout, visible if columns is None else columns)
+        return Insert(table, rows, layout, visible if columns is None else columns)
 
     def _validate_insert(self, table: DeclaredTable) -> None:
         settings = self._statements.session.settings
@@ -376,82 +351,3 @@ class DumpReader:
                 "keys after that are not shown; use --table NAME to find a later table"
             )
             raise _PeekFinished
-
-    def _scan(self, stream: SqlStream, insert: _Insert) -> Iterator[SourceBatch]:
-        rows = insert.rows
-        scanner = rows.scanner if rows else Scanner([])
-        scanner.after_row = False
-        max_rows = rows.max_rows if rows else _NO_ROW_LIMIT
-        stop: Stop | None
-        while True:
-            try:
-                stream.offset, stop = scanner.scan(
-                    stream.data, stream.offset, insert.layout, max_rows
-                )
-            except BadRow as bad:
-                stop = self._reject_row(bad, stream, insert)
-            if rows:
-                self._pending_bytes += rows.nbytes - self._pending.get(rows, 0)
-                self._pending[rows] = rows.nbytes
-                if stop is Stop.FULL or self._pending_bytes >= self._request.batch_bytes:
-                    yield from self._flush(in_use=rows)
-            self._place = _next_row(insert)
-            if stop is Stop.ENDED:
-                return
-            if self._request.peek:
-                self._stop_peeking_if_done(stream, insert.table)
-            if stop is Stop.NEEDS_TEXT and not stream.extend(limits.ROW_BYTES, self._place):
-                if scanner.after_row and stream.has_only_comments_left:
-                    self._place = _unfinished_insert(insert)
-                raise EndOfText
-
-    def _reject_row(self, bad: BadRow, stream: SqlStream, insert: _Insert) -> Stop | None:
-        """Pass over a row with a bad value if the request allows that, or else raise DumpError."""
-        rows = insert.rows
-        if not (rows and self._request.rejects_rows and bad.fault in REJECTABLE):
-            raise _bad_row_error(bad, stream, insert, may_reject=bad.fault in REJECTABLE) from None
-        stream.offset = bad.row_start
-        width = len(rows.state.definition.columns)
-        try:
-            end = end_of_row(stream.data, bad.row_start, insert.layout, width)
-        except BadRow as damage:
-            raise _bad_row_error(damage, stream, insert, may_reject=False) from None
-        if end is None:
-            return Stop.NEEDS_TEXT
-        rows.reject(bad, insert.columns, stream.data[bad.row_start : end].lstrip())
-        stream.offset, rows.scanner.after_row = end, True
-        return None
-
-    def _flush(self, in_use: TableRows | None = None) -> Iterator[SourceBatch]:
-        """Yield the rows that every scanner holds. Only the one in use keeps its buffers."""
-        for rows in self._pending:
-            if rows is in_use:
-                yield from rows.take()
-            else:
-                yield from rows.release()
-        self._pending = {in_use: 0} if in_use else {}
-        self._pending_bytes = 0
-
-
-def _next_row(insert: _Insert) -> str:
-    row = f"row {insert.rows.next_row:,}" if insert.rows else "a row"
-    return f"{row} of {named(insert.table.name)}"
-
-
-def _unfinished_insert(insert: _Insert) -> str:
-    row = f"row {insert.rows.next_row - 1:,}" if insert.rows else "a row"
-    return f"an INSERT, with no semicolon after {row} of {named(insert.table.name)}"
-
-
-def _bad_row_error(
-    bad: BadRow, stream: SqlStream, insert: _Insert, *, may_reject: bool
-) -> DumpError:
-    stream.offset = bad.position
-    problem = "is not well-formed"
-    if insert.rows:
-        problem = insert.rows.explain(bad, len(insert.columns))
-    shown = excerpt(stream.data[bad.position : bad.position + 41], 40)
-    fault = FAULTS[bad.fault]
-    advice = REJECTS_ADVICE if may_reject else fault.advice
-    message = f'{_next_row(insert)} {problem}, at "{shown}". {fault.remedy}'
-    return stream.error(message.rstrip(), advice=advice)

@@ -96,6 +96,10 @@ def _pieces(delimiter: bytes, escapes: bool) -> re.Pattern[bytes]:
 class EndOfText(Exception):
     """The text ends in the middle of a statement or a comment."""
 
+    def __init__(self, place: str = "a statement") -> None:
+        super().__init__(place)
+        self.place = place  # What it ends inside, for a message.
+
 
 class SqlStream:
     """A buffer over the SQL of one file. `data[offset:]` is loaded and not yet consumed."""

@@ -47,7 +47,7 @@ _CONSTRAINT_KINDS = ("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")
 SPECIAL_KINDS: dict[str, SpecialKind] = {"FULLTEXT": "FULLTEXT", "SPATIAL": "SPATIAL"}
 _ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(ReferentialAction)}
 _PERIOD_INDEX = "period index"
-_NOT_CARRIED = "sqlnorm writes plain tables"
+_PLAIN_TABLES = "sqlnorm writes plain tables"
 DEFAULT_SETTINGS = SessionSettings()
 _UNREADABLE = "sqlnorm cannot read it"
 SYSTEM_VERSIONING = "system versioning"
@@ -92,7 +92,7 @@ class TableBuilder:
         self._checks = list(table.checks)
 
     def _leave_out(
-        self, kind: str, name: str | None, clause: str, reason: str = _NOT_CARRIED
+        self, kind: str, name: str | None, clause: str, reason: str = _PLAIN_TABLES
     ) -> None:
         self._left_out.append(left_out.rule(kind, name or None, self.table, reason, clause))
 
