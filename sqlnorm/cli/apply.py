@@ -50,7 +50,7 @@ def apply(changes: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any)
       sqlnorm apply feb.parquet --onto jan/page.parquet -o feb/page.csv.xz
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
-    with progress_bars(quiet) as progress:
+    with progress_bars(quiet, keywords["output"]) as progress:
         report = sqlnorm.apply(*changes, progress=progress, **keywords)
     printing.show(report, _summary(report, keywords["onto"]), as_json, quiet)
 

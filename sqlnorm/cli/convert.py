@@ -53,7 +53,7 @@ def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: An
       sqlnorm convert wiki.xml.bz2 --where "page_namespace = 10" -o some.xml
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
-    with progress_bars(quiet) as progress:
+    with progress_bars(quiet, keywords["output"]) as progress:
         report = sqlnorm.convert(*sources, progress=progress, **keywords)
     printing.show(report, _summary(report, keywords), as_json, quiet)
 

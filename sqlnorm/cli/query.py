@@ -64,11 +64,9 @@ def query(
       sqlnorm query @orphans.sql dumps/ -o orphans.tsv
       sqlnorm query "FROM links WHERE from_title = 'Malta'" dumps/ -o malta.csv
     """
-    on_terminal = sys.stdout.isatty()
-    if not output and not on_terminal:
+    if not output and not sys.stdout.isatty():
         output = "-"
-    bars_would_mix_with_rows = output == "-" and on_terminal
-    with progress_bars(quiet or bars_would_mix_with_rows) as progress:
+    with progress_bars(quiet, output) as progress:
         answer = sqlnorm.query(
             sql, *sources, output=output, preview=_ROWS_SHOWN, progress=progress, **keywords
         )

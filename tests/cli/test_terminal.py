@@ -79,6 +79,10 @@ def test_a_query_is_a_table_that_fits(terminal):
     assert held.endswith(PAGE.name) and len(held) <= COLUMNS
 
 
+def test_no_bar_is_drawn_among_rows(terminal):
+    assert "━" not in terminal("diff", PAGE, PAGE, "-o", "-")
+
+
 @pytest.mark.parametrize("name", sqlnorm_command.commands)
 def test_help_fits(terminal, name):
     assert [line for line in lines_left(terminal(name, "--help")) if len(line) > COLUMNS] == []
