@@ -10,6 +10,18 @@ from sqlnorm.native.order import Keyed
 Pair = tuple[pa.RecordBatch | None, pa.RecordBatch | None]
 
 
+def keyed_by(batch: pa.RecordBatch, key: Sequence[str]) -> Keyed:
+    """A batch whose rows can be compared and sorted by these columns."""
+    return Keyed(batch, [batch.schema.names.index(name) for name in key])
+
+
+def both_sides(pair: Pair) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+    """A pair of batches with one schema, in which a side that has ended is an empty batch."""
+    left, right = pair
+    no_rows = next(batch for batch in pair if batch is not None)[:0]
+    return (no_rows if left is None else left), (no_rows if right is None else right)
+
+
 class _Stream:
     """A position in a stream of key-sorted batches."""
 
@@ -21,9 +33,7 @@ class _Stream:
 
     def _next_batch(self) -> Keyed | None:
         batch = next(self._batches, None)
-        if batch is None:
-            return None
-        return Keyed(batch, [batch.schema.names.index(name) for name in self._key])
+        return None if batch is None else keyed_by(batch, self._key)
 
     def take_through(self, last_key: tuple[int | bytes, ...]) -> pa.RecordBatch | None:
         """Take the current batch's rows up to and including a key."""

@@ -67,13 +67,16 @@ class ChangeSet:
         return pa.concat_tables(keys, promote_options="default")
 
     def with_base(self, read_base: Callable[[], Iterator[pa.RecordBatch]]) -> Self:
-        """A copy that restores its texts from sorted old rows: at least `pages_with_deltas`."""
+        """A copy that can restore its texts from deltas.
+
+        `read_base` gives the old rows in key order, at least those of `pages_with_deltas`.
+        """
         changes = copy.copy(self)
         changes._read_base = read_base
         return changes
 
     def beside(self, old: Iterator[pa.RecordBatch], progress: Progress) -> Iterator[Pair]:
-        """Pairs of sorted old rows and the whole changes that are in the same range of keys."""
+        """Pair sorted old rows with the changes in the same range of keys, with texts restored."""
         if not self.header.deltas:
             return aligned(old, self.batches(progress), self.header.key)
         pairs = aligned(old, self._stored_batches(progress), self.header.key)
@@ -110,7 +113,7 @@ class ChangeSet:
             )
 
     def mysql_batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
-        """The same in the MySQL form. Raises UnfitForMysql if that cannot be restored."""
+        """Like `batches`, in the MySQL form. Raises UnfitForMysql if that cannot be restored."""
         header, description = self.header, self.header.description
         header.require_fit_for_mysql(self.name)
         for batch in self.batches(progress):
@@ -173,7 +176,7 @@ def chains_by_table(change_sets: Sequence[ChangeSet]) -> dict[str, list[ChangeSe
 
 
 def require_base(chain: Sequence[ChangeSet], fingerprint: str, place: str) -> None:
-    """Raise DumpError unless a chain starts from a fingerprint. `place` says what has it."""
+    """Raise DumpError unless a chain starts from a table's fingerprint. `place` names the table."""
     if fingerprint == chain[0].header.base:
         return
     applied = [changes for changes in chain if changes.header.result == fingerprint]

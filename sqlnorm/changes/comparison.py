@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes import deltas
-from sqlnorm.changes.align import Pair, aligned
+from sqlnorm.changes.align import Pair, aligned, both_sides
 from sqlnorm.changes.change_set import count_operations
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.errors import Advice, DumpError
@@ -35,6 +35,14 @@ def require_comparable(old: NormalizedTable, new: NormalizedTable) -> None:
     """Raise NotComparable unless two tables have the same columns, portable types and key."""
     _require_key(old)
     _require_key(new)
+    if set(old.schema.names).isdisjoint(new.schema.names):
+        reason = "the old and the new table have no column in common"
+        raise NotComparable(
+            f"cannot compare {old.source} with {new.source}: {reason}. "
+            "Pass two dumps of the same table.",
+            {},
+            reason,
+        )
     found = _column_differences(old, new)
     shared = [field.name for field in new.schema if _type_in(old, field.name) == field.type]
     advice = {}
@@ -50,7 +58,7 @@ def require_comparable(old: NormalizedTable, new: NormalizedTable) -> None:
         reason = "; ".join(found)
         raise NotComparable(
             f"{old.source} and {new.source} have different definitions: {reason}. "
-            "A full load is needed.",
+            "No change set can turn one into the other, so load the new one in full.",
             advice,
             reason,
         )
@@ -107,12 +115,10 @@ class _Range(NamedTuple):
 
 def _ranges(pairs: Iterator[Pair]) -> Iterator[_Range]:
     row_before = None
-    for old, new in pairs:
-        no_rows = next(batch for batch in (old, new) if batch is not None)[:0]
-        found = _Range(*(no_rows if batch is None else batch for batch in (old, new, row_before)))
-        yield found
-        if found.new.num_rows:
-            row_before = found.new[-1:]
+    for old, new in map(both_sides, pairs):
+        yield _Range(old, new, new[:0] if row_before is None else row_before)
+        if new.num_rows:
+            row_before = new[-1:]
 
 
 def _size_of(keys: _Range) -> int:
@@ -209,7 +215,7 @@ class Comparison:
         return _ComparedRange(changes, column_changes, old.num_rows + new.num_rows)
 
     def _previous_texts(self, keys: _Range, new_rows: pa.Array) -> pa.Array | None:
-        """For some new rows, the text of the row before each, where that is of the same page."""
+        """For some new rows, the text of the previous row, or NULL if that is of another page."""
         if not self._header.text_column:
             return None
         columns = [PAGE_COLUMN, self._header.text_column]

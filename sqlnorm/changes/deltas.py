@@ -12,11 +12,10 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.align import Pair
+from sqlnorm.changes.align import Pair, keyed_by
 from sqlnorm.changes.header import DELETE, ChangeSetHeader
 from sqlnorm.errors import DumpError
 from sqlnorm.model.description import Description
-from sqlnorm.native.order import Keyed
 from sqlnorm.runtime.decompression import zstd
 from sqlnorm.sources.limits import ROW_BYTES
 from sqlnorm.sources.xml.tables import PAGE_COLUMN, text_column_in
@@ -37,7 +36,7 @@ class BadDelta(DumpError):
 
 
 def text_column_of(description: Description) -> str | None:
-    """The column that deltas pay for, if a table has texts and is sorted by page."""
+    """The column to store as deltas, if a table has texts and is sorted by page."""
     schema = description.schema
     if description.table.key[:2] != (PAGE_COLUMN, "revision_id"):
         return None
@@ -94,9 +93,9 @@ class DeltaDecoder:
     def _decode_some(
         self, rows: pa.RecordBatch, stored: pa.RecordBatch
     ) -> tuple[int, pa.RecordBatch]:
-        """How many old rows the first few changes reach over, and those changes whole."""
+        """Restore the first few changes. Return them, after the number of old rows they pass."""
         header = self._header
-        old, changed = (_keyed(batch, header) for batch in (rows, stored))
+        old, changed = keyed_by(rows, header.key), keyed_by(stored, header.key)
         old_texts, whole_texts = rows[self._text_column], stored[self._text_column]
         operations, deltas = stored[0], stored[header.delta_column]
         texts: list[str | None] = []
@@ -131,12 +130,8 @@ class DeltaDecoder:
         return text
 
 
-def _keyed(batch: pa.RecordBatch, header: ChangeSetHeader) -> Keyed:
-    return Keyed(batch.select(header.key), range(len(header.key)))
-
-
 def _decompressed(delta: bytes, previous: str) -> str | None:
-    """The text that a delta gives after this one, or None if it gives none."""
+    """The text that a delta makes of the previous one, or None if the delta does not fit."""
     try:
         prefix = zstd.ZstdDict(previous.encode(), is_raw=True).as_prefix
         decompressor = zstd.ZstdDecompressor(prefix, _DECODING)

@@ -56,7 +56,7 @@ def compare_sources(
     _validate_definitions(planner, old_source, new_source, ignore_columns)
     file_format = output.type.format if output else None
     for_mysql = file_format is not None and file_format.has_mysql_values
-    is_for_reading = file_format is not CHANGE_SET_FORMAT or old_values or ignore_columns
+    keeps_whole_texts = file_format is not CHANGE_SET_FORMAT or old_values or ignore_columns
     forms = ValueForms(mysql=for_mysql)
     with (
         reader.read(old_source, forms, memory=workspace.memory // 2) as old_read,
@@ -76,7 +76,7 @@ def compare_sources(
                 has_old_values=old_values,
                 ignored_columns=_ignored_columns(ignore_columns, new),
             )
-            if use_deltas and not is_for_reading:
+            if use_deltas and not keeps_whole_texts:
                 header = replace(header, text_column=text_column_of(new.description))
             if for_mysql:
                 header.require_no_wider_types(f"a script for {new.source}")
@@ -113,14 +113,14 @@ def write_changes(
     comparison: Comparison, file_format: Format, out: Output, workspace: Workspace
 ) -> None:
     """Run a comparison, and write its changes."""
-    writer = open_change_writer(file_format, comparison.header, out)
+    writer = open_change_writer(file_format, comparison.header, out, workspace.workers)
     for changes in comparison.changes(workspace):
         writer.write(changes)
     writer.finish(comparison.header)
 
 
 def table_or_empty(read: NormalizedSource, name: str, plan: Plan) -> NormalizedTable:
-    """One of an XML dump's tables. A dump lacks those that would have no rows, and `plan` tells."""
+    """One of an XML dump's tables. If the dump has no rows for it, it is made from `plan`."""
     for table in read.tables:
         if table.name == name:
             return table
@@ -182,11 +182,13 @@ def _validate_definitions(
 def _require_columns(ignored: Sequence[str], tables: Sequence[NormalizedTable]) -> None:
     """Raise UsageError unless --ignore-columns names columns of these tables, outside the key."""
     for name in ignored:
-        having = [table for table in tables if _ignored_columns([name], table)]
-        if not having:
+        matches = [
+            (table, column) for table in tables for column in _ignored_columns([name], table)
+        ]
+        if not matches:
             table_name = named(tables[0].name)
             raise UsageError(f"--ignore-columns: {table_name} has no column {named(name)}.")
-        if any(_ignored_columns([name], table)[0] in table.definition.key for table in having):
+        if any(column in table.definition.key for table, column in matches):
             raise UsageError(f"--ignore-columns: {named(name)} is in the key. Leave it out.")
 
 

@@ -1,4 +1,4 @@
-"""A change set's header: its table, the contents that it leads from and to, and its counts."""
+"""A change set's header: its table, the old and the new fingerprint, and its counts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,7 +45,7 @@ class ChangeSetHeader:
     inserted: int = 0
     updated: int = 0
     deleted: int = 0
-    deltas: int = 0  # How many rows have one.
+    deltas: int = 0  # How many rows store their text as a delta.
 
     @property
     def table(self) -> str:

@@ -10,6 +10,7 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlnorm.changes.align import keyed_by
 from sqlnorm.changes.change_set import ChangeSet, new_rows, require_base
 from sqlnorm.changes.deltas import BadDelta
 from sqlnorm.changes.diffing import table_or_empty
@@ -18,7 +19,6 @@ from sqlnorm.messages import named, printable
 from sqlnorm.model.database import Database, Origin
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences
-from sqlnorm.native.order import Keyed
 from sqlnorm.normalize.collector import ValueForms
 from sqlnorm.normalize.outcome import NormalizedSource, empty_table_finding
 from sqlnorm.normalize.plan import Plan
@@ -44,7 +44,7 @@ def rebuild(
     workspace: Workspace,
     report: Report,
 ) -> None:
-    """Write the tables that chains of change sets make of an old source, and report them."""
+    """Apply each chain of change sets to its old table, and write and report the results."""
     options = conversion.options_for(read.source)
     tables = []
     for name, chain in chains.items():
@@ -167,7 +167,10 @@ class _PatchedRows:
             yield batch
 
     def _measure(self, batch: pa.RecordBatch) -> tuple[tuple[int, int], ValueStats | BadValue]:
-        """A bad value is returned, since only the caller knows how many rows came before it."""
+        """A batch's part of the fingerprint, and its statistics or its first bad value.
+
+        That is returned and not raised, since only the caller knows how many rows came before.
+        """
         measured = Fingerprint.measure(batch)
         converter = self._converter()
         try:
@@ -184,7 +187,6 @@ class _PatchedRows:
 def _with_changes(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator[pa.RecordBatch]:
     """Merge sorted rows with one change set. The result is sorted, and has no empty batch."""
     key, schema = changes.header.key, changes.header.description.schema
-    key_positions = [schema.names.index(name) for name in key]
     last_key = None
     for rows, changed in changes.beside(old, Progress()):
         pieces = [
@@ -193,11 +195,11 @@ def _with_changes(old: Iterator[pa.RecordBatch], changes: ChangeSet) -> Iterator
         batch = pa.concat_batches(pieces)
         if not batch.num_rows:
             continue
-        reordered, tie = Keyed(batch, key_positions).sort()
+        reordered, tie = keyed_by(batch, key).sort()
         if reordered is not None:
             batch = reordered
         # A fingerprint ignores the order of the rows, so it would not reveal this.
-        keyed = Keyed(batch, key_positions)
+        keyed = keyed_by(batch, key)
         if tie or (last_key is not None and keyed.key_at(0) <= last_key):
             raise DumpError(
                 f"{changes.name} is damaged: its rows are not in key order, or repeat a key. "

@@ -61,7 +61,7 @@ def top_up_chains(
     workspace: Workspace,
     report: Report,
 ) -> Iterator[dict[str, list[ChangeSet]]]:
-    """A change set for the revisions among `tables`, and one for their slots, for the block.
+    """Make temporary change sets for the revisions among `tables`, and for their slots.
 
     `planner` is the one that the tables were read with. The report gets the counts and notes.
     """
@@ -111,25 +111,25 @@ def top_up_chains(
 def _table_like(
     description: Description, tables: Sequence[NormalizedTable]
 ) -> NormalizedTable | None:
-    """A CSV file names its table after itself, so the key tells what a table is."""
+    """The table that has this description's key. Names will not do: a CSV file's is its own."""
     return next((table for table in tables if table.definition.key == description.table.key), None)
 
 
 def _require_same_wiki(base: NormalizedTable, source: Source) -> None:
-    ours, theirs = _wiki_names(base.database.origin), _wiki_names(source.origin)
-    if not (ours and theirs):
+    of_table, of_file = _wiki_names(base.database.origin), _wiki_names(source.origin)
+    if not (of_table and of_file):
         return
-    if len(ours) == len(theirs) == 2:
-        ours, theirs = ours[:1], theirs[:1]
-    if not set(ours) & set(theirs):
+    if len(of_table) == len(of_file) == 2:  # Both state their wiki, so file names do not count.
+        of_table, of_file = of_table[:1], of_file[:1]
+    if set(of_table).isdisjoint(of_file):
         raise DumpError(
-            f"{source.name} is from {printable(theirs[0])}, and {named(base.name)} in "
-            f"{base.source} is from {printable(ours[0])}. Nothing was changed."
+            f"{source.name} is from {printable(of_file[0])}, and {named(base.name)} in "
+            f"{base.source} is from {printable(of_table[0])}. Nothing was changed."
         )
 
 
 def _wiki_names(origin: Origin) -> list[str]:
-    """The name that a dump states, which is the surer one, and then the one in a file's name."""
+    """The wiki's name as the dump states it, and then the less reliable one in its file name."""
     stated = origin.site.database if origin.site else None
     return [name for name in (stated, origin.wiki) if name]
 

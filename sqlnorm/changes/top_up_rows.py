@@ -1,7 +1,7 @@
-"""What a table of revisions becomes when adds-changes files top it up.
+"""Computes the rows of a table of revisions after adds-changes files have topped it up.
 
-Nothing says whether such a file is newer than the table, so the rules need no dates. That is also
-why applying a file again, or an older one, changes nothing.
+Such a file does not say whether it is newer than the table, so the rules use no dates. That is
+also why applying a file again, or an older one, changes nothing.
 
 - A revision whose id is there already, under any page, is not added again.
 - What a file has as hidden becomes hidden. Nothing becomes visible.
@@ -19,10 +19,9 @@ from itertools import chain
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.align import aligned
+from sqlnorm.changes.align import aligned, keyed_by
 from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.messages import named
-from sqlnorm.native.order import Keyed
 from sqlnorm.normalize.table import NormalizedTable
 
 _PAGE, _REVISION = "page_id", "revision_id"
@@ -65,16 +64,16 @@ class _ByPage:
         return self._rows[start:stop]
 
 
-@dataclass
+@dataclass(frozen=True)
 class _BaseFacts:
-    """What one pass shows of the table that is topped up."""
+    """What a first pass finds in the table that is topped up."""
 
     known: pa.Table  # The keys of its revisions that are in the files' range of ids.
     heads: pa.Table  # For the files' pages: the last row that each batch has of one.
-    has_text: bool = False
-    has_stubs: bool = False
-    has_parents: bool = False
-    has_history: bool = False  # Whether any page has two revisions.
+    has_text: bool
+    has_stubs: bool
+    has_parents: bool
+    has_history: bool  # Whether any page has two revisions.
 
 
 class TopUpRows:
@@ -86,17 +85,16 @@ class TopUpRows:
             _require_columns(base, file)
         page_columns = [name for name in _PAGE_COLUMNS if name in base.schema.names]
         self._head_columns = [_PAGE, _REVISION, *page_columns]
-        offered, hidden = self._read_files(files)
-        facts = self._read_base(base, offered)
+        incoming, hidden = self._read_files(files)
+        facts = self._read_base(base, incoming)
 
-        is_known = pc.is_in(offered[_REVISION], facts.known[_REVISION])
-        added = _first_of_each(offered.filter(pc.invert(is_known)), _REVISION)
+        is_known = pc.is_in(incoming[_REVISION], facts.known[_REVISION])
+        added = _first_of_each(incoming.filter(pc.invert(is_known)), _REVISION)
         _require_same_kind(base, facts, added, files)
         self._added = _ByPage(added.select([_PAGE, _REVISION, _FILE]))
         self._file_numbers = {file.source: files.index(file) for file in reversed(files)}
         candidates = pa.concat_tables([facts.heads, added.select(self._head_columns)])
-        heads = _first_of_each(candidates.sort_by([(_REVISION, "descending")]), _PAGE)
-        self._heads = _ByPage(heads)
+        self._heads = _ByPage(_heads_of(candidates))
 
         # The table may have a revision under another page than a file has.
         keys = pa.concat_tables([facts.known, added.select([_PAGE, _REVISION])])
@@ -114,7 +112,7 @@ class TopUpRows:
 
     def _read_files(self, files: Sequence[NormalizedTable]) -> tuple[pa.Table, dict[str, pa.Table]]:
         """The ids and titles of all their revisions, and for each flag the hidden ones."""
-        offered = []
+        incoming = []
         hidden: dict[str, list[pa.RecordBatch]] = {flag: [] for flag in _HIDDEN_WITH}
         for number, file in enumerate(files):
             for rows in chain([_no_rows(file)], file.batches()):
@@ -122,39 +120,45 @@ class TopUpRows:
                 facts = pa.concat_batches([rows.select(self._head_columns)])
                 facts = facts.append_column(_FILE, pa.repeat(number, rows.num_rows))
                 facts = facts.append_column(_HAS_TEXT, _has_text(rows))
-                offered.append(facts.append_column(_IS_STUB, _is_stub(rows)))
+                incoming.append(facts.append_column(_IS_STUB, _is_stub(rows)))
                 for flag, columns in _HIDDEN_WITH.items():
                     values = rows.select([_REVISION, flag, *columns])
                     hidden[flag].append(values.filter(pc.invert(rows[flag])))
         tables = {flag: pa.Table.from_batches(batches) for flag, batches in hidden.items()}
-        return pa.Table.from_batches(offered), tables
+        return pa.Table.from_batches(incoming), tables
 
-    def _read_base(self, base: NormalizedTable, offered: pa.Table) -> _BaseFacts:
-        pages = _ByPage(offered.select([_PAGE]))
-        lowest, highest = pc.min_max(offered[_REVISION]).values()
+    def _read_base(self, base: NormalizedTable, incoming: pa.Table) -> _BaseFacts:
+        pages = _ByPage(incoming.select([_PAGE]))
+        lowest, highest = pc.min_max(incoming[_REVISION]).values()
         known = [_no_rows(base).select([_PAGE, _REVISION])]
         heads = [pa.table(_no_rows(base).select(self._head_columns))]
-        facts = _BaseFacts(pa.table({}), pa.table({}))
+        has_text = has_stubs = has_parents = has_history = False
         last_page = None
         for rows in _batches(base):
             ids = rows[_REVISION]
             is_in_range = pc.and_(pc.greater_equal(ids, lowest), pc.less_equal(ids, highest))
             known.append(rows.select([_PAGE, _REVISION]).filter(is_in_range))
-            is_offered = pc.is_in(rows[_PAGE], pages.near(rows)[_PAGE])
-            of_pages = pa.table(rows.select(self._head_columns).filter(is_offered))
-            heads.append(_first_of_each(of_pages.sort_by([(_REVISION, "descending")]), _PAGE))
+            is_in_files = pc.is_in(rows[_PAGE], pages.near(rows)[_PAGE])
+            of_pages = pa.table(rows.select(self._head_columns).filter(is_in_files))
+            heads.append(_heads_of(of_pages))
 
             if rows[_PAGE][0] == last_page or len(rows[_PAGE].unique()) < rows.num_rows:
-                facts.has_history = True
+                has_history = True
             last_page = rows[_PAGE][-1]
             if _is_set(rows, "revision_parent_id").true_count:
-                facts.has_parents = True
+                has_parents = True
             if _has_text(rows).true_count:
-                facts.has_text = True
+                has_text = True
             if _is_stub(rows).true_count:
-                facts.has_stubs = True
-        facts.known, facts.heads = pa.Table.from_batches(known), pa.concat_tables(heads)
-        return facts
+                has_stubs = True
+        return _BaseFacts(
+            known=pa.Table.from_batches(known),
+            heads=pa.concat_tables(heads),
+            has_text=has_text,
+            has_stubs=has_stubs,
+            has_parents=has_parents,
+            has_history=has_history,
+        )
 
     def revisions(
         self, base: NormalizedTable, files: Sequence[NormalizedTable]
@@ -249,13 +253,14 @@ def _is_set(rows: pa.RecordBatch, column: str) -> pa.Array:
 
 
 def _has_text(rows: pa.RecordBatch) -> pa.Array:
-    """An empty text does not count, since stubs may have those too."""
+    """Which rows have a text. An empty one does not count, since stubs may have those too."""
     if "revision_text" not in rows.schema.names:
         return pa.repeat(False, rows.num_rows)
     return pc.not_equal(rows["revision_text"], "").fill_null(False)
 
 
 def _is_stub(rows: pa.RecordBatch) -> pa.Array:
+    """Which rows say where their text is stored, instead of holding it."""
     has_address = pc.or_(_is_set(rows, "revision_text_id"), _is_set(rows, "revision_text_location"))
     return pc.and_not(has_address, _is_set(rows, "revision_text"))
 
@@ -263,6 +268,11 @@ def _is_stub(rows: pa.RecordBatch) -> pa.Array:
 def _first_of_each(rows: pa.Table, column: str) -> pa.Table:
     """The first row that has each value of a column."""
     return rows.take(pc.index_in(rows[column].unique(), rows[column]))
+
+
+def _heads_of(rows: pa.Table) -> pa.Table:
+    """The row of each page's highest revision."""
+    return _first_of_each(rows.sort_by([(_REVISION, "descending")]), _PAGE)
 
 
 def _overwritten(rows: pa.RecordBatch, values: pa.Table, on: str) -> pa.RecordBatch:
@@ -284,5 +294,5 @@ def _merge(
     """Merge two sorted streams that have no key in common."""
     for pair in aligned(left, right, key):
         rows = pa.concat_batches([batch for batch in pair if batch is not None])
-        reordered, _ = Keyed(rows, [rows.schema.names.index(name) for name in key]).sort()
+        reordered, _ = keyed_by(rows, key).sort()
         yield rows if reordered is None else reordered

@@ -1,8 +1,9 @@
 """Finds the rows that only a source or only a database has, whatever their order.
 
-No hash takes part. Both sides are read in step, and batches that are equal cancel out. All others
-go into one spool, sorted by every column, with a count of 1 for the source's rows and -1 for the
-database's. Wherever the sort finds equal rows it adds up their counts, and drops those that make 0:
+Values are compared, not their hashes. Both sides are read in step, and batches that are equal
+cancel out. All others go into one spool, sorted by every column, with a count of 1 for the source's
+rows and -1 for the database's. Wherever the sort finds equal rows it adds up their counts, and
+drops those that make 0:
 
     source     a b c d         spool   b  c  d        left   c  1
     database   a b d e                 b  d  e               e -1
@@ -17,7 +18,7 @@ from typing import get_args
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlnorm.changes.align import Pair, aligned
+from sqlnorm.changes.align import Pair, aligned, both_sides
 from sqlnorm.changes.canonical import CanonicalColumn
 from sqlnorm.native.compare import differences
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
@@ -68,7 +69,7 @@ class UnmatchedRows:
     ) -> None:
         """Read both sides to their ends. `advance` counts the database's rows."""
         pairs = _in_step(expected, found)
-        for rows, unequal in self._space.workers.map(self._unless_equal, pairs, _size_of):
+        for rows, unequal in self._space.workers.map(self._prepare, pairs, _size_of):
             self._report.database_rows += rows
             advance(rows)
             if unequal:
@@ -76,19 +77,17 @@ class UnmatchedRows:
         key = self._names[: 2 * self._key_length]
         only_expected = self._spool.map(lambda rows: rows.filter(pc.greater(rows[_COUNT], 0)))
         only_found = self._spool.map(lambda rows: rows.filter(pc.less(rows[_COUNT], 0)))
-        for pair in aligned(only_expected, only_found, key):
-            no_rows = next(rows for rows in pair if rows is not None)[:0]
-            old, new = (no_rows if rows is None else rows for rows in pair)
+        for old, new in map(both_sides, aligned(only_expected, only_found, key)):
             self._count(old, new, key)
         self._spool.discard()
         self._report.first_rows.sort(key=lambda row: get_args(RowDifferenceKind).index(row.kind))
 
-    def _unless_equal(self, pair: Pair) -> tuple[int, SortedBatch | None]:
+    def _prepare(self, pair: Pair) -> tuple[int, SortedBatch | None]:
         """The number of the database's rows, and both sides for the spool if they differ."""
         expected, found = pair
         if expected is not None and found is not None:
             sides = zip(self._columns, expected.columns, found.columns, strict=True)
-            if all(column.are_equal(ours, theirs) for column, ours, theirs in sides):
+            if all(column.are_equal(left, right) for column, left, right in sides):
                 return found.num_rows, None
         counted = []
         if expected is not None:
@@ -125,16 +124,16 @@ class UnmatchedRows:
             if changes := reduce(pc.or_, unequal).true_count:
                 earlier = report.column_changes.get(column.name, 0)
                 report.column_changes[column.name] = earlier + changes
-        for row in self._wanted("changed", pa.arange(0, before.num_rows)):
+        for row in self._take_examples("changed", pa.arange(0, before.num_rows)):
             self._add_change(self._values(before, row), self._values(after, row))
-        for row in self._wanted("missing", in_expected.filter(is_missing)):
+        for row in self._take_examples("missing", in_expected.filter(is_missing)):
             key_values, others = self._shown_row(self._values(expected, row))
             report.first_rows.append(RowDifference("missing", key_values, others, {}))
-        for row in self._wanted("extra", in_found.filter(is_extra)):
+        for row in self._take_examples("extra", in_found.filter(is_extra)):
             key_values, others = self._shown_row(self._values(found, row))
             report.first_rows.append(RowDifference("extra", key_values, {}, others))
 
-    def _wanted(self, kind: RowDifferenceKind, rows: pa.Array) -> list[int]:
+    def _take_examples(self, kind: RowDifferenceKind, rows: pa.Array) -> list[int]:
         """As many of these rows as are still needed for examples."""
         wanted: list[int] = rows[: _MOST_EXAMPLES - self._examples[kind]].to_pylist()
         self._examples[kind] += len(wanted)

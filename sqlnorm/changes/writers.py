@@ -9,6 +9,7 @@ from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.stored_header import METADATA_KEY, header_to_json
 from sqlnorm.formats import Format
 from sqlnorm.runtime.files import Output
+from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.base import RowWriter, row_writer
 
 
@@ -31,9 +32,11 @@ class ChangeWriter(ABC):
 class _RowChangeWriter(ChangeWriter):
     """Writes the changes as rows, in any format that is not a script."""
 
-    def __init__(self, writer: type[RowWriter], header: ChangeSetHeader, out: Output) -> None:
+    def __init__(
+        self, writer: type[RowWriter], header: ChangeSetHeader, out: Output, workers: Workers
+    ) -> None:
         super().__init__(header, out)
-        self._writer = writer(out, header.file_schema, header.key)
+        self._writer = writer(out, header.file_schema, header.key, workers=workers)
 
     def write(self, changes: pa.RecordBatch) -> None:
         self._writer.write(self._writer.encode(changes))
@@ -42,9 +45,11 @@ class _RowChangeWriter(ChangeWriter):
         self._writer.finish({METADATA_KEY: header_to_json(header)})
 
 
-def open_change_writer(file_format: Format, header: ChangeSetHeader, out: Output) -> ChangeWriter:
+def open_change_writer(
+    file_format: Format, header: ChangeSetHeader, out: Output, workers: Workers
+) -> ChangeWriter:
     """Begin to write a change set in a format."""
     if not file_format.change_writer:
-        return _RowChangeWriter(row_writer(file_format), header, out)
+        return _RowChangeWriter(row_writer(file_format), header, out, workers)
     writer: type[ChangeWriter] = resolve_name(file_format.change_writer)
     return writer(header, out)

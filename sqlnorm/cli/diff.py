@@ -10,9 +10,7 @@ from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import change_counts
 from sqlnorm.messages import counted
-from sqlnorm.reports import (
-    DiffReport,
-)
+from sqlnorm.reports import DiffReport
 
 
 @click.command()
@@ -42,7 +40,8 @@ from sqlnorm.reports import (
 def diff(old: str, new: str, as_json: bool, quiet: bool, **keywords: Any) -> None:
     """Find the rows that changed between two dumps of a table.
 
-    Without -o it only counts them.
+    Without -o, it only counts them. With -o, it writes a change set for `sqlnorm apply` (.parquet),
+    a script for a database's client (.pg.sql, .mysql.sql), or rows to read (.csv, .jsonl).
 
     \b
     Examples:
@@ -51,7 +50,7 @@ def diff(old: str, new: str, as_json: bool, quiet: bool, **keywords: Any) -> Non
           --ignore-columns page_touched,page_links_updated
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
-    with progress_bars(quiet) as progress:
+    with progress_bars(quiet, keywords["output"]) as progress:
         report = sqlnorm.diff(old, new, progress=progress, **keywords)
     printing.show(report, _summary(report), as_json, quiet, to_stdout=not keywords["output"])
 

@@ -16,7 +16,7 @@ _TEXT_COLUMN = re.compile(
 
 
 class Need(Enum):
-    """How sure it is that a view needs a table."""
+    """Whether a view needs a missing table for dumps of every date, or only for some."""
 
     ALWAYS = auto()
     IN_SOME_ERAS = auto()  # It depends on the columns of another table, which is missing too.
@@ -93,7 +93,7 @@ class ViewBuilder:
 
 
 def dump_name(table: str, origins: Iterable[Origin]) -> str:
-    """The name of Wikimedia's dump of a table, in the first run that these origins tell."""
+    """The file name of Wikimedia's dump of a table, for the first origin that names a wiki."""
     for origin in origins:
         if origin.wiki:
             return f"{origin.wiki}-{origin.date or 'DATE'}-{table}.sql.gz"

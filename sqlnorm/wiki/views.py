@@ -133,7 +133,7 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
         parts = recipe.method(builder)
     except UnusableInput as needed:
         if builder.missing:
-            return _without_its_tables(name, builder)
+            return _view_lacking_tables(name, builder)
         return View(
             name,
             recipe.columns,
@@ -143,7 +143,7 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
         )
 
     if builder.missing:
-        return _without_its_tables(name, builder)
+        return _view_lacking_tables(name, builder)
 
     used = builder.used
     origins = {table: used[table].origin for table in used if table != WIKIDATA_TABLE}
@@ -164,7 +164,7 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
     return View(name, recipe.columns, tuple(used), select, note=note)
 
 
-def _without_its_tables(name: str, builder: ViewBuilder) -> View:
+def _view_lacking_tables(name: str, builder: ViewBuilder) -> View:
     origins = [table.origin for table in (*builder.used.values(), *builder.tables.values())]
     files = {dump_name(table, origins): need for table, need in builder.missing.items()}
     tables = [table for table, need in builder.missing.items() if need is Need.ALWAYS]
@@ -181,4 +181,5 @@ def _without_its_tables(name: str, builder: ViewBuilder) -> View:
 
 
 def _table_by_table(values: Mapping[str, str]) -> str:
+    """A phrase such as "page of enwiki, redirect of dewiki"."""
     return ", ".join(f"{table} of {value}" for table, value in values.items())

@@ -59,7 +59,7 @@ def test_a_column_called_op_keeps_its_name(tmp_path):
     [
         (
             "id int PRIMARY KEY, text text",
-            "only the old table has `body`; only the new table has `text`.*full load",
+            "only the old table has `body`; only the new table has `text`.*in full",
         ),
         ("id bigint PRIMARY KEY, body text", "`id` was int and is bigint"),
         ("id int, body varchar(9) PRIMARY KEY", r"key was \(id\) and is \(body\)"),
@@ -78,7 +78,7 @@ def test_other_differences_are_named(columns, message, tmp_path):
 @pytest.mark.parametrize(
     ("columns", "options"),
     [
-        ("a int PRIMARY KEY, b int", []),
+        ("id bigint PRIMARY KEY, b int", []),
         ("id int PRIMARY KEY, b int", ["columns"]),
         ("id int NOT NULL, n int PRIMARY KEY", ["key"]),
     ],
@@ -89,6 +89,15 @@ def test_only_options_that_would_help_are_suggested(columns, options, tmp_path):
     with pytest.raises(sqlnorm.DumpError, match="have different definitions") as raised:
         sqlnorm.diff(old, new)
     assert list(raised.value.advice) == options
+
+
+def test_unrelated_tables_are_not_compared(tmp_path):
+    old = write_sql(tmp_path, "CREATE TABLE t (id int PRIMARY KEY);")
+    new = write_sql(tmp_path, "CREATE TABLE u (n int PRIMARY KEY);", "new.sql")
+    with pytest.raises(
+        sqlnorm.DumpError, match=r"no column in common\. Pass two dumps of the same"
+    ):
+        sqlnorm.diff(old, new)
 
 
 def test_a_chosen_key_must_be_one(pair):

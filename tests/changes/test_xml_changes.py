@@ -297,7 +297,7 @@ def test_two_dumps_of_one_run_are_told_apart_by_their_files(tmp_path):
         saved(tmp_path, f"testwiki-20260101-{kind}.xml", page(1, "A", revision(1)))
     with pytest.raises(sqlnorm.UsageError, match=r"Or name only one of those files as a source\.$"):
         sqlnorm.load(tmp_path, into=tmp_path / "wiki.duckdb")
-    with pytest.raises(sqlnorm.QueryError, match=r"from \S*-pages-articles.xml and \S*-stub-"):
+    with pytest.raises(sqlnorm.QueryError, match=r"-pages-articles.xml\)\n.*-stub-"):
         sqlnorm.query("SELECT * FROM revisions", tmp_path)
 
 
