@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.model.table import Table
+from sqlnorm.sources.sql.row_faults import RESTORE
 from sqlnorm.sources.sql.table_builder import (
     DEFAULT_SETTINGS,
     INDEXES,
@@ -48,7 +49,7 @@ def create_table(
     """
     items = tokens.brackets() if tokens.word() == "(" else None
     if items is None or items.word() in ("LIKE", "SELECT"):
-        raise StatementError("its columns come from another table or a query.")
+        raise StatementError(f"its columns come from another table or a query. {RESTORE}")
     builder = TableBuilder(Table(name, ()), details, settings)
     builder.read_options(tokens)
     if not builder.table.charset:
@@ -97,7 +98,7 @@ def alter_table(
     for item in tokens.items():
         if item.accept("ADD"):
             if not builder.read_constraint(item):
-                raise StatementError("it adds a column.")
+                raise StatementError(f"it adds a column. {RESTORE}")
         elif item.accept("MODIFY COLUMN", "MODIFY"):
             builder.redefine_column(None, item)
         elif item.accept("CHANGE COLUMN", "CHANGE"):
@@ -107,7 +108,8 @@ def alter_table(
         elif item.word() in ("AUTO_INCREMENT", "ENGINE", "COMMENT"):
             builder.read_options(item)
         elif not item.accept(*_HARMLESS_ALTERATIONS):
-            raise StatementError(f"it may change columns or rows ({item.word() or 'no action'}).")
+            action = item.word() or "no action"
+            raise StatementError(f"it may change columns or rows ({action}). {RESTORE}")
     return builder.finish()
 
 
@@ -119,7 +121,7 @@ def require_harmless(tokens: Tokens) -> None:
         else:
             is_harmless = item.accept("AUTO_INCREMENT", *_HARMLESS_ALTERATIONS)
         if not is_harmless:
-            raise StatementError("it may change columns or rows.")
+            raise StatementError(f"it may change columns or rows. {RESTORE}")
 
 
 def create_index(table: Table, name: str, kind: str, tokens: Tokens, details: DdlDetails) -> Table:

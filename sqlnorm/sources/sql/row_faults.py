@@ -28,7 +28,7 @@ class Fault(NamedTuple):
 
 
 FAULTS = {  # By `BadRow.fault`.
-    "malformed": Fault("is not well-formed SQL"),
+    "malformed": Fault("is not well-formed, or has SQL that sqlnorm does not read"),
     "expression": Fault("gives {column} an expression that only a server can work out", RESTORE),
     "too-few": Fault("has fewer values than its {columns}"),
     "too-many": Fault("has more values than its {columns}"),

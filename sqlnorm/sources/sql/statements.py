@@ -28,6 +28,7 @@ _FLAGS = re.IGNORECASE | re.DOTALL
 _NO_EFFECT = re.compile(
     rb"\Z|(?:UN)?LOCK\s|START\s|STOP\s|BEGIN\b|COMMIT\b|FLUSH\s|RESET\s|CHANGE\s|GRANT\s|REVOKE\s"
     rb"|ANALYZE\s|OPTIMIZE\s|SHOW\s|INSTALL\s|(?:RELEASE\s+)?SAVEPOINT\s|DO\s+SETVAL|SELECT\s"
+    rb"|DESC(?:RIBE)?\s+\S+\Z|CHECK(?:SUM)?\s+TABLE\s"
     rb"|ALTER\s+USER\s|ALTER\s+TABLE\s+\S+\s+(?:DIS|EN)ABLE\s+KEYS\Z"
     rb"|CREATE\s+(?:OR\s+REPLACE\s+)?(?:USER|ROLE|SERVER|TABLESPACE|LOGFILE)\s"
     rb"|DROP\s+(?:USER|ROLE|SERVER)\s|UNINSTALL\s|SET\s+(?:DEFAULT\s+)?ROLE\s"
@@ -55,12 +56,14 @@ _CHANGES_ROWS = re.compile(
 )
 _ANOTHER_STATEMENT = re.compile(rb";\s*[^\s;]|\b(?:INSERT|REPLACE)\s+(?:\w+\s+){0,2}INTO\b", _FLAGS)
 _STATEMENT_WORDS = b"""
-    ALTER ANALYZE BEGIN CALL CHANGE COMMIT CREATE DEALLOCATE DELETE DO DROP EXECUTE FLUSH GRANT
-    INSTALL LOAD LOCK OPTIMIZE PREPARE RELEASE RENAME RESET REVOKE ROLLBACK SAVEPOINT SELECT SET
-    SHOW START STOP TRUNCATE UNINSTALL UNLOCK UPDATE USE
+    ALTER ANALYZE BEGIN CALL CHANGE CHECK CHECKSUM COMMIT CREATE DEALLOCATE DELETE DESC DESCRIBE DO
+    DROP EXECUTE FLUSH GRANT INSTALL LOAD LOCK OPTIMIZE PREPARE RELEASE RENAME RESET REVOKE ROLLBACK
+    SAVEPOINT SELECT SET SHOW START STOP TRUNCATE UNINSTALL UNLOCK UPDATE USE
 """
 FIRST_WORDS = {b"/", *_STATEMENT_WORDS.split()}  # The slash opens a version comment.
-NOT_A_STATEMENT = "it is not a statement that a MySQL dump holds."
+NOT_A_STATEMENT = (
+    "it is not a statement that a MySQL dump holds. If it changes no data, remove it from the file."
+)
 CAN_CHANGE_ROWS = f"can change rows, and sqlnorm does not execute statements. {RESTORE}"
 
 
@@ -245,6 +248,8 @@ class StatementInterpreter:
             self._database_charsets[database] = charset, collation
 
     def _drop(self, tokens: Tokens) -> None:
+        if tokens.accept("INDEX"):
+            raise StatementError(f"it drops an index. {RESTORE}")
         tokens.accept("TEMPORARY")
         kind = tokens.expect("TABLE", "TABLES", "DATABASE", "SCHEMA")
         tokens.accept("IF EXISTS")

@@ -30,6 +30,8 @@ _BETWEEN_STATEMENTS = re.compile(
 _BEFORE_INSERT = re.compile(rb";\s*+(?=INSERT |REPLACE )")
 _OPEN_COMMENT = re.compile(rb"(?!" + _VERSION_COMMENT + rb")/\*")
 _LOOKAHEAD = 128  # Enough to tell the things above apart.
+# Counting all lines would slow every dump down. Files that people edit are seldom larger than this.
+_BYTES_WITH_LINE_NUMBERS = 4 << 20
 _LONGEST_LINE = 1024  # Of a command that names a database.
 
 # A string or a quoted name, by whether a backslash escapes.
@@ -113,6 +115,7 @@ class SqlStream:
         self.was_cut = False  # Whether the compressed data ended early.
         self._chunks = chunks
         self._discarded = 0
+        self._first_chunks: list[bytes] = []
 
     @property
     def position(self) -> int:
@@ -130,7 +133,14 @@ class SqlStream:
         """An error that names the file and a position, by default the current one."""
         if position is None:
             position = self.position
-        return DumpError(f"{self.name}, byte {position:,} of the SQL: {problem}", advice)
+        return DumpError(f"{self.name}, {self._describe(position)}: {problem}", advice)
+
+    def _describe(self, position: int) -> str:
+        place = f"byte {position:,} of the SQL"
+        if position >= _BYTES_WITH_LINE_NUMBERS:
+            return place
+        line = b"".join(self._first_chunks).count(b"\n", 0, position) + 1
+        return f"{place} (line {line:,})"
 
     def extend(self, limit: int, what: str) -> bool:
         """Load more text, and return whether there was any.
@@ -144,6 +154,8 @@ class SqlStream:
         pieces, size = [], unread
         try:
             for chunk in self._chunks:
+                if self.position + size < _BYTES_WITH_LINE_NUMBERS:
+                    self._first_chunks.append(chunk)
                 pieces.append(chunk)
                 size += len(chunk)
                 if size >= 2 * unread or size > limit:
@@ -284,8 +296,7 @@ class RewrittenStatement(SqlStream):
     def __init__(self, sql: bytes, file: SqlStream, position: int) -> None:
         super().__init__(file.name, iter([sql + file.delimiter]), file.delimiter)
         self.escapes = file.escapes
-        self._position = position
+        self._file, self._position = file, position
 
-    @property
-    def position(self) -> int:
-        return self._position
+    def _describe(self, position: int) -> str:
+        return self._file._describe(self._position)

@@ -27,6 +27,7 @@ from sqlnorm.model.table import (
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql import time_zones
 from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, read_check, setting_name
+from sqlnorm.sources.sql.row_faults import RESTORE
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 from sqlnorm.sources.sql.variables import SessionSettings
 
@@ -49,6 +50,7 @@ _ACTIONS: dict[str, ReferentialAction] = {action: action for action in get_args(
 _PERIOD_INDEX = "period index"
 _PLAIN_TABLES = "sqlnorm writes plain tables"
 DEFAULT_SETTINGS = SessionSettings()
+_ROWS_FROM_QUERY = f"its rows come from a query. {RESTORE}"
 _UNREADABLE = "sqlnorm cannot read it"
 SYSTEM_VERSIONING = "system versioning"
 
@@ -123,10 +125,10 @@ class TableBuilder:
             elif tokens.accept("WITH SYSTEM VERSIONING"):
                 self._leave_out(SYSTEM_VERSIONING, None, "ADD SYSTEM VERSIONING")
             elif tokens.accept("SELECT", "AS", "TABLE", "VALUES"):
-                raise StatementError("its rows come from a query.")
+                raise StatementError(_ROWS_FROM_QUERY)
             elif tokens.word() == "(":
                 if _is_query(tokens.brackets()):
-                    raise StatementError("its rows come from a query.")
+                    raise StatementError(_ROWS_FROM_QUERY)
             elif tokens.word(1) == "=" and tokens.word() not in _OPTIONS_WITH_LOGINS:
                 start = copy(tokens)
                 name = tokens.take().text
@@ -176,7 +178,7 @@ class TableBuilder:
         same_type = _without_display_width(old.type) == _without_display_width(new.type)
         same_values = same_type and old.generated == new.generated
         if not same_values or old.name != new.name or (old.nullable and not new.nullable):
-            raise StatementError(f"it changes column {named(old.name)}.")
+            raise StatementError(f"it changes column {named(old.name)}. {RESTORE}")
         new = time_zones.default_in_utc(new, self._settings.time_zone)
         self._columns[old.name.lower()] = replace(
             old,

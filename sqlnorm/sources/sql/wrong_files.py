@@ -23,6 +23,9 @@ _WRONG_FILES = {
         "is an HTML page, not a MySQL dump. A web server probably sent an error page: "
         "check the address and download it again."
     ),
+    _START + rb"<\?php": (
+        "starts with PHP code. If it is a backup with SQL after that, remove the PHP."
+    ),
     _START + rb"<": (
         "is XML, but not a MediaWiki dump, which starts with <mediawiki>. "
         "Dump a database as SQL, or export a wiki's pages with Special:Export."
@@ -33,6 +36,9 @@ _WRONG_FILES = {
     ),
     _START + rb"(?:--[^\n]*\n)*\\set ON_ERROR_STOP": (
         "is a PostgreSQL script, not a MySQL dump. Run it with psql."
+    ),
+    _START + rb"(?:USE \[|SET ANSI_NULLS |/\*{6} Object: )": (
+        "is a SQL Server script, not a MySQL dump. Run it with sqlcmd."
     ),
     rb"SQLite format 3|PRAGMA foreign_keys": "is from SQLite, not a MySQL dump.",
     rb"\xff\xfe|\xfe\xff|(?:[ -~]\0){4}|(?:\0[ -~]){4}": (

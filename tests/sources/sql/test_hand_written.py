@@ -53,7 +53,7 @@ def test_insert_with_set(mariadb):
 def test_a_bad_value_after_set_is_reported_at_its_statement():
     table = "CREATE TABLE t (a tinyint);"
     message = refusal(table + "INSERT INTO t SET a = 300;")
-    assert f"byte {len(table)} of the SQL: row 1 of `t` gives `a`" in message
+    assert f"byte {len(table)} of the SQL (line 1): row 1 of `t` gives `a`" in message
     assert "is incomplete" in refusal(table + "INSERT INTO t SET a = 3")
 
 

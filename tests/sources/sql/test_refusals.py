@@ -7,7 +7,8 @@ import zipfile
 
 import pytest
 
-from tests.support.reading import TABLE, refusal
+import sqlnorm
+from tests.support.reading import TABLE, in_chunks, read_chunks, refusal
 from tests.support.running import converted, rows_in, write_sql
 
 START = TABLE + "INSERT INTO t VALUES (1,'a');\n"
@@ -34,6 +35,8 @@ STATEMENTS = [
     ("\\. more.sql", "`source` reads another file"),
     ("\\! touch ran", "not a statement"),
     ("system touch ran", "not a statement"),
+    ("DROP INDEX i ON t;", "drops an index"),
+    ("DESC ANALYZE DELETE t FROM t, u;", "not a statement"),
     ("DROP TABLE t;", "drops `t` after its rows"),
     ("CREATE OR REPLACE TABLE t (a int);", "replaces `t` after its rows"),
     (TABLE, "exists already"),
@@ -94,6 +97,7 @@ def test_statements(statement, cause):
     [
         "GRANT INSERT, UPDATE ON *.* TO 'a;b'@'%';",
         "SELECT 'INSERT INTO t' INTO @x;",
+        "DESCRIBE t; desc `t`; CHECK TABLE t; CHECKSUM TABLE t;",
         "SET sql_mode = CONCAT(@@sql_mode, ',ANSI_QUOTES');",
         "SET sql_mode = (SELECT REPLACE(@@sql_mode, 'ONLY_FULL_GROUP_BY', ''));",
         "DELIMITER $$\nCOMMIT;$$\nDELIMITER ;",
@@ -103,6 +107,18 @@ def test_statements(statement, cause):
 )
 def test_statements_that_change_nothing_pass(statement):
     assert rows_in(f"{START}{statement}\nINSERT INTO t VALUES (2,'\\n');") == [[1, "a"], [2, "\n"]]
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, 7, 1000])
+@pytest.mark.parametrize(
+    "bad", ["CALL p();", "INSERT INTO t VALUES (2,f());", "INSERT INTO t SET\nid = 2, v = f();"]
+)
+def test_an_error_gives_its_line_near_the_start_of_a_file(bad, chunk_bytes, monkeypatch):
+    monkeypatch.setattr("sqlnorm.sources.sql.stream._BYTES_WITH_LINE_NUMBERS", 5000)
+    for blank_lines, place in ((4500, r"SQL \(line 4,503\):"), (5000, "SQL:")):
+        sql = START + "\n" * blank_lines + bad
+        with pytest.raises(sqlnorm.DumpError, match=place):
+            read_chunks(in_chunks(sql.encode(), chunk_bytes))
 
 
 def test_other_tables_may_hold_what_cannot_be_read():
@@ -144,6 +160,8 @@ WRONG_FILES = [
     (b"\xfebin\0\0", "binary log"),
     (b"Usage: mysqldump [OPTIONS] database [tables]\n", "The dump failed"),
     (b"mysqldump: Got error: 1045: Access denied\n", '"mysqldump: Got error: 1045: Access denied"'),
+    (b"<?php exit; ?>\n", "PHP code"),
+    (b"USE [shop]\r\nGO\r\n", "SQL Server"),
     (b"XBSTCK01\0P", "physical backup"),
     (b"\x93\x1c\xf2\x07\x80ab\x11DUCK@" + bytes(7), "DuckDB database"),
     (gzip.compress(START.encode())[20:], "binary data, not SQL"),
