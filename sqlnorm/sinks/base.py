@@ -1,16 +1,13 @@
-"""The two base classes of output formats, and the loop that writes a table through them.
+"""The base classes of output formats, and the loop that writes a table through them.
 
 A format whose files hold only rows, such as CSV, is a `RowWriter`. It then serves for tables, query
 results and change sets alike. A script, which also creates its table, is a `Sink`.
-
-Both split the work in two: `encode` runs on any thread, and `write` gets the results in order. The
-bytes written must not depend on where one batch ends and the next begins.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pyarrow as pa
 from isal.isal_zlib import crc32
@@ -28,8 +25,35 @@ from sqlnorm.runtime.workers import Workers
 from sqlnorm.sources.own.parquet_header import ParquetHeader
 from sqlnorm.sources.part_links import PartLink
 
+Batch = TypeVar("Batch")
 
-class RowWriter(ABC):
+
+class BatchWriter(ABC, Generic[Batch]):
+    """Writes rows in two steps: `encode` runs on any thread, and `write` gets its results in order.
+
+    The bytes written must not depend on where one batch ends and the next begins.
+    """
+
+    out: Output
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> Any:
+        """Turn rows into what `write` takes, which by default is bytes."""
+
+    def write(self, encoded: Any) -> None:
+        """Write rows that `encode` has prepared."""
+        self.out.write(encoded)
+
+    def measure(self, encoded: Any) -> int:
+        """The bytes that encoded rows take before compression."""
+        return len(encoded)
+
+    def checksum(self, encoded: Any, earlier: int) -> int:
+        """Extend the checksum of all earlier rows with these."""
+        return int(crc32(encoded, earlier))
+
+
+class RowWriter(BatchWriter[pa.RecordBatch]):
     """Writes portable rows in one format. A text format needs only `encode`, and maybe `begin`."""
 
     header_lines: ClassVar[int] = 0
@@ -52,27 +76,11 @@ class RowWriter(ABC):
         self.history_column, self.workers = history_column, workers
         self.begin()
 
-    def begin(self) -> None:  # noqa: B027
+    def begin(self) -> None:
         """Write whatever comes before the rows."""
 
-    @abstractmethod
-    def encode(self, batch: pa.RecordBatch) -> Any:
-        """Turn rows into what `write` takes, which by default is bytes."""
-
-    def write(self, encoded: Any) -> None:
-        """Write rows that `encode` has prepared."""
-        self.out.write(encoded)
-
-    def finish(self, metadata: Mapping[bytes, str]) -> None:  # noqa: B027
+    def finish(self, metadata: Mapping[bytes, str]) -> None:
         """Write whatever comes after the rows. A format with no place for metadata ignores it."""
-
-    def measure(self, encoded: Any) -> int:
-        """The bytes that encoded rows take before compression."""
-        return len(encoded)
-
-    def checksum(self, encoded: Any, earlier: int) -> int:
-        """Extend the checksum of all earlier rows with these."""
-        return int(crc32(encoded, earlier))
 
     @classmethod
     def write_all(cls, out: Output, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
@@ -88,7 +96,7 @@ class RowWriter(ABC):
         return sum(bytes(chunk).count(b"\n") for chunk in content) - cls.header_lines
 
 
-class Sink(ABC):
+class Sink(BatchWriter[TableBatch]):
     """Writes one table, or one part of it, in one format."""
 
     def __init__(
@@ -107,24 +115,8 @@ class Sink(ABC):
         return all_rules(self.table.definition, "this kind of script does not carry it")
 
     @abstractmethod
-    def encode(self, batch: TableBatch) -> Any:
-        """Turn rows into what `write` takes, which by default is bytes."""
-
-    def write(self, encoded: Any) -> None:
-        """Write rows that `encode` has prepared."""
-        self.out.write(encoded)
-
-    @abstractmethod
     def finish(self, part: PartLink | None) -> None:
         """Write whatever comes after the rows. `part` is None if the file has the whole table."""
-
-    def measure(self, encoded: Any) -> int:
-        """The bytes that encoded rows take before compression."""
-        return len(encoded)
-
-    def checksum(self, encoded: Any, earlier: int) -> int:
-        """Extend the checksum of all earlier rows with these."""
-        return int(crc32(encoded, earlier))
 
     @classmethod
     def count_rows(cls, content: Iterator[bytes]) -> int:
