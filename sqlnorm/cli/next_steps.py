@@ -40,9 +40,14 @@ def next_steps(
         steps.append(("import", _pipe_one_table(_IMPORT_DUMP, documents)))
 
     scripts = [each for each in FORMATS.values() if each.is_script and _paths(tables, each.name)]
+    loaded = tables
+    has_namesakes = len({(table.db_schema, table.name) for table in tables}) < len(tables)
+    if has_namesakes and not data_only and (scripts or _paths(tables, _PARQUET.name)):
+        loaded = [largest]
+        yield printing.entry("note", "some tables have the same name, so load them separately")
     for script in scripts:
-        steps.append(("load", _script_command(tables, largest, script, data_only=data_only)))
-    if not scripts and (paths := _paths(tables, _PARQUET.name)):
+        steps.append(("load", _script_command(loaded, script, data_only=data_only)))
+    if not scripts and (paths := _paths(loaded, _PARQUET.name)):
         command = ["sqlnorm load", _sources(paths), *map(shlex.quote, read_options)]
         steps.append(("load", " ".join([*command, "--into postgresql:///DB"])))
 
@@ -101,16 +106,12 @@ def _first_query(tables: Sequence[TableReport], table: TableReport, source: Form
     return f"SELECT * FROM {quote_name(name)} LIMIT 10"
 
 
-def _script_command(
-    tables: Sequence[TableReport], largest: TableReport, script: Format, *, data_only: bool
-) -> str:
-    """A command that runs all scripts, or only the largest table's if two create the same table."""
+def _script_command(tables: Sequence[TableReport], script: Format, *, data_only: bool) -> str:
+    """A shell command that runs the scripts of these tables, and then those of their keys."""
     client = f"{script.client} DB"
-    of_largest = _paths([largest], script.name)
     paths = _paths(tables, script.name) + _paths(tables, script.keys_name)
-    has_namesakes = len({(table.db_schema, table.name) for table in tables}) < len(tables)
-    if paths == of_largest or (has_namesakes and not data_only):
-        return _pipe_one_table(client, of_largest)
+    if len(paths) == 1 or paths == _paths(tables[:1], script.name):
+        return _pipe_one_table(client, paths)
 
     # A pattern would silently pass over a missing part.
     is_in_parts = any(FileName.parse(path).count > 1 for path in paths)

@@ -1,8 +1,10 @@
 """`sqlnorm.convert`."""
 
+import os
+
 from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
-from sqlnorm.errors import UsageError
+from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import RejectsFile, writing_rejects
 from sqlnorm.options import (
@@ -83,7 +85,12 @@ def convert(
         planner, unwanted = options.planner(is_exempt=follows_revisions), [RECORDS]
     resources = Resources(memory, temp_dir, threads)
     with timed_report() as report, Workspace(resources, progress, destination.folder) as workspace:
-        found = options.find_sources(sources, planner, workspace)
+        try:
+            found = options.find_sources(sources, planner, workspace)
+        except DumpError as error:
+            if output is None and len(sources) > 1 and not os.path.lexists(sources[-1]):
+                error.advice["output"] = "If the last argument is the output, put -o before it."
+            raise
         rejects_file = RejectsFile(rejects, found, output, force=force) if rejects else None
         reader = SourceReader(found, planner, workspace, rejects_file)
         if any(file_type.format.is_script for file_type in destination.types):

@@ -326,7 +326,7 @@ def _has_final_key(plan: Plan) -> bool:
 def _needs_compact_spool(table: SourceTable) -> bool:
     """Whether the rows may be far larger than their source, as those of a wiki's history are.
 
-    That is so for an XML dump, and for our own files of whole texts. SQL dumps need the speed more.
+    That is so for an XML dump, and for Parquet or CSV with whole texts. SQL dumps need speed more.
     """
     if table.may_repeat_rows:
         return True

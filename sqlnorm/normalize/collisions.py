@@ -81,7 +81,7 @@ class CollisionCheck:
         self.index = index
         self._table = table = plan.declared
         self._source_name = source_name
-        # The server knows nothing of our reference, so values get their plain types.
+        # The server knows nothing of the reference, so values get their plain types.
         self._plan = Plan.of(Description(table, as_text=plan.as_text))
         # Rows that a tool dumped from a server did not collide there, so a guess only does harm.
         self._comparison = IndexComparison(table, index, may_guess=not inserts.is_from_server)

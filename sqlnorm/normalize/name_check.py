@@ -122,7 +122,10 @@ class NameCheck:
             problem = f"there is no table {named(self._unmatched_tables[0])}."
             if self._tables_seen:
                 problem += f" The tables are: {_shortened_list(self._tables_seen)}."
-            raise UsageError(problem, self._advice_on_withheld())
+            advice = dict(self._advice_on_withheld())
+            if "," in self._unmatched_tables[0]:
+                advice["table"] = "To name several tables, repeat the option for each."
+            raise UsageError(problem, advice)
         for option, names in self._unmatched_columns.items():
             if names:
                 raise UsageError(

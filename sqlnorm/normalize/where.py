@@ -18,7 +18,7 @@ from sqlnorm.runtime.duckdb import connect_to_duckdb
 from sqlnorm.schema.xml_tables import columns_of_other_tables
 
 _ALL_COLUMNS_NODES = ("STAR", "POSITIONAL_REFERENCE")  # In DuckDB's parse tree.
-# The parts of DuckDB's errors that show our own SQL, or our column of row numbers.
+# The parts of DuckDB's errors that show the generated SQL, or the column of row numbers.
 _INTERNAL_DETAILS = re.compile(r"\n+(?:LINE \d|Candidate (?:bindings|tables):).*", re.DOTALL)
 
 
@@ -30,7 +30,7 @@ class Condition:
         # Each worker evaluates its own batch, so DuckDB needs no threads.
         self._connection = connect_to_duckdb()
         self._connection.execute("SET threads = 1")
-        # Otherwise a subquery could name one of our Python variables as a table.
+        # Otherwise a subquery could name one of this module's variables as a table.
         self._connection.execute("SET GLOBAL python_enable_replacements = false")
         try:
             duckdb.SQLExpression(sql)
@@ -130,6 +130,8 @@ class Condition:
         except duckdb.Error as error:
             columns = ", ".join(plan.full_table.column_names)
             problem = _INTERNAL_DETAILS.sub("", str(error))
+            if isinstance(error, duckdb.BinderException) and '"' in self._sql:
+                problem += "\nUnlike in MySQL, double quotes make a name. Put text in single ones."
             raise UsageError(
                 f"--where: {problem}\nThe columns of {named(plan.table.name)} are: {columns}"
             ) from None

@@ -144,12 +144,14 @@ class References:
             return replace(table, primary_key=None, indexes=())
         return None
 
-    def define_header(self, name: str, columns: Sequence[str], is_of_run: bool) -> Table | None:
-        """A definition for a CSV file. `is_of_run` says that it is named like a wiki's dump."""
+    def define_header(self, name: str, columns: Sequence[str], is_wiki_file: bool) -> Table | None:
+        """A definition for a CSV file. `is_wiki_file` says that it is named like a wiki's dump."""
         if table := self._in_file(name):
             return replace(table, name=name)
         table = self._from_releases(name, columns)
-        return table if table and (is_of_run or self._release or _names_prove(table)) else None
+        if table and (is_wiki_file or self._release or _names_prove(table)):
+            return table
+        return None
 
     def _from_releases(self, name: str, columns: Sequence[str]) -> Table | None:
         if not self._is_wanted or not (known := mediawiki_name(name, columns)):

@@ -1,6 +1,7 @@
 """What -o, --to and --compress ask for, and which files each table gets."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,9 +10,11 @@ from sqlnorm.errors import UsageError
 from sqlnorm.formats import (
     COMPRESSIONS,
     DEFAULT_FORMATS,
+    DUCKDB_ENDINGS,
     FORMATS,
     FORMATS_WITH_XML,
     NO_COMPRESSION,
+    SQLITE_ENDINGS,
     XML,
     XZ,
     FileName,
@@ -25,6 +28,16 @@ from sqlnorm.formats import (
 )
 from sqlnorm.options import Location
 from sqlnorm.runtime.files import require_free
+
+
+def output_path(output: Location) -> Path:
+    """The path that -o gives. An address is refused, or it would become a folder's name."""
+    if re.match(r"[a-z][\w+]+://", os.fspath(output), re.IGNORECASE):
+        raise UsageError(
+            "-o takes a local file or folder, and not an address. "
+            "To fill a database, use `sqlnorm load SOURCE --into ADDRESS`."
+        )
+    return Path(output)
 
 
 def file_type_of(path: Path, formats: Sequence[str] = ()) -> FileType | None:
@@ -78,7 +91,7 @@ class Destination:
                 raise UsageError("--part-size writes several files, so it cannot go with -o -.")
             return
         self.types = file_types(formats or DEFAULT_FORMATS, self._compress, FORMATS_WITH_XML)
-        path = Path(output or ".")
+        path = output_path(output or ".")
         if path.is_dir() or os.fspath(output or "").endswith(("/", os.sep)):
             self.folder = path
         elif file_type := file_type_of(path, formats):
@@ -87,8 +100,7 @@ class Destination:
         elif path.exists() or is_named_like_data(path):
             raise UsageError(
                 f"-o {path} is not a folder, and its ending names no format. "
-                f"Use {describe_endings(FORMATS_WITH_XML.values())}. "
-                "For a new folder, end the name with /."
+                f"{_remedy_for_ending(path)} For a new folder, end the name with /."
             )
         else:
             self.folder = path
@@ -179,6 +191,15 @@ class Destination:
             for replaced in (path, *self.earlier_parts(path)):
                 require_free(replaced, inputs, self._force)
         return paths
+
+
+def _remedy_for_ending(path: Path) -> str:
+    if path.suffix.lower() in (*DUCKDB_ENDINGS, *SQLITE_ENDINGS):
+        return f"To make a database, use `sqlnorm load SOURCE --into {path}`."
+    if FileName.parse(path.name).is_dump:
+        scripts = [f"{each.ending} for {each.title}" for each in FORMATS.values() if each.is_script]
+        return f"Use {' or '.join(scripts)}."
+    return f"Use {describe_endings(FORMATS_WITH_XML.values())}."
 
 
 def _require_agreement(

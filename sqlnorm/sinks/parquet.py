@@ -216,7 +216,7 @@ class ParquetWriter(RowWriter):
 
     @classmethod
     def write_all(cls, out: Output, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-        """Write plain Parquet, since a query may give types that no table of ours has."""
+        """Write plain Parquet, since a query may give types that no normalized table has."""
         batches = iter(batches)
         first = list(islice(batches, 1))
         try:

@@ -13,7 +13,7 @@ from sqlnorm.runtime.compression import Compressor
 from sqlnorm.runtime.files import Output, PendingFiles, StandardOutput, require_free
 from sqlnorm.runtime.permissions import UMASK_ONLY, Permissions
 from sqlnorm.runtime.workers import Workers
-from sqlnorm.sinks.destination import describe_endings, file_type_of
+from sqlnorm.sinks.destination import describe_endings, file_type_of, output_path
 from sqlnorm.sources.base import Source, permissions_of
 
 
@@ -39,7 +39,7 @@ class SingleOutput:
         """The output that -o names, for rows from these sources. Standard output gets CSV."""
         if output == "-":
             return cls(None, FileType(FORMATS["csv"]))
-        path = Path(output)
+        path = output_path(output)
         allowed = [known for known in FORMATS.values() if allow_scripts or not known.is_script]
         file_type = file_type_of(path)
         if file_type and file_type.format is XML:

@@ -136,7 +136,9 @@ def test_the_query_step_names_a_csv_table_after_its_file(tmp_path):
 
 def test_the_query_step_lists_tables_that_share_a_name(tmp_path):
     sql = "USE a; CREATE TABLE t (n int); USE b; CREATE TABLE t (n int);"
-    listing = run_query_step(last_two_steps(tmp_path, sql, "--to", "parquet")["query"], tmp_path)
+    steps = last_two_steps(tmp_path, sql, "--to", "parquet")
+    assert "backup-a-t.parquet --into" in steps["load"]
+    listing = run_query_step(steps["query"], tmp_path)
     assert "a,t," in listing and "b,t," in listing
 
 

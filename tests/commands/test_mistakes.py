@@ -155,3 +155,20 @@ def test_running_out_of_memory(dump, monkeypatch, capsys, arguments, advice):
     status = command_line._run()
     monkeypatch.undo()
     assert (status, capsys.readouterr().err) == (1, f"error: out of memory.{advice}\n")
+
+
+@pytest.mark.parametrize(
+    ("more_sources", "keywords", "remedy"),
+    [
+        ([], {"output": "postgresql://me:secret@localhost/shop"}, "sqlnorm load SOURCE --into"),
+        ([], {"output": "shop.sqlite"}, "sqlnorm load SOURCE --into shop.sqlite"),
+        ([], {"output": "shop.sql"}, "Use .pg.sql for Postgres or .mysql.sql for MySQL."),
+        (["out.csv"], {}, "put -o before it"),
+        ([], {"table": "a,b"}, "repeat the option"),
+        ([], {"where": 'word = "hello"'}, "Put text in single ones."),
+    ],
+)
+def test_a_newcomers_mistake_gets_its_remedy(dump, more_sources, keywords, remedy):
+    error = error_of(sqlnorm.SqlnormError, sqlnorm.convert, dump, *more_sources, **keywords)
+    assert remedy in error
+    assert list(Path().iterdir()) == [Path(dump)]
