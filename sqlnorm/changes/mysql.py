@@ -5,9 +5,9 @@ In them, `t` is the table and `c` is the staged changes.
 
 from dataclasses import replace
 
-from sqlnorm.changes import mysql_keys
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.changes.records import RECORDS
+from sqlnorm.dialects import mysql_keys
 from sqlnorm.dialects.mysql import LARGEST_ID, column_list, quote_name, quote_text, sql_mode
 from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.table import Column, Table
@@ -15,6 +15,7 @@ from sqlnorm.model.table import Column, Table
 STAGING = "sqlnorm_changes"
 _UPDATED = "sqlnorm_updated"
 _QUOTED_COLUMN = "concat('`', replace(column_name, '`', '``'), '`')"
+_IS_OUR_KEY = mysql_keys.is_ours(RECORDS)
 _IS_NOT_GENERATED = "coalesce(generation_expression, '') = ''"
 # Some servers refuse a table without a primary key, even a temporary one.
 TEMPORARY_KEY = "(`sqlnorm row number` BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY)"
@@ -68,10 +69,9 @@ class MysqlChangeSql:
     @property
     def has_cascades(self) -> str:
         """The condition that a user's foreign key changes other rows when one is deleted."""
-        return (
-            f"EXISTS (SELECT 1 FROM {mysql_keys.KEYS} "
-            "WHERE k.delete_rule IN ('CASCADE', 'SET NULL') "
-            f"AND {mysql_keys.refers_to(self._header.table)} AND NOT {mysql_keys.IS_OURS})"
+        return mysql_keys.any_key(
+            "k.delete_rule IN ('CASCADE', 'SET NULL') "
+            f"AND {mysql_keys.refers_to(self._header.table)} AND NOT {_IS_OUR_KEY}"
         )
 
     @property
@@ -80,11 +80,11 @@ class MysqlChangeSql:
 
         That turns the user's off as well, so their orphans are counted before and after.
         """
-        around, ours = mysql_keys.is_around(self._header.table), mysql_keys.IS_OURS
-        users_orphans = mysql_keys.sum_of_orphans(f"{around} AND NOT {ours}")
+        around = mysql_keys.is_around(self._header.table)
+        has_our_keys = mysql_keys.any_key(f"{around} AND {_IS_OUR_KEY}")
+        users_orphans = mysql_keys.sum_of_orphans(f"{around} AND NOT {_IS_OUR_KEY}")
         return [
-            f"SET @sqlnorm_has_keys = EXISTS (SELECT 1 FROM {mysql_keys.KEYS} "
-            f"WHERE {around} AND {ours})",
+            f"SET @sqlnorm_has_keys = {has_our_keys}",
             f"SET @sqlnorm_orphans = if(@sqlnorm_has_keys, {users_orphans}, NULL), "
             "@sqlnorm_before = 0, @sqlnorm_after = 0, @sqlnorm_checks = @@foreign_key_checks",
             *_execute_joined("@sqlnorm_orphans", "SET @sqlnorm_before = ", ""),
@@ -102,7 +102,7 @@ class MysqlChangeSql:
     @property
     def warn_of_orphans(self) -> list[str]:
         """Show a line if any rows break our foreign keys around the table."""
-        ours = f"{mysql_keys.is_around(self._header.table)} AND {mysql_keys.IS_OURS}"
+        ours = f"{mysql_keys.is_around(self._header.table)} AND {_IS_OUR_KEY}"
         orphans = mysql_keys.sum_of_orphans(ours)
         select = (
             "SELECT concat('sqlnorm: rows that break a foreign key: ', orphans) AS warning "

@@ -3,12 +3,10 @@
 In them, `t` is the table and `c` is the staged changes.
 """
 
-from sqlnorm.changes import postgres_keys
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
 from sqlnorm.changes.records import RECORDS, key_sql
-from sqlnorm.dialects import postgres_rows
+from sqlnorm.dialects import postgres_keys, postgres_rows
 from sqlnorm.dialects.postgres import PostgresTable, do_block, quote_name, quote_text
-from sqlnorm.dialects.postgres_keys import is_ours
 
 STAGING = "pg_temp.sqlnorm_changes"
 # Not a sequence, which a replica that takes over would start again.
@@ -82,7 +80,8 @@ class PostgresChangeSql:
         """The condition that a user's foreign key changes other rows when one is deleted."""
         return (
             "EXISTS (SELECT FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') "
-            f"AND confrelid = {quote_text(self._table)}::regclass AND NOT {is_ours('oid')})"
+            f"AND confrelid = {quote_text(self._table)}::regclass "
+            f"AND NOT {postgres_keys.is_ours('oid')})"
         )
 
     @property

@@ -5,11 +5,10 @@ import pyarrow as pa
 from sqlnorm.changes import scripts
 from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, add_key_if_published
-from sqlnorm.changes.postgres_keys import RESTORE_KEYS
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.dialects import postgres
 from sqlnorm.dialects.postgres import do_block
-from sqlnorm.dialects.postgres_keys import validate_keys
+from sqlnorm.dialects.postgres_keys import RESTORE_KEYS, validate_keys
 from sqlnorm.runtime.files import Output
 
 

@@ -1,13 +1,17 @@
-"""The SQL for foreign keys that Postgres and MySQL share."""
+"""What the SQL for foreign keys has in common in Postgres and MySQL.
+
+The rest is in postgres_keys.py and mysql_keys.py. Loads, scripts and change sets all use these.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from sqlnorm.messages import named
 from sqlnorm.model.table import ForeignKey, Table
 
 
 @dataclass(frozen=True)
-class Link:
+class Constraint:
     """A foreign key in one database's terms. All but the first two fields are SQL."""
 
     table: str
@@ -19,8 +23,13 @@ class Link:
     on_delete: str
     on_update: str
 
+    @property
+    def label(self) -> str:
+        """The key in words, for a message."""
+        return f"foreign key {named(self.name)} of {named(self.table)}"
+
     def definition(self, default_action: str) -> str:
-        """What follows the constraint's name. The server's default action is left unsaid."""
+        """What follows the constraint's name. The server's default action is omitted."""
         sql = (
             f"FOREIGN KEY ({', '.join(self.columns)}) "
             f"REFERENCES {self.parent} ({', '.join(self.parent_columns)})"
@@ -30,7 +39,7 @@ class Link:
                 sql += f" ON {event} {action}"
         return sql
 
-    def joins_like(self, other: "Link") -> bool:
+    def has_same_columns(self, other: "Constraint") -> bool:
         """Whether both lead from the same columns to the same columns."""
         ends = (self.child, self.columns, self.parent, self.parent_columns)
         return ends == (other.child, other.columns, other.parent, other.parent_columns)

@@ -4,13 +4,11 @@ A table's own script has none, so that it can be run alone and in any order.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import pyarrow as pa
-
-from sqlnorm.dialects import left_out, mysql, mysql_keys, postgres, postgres_keys
+from sqlnorm.dialects import left_out, mysql_keys, postgres, postgres_keys
 from sqlnorm.dialects.foreign_keys import find_parent, referenced_columns
 from sqlnorm.formats import Format
 from sqlnorm.messages import named
@@ -18,19 +16,6 @@ from sqlnorm.model.table import ForeignKey, Table
 from sqlnorm.normalize.foreign_keys import has_index_on
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.options import DdlOptions
-
-_ADD_OR_WARN = """ BEGIN
-  {add};
-  BEGIN
-    ALTER TABLE {child} VALIDATE CONSTRAINT {name};
-  EXCEPTION WHEN foreign_key_violation THEN
-    RAISE WARNING '% is NOT VALID. Orphan rows: %', {label},
-      ({orphans});
-  END;
-EXCEPTION WHEN undefined_table OR invalid_schema_name OR invalid_foreign_key
-  OR duplicate_object THEN
-  RAISE WARNING '% was not added: %', {label}, SQLERRM;
-END"""
 
 
 class _Reference(NamedTuple):
@@ -41,6 +26,11 @@ class _Reference(NamedTuple):
     @property
     def referenced(self) -> list[str]:
         return referenced_columns(self.key, self.parent.definition)
+
+    def quoted(self, quote_table: Callable[[str | None, str], str]) -> tuple[str, str]:
+        """The names of the child and of the parent, as SQL."""
+        child, parent = self.child, self.parent
+        return quote_table(child.db_schema, child.name), quote_table(parent.db_schema, parent.name)
 
 
 class _KeyScript(ABC):
@@ -72,36 +62,18 @@ class _PostgresKeys(_KeyScript):
         if not any(each <= set(reference.referenced) for each in unique):
             return postgres_keys.NOT_UNIQUE
         for own, theirs in zip(key.columns, reference.referenced, strict=True):
-            if not _can_refer(child.schema.field(own).type, parent.schema.field(theirs).type):
+            own_type, their_type = child.schema.field(own).type, parent.schema.field(theirs).type
+            if not postgres_keys.can_refer(own_type, their_type):
                 return postgres_keys.OTHER_TYPES
         return None
 
     def statement(self, reference: _Reference) -> str:
         key, child, parent = reference
-        quoted = (self._quoted(child), self._quoted(parent))
-        link = postgres_keys.link_for(key, child.description, parent.description, quoted)
-        index = postgres_keys.index_parent(link, key, self._as_created(parent))
-        return postgres.do_block(
-            _ADD_OR_WARN.format(
-                add=";\n  ".join([*index, *postgres_keys.add_key(link)]),
-                child=link.child,
-                name=postgres.quote_name(link.name),
-                label=postgres.quote_text(f"sqlnorm: foreign key {link.name} of {child.name}"),
-                orphans=link.count_orphans(),
-            )
+        quoted = reference.quoted(postgres_keys.quote_table)
+        constraint = postgres_keys.constraint_for(
+            key, child.description, parent.description, quoted
         )
-
-    def _quoted(self, table: NormalizedTable) -> str:
-        names = filter(None, (table.db_schema, table.name))
-        return ".".join(postgres.quote_name(postgres.fit_name(name)) for name in names)
-
-
-def _can_refer(own: pa.DataType, theirs: pa.DataType) -> bool:
-    """Whether Postgres lets a column of one portable type refer to a column of another."""
-    if pa.types.is_decimal(theirs) or theirs == pa.uint64():
-        return bool(pa.types.is_decimal(own) or pa.types.is_integer(own))
-    families = (pa.types.is_signed_integer, pa.types.is_timestamp)
-    return own == theirs or any(is_in(own) and is_in(theirs) for is_in in families)
+        return postgres_keys.add_key_or_warn(constraint, key, self._as_created(parent))
 
 
 class _MysqlKeys(_KeyScript):
@@ -135,13 +107,10 @@ class _MysqlKeys(_KeyScript):
         if (child.db_schema, key.name.lower()) in self._names_taken:
             key = replace(key, name=mysql_keys.substitute_name(child.name, key.name))
         self._names_taken.add((child.db_schema, key.name.lower()))
-        quoted = (self._quoted(child), self._quoted(parent))
+        quoted = reference.quoted(mysql_keys.quote_table)
         return mysql_keys.add_key(
-            mysql_keys.link_for(key, child.definition, parent.definition, quoted)
+            mysql_keys.constraint_for(key, child.definition, parent.definition, quoted)
         )
-
-    def _quoted(self, table: NormalizedTable) -> str:
-        return ".".join(map(mysql.quote_name, filter(None, (table.db_schema, table.name))))
 
 
 _SCRIPTS: dict[str, type[_KeyScript]] = {"postgres": _PostgresKeys, "mysql": _MysqlKeys}

@@ -11,9 +11,9 @@ from typing import NamedTuple, Protocol
 
 from sqlnorm.changes.records import Record
 from sqlnorm.databases.records import RecordTable, RecordTarget
-from sqlnorm.dialects.foreign_keys import Link, find_parent
+from sqlnorm.dialects.foreign_keys import Constraint, find_parent
 from sqlnorm.errors import DumpError, SqlnormError
-from sqlnorm.messages import named, printable
+from sqlnorm.messages import printable
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import ForeignKey, Table
 from sqlnorm.progress import Progress
@@ -39,7 +39,7 @@ class CannotAdd(SqlnormError):
 class PresentKey(NamedTuple):
     """A foreign key that the database has."""
 
-    link: Link
+    constraint: Constraint
     is_ours: bool
     is_valid: bool = False  # Whether the database knows that no row breaks it.
 
@@ -78,20 +78,20 @@ class ForeignKeys(ABC):
         """Check the rows against our keys around these tables, and return notes on orphans."""
 
     @abstractmethod
-    def _drop(self, link: Link) -> None:
+    def _drop(self, constraint: Constraint) -> None:
         """Drop a key."""
 
     @abstractmethod
-    def _link(self, wanted: WantedKey) -> Link:
+    def _constraint_for(self, wanted: WantedKey) -> Constraint:
         """A key in the database's terms."""
 
     @abstractmethod
-    def _add(self, link: Link, wanted: WantedKey | None = None) -> None:
+    def _add(self, constraint: Constraint, wanted: WantedKey | None = None) -> None:
         """Add a key without checking the rows that are there, or raise CannotAdd."""
 
-    def ours(self, tables: Collection[str]) -> list[Link]:
+    def ours(self, tables: Collection[str]) -> list[Constraint]:
         """The keys around these tables that sqlnorm made."""
-        return [key.link for key in self.present(tables) if key.is_ours]
+        return [key.constraint for key in self.present(tables) if key.is_ours]
 
     def _description_in(self, record: Record) -> Description | None:
         if record.description is None:
@@ -133,52 +133,49 @@ class ForeignKeys(ABC):
         wanted = self._wanted(tables)
         if not wanted:
             return []
-        present = [key.link for key in self.present({each.child.table.name for each in wanted})]
+        present = [
+            key.constraint for key in self.present({each.child.table.name for each in wanted})
+        ]
         missing = []
         for each in wanted:
-            link = self._link(each)
-            if any(map(link.joins_like, present)):
+            constraint = self._constraint_for(each)
+            if any(map(constraint.has_same_columns, present)):
                 continue
             try:
-                self._add(link, each)
-                present.append(link)
+                self._add(constraint, each)
+                present.append(constraint)
             except CannotAdd as error:
                 missing.append(MissingKey(each.child.table, each.key, error.message))
         return missing
 
-    def take_off(self, table: str) -> list[Link]:
+    def drop_around(self, table: str) -> list[Constraint]:
         """Drop our keys around a table that is about to be replaced, and return them."""
-        links = self.ours([table])
-        for link in links:
-            self._drop(link)
-        return links
+        constraints = self.ours([table])
+        for constraint in constraints:
+            self._drop(constraint)
+        return constraints
 
-    def put_back(self, table: str, dropped: Sequence[Link]) -> list[str]:
-        """Undo `take_off`, for the table that now has the name. Returns notes on lost keys."""
+    def restore_around(self, table: str, dropped: Sequence[Constraint]) -> list[str]:
+        """Undo `drop_around`, for the table that now has the name. Returns notes on lost keys."""
         if not dropped:
             return []
         own = self._target.quote_table(table)
-        wanted = [self._link(each) for each in self._wanted([table])]
+        wanted = [self._constraint_for(each) for each in self._wanted([table])]
         self.add_missing([table])  # The end of the load names those that cannot be made.
         notes = []
-        for link in dropped:
-            if any(map(link.joins_like, wanted)):
+        for constraint in dropped:
+            if any(map(constraint.has_same_columns, wanted)):
                 continue
-            if link.child == own:
-                notes.append(f"dropped {label_of(link)}, which the new table does not have")
+            if constraint.child == own:
+                notes.append(f"dropped {constraint.label}, which the new table does not have")
                 continue
             try:
-                self._add(link)
+                self._add(constraint)
             except CannotAdd as error:
-                notes.append(f"dropped {label_of(link)}, since {error.message}")
+                notes.append(f"dropped {constraint.label}, since {error.message}")
         return notes
 
 
-def label_of(link: Link) -> str:
-    """A key in words, for a message."""
-    return f"foreign key {named(link.name)} of {named(link.table)}"
-
-
-def no_parent(link: Link) -> CannotAdd:
+def no_parent(constraint: Constraint) -> CannotAdd:
     """The error for a key whose parent is not there."""
-    return CannotAdd(f"there is no table {printable(link.parent)} for it to refer to")
+    return CannotAdd(f"there is no table {printable(constraint.parent)} for it to refer to")

@@ -7,9 +7,8 @@ the checks off, and its orphans are counted before that and again before the com
 import pymysql
 
 from sqlnorm.databases.base.append import Appender
-from sqlnorm.databases.base.keys import label_of
 from sqlnorm.databases.mysql.target import MysqlTarget
-from sqlnorm.dialects.foreign_keys import Link
+from sqlnorm.dialects.foreign_keys import Constraint
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import counted, printable
 from sqlnorm.normalize.table import NormalizedTable
@@ -24,7 +23,7 @@ class MysqlAppender(Appender):
 
     def __init__(self, target: MysqlTarget) -> None:
         super().__init__(target)
-        self._earlier_orphans: dict[tuple[MysqlTarget, Link], int] = {}
+        self._earlier_orphans: dict[tuple[MysqlTarget, Constraint], int] = {}
 
     def _append_among_keys(self, table: NormalizedTable) -> None:
         target = self._target
@@ -34,25 +33,29 @@ class MysqlAppender(Appender):
         except pymysql.IntegrityError as error:
             keys = target.foreign_keys.present([table.name])
             own = target.table_key(target.quote_table(table.name))
-            links = [key.link for key in keys if target.table_key(key.link.child) == own]
-            if error.args[0] not in _NO_PARENT_ROW or not links:
+            constraints = [
+                key.constraint for key in keys if target.table_key(key.constraint.child) == own
+            ]
+            if error.args[0] not in _NO_PARENT_ROW or not constraints:
                 raise
             target.execute("ROLLBACK TO sqlnorm_append")
-            for link in links:
-                self._earlier_orphans.setdefault((target, link), _count_orphans(target, link))
+            for constraint in constraints:
+                self._earlier_orphans.setdefault(
+                    (target, constraint), _count_orphans(target, constraint)
+                )
             with target.session.without_key_checks():
                 target.append_rows(table)
 
     def _check_keys(self) -> None:
-        for (target, link), earlier in self._earlier_orphans.items():
-            if (orphans := _count_orphans(target, link) - earlier) > 0:
+        for (target, constraint), earlier in self._earlier_orphans.items():
+            if (orphans := _count_orphans(target, constraint) - earlier) > 0:
                 raise DatabaseError(
-                    f"{counted(orphans, 'row')} would break {label_of(link)} in "
+                    f"{counted(orphans, 'row')} would break {constraint.label} in "
                     f"{target.name}, so no table with a foreign key was changed. "
-                    f"Load the missing rows of {printable(link.parent)} with them."
+                    f"Load the missing rows of {printable(constraint.parent)} with them."
                 )
 
 
-def _count_orphans(target: MysqlTarget, link: Link) -> int:
-    ((orphans,),) = target.execute(link.count_orphans())
+def _count_orphans(target: MysqlTarget, constraint: Constraint) -> int:
+    ((orphans,),) = target.execute(constraint.count_orphans())
     return int(orphans)

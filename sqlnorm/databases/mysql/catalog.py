@@ -64,9 +64,11 @@ def require_replaceable(target: Target, keys: MysqlKeys, table: str) -> None:
             f"cannot replace {named(table)}: it is not a plain table. Drop or rename it first."
         )
     dependents = [f"the trigger {name}" for name in triggers_of(target, table)]
-    for link, is_ours, _ in keys.present([table]):
-        if not is_ours and target.table_key(link.child) != target.table_key(quote_name(table)):
-            dependents.append(f"the foreign key {link.name} of {link.table}")
+    for constraint, is_ours, _ in keys.present([table]):
+        if not is_ours and target.table_key(constraint.child) != target.table_key(
+            quote_name(table)
+        ):
+            dependents.append(f"the foreign key {constraint.name} of {constraint.table}")
     if dependents:
         raise DatabaseError(
             f"cannot replace {named(table)}, which would lose or break: "

@@ -41,13 +41,13 @@ class Swap:
 
         def attempt() -> bool:
             # Our foreign keys would follow the old table to its new name.
-            dropped = self.keys.take_off(table)
+            dropped = self.keys.drop_around(table)
             try:
                 is_done = self._try_to_rename()
             except (SqlnormError, pymysql.Error):
-                self.keys.put_back(table, dropped)
+                self.keys.restore_around(table, dropped)
                 raise
-            notes[:] = self.keys.put_back(table, dropped)
+            notes[:] = self.keys.restore_around(table, dropped)
             return is_done
 
         self.target.retry_while_locked(table, attempt)

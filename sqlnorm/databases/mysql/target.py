@@ -115,7 +115,9 @@ class MysqlTarget(Target):
         elements = mysql_structure.parse_structure(self.session.show_create_table(table))
         if all(each.kind is not Kind.FOREIGN_KEY for each in elements):
             return elements
-        ours = {(Kind.FOREIGN_KEY, link.name) for link in self.foreign_keys.ours([table])}
+        ours = {
+            (Kind.FOREIGN_KEY, constraint.name) for constraint in self.foreign_keys.ours([table])
+        }
         return [each for each in elements if (each.kind, each.name) not in ours]
 
     def comparable(self, column: str) -> str:

@@ -4,11 +4,11 @@ from functools import partial
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.postgres import STAGING, PostgresChangeSql, is_published_without_key
-from sqlnorm.changes.postgres_keys import RESTORE_KEYS
 from sqlnorm.databases.base.apply import Applier
 from sqlnorm.databases.postgres.locks import with_brief_locks
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.databases.postgres.views import define_views
+from sqlnorm.dialects.postgres_keys import RESTORE_KEYS
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable
 from sqlnorm.native import copy_binary

@@ -204,7 +204,7 @@ class PostgresBuilder:
                 raise self._target.exists_error(name)
             swap.lock()
             additions.require_unchanged(self._target.structure_of(name))
-        dropped_keys = self._keys.take_off(name)
+        dropped_keys = self._keys.drop_around(name)
         swap.exchange()
         self._target.records.create()
         # Only the owner may add columns. Anyone else goes on writing version 1.
@@ -216,7 +216,7 @@ class PostgresBuilder:
         if swap.old:
             self._target.execute(drop_unused_functions(self._schema))
         self._target.records.write(additions.recorded(record, self._target.structure_of(name)))
-        return self._keys.put_back(name, dropped_keys)
+        return self._keys.restore_around(name, dropped_keys)
 
     def _find(self, table: str) -> Relation | None:
         return Relation.find(self._connection, self._target.quote_table(table))

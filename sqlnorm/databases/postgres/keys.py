@@ -15,7 +15,6 @@ from sqlnorm.databases.base.keys import (
     ForeignKeys,
     PresentKey,
     WantedKey,
-    label_of,
     no_parent,
 )
 from sqlnorm.databases.base.target import Target
@@ -23,8 +22,7 @@ from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.indexing import Indexer, IndexerTask
 from sqlnorm.databases.postgres.locks import with_brief_locks
 from sqlnorm.dialects import postgres_keys
-from sqlnorm.dialects.foreign_keys import Link
-from sqlnorm.dialects.postgres import fit_name, quote_name
+from sqlnorm.dialects.foreign_keys import Constraint
 from sqlnorm.messages import counted, printable
 
 _ACTIONS = {"a": "NO ACTION", "r": "RESTRICT", "c": "CASCADE", "n": "SET NULL", "d": "SET DEFAULT"}
@@ -40,11 +38,10 @@ _PRESENT = """
 
 @dataclass(eq=False)
 class _Validation(IndexerTask):
-    link: Link
+    constraint: Constraint
 
     def run(self, indexer: Indexer, connection: Connection) -> None:
-        sql = f"ALTER TABLE {self.link.child} VALIDATE CONSTRAINT {quote_name(self.link.name)}"
-        connection.execute(sql.encode())
+        connection.execute(postgres_keys.validate_key(self.constraint).encode())
 
 
 class PostgresKeys(ForeignKeys):
@@ -63,47 +60,49 @@ class PostgresKeys(ForeignKeys):
         for row in self._target.execute(_PRESENT.format(keys=keys)):
             table, name, schema, columns, parent_schema, parent, parent_columns = row[:7]
             on_delete, on_update, is_ours, is_valid = row[7:]
-            link = Link(
+            constraint = Constraint(
                 table,
                 name,
-                _qualified(schema, table),
+                postgres_keys.quote_table(schema, table),
                 tuple(columns),
-                _qualified(parent_schema, parent),
+                postgres_keys.quote_table(parent_schema, parent),
                 tuple(parent_columns),
                 _ACTIONS[on_delete],
                 _ACTIONS[on_update],
             )
-            found.append(PresentKey(link, is_ours, is_valid))
+            found.append(PresentKey(constraint, is_ours, is_valid))
         return found
 
-    def _link(self, wanted: WantedKey) -> Link:
+    def _constraint_for(self, wanted: WantedKey) -> Constraint:
         key, child, parent = wanted
         quote = self._target.quote_table
         if parent:
             quoted_parent = quote(parent.table.name)
         elif key.parent_database:
-            quoted_parent = _qualified(key.parent_database, key.parent_table)
+            quoted_parent = postgres_keys.quote_table(key.parent_database, key.parent_table)
         else:
             quoted_parent = quote(key.parent_table)
-        return postgres_keys.link_for(key, child, parent, (quote(child.table.name), quoted_parent))
+        return postgres_keys.constraint_for(
+            key, child, parent, (quote(child.table.name), quoted_parent)
+        )
 
-    def _add(self, link: Link, wanted: WantedKey | None = None) -> None:
+    def _add(self, constraint: Constraint, wanted: WantedKey | None = None) -> None:
         target = self._target
-        statements = postgres_keys.add_key(link)
+        statements = postgres_keys.add_key(constraint)
         if wanted and wanted.parent:
-            statements[:0] = postgres_keys.index_parent(link, wanted.key, wanted.parent.table)
+            statements[:0] = postgres_keys.index_parent(constraint, wanted.key, wanted.parent.table)
         add = partial(self._execute, "; ".join(statements))
         try:
             if not self._connection.is_idle:  # To wait in a swap would keep its locks.
                 add()
             else:
-                with_brief_locks(target, link.table, add)
+                with_brief_locks(target, constraint.table, add)
         except psycopg.errors.DuplicateObject as error:
             # Another load may have added it just now.
-            if not any(map(link.joins_like, self.ours([link.table]))):
+            if not any(map(constraint.has_same_columns, self.ours([constraint.table]))):
                 raise CannotAdd(_refusal(error)) from None
         except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidSchemaName):
-            raise no_parent(link) from None
+            raise no_parent(constraint) from None
         except psycopg.errors.InvalidForeignKey:
             raise CannotAdd(postgres_keys.NOT_UNIQUE) from None
         except psycopg.errors.DatatypeMismatch:
@@ -121,13 +120,13 @@ class PostgresKeys(ForeignKeys):
         with self._connection.transaction():
             self._target.execute(sql)
 
-    def _drop(self, link: Link) -> None:
-        self._execute(f"ALTER TABLE {link.child} DROP CONSTRAINT {quote_name(link.name)}")
+    def _drop(self, constraint: Constraint) -> None:
+        self._execute(postgres_keys.drop_key(constraint))
 
     def check(self, tables: Collection[str]) -> list[str]:
         target = self._target
         unchecked = [key for key in self.present(tables) if key.is_ours and not key.is_valid]
-        validations = [_Validation(key.link) for key in unchecked]
+        validations = [_Validation(key.constraint) for key in unchecked]
         if not validations:
             return []
         with target.progress.stage("checking foreign keys", len(validations), "steps") as advance:
@@ -138,17 +137,17 @@ class PostgresKeys(ForeignKeys):
                     advance(1)
             finally:
                 self._indexer.cancel()
-            return [self._note(each.link, each.error) for each in validations if each.error]
+            return [self._note(each.constraint, each.error) for each in validations if each.error]
 
-    def _note(self, link: Link, error: BaseException) -> str:
+    def _note(self, constraint: Constraint, error: BaseException) -> str:
         """What to say of a key that could not be validated."""
         if isinstance(error, psycopg.errors.InsufficientPrivilege):
-            return f"{label_of(link)} is NOT VALID: {printable(self._target.explain(error))}"
+            return f"{constraint.label} is NOT VALID: {printable(self._target.explain(error))}"
         if not isinstance(error, psycopg.errors.ForeignKeyViolation):
             raise error
-        ((orphans,),) = self._target.execute(link.count_orphans())
-        ((in_any_case,),) = self._target.execute(link.count_orphans(_in_any_case))
-        note = f"{label_of(link)} is NOT VALID: it has {counted(orphans, 'orphan row')}"
+        ((orphans,),) = self._target.execute(constraint.count_orphans())
+        ((in_any_case,),) = self._target.execute(constraint.count_orphans(_in_any_case))
+        note = f"{constraint.label} is NOT VALID: it has {counted(orphans, 'orphan row')}"
         if in_any_case < orphans:
             note += (
                 f". For {orphans - in_any_case:,} of them a parent differs only in letter case or "
@@ -156,10 +155,6 @@ class PostgresKeys(ForeignKeys):
                 "until they are spelled like their parents"
             )
         return note
-
-
-def _qualified(schema: str, table: str) -> str:
-    return f"{quote_name(fit_name(schema))}.{quote_name(fit_name(table))}"
 
 
 def _refusal(error: psycopg.Error) -> str:
