@@ -9,13 +9,14 @@ import sqlnorm
 from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import applied_changes, database_changes
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.messages import counted, without_secrets
 from sqlnorm.reports import (
     Report,
 )
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("changes", metavar="CHANGES...", nargs=-1, required=True, type=click.Path())
 @options.into(required=False)
 @options.db_schema

@@ -8,12 +8,13 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.cli.statuses import ExitStatus
 from sqlnorm.messages import counted, printable
 from sqlnorm.reports import Report, TableReport
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.sources
 @click.option(
     "--schema-only", is_flag=True, help="Check and list the columns, without reading rows."
@@ -27,8 +28,9 @@ from sqlnorm.reports import Report, TableReport
 def check(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> ExitStatus:
     """Check dumps, and list what conversion would change.
 
-    The exit status is 0 if conversion would change nothing, 3 if it would change something, and 1
-    if a file is incomplete or cannot be converted.
+    It reads every row, checks the values and the keys, and compares MediaWiki's tables with
+    MediaWiki's schema. The exit status is 0 if conversion would change nothing, 3 if it would
+    change something, and 1 if a file is incomplete or cannot be converted.
 
     \b
     Examples:

@@ -8,11 +8,12 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.cli.next_steps import next_steps
 from sqlnorm.reports import Report
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.sources
 @click.option(
     "-o",
@@ -41,8 +42,8 @@ from sqlnorm.reports import Report
 def convert(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
     """Write dumps as CSV, SQL, Parquet, JSONL or MediaWiki's XML.
 
-    Without --to it writes CSV and a Postgres script, or Parquet for an XML dump. If anything fails,
-    it writes no file.
+    Each table gets its own files, with its rows sorted by key. Without --to, these are a CSV file
+    and a Postgres script, or a Parquet file for an XML dump. If anything fails, no file is written.
 
     \b
     Examples:

@@ -9,11 +9,12 @@ import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import change_counts
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.messages import counted
 from sqlnorm.reports import DiffReport
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("old", type=click.Path())
 @click.argument("new", type=click.Path())
 @click.option(

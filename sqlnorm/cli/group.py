@@ -18,41 +18,39 @@ from sqlnorm.cli import (
     sync,
     verify,
 )
+from sqlnorm.cli.help_layout import SectionedGroup
 
-_COMMANDS = [
-    apply.apply,
-    cache.cache,
-    check.check,
-    convert.convert,
-    diff.diff,
-    extract.extract,
-    fetch.fetch,
-    load.load,
-    publish.publish,
-    query.query,
-    show.show,
-    sync.sync,
-    verify.verify,
-]
+_SECTIONS = {
+    "Look at dumps": [show.show, query.query, check.check],
+    "Convert and load": [convert.convert, load.load, verify.verify, extract.extract],
+    "Keep up to date": [diff.diff, apply.apply, sync.sync],
+    "Download and publish": [fetch.fetch, cache.cache, publish.publish],
+}
 
 
 @click.group(
-    commands=_COMMANDS,
+    cls=SectionedGroup,
+    sections=_SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="sqlnorm %(version)s")
 def sqlnorm_command() -> None:
-    """Turn MySQL dumps, above all Wikimedia's, into checked, key-sorted, portable data.
-
-    A SOURCE is a SQL or XML dump (plain, gz, bz2, xz, zst or 7z), a Parquet or CSV file that
-    sqlnorm wrote, a folder, a zip, tar or 7z archive, a quoted pattern, - for standard input, a
-    mysql:// or http(s):// address, or a WIKI:TABLE to download, such as enwiki:page.
+    """Convert, load and query MySQL dumps and Wikipedia's dumps, without a MySQL server.
 
     \b
-    Example:
-      sqlnorm convert enwiki-20260101-page.sql.gz
+    Examples:
+      sqlnorm show backup.sql
+      sqlnorm convert backup.sql --to parquet -o tables/
+      sqlnorm load backup.sql --into postgresql:///shop
+      sqlnorm query "SELECT count(*) FROM page" simplewiki:page
 
     \b
-    For completion in bash:
-      eval "$(_SQLNORM_COMPLETE=bash_source sqlnorm)"
+    Most commands read one or more SOURCEs. A SOURCE can be:
+      - a SQL or XML dump, plain or compressed (gz, bz2, xz, zst or 7z)
+      - a Parquet or CSV file that sqlnorm wrote
+      - a folder, a zip, tar or 7z archive, or a quoted pattern
+      - a mysql:// or http(s):// address, or - for standard input
+      - a table to download from Wikimedia, such as enwiki:page
+
+    Run `sqlnorm COMMAND --help` for a command's options and examples.
     """

@@ -9,12 +9,13 @@ import sqlnorm
 from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import database_changes
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.reports import (
     Report,
 )
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.sources
 @options.into(required=True)
 @options.db_schema

@@ -33,7 +33,10 @@ sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True
 force = click.option("-f", "--force", is_flag=True, help="Overwrite existing files.")
 
 level = click.option(
-    "--level", type=int, metavar="N", help="Compression level: 0-9 for xz and gz, 1-22 for zst."
+    "--level",
+    type=int,
+    metavar="N",
+    help="Compression level: 0-9 for xz and gz, 1-9 for bz2, 1-22 for zst.",
 )
 db_schema = click.option(
     "--db-schema", metavar="NAME", help="The schema in Postgres or DuckDB. Created if missing."
@@ -112,7 +115,8 @@ reading = _together(
     click.option(
         "--extra-columns",
         type=click.Choice(["keep", "drop"]),
-        help="For columns that are not in the schema.  [default: drop only empty dead columns]",
+        help="What to do with columns that are not in the schema.  "
+        "[default: keep all but MediaWiki's obsolete ones, if those are empty]",
     ),
     click.option(
         "--text", multiple=True, metavar="COLUMN", help="Treat this column as text. Repeatable."
@@ -126,10 +130,12 @@ reading = _together(
         "--bad-dates",
         type=click.Choice(["refuse", "null"]),
         default="refuse",
-        help="For impossible dates, such as 2018-09-00.  [default: refuse]",
+        help="What to do with impossible dates, such as 2018-09-00.  [default: refuse]",
     ),
     click.option(
-        "--allow-incomplete", is_flag=True, help="Accept a truncated dump, and keep its whole rows."
+        "--allow-incomplete",
+        is_flag=True,
+        help="Accept a truncated dump, and keep its complete rows.",
     ),
     click.option(
         "--now",
@@ -145,7 +151,7 @@ rejects = click.option(
     help="Write rows with a bad value or a repeated key to this file, as JSONL, and go on.",
 )
 force_rejects = click.option(
-    "-f", "--force", is_flag=True, help="Overwrite the files of --rejects and --left-out."
+    "-f", "--force", is_flag=True, help="Overwrite existing files, such as that of --rejects."
 )
 left_out = click.option(
     "--left-out",
@@ -185,9 +191,10 @@ resources = _together(
     click.option(
         "--memory",
         metavar="SIZE",
-        help="Spill rows to disk above this, such as 1G.  [default: a third of RAM, at most 4G]",
+        help="The memory to use for rows, such as 1G. The rest go to temporary files.  "
+        "[default: a third of RAM, at most 4G]",
     ),
-    click.option("--temp-dir", type=FOLDER, help="The folder for spilled rows."),
+    click.option("--temp-dir", type=FOLDER, help="The folder for rows that do not fit in memory."),
     click.option(
         "--threads",
         type=int,

@@ -9,6 +9,7 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.cli.rows import row_lines
 from sqlnorm.messages import counted, printable
 
@@ -19,7 +20,7 @@ _ROWS_SHOWN = 200
 _STARTS_WITH_COMMENT = re.compile(r"--(?![\w-]+=).*\n")
 
 
-class _QueryCommand(click.Command):
+class _QueryCommand(SectionedCommand):
     """A command that does not take SQL for an option when it starts with a comment."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

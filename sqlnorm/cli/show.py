@@ -10,6 +10,7 @@ import click
 import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.cli.rows import row_lines
 from sqlnorm.formats import FileName
 from sqlnorm.messages import counted, format_size, listed
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _UNKNOWN = "?"
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.sources
 @click.option(
     "--rows",

@@ -9,12 +9,13 @@ import sqlnorm
 from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.comparison_summary import comparison_summary
+from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.cli.statuses import ExitStatus
 from sqlnorm.messages import counted, format_size, printable
 from sqlnorm.reports import VerifyReport
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.sources
 @click.option(
     "--against",
