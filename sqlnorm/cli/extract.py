@@ -76,7 +76,7 @@ def extract(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: An
       sqlnorm extract dumps/ --category Birds --depth 2 -o birds.zim
     """
     options.require_one_use_of_stdout(as_json, keywords["output"])
-    with progress_bars(quiet) as progress:
+    with progress_bars(quiet, keywords["output"]) as progress:
         report = sqlnorm.extract(*sources, progress=progress, **keywords)
     printing.show(report, _summary(report), as_json, quiet)
 
