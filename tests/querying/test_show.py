@@ -70,9 +70,9 @@ def test_the_list_starts_with_what_tells_its_sources_apart(tmp_path, names, firs
     assert [line.split()[0] for line in (header, *rows)] == first_column
 
 
-@pytest.mark.parametrize("name", ["a", "b"])
-def test_first_rows_come_without_reading_on(tmp_path, all_are_large, name):
-    sql = table_sql("a", 200_000 if name == "a" else 3) + table_sql("b", 200_000) + "nonsense;"
+@pytest.mark.parametrize(("name", "rows_in_a"), [("a", 200_000), ("a", 3), ("b", 3)])
+def test_first_rows_come_without_reading_on(tmp_path, all_are_large, name, rows_in_a):
+    sql = table_sql("a", rows_in_a) + table_sql("b", 200_000) + "nonsense;"
     (table,) = sqlnorm.show(write_sql(tmp_path, sql), table=name, rows=2).tables
     assert (table.name, table.rows) == (name, None)
     assert table.first_rows == [["0", "row 0"], ["1", "row 1"]]

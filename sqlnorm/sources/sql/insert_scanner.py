@@ -59,6 +59,9 @@ class InsertScanner:
                 self._pending[rows] = rows.nbytes
                 if stop is Stop.FULL or self._pending_bytes >= self._request.batch_bytes:
                     yield from self.flush(in_use=rows)
+            elif stop is Stop.NEEDS_TEXT:
+                # A caller that wants only a small table's rows must not wait for the dump's end.
+                yield from self.flush()
             if stop is Stop.ENDED:
                 _require_delimiter(stream, insert)
                 return
