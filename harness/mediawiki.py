@@ -112,10 +112,6 @@ class MediaWiki:
         """Every log item."""
         return self.run("dumpBackup.php", "--quiet", "--logs", *options)
 
-    def dump_by_text_pass(self, *options: str) -> bytes:
-        """Every revision, in the two passes that Wikimedia uses: stubs first, and then the text."""
-        return self.run("dumpTextPass.php", "--quiet", *options, stdin=self.dump_stubs(*options))
-
     def reset(self) -> None:
         """Make it as empty as it began, which is quicker than making another."""
         if self.database:

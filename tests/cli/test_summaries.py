@@ -88,6 +88,7 @@ def next_steps(folder, *options):
 
 
 def run_load_step(command, postgres, folder):
+    programs.require("xz")
     command = command.replace("psql DB", f"{programs.find('psql')} -X '{postgres.url}'")
     return run_in_shell(command.replace("postgresql:///DB", f"'{postgres.url}'"), folder).returncode
 

@@ -55,6 +55,7 @@ def notes(tmp_path, monkeypatch):
 
 
 def shell(script, **variables):
+    programs.require("xz")
     environment = programs.environment() | variables
     return subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
 

@@ -66,6 +66,7 @@ def test_a_folder_of_mysql_scripts_is_still_a_source(tmp_path):
 
 @pytest.mark.parametrize("stray", [None, "shop-old.pg.sql.xz"])
 def test_the_hint_loads_every_table_and_no_other_file(postgres, tmp_path, stray):
+    programs.require("xz")
     report = sqlnorm.convert(shop(tmp_path), output=tmp_path / "my [files]")
     if stray:
         (tmp_path / "my [files]" / stray).write_text("not xz")
