@@ -40,7 +40,7 @@ class ExtractOptions:
         if self.is_zim and not find_spec("libzim"):
             raise UsageError(
                 "writing a ZIM file needs libzim, which is optional because it is under the GPL. "
-                "Install it with: pip install 'sqlnorm[zim]'"
+                "Install it with: pip install libzim"
             )
         path = Path(self.output)
         if not (self.is_zim or self.file_type or _can_be_folder(path)):
