@@ -42,6 +42,7 @@ def shown(script, folder):
 
 def steady(output):
     """The words of an output, less those that vary: times, sizes and the tests' own addresses."""
+    output = re.sub(r"\s+\([\d.]+\s+s\)", "", output)  # A quick command shows no time.
     return re.sub(r"[\d.]+\s+(s|[kM]?B)\b|(postgresql|mysql)://\S+", "", output).split()
 
 
