@@ -83,8 +83,6 @@ def _read_options(report: Report, keywords: Mapping[str, Any]) -> list[str]:
         arguments.append("--no-reference")
     if keywords["booleans"]:
         arguments.append("--booleans")
-    if keywords["bad_dates"] == "null" and "mysql" in formats:  # Only MySQL keeps such dates.
-        arguments += ["--bad-dates", "null"]
     for column in keywords["text"]:
         arguments += ["--text", column]
     return arguments

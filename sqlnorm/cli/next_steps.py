@@ -51,9 +51,8 @@ def next_steps(
         command = ["sqlnorm load", _sources(paths), *map(shlex.quote, read_options)]
         steps.append(("load", " ".join([*command, "--into postgresql:///DB"])))
 
-    # The first of these formats keeps the most. A script without definitions cannot be read.
-    for source in readable_formats():
-        if (paths := _paths(tables, source.name)) and not (data_only and source.is_script):
+    for source in readable_formats():  # The first of these keeps the most.
+        if not source.is_script and (paths := _paths(tables, source.name)):
             sql = shlex.quote(_first_query(tables, largest, source))
             command = ["sqlnorm query", sql, _sources(paths), *map(shlex.quote, read_options)]
             steps.append(("query", " ".join(command)))

@@ -66,7 +66,7 @@ class Placement:
         skipped = [each for each, name in found.unselected if selected.selects(each, name)]
         return [*(table.database.name for table in found.tables), *skipped]
 
-    def settle(self, source: Source, databases: Iterable[str | None]) -> None:
+    def decide(self, source: Source, databases: Iterable[str | None]) -> None:
         """Make the answer final, if a source's tables depend on it."""
         if not self.is_enabled or not any(databases):
             return
@@ -78,7 +78,7 @@ class Placement:
     def place(self, read: NormalizedSource) -> None:
         """Give each table of a source that has been read its schema."""
         self.add(read)
-        self.settle(read.source, self._databases_in(read))
+        self.decide(read.source, self._databases_in(read))
         for table in read.tables:
             table.db_schema = schema = self.schema_of(table.database.name)
             if schema and self._planner.shape.lowercase and needs_quotes(schema):

@@ -284,7 +284,7 @@ class _Load:
             each for each in unchanged if not each.loader.lacks_rejected_rows(source, each.record)
         ]
         if len(not_to_read) == len(unchanged) and self._is_finished(source, unchanged):
-            self._placement.settle(source, [each.database for each in unchanged])
+            self._placement.decide(source, [each.database for each in unchanged])
             self._skip_unread(source, unchanged)
             if source.notes:
                 report.sources.append(SourceReport(source.name, None, list(source.notes)))
