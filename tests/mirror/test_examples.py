@@ -26,7 +26,8 @@ FETCHING, PUBLISHING = (
 def upstream(mirror, tmp_path, monkeypatch):
     dumps = fixture_dumps("page", "redirect", "linktarget", "pagelinks")
     namespaces = gzip.compress(b'{"query": {"namespaces": {}}}')
-    add_run(mirror.root, "simplewiki", "20260101", dumps, namespaces=namespaces)
+    for wiki, date in (("chwiki", "20240501"), ("simplewiki", "20260101")):
+        add_run(mirror.root, wiki, date, dumps, namespaces=namespaces)
     extra = gzip.compress(links_dump(3).replace(b"pagelinks", b"globalimagelinks"))
     add_run(mirror.root, "commonswiki", "20260101", dumps | {"globalimagelinks": extra})
     xml = bz2.compress(document(page(1, "A", revision(1)), wiki="simplewiki").encode())
@@ -37,7 +38,7 @@ def upstream(mirror, tmp_path, monkeypatch):
 
 
 def run_python_example(manual):
-    code = re.search(r"## From Python\n\n((?:    .*\n)+)", manual)[1]
+    code = re.search(r"## From Python\n(?:.*\n)*?((?:    .*\n)+)", manual)[1]
     exec(textwrap.dedent(code), names := {"sqlnorm": sqlnorm})
     return names["report"]
 
@@ -53,7 +54,7 @@ def test_the_commands_of_fetching(upstream, postgres, tmp_path):
         words = shlex.split(re.sub(r"postgresql://\S*", postgres.url, line), comments=True)
         done = cli(*words, "--mirror", upstream.url)
         assert done.returncode in (0, 3), done.stderr
-    assert (tmp_path / "dumps/simplewiki-20260101-redirect.sql.gz").exists()
+    assert (tmp_path / "dumps/chwiki-20240501-redirect.sql.gz").exists()
     assert (tmp_path / "simplewiki-20260101-pagelinks.parquet").exists()
 
 

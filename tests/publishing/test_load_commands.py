@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from harness import programs
 from harness.databases import HOST, USER
 from tests.support.imitation import Imitation
 from tests.support.sites import published, put_dumps
@@ -64,6 +65,7 @@ class Reader:
 
 @pytest.fixture
 def reader(request, server, tmp_path):
+    programs.require("curl", "sha256sum", *UNPACKERS)
     database = request.getfixturevalue({"Postgres": "postgres", "MySQL": "mariadb"}[request.param])
     (folder := tmp_path / "a folder").mkdir()
     return Reader(server, request.param, database, folder)

@@ -1,6 +1,5 @@
 """The pages, in Chromium."""
 
-import os
 import re
 import subprocess
 import tarfile
@@ -43,12 +42,8 @@ LAYOUT_FAULTS = """() => {
 
 @pytest.fixture(scope="module")
 def browser():
-    try:
-        with chromium() as started:
-            yield started
-    except programs.MissingProgramError as missing:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(str(missing))
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +111,7 @@ def test_text_from_a_dump_stays_text(example, page):
 
 @pytest.mark.parametrize("table", ["redirect", "page"], ids=["whole", "in parts"])
 def test_the_copied_commands_work(example, page, postgres, table):
+    programs.require("curl", "xz", "sha256sum")
     rows = rows_in(FIXTURES / f"examplewiki-20261201-{table}.sql.gz")
     page.goto(example.url + "/")
     page.get_by_role("link", name="examplewiki").click()

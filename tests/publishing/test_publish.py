@@ -7,6 +7,7 @@ import pytest
 from filelock import FileLock
 
 import sqlnorm
+from harness import programs
 from tests.support.imitation import add_run
 from tests.support.running import cli
 from tests.support.sites import (
@@ -52,7 +53,7 @@ def test_one_cron_line_is_silent_and_then_touches_nothing(dumps, site):
     ]
     for program in ("sha1sum", "sha256sum", "md5sum"):
         listed = subprocess.check_output(
-            [program, "-c", f"xxwiki-20260101-{program}s.txt"], cwd=run
+            [programs.find(program), "-c", f"xxwiki-20260101-{program}s.txt"], cwd=run
         )
         assert listed.count(b": OK") == 8
     before = changes(site)
