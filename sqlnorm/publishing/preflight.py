@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlnorm.errors import SqlnormError
-from sqlnorm.messages import listed, named
+from sqlnorm.messages import did_you_mean, listed, named
 from sqlnorm.mirror.xml_dumps import XML_DUMPS, with_successors
 from sqlnorm.publishing.config import PublishConfig
 from sqlnorm.publishing.failures import REPORTED_ERRORS, failure_text
@@ -29,8 +29,10 @@ class SettingsMismatch(SqlnormError):
 
 def no_such_table(table: str) -> str:
     """The message for a table that the settings name, and that no source has."""
+    known = PUBLIC_TABLES | XML_DUMPS.keys()
+    hint = "" if table in known else did_you_mean(table, known)
     problem = (
-        f"no wiki in the source has a table {named(table)}. "
+        f"no wiki in the source has a table {named(table)}.{hint} "
         "Check --table, or `tables` and `extra_tables` in the TOML file."
     )
     return with_successors(problem, [table])

@@ -68,6 +68,8 @@ class Publisher:
             try:
                 self._withdraw()
                 self._update()
+                # Not after a mistyped name, when the advice to withdraw these would be wrong.
+                self._report.unlisted += unlisted_tables(self._site, self._settings)
             except SettingsMismatch as mismatch:
                 self._report_mismatch(mismatch)
             except REPORTED_ERRORS as error:
@@ -76,7 +78,6 @@ class Publisher:
                 # An exception would hide those from the caller.
                 self._report.failures.append(Failure("publishing stopped", failure_text(error)))
             self._report.failures += disallowed_tables(self._site, self._settings)
-            self._report.unlisted += unlisted_tables(self._site, self._settings)
             for upstream in self._upstreams.values():
                 self._report.notes += upstream.notes()
         self._drop_repeats()

@@ -66,7 +66,7 @@ class DaskRunner:
         try:
             from distributed import Client
         except ImportError:
-            raise UsageError("--scheduler needs Dask: pip install 'sqlnorm[dask]'.") from None
+            raise UsageError("--scheduler needs Dask: pip install distributed.") from None
         self._stall_seconds = stall_seconds
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

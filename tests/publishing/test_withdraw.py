@@ -152,6 +152,12 @@ def test_names_are_checked_first(dumps, site, tmp_path):
     assert published(dumps, site, config=config, **SETTINGS).withdrawn == ["yywiki/20260201:user"]
 
 
+def test_a_mistyped_table_does_not_make_the_others_look_unwanted(dumps, site):
+    report = sqlnorm.publish(dumps, output=site, **SETTINGS | {"tables": ["user", "pagelnks"]})
+    assert "Did you mean `pagelinks`?" in report.failures[0].message
+    assert report.unlisted == []
+
+
 def test_a_new_site_never_gets_a_withdrawn_column(dumps, tmp_path):
     put_dumps(dumps, "yywiki", "20260101", {"user": b"CREATE TABLE user (id int);"})
     report = published(add_run(dumps, 1), tmp_path / "site", withdraw="user.email", **SETTINGS)
