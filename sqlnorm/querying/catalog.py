@@ -139,6 +139,8 @@ class QueryCatalog:
 
     def missing_files(self) -> dict[str, Need]:
         """Wikimedia's files for all the tables that the query needs and the sources lack."""
+        if not self._has_wiki:
+            return {}
         files: dict[str, Need] = {}
         for named in tables_named_in(self._sql) or ():
             schemas = self._wikis if named.schema == ALL_WIKIS else [named.schema or MAIN_SCHEMA]
@@ -147,6 +149,10 @@ class QueryCatalog:
                 for table, need in _missing_tables(named.name, tables).items():
                     files[dump_name(table, origins)] = need
         return files
+
+    @property
+    def _has_wiki(self) -> bool:
+        return any(table.is_from_wiki for table in self.tables)
 
     def _update_views(self) -> bool:
         """Create, replace and drop views to match the sources. Return whether any changed."""
@@ -253,6 +259,8 @@ class QueryCatalog:
         for view in _views_beside(tables):
             if schema == MAIN_SCHEMA and view.select:
                 self.view_names.append(view.name)
+            if not (view.tables or self._has_wiki):  # To another application, it is just a name.
+                continue
             # Defining a view takes milliseconds, so only one that may be wanted is defined.
             may_be_listed = view.select and LISTS_TABLES.search(self._sql)
             if view.name not in self._sql.lower() and not may_be_listed:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
+from duckdb.sqltypes import DuckDBPyType
 
 from sqlnorm.dialects.duckdb import quote_name, quote_text
 from sqlnorm.formats import Format
@@ -24,6 +25,7 @@ _DATES_AND_TIMES = {"date", "timestamp", "timestamp with time zone"}
 # Arrow has no such types. DuckDB would give it their raw bytes, or a number with the wrong sign.
 _NOT_IN_ARROW = {"uhugeint", "bignum", "bit"}
 _NOT_IN_PARQUET = {*_NOT_IN_ARROW, "interval"}
+_NESTED = {"list", "array", "struct", "tuple", "map", "union"}
 
 
 class _Encodable(NamedTuple):
@@ -145,20 +147,28 @@ def write(
 
 def to_table(relation: duckdb.DuckDBPyRelation) -> pa.Table:
     """All of a query's rows."""
-    if _NOT_IN_ARROW.isdisjoint(column_type.id for column_type in relation.types):
+    if not any(_contains(column_type, _NOT_IN_ARROW) for column_type in relation.types):
         return relation.to_arrow_table()
     table = _with_text_for(relation, _NOT_IN_ARROW).to_arrow_table()
     return table.rename_columns(relation.columns)
 
 
+def _contains(column_type: DuckDBPyType, type_ids: set[str]) -> bool:
+    """Whether a type is one of these, or a list, a struct or the like with one of them inside."""
+    if column_type.id not in _NESTED:
+        return column_type.id in type_ids
+    inner = (child for _, child in column_type.children if isinstance(child, DuckDBPyType))
+    return any(_contains(child, type_ids) for child in inner)
+
+
 def _with_text_for(
     relation: duckdb.DuckDBPyRelation, type_ids: set[str]
 ) -> duckdb.DuckDBPyRelation:
-    """The rows with distinct column names, and with the values of these types as text."""
+    """The rows with distinct column names, and with text for values that contain these types."""
     columns = []
     names = distinct_names(relation.columns)
     for number, (name, column_type) in enumerate(zip(names, relation.types, strict=True), 1):
-        value = f"#{number}::VARCHAR" if column_type.id in type_ids else f"#{number}"
+        value = f"#{number}::VARCHAR" if _contains(column_type, type_ids) else f"#{number}"
         columns.append(f"{value} AS {quote_name(name)}")
     return relation.project(", ".join(columns))
 

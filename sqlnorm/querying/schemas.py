@@ -56,6 +56,11 @@ class QueryTable:
         """What is known of the table by now."""
         return self.copies.tables[self.key]
 
+    @property
+    def is_from_wiki(self) -> bool:
+        """Whether it is recognized as one of MediaWiki's tables, or is from an XML dump."""
+        return self.listed.is_mediawiki or self.origin.site is not None
+
 
 def assign_schemas(sources: Sequence[ParquetCopies]) -> list[QueryTable]:
     """Every known table, in a schema. If its name is taken there, the schema gets a number."""
@@ -98,7 +103,7 @@ def wikis_among(runs: Mapping[str, Sequence[QueryTable]]) -> dict[str, str]:
     wikis = {
         schema: name
         for schema, name in names.items()
-        if any(table.listed.is_mediawiki or table.origin.site for table in runs[schema])
+        if any(table.is_from_wiki for table in runs[schema])
     }
     return wikis or names
 

@@ -2,7 +2,7 @@
 
 import codecs
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -46,7 +46,7 @@ def parameters_of(
     statements: Sequence[duckdb.Statement], params: Parameters | None
 ) -> list[dict[str, object]]:
     """The values that each statement uses, by name. DuckDB numbers question marks from 1."""
-    if isinstance(params, str | bytes):
+    if isinstance(params, str | bytes) or not isinstance(params, Iterable | None):
         raise UsageError("params must be a list or a dict. Put a single value into a list.")
     if isinstance(params, Mapping):
         values = {str(name).lower(): value for name, value in params.items()}

@@ -4,6 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pyarrow.parquet as pq
+import pytest
 
 import sqlnorm
 from harness.paths import FIXTURES
@@ -66,6 +67,14 @@ def test_numbers_that_arrow_has_no_type_for_are_text(tmp_path):
     assert sqlnorm.query(sql, PAGE).table.to_pylist() == rows
     sqlnorm.query(sql, PAGE, output=tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet").to_pylist() == rows
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [("[n]", "[{}]"), ("{'a': [n]}", "{{'a': [{}]}}"), ("(1, n)", "(1, {})")]
+)
+def test_such_numbers_are_not_changed_inside_other_values(value, text):
+    answer = sqlnorm.query(f"SELECT {value} AS v FROM (SELECT {2**127}::UHUGEINT AS n)", PAGE)
+    assert list(answer) == [{"v": text.format(2**127)}]
 
 
 def test_a_dict_may_number_its_parameters():

@@ -255,7 +255,7 @@ def test_columns_of_one_name_are_both_kept(tmp_path):
 
 
 def test_a_type_that_parquet_lacks_is_refused(tmp_path):
-    done = cli("query", "SELECT [INTERVAL 1 DAY]", PAGE, "-o", tmp_path / "spans.parquet")
+    done = cli("query", "SELECT union_value(a := 1)", PAGE, "-o", tmp_path / "union.parquet")
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "Cast it to VARCHAR" in done.stderr
 

@@ -103,3 +103,9 @@ def test_another_applications_database_is_not_a_wiki():
     sql = "SELECT wiki, count(*) FROM all_wikis.page GROUP BY wiki"
     sources = FIXTURES / "examplewiki-20261201-page.sql.gz", FIXTURES / "shop.sql.gz"
     assert ask(sql, *sources) == [("examplewiki", 48)]
+
+
+def test_another_application_is_not_told_to_fetch_a_wikis_files():
+    with pytest.raises(QueryError, match="links does not exist") as raised:
+        ask("FROM links", FIXTURES / "shop.sql.gz")
+    assert "fetch" not in str(raised.value)
