@@ -36,7 +36,7 @@ def _comparable(name: str, values: pa.ChunkedArray, is_ours: bool) -> pa.Chunked
 
 
 def require_same_rows(ours: Path, theirs: Path) -> None:
-    """In the same order, and in every column that both have."""
+    """Exit unless two files have the same rows in the same order, in the columns of both."""
     mine, other = _read(ours, ""), _read(theirs, r"\N")
     shared = [name for name in mine.column_names if name in other.column_names]
     if len(shared) < 3:
@@ -48,7 +48,7 @@ def require_same_rows(ours: Path, theirs: Path) -> None:
 
 
 def count_lost_lines(ours: Path, theirs: Path) -> None:
-    """For an unsorted CSV of pagelinks that may be damaged: how many of our rows it lacks."""
+    """Print how many of sqlnorm's rows another tool's unsorted CSV of pagelinks lacks."""
     import duckdb
 
     columns = "pl_from, pl_namespace, pl_title, pl_from_namespace"

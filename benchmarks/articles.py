@@ -12,7 +12,7 @@ from benchmarks import measuring
 from benchmarks.cleanliness import tally
 from benchmarks.measuring import Bench, Side, rival
 from benchmarks.synthetic.wiki import Article, Wiki
-from benchmarks.xml_dumps import ARTICLES, kept, real_articles
+from benchmarks.xml_dumps import ARTICLES, real_articles, xml_dump
 from sqlnorm.runtime.decompression import read_chunks
 from sqlnorm.runtime.machine import usable_cores
 
@@ -51,7 +51,7 @@ def _prose() -> list[Article]:
 
 def _quality(bench: Bench) -> None:
     articles = _prose()
-    dump = kept(bench.folder / "prose-once.xml.bz2", Wiki(articles, len(articles)).current())
+    dump = xml_dump(bench.folder / "prose-once.xml.bz2", Wiki(articles, len(articles)).current())
     print(f"\nThe {len(articles)} articles of {ARTICLES.name}")
     sides, counts = _sides(bench, dump), []
     for side in sides:
@@ -68,7 +68,7 @@ def _quality(bench: Bench) -> None:
 
 
 def _speed(bench: Bench) -> None:
-    dump = kept(bench.folder / "prose.xml.bz2", Wiki(_prose(), 600).current())
+    dump = xml_dump(bench.folder / "prose.xml.bz2", Wiki(_prose(), 600).current())
     ours, wikiextractor, strip_code = _sides(bench, dump)
     size = sum(map(len, read_chunks(dump)))
     title = f"{size / 1e6:.0f} MB of articles in bz2, on all cores"
@@ -88,7 +88,7 @@ def _lookup(bench: Bench) -> None:
     dump = bench.folder / "benchwiki-20260101-pages-articles-multistream.xml.bz2"
     articles = list(_short_articles())
     if not dump.exists():
-        xml = kept(bench.folder / "short.xml.zst", Wiki(articles, _PAGES).current())
+        xml = xml_dump(bench.folder / "short.xml.zst", Wiki(articles, _PAGES).current())
         sqlnorm.convert(xml, output=dump)
     ids = random.Random(1).sample(range(len(articles) + 1, _PAGES), _CHOSEN)
     titles, out = bench.folder / "titles.txt", bench.folder / "ours.jsonl"
@@ -105,6 +105,7 @@ def _lookup(bench: Bench) -> None:
 
 
 def extract(bench: Bench) -> None:
+    """Measure how clean and how fast `extract` is, and what an index saves."""
     _quality(bench)
     _speed(bench)
     _lookup(bench)

@@ -10,6 +10,7 @@ _WIDTH, _MARGIN, _BAR, _LONGEST = 720, 16, 16, 520
 
 
 def draw(races: Mapping[str, Sequence[Side]]) -> str:
+    """An SVG with a bar for each side of each race."""
     scale = _LONGEST / max(side.seconds for sides in races.values() for side in sides)
     shapes, top = [], _MARGIN
     for title, sides in races.items():

@@ -5,6 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+_COUNTED = (
+    "articles",
+    "with markup",
+    "with emptied brackets",
+    "paragraphs",
+    "paragraphs lost",
+    "numbers",
+    "numbers kept",
+)
 _PAIRS = [("{{", "}}"), ("[[", "]]"), ("{|", "|}")]
 _MARKUP = re.compile(
     r"\{\{|\}\}|\[\[|\]\]|\{\||\|\}|''|</?(?:ref|div|span|br|table)\b|^==|thumb\||-\{|__[A-Z]+__"
@@ -54,19 +63,21 @@ def _letters(text: str) -> str:
 
 def tally(articles: Iterable[tuple[str, str]]) -> Counter[str]:
     """The counts for some pairs of wikitext and clean text."""
-    counts: Counter[str] = Counter()
+    counts = Counter(dict.fromkeys(_COUNTED, 0))
     for wikitext, text in articles:
         counts["articles"] += 1
-        counts["with markup"] += has_markup(wikitext, text)
-        counts["with emptied brackets"] += has_emptied_brackets(wikitext, text)
+        if has_markup(wikitext, text):
+            counts["with markup"] += 1
+        if has_emptied_brackets(wikitext, text):
+            counts["with emptied brackets"] += 1
         letters = _letters(text)
         for paragraph in plain_paragraphs(wikitext):
             counts["paragraphs"] += 1
-            counts["paragraphs lost"] += _letters(paragraph) not in letters
+            if _letters(paragraph) not in letters:
+                counts["paragraphs lost"] += 1
         for line in re.findall(r"(?m)^[\w'].*", _HIDDEN.sub("", wikitext)):
             for word, number in _NUMBER_IN_TEMPLATE.findall(line):
                 counts["numbers"] += 1
-                counts["numbers kept"] += bool(
-                    re.search(f"{word} .{{0,25}}{re.escape(number)}", text)
-                )
+                if re.search(f"{word} .{{0,25}}{re.escape(number)}", text):
+                    counts["numbers kept"] += 1
     return counts

@@ -71,6 +71,7 @@ def _compressors(bench: Bench, title: str, dump: Path) -> list[Side]:
 
 
 def xz(bench: Bench) -> None:
+    """Compare sqlnorm's xz compressor with the xz program, in speed and size."""
     dump = inputs.dump(bench.folder, *LINKS)
     one, two, _, theirs = _compressors(bench, "xz of pagelinks-2024's CSV, 20M rows", dump)
     bench.at_least("two threads against one", one.seconds / two.seconds, 1.8)
@@ -82,6 +83,7 @@ def xz(bench: Bench) -> None:
 
 
 def bzip2(bench: Bench) -> None:
+    """Compare a whole conversion from bzip2 with Python's decompression alone."""
     gzipped = inputs.dump(bench.folder, TITLED_LINKS[0], 2_000_000)
     dump = gzipped.with_suffix(".bz2")
     if not dump.exists():

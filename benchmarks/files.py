@@ -21,6 +21,7 @@ AGAINST_CLICKHOUSE = [
 
 
 def converting(name: str, dump: Path, out: Path, *options: str) -> Side:
+    """A side that runs `sqlnorm convert`."""
     return Side(name, [sqlnorm("convert", dump, "-o", out, "--quiet", *options)], out)
 
 
@@ -37,6 +38,7 @@ def _against_clickhouse(bench: Bench, title: str, dump: Path, key: str, ending: 
 
 
 def convert(bench: Bench) -> None:
+    """Compare `convert` with ClickHouse, on each shape of table."""
     for shape, rows, ending, target in AGAINST_CLICKHOUSE:
         dump = inputs.dump(bench.folder, shape, rows)
         title = f"{shape}, {rows // 10**6}M rows, to {'CSV' if ending == 'csv' else 'Parquet'}"
@@ -47,6 +49,7 @@ def convert(bench: Bench) -> None:
 
 
 def mwsql(bench: Bench) -> None:
+    """Compare `convert` with mwsql."""
     dump, out = inputs.dump(bench.folder, *TITLED_LINKS), bench.folder / "theirs.csv"
     ours = converting("sqlnorm, sorted", dump, bench.folder / "ours.csv")
     theirs = Side("mwsql, unsorted", [rival("mwsql", dump, out)], out)
@@ -74,6 +77,7 @@ def variations(bench: Bench) -> None:
 
 
 def scale(bench: Bench) -> None:
+    """Measure time and memory on a table that is far larger than the memory budget."""
     out = bench.folder / "ours.csv"
     small, large = (
         converting(
@@ -89,6 +93,7 @@ def scale(bench: Bench) -> None:
 
 
 def start(bench: Bench) -> None:
+    """Measure how long the command takes to start."""
     helping = Side("--help", [sqlnorm("--help")])
     dump, out = FIXTURES / "examplewiki-20150601-page.sql.gz", bench.folder / "small"
     small = Side("a small dump", [sqlnorm("convert", dump, "-o", out, "--force", "--quiet")])
@@ -98,6 +103,7 @@ def start(bench: Bench) -> None:
 
 
 def query(bench: Bench) -> None:
+    """Compare a first query on a dump with a repeated one, which uses the cache."""
     os.environ["SQLNORM_CACHE_DIR"] = str(cache := bench.folder / "cache")
     sql = "SELECT count(*) FROM pagelinks WHERE pl_from = 700007"
     command = sqlnorm("query", sql, inputs.dump(bench.folder, *LINKS))

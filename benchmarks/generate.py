@@ -100,6 +100,7 @@ def _regrouped(batches: Iterable[pa.Array], size: int) -> Iterator[bytes]:
 
 
 def main() -> None:
+    """Write the dump that the command line asks for."""
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.generate",
         description=__doc__,

@@ -1,5 +1,8 @@
 """The benchmarks' dumps, generated once and kept."""
 
+import bz2
+import gzip
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ from benchmarks.generate import write_dump
 from benchmarks.synthetic.noise import Numbers
 from benchmarks.synthetic.shapes import SHAPES, Pagelinks2024, Shape
 from harness.paths import SHARED
+from sqlnorm.runtime.decompression import zstd
 
 KEYS = {
     "pagelinks-2024": "pl_from, pl_target_id",
@@ -18,6 +22,7 @@ KEYS = {
     "page-2015": "page_id",
 }
 REAL_PAGELINKS = SHARED / "corpus/wikimedia/mtwiki-20160111-pagelinks.sql.gz"
+_OPENERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".zst": zstd.open, ".sql": open}
 
 
 class ChangedPagelinks(Pagelinks2024):
@@ -29,7 +34,19 @@ class ChangedPagelinks(Pagelinks2024):
         return [source, np.where(lot == 0, 118, namespace), np.where(lot == 1, target + 1, target)]
 
 
-def _kept(folder: Path, label: str, shape: Shape, order: str = "dump") -> Path:
+def written_once(path: Path, texts: Iterable[str]) -> Path:
+    """Write a file, compressed as its name says, unless an earlier run has written it."""
+    if not path.exists():
+        print(f"generating {path.name}", flush=True)
+        unfinished = path.with_suffix(".tmp")
+        with _OPENERS[path.suffix](unfinished, "wb") as file:
+            for text in texts:
+                file.write(text.encode())
+        unfinished.replace(path)
+    return path
+
+
+def _sql_dump(folder: Path, label: str, shape: Shape, order: str = "dump") -> Path:
     path = folder / f"{label}-{shape.rows}-{order}-{shape.TABLE}.sql.gz"
     if not path.exists():
         print(f"generating {path.name}", flush=True)
@@ -38,18 +55,22 @@ def _kept(folder: Path, label: str, shape: Shape, order: str = "dump") -> Path:
 
 
 def dump(folder: Path, shape: str, rows: int, order: str = "dump") -> Path:
-    return _kept(folder, shape[-4:], SHAPES[shape](rows), order)
+    """A generated SQL dump in one of the SHAPES."""
+    return _sql_dump(folder, shape[-4:], SHAPES[shape](rows), order)
 
 
 def with_far_ids(folder: Path, rows: int) -> Path:
-    return _kept(folder, "far", Pagelinks2024(rows, id_offset=2**40))
+    """A dump of pagelinks whose target ids are above 2^40."""
+    return _sql_dump(folder, "far", Pagelinks2024(rows, id_offset=2**40))
 
 
 def with_changes(folder: Path, rows: int) -> Path:
-    return _kept(folder, "changed", ChangedPagelinks(rows))
+    """A later dump of pagelinks, in which 1% of the rows have changed."""
+    return _sql_dump(folder, "changed", ChangedPagelinks(rows))
 
 
 def with_real_titles(folder: Path, rows: int) -> Path:
+    """A dump of pagelinks whose titles come from a real wiki."""
     titles = sqlnorm.read(REAL_PAGELINKS).to_arrow()["pl_title"].unique().to_pylist()
     (listing := folder / "titles.txt").write_text("\n".join(titles), "utf-8")
-    return _kept(folder, "real", SHAPES["pagelinks-2015"](rows, titles_file=listing))
+    return _sql_dump(folder, "real", SHAPES["pagelinks-2015"](rows, titles_file=listing))

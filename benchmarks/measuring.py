@@ -15,10 +15,12 @@ Command = Sequence[str | Path]
 
 
 def sqlnorm(*arguments: str | Path) -> Command:
+    """The command that runs the installed sqlnorm."""
     return [Path(sys.executable).with_name("sqlnorm"), *arguments]
 
 
 def rival(*arguments: str | Path) -> Command:
+    """The command that runs a function of rivals.py, whose name is the first argument."""
     return [sys.executable, ROOT / "benchmarks" / "rivals.py", *arguments]
 
 
@@ -35,13 +37,16 @@ class Side:
 
     @property
     def seconds(self) -> float:
+        """The median time of the runs."""
         return statistics.median(self.times)
 
     @property
     def size(self) -> int:
+        """The size of the output, in bytes."""
         return self.output.stat().st_size if self.output else 0
 
     def run(self) -> None:
+        """Run the commands once, and record their time and peak memory."""
         if self.output:
             self.output.unlink(missing_ok=True)
         self.before()
@@ -65,12 +70,15 @@ def _peak_bytes(command: Command) -> int:
 
 
 class Bench:
+    """One run of the benchmarks: its folder, its results, and the count of missed targets."""
+
     def __init__(self, folder: Path, runs: int) -> None:
         self.folder, self.runs = folder, runs
         self.races: dict[str, Sequence[Side]] = {}
         self.missed = 0
 
     def race(self, title: str, *sides: Side, most_runs: int = 99) -> None:
+        """Run the sides in turn, several times, and print their times."""
         print(f"\n{title}", flush=True)
         for _ in range(min(self.runs, most_runs)):
             for side in sides:
@@ -83,11 +91,14 @@ class Bench:
         self.races[title] = sides
 
     def at_most(self, what: str, value: float, target: float) -> None:
+        """Print whether a value is within an upper target."""
         self._verdict(what, value, f"at most {target}", value <= target)
 
     def at_least(self, what: str, value: float, target: float) -> None:
+        """Print whether a value reaches a lower target."""
         self._verdict(what, value, f"at least {target}", value >= target)
 
     def _verdict(self, what: str, value: float, target: str, is_met: bool) -> None:
-        self.missed += not is_met
+        if not is_met:
+            self.missed += 1
         print(f"  {what}: {value:.3f} ({target}: {'met' if is_met else 'MISSED'})", flush=True)

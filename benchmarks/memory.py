@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import inputs
@@ -15,24 +16,16 @@ _TEXT_BYTES = 1_500_000_000
 _PAGES = 2_000_000
 
 
-def _long_rows(folder: Path, row_bytes: int) -> Path:
-    """A dump with 1.5 GB of random text, in rows of this length and in random order."""
-    path = folder / f"long-{row_bytes}.sql"
-    if path.exists():
-        return path
+def _long_rows(row_bytes: int) -> Iterator[str]:
+    """The statements of a dump with 1.5 GB of random text, in rows of this length, unsorted."""
     chance = random.Random(1)
     text = chance.randbytes(4 * row_bytes).hex()
     ids = list(range(_TEXT_BYTES // row_bytes))
     chance.shuffle(ids)
-    unfinished = path.with_suffix(".tmp")
-    with unfinished.open("w") as file:
-        file.write("CREATE TABLE texts (id int PRIMARY KEY, body longtext) CHARSET=utf8mb4;\n")
-        for row_id in ids:
-            start = chance.randrange(len(text) - row_bytes)
-            file.write(
-                f"INSERT INTO texts VALUES ({row_id},'{text[start : start + row_bytes]}');\n"
-            )
-    return unfinished.replace(path)
+    yield "CREATE TABLE texts (id int PRIMARY KEY, body longtext) CHARSET=utf8mb4;\n"
+    for row_id in ids:
+        start = chance.randrange(len(text) - row_bytes)
+        yield f"INSERT INTO texts VALUES ({row_id},'{text[start : start + row_bytes]}');\n"
 
 
 def _wiki(folder: Path) -> Path:
@@ -65,9 +58,10 @@ def _loading(bench: Bench, title: str, dump: Path) -> None:
 
 
 def memory(bench: Bench) -> None:
+    """Measure the peak memory of loading, converting, comparing and querying."""
     folder = bench.folder
     _loading(bench, "80M pagelinks into DuckDB", inputs.dump(folder, LINKS[0], 80_000_000))
-    texts = _long_rows(folder, 1_000_000)
+    texts = inputs.written_once(folder / "long-1000000.sql", _long_rows(1_000_000))
     _loading(bench, "1.5 GB in rows of 1 MB into DuckDB", texts)
 
     endings = ("csv", "parquet", "jsonl.zst", "pg.sql", "mysql.sql")

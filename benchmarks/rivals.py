@@ -4,6 +4,7 @@ import sys
 
 
 def clickhouse(dump: str, key: str, out: str) -> None:
+    """Convert a dump to sorted CSV or Parquet with ClickHouse."""
     import chdb
 
     kind = "Parquet" if out.endswith(".parquet") else "CSVWithNames"
@@ -12,6 +13,7 @@ def clickhouse(dump: str, key: str, out: str) -> None:
 
 
 def mwsql(dump: str, out: str) -> None:
+    """Convert a dump to unsorted CSV with mwsql."""
     from mwsql import Dump
 
     Dump.from_file(dump).to_csv(out)
@@ -37,6 +39,7 @@ def mwsql_sqlite(dump: str, out: str, sql_before: str, sql_after: str = "") -> N
 
 
 def mwxml(dump: str) -> None:
+    """Iterate over the revisions of an XML dump with mwxml."""
     import bz2
     import gzip
 
@@ -78,6 +81,7 @@ def lxml_script(dump: str, out: str) -> None:
 
 
 def inflate(dump: str) -> None:
+    """Only decompress a dump, which no converter can avoid."""
     from pathlib import Path
 
     from sqlnorm.runtime.decompression import read_chunks
@@ -87,6 +91,7 @@ def inflate(dump: str) -> None:
 
 
 def standard_bzip2(dump: str) -> None:
+    """Only decompress a dump, with Python's bz2."""
     import bz2
 
     with bz2.open(dump) as text:

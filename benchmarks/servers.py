@@ -49,6 +49,7 @@ def _require_same(databases: list[PostgresDatabase], title: str) -> None:
 
 
 def load(bench: Bench) -> None:
+    """Compare `load` with a bare COPY, and with restoring into MariaDB for pgloader."""
     dump, ready = inputs.dump(bench.folder, "pagelinks-2015", 2_000_000), bench.folder / "ready.bin"
     with PostgresServer(stock=True) as server, MariaDBServer(stock=True) as mysql_server:
         ours, share, old = (server.new_database() for _ in range(3))
@@ -92,6 +93,7 @@ def load(bench: Bench) -> None:
 
 
 def load_without_indexes(bench: Bench) -> None:
+    """Compare `load --no-indexes` with psql's load of a CSV file."""
     dump, ready = inputs.dump(bench.folder, *LINKS), bench.folder / "unsorted.csv"
     converting("", dump, ready, "--no-sort").run()
     create, (key, *_) = _ddl(bench, dump)
@@ -112,6 +114,7 @@ def load_without_indexes(bench: Bench) -> None:
 
 
 def load_side_by_side(bench: Bench) -> None:
+    """Compare loads with different numbers of connections."""
     links = [inputs.dump(bench.folder, *LINKS)]
     _race_jobs(bench, "pagelinks-2024, 20M rows, into Postgres with indexes", links, 0.9)
     wiki = [inputs.dump(bench.folder, shape, rows) for shape, rows in WIKI.items()]
@@ -138,6 +141,7 @@ def _race_jobs(bench: Bench, title: str, dumps: list[Path], target: float) -> No
 
 
 def changes(bench: Bench) -> None:
+    """Compare `diff` and `apply` with converting and loading the whole table again."""
     old, new = inputs.dump(bench.folder, *LINKS), inputs.with_changes(bench.folder, LINKS[1])
     changed = bench.folder / "changes.parquet"
     whole = converting("convert to Parquet", new, bench.folder / "ours.parquet")

@@ -22,6 +22,7 @@ def _ddl(file: Path) -> list[str]:
 
 
 def sqlite(bench: Bench) -> None:
+    """Compare `load` with inserting mwsql's rows."""
     dump = inputs.dump(bench.folder, "pagelinks-2015", ROWS)
     ours, after, before = (bench.folder / f"{name}.sqlite" for name in ("ours", "after", "before"))
     ours.unlink(missing_ok=True)

@@ -1,7 +1,5 @@
 """XML dumps: beside mwxml and lxml, the size of history and of its changes, and memory."""
 
-import bz2
-import gzip
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +15,7 @@ import pyarrow.parquet as pq
 import sqlnorm
 from benchmarks import measuring
 from benchmarks.files import converting
+from benchmarks.inputs import written_once
 from benchmarks.measuring import Bench, Side, rival
 from benchmarks.synthetic.wiki import HEAD, TAIL, Article, Wiki
 from harness.paths import SHARED
@@ -26,24 +25,18 @@ ARTICLES = SHARED / "corpus/xml/enwiki-pages-articles1-shortened.xml.bz2"
 ANARCHISM = SHARED / "corpus/xml/enwiki-Anarchism-history.xml.7z"
 
 _MEMORY = "--memory=256M"
-_OPENERS: dict[str, Any] = {".bz2": bz2.open, ".gz": gzip.open, ".zst": zstd.open}
 
 
 @cache
 def real_articles() -> list[Article]:
+    """The real pages that the generated wikis are made from."""
     rows = sqlnorm.read(ARTICLES).to_arrow().to_pylist()
     return [Article(row["page_full_title"], row["revision_text"]) for row in rows]
 
 
-def kept(path: Path, pages: Iterator[str]) -> Path:
-    if not path.exists():
-        print(f"generating {path.name}", flush=True)
-        unfinished = path.with_suffix(".tmp")
-        with _OPENERS[path.suffix](unfinished, "wb") as file:
-            for text in chain([HEAD], pages, [TAIL]):
-                file.write(text.encode())
-        unfinished.replace(path)
-    return path
+def xml_dump(path: Path, pages: Iterator[str]) -> Path:
+    """An XML dump of these pages, unless an earlier run has written it."""
+    return written_once(path, chain([HEAD], pages, [TAIL]))
 
 
 def _against_peers(bench: Bench, title: str, dump: Path, times_faster: int) -> None:
@@ -61,9 +54,10 @@ def _against_peers(bench: Bench, title: str, dump: Path, times_faster: int) -> N
 
 
 def xml(bench: Bench) -> None:
-    articles = kept(bench.folder / "articles.xml.bz2", Wiki(real_articles(), 10_300).current())
+    """Compare `convert` with mwxml and with an lxml script."""
+    articles = xml_dump(bench.folder / "articles.xml.bz2", Wiki(real_articles(), 10_300).current())
     _against_peers(bench, "articles in bz2", articles, 5)
-    stubs = kept(bench.folder / "stubs.xml.gz", Wiki(real_articles(), 26_000).stubs())
+    stubs = xml_dump(bench.folder / "stubs.xml.gz", Wiki(real_articles(), 26_000).stubs())
     _against_peers(bench, "stubs in gzip", stubs, 25)
 
 
@@ -111,6 +105,7 @@ def _copies_of_anarchism(folder: Path, count: int) -> Path:
 
 
 def history(bench: Bench) -> None:
+    """Measure a page's whole history as Parquet: its size, lookups in it, and peak memory."""
     out = bench.folder / "ours.parquet"
     side = converting("sqlnorm", ANARCHISM, out)
     bench.race("Anarchism's history, 1,053 MB in 7z, to Parquet", side, most_runs=3)
@@ -126,10 +121,11 @@ def history(bench: Bench) -> None:
 
 
 def xml_changes(bench: Bench) -> None:
+    """Compare the size of a change set with that of the whole file."""
     out, changes = bench.folder / "ours.parquet", bench.folder / "changes.parquet"
     for kind, pages in [(Wiki.current, 10_300), (Wiki.stubs, 26_000), (Wiki.history, 2000)]:
         old, new = (
-            kept(
+            xml_dump(
                 bench.folder / f"{kind.__name__}-{state}.xml.zst",
                 kind(Wiki(real_articles(), pages, is_later=state == "later")),
             )

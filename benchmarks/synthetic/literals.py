@@ -23,6 +23,7 @@ def joined(*parts: Any, separator: bytes = b"") -> pa.Array:
 
 
 def quoted(values: pa.Array) -> pa.Array:
+    """The values as SQL strings, with mysqldump's escapes."""
     present = values.buffers()[2].to_pybytes()
     for byte, escape in ESCAPES.items():
         if byte in present:

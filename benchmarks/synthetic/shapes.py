@@ -23,6 +23,8 @@ FIRST_TIME, LAST_TIME = np.array(["2005-01-01", "2015-06-01"], "datetime64[s]").
 
 @dataclass
 class Shape(ABC):
+    """One table of one era: its definition, and a way to invent its rows."""
+
     TABLE: ClassVar[str]
     DATE: ClassVar[str]
     DEFINITION: ClassVar[str]
@@ -50,6 +52,8 @@ class Shape(ABC):
 
 
 class LinkShape(Shape):
+    """A table with a row for each link from a page."""
+
     LINKS_PER_TARGET = 12
 
     @cached_property

@@ -32,6 +32,8 @@ _IDS_A_PAGE = 100_000
 
 @dataclass(frozen=True)
 class Article:
+    """A title and its wikitext."""
+
     title: str
     text: str
 
