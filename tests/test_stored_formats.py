@@ -1,5 +1,6 @@
 """What each released version stored must go on opening. Never write tests/stored again: add to it."""
 
+import re
 import shutil
 import tarfile
 from decimal import Decimal
@@ -122,3 +123,11 @@ def test_a_sites_withdrawals(tmp_path, in_process):
     withdrawals.write_text("# Format 2. It may have lines that mean something else.\n")
     with pytest.raises(sqlnorm.DumpError, match="newer"):
         sqlnorm.publish(dumps, output=site)
+
+
+def test_some_test_opens_each_sample():
+    tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    samples = {path.name.partition(".")[0] for path in STORED.iterdir()}
+    # `stored_site` takes the number of a site.
+    tests = re.sub(r"stored_site\((\d+)", r"site-\1", tests)
+    assert {sample for sample in samples if sample not in tests} == set()

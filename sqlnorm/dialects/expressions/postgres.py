@@ -28,8 +28,8 @@ from sqlnorm.dialects.expressions.postgres_values import (
     DATES,
     EXACT_NUMBERS,
     NUMBERS,
-    Kind,
     Value,
+    ValueType,
     alike,
     as_condition,
     as_text,
@@ -70,13 +70,13 @@ _SPECIAL_CALLS: dict[type, tuple[str, tuple[str, ...]]] = {
     exp.CurrentTimestamp: ("current_timestamp", ()),
 }
 _KINDS = {
-    "decimal": Kind.DECIMAL,
-    "double": Kind.DOUBLE,
-    "float": Kind.FLOAT,
-    "date": Kind.DATE,
-    "datetime": Kind.DATETIME,
-    "timestamp": Kind.TIMESTAMP,
-    "time": Kind.TIME,
+    "decimal": ValueType.DECIMAL,
+    "double": ValueType.DOUBLE,
+    "float": ValueType.FLOAT,
+    "date": ValueType.DATE,
+    "datetime": ValueType.DATETIME,
+    "timestamp": ValueType.TIMESTAMP,
+    "time": ValueType.TIME,
 }
 _DAY_UNITS = ("DAY", "WEEK", "MONTH", "YEAR")
 _TIME_UNITS = ("HOUR", "MINUTE", "SECOND")
@@ -120,41 +120,41 @@ class Translator:
         (sql,) = self._comparable([parse(expression)])
         return f"({sql})"
 
-    def _kind_of(self, column: Column) -> Kind:
+    def _kind_of(self, column: Column) -> ValueType:
         declared, portable = column.type, self._description.portable_type(column)
         if column.name in self._description.as_text | self._description.packed_times:
-            return Kind.OTHER
+            return ValueType.OTHER
         if portable == pa.bool_():
-            return Kind.BOOLEAN
+            return ValueType.BOOLEAN
         if declared.family in (Family.INTEGER, Family.BIT):
             is_unsigned = declared.unsigned or declared.name in ("bit", "year")
-            return Kind.UNSIGNED if is_unsigned else Kind.INTEGER
+            return ValueType.UNSIGNED if is_unsigned else ValueType.INTEGER
         if portable == pa.binary():
-            return Kind.BYTES if declared.is_string else Kind.OTHER
+            return ValueType.BYTES if declared.is_string else ValueType.OTHER
         if declared.has_charset and declared.charset != "binary":
-            return Kind.TEXT
-        return _KINDS.get(declared.name, Kind.OTHER)
+            return ValueType.TEXT
+        return _KINDS.get(declared.name, ValueType.OTHER)
 
     def _stored_in(self, column: Column, value: Value) -> str:
         """SQL for what a column gets from a value."""
         kind, declared = self._kind_of(column), column.type
         is_default = self._translating == "default"
-        if kind is Kind.TEXT or (is_default and declared.name in ("uuid", "json")):
-            if declared.family is Family.LABEL and value.kind is not Kind.TEXT:
+        if kind is ValueType.TEXT or (is_default and declared.name in ("uuid", "json")):
+            if declared.family is Family.LABEL and value.kind is not ValueType.TEXT:
                 raise UnsupportedExpression("it chooses a label by its number")
             return f"rtrim({as_text(value).sql})" if declared.name == "char" else as_text(value).sql
         if kind in EXACT_NUMBERS and declared.name != "year":
             may_be_quotient = (declared.scale or 0) <= calls.QUOTIENT_DIGITS
-            if value.kind is Kind.QUOTIENT and may_be_quotient:
+            if value.kind is ValueType.QUOTIENT and may_be_quotient:
                 return value.sql
             return require(value, *EXACT_NUMBERS).sql
-        if kind is Kind.DOUBLE and declared.scale is None:
+        if kind is ValueType.DOUBLE and declared.scale is None:
             return require(value, *NUMBERS).sql
-        if kind is Kind.TIMESTAMP and is_default:  # Both servers use the session's time zone.
-            kind = Kind.DATETIME
+        if kind is ValueType.TIMESTAMP and is_default:  # Both servers use the session's time zone.
+            kind = ValueType.DATETIME
         if kind in DATES:
             return self._without_lost_fraction(column, require(as_time(value, kind), *DATES))
-        if kind in (Kind.BOOLEAN, Kind.TIME):
+        if kind in (ValueType.BOOLEAN, ValueType.TIME):
             return require(value, kind).sql
         raise UnsupportedExpression(f"it gives {value.kind.value} to a column of type {declared}")
 
@@ -173,16 +173,16 @@ class Translator:
 
     def _operand(self, node: exp.Expr) -> Value:
         if (text := string_literal(node)) is not None:
-            return Value(quote_text(text), Kind.TEXT, text)
+            return Value(quote_text(text), ValueType.TEXT, text)
         match node:
             case exp.Paren():
                 return self._value(node.this)
             case exp.Column() if isinstance(node.this, exp.Identifier):
                 return self._column(column_of(node, self._table))
             case exp.Null():
-                return Value("NULL", Kind.NULL)
+                return Value("NULL", ValueType.NULL)
             case exp.Boolean():
-                return Value("true" if node.this else "false", Kind.BOOLEAN)
+                return Value("true" if node.this else "false", ValueType.BOOLEAN)
             case exp.Literal():
                 return _number(node.this)
         raise UnsupportedExpression(f"it uses {node.key.upper()}, which sqlnorm cannot translate")
@@ -201,7 +201,7 @@ class Translator:
                 raise UnsupportedExpression(f"it uses the generated column {named(column.name)}")
             sql = self._generated[column.name]
         kind, declared = self._kind_of(column), column.type
-        if kind is Kind.TEXT:
+        if kind is ValueType.TEXT:
             charset = declared.charset or self._table.charset or "utf8mb4"
             declared = replace(declared, charset=charset)
             if declared.name == "char":  # MySQL stores it without trailing spaces.
@@ -243,11 +243,11 @@ class Translator:
             case ("date_add" | "date_sub", [start, exp.Interval() as interval]):
                 return self._moved(start, "+" if name == "date_add" else "-", interval)
             case ("isnull", [operand]):
-                return Value(f"({self._value(operand).sql} IS NULL)", Kind.BOOLEAN)
+                return Value(f"({self._value(operand).sql} IS NULL)", ValueType.BOOLEAN)
             case ("regexp_like", [text, pattern]):
                 return self._match(patterns.regexp, text, pattern)
             case ("json_valid", [exp.Column() as operand]) if self._is_json(operand):
-                document = replace(self._value(operand), kind=Kind.TEXT)
+                document = replace(self._value(operand), kind=ValueType.TEXT)
                 return calls.call(name, [document], self._functions, may_vary=False)
         arguments = [self._value(node) for node in nodes]
         may_vary = self._translating == "default"
@@ -263,9 +263,9 @@ class Translator:
         if unit not in _DAY_UNITS + _TIME_UNITS or not re.fullmatch("-?[0-9]{1,6}", count):
             raise UnsupportedExpression("its interval is not a constant number of days or the like")
         sql = f"({start.sql}::timestamp {sign} interval '{int(count)} {unit}')"
-        if start.kind is Kind.DATE and unit in _DAY_UNITS:
-            return Value(f"{sql}::date", Kind.DATE)
-        return Value(sql, Kind.DATETIME, declared=start.declared)
+        if start.kind is ValueType.DATE and unit in _DAY_UNITS:
+            return Value(f"{sql}::date", ValueType.DATE)
+        return Value(sql, ValueType.DATETIME, declared=start.declared)
 
     def _case(self, subject: exp.Expr | None, ifs: list[exp.If], other: exp.Expr | None) -> Value:
         if subject:
@@ -287,10 +287,10 @@ class Translator:
         if operator := _COMPARISONS.get(type(node)):
             by_order = operator in ORDER_OPERATORS
             left, right = self._comparable([node.this, node.expression], by_order=by_order)
-            return Value(f"({left} {operator} {right})", Kind.BOOLEAN)
+            return Value(f"({left} {operator} {right})", ValueType.BOOLEAN)
         if operator := _LOGIC.get(type(node)):
             left, right = (as_condition(self._value(each)) for each in (node.this, node.expression))
-            return Value(f"({left} {operator} {right})", Kind.BOOLEAN)
+            return Value(f"({left} {operator} {right})", ValueType.BOOLEAN)
         match node:
             case exp.Not():
                 sql = f"(NOT {as_condition(self._value(node.this))})"
@@ -310,13 +310,16 @@ class Translator:
                 sql = self._match(patterns.regexp, node.this, node.expression).sql
             case _:
                 return None
-        return Value(f"(NOT {sql})" if node.args.get("negate") else sql, Kind.BOOLEAN)
+        return Value(f"(NOT {sql})" if node.args.get("negate") else sql, ValueType.BOOLEAN)
 
     def _match(self, write: Callable[..., str], subject: exp.Expr, pattern: exp.Expr) -> Value:
-        text, constant = require(self._value(subject), Kind.TEXT), self._value(pattern).constant
+        text, constant = (
+            require(self._value(subject), ValueType.TEXT),
+            self._value(pattern).constant,
+        )
         if not isinstance(constant, str):
             raise UnsupportedExpression("its pattern is not a constant")
-        return Value(write(text.sql, constant, text.collation), Kind.BOOLEAN)
+        return Value(write(text.sql, constant, text.collation), ValueType.BOOLEAN)
 
 
 def _number(digits: str) -> Value:
@@ -324,15 +327,17 @@ def _number(digits: str) -> Value:
         raise UnsupportedExpression(f"it has the number {printable(digits[:40])}")
     number = Decimal(digits)
     if "." in digits or number >= 1 << 64:
-        return Value(f"{number:f}::numeric", Kind.DECIMAL, number)
-    return Value(f"{number:f}", Kind.UNSIGNED if number > _LARGEST_BIGINT else Kind.INTEGER, number)
+        return Value(f"{number:f}::numeric", ValueType.DECIMAL, number)
+    return Value(
+        f"{number:f}", ValueType.UNSIGNED if number > _LARGEST_BIGINT else ValueType.INTEGER, number
+    )
 
 
 def _negated(value: Value) -> Value:
     value = require(value, *NUMBERS)
     if isinstance(value.constant, Decimal):
-        kind = Kind.DECIMAL if value.kind is Kind.UNSIGNED else value.kind
+        kind = ValueType.DECIMAL if value.kind is ValueType.UNSIGNED else value.kind
         return Value(f"(-{value.sql})", kind, value.constant.copy_negate())
-    if value.kind in (Kind.DECIMAL, Kind.DOUBLE):
+    if value.kind in (ValueType.DECIMAL, ValueType.DOUBLE):
         return Value(f"(-{value.sql})", value.kind)
-    return Value(f"(-{value.sql}::numeric)::bigint", Kind.INTEGER)
+    return Value(f"(-{value.sql}::numeric)::bigint", ValueType.INTEGER)

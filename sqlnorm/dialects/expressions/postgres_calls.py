@@ -11,8 +11,8 @@ from sqlnorm.dialects.expressions.postgres_values import (
     EXACT_NUMBERS,
     INTEGERS,
     NUMBERS,
-    Kind,
     Value,
+    ValueType,
     alike,
     as_text,
     chosen_from,
@@ -33,17 +33,22 @@ from sqlnorm.messages import printable
 QUOTIENT_DIGITS = 4  # MySQL gives a quotient at least this many digits after the point.
 _NOW = "date_trunc('second', LOCALTIMESTAMP)"
 # These take no arguments. Those that vary can only be part of a default.
-_CONSTANT = {"json_array": Value("'[]'", Kind.TEXT), "json_object": Value("'{}'", Kind.TEXT)}
+_CONSTANT = {
+    "json_array": Value("'[]'", ValueType.TEXT),
+    "json_object": Value("'{}'", ValueType.TEXT),
+}
 _VARYING = {
-    "uuid": Value("gen_random_uuid()::text", Kind.TEXT),
-    "utc_date": Value("(CURRENT_TIMESTAMP AT TIME ZONE 'UTC')::date", Kind.DATE),
+    "uuid": Value("gen_random_uuid()::text", ValueType.TEXT),
+    "utc_date": Value("(CURRENT_TIMESTAMP AT TIME ZONE 'UTC')::date", ValueType.DATE),
     "utc_timestamp": Value(
-        "date_trunc('second', CURRENT_TIMESTAMP AT TIME ZONE 'UTC')", Kind.DATETIME
+        "date_trunc('second', CURRENT_TIMESTAMP AT TIME ZONE 'UTC')", ValueType.DATETIME
     ),
-    "unix_timestamp": Value("floor(extract(epoch FROM CURRENT_TIMESTAMP))::bigint", Kind.INTEGER),
-    **dict.fromkeys(["curdate", "current_date"], Value("CURRENT_DATE", Kind.DATE)),
-    **dict.fromkeys(["curtime", "current_time"], Value(f"{_NOW}::time::interval", Kind.TIME)),
-    **dict.fromkeys(["now", "current_timestamp"], Value(_NOW, Kind.DATETIME)),
+    "unix_timestamp": Value(
+        "floor(extract(epoch FROM CURRENT_TIMESTAMP))::bigint", ValueType.INTEGER
+    ),
+    **dict.fromkeys(["curdate", "current_date"], Value("CURRENT_DATE", ValueType.DATE)),
+    **dict.fromkeys(["curtime", "current_time"], Value(f"{_NOW}::time::interval", ValueType.TIME)),
+    **dict.fromkeys(["now", "current_timestamp"], Value(_NOW, ValueType.DATETIME)),
 }
 
 
@@ -51,65 +56,67 @@ def arithmetic(operator: str, functions: Functions, left: Value, right: Value) -
     """A sum, a difference or a product. MySQL works in 64 bits, and refuses what overflows."""
     left, right = require(left, *NUMBERS), require(right, *NUMBERS)
     kinds = {left.kind, right.kind}
-    if Kind.DOUBLE in kinds:
-        return Value(f"({left.sql}::float8 {operator} {right.sql})", Kind.DOUBLE)
-    if kinds.isdisjoint({Kind.DECIMAL, Kind.UNSIGNED}):
-        return Value(f"({left.sql}::bigint {operator} {right.sql})", Kind.INTEGER)
+    if ValueType.DOUBLE in kinds:
+        return Value(f"({left.sql}::float8 {operator} {right.sql})", ValueType.DOUBLE)
+    if kinds.isdisjoint({ValueType.DECIMAL, ValueType.UNSIGNED}):
+        return Value(f"({left.sql}::bigint {operator} {right.sql})", ValueType.INTEGER)
     sql = f"({left.sql}::numeric {operator} {right.sql})"
-    return Value(sql, Kind.DECIMAL) if Kind.DECIMAL in kinds else _unsigned(functions, sql)
+    return (
+        Value(sql, ValueType.DECIMAL) if ValueType.DECIMAL in kinds else _unsigned(functions, sql)
+    )
 
 
 def _unsigned(functions: Functions, sql: str) -> Value:
-    return Value(functions.call(UNSIGNED, sql), Kind.UNSIGNED)
+    return Value(functions.call(UNSIGNED, sql), ValueType.UNSIGNED)
 
 
 def divide(_: Functions, left: Value, right: Value) -> Value:
     """A quotient. Both servers refuse to store the result of a division by zero."""
     left, right = require(left, *NUMBERS), require(right, *NUMBERS)
-    if Kind.DOUBLE in (left.kind, right.kind):
-        return Value(f"({left.sql}::float8 / {right.sql})", Kind.DOUBLE)
+    if ValueType.DOUBLE in (left.kind, right.kind):
+        return Value(f"({left.sql}::float8 / {right.sql})", ValueType.DOUBLE)
     divisor = right.constant
-    is_whole = right.kind is Kind.INTEGER and isinstance(divisor, Decimal)
+    is_whole = right.kind is ValueType.INTEGER and isinstance(divisor, Decimal)
     if is_whole and divisor and 10**QUOTIENT_DIGITS % int(divisor) == 0:
-        return Value(f"({left.sql} * {Decimal(1) / int(divisor):f}::numeric)", Kind.DECIMAL)
+        return Value(f"({left.sql} * {Decimal(1) / int(divisor):f}::numeric)", ValueType.DECIMAL)
     # Postgres gives the quotient as many digits as the dividend has.
-    return Value(f"(round({left.sql}::numeric, 40) / {right.sql})", Kind.QUOTIENT)
+    return Value(f"(round({left.sql}::numeric, 40) / {right.sql})", ValueType.QUOTIENT)
 
 
 def divide_whole(functions: Functions, left: Value, right: Value) -> Value:
     """The result of DIV."""
     left, right = require(left, *INTEGERS), require(right, *INTEGERS)
     sql = f"div({left.sql}::numeric, {right.sql})"
-    if Kind.UNSIGNED in (left.kind, right.kind):
+    if ValueType.UNSIGNED in (left.kind, right.kind):
         return _unsigned(functions, sql)
-    return Value(f"{sql}::bigint", Kind.INTEGER)
+    return Value(f"{sql}::bigint", ValueType.INTEGER)
 
 
 def remainder(_: Functions, left: Value, right: Value) -> Value:
     """The result of MOD, which has the sign of the dividend."""
     left, right = require(left, *EXACT_NUMBERS), require(right, *EXACT_NUMBERS)
     sql = f"mod({left.sql}::numeric, {right.sql})"
-    if left.kind is Kind.UNSIGNED and right.kind is not Kind.DECIMAL:
-        return Value(sql, Kind.UNSIGNED)
-    if Kind.DECIMAL in (left.kind, right.kind):
-        return Value(sql, Kind.DECIMAL)
-    return Value(f"{sql}::bigint", Kind.INTEGER)
+    if left.kind is ValueType.UNSIGNED and right.kind is not ValueType.DECIMAL:
+        return Value(sql, ValueType.UNSIGNED)
+    if ValueType.DECIMAL in (left.kind, right.kind):
+        return Value(sql, ValueType.DECIMAL)
+    return Value(f"{sql}::bigint", ValueType.INTEGER)
 
 
 def _abs(_: Functions, number: Value) -> Value:
     number = require(number, *NUMBERS)
-    widened = f"{number.sql}::bigint" if number.kind is Kind.INTEGER else number.sql
+    widened = f"{number.sql}::bigint" if number.kind is ValueType.INTEGER else number.sql
     return Value(f"abs({widened})", number.kind)
 
 
 def _round(_: Functions, number: Value, places: Value | None = None) -> Value:
-    number = require(number, *EXACT_NUMBERS, Kind.QUOTIENT)
+    number = require(number, *EXACT_NUMBERS, ValueType.QUOTIENT)
     digits = whole_number(places) if places else 0
-    if not 0 <= digits <= (QUOTIENT_DIGITS if number.kind is Kind.QUOTIENT else 30):
+    if not 0 <= digits <= (QUOTIENT_DIGITS if number.kind is ValueType.QUOTIENT else 30):
         raise UnsupportedExpression(f"it rounds to {digits} places")
     if number.kind in INTEGERS:
         return Value(number.sql, number.kind)
-    return Value(f"round({number.sql}::numeric, {digits})", Kind.DECIMAL)
+    return Value(f"round({number.sql}::numeric, {digits})", ValueType.DECIMAL)
 
 
 def _to_whole(name: str, _: Functions, number: Value) -> Value:
@@ -138,15 +145,17 @@ def _extreme(name: str, _: Functions, first: Value, *others: Value) -> Value:
 
 
 def _char_length(_: Functions, text: Value) -> Value:
-    if text.kind is not Kind.BYTES:
+    if text.kind is not ValueType.BYTES:
         text = as_text(text)
-    return Value(f"length({text.sql})", Kind.INTEGER)
+    return Value(f"length({text.sql})", ValueType.INTEGER)
 
 
 def _octet_length(functions: Functions, text: Value) -> Value:
-    if text.kind is Kind.BYTES or (text.declared and text.declared.charset in ("latin1", "ascii")):
+    if text.kind is ValueType.BYTES or (
+        text.declared and text.declared.charset in ("latin1", "ascii")
+    ):
         return _char_length(functions, text)
-    return Value(f"octet_length({_in_utf8(text).sql})", Kind.INTEGER)
+    return Value(f"octet_length({_in_utf8(text).sql})", ValueType.INTEGER)
 
 
 def _in_utf8(value: Value) -> Value:
@@ -207,24 +216,26 @@ def _replace(_: Functions, text: Value, old: Value, new: Value) -> Value:
 
 
 def _md5(_: Functions, text: Value) -> Value:
-    return Value(f"md5({_in_utf8(text).sql})", Kind.TEXT)
+    return Value(f"md5({_in_utf8(text).sql})", ValueType.TEXT)
 
 
 def _json_valid(functions: Functions, text: Value) -> Value:
-    return Value(functions.call(JSON_VALID, require(text, Kind.TEXT).sql), Kind.BOOLEAN)
+    return Value(functions.call(JSON_VALID, require(text, ValueType.TEXT).sql), ValueType.BOOLEAN)
 
 
 def _date(_: Functions, time: Value) -> Value:
-    return Value(f"{require(time, *DATES).sql}::date", Kind.DATE)
+    return Value(f"{require(time, *DATES).sql}::date", ValueType.DATE)
 
 
 def _date_part(part: str, _: Functions, time: Value) -> Value:
     sql = f"date_part('{part}', {require(time, *DATES).sql}::timestamp)::integer"
-    return Value(sql, Kind.INTEGER)
+    return Value(sql, ValueType.INTEGER)
 
 
 def _datediff(functions: Functions, later: Value, earlier: Value) -> Value:
-    return Value(f"({_date(functions, later).sql} - {_date(functions, earlier).sql})", Kind.INTEGER)
+    return Value(
+        f"({_date(functions, later).sql} - {_date(functions, earlier).sql})", ValueType.INTEGER
+    )
 
 
 _FUNCTIONS: dict[str, Callable[..., Value]] = {

@@ -19,7 +19,7 @@ _DURATION = re.compile(r"-?[0-7]?\d\d:[0-5]\d:[0-5]\d", re.ASCII)
 _LARGEST_EXACT_FLOAT = 1 << 24
 
 
-class Kind(Enum):
+class ValueType(Enum):
     """A value's type. Messages use the words."""
 
     NULL = "NULL"
@@ -39,10 +39,10 @@ class Kind(Enum):
     OTHER = "a value of this type"
 
 
-INTEGERS = (Kind.INTEGER, Kind.UNSIGNED)
-EXACT_NUMBERS = (*INTEGERS, Kind.DECIMAL)
-NUMBERS = (*EXACT_NUMBERS, Kind.DOUBLE)
-DATES = (Kind.DATE, Kind.DATETIME)
+INTEGERS = (ValueType.INTEGER, ValueType.UNSIGNED)
+EXACT_NUMBERS = (*INTEGERS, ValueType.DECIMAL)
+NUMBERS = (*EXACT_NUMBERS, ValueType.DOUBLE)
+DATES = (ValueType.DATE, ValueType.DATETIME)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Value:
     """SQL that can stand as an operand without further brackets, and what is known of it."""
 
     sql: str
-    kind: Kind
+    kind: ValueType
     constant: str | Decimal | None = None  # Set for a literal.
     declared: ColumnType | None = None  # Of the column that it is, or that its text comes from.
 
@@ -65,35 +65,35 @@ class Value:
         return collation
 
 
-def require(value: Value, *kinds: Kind) -> Value:
+def require(value: Value, *kinds: ValueType) -> Value:
     """A value that is NULL or of one of these kinds. A condition counts as 0 or 1."""
-    if value.kind is Kind.BOOLEAN and Kind.BOOLEAN not in kinds:
-        value = Value(f"{value.sql}::integer", Kind.INTEGER)
-    if value.kind not in (*kinds, Kind.NULL):
+    if value.kind is ValueType.BOOLEAN and ValueType.BOOLEAN not in kinds:
+        value = Value(f"{value.sql}::integer", ValueType.INTEGER)
+    if value.kind not in (*kinds, ValueType.NULL):
         raise UnsupportedExpression(f"it uses {value.kind.value} as {kinds[0].value}")
     return value
 
 
 def as_condition(value: Value) -> str:
     """SQL for whether a value is true."""
-    if require(value, Kind.BOOLEAN, *NUMBERS).kind is Kind.BOOLEAN:
+    if require(value, ValueType.BOOLEAN, *NUMBERS).kind is ValueType.BOOLEAN:
         return value.sql
     return f"({value.sql} <> 0)"
 
 
 def as_text(value: Value) -> Value:
     """A value as text. Of numbers, only integers are sure to be printed alike."""
-    value = require(value, Kind.TEXT, *INTEGERS)
-    if value.kind is Kind.TEXT:
+    value = require(value, ValueType.TEXT, *INTEGERS)
+    if value.kind is ValueType.TEXT:
         return value
     if value.declared and (value.declared.zerofill or value.declared.name in ("bit", "year")):
         raise UnsupportedExpression(f"it uses a column of type {value.declared} as text")
-    return Value(f"{value.sql}::text", Kind.TEXT)
+    return Value(f"{value.sql}::text", ValueType.TEXT)
 
 
 def whole_number(value: Value) -> int:
     """The value of a small integer literal, such as a length."""
-    if value.kind is not Kind.INTEGER or not isinstance(value.constant, Decimal):
+    if value.kind is not ValueType.INTEGER or not isinstance(value.constant, Decimal):
         raise UnsupportedExpression("it has a length or a count that is not a whole number")
     if abs(value.constant) > 1_000_000:
         raise UnsupportedExpression("it has a length or a count above a million")
@@ -102,53 +102,56 @@ def whole_number(value: Value) -> int:
 
 def text_from(sql: str, sources: Sequence[Value]) -> Value:
     """Text that has the collation of the columns which it is made from."""
-    types = [each.declared for each in sources if each.declared and each.kind is Kind.TEXT]
+    types = [each.declared for each in sources if each.declared and each.kind is ValueType.TEXT]
     if len({(each.charset, each.collation, each.binary_collation) for each in types}) > 1:
         raise UnsupportedExpression("it mixes text of two collations")
-    return Value(sql, Kind.TEXT, declared=types[0] if types else None)
+    return Value(sql, ValueType.TEXT, declared=types[0] if types else None)
 
 
-def as_time(value: Value, kind: Kind) -> Value:
+def as_time(value: Value, kind: ValueType) -> Value:
     """A string literal as the date or time that it spells. Any other value is left as it is."""
     if not isinstance(value.constant, str):
         return value
-    if kind is Kind.TIME and _DURATION.fullmatch(value.constant):
+    if kind is ValueType.TIME and _DURATION.fullmatch(value.constant):
         return Value(f"{value.sql}::interval", kind)
     if kind in DATES and time_in(value.constant):
         if " " in value.constant:
-            return Value(f"{value.sql}::timestamp", Kind.DATETIME)
-        return Value(f"{value.sql}::date", Kind.DATE)
+            return Value(f"{value.sql}::timestamp", ValueType.DATETIME)
+        return Value(f"{value.sql}::date", ValueType.DATE)
     raise UnsupportedExpression(f"it uses text as {kind.value}")
 
 
-def alike(values: Sequence[Value]) -> tuple[list[Value], Kind]:
+def alike(values: Sequence[Value]) -> tuple[list[Value], ValueType]:
     """Values that are compared or chosen from, and the kind that they have in common."""
-    kinds = {value.kind for value in values} - {Kind.NULL}
+    kinds = {value.kind for value in values} - {ValueType.NULL}
     if len(kinds) <= 1:
-        return list(values), kinds.pop() if kinds else Kind.NULL
-    if kinds <= {Kind.BOOLEAN, *NUMBERS}:
+        return list(values), kinds.pop() if kinds else ValueType.NULL
+    if kinds <= {ValueType.BOOLEAN, *NUMBERS}:
         numbers = [require(value, *NUMBERS) for value in values]
-        widest = Kind.DOUBLE if Kind.DOUBLE in kinds else Kind.DECIMAL
-        return numbers, Kind.INTEGER if kinds == {Kind.BOOLEAN, Kind.INTEGER} else widest
+        widest = ValueType.DOUBLE if ValueType.DOUBLE in kinds else ValueType.DECIMAL
+        return numbers, ValueType.INTEGER if kinds == {
+            ValueType.BOOLEAN,
+            ValueType.INTEGER,
+        } else widest
     if kinds == set(DATES):
-        return list(values), Kind.DATETIME
+        return list(values), ValueType.DATETIME
     first, second, *_ = sorted(kind.value for kind in kinds)
     raise UnsupportedExpression(f"it mixes {first} with {second}")
 
 
-def chosen_from(sql: str, values: Sequence[Value], kind: Kind) -> Value:
+def chosen_from(sql: str, values: Sequence[Value], kind: ValueType) -> Value:
     """The result of CASE or the like, whose value is one of these."""
-    if kind is Kind.NULL:
+    if kind is ValueType.NULL:
         raise UnsupportedExpression("it chooses between nothing but NULLs")
-    return text_from(sql, values) if kind is Kind.TEXT else Value(sql, kind)
+    return text_from(sql, values) if kind is ValueType.TEXT else Value(sql, kind)
 
 
 def comparable(values: Sequence[Value], functions: Functions, *, by_order: bool) -> list[str]:
     """SQL for each value, such that Postgres compares them as MySQL compares the values."""
-    for time in (Kind.DATE, Kind.DATETIME, Kind.TIME):
+    for time in (ValueType.DATE, ValueType.DATETIME, ValueType.TIME):
         if any(value.kind is time for value in values):
             values = [as_time(value, time) for value in values]
-    if any(value.kind is Kind.FLOAT for value in values):
+    if any(value.kind is ValueType.FLOAT for value in values):
         if not all(map(_is_same_as_float, values)):
             raise UnsupportedExpression("it compares a FLOAT, which MySQL holds less exactly")
         return [value.sql for value in values]
@@ -157,9 +160,9 @@ def comparable(values: Sequence[Value], functions: Functions, *, by_order: bool)
         if any(0 < number < 100 for number in numbers):
             raise UnsupportedExpression("it compares a YEAR with a year of two digits")
     values, kind = alike(values)
-    if kind in (Kind.QUOTIENT, Kind.OTHER):
+    if kind in (ValueType.QUOTIENT, ValueType.OTHER):
         raise UnsupportedExpression(f"it compares {kind.value}")
-    if kind is not Kind.TEXT:
+    if kind is not ValueType.TEXT:
         return [value.sql for value in values]
     if by_order:
         raise UnsupportedExpression("it depends on the order in which MySQL sorts text")
@@ -171,5 +174,5 @@ def _is_same_as_float(value: Value) -> bool:
     """Whether a value is a FLOAT, or a short literal that a FLOAT holds exactly."""
     number = value.constant
     if not isinstance(number, Decimal) or abs(number) > _LARGEST_EXACT_FLOAT:
-        return value.kind is Kind.FLOAT
+        return value.kind is ValueType.FLOAT
     return bool(struct.unpack("f", struct.pack("f", number))[0] == number)
