@@ -16,7 +16,7 @@ from harness.compression import plain_bytes
 from harness.paths import FIXTURES, shared_files
 from sqlnorm.cli.next_steps import next_steps
 from sqlnorm.errors import DumpError, OutputError, UsageError
-from sqlnorm.sinks.xml.stretches import stretches
+from sqlnorm.sinks.xml.revision_groups import revision_groups
 from tests.support.running import cli, write_sql
 from tests.support.xml_dumps import (
     AUTHOR,
@@ -356,9 +356,11 @@ def test_the_bytes_do_not_depend_on_where_batches_end(everything, tmp_path, monk
     for sizes in itertools.product((1, 2, 99), (1, 99)):
 
         def recut(revisions, *others, sizes=sizes):
-            return stretches(cut(revisions, sizes[0]), *(cut(each, sizes[1]) for each in others))
+            return revision_groups(
+                cut(revisions, sizes[0]), *(cut(each, sizes[1]) for each in others)
+            )
 
-        monkeypatch.setattr("sqlnorm.sinks.xml.document.stretches", recut)
+        monkeypatch.setattr("sqlnorm.sinks.xml.document.revision_groups", recut)
         sqlnorm.convert(everything, output=tmp_path / "cut.xml", force=True)
         assert (tmp_path / "cut.xml").read_bytes() == (tmp_path / "whole.xml").read_bytes()
 
@@ -369,14 +371,14 @@ def cut(batches, size):
     )
 
 
-def test_a_stretch_holds_about_one_batch_of_slots():
+def test_a_group_holds_about_one_batch_of_slots():
     def batches(ids, size):
         return cut([pa.record_batch({"page_id": [1] * len(ids), "revision_id": ids})], size)
 
     revisions, slots = batches([5, *range(500, 1000)], 1000), batches(list(range(1000)), 10)
-    found = list(stretches(revisions, slots, iter(()), iter(())))
-    assert sum(len(stretch.revisions) for stretch in found) == 501
-    assert max(len(stretch.slots) for stretch in found) == 10
+    found = list(revision_groups(revisions, slots, iter(()), iter(())))
+    assert sum(len(group.revisions) for group in found) == 501
+    assert max(len(group.slots) for group in found) == 10
 
 
 def test_mediawiki_imports_it(mediawiki, tmp_path):

@@ -17,12 +17,12 @@ from sqlnorm.sinks.xml import elements
 from sqlnorm.sinks.xml.markup import Rows, as_buffer
 from sqlnorm.sinks.xml.namespaces import namespaces_in_titles
 from sqlnorm.sinks.xml.outputs import XmlOutput
-from sqlnorm.sinks.xml.pages import EncodedStretch, StretchEncoder
-from sqlnorm.sinks.xml.stretches import Stretch, stretches
+from sqlnorm.sinks.xml.pages import EncodedGroup, GroupEncoder
+from sqlnorm.sinks.xml.revision_groups import RevisionGroup, revision_groups
 from sqlnorm.sources.xml import tables
 
 _REVISIONS, _LOG_ITEMS = tables.REVISIONS.table.name, tables.LOG_ITEMS.table.name
-# The tables whose rows are written inside a page or a revision, in the order of `stretches`.
+# The tables whose rows are written inside a page or a revision, in the order of `revision_groups`.
 _INNER_TABLES = tuple(
     known.table.name for known in (tables.REVISION_SLOTS, tables.THREADS, tables.UPLOADS)
 )
@@ -47,7 +47,7 @@ def follows_revisions(plan: Plan) -> bool:
 
 
 def xml_table_for(plan: Plan, source: str) -> Description:
-    """The table of an XML dump that a table is. Raises UsageError if it cannot serve as one."""
+    """Which of an XML dump's tables this is. Raises UsageError if it is not usable as one."""
     table = plan.table
     problem = f"{source}: {named(table.name)} cannot be written as XML"
     known = xml_table_like(table.column_names)
@@ -107,8 +107,8 @@ class Document:
             wiki, other_wiki = _wiki_of(table), _wiki_of(other)
             if wiki and other_wiki and wiki != other_wiki:
                 raise UsageError(
-                    f"an XML file can hold only one wiki, but {other.source} is of "
-                    f"{printable(other_wiki)} and {table.source} of {printable(wiki)}."
+                    f"an XML file can hold only one wiki, but {other.source} is from "
+                    f"{printable(other_wiki)} and {table.source} from {printable(wiki)}."
                 )
         self._tables[name] = table
 
@@ -146,11 +146,11 @@ class Document:
             if name in self._tables and (count := self._tables[name].rows - self._written[name]):
                 yield (
                     f"the XML leaves out {counted(count, 'row')} of {named(name)}, "
-                    "since it has no revision that they belong to"
+                    "because the revisions or pages that they belong to are not in it"
                 )
 
     def _site(self) -> SiteInfo:
-        """The siteinfo that came with a table, or else what the titles show of it."""
+        """The siteinfo that came with a table, or else one with the namespaces in the titles."""
         for table in (self.main_table, *self._tables.values()):
             if site := table.database.origin.site:
                 return site
@@ -159,13 +159,13 @@ class Document:
     def _write_pages(self, out: XmlOutput, workspace: Workspace) -> None:
         sources = {name: table.source for name, table in self._tables.items()}
 
-        def encode(stretch: Stretch) -> EncodedStretch:
-            return StretchEncoder(stretch, sources).encode()
+        def encode(group: RevisionGroup) -> EncodedGroup:
+            return GroupEncoder(group, sources).encode()
 
-        work = stretches(self._batches(_REVISIONS), *map(self._batches, _INNER_TABLES))
+        work = revision_groups(self._batches(_REVISIONS), *map(self._batches, _INNER_TABLES))
         total = self._tables[_REVISIONS].rows
         with workspace.progress.stage(f"writing {_REVISIONS}", total, "rows") as advance:
-            for encoded in workspace.workers.map(encode, work, lambda stretch: stretch.nbytes):
+            for encoded in workspace.workers.map(encode, work, lambda group: group.nbytes):
                 out.write_pages(encoded)
                 self._written += encoded.written
                 self._without_text += encoded.without_text
@@ -188,7 +188,7 @@ class Document:
         if name not in self._tables:
             return iter(())
         schema = tables.XML_TABLES[name].schema
-        return (_widened(batch, schema) for batch in self._tables[name].batches() if batch)
+        return (_with_all_columns(batch, schema) for batch in self._tables[name].batches() if batch)
 
 
 def _wiki_of(table: NormalizedTable) -> str | None:
@@ -196,8 +196,8 @@ def _wiki_of(table: NormalizedTable) -> str | None:
     return site.database if site else None
 
 
-def _widened(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
-    """The rows with the columns of a schema. One that they lack is NULL."""
+def _with_all_columns(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The rows with every column of a schema. A missing column is filled with NULL."""
     present = dict(zip(batch.schema.names, batch.columns, strict=True))
     arrays = [
         present[wanted.name] if wanted.name in present else pa.nulls(batch.num_rows, wanted.type)

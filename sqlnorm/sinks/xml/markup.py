@@ -28,7 +28,7 @@ _PORTABLE_ESCAPES = "\U0010fe00-\U0010feff"  # See model/portable_text.py.
 
 
 class Rows:
-    """Portable rows, whose columns come out escaped."""
+    """A batch of portable rows, which gives its columns escaped for XML."""
 
     def __init__(self, batch: pa.RecordBatch, source: str, key: Sequence[str] = ()) -> None:
         """`source` and `key` are for saying which row cannot be written."""
@@ -110,7 +110,7 @@ def concatenated(*pieces: Piece) -> pa.Array:
 
 
 def either(condition: pa.Array, if_true: Piece | None, if_false: Piece | None = None) -> pa.Array:
-    """For each row, the one piece or the other."""
+    """For each row, `if_true` or `if_false`, according to the condition."""
     return pc.if_else(condition, _typed(if_true), _typed(if_false))
 
 

@@ -1,4 +1,4 @@
-"""Where a document's XML goes: into one stream, or with bzip2 into many, as Wikimedia's does."""
+"""Writes a document's XML as one stream, or as multistream bzip2 with an index."""
 
 import pyarrow as pa
 
@@ -7,7 +7,7 @@ from sqlnorm.runtime.compression import Compressor
 from sqlnorm.runtime.files import PendingFile, StandardOutput
 from sqlnorm.runtime.workers import Workers
 from sqlnorm.sinks.xml.markup import as_buffer, joined
-from sqlnorm.sinks.xml.pages import EncodedStretch
+from sqlnorm.sinks.xml.pages import EncodedGroup
 
 PAGES_PER_STREAM = 100
 
@@ -25,12 +25,12 @@ class XmlOutput:
         self._out = Compressor(file, compression, level, workers) if compression else file
 
     def write(self, data: bytes | pa.Buffer) -> None:
-        """Write XML that is no part of a page."""
+        """Write XML that is not part of a page."""
         self._out.write(data)
 
-    def write_pages(self, stretch: EncodedStretch) -> None:
+    def write_pages(self, group: EncodedGroup) -> None:
         """Write the XML of some revisions."""
-        self.write(as_buffer(stretch.xml))
+        self.write(as_buffer(group.xml))
 
     def end_section(self) -> None:
         """Mark the end of the header, of the pages, or of the log items."""
@@ -57,7 +57,7 @@ class MultistreamOutput(XmlOutput):
         self._file = file
         self._index = Compressor(index, BZIP2, level, workers) if index else None
         self._offset = 0  # Of the first stream that is not yet written.
-        self._is_empty = True  # These three are about the stream that is being filled.
+        self._is_empty = True  # These three describe the current stream.
         self._room = PAGES_PER_STREAM
         self._entries: list[pa.Array] = []
 
@@ -66,15 +66,15 @@ class MultistreamOutput(XmlOutput):
             self._is_empty = False
             self._out.write(data)
 
-    def write_pages(self, stretch: EncodedStretch) -> None:
+    def write_pages(self, group: EncodedGroup) -> None:
         page = row = 0
-        while len(stretch.page_starts) - page > self._room:
+        while len(group.page_starts) - page > self._room:
             next_page = page + self._room
-            next_row = stretch.page_starts[next_page].as_py()
-            self._add(stretch.xml[row:next_row], stretch.index_entries[page:next_page])
+            next_row = group.page_starts[next_page].as_py()
+            self._add(group.xml[row:next_row], group.index_entries[page:next_page])
             self.end_section()
             page, row = next_page, next_row
-        self._add(stretch.xml[row:], stretch.index_entries[page:])
+        self._add(group.xml[row:], group.index_entries[page:])
 
     def _add(self, xml: pa.Array, entries: pa.Array) -> None:
         self.write(as_buffer(xml))

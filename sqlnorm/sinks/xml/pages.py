@@ -1,4 +1,4 @@
-"""Encodes a stretch of revisions as XML, with the tags of the pages that start or end in it."""
+"""Encodes a group of revisions as XML, with the tags of the pages that start or end in it."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,10 +13,11 @@ from sqlnorm.messages import counted
 from sqlnorm.normalize.sort.ties import differ
 from sqlnorm.sinks.xml import elements
 from sqlnorm.sinks.xml.markup import MARKUP, Piece, Rows, concatenated, either
-from sqlnorm.sinks.xml.stretches import PAGE_KEY, REVISION_KEY, Stretch
+from sqlnorm.sinks.xml.revision_groups import PAGE_KEY, REVISION_KEY, RevisionGroup
 from sqlnorm.sources.xml.tables import REVISION_SLOTS, REVISIONS, THREADS, UPLOADS, XML_TABLES
 
-# A file may have a page twice, as it was before a move and after. Then it is written twice too.
+# A dump may have a page twice, from before and after a move. A change in any of these columns
+# therefore starts a new <page>.
 _PAGE_COLUMNS = (
     "page_id",
     "page_namespace",
@@ -27,8 +28,8 @@ _PAGE_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class EncodedStretch:
-    """The XML of a stretch of revisions."""
+class EncodedGroup:
+    """The XML of a group of revisions."""
 
     xml: pa.Array  # A value for each revision.
     page_starts: pa.Array  # The positions of the revisions that start a page.
@@ -37,33 +38,33 @@ class EncodedStretch:
     without_text: int  # How many of the revisions have none.
 
 
-class StretchEncoder:
-    """Encodes one stretch, on any thread."""
+class GroupEncoder:
+    """Encodes one group, on any thread."""
 
-    def __init__(self, stretch: Stretch, sources: Mapping[str, str]) -> None:
+    def __init__(self, group: RevisionGroup, sources: Mapping[str, str]) -> None:
         """`sources` has the name of each table's source, for messages."""
-        self._stretch, self._sources = stretch, sources
-        self._revisions = self._rows(REVISIONS.table.name, stretch.revisions)
+        self._group, self._sources = group, sources
+        self._revisions = self._rows(REVISIONS.table.name, group.revisions)
         self._written = Counter({REVISIONS.table.name: len(self._revisions)})
 
-    def encode(self) -> EncodedStretch:
+    def encode(self) -> EncodedGroup:
         """The XML. Raises DumpError if a revision lacks a slot, or XML cannot hold a value."""
-        stretch, revisions = self._stretch, self._revisions
-        starts_page, ends_page = self._edges(_PAGE_COLUMNS)
-        is_first, is_last = self._edges(PAGE_KEY)
-        pages = Rows(stretch.revisions.select(_PAGE_COLUMNS), revisions.source, PAGE_KEY)
+        group, revisions = self._group, self._revisions
+        starts_page, ends_page = self._run_boundaries(_PAGE_COLUMNS)
+        is_first, is_last = self._run_boundaries(PAGE_KEY)
+        pages = Rows(group.revisions.select(_PAGE_COLUMNS), revisions.source, PAGE_KEY)
         pages = pages.filter(starts_page)
         nothing = pa.nulls(len(revisions), MARKUP)
         xml = concatenated(
             pc.replace_with_mask(nothing, starts_page, elements.page_starts(pages)),
-            self._of_pages(THREADS.table.name, stretch.threads, elements.threads, is_first),
+            self._page_children(THREADS.table.name, group.threads, elements.threads, is_first),
             *elements.revision_pieces(revisions, self._slots()),
-            self._of_pages(UPLOADS.table.name, stretch.uploads, elements.uploads, is_last),
+            self._page_children(UPLOADS.table.name, group.uploads, elements.uploads, is_last),
             either(ends_page, elements.PAGE_END),
         )
-        batch = stretch.revisions
+        batch = group.revisions
         has_text = pc.and_(batch["revision_text"].is_valid(), batch["content_is_visible"])
-        return EncodedStretch(
+        return EncodedGroup(
             xml,
             pc.indices_nonzero(starts_page),
             elements.index_entries(pages),
@@ -74,15 +75,15 @@ class StretchEncoder:
     def _rows(self, table: str, batch: pa.RecordBatch) -> Rows:
         return Rows(batch, self._sources[table], XML_TABLES[table].table.key)
 
-    def _edges(self, columns: Sequence[str]) -> tuple[pa.Array, pa.Array]:
+    def _run_boundaries(self, columns: Sequence[str]) -> tuple[pa.Array, pa.Array]:
         """Which revisions are the first, and which the last, of a run with equal values."""
-        stretch = self._stretch
+        group = self._group
         changes = []
         for name in columns:
-            values = stretch.revisions[name]
+            values = group.revisions[name]
             before, after = (
                 neighbour[name] if neighbour else pa.nulls(1, values.type)
-                for neighbour in (stretch.before, stretch.after)
+                for neighbour in (group.before, group.after)
             )
             padded = pa.concat_arrays([before, values, after])
             changes.append(differ(padded[:-1], padded[1:]))
@@ -95,37 +96,37 @@ class StretchEncoder:
         expected = revisions.batch["revision_further_slots"]
         xml: Piece = ""
         found = pa.repeat(0, len(revisions))
-        if slots := self._stretch.slots:
+        if slots := self._group.slots:
             keys = _keys(revisions.batch, REVISION_KEY)
             name = REVISION_SLOTS.table.name
-            xml, found = self._grouped(name, slots, elements.slots, REVISION_KEY, keys)
+            xml, found = self._xml_by_key(name, slots, elements.slots, REVISION_KEY, keys)
         wrong = pc.indices_nonzero(pc.not_equal(found, expected))
         if len(wrong):
             row = wrong[0].as_py()
             raise DumpError(
                 f"{revisions.place(row)}: the revision has "
                 f"{counted(expected[row].as_py(), 'further slot')}, but the sources have "
-                f"{found[row].as_py()} for it in `{REVISION_SLOTS.table.name}`. Give that table "
-                "too, whole and from the same dump, such as by naming the folder that has both.",
+                f"{found[row].as_py()} for it in `{REVISION_SLOTS.table.name}`. Add that table "
+                "from the same dump to the sources, or name the folder that has both.",
                 {"where": "To leave those out, pass --where 'revision_further_slots = 0'."},
             )
         return xml
 
-    def _of_pages(
+    def _page_children(
         self,
         table: str,
         batch: pa.RecordBatch | None,
         encode: Callable[[Rows], pa.Array],
-        is_place: pa.Array,
+        is_anchor: pa.Array,
     ) -> Piece:
-        """A table's rows for each page, at that one of its revisions which `is_place` marks."""
+        """The XML of each page's threads or uploads, at the revision that `is_anchor` marks."""
         if not batch:
             return ""
-        keys = either(is_place, _keys(self._revisions.batch, PAGE_KEY))
-        xml, _counts = self._grouped(table, batch, encode, PAGE_KEY, keys)
+        keys = either(is_anchor, _keys(self._revisions.batch, PAGE_KEY))
+        xml, _counts = self._xml_by_key(table, batch, encode, PAGE_KEY, keys)
         return xml
 
-    def _grouped(
+    def _xml_by_key(
         self,
         table: str,
         batch: pa.RecordBatch,

@@ -1,4 +1,4 @@
-"""Sorts a command's tables into XML documents, and writes the files of each."""
+"""Groups a command's tables into XML documents, and writes the files of each."""
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -29,7 +29,7 @@ class DocumentWriter:
         inputs: Sequence[Path],
         files: PendingFiles,
     ) -> None:
-        """The documents become some of `files`. None may replace one of the `inputs`."""
+        """The documents are created through `files`. None may overwrite one of the `inputs`."""
         assert options.xml_type
         self._type, self._level = options.xml_type, options.level
         self._destination, self._workspace = destination, workspace

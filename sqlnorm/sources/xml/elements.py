@@ -22,7 +22,7 @@ class _Record:
     paths: Sequence[str]  # From the root. Its parent is the record that the first one lies in.
     # Its values, by their paths from it. An attribute's has an @, and "." is its own text.
     columns: Mapping[str, Content]
-    ends_batch: bool = False  # Whether a batch may end after it.
+    ends_batch: bool = False  # Whether the scanner may end a batch after it.
 
     @property
     def parent(self) -> int | None:
@@ -174,7 +174,7 @@ class Elements:
 
 
 class Scan(NamedTuple):
-    """The elements in a stretch of one document. Those that were open at its start come again."""
+    """The elements in one batch of a document. Those still open at its start are repeated."""
 
     root: Elements
     namespaces: Elements

@@ -1,4 +1,4 @@
-"""Gives an XML file as MediaWiki wrote it, in UTF-8 with LF line ends, however it was saved."""
+"""Converts an XML file back to what MediaWiki wrote: UTF-8 with LF line ends."""
 
 import codecs
 import re
@@ -30,7 +30,7 @@ def is_mediawiki_xml(head: bytes) -> bool:
 
 
 class Utf8Text:
-    """The chunks of an XML file, in UTF-8. XML itself says how a file names another encoding.
+    """The chunks of an XML file, in UTF-8. A byte order mark or a declaration may name another.
 
     MediaWiki ends the lines of its markup with LF. If they end in CRLF, then a program has put a CR
     before every LF, and those are taken out again.
@@ -38,7 +38,7 @@ class Utf8Text:
 
     def __init__(self, chunks: Iterator[bytes], name: str) -> None:
         self._name = name
-        head, self._chunks = _with_head(chunks)
+        head, self._chunks = _peek_head(chunks)
         first_line = _FIRST_LINE.match(_head_in_utf8(head))
         line_end = first_line["end"] if first_line else b""
         if line_end not in (b"", b"\n", b"\r\n"):
@@ -58,7 +58,7 @@ class Utf8Text:
         if not declared:
             return "utf-8"
         try:
-            # In an encoding that the file really has, its declaration reads the same.
+            # If the declared encoding is right, the declaration reads the same in it as in ASCII.
             if declared[0].decode(declared[1].decode()) == declared[0].decode():
                 return codecs.lookup(declared[1].decode()).name
         except (LookupError, ValueError):
@@ -84,7 +84,7 @@ class Utf8Text:
             ) from None
 
 
-def _with_head(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def _peek_head(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     """The first bytes, and all chunks, of which the first holds those bytes."""
     head = b""
     try:

@@ -1,4 +1,7 @@
-"""Sorts XML files into dumps: a run's parts make one, and so do two forms of the same dump."""
+"""Groups XML files into dumps.
+
+A dump may be split into parts, and may be there in several forms, such as 7z and bzip2.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -63,7 +66,7 @@ def index_beside(path: InputFile) -> Path | None:
 
 
 def _dump_of(path: StoredFile) -> Hashable:
-    """What the files of one dump have in common."""
+    """A key that is equal for all the files of one dump."""
     name = XmlName.parse(path.name)
     if not is_named_like_xml(path.name):
         return path
@@ -98,7 +101,7 @@ def _preference(path: StoredFile) -> tuple[float, bool, bool, bool, bool]:
 
 
 def _sets_of_parts(parts: Sequence[_Part]) -> list[list[_Part]]:
-    """One set, with each part in its first form. Or one for each form, if they are cut unalike."""
+    """One set with each part in its preferred form, or a set for each form if the splits differ."""
     first_forms: dict[Hashable, _Part] = {}
     by_form: defaultdict[Hashable, list[_Part]] = defaultdict(list)
     for part in sorted(parts, key=lambda part: part.name.place):

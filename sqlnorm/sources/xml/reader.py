@@ -39,7 +39,7 @@ class XmlReader:
         self._unknown: Counter[str] = Counter()
         self._broken_pages = BrokenPages()
         self._titles: TitleSplitter | None = None  # For the open document.
-        self._page_goes_on = False  # Whether the open page has had a revision.
+        self._page_continues = False  # Whether the open page has had a revision.
         self._empty_pages = 0
         self._files_with_crlf: list[str] = []
         self._guessed_namespaces = False
@@ -59,7 +59,7 @@ class XmlReader:
         self._unknown += stream.unknown
         if stream.has_crlf:
             self._files_with_crlf.append(stream.name)
-        if reason := stream.cut or self._broken_pages.take_loss():
+        if reason := stream.truncation or self._broken_pages.finish_file():
             self._note_incomplete(stream.name, reason)
 
     @property
@@ -78,7 +78,7 @@ class XmlReader:
             self._titles = self._start_document(scan, file)
         if not self._titles.has_names and (scan.pages["ns"].null_count or len(scan.log_items)):
             self._guessed_namespaces = True
-        rows = ScanRows(scan, self._titles, file, page_goes_on=self._page_goes_on)
+        rows = ScanRows(scan, self._titles, file, page_continues=self._page_continues)
         batches = {
             name: batch
             for name, description in XML_TABLES.items()
@@ -97,8 +97,8 @@ class XmlReader:
         first, this = self.site.database or self.site.name, site.database or site.name
         if first and this and first != this:
             raise DumpError(
-                f"{file} has pages of {printable(this)}, and those before are of "
-                f"{printable(first)}. Their ids would be mixed up, so convert each wiki alone."
+                f"{file} has pages from {printable(this)}, but the earlier pages are from "
+                f"{printable(first)}. Their ids would be mixed up, so convert them separately."
             )
         return TitleSplitter(site)
 
@@ -119,19 +119,21 @@ class XmlReader:
 
     def _count_empty_pages(self, scan: Scan, pause: Pause) -> None:
         with_revisions = pc.unique(scan.revisions.parents)
-        if self._page_goes_on:
+        if self._page_continues:
             with_revisions = pc.unique(
                 pa.concat_arrays([with_revisions, pa.array([0], pa.int32())])
             )
         closed_count = len(scan.pages.closed())
         closed_with_revisions = pc.less(with_revisions, closed_count).true_count
         self._empty_pages += closed_count - closed_with_revisions
-        self._page_goes_on = pause is Pause.FULL and len(with_revisions) > closed_with_revisions
+        self._page_continues = pause is Pause.FULL and len(with_revisions) > closed_with_revisions
 
     def _note_incomplete(self, file: str, reason: str) -> None:
         problem = f"{file} is incomplete: {reason}"
         if not self._may_be_incomplete:
-            advice = {"allow_incomplete": "To keep its whole revisions, pass --allow-incomplete."}
+            advice = {
+                "allow_incomplete": "To keep its complete revisions, pass --allow-incomplete."
+            }
             raise IncompleteDump(f"{problem}. Download or export it again.", advice)
         self._contents.complete = False
         self._contents.notes.append(problem)
@@ -139,7 +141,7 @@ class XmlReader:
     def finish(self) -> None:
         """Fill in the source's contents."""
         contents = self._contents
-        # A dump with nothing in it is one of no revisions.
+        # An empty dump gives an empty table of revisions.
         names = [name for name in XML_TABLES if name in self._rows] or [REVISIONS.table.name]
         selected = [name for name in names if self._request.wants(None, name)]
         contents.unselected = [(None, name) for name in names if name not in selected]

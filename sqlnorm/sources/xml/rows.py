@@ -22,12 +22,14 @@ _Columns = dict[str, pa.Array]
 
 
 class ScanRows:
-    """The rows in one scan. An element that is still open gives none, though its page serves."""
+    """The rows in one scan. Only a closed element gives a row, even if its page is open."""
 
-    def __init__(self, scan: Scan, titles: TitleSplitter, file: str, *, page_goes_on: bool) -> None:
-        """`page_goes_on` is true if the first page has had a revision in an earlier scan."""
+    def __init__(
+        self, scan: Scan, titles: TitleSplitter, file: str, *, page_continues: bool
+    ) -> None:
+        """`page_continues` is true if the first page has had a revision in an earlier scan."""
         self._scan, self._titles, self._file = scan, titles, file
-        self._page_goes_on = page_goes_on
+        self._page_continues = page_continues
         self._revisions = scan.revisions.closed()
         in_closed_revision = pc.less(scan.slots.parents, len(self._revisions))
         self._slots = scan.slots.first(in_closed_revision.true_count)
@@ -60,7 +62,7 @@ class ScanRows:
         self._require(pages["page_id"], "there is no <id>", revisions.parents)
         self._require(revisions["id"], "a revision has no <id>", revisions.parents)
         slot_counts = _counts(self._slots.parents, len(revisions))
-        whole_hashes = stated_hashes(pc.coalesce(revisions["sha1"], self._hashes_in_pages()))
+        whole_hashes = stated_hashes(pc.coalesce(revisions["sha1"], self._page_level_hashes()))
         columns = _slot(revisions, "revision")
         # Before schema 0.11 a text has no hash of its own.
         only_hashes = pc.if_else(pc.equal(slot_counts, 0), whole_hashes, None)
@@ -93,13 +95,13 @@ class ScanRows:
             "page_restrictions": pages["restrictions"],
         }
 
-    def _hashes_in_pages(self) -> pa.Array:
-        """For each revision: in schema 0.6, the hash of a page's first one stands in the page."""
+    def _page_level_hashes(self) -> pa.Array:
+        """For each revision, the hash that schema 0.6 puts in <page>. It is the first one's."""
         pages = self._revisions.parents
         hashes = self._scan.pages["sha1"].take(pages)
         if hashes.null_count == len(hashes):
             return hashes
-        before_first = pa.array([0 if self._page_goes_on else -1], pa.int32())
+        before_first = pa.array([0 if self._page_continues else -1], pa.int32())
         is_first = pc.not_equal(pages, pa.concat_arrays([before_first, pages[:-1]]))
         return pc.if_else(is_first, hashes, None)
 
@@ -171,9 +173,9 @@ class ScanRows:
         user_ids = pc.if_else(names.is_valid(), ids.fill_null(0), other_ids)
         return {
             f"{prefix}_timestamp": elements["timestamp"],
-            "user_id": _only_where(user_is_visible, user_ids),
-            "user_text": _only_where(user_is_visible, pc.coalesce(names, addresses)),
-            f"{prefix}_comment": _only_where(
+            "user_id": _null_unless(user_is_visible, user_ids),
+            "user_text": _null_unless(user_is_visible, pc.coalesce(names, addresses)),
+            f"{prefix}_comment": _null_unless(
                 comment_is_visible, elements["comment"].fill_null(b"")
             ),
             "user_is_visible": user_is_visible,
@@ -188,8 +190,8 @@ class ScanRows:
             title = self._scan.pages["title"][pages[first_null(values)].as_py()].as_py()
             problem = f"in the page '{excerpt(title or b'')}', {problem}"
         raise DumpError(
-            f"{self._file}: {problem}, and its rows need one. MediaWiki always writes it, so "
-            "export the pages from the wiki again."
+            f"{self._file}: {problem}. MediaWiki always writes one, so export the pages from the "
+            "wiki again."
         )
 
 
@@ -205,7 +207,7 @@ def _slot(elements: Elements, prefix: str) -> _Columns:
         f"{prefix}_content_format": elements["format"],
         f"{prefix}_text_bytes": elements["text@bytes"],
         f"{prefix}_text_sha1": stated_hashes(elements["text@sha1"]),
-        f"{prefix}_text": _only_where(pc.and_not(is_visible, is_missing), texts),
+        f"{prefix}_text": _null_unless(pc.and_not(is_visible, is_missing), texts),
         f"{prefix}_origin": elements["origin"],
         f"{prefix}_text_id": elements["text@id"],
         f"{prefix}_text_location": elements["text@location"],
@@ -213,13 +215,13 @@ def _slot(elements: Elements, prefix: str) -> _Columns:
     }
 
 
-def _only_where(is_kept: pa.Array, values: pa.Array) -> pa.Array:
+def _null_unless(is_kept: pa.Array, values: pa.Array) -> pa.Array:
     """The values, with NULL for those that are not kept. Usually all are, and nothing is copied."""
     return values if is_kept.true_count == len(values) else pc.if_else(is_kept, values, None)
 
 
 def _counts(parents: pa.Array, size: int) -> pa.Array:
     """How many children each of `size` parents has."""
-    counted = parents.value_counts()
-    places = pc.index_in(pa.arange(0, size), counted.field("values").cast(pa.int64()))
-    return counted.field("counts").take(places).fill_null(0)
+    counts = parents.value_counts()
+    places = pc.index_in(pa.arange(0, size), counts.field("values").cast(pa.int64()))
+    return counts.field("counts").take(places).fill_null(0)

@@ -22,9 +22,9 @@ _PEEK = ReadRequest(TableFilter(), lambda *_: None, definitions_only=True, peek=
 class XmlSource(FileSource):
     """XML in one or more files, which are read as one dump."""
 
-    default_formats = ("parquet",)  # It keeps history small, and the text apart from the rest.
+    default_formats = ("parquet",)  # It compresses history well, and is quick to query.
     possible_tables = tuple(XML_TABLES)
-    missing_parts: Sequence[str] = ()  # Those that its folder is known to lack.
+    missing_parts: Sequence[str] = ()  # The dump's parts that its folder is known to lack.
     _site: SiteInfo | None = None  # Known once the start of the dump has been read.
 
     @classmethod

@@ -13,10 +13,10 @@ from sqlnorm.sources.xml.encoding import Utf8Text
 _MOST_UNKNOWN_NAMES = 100
 
 _AGAIN = "Download or export it again."
-# By the scanner's faults. `{element}` is the innermost open element.
+# The message for each of the scanner's faults. `{element}` is the innermost open element.
 _PROBLEMS = {
     "tag": f"a tag is malformed. {_AGAIN}",
-    "reference": "an & does not begin one of XML's references. In text, write it as &amp;.",
+    "reference": "an & does not begin a valid entity. In text, write it as &amp;.",
     "number": "<{element}> has a value that is not a whole number.",
     "time": "<{element}> does not hold a time such as 2026-01-31T23:59:59Z.",
     "doctype": (
@@ -25,8 +25,8 @@ _PROBLEMS = {
     ),
     "end-tag": f"<{{element}}> is closed by another element's tag. {_AGAIN}",
     "outside-root": (
-        "something stands outside of <mediawiki>. If it is a program's message, the export may "
-        "have failed. Otherwise remove it."
+        "there is text outside of <mediawiki>. If it is an error message, the export may have "
+        "failed. Otherwise remove it."
     ),
     "tag-in-value": "<{element}> holds a tag. In text, write < as &lt;.",
     "repeated-value": "<{element}> has the same element or attribute twice.",
@@ -41,8 +41,8 @@ class XmlStream:
 
     def __init__(self, name: str, chunks: Iterator[bytes], batch_bytes: int) -> None:
         self.name = name
-        self.unknown: Counter[str] = Counter()  # What was passed over, such as page/extra.
-        self.cut: str | None = None  # Where it ends, if that is too soon. Known after the scans.
+        self.unknown: Counter[str] = Counter()  # The skipped elements, such as page/extra.
+        self.truncation: str | None = None  # How the file ends too soon. `scans` sets it.
         self._text = Utf8Text(chunks, name)
         self._batch_bytes = batch_bytes
         self._scanner = new_scanner()
@@ -64,18 +64,18 @@ class XmlStream:
             for chunk in self._text:
                 unread = yield from self._scan_window(unread + chunk, len(unread))
         except EOFError:
-            self.cut = "its compressed data is cut short"
+            self.truncation = "its compressed data is cut short"
         if self._scanner.open_elements:
             scan = self._take()
-            self.cut = f"it ends {_place(scan) or 'early'}, without the closing </mediawiki>"
+            self.truncation = f"it ends {_place(scan) or 'early'}, without the closing </mediawiki>"
             yield scan, Pause.NEEDS_TEXT
         elif unread or not self._has_root:
-            self.cut = self.cut or "it ends inside a tag"
+            self.truncation = self.truncation or "it ends inside a tag"
 
     def _scan_window(
         self, window: bytes, checked: int
     ) -> Generator[tuple[Scan, Pause], None, bytes]:
-        """Scan some text, and return the rest of it, which needs more text to be understood."""
+        """Scan some text, and return its end, which cannot be scanned until more text follows."""
         nul = window.find(b"\0", checked)
         text = window if nul < 0 else window[:nul]
         position = 0
@@ -124,7 +124,7 @@ class XmlStream:
 
 
 def _place(scan: Scan) -> str:
-    """The open elements of a scan in words, as far as their ids and titles have been read."""
+    """Where a scan ends, such as "in revision 5 of the page 'A'", as far as that is known."""
     words = []
     if revision := _open_value(scan.revisions, "id"):
         words.append(f"revision {revision}")

@@ -1,4 +1,4 @@
-"""Takes the titles of an XML dump apart, into a namespace and a title as the SQL tables have it."""
+"""Splits the titles of an XML dump into a namespace and a title, as the SQL tables have them."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +11,7 @@ _CANONICAL_NAMES |= {"Image": 6, "Image talk": 7}  # As File was called until 20
 
 
 class TitleSplitter:
-    """Splits titles by a wiki's namespace names. Without a list of them, it uses the English."""
+    """Splits titles by a wiki's namespace names. The default is the English names."""
 
     def __init__(self, site: SiteInfo) -> None:
         listed = {known.name: known.id for known in site.namespaces if known.name}

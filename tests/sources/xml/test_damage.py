@@ -156,6 +156,6 @@ def test_a_page_that_breaks_off_for_good_is_incomplete():
     broken = whole[: whole.index("two")]
     other_page, shorter = page(2, "B", revision(3)), page(1, "A", revision(1, "one"))
     assert "breaks off in the page 'A'" in refusal(document(broken, other_page))
-    assert "breaks off in revision 2, which does not come again" in refusal(
+    assert "breaks off in revision 2, which is not repeated later" in refusal(
         document(broken, shorter)
     )

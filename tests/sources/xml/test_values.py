@@ -273,7 +273,7 @@ def test_documents_that_were_joined_are_one_dump_if_they_are_of_one_wiki():
     first, second = page(1, "A", revision(1)), page(1, "A", revision(2))
     assert revisions_in(document(first) + document(second), "revision_id") == [(1,), (2,)]
     with pytest.raises(
-        sqlnorm.DumpError, match="pages of otherwiki, and those before are of testwiki"
+        sqlnorm.DumpError, match="from otherwiki, but the earlier pages are from testwiki"
     ):
         convert_xml(document(first) + document(second, wiki="otherwiki"))
 

@@ -1,4 +1,4 @@
-"""Brings revisions together with their slots, threads and uploads, a bounded number at a time.
+"""Groups revisions with their slots, threads and uploads, a bounded number at a time.
 
 All four tables are sorted by page, so one pass over each is enough.
 """
@@ -17,7 +17,7 @@ REVISION_KEY = ("page_id", "revision_id")
 
 
 @dataclass(frozen=True)
-class Stretch:
+class RevisionGroup:
     """Some consecutive revisions, and the other tables' rows in their range, if there are any.
 
     A page's thread comes with its first revision, and its uploads with its last.
@@ -38,7 +38,7 @@ class Stretch:
 
 
 class _Cursor:
-    """A place in a table whose rows belong to revisions, or to their pages."""
+    """A position in a table whose rows belong to revisions, or to their pages."""
 
     def __init__(self, batches: Iterator[pa.RecordBatch], key: tuple[str, ...]) -> None:
         self._batches, self._key = batches, key
@@ -47,9 +47,9 @@ class _Cursor:
     def _keyed(self, batch: pa.RecordBatch) -> Keyed:
         return Keyed(batch.select(self._key), range(len(self._key)))
 
-    def reach(self, revisions: pa.RecordBatch) -> int:
-        """Go to the first revision's rows, and count the revisions that one batch serves."""
-        for _passed_over in self._rows_up_to(revisions[:1], inclusive=False):
+    def seek(self, revisions: pa.RecordBatch) -> int:
+        """Go to the first revision's rows. Return how many revisions the current batch covers."""
+        for _skipped in self._rows_up_to(revisions[:1], inclusive=False):
             pass
         if self._batch is None:
             return int(revisions.num_rows)
@@ -72,25 +72,25 @@ class _Cursor:
             yield batch[:count]
 
 
-def stretches(
+def revision_groups(
     revisions: Iterator[pa.RecordBatch],
     slots: Iterator[pa.RecordBatch],
     threads: Iterator[pa.RecordBatch],
     uploads: Iterator[pa.RecordBatch],
-) -> Iterator[Stretch]:
-    """All revisions, in stretches that hold about one batch of each table. None may be empty."""
+) -> Iterator[RevisionGroup]:
+    """All revisions, in groups with about one batch of each table. No batch may be empty."""
     in_slots = _Cursor(slots, REVISION_KEY)
     in_threads, in_uploads = _Cursor(threads, PAGE_KEY), _Cursor(uploads, PAGE_KEY)
     before = None
     for batch, next_batch in pairwise(chain(revisions, [None])):
         rest = batch
         while rest:
-            count = min(cursor.reach(rest) for cursor in (in_slots, in_threads, in_uploads))
+            count = min(cursor.seek(rest) for cursor in (in_slots, in_threads, in_uploads))
             rows, rest = rest[:count], rest[count:]
             following = rest or next_batch
             after = following[:1] if following else None
             ends_page = after is None or after["page_id"][0] != rows["page_id"][-1]
-            yield Stretch(
+            yield RevisionGroup(
                 rows,
                 before,
                 after,

@@ -76,7 +76,7 @@ def test_one_part_alone_keeps_its_own_name(folder, convert):
 def test_parts_of_two_wikis_are_refused(folder, convert):
     write(folder, PARTS)
     (folder / LAST).write_bytes(packed(LAST, [200], wiki="otherwiki"))
-    with pytest.raises(sqlnorm.DumpError, match="has pages of otherwiki"):
+    with pytest.raises(sqlnorm.DumpError, match="has pages from otherwiki"):
         convert(folder)
 
 
