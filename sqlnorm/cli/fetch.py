@@ -58,11 +58,11 @@ def fetch(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **keyw
 
 
 def _summary(report: FetchReport) -> Iterator[str]:
-    downloaded = len([file for file in report.files if file.downloaded])
-    text = f"Fetched and verified {counted(downloaded, 'file')} of {report.wiki}/{report.date}"
-    if kept := len(report.files) - downloaded:
-        text += f"; {kept:,} already there and intact"
-    yield printing.headline(text)
+    files, run = counted(len(report.files), "file"), f"{report.wiki}/{report.date}"
+    if any(file.downloaded for file in report.files):
+        yield printing.headline(f"Fetched and verified {files} of {run}")
+    else:
+        yield printing.headline(f"Verified {files} of {run}; there was nothing to download")
     yield from printing.entries("skipped", report.notes)
     for file in report.files:
         yield printing.file_entry("wrote" if file.downloaded else "kept", file.path, file.bytes)

@@ -53,7 +53,8 @@ def verify(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any
     summary = comparison_summary(report) if report.against else _site_summary(report)
     printing.show(report, summary, as_json, quiet)
     for problem in report.problems:
-        click.echo(f"error: {printable(problem.path)} {problem.message.rstrip('.')}.", err=True)
+        text = f"{printable(problem.path)} {problem.message.rstrip('.')}."
+        click.echo(printing.wrapped("error: ", text), err=True)
     return ExitStatus.FAILED if report.problems else ExitStatus.OK
 
 

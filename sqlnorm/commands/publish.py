@@ -1,5 +1,7 @@
 """`sqlnorm.publish`."""
 
+from pathlib import Path
+
 from sqlnorm.commands import command
 from sqlnorm.options import Location, Names, Size
 from sqlnorm.progress import Progress
@@ -7,6 +9,7 @@ from sqlnorm.publishing.config_file import read_settings
 from sqlnorm.publishing.dry_run import preview
 from sqlnorm.publishing.publisher import Publisher
 from sqlnorm.publishing.site import locked_site
+from sqlnorm.publishing.upstream import require_folder_or_url
 from sqlnorm.reports import PublishReport
 
 
@@ -80,6 +83,8 @@ def publish(
         "threads": threads,
     }
     settings = read_settings(config, given)
+    if settings.source and not Path(settings.output).exists():
+        require_folder_or_url(settings.source)  # Or a typing mistake would leave an empty site.
     if dry_run:
         return preview(settings, progress or Progress())
     with locked_site(settings) as site:

@@ -96,4 +96,9 @@ def _only_folder(sources: tuple[Location, ...]) -> Path:
             "name the database to compare with, with --against. "
             "Without it, verify takes the folder of one published site, wiki or run."
         )
+    if "://" in str(sources[0]):
+        raise UsageError(
+            "verify checks a site in its folder, not at its address. To check files as they are "
+            "downloaded, use `sqlnorm fetch`. To compare a source with a database, pass --against."
+        )
     return Path(sources[0])

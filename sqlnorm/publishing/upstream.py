@@ -113,6 +113,13 @@ class Upstream(ABC):
         """Release any connections."""
 
 
+def require_folder_or_url(source: str) -> None:
+    """Raise UsageError if a `from` setting is a path, but not that of a folder."""
+    if "://" not in source and not Path(source).is_dir():
+        problem = "it is not a folder" if Path(source).exists() else "there is no such folder"
+        raise UsageError(f"cannot publish from {source}: {problem}.")
+
+
 def open_upstream(source: str, progress: Progress, contact: str) -> Upstream:
     """The upstream that a `from` setting names. `contact` tells a mirror who is asking."""
     if source.startswith(MYSQL_SCHEMES):
@@ -126,8 +133,7 @@ class _FolderUpstream(Upstream):
     """The dumps in a folder, at any depth."""
 
     def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise UsageError(f"cannot publish from {folder}: it is not a folder.")
+        require_folder_or_url(str(folder))
         # Each dump's path, or that of one of its parts, by wiki, date and table.
         self._dumps: defaultdict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
         self._notes: list[str] = []

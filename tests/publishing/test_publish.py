@@ -133,6 +133,12 @@ def test_a_mirror_s_run_in_progress_is_followed(mirror, site):
     assert mirror.most_busy <= 3
 
 
+def test_a_mistyped_source_makes_no_site(site, tmp_path):
+    with pytest.raises(sqlnorm.UsageError, match="there is no such folder"):
+        sqlnorm.publish(tmp_path / "dumsp", output=site)
+    assert not site.exists()
+
+
 def test_an_error_names_a_download_by_its_address(mirror, site, in_process):
     add_run(mirror.root, "xxwiki", "20260101", {"page": BOTH["page"][:900]})
     report = sqlnorm.publish(mirror.url, output=site, wikis="xxwiki", date="2026-01-01")

@@ -131,3 +131,8 @@ def test_a_manifest_may_have_unknown_fields_but_not_a_newer_version(site):
 def test_a_folder_that_is_no_site_is_not_called_sound(tmp_path):
     with pytest.raises(sqlnorm.DumpError, match=r"has no manifest\.json"):
         sqlnorm.verify(tmp_path)
+
+
+def test_an_address_is_not_taken_for_a_folder(example):
+    with pytest.raises(sqlnorm.UsageError, match="not at its address"):
+        sqlnorm.verify(example.url)
