@@ -4,7 +4,8 @@ from contextlib import closing
 
 from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
-from sqlnorm.databases.loading.sources import load_sources, report_left_out_of_skipped
+from sqlnorm.databases.loading.left_out import report_left_out_of_skipped
+from sqlnorm.databases.loading.sources import load_sources
 from sqlnorm.databases.registry import connect
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.reader import SourceReader

@@ -10,15 +10,26 @@ from dataclasses import dataclass, field, replace
 from sqlnorm.changes.records import Record
 from sqlnorm.databases import structure
 from sqlnorm.databases.base.target import Target
-from sqlnorm.databases.structure import INDEXES, Element, Kind, column_types, has_element
+from sqlnorm.databases.structure import (
+    DESCRIBES_INDEX,
+    INDEXES,
+    Element,
+    ElementKind,
+    column_types,
+    has_element,
+)
 from sqlnorm.databases.version_1 import Version1Table
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named, printable
 from sqlnorm.normalize.table import NormalizedTable
 
 # These only describe a column, and mean nothing once the column is gone.
-_DESCRIBES_COLUMN = (Kind.COLUMN, Kind.DEFAULT, Kind.COLUMN_COMMENT, Kind.COLUMN_SETTING)
-_DESCRIBES_INDEX = (Kind.INDEX_COMMENT, Kind.INDEX_SETTING, Kind.CONSTRAINT_COMMENT)
+_DESCRIBES_COLUMN = (
+    ElementKind.COLUMN,
+    ElementKind.DEFAULT,
+    ElementKind.COLUMN_COMMENT,
+    ElementKind.COLUMN_SETTING,
+)
 
 
 @dataclass
@@ -29,7 +40,7 @@ class Additions:
     old: frozenset[Element] | None = None  # The old table's structure, if we made that table.
     new: Sequence[Element] = ()  # The structure that the new dump gives.
     theirs: set[Element] = field(default_factory=set)
-    to_build: list[Element] = field(default_factory=list)  # Those that `new` lacks.
+    to_build: list[Element] = field(default_factory=list)  # The user's that `new` lacks.
     dropped: list[Element] = field(default_factory=list)
     # Those that either the user or an earlier dump declared, and that the new dump does not.
     superseded: list[Element] = field(default_factory=list)
@@ -55,7 +66,7 @@ class Additions:
         if self.displaced:
             notes.append(f"used your definition, not the dump's, for {_labels(self.displaced)}")
         for element in self.dropped:
-            if element.kind is Kind.ENGINE:
+            if element.kind is ElementKind.ENGINE:
                 notes.append(f"{element.label} is no longer {element.definition}")
             else:
                 notes.append(f"dropped {element.label}, which the new table does not have")
@@ -69,13 +80,15 @@ class Additions:
         our_types = column_types(self.new)
         ours = []
         for element in built:
-            if element.kind is Kind.COLUMN and element.name in self.changed_types:
+            if element.kind is ElementKind.COLUMN and element.name in self.changed_types:
                 ours.append(replace(element, definition=our_types[element.name]))
             elif element not in self.theirs:
                 ours.append(element)
         return replace(record, structure=structure.to_json(ours))
 
-    def require_unchanged(self, now: Iterable[Element], ignoring: Sequence[Kind] = ()) -> None:
+    def require_unchanged(
+        self, now: Iterable[Element], ignoring: Sequence[ElementKind] = ()
+    ) -> None:
         """Refuse to drop an old table that was altered after we looked at it."""
         if self.old is None:
             return
@@ -128,44 +141,46 @@ def find_additions(target: Target, table: NormalizedTable, new: Sequence[Element
         _require_no_added_columns(table.name, old, our_columns)
         doubtful = [each for each in old if version_1.may_be_ours(each, our_columns)]
         additions.superseded = [
-            each for each in doubtful if not has_element(new, each) and not _missing(each, new)
+            each
+            for each in doubtful
+            if not has_element(new, each) and not _missing_columns(each, new)
         ]
         ours = doubtful + [each for each in old if has_element(new, each)]
 
     theirs = [element for element in old if element not in ours]
     for element in theirs:
-        _sort_into(additions, element, theirs, is_engine_chosen=target.engine is not None)
+        _classify(additions, element, theirs, is_engine_chosen=target.engine is not None)
     return additions
 
 
-def _sort_into(
+def _classify(
     additions: Additions, element: Element, theirs: Sequence[Element], *, is_engine_chosen: bool
 ) -> None:
     """Decide whether to rebuild one of the user's elements, to drop it, or to refuse."""
     new = additions.new
     refusal = f"cannot replace {named(additions.table)}, which would lose {element.label}"
-    missing = _missing(element, new)
+    missing = _missing_columns(element, new)
     if has_element(new, element):
-        if element.kind not in (Kind.COLUMN, Kind.ENGINE):
+        if element.kind not in (ElementKind.COLUMN, ElementKind.ENGINE):
             additions.theirs.add(element)  # It stays, even if a later dump no longer has it.
     elif missing and element.kind not in _DESCRIBES_COLUMN:
         raise DatabaseError(
             f"{refusal}: the new table has no column {named(missing[0])}. "
             "Drop it first, or load elsewhere."
         )
-    elif element.kind is Kind.COUNTER:
+    elif element.kind is ElementKind.COUNTER:
         raise DatabaseError(
             f"{refusal}. Remove it first.",
             {"data_only": "To keep it, empty the table and load with --data-only."},
         )
     elif (
         missing
-        or (element.kind is Kind.ENGINE and is_engine_chosen)
-        or _is_orphan(element, [*theirs, *new])
+        or (element.kind is ElementKind.ENGINE and is_engine_chosen)
+        or _describes_dropped_index(element, [*theirs, *new])
     ):
         additions.dropped.append(element)
     else:
-        if element.kind is Kind.COLUMN:  # The new dump may spell its name in another case.
+        if element.kind is ElementKind.COLUMN:  # The new dump may spell its name in another case.
             spellings = {name.lower(): name for name in column_types(new)}
             element = replace(element, name=spellings[element.name.lower()])
         additions.theirs.add(element)
@@ -177,7 +192,7 @@ def _labels(elements: Iterable[Element]) -> str:
 
 
 def _with_definition(element: Element) -> str:
-    if element.kind in (Kind.NOT_NULL, Kind.COUNTER):
+    if element.kind in (ElementKind.NOT_NULL, ElementKind.COUNTER):
         return element.label
     return f"{element.label} (was {printable(element.definition)})"
 
@@ -186,17 +201,17 @@ def _column_keys(elements: Iterable[Element]) -> set[str]:
     return {name.lower() for name in column_types(elements)}
 
 
-def _missing(element: Element, new: Sequence[Element]) -> list[str]:
+def _missing_columns(element: Element, new: Sequence[Element]) -> list[str]:
     """The columns that an element needs and the new table lacks."""
     present = _column_keys(new)
     return [name for name in element.columns if name.lower() not in present]
 
 
-def _is_orphan(element: Element, others: Sequence[Element]) -> bool:
+def _describes_dropped_index(element: Element, others: Sequence[Element]) -> bool:
     """Whether it belongs to an index of ours that the new table does not have."""
-    if element.kind not in _DESCRIBES_INDEX:
+    if element.kind not in DESCRIBES_INDEX:
         return False
-    owners = (*INDEXES, Kind.CHECK, Kind.FOREIGN_KEY)
+    owners = (*INDEXES, ElementKind.CHECK, ElementKind.FOREIGN_KEY)
     return not any(other.kind in owners and other.name == element.name for other in others)
 
 

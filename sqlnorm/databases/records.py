@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol
 
 from sqlnorm.changes import records
 from sqlnorm.changes.records import RECORDS, Record
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, ElementKind
 from sqlnorm.model.stored import require_known_version
 
 
@@ -83,7 +83,9 @@ class RecordTable:
         key_type = self._target.record_key
         if not key_type:
             return None
-        if any(each.kind is Kind.PRIMARY_KEY for each in self._target.structure_of(self._name)):
+        if any(
+            each.kind is ElementKind.PRIMARY_KEY for each in self._target.structure_of(self._name)
+        ):
             return None
         return f"ALTER TABLE {self._quoted} ADD COLUMN {records.key_sql(key_type)}"
 

@@ -11,7 +11,9 @@ _INTERVAL_SECONDS = 0.5
 
 
 @contextmanager
-def watched(progress: Progress, label: str, share_done: Callable[[], float]) -> Iterator[None]:
+def polled_progress(
+    progress: Progress, label: str, share_done: Callable[[], float]
+) -> Iterator[None]:
     """Show a stage whose progress is polled from `share_done`, which goes from 0 to 1."""
     finished = threading.Event()
     with progress.stage(label, _STEPS, "steps") as advance:

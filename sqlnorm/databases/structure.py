@@ -11,7 +11,7 @@ from sqlnorm.changes.records import Record
 from sqlnorm.messages import named
 
 
-class Kind(Enum):
+class ElementKind(Enum):
     """What an element is. Records store the name, and messages use the value."""
 
     COLUMN = "the type of {}"
@@ -40,9 +40,9 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Element:
-    """One thing that a table has. Its definition is SQL that does not name the table."""
+    """One part of a table, such as an index. Its definition is SQL that does not name the table."""
 
-    kind: Kind
+    kind: ElementKind
     name: str  # Its own, or that of the column or index that it belongs to.
     definition: str = ""
     columns: tuple[str, ...] = field(default=(), compare=False)  # Those that it needs, if known.
@@ -54,23 +54,29 @@ class Element:
 
     def conflicts_with(self, other: "Element") -> bool:
         """Whether they are indexes or keys of which a table can have only one."""
-        if Kind.PRIMARY_KEY in (self.kind, other.kind):
+        if ElementKind.PRIMARY_KEY in (self.kind, other.kind):
             return self.kind is other.kind
         return self.kind in INDEXES and other.kind in INDEXES and self.name == other.name
 
 
-INDEXES = (Kind.PRIMARY_KEY, Kind.INDEX, Kind.INDEXED_CONSTRAINT)
+INDEXES = (ElementKind.PRIMARY_KEY, ElementKind.INDEX, ElementKind.INDEXED_CONSTRAINT)
+# These belong to the index or constraint whose name they have.
+DESCRIBES_INDEX = (
+    ElementKind.INDEX_COMMENT,
+    ElementKind.INDEX_SETTING,
+    ElementKind.CONSTRAINT_COMMENT,
+)
 
 
 class _StoredElement(msgspec.Struct, array_like=True):
     """One entry of a record's `structure` column."""
 
-    kind: str  # The name of a Kind.
+    kind: str  # The name of a ElementKind.
     name: str
     definition: str
 
     def __post_init__(self) -> None:
-        if self.kind not in Kind.__members__:
+        if self.kind not in ElementKind.__members__:
             raise ValueError(f"there is no kind {self.kind!r}")
 
 
@@ -84,12 +90,12 @@ def recorded_in(record: Record) -> list[Element]:
     """The structure that a record of version 2 or later stores."""
     assert record.structure is not None
     stored = record.parse(record.structure, list[_StoredElement])
-    return [Element(Kind[each.kind], each.name, each.definition) for each in stored]
+    return [Element(ElementKind[each.kind], each.name, each.definition) for each in stored]
 
 
 def has_element(elements: Iterable[Element], wanted: Element) -> bool:
     """Whether a structure has an element. The name of a primary key does not count."""
-    if wanted.kind is Kind.PRIMARY_KEY:
+    if wanted.kind is ElementKind.PRIMARY_KEY:
         return any(replace(each, name=wanted.name) == wanted for each in elements)
     return wanted in elements
 
@@ -110,4 +116,4 @@ def without_collation(column_type: str) -> str:
 
 def column_types(elements: Iterable[Element]) -> dict[str, str]:
     """The type of each column in a structure."""
-    return {each.name: each.definition for each in elements if each.kind is Kind.COLUMN}
+    return {each.name: each.definition for each in elements if each.kind is ElementKind.COLUMN}

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sqlnorm.changes.canonical import CanonicalColumn, Storage
 from sqlnorm.changes.records import RECORDS
 from sqlnorm.changes.unmatched import UnmatchedRows
-from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable
+from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable
 from sqlnorm.databases.loading.existing_names import matching_name
 from sqlnorm.errors import UsageError
 from sqlnorm.messages import counted, listed, named, printable
@@ -26,7 +26,7 @@ class _Compared(NamedTuple):
     """A source's column, and how its counterpart in the database is read."""
 
     column: Column
-    reading: Reading
+    reading: ColumnReading
 
 
 class Verifier:

@@ -14,7 +14,7 @@ from sqlnorm.changes.records import Record
 from sqlnorm.databases import read_back
 from sqlnorm.databases.base.read_back import NotAsLoaded
 from sqlnorm.databases.base.target import Target
-from sqlnorm.databases.structure import Element, Kind, column_types, without_collation
+from sqlnorm.databases.structure import Element, ElementKind, column_types, without_collation
 from sqlnorm.messages import printable
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.description import Description
@@ -129,7 +129,7 @@ class Version1Table:
         return {str(fingerprint): count for count, fingerprint in fingerprints.items()}
 
     def _possible_descriptions(self) -> Iterator[Description]:
-        """What the table may have been loaded as, up to the first column of a foreign type."""
+        """What the table may have been loaded as, up to the first column of an unknown type."""
         names_in_dump = dict(
             zip(self._target.column_names(self._table), self._table.schema.names, strict=True)
         )
@@ -181,8 +181,6 @@ class Version1Table:
     def _columns_known_by_name(self) -> list[str]:
         """The new dump's columns, and the leading ones that fit a single MediaWiki release."""
         in_dump = {name.lower() for name in column_types(self._new)}
-        if description := self._record.loaded_description:
-            in_dump |= {name.lower() for name in description.table.column_names}
         fitting = max((_count_fitting(self._columns, each) for each in self._releases), default=0)
         later = [name for name in self._columns[fitting:] if name.lower() in in_dump]
         return self._columns[:fitting] + later
@@ -193,17 +191,25 @@ class Version1Table:
         if any(name not in our_columns for name in element.columns):
             return False
         if dialect == "duckdb":  # There we declare only plain types and NOT NULL.
-            is_plain_type = element.kind is Kind.COLUMN and " COLLATE " not in element.definition
-            return is_plain_type or element.kind is Kind.NOT_NULL
-        if element.kind is Kind.COLUMN_SETTING:
+            is_plain_type = (
+                element.kind is ElementKind.COLUMN and " COLLATE " not in element.definition
+            )
+            return is_plain_type or element.kind is ElementKind.NOT_NULL
+        if element.kind is ElementKind.COLUMN_SETTING:
             return element.definition.startswith("ON UPDATE")
-        if element.kind is Kind.PRIMARY_KEY:
+        if element.kind is ElementKind.PRIMARY_KEY:
             keys = [set(release.key) for release in self._releases]
-            has_new_key = any(each.kind is Kind.PRIMARY_KEY for each in self._new)
+            has_new_key = any(each.kind is ElementKind.PRIMARY_KEY for each in self._new)
             return has_new_key or set(element.columns) in keys
-        if element.kind is Kind.INDEX:
+        if element.kind is ElementKind.INDEX:
             return self._may_be_our_index(element)
-        return element.kind in (Kind.COLUMN, Kind.NOT_NULL, Kind.DEFAULT, Kind.COUNTER, Kind.ENGINE)
+        return element.kind in (
+            ElementKind.COLUMN,
+            ElementKind.NOT_NULL,
+            ElementKind.DEFAULT,
+            ElementKind.COUNTER,
+            ElementKind.ENGINE,
+        )
 
     def _may_be_our_index(self, index: Element) -> bool:
         if self._record.load_options.no_indexes:

@@ -6,7 +6,7 @@ import pytest
 
 import sqlnorm
 from harness.programs import is_oracle_mysql
-from sqlnorm.databases.structure import Kind
+from sqlnorm.databases.structure import ElementKind
 from tests.databases.targets import as_version_1, opened, unread
 from tests.support.notes import bodies, notes
 from tests.support.running import cli, converted, write_sql
@@ -46,7 +46,7 @@ def changes(folder, old, new, ending="parquet"):
 def key_of_records(database):
     with opened(database) as target:
         structure = target.structure_of("sqlnorm_tables")
-    return [each.columns for each in structure if each.kind is Kind.PRIMARY_KEY]
+    return [each.columns for each in structure if each.kind is ElementKind.PRIMARY_KEY]
 
 
 def load(sql, database, folder, **options):

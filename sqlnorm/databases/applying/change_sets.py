@@ -44,8 +44,7 @@ def apply_chains(target: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> N
     """Apply each table's change sets in order: all of them, or none."""
     applier = applier_for(target)
     for table in chains:
-        if target.columns_of(table) is None:
-            raise DatabaseError(f"there is no {named(table)} in {target.name}. Load it first.")
+        require_table(target, table)
     target.prepare_records()
     try:
         with target.lock_records(), target.transaction():
@@ -68,6 +67,20 @@ def apply_chains(target: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> N
         target.notes += target.foreign_keys.check(chains)
 
 
+def require_table(target: Target, table: str) -> None:
+    """Refuse to change a table that does not exist."""
+    if target.columns_of(table) is None:
+        raise DatabaseError(f"there is no {named(table)} in {target.name}. Load it first.")
+
+
+def no_record_error(target: Target, table: str) -> DatabaseError:
+    """The error for a table that has no recorded fingerprint to check changes against."""
+    return DatabaseError(
+        f"there is no record of what {named(table)} in {target.name} holds: it was not made by "
+        "`sqlnorm load`, or rows were appended to it. Load it with `sqlnorm load --replace`."
+    )
+
+
 class _TableUpdate:
     """Applies one table's chain, inside the transaction."""
 
@@ -81,11 +94,7 @@ class _TableUpdate:
     def _find_record(self) -> Record:
         records = self._target.records.of_table(self._table)
         if not records or not records[0].fingerprint:
-            raise DatabaseError(
-                f"there is no record of what {self._place} holds: it was not made by "
-                "`sqlnorm load`, or rows were appended to it. "
-                "Load it with `sqlnorm load --replace`."
-            )
+            raise no_record_error(self._target, self._table)
         require_base(self._chain, records[0].fingerprint, self._place)
         return records[0]
 

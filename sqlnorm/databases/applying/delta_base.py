@@ -22,7 +22,7 @@ from sqlnorm.sources.xml.tables import PAGE_COLUMN
 
 @contextmanager
 def with_bases(target: Target, chain: Sequence[ChangeSet]) -> Iterator[Sequence[ChangeSet]]:
-    """The chain, able to give whole rows until the block ends. Only deltas take a read."""
+    """The chain, with what it needs to restore its texts. The table is read only for deltas."""
     with_repeats = heapq.merge(*(changes.pages_with_deltas() for changes in chain))
     pages = array("q", (page for page, _ in groupby(with_repeats)))
     if not pages:

@@ -7,10 +7,14 @@ from dataclasses import replace
 from sqlnorm.changes.records import Record
 from sqlnorm.changes.top_up import top_up_chains
 from sqlnorm.databases import read_back
-from sqlnorm.databases.applying.change_sets import TableChanged, apply_chains
+from sqlnorm.databases.applying.change_sets import (
+    TableChanged,
+    apply_chains,
+    no_record_error,
+    require_table,
+)
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.loaded_table import LoadedTable
-from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named
 from sqlnorm.model.database import Database
 from sqlnorm.model.description import Description
@@ -59,15 +63,11 @@ def top_up_tables(
 
 
 def _load_of(target: Target, table: str) -> tuple[Record, Description]:
-    if target.columns_of(table) is None:
-        raise DatabaseError(f"there is no {named(table)} in {target.name}. Load it first.")
+    require_table(target, table)
     for record in target.records.of_table(table):
         if record.fingerprint and (description := record.loaded_description):
             return record, description
-    raise DatabaseError(
-        f"there is no record of what {named(table)} in {target.name} holds: it was not made by "
-        "`sqlnorm load`, or rows were appended to it. Load it with `sqlnorm load --replace`."
-    )
+    raise no_record_error(target, table)
 
 
 def _read(

@@ -1,4 +1,4 @@
-"""Applies the change sets of XML dumps, whose tables belong together and may come and go."""
+"""Applies the change sets of XML dumps, whose tables belong together but need not all exist."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -32,7 +32,7 @@ def prepare_further_tables(target: Target, chains: Mapping[str, Sequence[ChangeS
         return
     records = target.records.of_table(_REVISIONS)
     if not records or not records[0].fingerprint:
-        return  # Applying says what is wrong.
+        return  # apply_chains will report this.
     require_base(chain, records[0].fingerprint, f"{named(_REVISIONS)} in {target.name}")
     if _SLOTS not in chains:
         _require_no_slots_left_behind(target, chain)

@@ -13,12 +13,12 @@ from sqlnorm.normalize.table import NormalizedTable
 class Appender:
     """Use it as a context manager, at whose end all rows are committed.
 
-    Each table has a transaction of its own until one comes that a foreign key leads from or to.
-    That table and all after it share one, so that rows may come before those that they refer to.
+    Each table has its own transaction, up to the first table that is part of a foreign key. That
+    table and all later ones share a transaction, so that rows may come before their parents.
     """
 
     def __init__(self, target: Target) -> None:
-        self._target = target  # That of the table which came last.
+        self._target = target  # The target of the latest table.
         self._transaction = ExitStack()
         self._expected: list[Target] = []
         self._uncommitted: list[tuple[Target, Record | None]] = []

@@ -15,6 +15,13 @@ _UPDATED = "temp.sqlnorm_updated"
 class Applier(ABC):
     """The steps of applying a change set that differ between databases, in their order."""
 
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def _is_true(self, condition: str) -> bool:
+        ((answer,),) = self._target.execute(f"SELECT {condition}")
+        return bool(answer)
+
     def lock_table(self, table: str) -> None:  # noqa: B027
         """Keep other writers off a table and its record until the transaction ends."""
 
@@ -46,8 +53,6 @@ class FileApplier(Applier):
 
     In that SQL, `t` is the table and `c` is the temporary table of changes.
     """
-
-    _target: Target
 
     @abstractmethod
     def _fill_staging(self, changes: ChangeSet) -> None:

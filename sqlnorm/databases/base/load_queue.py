@@ -1,4 +1,4 @@
-"""`LoadQueue`: the tables of one load, on their way into a target."""
+"""`LoadQueue`: puts the tables of one load into a target, in their order."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""`Schemas`: the places for tables that one connection reaches. In MySQL they are databases."""
+"""`Schemas`: the schemas that one connection can reach. In MySQL they are databases."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
@@ -30,7 +30,7 @@ AnyTarget = TypeVar("AnyTarget", bound=SchemaTarget)
 
 
 class Schemas(ABC, Generic[AnyTarget]):
-    """Gives a target for each schema. They all share the connection of the first, the home."""
+    """Gives a target for each schema. All share the connection of `home`, the first target."""
 
     noun: ClassVar[str] = "schema"
     # How to load a database that cannot have a schema of its own.
@@ -73,7 +73,7 @@ class Schemas(ABC, Generic[AnyTarget]):
                 self.advice,
             )
         try:
-            self._begin(target)
+            self._require_creatable(target)
         except target.driver_error as error:
             raise DatabaseError(
                 f"cannot create the {name} in {self.home.name}: {target.explain(error)}. The "
@@ -98,7 +98,7 @@ class Schemas(ABC, Generic[AnyTarget]):
     def is_reserved(self, name: str) -> bool:
         """Whether a name belongs to the database system itself."""
 
-    def _begin(self, target: AnyTarget) -> None:
+    def _require_creatable(self, target: AnyTarget) -> None:
         """Fail now if a missing schema cannot be created. By default its first table creates it."""
 
     def drop_unused(self) -> None:

@@ -22,7 +22,7 @@ class StoredTable(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnReading:
     """How to read a column's values without losing anything of them."""
 
     sql: str
@@ -80,7 +80,7 @@ class Snapshot(ABC):
         """Each column's type, as the database spells it, by the column's name."""
 
     @abstractmethod
-    def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
+    def reading(self, column: str, column_type: str, portable: pa.DataType) -> ColumnReading | None:
         """How to read a column to compare it with `portable` values, or None if it cannot be."""
 
     def notes_on(self, table: StoredTable) -> list[str]:
@@ -89,11 +89,11 @@ class Snapshot(ABC):
 
     @abstractmethod
     def scan(
-        self, table: StoredTable, readings: Sequence[Reading], description: Description
+        self, table: StoredTable, readings: Sequence[ColumnReading], description: Description
     ) -> Generator[list[pa.Array], None, None]:
         """The arrays of each batch of rows. `description` has a column for each reading."""
 
 
-def select_list(readings: Sequence[Reading]) -> str:
+def select_list(readings: Sequence[ColumnReading]) -> str:
     """What follows SELECT."""
     return ", ".join(reading.sql for reading in readings)

@@ -2,14 +2,13 @@
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.databases.base.apply import STAGING, FileApplier, is_replaced
+from sqlnorm.databases.duckdb.catalog import QUOTED_TABLE
 from sqlnorm.databases.duckdb.target import DuckdbTarget
+from sqlnorm.databases.duckdb.views import define_views
 from sqlnorm.dialects.duckdb import column_definitions
 
 # Whether a row of the catalog is about the table whose quoted, full name is the parameter.
-_IS_THIS_TABLE = """lower(?) = lower(concat_ws('.',
-    '"' || replace(database_name, '"', '""') || '"',
-    '"' || replace(schema_name, '"', '""') || '"',
-    '"' || replace(table_name, '"', '""') || '"'))"""
+_IS_THIS_TABLE = f"lower(?) = lower({QUOTED_TABLE})"
 _STORED_COLUMNS = (
     f"SELECT column_name FROM duckdb_columns() WHERE NOT is_generated AND {_IS_THIS_TABLE}"
 )
@@ -22,9 +21,6 @@ class DuckdbApplier(FileApplier):
     """Applies change sets to tables in DuckDB."""
 
     _target: DuckdbTarget
-
-    def __init__(self, target: DuckdbTarget) -> None:
-        self._target = target
 
     def has_triggers(self, changes: ChangeSet) -> bool:
         return bool(self._target.execute(_TRIGGERS, [self._target.quote_table(changes.table)]))
@@ -43,4 +39,4 @@ class DuckdbApplier(FileApplier):
         self._target.execute(f"DELETE FROM {table} t USING {STAGING} c WHERE {condition}")
 
     def before_commit(self, table: str) -> None:
-        self._target.define_views(table)
+        define_views(self._target, table)

@@ -12,17 +12,19 @@ from sqlnorm.changes.records import Record
 from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.duckdb import long_rows
+from sqlnorm.databases.duckdb.catalog import IN_FILE, QUOTED_TABLE
 from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
 from sqlnorm.databases.duckdb.structure import CONSTRAINTS, statement_for, table_body
-from sqlnorm.databases.structure import Kind, column_types, survives_cast
+from sqlnorm.databases.duckdb.views import define_views
+from sqlnorm.databases.structure import ElementKind, column_types, survives_cast
 from sqlnorm.dialects.duckdb import column_definitions, quote_name, quote_text, with_duckdb_types
 from sqlnorm.errors import DatabaseError
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.runtime.duckdb import interruptible
 
-_IN_CREATE_TABLE = (Kind.COLUMN, *CONSTRAINTS)
-_CHECKED_ON_INSERT = (*_IN_CREATE_TABLE, Kind.NOT_NULL, Kind.INDEX)
+_IN_CREATE_TABLE = (ElementKind.COLUMN, *CONSTRAINTS)
+_CHECKED_ON_INSERT = (*_IN_CREATE_TABLE, ElementKind.NOT_NULL, ElementKind.INDEX)
 _STAGING_PREFIX = "sqlnorm_staging_"
 _STAGING_MARK = "An unfinished table of sqlnorm's. The next load drops it."
 
@@ -37,19 +39,15 @@ class BuildTarget(Target):
     def inserting(self, into: str) -> AbstractContextManager[Write]:
         """A context with a function that inserts batches into a table."""
 
-    @abstractmethod
-    def define_views(self, changed_table: str) -> None:
-        """Bring MediaWiki's views up to date with a table that has changed."""
-
 
 def staging_tables(target: Target) -> list[str]:
     """The quoted names of the tables that have both our prefix and our comment, in any schema."""
     names = target.execute(
-        "SELECT database_name, schema_name, table_name FROM duckdb_tables() "
-        "WHERE database_name = current_database() AND starts_with(table_name, ?) AND comment = ?",
+        f"SELECT {QUOTED_TABLE} FROM duckdb_tables() "
+        f"WHERE {IN_FILE} AND starts_with(table_name, ?) AND comment = ?",
         [_STAGING_PREFIX, _STAGING_MARK],
     )
-    return [".".join(map(quote_name, parts)) for parts in names]
+    return [name for (name,) in names]
 
 
 class DuckdbBuilder:
@@ -83,7 +81,9 @@ class DuckdbBuilder:
         target, name = self._target, self._table.name
         if target.columns_of(name) is None:
             return True
-        return all(element.kind is not Kind.FOREIGN_KEY for element in target.structure_of(name))
+        return all(
+            element.kind is not ElementKind.FOREIGN_KEY for element in target.structure_of(name)
+        )
 
     def _load_through_staging(self, record: Record) -> None:
         """Load a table that has long rows, in the way that long_rows.py explains."""
@@ -192,4 +192,4 @@ class DuckdbBuilder:
         target.records.create()
         target.records.upgrade()
         target.records.write(record)
-        target.define_views(name)
+        define_views(target, name)

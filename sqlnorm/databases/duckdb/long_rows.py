@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
+from sqlnorm.databases.duckdb.catalog import IN_FILE, QUOTED_TABLE
 from sqlnorm.dialects.duckdb import quote_text
 from sqlnorm.normalize.table import NormalizedTable
 from sqlnorm.runtime.duckdb import VECTOR_ROWS, Connection, RowGroup
@@ -20,13 +21,10 @@ _ROW_GROUPS = """
         coalesce(sum(stats.total_string_length::BIGINT), 0)
     FROM pragma_storage_info({table}) GROUP BY row_group_id ORDER BY row_group_id
 """
-_TABLES_WITH_TEXT = """
-    SELECT DISTINCT concat_ws('.',
-        '"' || replace(database_name, '"', '""') || '"',
-        '"' || replace(schema_name, '"', '""') || '"',
-        '"' || replace(table_name, '"', '""') || '"')
+_TABLES_WITH_TEXT = f"""
+    SELECT DISTINCT {QUOTED_TABLE}
     FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (database_oid, table_oid)
-    WHERE database_name = current_database() AND data_type IN ('VARCHAR', 'BLOB')
+    WHERE {IN_FILE} AND data_type IN ('VARCHAR', 'BLOB')
 """
 
 

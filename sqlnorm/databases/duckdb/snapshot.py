@@ -8,7 +8,8 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.duckdb.catalog import IN_FILE
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.duckdb.read_back import batch_rows_for
 from sqlnorm.dialects.duckdb import quote_name
@@ -17,30 +18,30 @@ from sqlnorm.model.description import UTC_TIME, Description
 from sqlnorm.runtime.duckdb import connect_to_duckdb, explain, interruptible
 from sqlnorm.runtime.workspace import Workspace
 
-_HERE = "database_name = current_database()"
 _DECIMAL = re.compile(r"DECIMAL\((\d+),(\d+)\)")
 _AS_TEXT = ("HUGEINT", "UHUGEINT", "BIGNUM", "UUID", "TIME", "TIMESTAMP_NS")
 # For each type: the SQL around a column, the Arrow type that it gives, and its storage.
 _READINGS = {
-    "BOOLEAN": Reading("{}", pa.bool_()),
-    **dict.fromkeys(["TINYINT", "UTINYINT", "SMALLINT"], Reading("{}", pa.int16())),
-    **dict.fromkeys(["USMALLINT", "INTEGER"], Reading("{}", pa.int32())),
-    **dict.fromkeys(["UINTEGER", "BIGINT"], Reading("{}", pa.int64())),
-    "UBIGINT": Reading("{}", pa.uint64()),
-    "FLOAT": Reading("{}", pa.float32(), Storage.SINGLE),
-    "DOUBLE": Reading("{}", pa.float64()),
-    "BLOB": Reading("{}", pa.binary(), Storage.TEXT),
-    "DATE": Reading("{}", pa.date32()),
+    "BOOLEAN": ColumnReading("{}", pa.bool_()),
+    **dict.fromkeys(["TINYINT", "UTINYINT", "SMALLINT"], ColumnReading("{}", pa.int16())),
+    **dict.fromkeys(["USMALLINT", "INTEGER"], ColumnReading("{}", pa.int32())),
+    **dict.fromkeys(["UINTEGER", "BIGINT"], ColumnReading("{}", pa.int64())),
+    "UBIGINT": ColumnReading("{}", pa.uint64()),
+    "FLOAT": ColumnReading("{}", pa.float32(), Storage.SINGLE),
+    "DOUBLE": ColumnReading("{}", pa.float64()),
+    "BLOB": ColumnReading("{}", pa.binary(), Storage.TEXT),
+    "DATE": ColumnReading("{}", pa.date32()),
     **dict.fromkeys(
-        ["TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS"], Reading("{}::TIMESTAMP", pa.timestamp("us"))
+        ["TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS"],
+        ColumnReading("{}::TIMESTAMP", pa.timestamp("us")),
     ),
-    "TIMESTAMP WITH TIME ZONE": Reading("{}", UTC_TIME),
-    "INTERVAL": Reading(  # With its days as hours.
+    "TIMESTAMP WITH TIME ZONE": ColumnReading("{}", UTC_TIME),
+    "INTERVAL": ColumnReading(  # With its days as hours.
         "({0} - to_days(day({0})::INTEGER) + to_hours(24 * day({0})))::VARCHAR", pa.string()
     ),
-    "JSON": Reading("{}::VARCHAR", pa.string(), Storage.JSON),
-    **dict.fromkeys(["VARCHAR", "ENUM"], Reading("{}::VARCHAR", pa.string(), Storage.TEXT)),
-    **dict.fromkeys(_AS_TEXT, Reading("{}::VARCHAR", pa.string())),
+    "JSON": ColumnReading("{}::VARCHAR", pa.string(), Storage.JSON),
+    **dict.fromkeys(["VARCHAR", "ENUM"], ColumnReading("{}::VARCHAR", pa.string(), Storage.TEXT)),
+    **dict.fromkeys(_AS_TEXT, ColumnReading("{}::VARCHAR", pa.string())),
 }
 
 
@@ -71,27 +72,27 @@ class DuckdbSnapshot(Snapshot):
         return ".".join(map(quote_name, (self._catalog, *table)))
 
     def schemas(self) -> list[str]:
-        return self._names(f"SELECT schema_name FROM duckdb_schemas() WHERE {_HERE}")
+        return self._names(f"SELECT schema_name FROM duckdb_schemas() WHERE {IN_FILE}")
 
     def tables_in(self, schema: str) -> list[str]:
-        sql = f"SELECT table_name FROM duckdb_tables() WHERE {_HERE} AND schema_name = ?"
+        sql = f"SELECT table_name FROM duckdb_tables() WHERE {IN_FILE} AND schema_name = ?"
         return self._names(sql, schema)
 
     def column_types(self, table: StoredTable) -> dict[str, str]:
         described = self._connection.execute(f"DESCRIBE {self._quoted(table)}").fetchall()
         return {name: column_type for name, column_type, *_ in described}
 
-    def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
+    def reading(self, column: str, column_type: str, portable: pa.DataType) -> ColumnReading | None:
         value = quote_name(column)
         if column_type.endswith("[]"):
-            return Reading(f"to_json({value})::VARCHAR", pa.string(), Storage.LIST)
+            return ColumnReading(f"to_json({value})::VARCHAR", pa.string(), Storage.LIST)
         if decimal := _DECIMAL.fullmatch(column_type):
-            return Reading(value, pa.decimal128(int(decimal[1]), int(decimal[2])))
+            return ColumnReading(value, pa.decimal128(int(decimal[1]), int(decimal[2])))
         known = _READINGS.get(column_type.partition("(")[0])
-        return known and Reading(known.sql.format(value), known.arrow_type, known.storage)
+        return known and ColumnReading(known.sql.format(value), known.arrow_type, known.storage)
 
     def scan(
-        self, table: StoredTable, readings: Sequence[Reading], description: Description
+        self, table: StoredTable, readings: Sequence[ColumnReading], description: Description
     ) -> Generator[list[pa.Array], None, None]:
         quoted = self._quoted(table)
         rows = batch_rows_for(self._connection, self._memory, quoted)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from sqlnorm.databases.structure import Element, Kind, column_types
+from sqlnorm.databases.structure import Element, ElementKind, column_types
 from sqlnorm.dialects.duckdb import quote_name, type_of
 from sqlnorm.runtime.duckdb import Connection
 
@@ -41,14 +41,19 @@ _COLLATED_COLUMN = re.compile(
     rf"|{_QUOTED_NAME}|'(?:[^']|'')*'"
 )
 # ALTER TABLE cannot add all of these, so they are part of CREATE TABLE.
-CONSTRAINTS = (Kind.PRIMARY_KEY, Kind.INDEXED_CONSTRAINT, Kind.CHECK, Kind.FOREIGN_KEY)
+CONSTRAINTS = (
+    ElementKind.PRIMARY_KEY,
+    ElementKind.INDEXED_CONSTRAINT,
+    ElementKind.CHECK,
+    ElementKind.FOREIGN_KEY,
+)
 _STATEMENTS = {
-    Kind.NOT_NULL: "ALTER TABLE {table} ALTER {name} SET NOT NULL",
-    Kind.DEFAULT: "ALTER TABLE {table} ALTER {name} SET DEFAULT {definition}",
-    Kind.COLUMN_COMMENT: "COMMENT ON COLUMN {table}.{name} IS {definition}",
-    Kind.TABLE_COMMENT: "COMMENT ON TABLE {table} IS {definition}",
-    Kind.INDEX: "{definition}",
-    Kind.INDEX_COMMENT: "COMMENT ON INDEX {schema}.{name} IS {definition}",
+    ElementKind.NOT_NULL: "ALTER TABLE {table} ALTER {name} SET NOT NULL",
+    ElementKind.DEFAULT: "ALTER TABLE {table} ALTER {name} SET DEFAULT {definition}",
+    ElementKind.COLUMN_COMMENT: "COMMENT ON COLUMN {table}.{name} IS {definition}",
+    ElementKind.TABLE_COMMENT: "COMMENT ON TABLE {table} IS {definition}",
+    ElementKind.INDEX: "{definition}",
+    ElementKind.INDEX_COMMENT: "COMMENT ON INDEX {schema}.{name} IS {definition}",
 }
 
 
@@ -61,9 +66,9 @@ def read_structure(connection: Connection, schema: str, table: str) -> list[Elem
     collations = _collations(create_table or "")
     elements = []
     for kind, name, definition, columns in rows:
-        if kind == Kind.COLUMN.name and name in collations:
+        if kind == ElementKind.COLUMN.name and name in collations:
             definition += f" COLLATE {collations[name]}"
-        elements.append(Element(Kind[kind], name, definition, tuple(columns)))
+        elements.append(Element(ElementKind[kind], name, definition, tuple(columns)))
     return elements
 
 

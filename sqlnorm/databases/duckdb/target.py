@@ -4,7 +4,6 @@ No key or index is declared. DuckDB keeps an index in memory, which a large tabl
 and it finds rows by key quickly without one, since they are stored in key order.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -14,15 +13,16 @@ import duckdb
 import pyarrow as pa
 
 from sqlnorm.changes.records import Record
-from sqlnorm.databases import wiki_views
 from sqlnorm.databases.duckdb import long_rows
 from sqlnorm.databases.duckdb import structure as duckdb_structure
 from sqlnorm.databases.duckdb.building import BuildTarget, DuckdbBuilder, staging_tables
+from sqlnorm.databases.duckdb.catalog import IN_SCHEMA
 from sqlnorm.databases.duckdb.file import DuckdbFile
 from sqlnorm.databases.duckdb.inserting import StreamedInsert, Write
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.duckdb.schemas import DuckdbSchemas
-from sqlnorm.databases.sequences import ColumnSequence
+from sqlnorm.databases.duckdb.sequences import sequences_of
+from sqlnorm.databases.duckdb.views import view_comments
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.duckdb import quote_name, quote_text
 from sqlnorm.dialects.left_out import all_keys
@@ -41,23 +41,6 @@ from sqlnorm.runtime.duckdb import (
 from sqlnorm.runtime.names import fold_ascii_case
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.wiki.views import ViewDialect
-
-_DIALECT = ViewDialect(quote_text)
-_HERE = "database_name = current_database() AND lower(schema_name) = lower(?)"
-_NEXTVAL = re.compile(r"(?:CAST\()*nextval\('((?:[^']|'')*)'\)(?: AS \w+(?:\([\d, ]+\))?\))*")
-_NUMERIC = re.compile(r"U?(?:TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|FLOAT|DOUBLE|DECIMAL\(.*\)")
-_NAME_PART = re.compile(r'"((?:[^"]|"")*)"|([^.]+)')
-# Only a sequence's SQL tells the value that it gives next.
-_SEQUENCE = """
-    SELECT schema_name, sequence_name,
-        regexp_extract(sql, 'START (-?\\d+) (NO )?CYCLE;$', 1)::BIGINT,
-        increment_by, min_value, max_value
-    FROM duckdb_sequences()
-    WHERE database_name = current_database() AND lower(sequence_name) = lower($name)
-        AND lower(schema_name) IN (lower($schema), 'main')
-    ORDER BY schema_name = 'main' LIMIT 1
-"""
 
 
 class DuckdbTarget(BuildTarget):
@@ -202,7 +185,7 @@ class DuckdbTarget(BuildTarget):
         """Some columns of a table's rows in a catalog function, such as duckdb_columns."""
         rows = self.execute(
             f"SELECT table_name, {columns} FROM {listing}() "
-            f"WHERE {_HERE} AND lower(table_name) = lower(?)",
+            f"WHERE {IN_SCHEMA} AND lower(table_name) = lower(?)",
             [self.db_schema, table],
         )
         return [row[1:] for row in rows if self.table_key(row[0]) == self.table_key(table)]
@@ -218,13 +201,8 @@ class DuckdbTarget(BuildTarget):
     def comparable(self, column: str) -> str:
         return f"encode({quote_name(column)}::VARCHAR)"
 
-    def _view_comments(self) -> dict[str, str | None]:
-        """Each view's comment, by the view's name in lower case."""
-        sql = f"SELECT lower(view_name), comment FROM duckdb_views() WHERE {_HERE} AND NOT internal"
-        return dict(self.execute(sql, [self.db_schema]))
-
     def require_loadable(self, table: NormalizedTable) -> None:
-        if table.name.lower() in self._view_comments():
+        if table.name.lower() in view_comments(self):
             raise DatabaseError(f"cannot replace {named(table.name)}: it is a view. Drop it first.")
         if triggers := self._in_catalog(table.name, "duckdb_triggers", "trigger_name"):
             raise DatabaseError(
@@ -274,24 +252,12 @@ class DuckdbTarget(BuildTarget):
 
     def append_rows(self, table: NormalizedTable) -> None:
         self._fill(table, self.quote_table(table.name))
-        for sequence in self._sequences(table):
-            sequence.advance(self, table.name)
-
-    def _sequences(self, table: NormalizedTable) -> Iterator[ColumnSequence]:
-        """The sequences in the defaults of the numeric columns that are appended to."""
         columns = self._in_catalog(
             table.name, "duckdb_columns", "column_name, data_type, column_default"
         )
-        for column, column_type, default in columns:
-            found = _NEXTVAL.fullmatch(default or "")
-            if not (found and table.definition.find(column) and _NUMERIC.fullmatch(column_type)):
-                continue
-            *qualifiers, name = _split_name(found[1].replace("''", "'"))
-            values = {"name": name, "schema": qualifiers[-1] if qualifiers else self.db_schema}
-            rows = self.connection.execute(_SEQUENCE, values).fetchall()
-            for schema, sequence, start, increment, lowest, highest in rows:
-                literal = quote_text(f"{quote_name(schema)}.{quote_name(sequence)}")
-                yield ColumnSequence(quote_name(column), literal, start, increment, lowest, highest)
+        appended = [column for column in columns if table.definition.find(column[0])]
+        for sequence in sequences_of(self.connection, self.db_schema, appended):
+            sequence.advance(self, table.name)
 
     @contextmanager
     def temporary_copy(self, table: NormalizedTable) -> Iterator[str]:
@@ -306,30 +272,3 @@ class DuckdbTarget(BuildTarget):
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         with self._sharing_memory(table.name):
             return DuckdbBuilder(self, table, may_replace).load(record)
-
-    def define_views(self, changed_table: str) -> None:
-        """Create or update MediaWiki's views after a table has changed."""
-        our_views = [
-            name
-            for name, comment in self._view_comments().items()
-            if comment and comment.startswith(wiki_views.MARK)
-        ]
-        columns = self.execute(
-            f"SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE {_HERE}",
-            [self.db_schema],
-        )
-        views = wiki_views.views_to_define(
-            self,
-            changed_table,
-            _DIALECT,
-            columns=columns,
-            our_views=our_views,
-            taken_names={table.lower() for table, _, _ in columns},
-        )
-        for view in views:
-            wiki_views.create_view(self, view, _DIALECT, raise_error="error")
-
-
-def _split_name(qualified: str) -> list[str]:
-    """The parts of a name such as main."My ids", without their quoting."""
-    return [quoted.replace('""', '"') or plain for quoted, plain in _NAME_PART.findall(qualified)]

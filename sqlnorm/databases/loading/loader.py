@@ -68,7 +68,7 @@ class Loader:
         self._templates = templates
         self._may_replace = may_replace
         self._rejects_rows = rejects_rows
-        # The source and the name there of the table that has each name here.
+        # For each table name in this schema: its source, and its name in that source.
         self._owners: dict[str, tuple[Source, TableId]] = {}
         self._validated: set[tuple[Source, str]] = set()
         self._earlier = {source: self._earlier_loads(source, records) for source in templates}
@@ -124,7 +124,8 @@ class Loader:
             )
         return self._is_intact[record]
 
-    def _holds(self, source: Source, table: NormalizedTable) -> bool:
+    def _has_already(self, source: Source, table: NormalizedTable) -> bool:
+        """Whether the target has this table already, as this load would make it."""
         records = self._earlier_loads_of(source, table)
         return any(self.is_unchanged(source, record) for record in records)
 
@@ -142,7 +143,7 @@ class Loader:
         return None
 
     def has_reserved(self, name: str) -> bool:
-        """Whether a table of this load has a name."""
+        """Whether a table of this load has taken this name."""
         return self.target.table_key(name) in self._owners
 
     def reserve_name(self, name: str, source: Source, in_source: TableId) -> None:
@@ -178,7 +179,7 @@ class Loader:
     def validate(self, source: Source, table: NormalizedTable) -> None:
         """Refuse a table that cannot be loaded, unless it has been validated already."""
         self.reserve_name(table.name, source, (table.database.name, table.plan.declared.name))
-        if (source, table.name) in self._validated or self._holds(source, table):
+        if (source, table.name) in self._validated or self._has_already(source, table):
             return
         plan = table.plan
         if plan.dead_columns:
@@ -228,7 +229,7 @@ class Loader:
 
     def load(self, source: Source, table: NormalizedTable, record: Record) -> LoadResult:
         """Load, append or skip a table that has been validated."""
-        if self._holds(source, table):
+        if self._has_already(source, table):
             return LoadResult(is_skipped=True)
         if self.target.ddl.data_only:
             return self._append(source, table, record)

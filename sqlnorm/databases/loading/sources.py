@@ -1,66 +1,32 @@
 """Loads sources into a target. It decides early where each table goes, and which to skip."""
 
-import hashlib
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from sqlnorm.changes.diffing import table_or_empty
-from sqlnorm.changes.records import RECORDS, Record, namespaces_to_json
+from sqlnorm.changes.records import RECORDS, Record
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.loading.existing_names import as_in_target, existing_schema
 from sqlnorm.databases.loading.foreign_keys import complete_keys
+from sqlnorm.databases.loading.left_out import leave_out_rules, skipped_name
 from sqlnorm.databases.loading.loader import Loader, records_of, requires_keys
+from sqlnorm.databases.loading.source_records import checksum_of, record_for, record_template
 from sqlnorm.databases.registry import appender_for, load_queue_for
-from sqlnorm.dialects.left_out import NO_CONSTRAINTS, all_keys, all_rules
 from sqlnorm.errors import DumpError, UsageError
-from sqlnorm.left_out import LeftOut
-from sqlnorm.messages import named, printable
+from sqlnorm.messages import named
 from sqlnorm.normalize.outcome import NormalizedSource
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.survey import peek, quick_survey, survey
 from sqlnorm.normalize.table import NormalizedTable
-from sqlnorm.options import options_signature, with_rejected_rows, with_source_table
-from sqlnorm.progress import Progress
+from sqlnorm.options import options_signature
 from sqlnorm.reports import Report, SourceReport, TableReport
 from sqlnorm.sources.base import Source, permissions_of
-from sqlnorm.sources.siteinfo import namespaces_beside
 from sqlnorm.sources.xml.tables import REVISION_SLOTS, REVISIONS
 
-_BLOCK_BYTES = 1 << 20
 _SLOTS = REVISION_SLOTS.table.name
-
-
-def checksum_of(source: Source, progress: Progress) -> str | None:
-    """The SHA-1 of a source's files, as Wikimedia lists it. None for a pipe or a live source."""
-    if source.size is None:
-        return None
-    digest = hashlib.sha1(usedforsecurity=False)
-    with progress.stage(f"checksumming {printable(source.stem)}", source.size, "bytes") as advance:
-        for path in source.paths:
-            with path.open("rb") as file:
-                while block := file.read(_BLOCK_BYTES):
-                    digest.update(block)
-                    advance(len(block))
-    return f"sha1:{digest.hexdigest()}"
-
-
-def _record_template(source: Source, options: str, checksum: str | None) -> Record:
-    """A record with all that a source's tables have in common."""
-    origin = source.origin
-    namespaces = namespaces_beside(source, origin)
-    return Record(
-        table_name="",
-        source=source.short_name,
-        wiki=origin.wiki,
-        dump_date=origin.date,
-        checksum=checksum,
-        options=options,
-        source_tables=0,
-        namespaces=namespaces_to_json(namespaces) if namespaces else None,
-    )
 
 
 def load_sources(
@@ -68,7 +34,7 @@ def load_sources(
 ) -> None:
     """Load all of a reader's sources into a target, and add them to the report."""
     target.keep_private(permissions_of(reader.sources))
-    _make_ready(target)
+    _prepare(target)
     with ExitStack() as cleanup:
         if target.schemas:
             cleanup.callback(target.schemas.drop_unused)
@@ -77,40 +43,9 @@ def load_sources(
     load.finish()
 
 
-def _make_ready(target: Target) -> None:
+def _prepare(target: Target) -> None:
     target.clear_leftovers()
     target.prepare_records()
-
-
-def _leave_out_rules(table: NormalizedTable, target: Target) -> None:
-    if target.ddl.data_only:
-        return
-    if target.ddl.constraints:
-        table.leave_out(target.rules_left_out(table))
-    else:
-        table.leave_out(all_rules(table.definition, NO_CONSTRAINTS))
-        table.leave_out(all_keys(table.definition, NO_CONSTRAINTS))
-
-
-def report_left_out_of_skipped(reader: SourceReader, target: Target, report: Report) -> None:
-    """Add what the earlier loads left out of the tables that this one has skipped."""
-    if not report.skipped:
-        return
-    known, skipped = set(report.left_out), set(report.skipped)
-    for source in reader.sources:
-        if not source.can_be_reread:
-            continue
-        found = quick_survey(source, reader.planner)
-        left_out: list[LeftOut] = []
-        for table in found.tables:
-            if _qualified(reader.placement.schema_of(table.database.name), table.name) in skipped:
-                _leave_out_rules(table, target)
-                left_out += table.left_out
-        if new := [item for item in (*left_out, *found.left_out) if item not in known]:
-            entry = next((each for each in report.sources if each.name == source.name), None)
-            if entry is None:
-                report.sources.append(entry := SourceReport(source.name, found.complete, []))
-            entry.left_out.extend(new)
 
 
 class _Unchanged(NamedTuple):
@@ -122,7 +57,10 @@ class _Unchanged(NamedTuple):
 
 
 class _Load:
-    """One command's sources, on their way to the loader of each schema."""
+    """One run of `load`. It gives each table of the sources to the loader of its schema.
+
+    `home` is the target that the address names. Other schemas share its connection.
+    """
 
     def __init__(
         self,
@@ -152,13 +90,13 @@ class _Load:
         self._peeks = {each: self._peek(each) for each in sources if each.can_be_reread}
         options = options_signature(planner.selection, planner.shape, home.ddl, home.engine)
         self._templates = {
-            source: _record_template(source, options, checksum_of(source, home.progress))
+            source: record_template(source, options, checksum_of(source, home.progress))
             for source in sources
         }
         self._recorded_databases = self._find_recorded_databases()
 
     def _peek(self, source: Source) -> NormalizedSource:
-        """The tables to validate early. If keys are required, a missing one is certain."""
+        """The tables to validate early. If the server requires keys, it looks until it is sure."""
         planner = self._reader.planner
         if not requires_keys(self._home):
             found = peek(source, planner)
@@ -188,6 +126,7 @@ class _Load:
         return found
 
     def _states_databases(self, source: Source) -> bool:
+        """Whether a source says which database its tables belong to."""
         found = self._peeks.get(source)
         return found is not None and any(_databases_in(found))
 
@@ -218,7 +157,7 @@ class _Load:
             )
         if target not in self._loaders:
             if target is not home:
-                _make_ready(target)
+                _prepare(target)
             self._loaders[target] = Loader(
                 target,
                 self._cleanup.enter_context(load_queue_for(target)),
@@ -240,12 +179,12 @@ class _Load:
 
     def run(self) -> None:
         """Validate every table that a peek has shown, and then load each source."""
-        is_open = False  # Whether a source so far may yet show a second database.
+        is_undecided = False  # Whether a source so far may yet show a second database.
         for source in self._reader.sources:
-            is_open = is_open or self._is_undecided(source)
+            is_undecided = is_undecided or self._is_undecided(source)
             for table in self._peeks[source].tables if source in self._peeks else ():
                 is_wanted = table.plan.declared.name not in self._unwanted
-                if is_wanted and not (is_open and table.database.name):
+                if is_wanted and not (is_undecided and table.database.name):
                     self._validated(source, table)
         for source in self._reader.sources:
             self._load_source(source)
@@ -279,7 +218,7 @@ class _Load:
 
     def _load_source(self, source: Source) -> None:
         report, unchanged = self._report, self._unchanged(source)
-        # The new rejects file needs the rejected rows of the others.
+        # A table that had rejected rows is read again, since the new rejects file needs them.
         not_to_read = [
             each for each in unchanged if not each.loader.lacks_rejected_rows(source, each.record)
         ]
@@ -313,7 +252,7 @@ class _Load:
 
     def _skip(self, loader: Loader, schema: str | None, table: str) -> None:
         loader.skipped.append(table)
-        self._report.skipped.append(_qualified(schema, table))
+        self._report.skipped.append(skipped_name(schema, table))
 
     def _validate_before_rows(self, source: Source, table: NormalizedTable) -> None:
         """Validate a table that is about to be read, unless its key or its schema is still open."""
@@ -332,33 +271,33 @@ class _Load:
                 f"{source.name} changed while it was being read, so its rows were not loaded. "
                 "Run the command again once the file is complete."
             )
-        if self._outdates_slots(normalized):
+        if self._would_leave_stale_slots(normalized):
             empty = table_or_empty(normalized, _SLOTS, Plan.of(REVISION_SLOTS))
             empty.notes.append("emptied, since the new revisions have no further slots")
             normalized = replace(normalized, tables=[*normalized.tables, empty])
         validated = [self._validated(source, table) for table in normalized.tables]
         if not source.can_be_reread:  # XML in a pipe has only now said which wiki it is from.
-            template = _record_template(source, template.options, template.checksum)
+            template = record_template(source, template.options, template.checksum)
         unselected = [name for _, name in normalized.unselected if name != RECORDS]
         template = replace(template, source_tables=len(normalized.tables) + len(unselected))
         for loader, table in validated:
             if self._last_loader and self._last_loader is not loader:
                 self._last_loader.queue.finish()  # So that tables take their names in order.
             self._last_loader = loader
-            result = loader.load(source, table, _record_of(table, template))
+            result = loader.load(source, table, record_for(table, template))
             if result.is_skipped:
                 self._skip(loader, table.db_schema, table.name)
             else:
-                _leave_out_rules(table, loader.target)
+                leave_out_rules(table, loader.target)
                 entry = table.report(portable=loader.target.forms.portable)
                 entry.notes += result.notes
                 self._report.tables.append(entry)
                 self._entries.append((loader, entry))
 
-    def _outdates_slots(self, normalized: NormalizedSource) -> bool:
-        """Whether an XML dump without further slots replaces revisions that we loaded some for.
+    def _would_leave_stale_slots(self, normalized: NormalizedSource) -> bool:
+        """Whether an XML dump has no `revision_slots`, while the revisions that it replaces do.
 
-        Those would keep the text of revisions that have been hidden or deleted since.
+        The old slots would keep the text of revisions that have been hidden or deleted since.
         """
         source, target = normalized.source, self._home
         if not (self._may_replace and source.possible_tables):
@@ -384,17 +323,3 @@ class _Load:
 
 def _databases_in(found: NormalizedSource) -> set[str | None]:
     return {table.database.name for table in found.tables} | {name for name, _ in found.unselected}
-
-
-def _qualified(schema: str | None, table: str) -> str:
-    return f"{schema}.{table}" if schema else table
-
-
-def _record_of(table: NormalizedTable, template: Record) -> Record:
-    options = with_source_table(template.options, table.name, table.plan.declared.name)
-    return replace(
-        template,
-        table_name=table.name,
-        wiki=table.database.name or template.wiki,
-        options=with_rejected_rows(options) if table.rejected else options,
-    )

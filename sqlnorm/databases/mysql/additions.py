@@ -11,8 +11,8 @@ from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql import structure as mysql_structure
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.staging import StagingTable
-from sqlnorm.databases.server_progress import watched
-from sqlnorm.databases.structure import Element, Kind, column_types
+from sqlnorm.databases.server_progress import polled_progress
+from sqlnorm.databases.structure import Element, ElementKind, column_types
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.dialects.mysql_equivalents import Flavor
@@ -58,7 +58,7 @@ class AdditionsBuilder:
         statements = mysql_structure.alter_table(staged.ddl, staging, elements, additions.displaced)
         label = f"rebuilding what was added to {printable(table.name)}"
         with (
-            watched(self._target.progress, label, self._session.share_built),
+            polled_progress(self._target.progress, label, self._session.share_built),
             additions.building(self._target, additions.to_build),
         ):
             for column in additions.changed_types:
@@ -74,9 +74,9 @@ class AdditionsBuilder:
         return additions, renamed
 
     def _is_named_per_database(self, element: Element) -> bool:
-        if element.kind is Kind.CHECK:
+        if element.kind is ElementKind.CHECK:
             return self._flavor is Flavor.MySQL
-        return element.kind is Kind.FOREIGN_KEY
+        return element.kind is ElementKind.FOREIGN_KEY
 
     def _require_exact_type(self, additions: Additions, staging: str, column: str) -> None:
         """Refuse the user's type for a column unless each value survives the way there and back."""
@@ -98,7 +98,9 @@ class AdditionsBuilder:
 
         That prints a question mark for a character of four bytes, or for a stray byte.
         """
-        is_constant = element.kind is Kind.DEFAULT and element.definition.startswith("DEFAULT '")
+        is_constant = element.kind is ElementKind.DEFAULT and element.definition.startswith(
+            "DEFAULT '"
+        )
         if not (is_constant and "?" in element.definition):
             return element
         column = quote_name(element.name)
@@ -115,7 +117,7 @@ class AdditionsBuilder:
         """Give constraints their own names back, once the old table is gone."""
         clauses = []
         for name, element in renamed.items():
-            kind = "FOREIGN KEY" if element.kind is Kind.FOREIGN_KEY else "CHECK"
+            kind = "FOREIGN KEY" if element.kind is ElementKind.FOREIGN_KEY else "CHECK"
             clauses += [f"DROP {kind} {name}", mysql_structure.add_constraint(element)]
         statement = f"ALTER TABLE {quote_name(table)} {', '.join(clauses)}"
         try:

@@ -19,18 +19,13 @@ from sqlnorm.messages import named, printable
 class MysqlApplier(Applier):
     """Applies change sets to tables in MySQL or MariaDB."""
 
-    def __init__(self, target: MysqlTarget) -> None:
-        self._target = target
+    _target: MysqlTarget
 
     def _prepare(self, changes: ChangeSet) -> MysqlChangeSql:
         """The SQL for a change set, with the session set up to run it."""
         sql = MysqlChangeSql(changes.header)
         self._target.execute(sql.set_session)
         return sql
-
-    def _is_true(self, condition: str) -> bool:
-        ((answer,),) = self._target.execute(f"SELECT {condition}")
-        return bool(answer)
 
     def _execute_all(self, statements: Sequence[str]) -> None:
         for statement in statements:

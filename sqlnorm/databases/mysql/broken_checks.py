@@ -13,7 +13,7 @@ import pymysql
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql.catalog import triggers_of
 from sqlnorm.databases.mysql.rules import BROKEN_CHECK
-from sqlnorm.databases.structure import Element, Kind, recorded_in
+from sqlnorm.databases.structure import Element, ElementKind, recorded_in
 from sqlnorm.dialects.mysql_equivalents import Flavor
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import counted, named, printable
@@ -53,7 +53,9 @@ def insert_despite_checks(
 
 
 def _checks_among(structure: list[Element]) -> list[Element]:
-    return [each for each in structure if each.kind in (Kind.CHECK, Kind.COLUMN_CHECK)]
+    return [
+        each for each in structure if each.kind in (ElementKind.CHECK, ElementKind.COLUMN_CHECK)
+    ]
 
 
 def _our_checks(target: Target, table: str) -> list[Element]:

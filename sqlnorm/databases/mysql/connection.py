@@ -26,12 +26,12 @@ _LOCK_WAIT_TIMEOUT = 1205
 
 
 @dataclass
-class _Link:
+class _Shared:
     """The connections that the sessions for several databases share."""
 
     connection: "Connection[Any]"
-    database: str  # The one that it uses now.
-    id: int = 0
+    database: str  # The connection's current one.
+    id: int = 0  # The connection's id on the server.
     watcher: "Connection[Any] | None" = None
 
 
@@ -43,8 +43,8 @@ class MysqlSession:
         self._progress = progress
         self.name = address.name
         self.database = address.database
-        self._link = _Link(address.connect(), self.database)
-        ((self._packet_bytes, self.database, self._link.id),) = self.execute(
+        self._shared = _Shared(address.connect(), self.database)
+        ((self._packet_bytes, self.database, self._shared.id),) = self.execute(
             "SELECT @@max_allowed_packet, database(), connection_id()"
         )
         self.statement_bytes: int = min(STATEMENT_BYTES, self._packet_bytes // 2)
@@ -59,15 +59,15 @@ class MysqlSession:
     @property
     def connection(self) -> "Connection[Any]":
         """The connection, with this session's database as its current one."""
-        link = self._link
-        if link.database != self.database:
-            link.connection.select_db(self.database)
-            link.database = self.database
-        return link.connection
+        shared = self._shared
+        if shared.database != self.database:
+            shared.connection.select_db(self.database)
+            shared.database = self.database
+        return shared.connection
 
     def close(self) -> None:
         """Close the connection, and the one that watches its progress."""
-        for connection in (self._link.connection, self._link.watcher):
+        for connection in (self._shared.connection, self._shared.watcher):
             if connection and connection.open:
                 connection.close()
 
@@ -116,10 +116,10 @@ class MysqlSession:
 
     def share_built(self) -> float:
         """How much of the running ALTER TABLE is done, from 0 to 1."""
-        self._link.watcher = self._link.watcher or self._address.connect()
-        with self._link.watcher.cursor() as cursor:  # Only MariaDB reports it.
+        self._shared.watcher = self._shared.watcher or self._address.connect()
+        with self._shared.watcher.cursor() as cursor:  # Only MariaDB reports it.
             cursor.execute(
-                f"SELECT progress FROM information_schema.processlist WHERE id = {self._link.id}"
+                f"SELECT progress FROM information_schema.processlist WHERE id = {self._shared.id}"
             )
             return float(cursor.fetchall()[0][0]) / 100
 
@@ -212,12 +212,12 @@ class MysqlSession:
     def _abandon(self) -> None:
         """End a connection that may be in mid-statement, and clean up on a new one."""
         with suppress(pymysql.Error, DatabaseError):
-            abandoned = self._link.connection
-            self._link.connection = self._address.connect(read_timeout=30)
-            self._link.database = self._address.database
+            abandoned = self._shared.connection
+            self._shared.connection = self._address.connect(read_timeout=30)
+            self._shared.database = self._address.database
             with suppress(pymysql.Error):
-                self.execute(f"KILL {self._link.id}")
-            ((self._link.id,),) = self.execute("SELECT connection_id()")
+                self.execute(f"KILL {self._shared.id}")
+            ((self._shared.id,),) = self.execute("SELECT connection_id()")
             if abandoned.open:
                 abandoned.close()
             self.clear_leftovers(seconds=5)

@@ -61,7 +61,7 @@ def _execute_undecoded(connection: Any, cursor: SSCursor, query: str) -> None:
 def _take_buffered_rows(
     connection: Any, columns: int, sizes: "array[int]", joined: bytearray
 ) -> None:
-    """This is no public part of PyMySQL, so with one that is built otherwise it takes nothing."""
+    """Take the whole rows in PyMySQL's private buffer. If a release lacks that, take none."""
     try:
         buffer, sequence = connection._rfile, connection._next_seq_id
         received = buffer.peek()

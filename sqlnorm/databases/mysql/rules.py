@@ -12,7 +12,7 @@ from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.spelling import ServerSpeller
 from sqlnorm.databases.read_back import fingerprint_in
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, ElementKind
 from sqlnorm.dialects.mysql_ddl import MysqlDdl
 from sqlnorm.dialects.mysql_equivalents import Flavor
 from sqlnorm.left_out import LeftOut
@@ -59,18 +59,18 @@ class ServerRules:
     def _find_refused(self, table: Table) -> dict[LeftOut, str]:
         """Try all rules together, and if that fails, add them one at a time."""
         whole = self._ddl(table, {})
-        if not whole.rules or not self._objection_to(whole):
+        if not whole.rules or not self._server_error_for(whole):
             return {}
         refused = dict.fromkeys(whole.rules, UNTRIED)
-        if self._objection_to(self._ddl(table, refused)):
+        if self._server_error_for(self._ddl(table, refused)):
             return {}  # No rule is at fault, and the load will say what is.
         for rule in whole.rules:
             del refused[rule]
-            if objection := self._objection_to(self._ddl(table, refused)):
-                refused[rule] = f"the server refuses it: {objection}"
+            if refusal := self._server_error_for(self._ddl(table, refused)):
+                refused[rule] = f"the server refuses it: {refusal}"
         return refused
 
-    def _objection_to(self, ddl: MysqlDdl) -> str | None:
+    def _server_error_for(self, ddl: MysqlDdl) -> str | None:
         with self._session.scratch(f"{ddl.table.name} rules") as (name, _):
             create = ddl.create_table(
                 name, self._target.engine, check_names=dict.fromkeys(ddl.check_names)
@@ -137,22 +137,23 @@ class ServerRules:
 
 @dataclass
 class CheckNames:
-    """In MySQL no two checks of a database share a name, and the old table still has its own.
+    """The names of a staging table's checks, and those that they are to have after the swap.
 
+    In MySQL no two checks of a database may share a name, and the old table still has its checks.
     A check that MySQL has named after its table is renamed with the table.
     """
 
     table: str
     staging: str
     in_staging: dict[str, str | None] = field(default_factory=dict)  # None lets MySQL choose.
-    temporary: dict[str, str] = field(default_factory=dict)  # The names to give back, by stand-in.
+    temporary: dict[str, str] = field(default_factory=dict)  # Final names, by temporary name.
     notes: list[str] = field(default_factory=list)
 
     def in_place(self, structure: Iterable[Element]) -> list[Element]:
         """A staging table's structure, as it will be once the table is in place."""
         return [
             replace(element, name=self._final(element.name))
-            if element.kind is Kind.CHECK
+            if element.kind is ElementKind.CHECK
             else element
             for element in structure
         ]

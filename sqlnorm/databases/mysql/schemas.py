@@ -39,7 +39,7 @@ class MysqlSchemas(Schemas[Target]):
     def is_reserved(self, name: str) -> bool:
         return is_server_database(name)
 
-    def _begin(self, target: Target) -> None:
+    def _require_creatable(self, target: Target) -> None:
         self.home.execute(f"CREATE DATABASE {quote_name(target.db_schema)}")
         self._created.append(target.db_schema)
 

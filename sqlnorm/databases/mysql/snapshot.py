@@ -8,7 +8,7 @@ import pyarrow as pa
 import pymysql
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.mysql.read_back import parse_type
 from sqlnorm.databases.mysql.results import fetch_arrays
 from sqlnorm.dialects.mysql import quote_name
@@ -65,23 +65,23 @@ class MysqlSnapshot(Snapshot):
         shown = self._execute(f"SHOW COLUMNS FROM {_quoted(table)}")
         return {name: column_type for name, column_type, *_ in shown}
 
-    def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
+    def reading(self, column: str, column_type: str, portable: pa.DataType) -> ColumnReading | None:
         found = parse_type(column_type, None)
         sql = selected(column, found)
         if found.name == "float":
-            return Reading(sql, pa.float32(), Storage.SINGLE)
+            return ColumnReading(sql, pa.float32(), Storage.SINGLE)
         if found.name == "double":
-            return Reading(sql, pa.float64())
+            return ColumnReading(sql, pa.float64())
         storage = Storage.TEXT if found.is_string else Storage.OTHER
         if found.name == "json":
             storage = Storage.JSON
-        return Reading(sql, pa.binary(), storage)
+        return ColumnReading(sql, pa.binary(), storage)
 
     def notes_on(self, table: StoredTable) -> list[str]:
         return [] if self._execute(_HAS_SNAPSHOTS, table) else [NO_SNAPSHOT]
 
     def scan(
-        self, table: StoredTable, readings: Sequence[Reading], description: Description
+        self, table: StoredTable, readings: Sequence[ColumnReading], description: Description
     ) -> Generator[list[pa.Array], None, None]:
         # The table itself is in key order, in which comparing mostly needs no sort.
         query = f"SELECT {select_list(readings)} FROM {_quoted(table)} USE INDEX ()"
@@ -90,7 +90,7 @@ class MysqlSnapshot(Snapshot):
                 yield list(map(_as_read, readings, arrays))
 
 
-def _as_read(reading: Reading, values: pa.Array) -> pa.Array:
+def _as_read(reading: ColumnReading, values: pa.Array) -> pa.Array:
     if reading.arrow_type == pa.binary():
         return values
     return values.view(pa.string()).cast(pa.float64()).cast(reading.arrow_type)

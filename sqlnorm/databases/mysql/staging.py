@@ -8,7 +8,7 @@ from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.inserting import insert_rows
 from sqlnorm.databases.mysql.rules import BAD_RESULT, BROKEN_CHECK, UNTRIED, CheckNames, ServerRules
-from sqlnorm.databases.server_progress import watched
+from sqlnorm.databases.server_progress import polled_progress
 from sqlnorm.dialects.mysql_ddl import MysqlDdl
 from sqlnorm.errors import DatabaseError
 from sqlnorm.left_out import LeftOut
@@ -89,7 +89,7 @@ class StagingBuilder:
 
     def _add_indexes(self, table: NormalizedTable, statements: list[str]) -> None:
         if self._target.ddl.indexes and statements:
-            with watched(
+            with polled_progress(
                 self._target.progress,
                 f"indexing {printable(table.name)}",
                 self._session.share_built,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, ElementKind
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.dialects.mysql_ddl import MysqlDdl
 from sqlnorm.dialects.mysql_equivalents import Flavor
@@ -21,13 +21,13 @@ _ATTRIBUTE = re.compile(
     r"|SRID|/\*!\d+ (?:INVISIBLE|SRID \d+) \*/)(?= |$)"
 )
 _ATTRIBUTE_KINDS = {
-    "NOT NULL": Kind.NOT_NULL,
-    "DEFAULT": Kind.DEFAULT,
-    "AUTO_INCREMENT": Kind.COUNTER,
-    "COMMENT": Kind.COLUMN_COMMENT,
-    "CHECK": Kind.COLUMN_CHECK,
+    "NOT NULL": ElementKind.NOT_NULL,
+    "DEFAULT": ElementKind.DEFAULT,
+    "AUTO_INCREMENT": ElementKind.COUNTER,
+    "COMMENT": ElementKind.COLUMN_COMMENT,
+    "CHECK": ElementKind.COLUMN_CHECK,
 }
-_OF_COLUMN = (Kind.COLUMN, *_ATTRIBUTE_KINDS.values(), Kind.COLUMN_SETTING)
+_OF_COLUMN = (ElementKind.COLUMN, *_ATTRIBUTE_KINDS.values(), ElementKind.COLUMN_SETTING)
 _OPTION = re.compile(r"(?:DEFAULT )?(\S+?)=\S+|TABLESPACE \S+|/\*.*?\*/", re.DOTALL)
 _PARTITIONING = re.compile(r"\s(?:/\*!\d+ )?PARTITION BY ")
 # These follow from the rows, the engine or the columns' types.
@@ -80,10 +80,10 @@ def _of_column(line: str) -> Iterator[Element]:
     line = line[len(quote_name(name)) :]
     attributes = list(_ATTRIBUTE.finditer(_masked(line)))
     cuts = [*(found.start() for found in attributes), len(line)]
-    yield Element(Kind.COLUMN, name, line[: cuts[0]].strip(), (name,))
+    yield Element(ElementKind.COLUMN, name, line[: cuts[0]].strip(), (name,))
     for found, (start, end) in zip(attributes, pairwise(cuts), strict=True):
         if found[1] not in ("NULL", "DEFAULT NULL"):
-            kind = _ATTRIBUTE_KINDS.get(found[1], Kind.COLUMN_SETTING)
+            kind = _ATTRIBUTE_KINDS.get(found[1], ElementKind.COLUMN_SETTING)
             yield Element(kind, name, line[start:end].strip(), (name,))
 
 
@@ -91,29 +91,29 @@ def _of_table(line: str) -> Element:
     """An index or a constraint."""
     names = _names_in(line)
     if line.startswith("PRIMARY KEY"):
-        return Element(Kind.PRIMARY_KEY, "", line, tuple(names))
+        return Element(ElementKind.PRIMARY_KEY, "", line, tuple(names))
     if not line.startswith("CONSTRAINT"):
-        return Element(Kind.INDEX, names[0], line, tuple(names[1:]))
+        return Element(ElementKind.INDEX, names[0], line, tuple(names[1:]))
     definition = line.removeprefix(f"CONSTRAINT {quote_name(names[0])} ")
     if not definition.startswith("FOREIGN KEY"):
-        return Element(Kind.CHECK, names[0], definition, tuple(names[1:]))
+        return Element(ElementKind.CHECK, names[0], definition, tuple(names[1:]))
     own_columns = definition[: _masked(definition).index(")")]
-    return Element(Kind.FOREIGN_KEY, names[0], definition, tuple(_names_in(own_columns)))
+    return Element(ElementKind.FOREIGN_KEY, names[0], definition, tuple(_names_in(own_columns)))
 
 
 def _options(sql: str) -> Iterator[Element]:
     """The table options and the partitioning, which follow the columns."""
     if partitioning := _PARTITIONING.search(_masked(sql)):
-        yield Element(Kind.PARTITIONING, "", sql[partitioning.start() :].strip())
+        yield Element(ElementKind.PARTITIONING, "", sql[partitioning.start() :].strip())
         sql = sql[: partitioning.start()]
     for found in _OPTION.finditer(_masked(sql)):
         option = sql[found.start() : found.end()]
         if found[1] == "ENGINE":
-            yield Element(Kind.ENGINE, "", option.removeprefix("ENGINE="))
+            yield Element(ElementKind.ENGINE, "", option.removeprefix("ENGINE="))
         elif found[1] == "COMMENT":
-            yield Element(Kind.TABLE_COMMENT, "", option)
+            yield Element(ElementKind.TABLE_COMMENT, "", option)
         elif found[1] not in _IMPLIED_OPTIONS:
-            yield Element(Kind.TABLE_SETTING, option.partition("=")[0], option)
+            yield Element(ElementKind.TABLE_SETTING, option.partition("=")[0], option)
 
 
 def alter_table(
@@ -126,7 +126,9 @@ def alter_table(
     attributes: dict[str, list[Element]] = {}
     clauses = []
     for index in displaced:
-        if index.kind is Kind.PRIMARY_KEY or any(name in counters for name in index.columns[:1]):
+        if index.kind is ElementKind.PRIMARY_KEY or any(
+            name in counters for name in index.columns[:1]
+        ):
             clauses.append(_drop_index(index))  # A counter may not be left without an index.
         else:
             # In one statement, MariaDB would keep an index that differs only in IGNORED.
@@ -135,13 +137,13 @@ def alter_table(
     for element in elements:
         if element.kind in _OF_COLUMN:
             attributes.setdefault(element.name, []).append(element)
-        elif element.kind is Kind.PARTITIONING:
+        elif element.kind is ElementKind.PARTITIONING:
             partitioning = element.definition
-        elif element.kind is Kind.ENGINE:
+        elif element.kind is ElementKind.ENGINE:
             clauses.append(f"ENGINE={quote_name(element.definition)}")
-        elif element.kind in (Kind.TABLE_COMMENT, Kind.TABLE_SETTING):
+        elif element.kind in (ElementKind.TABLE_COMMENT, ElementKind.TABLE_SETTING):
             clauses.append(element.definition)
-        elif element.kind in (Kind.CHECK, Kind.FOREIGN_KEY):
+        elif element.kind in (ElementKind.CHECK, ElementKind.FOREIGN_KEY):
             clauses.append(add_constraint(_referring_to(staging, table.name, element)))
         else:
             clauses.append(f"ADD {element.definition}")
@@ -151,7 +153,7 @@ def alter_table(
 
 
 def _drop_index(index: Element) -> str:
-    if index.kind is Kind.PRIMARY_KEY:
+    if index.kind is ElementKind.PRIMARY_KEY:
         return "DROP PRIMARY KEY"
     return f"DROP INDEX {quote_name(index.name)}"
 
@@ -163,7 +165,7 @@ def add_constraint(element: Element) -> str:
 
 def _referring_to(staging: str, table: str, element: Element) -> Element:
     """A foreign key from the table to itself has to refer to the new table."""
-    if element.kind is not Kind.FOREIGN_KEY:
+    if element.kind is not ElementKind.FOREIGN_KEY:
         return element
     old, new = f") REFERENCES {quote_name(table)} (", f") REFERENCES {staging} ("
     return replace(element, definition=element.definition.replace(old, new, 1))
@@ -171,15 +173,21 @@ def _referring_to(staging: str, table: str, element: Element) -> Element:
 
 def _modify(ddl: MysqlDdl, name: str, theirs: Sequence[Element]) -> str:
     """MODIFY restates a column, so it is the dump's definition with the user's elements."""
-    overridden = {element.kind for element in theirs} - {Kind.COLUMN_SETTING}
+    overridden = {element.kind for element in theirs} - {ElementKind.COLUMN_SETTING}
     ours = [element for element in _of_column(ddl.column(name)) if element.kind not in overridden]
     if Flavor.MySQL in ddl.speller.flavors:  # There the check has become the table's, and stays.
-        ours = [element for element in ours if element.kind is not Kind.COLUMN_CHECK]
-    elements = sorted([*ours, *theirs], key=lambda element: element.kind is Kind.COLUMN_CHECK)
-    words = [element.definition for element in elements if element.kind is Kind.COLUMN]
-    if any(element.kind is Kind.NOT_NULL for element in elements):
+        ours = [element for element in ours if element.kind is not ElementKind.COLUMN_CHECK]
+    elements = sorted(
+        [*ours, *theirs], key=lambda element: element.kind is ElementKind.COLUMN_CHECK
+    )
+    words = [element.definition for element in elements if element.kind is ElementKind.COLUMN]
+    if any(element.kind is ElementKind.NOT_NULL for element in elements):
         words.append("NOT NULL")
     elif " GENERATED ALWAYS " not in _masked(words[0]):  # MariaDB takes no NULL there.
         words.append("NULL")
-    words += [each.definition for each in elements if each.kind not in (Kind.COLUMN, Kind.NOT_NULL)]
+    words += [
+        each.definition
+        for each in elements
+        if each.kind not in (ElementKind.COLUMN, ElementKind.NOT_NULL)
+    ]
     return f"MODIFY {quote_name(ddl.table[name].name)} {' '.join(words)}"

@@ -16,7 +16,7 @@ from sqlnorm.databases.mysql.catalog import find_table, require_replaceable
 from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.keys import MysqlKeys
 from sqlnorm.databases.records import RecordTable
-from sqlnorm.databases.structure import Kind
+from sqlnorm.databases.structure import ElementKind
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.errors import DatabaseError, SqlnormError
 
@@ -90,7 +90,9 @@ class Swap:
         structure = self.target.structure_of(self.retired)
         try:
             # RENAME itself changes the names that the server gave to constraints.
-            self.additions.require_unchanged(structure, ignoring=(Kind.FOREIGN_KEY, Kind.CHECK))
+            self.additions.require_unchanged(
+                structure, ignoring=(ElementKind.FOREIGN_KEY, ElementKind.CHECK)
+            )
         except DatabaseError:
             self.target.execute(_rename([(new, old) for old, new in reversed(renames)]))
             raise

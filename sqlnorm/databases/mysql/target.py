@@ -31,7 +31,7 @@ from sqlnorm.databases.mysql.schemas import MysqlSchemas
 from sqlnorm.databases.mysql.sequences import require_movable_sequences, sequences_of
 from sqlnorm.databases.mysql.staging import StagingBuilder
 from sqlnorm.databases.mysql.swap import Swap
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, ElementKind
 from sqlnorm.dialects import mysql
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.dialects.mysql_ddl import options_left_out
@@ -113,10 +113,11 @@ class MysqlTarget(Target):
     def structure_of(self, table: str) -> list[Element]:
         """Our foreign keys are not part of it, since they come and go with other tables."""
         elements = mysql_structure.parse_structure(self.session.show_create_table(table))
-        if all(each.kind is not Kind.FOREIGN_KEY for each in elements):
+        if all(each.kind is not ElementKind.FOREIGN_KEY for each in elements):
             return elements
         ours = {
-            (Kind.FOREIGN_KEY, constraint.name) for constraint in self.foreign_keys.ours([table])
+            (ElementKind.FOREIGN_KEY, constraint.name)
+            for constraint in self.foreign_keys.ours([table])
         }
         return [each for each in elements if (each.kind, each.name) not in ours]
 

@@ -17,15 +17,10 @@ from sqlnorm.native import copy_binary
 class PostgresApplier(Applier):
     """Applies change sets to tables in Postgres."""
 
-    def __init__(self, target: PostgresTarget) -> None:
-        self._target = target
+    _target: PostgresTarget
 
     def _sql(self, changes: ChangeSet) -> PostgresChangeSql:
         return PostgresChangeSql(changes.header, self._target.quote_table(changes.table))
-
-    def _is_true(self, condition: str) -> bool:
-        ((answer,),) = self._target.execute(f"SELECT {condition}")
-        return bool(answer)
 
     def lock_table(self, table: str) -> None:
         quoted = self._target.quote_table(table)

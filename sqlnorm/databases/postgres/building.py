@@ -17,7 +17,7 @@ from sqlnorm.databases.postgres.locks import lock_schema, with_brief_locks
 from sqlnorm.databases.postgres.staging import Staging
 from sqlnorm.databases.postgres.swap import Swap, require_replaceable, require_views_to_fit
 from sqlnorm.databases.postgres.views import define_views
-from sqlnorm.databases.structure import Element, Kind, column_types, survives_cast
+from sqlnorm.databases.structure import Element, ElementKind, column_types, survives_cast
 from sqlnorm.dialects import postgres_rows
 from sqlnorm.dialects.postgres import (
     PostgresTable,
@@ -178,7 +178,7 @@ class PostgresBuilder:
                 self._target.progress.stage(label, None, "steps"),
                 additions.building(self._target, [element]),
             ):
-                if element.kind is Kind.COLUMN:
+                if element.kind is ElementKind.COLUMN:
                     self._require_exact_type(additions, staging, element)
                 self._target.execute(statement)
         with self._target.progress.stage(f"analyzing {printable(table.name)}", None, "steps"):
@@ -230,7 +230,7 @@ def _early_indexes(additions: Additions) -> list[Element]:
     """
     if additions.changed_types:
         return []
-    return [element for element in additions.to_build if element.kind is Kind.INDEX]
+    return [element for element in additions.to_build if element.kind is ElementKind.INDEX]
 
 
 def _binary(batch: pa.RecordBatch) -> memoryview:

@@ -13,7 +13,7 @@ import psycopg
 
 from sqlnorm.databases.postgres.connection import Connection, connect
 from sqlnorm.databases.postgres.staging import Staging, StagingIndex
-from sqlnorm.databases.server_progress import watched
+from sqlnorm.databases.server_progress import polled_progress
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import printable
 from sqlnorm.progress import Progress
@@ -92,7 +92,7 @@ class Indexer:
         """Build an index now, in the connection's transaction."""
         ((pid,),) = connection.execute("SELECT pg_backend_pid()")
         label = f"indexing {printable(index.label)}"
-        with watched(self._progress, label, partial(self._share_built, pid)):
+        with polled_progress(self._progress, label, partial(self._share_built, pid)):
             if index.users_element:
                 # The user's functions run under the search path that they were written for.
                 connection.set_search_path(connection.users_search_path)
@@ -122,7 +122,7 @@ class Indexer:
                 if wanted.is_done:
                     return
                 build = self._queue.popleft()
-            self._run(self._connection, build, keeping=Exception)
+            self._run(self._connection, build, caught=Exception)
 
     def cancel(self) -> None:
         """Empty the queue, and have the server stop the builds that are running."""
@@ -136,7 +136,7 @@ class Indexer:
                 self._changed.wait(_CANCEL_AGAIN_SECONDS)
 
     def _work(self) -> None:
-        """A thread's life: connect, and take builds until the queue is empty."""
+        """Connect, and take builds until the queue is empty. Each extra thread runs this."""
         connection = self._connect()
         while True:
             with self._changed:
@@ -149,7 +149,7 @@ class Indexer:
                     return
                 self._building.add(connection)
                 build = self._queue.popleft()
-            self._run(connection, build, keeping=BaseException)
+            self._run(connection, build, caught=BaseException)
 
     def _connect(self) -> Connection | None:
         """An extra connection, or None if the server refuses one."""
@@ -163,15 +163,13 @@ class Indexer:
             return None
         return connection
 
-    def _run(
-        self, connection: Connection, build: IndexerTask, keeping: type[BaseException]
-    ) -> None:
-        """Do a build in a transaction of its own. An error of the type `keeping` is stored."""
+    def _run(self, connection: Connection, build: IndexerTask, caught: type[BaseException]) -> None:
+        """Do a build in a transaction of its own. An error of the type `caught` is stored."""
         try:
             with connection.transaction():
                 self.raise_memory(connection, is_alone=False)
                 build.run(self, connection)
-        except keeping as error:
+        except caught as error:
             build.error = error
         with self._changed:
             build.is_done = True

@@ -1,4 +1,4 @@
-"""Tells the staging tables of living loads from those that killed loads left behind.
+"""Tells the staging tables of running loads from those that killed loads left behind.
 
 A staging table that is committed has a comment that names the table it is for. Its load holds an
 advisory lock on that name, which the server releases when the load's connection ends.

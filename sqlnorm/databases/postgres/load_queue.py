@@ -36,7 +36,7 @@ class _Unfinished:
 
 
 class PostgresLoadQueue(LoadQueue):
-    """Starts a table while at most as many as the target has jobs are still being indexed."""
+    """Starts the next table as soon as no more than --jobs tables wait for their indexes."""
 
     _target: PostgresTarget
 

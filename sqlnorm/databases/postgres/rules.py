@@ -69,7 +69,7 @@ class AddedRules:
 
 @contextmanager
 def noting_loosened_rules(connection: Connection, notes: list[str]) -> Iterator[None]:
-    """Add to `notes` what the statements of postgres_rows.py have to say."""
+    """Add to `notes` the warnings by which postgres_rows.py reports a loosened rule."""
 
     def note(warning: Diagnostic) -> None:
         if warning.sqlstate == RELAXED:

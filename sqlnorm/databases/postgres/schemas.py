@@ -31,7 +31,7 @@ class PostgresSchemas(Schemas[Target]):
     def is_reserved(self, name: str) -> bool:
         return is_reserved_in_postgres(name)
 
-    def _begin(self, target: Target) -> None:
+    def _require_creatable(self, target: Target) -> None:
         with self.home.transaction():
             self.home.execute(f"CREATE SCHEMA IF NOT EXISTS {quote_name(target.db_schema)}")
             raise psycopg.Rollback

@@ -8,7 +8,7 @@ import psycopg
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable, select_list
+from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.copy_out import copy_out
 from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
@@ -43,24 +43,24 @@ _SHORT_BITS = re.compile(r"bit(?: varying)?\((?:[1-5]?\d|6[0-4])\)")
 _TEXTS = ("text", "character varying", "character", "bpchar", "name", "citext", "enum", "xml")
 # For each type: the SQL around a column, the Arrow type that it gives, and its storage.
 _READINGS = {
-    "boolean": Reading("{}", pa.bool_()),
-    "smallint": Reading("{}", pa.int16()),
-    "integer": Reading("{}", pa.int32()),
-    "bigint": Reading("{}", pa.int64()),
-    "real": Reading("{}", pa.float32(), Storage.SINGLE),
-    "double precision": Reading("{}", pa.float64()),
-    "bytea": Reading("{}", pa.binary(), Storage.TEXT),
-    "date": Reading("{}", pa.date32()),
-    "timestamp without time zone": Reading("{}", pa.timestamp("us")),
-    "timestamp with time zone": Reading("{}", UTC_TIME),
-    "interval": Reading(  # With its days as hours.
+    "boolean": ColumnReading("{}", pa.bool_()),
+    "smallint": ColumnReading("{}", pa.int16()),
+    "integer": ColumnReading("{}", pa.int32()),
+    "bigint": ColumnReading("{}", pa.int64()),
+    "real": ColumnReading("{}", pa.float32(), Storage.SINGLE),
+    "double precision": ColumnReading("{}", pa.float64()),
+    "bytea": ColumnReading("{}", pa.binary(), Storage.TEXT),
+    "date": ColumnReading("{}", pa.date32()),
+    "timestamp without time zone": ColumnReading("{}", pa.timestamp("us")),
+    "timestamp with time zone": ColumnReading("{}", UTC_TIME),
+    "interval": ColumnReading(  # With its days as hours.
         "({0} + date_part('day', {0}) * interval '-1 day +24 hours')::text", pa.string()
     ),
-    "inet": Reading("abbrev({})", pa.string()),
-    **dict.fromkeys(_TEXTS, Reading("{}::text", pa.string(), Storage.TEXT)),
-    **dict.fromkeys(["json", "jsonb"], Reading("{}::text", pa.string(), Storage.JSON)),
+    "inet": ColumnReading("abbrev({})", pa.string()),
+    **dict.fromkeys(_TEXTS, ColumnReading("{}::text", pa.string(), Storage.TEXT)),
+    **dict.fromkeys(["json", "jsonb"], ColumnReading("{}::text", pa.string(), Storage.JSON)),
     **dict.fromkeys(
-        ["numeric", "uuid", "time without time zone"], Reading("{}::text", pa.string())
+        ["numeric", "uuid", "time without time zone"], ColumnReading("{}::text", pa.string())
     ),
 }
 
@@ -107,23 +107,23 @@ class PostgresSnapshot(Snapshot):
     def column_types(self, table: StoredTable) -> dict[str, str]:
         return dict(self._connection.execute(_COLUMNS, [_quoted(table)]).fetchall())
 
-    def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
+    def reading(self, column: str, column_type: str, portable: pa.DataType) -> ColumnReading | None:
         value = quote_name(column)
         if column_type.endswith("[]"):
-            return Reading(f"array_to_json({value})::text", pa.string(), Storage.LIST)
+            return ColumnReading(f"array_to_json({value})::text", pa.string(), Storage.LIST)
         if _SHORT_BITS.fullmatch(column_type):
-            return Reading(f"lpad({value}::text, 64, '0')::bit(64)::bigint", pa.uint64())
+            return ColumnReading(f"lpad({value}::text, 64, '0')::bit(64)::bigint", pa.uint64())
         known = _READINGS.get(_SIZE.sub("", column_type))
         if known is None:
             return None
         if known.arrow_type == UTC_TIME and is_calendar(portable) and portable != UTC_TIME:
             # The source's times have no zone, so they must be what this user's queries show.
             zone = self._users_time_zone
-            return Reading(f"{value}::timestamp", pa.timestamp("us"), time_zone=zone)
-        return Reading(known.sql.format(value), known.arrow_type, known.storage)
+            return ColumnReading(f"{value}::timestamp", pa.timestamp("us"), time_zone=zone)
+        return ColumnReading(known.sql.format(value), known.arrow_type, known.storage)
 
     def scan(
-        self, table: StoredTable, readings: Sequence[Reading], description: Description
+        self, table: StoredTable, readings: Sequence[ColumnReading], description: Description
     ) -> Generator[list[pa.Array], None, None]:
         query = f"SELECT {select_list(readings)} FROM {_quoted(table)}"
         return copy_out(self._connection, query, [reading.arrow_type for reading in readings])

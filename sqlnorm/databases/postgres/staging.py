@@ -11,15 +11,18 @@ from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.rules import AddedRules
 from sqlnorm.databases.postgres.structure import read_structure, statement_for
-from sqlnorm.databases.structure import INDEXES, Element, Kind
+from sqlnorm.databases.structure import DESCRIBES_INDEX, INDEXES, Element, ElementKind
 from sqlnorm.dialects.postgres import PostgresIndex, PostgresTable, fit_name, quote_name
 from sqlnorm.dialects.postgres_rules import PostgresRules
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import named
 
-_ON_INDEX = (Kind.INDEX_COMMENT, Kind.INDEX_SETTING, Kind.CONSTRAINT_COMMENT)
-_INDEX_PARTS = (Kind.INDEX, Kind.INDEX_SETTING)
-_STATISTICS = (Kind.STATISTICS, Kind.STATISTICS_COMMENT, Kind.STATISTICS_SETTING)
+_INDEX_PARTS = (ElementKind.INDEX, ElementKind.INDEX_SETTING)
+_STATISTICS = (
+    ElementKind.STATISTICS,
+    ElementKind.STATISTICS_COMMENT,
+    ElementKind.STATISTICS_SETTING,
+)
 _WAITING_READERS = """
     SELECT FROM pg_locks wanted JOIN pg_locks held USING (pid, database)
     WHERE wanted.relation = %s AND NOT wanted.granted AND held.relation = %s AND held.granted
@@ -215,7 +218,7 @@ class Staging:
         """Drop the dump's key, or one of its indexes, to make way for the user's."""
         (name,) = [name for name, wanted in self.our_names.items() if wanted == index.name]
         self.our_names.pop(name)
-        if index.kind is Kind.PRIMARY_KEY:
+        if index.kind is ElementKind.PRIMARY_KEY:
             statement = f"ALTER TABLE {self.quoted} DROP CONSTRAINT {quote_name(name)}"
         else:
             statement = f"DROP INDEX {self._schema}.{quote_name(name)}"
@@ -226,12 +229,12 @@ class Staging:
         name = element.name
         if element.kind in INDEXES:
             name = self._temporary(self.their_names, name)
-        elif element.kind is Kind.STATISTICS:
+        elif element.kind is ElementKind.STATISTICS:
             name = self._temporary(self.statistics, name)
-        elif element.kind in _ON_INDEX + _STATISTICS:
+        elif element.kind in DESCRIBES_INDEX + _STATISTICS:
             wanted = self.our_names | self.their_names | self.statistics
             name = {final: temporary for temporary, final in wanted.items()}.get(name, name)
-        elif element.kind is Kind.FOREIGN_KEY:
+        elif element.kind is ElementKind.FOREIGN_KEY:
             element = self._without_reference_to_old(element)
         return statement_for(element, self._schema, self.quoted, name)
 

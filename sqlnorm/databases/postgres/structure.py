@@ -1,7 +1,7 @@
 """Reads a Postgres table's structure, and builds its elements on another table."""
 
 from sqlnorm.databases.postgres.connection import Connection
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, ElementKind
 from sqlnorm.dialects.postgres import do_block, quote_name, quote_text
 from sqlnorm.dialects.postgres_keys import MARK, is_ours
 
@@ -115,24 +115,24 @@ _STRUCTURE = f"""
 
 _ADD_CONSTRAINT = "ALTER TABLE {table} ADD CONSTRAINT {name} {definition}"
 _STATEMENTS = {
-    Kind.ENGINE: "ALTER TABLE {table} SET ACCESS METHOD {definition}",
-    Kind.NOT_NULL: "ALTER TABLE {table} ALTER {name} SET NOT NULL",
-    Kind.DEFAULT: "ALTER TABLE {table} ALTER {name} SET DEFAULT {definition}",
-    Kind.COLUMN_COMMENT: "COMMENT ON COLUMN {table}.{name} IS {definition}",
-    Kind.COLUMN_SETTING: "ALTER TABLE {table} ALTER {name} {definition}",
-    Kind.PRIMARY_KEY: _ADD_CONSTRAINT,
-    Kind.INDEXED_CONSTRAINT: _ADD_CONSTRAINT,
-    Kind.CHECK: _ADD_CONSTRAINT,
-    Kind.FOREIGN_KEY: _ADD_CONSTRAINT,
-    Kind.CONSTRAINT_COMMENT: "COMMENT ON CONSTRAINT {name} ON {table} IS {definition}",
-    Kind.INDEX: "CREATE INDEX {name} ON {table} {definition}",
-    Kind.INDEX_COMMENT: "COMMENT ON INDEX {schema}.{name} IS {definition}",
-    Kind.INDEX_SETTING: "ALTER INDEX {schema}.{name} {definition}",
-    Kind.STATISTICS: "CREATE STATISTICS {schema}.{name} {definition} FROM {table}",
-    Kind.STATISTICS_COMMENT: "COMMENT ON STATISTICS {schema}.{name} IS {definition}",
-    Kind.STATISTICS_SETTING: "ALTER STATISTICS {schema}.{name} {definition}",
-    Kind.TABLE_COMMENT: "COMMENT ON TABLE {table} IS {definition}",
-    Kind.TABLE_SETTING: "ALTER TABLE {table} {definition}",
+    ElementKind.ENGINE: "ALTER TABLE {table} SET ACCESS METHOD {definition}",
+    ElementKind.NOT_NULL: "ALTER TABLE {table} ALTER {name} SET NOT NULL",
+    ElementKind.DEFAULT: "ALTER TABLE {table} ALTER {name} SET DEFAULT {definition}",
+    ElementKind.COLUMN_COMMENT: "COMMENT ON COLUMN {table}.{name} IS {definition}",
+    ElementKind.COLUMN_SETTING: "ALTER TABLE {table} ALTER {name} {definition}",
+    ElementKind.PRIMARY_KEY: _ADD_CONSTRAINT,
+    ElementKind.INDEXED_CONSTRAINT: _ADD_CONSTRAINT,
+    ElementKind.CHECK: _ADD_CONSTRAINT,
+    ElementKind.FOREIGN_KEY: _ADD_CONSTRAINT,
+    ElementKind.CONSTRAINT_COMMENT: "COMMENT ON CONSTRAINT {name} ON {table} IS {definition}",
+    ElementKind.INDEX: "CREATE INDEX {name} ON {table} {definition}",
+    ElementKind.INDEX_COMMENT: "COMMENT ON INDEX {schema}.{name} IS {definition}",
+    ElementKind.INDEX_SETTING: "ALTER INDEX {schema}.{name} {definition}",
+    ElementKind.STATISTICS: "CREATE STATISTICS {schema}.{name} {definition} FROM {table}",
+    ElementKind.STATISTICS_COMMENT: "COMMENT ON STATISTICS {schema}.{name} IS {definition}",
+    ElementKind.STATISTICS_SETTING: "ALTER STATISTICS {schema}.{name} {definition}",
+    ElementKind.TABLE_COMMENT: "COMMENT ON TABLE {table} IS {definition}",
+    ElementKind.TABLE_SETTING: "ALTER TABLE {table} {definition}",
 }
 _SET_THROUGH_TABLE = ("CLUSTER ON", "REPLICA IDENTITY USING INDEX")
 
@@ -140,20 +140,22 @@ _SET_THROUGH_TABLE = ("CLUSTER ON", "REPLICA IDENTITY USING INDEX")
 def read_structure(connection: Connection, table: str) -> list[Element]:
     """The structure of a table, whose name is quoted."""
     rows = connection.execute(_STRUCTURE, {"table": table}).fetchall()
-    return [Element(Kind[kind], name, text, tuple(columns)) for kind, name, text, columns in rows]
+    return [
+        Element(ElementKind[kind], name, text, tuple(columns)) for kind, name, text, columns in rows
+    ]
 
 
 def statement_for(element: Element, schema: str, table: str, name: str) -> str:
     """The SQL that gives a table this element, under `name`. `schema` and `table` are quoted."""
-    if element.kind is Kind.COLUMN:
+    if element.kind is ElementKind.COLUMN:
         return _change_type(table, name, element.definition)
     template, definition = _STATEMENTS[element.kind], element.definition
-    if element.kind is Kind.INDEX and definition.startswith("UNIQUE "):
+    if element.kind is ElementKind.INDEX and definition.startswith("UNIQUE "):
         template = "CREATE UNIQUE INDEX {name} ON {table} {definition}"
         definition = definition.removeprefix("UNIQUE ")
-    elif element.kind is Kind.INDEX_SETTING and definition in _SET_THROUGH_TABLE:
+    elif element.kind is ElementKind.INDEX_SETTING and definition in _SET_THROUGH_TABLE:
         template = "ALTER TABLE {table} {definition} {name}"
-    elif element.kind is Kind.ENGINE:
+    elif element.kind is ElementKind.ENGINE:
         definition = quote_name(definition)
     return template.format(schema=schema, table=table, name=quote_name(name), definition=definition)
 

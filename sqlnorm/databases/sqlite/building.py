@@ -16,7 +16,7 @@ from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.sqlite.connection import SqliteConnection
 from sqlnorm.databases.sqlite.structure import objects_of, structure_made_by
 from sqlnorm.databases.sqlite.views import define_views
-from sqlnorm.databases.structure import Kind
+from sqlnorm.databases.structure import ElementKind
 from sqlnorm.dialects.rules import CheckRule
 from sqlnorm.dialects.sqlite import SqliteIndex, SqliteTable, last_id, quote_name
 from sqlnorm.dialects.sqlite_values import has_negative_zero, is_wide_decimal
@@ -74,7 +74,7 @@ class SqliteBuilder:
         new = structure_made_by(statements, self._sql.name)
         additions = find_additions(self._target, self._table, new)
         for element in additions.to_build:
-            if element.kind is not Kind.INDEX:
+            if element.kind is not ElementKind.INDEX:
                 raise DatabaseError(
                     f"cannot replace {named(self._table.name)}, whose definition was changed after "
                     f"it was loaded: that would lose {element.label}. Drop the table first.",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqlnorm.changes.canonical import Storage
-from sqlnorm.databases.base.snapshot import Reading, Snapshot, StoredTable
+from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable
 from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS, decode_text
 from sqlnorm.databases.sqlite.read_back import fetch_columns
 from sqlnorm.databases.sqlite.wide_decimals import DIGITS_TYPE, define_function, exact_values
@@ -56,11 +56,11 @@ class SqliteSnapshot(Snapshot):
         sql = "SELECT name, type FROM pragma_table_xinfo(?) WHERE type <> ?"
         return dict(self._connection.execute(sql, [table.name, DIGITS_TYPE]).fetchall())
 
-    def reading(self, column: str, column_type: str, portable: pa.DataType) -> Reading | None:
-        return Reading(column, portable, Storage.TEXT)  # `scan` makes SQL of the name.
+    def reading(self, column: str, column_type: str, portable: pa.DataType) -> ColumnReading | None:
+        return ColumnReading(column, portable, Storage.TEXT)  # `scan` makes SQL of the name.
 
     def scan(
-        self, table: StoredTable, readings: Sequence[Reading], description: Description
+        self, table: StoredTable, readings: Sequence[ColumnReading], description: Description
     ) -> Generator[list[pa.Array], None, None]:
         # In key order, comparing mostly needs no sort. A table with no such index is in that order.
         sql = "SELECT name FROM pragma_index_list(?) WHERE origin = 'pk'"

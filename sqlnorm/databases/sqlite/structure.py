@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from sqlnorm.databases.sqlite.wide_decimals import DIGITS_TYPE
-from sqlnorm.databases.structure import Element, Kind
+from sqlnorm.databases.structure import Element, ElementKind
 
 _OBJECTS = (
     "SELECT name, sql FROM sqlite_master "
@@ -31,19 +31,19 @@ def read_structure(connection: sqlite3.Connection, table: str) -> list[Element]:
     """
     columns = connection.execute("SELECT name, type FROM pragma_table_xinfo(?, 'main')", [table])
     elements = [
-        Element(Kind.COLUMN, name, declared, (name,))
+        Element(ElementKind.COLUMN, name, declared, (name,))
         for name, declared in columns
         if declared != DIGITS_TYPE
     ]
     for sql in objects_of(connection, "table", table).values():
         elements += [
-            Element(Kind.TABLE_SETTING, clause)
+            Element(ElementKind.TABLE_SETTING, clause)
             for clause in _clauses(sql)
             if clause and not clause.endswith(DIGITS_TYPE)
         ]
     for name, sql in objects_of(connection, "index", table).items():
         parts = connection.execute("SELECT name FROM pragma_index_info(?) WHERE cid >= 0", [name])
-        elements.append(Element(Kind.INDEX, name, sql, tuple(column for (column,) in parts)))
+        elements.append(Element(ElementKind.INDEX, name, sql, tuple(column for (column,) in parts)))
     return elements
 
 
