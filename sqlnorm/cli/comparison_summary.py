@@ -30,8 +30,10 @@ def _differences(table: TableComparison) -> Iterator[str]:
     rows = f"{counted(table.rows, 'row')} in the source and {table.database_rows:,} in the database"
     yield printing.entry("table", f"{table.found_as}: {rows}")
     if table.column_changes:
-        changes = (f"{name} in {counted(n, 'row')}" for name, n in table.column_changes.items())
-        yield printing.entry("changes", ", ".join(changes))
+        changes = (
+            f"{name} differs in {counted(n, 'row')}" for name, n in table.column_changes.items()
+        )
+        yield printing.entry("columns", ", ".join(changes))
     for row in table.first_rows:
         yield printing.entry(row.kind, _row(row), wrap=False)
 

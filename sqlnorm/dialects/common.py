@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from sqlnorm.model.table import Column
+
 
 @dataclass(frozen=True)
 class RowFacts:
@@ -16,6 +18,10 @@ class RowFacts:
     # Each constant default that has a portable form, as an array of one value.
     defaults: Mapping[str, pa.Array] = field(default_factory=dict)
     is_wiki_table: bool = False  # Whether it is MediaWiki's, or comes from an XML dump.
+
+    def has_zero_default(self, column: Column) -> bool:
+        """Whether a column's default is a zero date, which has no portable form."""
+        return isinstance(column.default, bytes) and column.name not in self.defaults
 
 
 def quote_name(name: str) -> str:

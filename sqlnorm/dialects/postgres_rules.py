@@ -82,8 +82,7 @@ class PostgresRules:
             reason = f"Postgres has no {special.kind} indexes"
             self.left_out.append(left_out.index(table, special, reason))
         for key in table.foreign_keys[len(description.table.foreign_keys) :]:
-            reason = "it uses a generated column that the dump has no values for"
-            self.left_out.append(left_out.foreign_key(table, key, reason))
+            self.left_out.append(left_out.foreign_key(table, key, rules.USES_VALUELESS))
 
     def _quoted(self, column: str) -> str:
         return quote_name(self._ddl.columns[column])
@@ -152,7 +151,7 @@ class PostgresRules:
         naming = self._naming("NOT NULL", column)
         if column.name in self._description.had_zero_dates:
             self.left_out.append(naming("its zero dates became NULL"))
-        elif isinstance(column.default, bytes) and column.name not in self._facts.defaults:
+        elif self._facts.has_zero_default(column):
             self.left_out.append(naming("its default is a zero date, which becomes NULL"))
         else:
             self._clauses[column.name].append("NOT NULL")

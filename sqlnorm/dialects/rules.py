@@ -13,6 +13,7 @@ from sqlnorm.model.description import Description
 from sqlnorm.model.table import Check, Column, Table
 
 NOT_ENFORCED = "it is declared NOT ENFORCED"
+USES_VALUELESS = "it uses a generated column that the source has no values for"
 _LONGEST_VALUE = 1 << 30  # Neither database takes a longer one.
 _SINGLE_BYTE = ("latin1", "latin2", "ascii")
 

@@ -9,7 +9,7 @@ from sqlnorm.dialects import left_out
 from sqlnorm.dialects.common import RowFacts
 from sqlnorm.dialects.common import quote_name as quote_name
 from sqlnorm.dialects.common import quote_text as quote_text
-from sqlnorm.dialects.rules import CheckRule, Naming
+from sqlnorm.dialects.rules import USES_VALUELESS, CheckRule, Naming
 from sqlnorm.dialects.sqlite_rules import SqliteRules
 from sqlnorm.dialects.sqlite_values import LARGEST_INTEGER, Value, to_stored, type_of
 from sqlnorm.left_out import LeftOut
@@ -130,13 +130,13 @@ class SqliteTable:
         return column.nullable
 
     def _has_zero_dates(self, column: Column) -> bool:
-        is_default = isinstance(column.default, bytes) and column.name not in self._facts.defaults
-        return is_default or column.name in self._description.had_zero_dates
+        has_zero_values = column.name in self._description.had_zero_dates
+        return has_zero_values or self._facts.has_zero_default(column)
 
     def _obstacle_to(self, key: ForeignKey) -> str | None:
         """Why a foreign key cannot be declared, as a clause, or None if it can."""
         if key not in self._table.foreign_keys:
-            return "it uses a generated column that the source has no values for"
+            return USES_VALUELESS
         if key.parent_database not in (None, self._database.name):
             return "SQLite has no foreign keys to another database"
         for parent in self._database.tables:

@@ -7,14 +7,13 @@ import pyarrow as pa
 
 from sqlnorm.dialects import left_out, rules
 from sqlnorm.dialects.common import quote_name, quote_text
-from sqlnorm.dialects.expressions.parsing import UnsupportedExpression
-from sqlnorm.dialects.expressions.sqlite import folded, json_valid, translate_check
 from sqlnorm.dialects.rules import CheckRule, Limit, Naming
+from sqlnorm.dialects.sqlite_text import folded, json_valid
 from sqlnorm.left_out import LeftOut
 from sqlnorm.model.column_types import ColumnType, Family
 from sqlnorm.model.description import Description
 from sqlnorm.model.portable_text import portable_text
-from sqlnorm.model.table import Column, Index, IndexPart
+from sqlnorm.model.table import Check, Column, Index, IndexPart
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,8 @@ class SqliteRules:
         self.limits: dict[str, CheckRule] = {}  # The check for each column's type.
         self.indexes: list[FoldedIndex] = []
         self.left_out: list[LeftOut] = []  # As far as the definition shows.
-        self._plan_checks()
+        for check in self._table.with_valueless().checks:
+            self._plan_check(check)
         if not is_wiki_table:
             for column in self._table.columns:
                 self._plan_limit(column)
@@ -45,19 +45,21 @@ class SqliteRules:
                 if index.unique:
                     self._plan_index(index)
 
-    def _plan_checks(self) -> None:
-        table = self._table.with_valueless()
-        for check in table.checks:
-            naming = partial(left_out.check, table, check)
-            if not check.is_enforced:
-                self.left_out.append(naming(rules.NOT_ENFORCED))
-                continue
-            try:
-                condition = translate_check(check.expression, self._description)
-            except UnsupportedExpression as error:
-                self.left_out.append(naming(str(error)))
-            else:
-                self.checks.append(CheckRule(rules.check_name(table, check), condition, naming))
+    def _plan_check(self, check: Check) -> None:
+        # These import sqlglot, which is slow, and most tables have no checks.
+        from sqlnorm.dialects.expressions.parsing import UnsupportedExpression
+        from sqlnorm.dialects.expressions.sqlite import translate_check
+
+        naming = partial(left_out.check, self._table, check)
+        if not check.is_enforced:
+            self.left_out.append(naming(rules.NOT_ENFORCED))
+            return
+        try:
+            condition = translate_check(check.expression, self._description)
+        except UnsupportedExpression as error:
+            self.left_out.append(naming(str(error)))
+        else:
+            self.checks.append(CheckRule(rules.check_name(self._table, check), condition, naming))
 
     def _plan_limit(self, column: Column) -> None:
         if column.name in self._description.as_text:

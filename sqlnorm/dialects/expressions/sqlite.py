@@ -23,6 +23,7 @@ from sqlnorm.dialects.expressions.parsing import (
     time_in,
 )
 from sqlnorm.dialects.rules import text_collation
+from sqlnorm.dialects.sqlite_text import folded, ignores_ascii_case, json_valid
 from sqlnorm.messages import named, printable
 from sqlnorm.model.collations import Collation
 from sqlnorm.model.description import Description
@@ -74,24 +75,9 @@ def translate_check(expression: str, description: Description) -> str:
     return _Translator(description).condition(tree)
 
 
-def folded(sql: str, collation: Collation) -> str:
-    """SQL for text that SQLite compares as the collation does, as far as ASCII goes."""
-    if collation.ignores_trailing_spaces:
-        sql = f"rtrim({sql})"
-    return f"{sql} COLLATE NOCASE" if _ignores_ascii_case(collation) else sql
-
-
-def json_valid(sql: str) -> str:
-    """The condition that text is JSON. Older SQLite's own function is false for NULL."""
-    return f"CASE WHEN {sql} IS NOT NULL THEN json_valid({sql}) END"
-
-
-def _ignores_ascii_case(collation: Collation) -> bool:
-    """In Turkish, the capital of i is not I."""
-    return bool(collation.fold and collation.fold("i") == collation.fold("I"))
-
-
 class _Translator:
+    """Translates the nodes of one table's expressions."""
+
     def __init__(self, description: Description) -> None:
         self._description = description
 
@@ -222,6 +208,6 @@ def _like(text: _Value, pattern: _Value) -> str:
     if pattern.text is None or "\\" in pattern.text:
         raise UnsupportedExpression("its pattern is not a constant without backslashes")
     has_letters = pattern.text.lower() != pattern.text.upper()
-    if has_letters and not _ignores_ascii_case(_collation_of([text, pattern])):
+    if has_letters and not ignores_ascii_case(_collation_of([text, pattern])):
         raise UnsupportedExpression("SQLite's LIKE would ignore case")
     return f"({text.sql} LIKE {pattern.sql})"
