@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow
-from sqlnorm.sources.sql.rows import default_value
+from sqlnorm.sources.sql.slots import default_value
 
 
 def holds_data(column: Column, values: pa.Array) -> bool:

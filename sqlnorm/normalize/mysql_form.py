@@ -9,7 +9,7 @@ from sqlnorm.model.table import Column
 from sqlnorm.native import text
 from sqlnorm.native.encode import as_text
 from sqlnorm.sources.own.base import validate_nulls
-from sqlnorm.sources.sql.rows import mysql_form_type
+from sqlnorm.sources.sql.slots import mysql_form_type
 
 
 def mysql_batch(description: Description, portable: pa.RecordBatch) -> pa.RecordBatch:

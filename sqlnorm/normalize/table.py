@@ -21,7 +21,7 @@ from sqlnorm.normalize.values import Converter, ValueStats, mysql_form_name
 from sqlnorm.progress import Progress
 from sqlnorm.reports import ColumnReport, Finding, TableReport
 from sqlnorm.schema.xml_tables import xml_table_like
-from sqlnorm.sources.sql.rows import default_value
+from sqlnorm.sources.sql.slots import default_value
 
 Result = TypeVar("Result")
 

@@ -27,7 +27,7 @@ from sqlnorm.sources.live_programs import programs_in, with_sql
 from sqlnorm.sources.mysql_columns import as_in_a_dump, selected
 from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 from sqlnorm.sources.sql import ddl
-from sqlnorm.sources.sql.rows import mysql_form_type
+from sqlnorm.sources.sql.slots import mysql_form_type
 from sqlnorm.sources.sql.stream import SqlStream
 from sqlnorm.sources.sql.tokens import StatementError, tokenize
 

@@ -26,7 +26,7 @@ $(FUZZ)/.installed:
 		{ echo "make fuzz needs clang (on Debian: clang-14 and libclang-rt-14-dev)"; exit 1; }
 	$(PYTHON) -m venv $(FUZZ)/venv
 	CLANG_BIN=$$(command -v $(FUZZ_CC)) $(FUZZ_PYTHON) -m pip install --quiet \
-		--disable-pip-version-check atheris Cython numpy pyarrow setuptools sqlglot
+		--disable-pip-version-check atheris Cython numpy pyarrow setuptools
 	touch $@
 
 $(FUZZ)/.compiled: $(FUZZ)/.installed setup.py $(NATIVE)

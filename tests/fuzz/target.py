@@ -14,7 +14,7 @@ from sqlnorm.native.encode import RowEncoder
 from sqlnorm.native.order import Keyed
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop
 from sqlnorm.sources.sql.ddl import create_table
-from sqlnorm.sources.sql.rows import Slot
+from sqlnorm.sources.sql.slots import Slot
 from sqlnorm.sources.sql.tokens import tokenize
 from sqlnorm.sources.sql.variables import SessionSettings, byte_classes
 

@@ -5,7 +5,7 @@ import pytest
 
 from sqlnorm.native.scan import BadRow, Holds, Layout, Scanner
 from sqlnorm.sinks.csv import csv_rows
-from sqlnorm.sources.sql.rows import Slot
+from sqlnorm.sources.sql.slots import Slot
 
 SIZES = range(1, 70)  # More than two of the encoder's blocks.
 INTEGER = Slot(Holds.INTEGER, pa.uint64(), False, False, 0, 2**64 - 1, b"")

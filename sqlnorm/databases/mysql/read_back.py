@@ -19,7 +19,7 @@ from sqlnorm.model.table import Column
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.normalize.values import Converter
 from sqlnorm.sources.mysql_columns import as_in_a_dump, selected
-from sqlnorm.sources.sql.rows import mysql_form_type
+from sqlnorm.sources.sql.slots import mysql_form_type
 
 _TYPE = re.compile(
     r"(?P<name>\w+)(?:\((?P<size>\d+)(?:,(?P<scale>\d+))?\))?(?P<unsigned> unsigned)?"

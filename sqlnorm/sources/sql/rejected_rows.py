@@ -7,7 +7,7 @@ from sqlnorm.model.column_types import ColumnType
 from sqlnorm.model.table import Column
 from sqlnorm.native.scan import BadRow, Layout, Scanner, Stop, Written
 from sqlnorm.sources.sql.row_faults import WRONG_LENGTH
-from sqlnorm.sources.sql.rows import Slot
+from sqlnorm.sources.sql.slots import Slot
 
 # A keyword, a number apart from its sign, or a call. Other text that is no literal may be what a
 # stray quote has made of rows.

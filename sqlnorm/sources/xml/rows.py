@@ -12,7 +12,7 @@ from sqlnorm.messages import excerpt, format_size
 from sqlnorm.model.bad_rows import first_null
 from sqlnorm.model.description import Description
 from sqlnorm.sources import limits
-from sqlnorm.sources.sql.rows import mysql_form_type
+from sqlnorm.sources.sql.slots import mysql_form_type
 from sqlnorm.sources.xml import tables
 from sqlnorm.sources.xml.elements import Elements, Scan
 from sqlnorm.sources.xml.hashes import stated_hashes
