@@ -33,32 +33,38 @@ def next_steps(
     if not tables:
         return
     largest = max(tables, key=lambda table: (bool(table.files), table.rows or 0))
-    steps = []
     if _paths([largest], _PARQUET.name):
-        steps.append(("pandas", _pandas_call(largest)))
+        yield _step("pandas", _pandas_call(largest))
     if documents := _paths([largest], XML.name):
-        steps.append(("import", _pipe_one_table(_IMPORT_DUMP, documents)))
+        yield _step("import", _pipe_one_table(_IMPORT_DUMP, documents))
 
-    scripts = [each for each in FORMATS.values() if each.is_script and _paths(tables, each.name)]
-    loaded = tables
     has_namesakes = len({(table.db_schema, table.name) for table in tables}) < len(tables)
-    if has_namesakes and not data_only and (scripts or _paths(tables, _PARQUET.name)):
-        loaded = [largest]
+    loads_only_one = has_namesakes and not data_only
+    commands = _load_commands([largest] if loads_only_one else tables, data_only, read_options)
+    if commands and loads_only_one:
         yield printing.entry("note", "some tables have the same name, so load them separately")
-    for script in scripts:
-        steps.append(("load", _script_command(loaded, script, data_only=data_only)))
-    if not scripts and (paths := _paths(loaded, _PARQUET.name)):
-        command = ["sqlnorm load", _sources(paths), *map(shlex.quote, read_options)]
-        steps.append(("load", " ".join([*command, "--into postgresql:///DB"])))
+    for command in commands:
+        yield _step("load", command)
 
     for source in readable_formats():  # The first of these keeps the most.
         if not source.is_script and (paths := _paths(tables, source.name)):
             sql = shlex.quote(_first_query(tables, largest, source))
-            command = ["sqlnorm query", sql, _sources(paths), *map(shlex.quote, read_options)]
-            steps.append(("query", " ".join(command)))
+            yield _step("query", f"sqlnorm query {sql} {_source_arguments(paths, read_options)}")
             break
-    for label, text in steps:
-        yield printing.entry(label, text, wrap=False)
+
+
+def _step(label: str, command: str) -> str:
+    return printing.entry(label, command, wrap=False)
+
+
+def _load_commands(
+    tables: Sequence[TableReport], data_only: bool, read_options: Sequence[str]
+) -> list[str]:
+    """A command for each kind of script that was written, or else one for the Parquet files."""
+    scripts = [each for each in FORMATS.values() if each.is_script and _paths(tables, each.name)]
+    if not scripts and (paths := _paths(tables, _PARQUET.name)):
+        return [f"sqlnorm load {_source_arguments(paths, read_options)} --into postgresql:///DB"]
+    return [_script_command(tables, script, data_only=data_only) for script in scripts]
 
 
 def _paths(tables: Sequence[TableReport], format_name: str) -> list[str]:
@@ -80,11 +86,11 @@ def _shell_pattern(paths: Sequence[str]) -> str | None:
     return None
 
 
-def _sources(paths: Sequence[str]) -> str:
-    """The arguments that name these files to sqlnorm, which finds a table's other parts itself."""
-    if len(paths) > 1 and (pattern := _shell_pattern(paths)):
-        return pattern
-    return shlex.join(path for path in paths if FileName.parse(path).number == 1)
+def _source_arguments(paths: Sequence[str], read_options: Sequence[str]) -> str:
+    """The arguments with which sqlnorm reads these files. It finds a table's other parts itself."""
+    pattern = _shell_pattern(paths) if len(paths) > 1 else None
+    files = pattern or shlex.join(path for path in paths if FileName.parse(path).number == 1)
+    return " ".join([files, *map(shlex.quote, read_options)])
 
 
 def _first_query(tables: Sequence[TableReport], table: TableReport, source: Format) -> str:
