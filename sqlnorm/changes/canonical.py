@@ -130,7 +130,7 @@ def _as_bytes(values: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(values.type):
         values = values.view(pa.timestamp("us"))
     if is_calendar(values.type) or pa.types.is_floating(values.type):
-        values = values.cast(pa.string())  # Our own encoder knows only the years that MySQL has.
+        values = values.cast(pa.string())  # `as_text` knows only the years that MySQL has.
     elif values.type not in (pa.string(), pa.binary()):
         values = as_text(values)
     return values.view(pa.binary())

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sqlnorm.changes.change_set import CHANGE_SET_FORMAT
-from sqlnorm.changes.comparison import Comparison, require_comparable
+from sqlnorm.changes.comparison import Comparison
+from sqlnorm.changes.definitions import definition_notes, header_between, require_comparable
 from sqlnorm.changes.deltas import text_column_of
 from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.writers import open_change_writer
@@ -88,25 +89,8 @@ def compare_sources(
                 for _ in comparison.changes(workspace):  # Only the counts are wanted.
                     pass
             comparisons.append(comparison)
-            notes += _definition_notes(old, new)
+            notes += definition_notes(old, new)
         return Differences(comparisons[0], notes, comparisons[1:])
-
-
-def header_between(old: NormalizedTable, new: NormalizedTable, source: str) -> ChangeSetHeader:
-    """The header that a comparison of two tables starts with. Raises NotComparable."""
-    require_comparable(old, new)
-    origin = new.database.origin
-    return ChangeSetHeader(
-        description=new.description,
-        source=source,
-        wiki=origin.wiki,
-        date=origin.date,
-        site=origin.site,
-        zero_date_columns=_zero_date_columns(old, new),
-        widened_columns=_widened_columns(old, new),
-        has_blank_enum=old.stats.has_blank_enum or new.stats.has_blank_enum,
-        is_complete=new.is_complete,
-    )
 
 
 def write_changes(
@@ -197,25 +181,3 @@ def _ignored_columns(names: Sequence[str], table: NormalizedTable) -> tuple[str,
     return tuple(columns_called(names, table.definition).values())
 
 
-def _zero_date_columns(old: NormalizedTable, new: NormalizedTable) -> tuple[str, ...]:
-    """The columns in which a NULL may be a real NULL or a zero date."""
-    with_zero_dates = old.description.had_zero_dates | new.description.had_zero_dates
-    columns = (*old.definition.columns, *new.definition.columns)
-    nullable = {column.name for column in columns if column.nullable}
-    return tuple(sorted(with_zero_dates & nullable))
-
-
-def _widened_columns(old: NormalizedTable, new: NormalizedTable) -> tuple[str, ...]:
-    """The columns whose old MySQL type cannot hold every value of the new type."""
-    widened = []
-    for before, after in zip(old.definition.columns, new.definition.columns, strict=True):
-        if not after.type.same_as(before.type) and not after.type.widened_to(before.type):
-            widened.append(after.name)
-    return tuple(widened)
-
-
-def _definition_notes(old: NormalizedTable, new: NormalizedTable) -> list[str]:
-    before, after = old.description.table, new.description.table
-    if before.columns == after.columns and before.indexes == after.indexes:
-        return []
-    return ["MySQL types, defaults or indexes differ too; applying the changes does not alter them"]

@@ -53,7 +53,7 @@ class MysqlChangeSql:
             f"AND (@@lower_case_table_names OR BINARY {name_column} = {name})"
         )
 
-    def _our_columns(self, alias: str) -> str:
+    def _loaded_columns(self, alias: str) -> str:
         return ", ".join(f"{alias}.{quote_name(name)}" for name in self._header.columns)
 
     @property
@@ -76,7 +76,7 @@ class MysqlChangeSql:
 
     @property
     def suspend_keys(self) -> list[str]:
-        """Turn foreign keys off, if any around the table is ours.
+        """Turn foreign keys off, if sqlnorm made any that is from or to the table.
 
         That turns the user's off as well, so their orphans are counted before and after.
         """
@@ -101,9 +101,9 @@ class MysqlChangeSql:
 
     @property
     def warn_of_orphans(self) -> list[str]:
-        """Show a line if any rows break our foreign keys around the table."""
-        ours = f"{mysql_keys.is_around(self._header.table)} AND {_IS_OUR_KEY}"
-        orphans = mysql_keys.sum_of_orphans(ours)
+        """Print a warning if any rows break the foreign keys that sqlnorm made."""
+        own_keys = f"{mysql_keys.is_around(self._header.table)} AND {_IS_OUR_KEY}"
+        orphans = mysql_keys.sum_of_orphans(own_keys)
         select = (
             "SELECT concat('sqlnorm: rows that break a foreign key: ', orphans) AS warning "
             "FROM (SELECT "
@@ -134,7 +134,7 @@ class MysqlChangeSql:
         # The outer join gives the table's own types, without NOT NULL.
         return (
             f"CREATE TEMPORARY TABLE {STAGING} {TEMPORARY_KEY} ENGINE=InnoDB "
-            f"SELECT '{INSERT}' AS {self._op}, {self._our_columns('t')} "
+            f"SELECT '{INSERT}' AS {self._op}, {self._loaded_columns('t')} "
             f"FROM (SELECT 1) one LEFT JOIN {self._table} t ON FALSE LIMIT 0"
         )
 
@@ -146,7 +146,7 @@ class MysqlChangeSql:
     @property
     def replaced_rows(self) -> str:
         """A query for the rows of the table that the changes update or delete."""
-        columns = self._our_columns("t")
+        columns = self._loaded_columns("t")
         return f"SELECT {columns} FROM {self._joined} WHERE c.{self._op} <> '{INSERT}'"
 
     @property
@@ -157,17 +157,17 @@ class MysqlChangeSql:
     @property
     def save_added_columns(self) -> list[str]:
         """If the user added columns, copy the updated rows with their values in those."""
-        ours = ", ".join(map(quote_text, self._header.columns))
+        loaded = ", ".join(map(quote_text, self._header.columns))
         find_added = (
             f"SELECT group_concat({_QUOTED_COLUMN} ORDER BY ordinal_position), "
             f"group_concat('t.', {_QUOTED_COLUMN} ORDER BY ordinal_position) "
             "INTO @sqlnorm_added, @sqlnorm_added_values FROM information_schema.columns "
-            f"WHERE {self._in_catalog} AND BINARY column_name NOT IN ({ours}) "
+            f"WHERE {self._in_catalog} AND BINARY column_name NOT IN ({loaded}) "
             f"AND {_IS_NOT_GENERATED}"
         )
         start = (
             f"CREATE TEMPORARY TABLE {_UPDATED} {TEMPORARY_KEY} ENGINE=InnoDB "
-            f"SELECT {self._our_columns('c')}, "
+            f"SELECT {self._loaded_columns('c')}, "
         )
         end = f" FROM {self._joined} WHERE c.{self._op} = '{UPDATE}'"
         return [find_added, *_execute_joined("@sqlnorm_added_values", start, end)]
@@ -201,13 +201,13 @@ class MysqlChangeSql:
 
     @property
     def _inserted_columns(self) -> str:
-        """An expression for the list of our columns, less those that the server computes."""
+        """An expression for the change set's columns, without those that the server computes."""
         if not any(column.generation for column in self._definition.columns):
             return quote_text(column_list(self._definition))
-        ours = ", ".join(map(quote_text, self._header.columns))
+        loaded = ", ".join(map(quote_text, self._header.columns))
         return (
             f"(SELECT group_concat({_QUOTED_COLUMN}) FROM information_schema.columns "
-            f"WHERE {self._in_catalog} AND column_name IN ({ours}) AND {_IS_NOT_GENERATED})"
+            f"WHERE {self._in_catalog} AND column_name IN ({loaded}) AND {_IS_NOT_GENERATED})"
         )
 
     @property

@@ -86,7 +86,7 @@ class PostgresChangeSql:
 
     @property
     def suspend_keys(self) -> str:
-        """Drop those of our foreign keys that are in the way, until RESTORE_KEYS."""
+        """Drop the foreign keys that sqlnorm made and that are in the way, until RESTORE_KEYS."""
         new_rows = f"SELECT * FROM {STAGING} WHERE {self._op} <> '{DELETE}'"
         return postgres_keys.suspend_keys(self._table, self.replaced_rows, new_rows)
 
@@ -121,19 +121,19 @@ class PostgresChangeSql:
 
     def _added_columns(self, prefix: str) -> str:
         """A subquery for the list of the user's own columns. It is NULL if there are none."""
-        ours = ", ".join(map(quote_text, self._definition.columns.values()))
+        loaded = ", ".join(map(quote_text, self._definition.columns.values()))
         return (
             f"(SELECT string_agg('{prefix}' || quote_ident(attname), ', ' ORDER BY attnum) "
             f"FROM pg_attribute WHERE attrelid = {quote_text(self._table)}::regclass "
             "AND attnum > 0 AND NOT attisdropped AND attgenerated = '' "
-            f"AND attname NOT IN ({ours}))"
+            f"AND attname NOT IN ({loaded}))"
         )
 
     @property
     def save_added_columns(self) -> str:
         """If the user added columns, copy the updated rows with their values in those."""
-        ours = ", ".join(f"c.{self._quoted_column(name)}" for name in self._header.columns)
-        start = quote_text(f"CREATE TABLE {_UPDATED} AS SELECT {ours}, ")
+        loaded = ", ".join(f"c.{self._quoted_column(name)}" for name in self._header.columns)
+        start = quote_text(f"CREATE TABLE {_UPDATED} AS SELECT {loaded}, ")
         end = quote_text(f" FROM {self._joined} WHERE c.{self._op} = '{UPDATE}'")
         return do_block(
             f"DECLARE added text := {self._added_columns('t.')}; BEGIN "
@@ -150,7 +150,7 @@ class PostgresChangeSql:
 
     @property
     def insert(self) -> str:
-        """Insert the new and updated rows, and loosen the rules of ours that are in their way."""
+        """Insert the new and updated rows, and relax any of sqlnorm's rules that they break."""
         table, description = self._table, self._header.description
         rows = f"(SELECT * FROM {STAGING} WHERE {self._op} <> '{DELETE}') AS incoming"
         columns = self._definition.columns.values()

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from sqlnorm.changes.change_set import CHANGE_SET_FORMAT, ChangeSet
 from sqlnorm.changes.comparison import Comparison
-from sqlnorm.changes.diffing import header_between, write_changes
+from sqlnorm.changes.definitions import header_between
+from sqlnorm.changes.diffing import write_changes
 from sqlnorm.changes.top_up_rows import TopUpRows
 from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.messages import counted, listed, name_of, named, printable

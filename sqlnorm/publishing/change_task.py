@@ -6,7 +6,7 @@ It reads only the site's own files, so it can hold nothing that was not publishe
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqlnorm.changes.comparison import NotComparable
+from sqlnorm.changes.definitions import NotComparable
 from sqlnorm.changes.diffing import compare_sources
 from sqlnorm.formats import FileType
 from sqlnorm.mirror.layout import CHANGES_FORMAT

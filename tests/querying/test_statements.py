@@ -49,6 +49,7 @@ def test_parameters(films, sql, params):
     [
         ("SELECT ?", None, "no value is given"),
         ("SELECT ?", "a", "a list or a dict"),
+        ("SELECT ?", 1, "a list or a dict"),
         ("SELECT $a", {"a": 1, "b": 2}, "does not use"),
         ("SELECT ?; SELECT ?", [1, 2], "several statements"),
         ("-- Nothing", None, "no statement"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlnorm.changes.change_set import CHANGE_SET_FORMAT, ChangeSet, chains_by_table
-from sqlnorm.changes.comparison import NotComparable
+from sqlnorm.changes.definitions import NotComparable
 from sqlnorm.changes.diffing import compare_sources
 from sqlnorm.changes.header import UnfitForMysql
 from sqlnorm.changes.records import Record
