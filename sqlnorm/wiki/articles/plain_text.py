@@ -8,15 +8,15 @@ _TAG = re.compile(ANY_TAG)
 _SUPERSCRIPT = re.compile(f"{tag('sup')}((?:(?!{tag('/?sup')}).)*+){tag('/sup')}")
 # Other subscripts read well without their tags, as in H2O. That of 101<sub>2</sub> would not.
 _SUBSCRIPT_OF_NUMBER = re.compile(
-    rf"(\d(?:{tag('/[abi]')})*+){tag('sub')}((?:(?!{tag('/?sub')}).)*+){tag('/sub')}"
+    rf"([\d/⁄](?:{tag('/[abi]')})*+){tag('sub')}((?:(?!{tag('/?sub')}).)*+){tag('/sub')}"
 )
 _SIGNS_AND_DIGITS = "-−+0123456789"
 _RAISED = str.maketrans(_SIGNS_AND_DIGITS, "⁻⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWERED = str.maketrans(_SIGNS_AND_DIGITS, "₋₋₊₀₁₂₃₄₅₆₇₈₉")
 # Superscripts that are not exponents, unless they are in italics.
 _NOT_AN_EXPONENT = re.compile(
-    r"st|nd|rd|th"  # The endings of ordinal numbers and abbreviations in English,
-    r"|(?:e|er|[eè]re|re|[eè]me|nde|de|ste|me|lle|o|a|º|ª)s?|gr"  # in its neighbours,
+    r"st|nd|rd|th"  # The endings of ordinals and abbreviations: in English,
+    r"|(?:e|er|[eè]re|re|[eè]me|nde|de|ste|me|lle|o|a|º|ª)s?|gr"  # in French etc.,
     r"|ος?|ης?|ου|[а-я]+"  # in Greek and in Cyrillic.
     r"|\[.*\]|\W*"  # The mark of a note, or a symbol such as ®.
 )
@@ -45,11 +45,11 @@ def _superscript_as_text(found: re.Match[str]) -> str:
 
 
 def _subscript_as_text(found: re.Match[str]) -> str:
-    """A number's last digit with its subscript, as in 101₂ or 1_(n)."""
-    digit, script = found[1], _TAG.sub("", found[2])
+    """A subscript with the digit or slash before it, as in 101₂, ¹/₂ or 1_(n)."""
+    before, script = found[1], _TAG.sub("", found[2])
     if not script.strip(_SIGNS_AND_DIGITS):
-        return digit + script.translate(_LOWERED)
-    return f"{digit}_{_in_parentheses(script)}"
+        return before + script.translate(_LOWERED)
+    return f"{before}_{_in_parentheses(script)}"
 
 
 def _in_parentheses(script: str) -> str:

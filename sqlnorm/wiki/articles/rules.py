@@ -23,7 +23,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     join: str = ", "  # What stands between the arguments in {*}.
     skip: tuple[str, ...] = ()  # Arguments that {*} leaves out, since they are settings.
     space: str | None = None  # At the end of an argument, it stands for a space.
-    function: Literal["convert", "date", "coordinates", "value"] | None = None  # It gives {*}.
+    # It gives the value of {*}.
+    function: Literal["convert", "date", "coordinates", "value", "chemical"] | None = None
     block: Literal["quote", "paragraph", "list"] | None = None
 
 

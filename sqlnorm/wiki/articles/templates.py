@@ -6,12 +6,15 @@ from functools import cache
 
 from sqlnorm.wiki.articles import draft
 from sqlnorm.wiki.articles.draft import GAP, LIST_MARK, element, tag
+from sqlnorm.wiki.articles.plain_text import to_text
 from sqlnorm.wiki.articles.rules import Rule, Rules
 from sqlnorm.wiki.articles.tree import Tree
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _TAG_IN_RULE = re.compile(r"<(/?(?:b|i|sub|sup|code|s|u|br))>")
 _NUMBER = re.compile(r"[-−+]?[\d.,]*\d(?:[\d.,/+]|[eE]-?\d)*")
+_OPERATOR = re.compile(r".[-−+±×·*/]")  # One at the start is a sign.
+_CHARGE = re.compile(r"\d*[-−+]")
 _HEMISPHERES = ("N", "S", "E", "W")
 
 
@@ -41,6 +44,8 @@ def apply_rule(rule: Rule, arguments: Arguments, rules: Rules) -> str:
     def value_of(placeholder: str) -> str:
         if placeholder.endswith("?"):  # It only asks whether the argument is given.
             return draft.NOTHING if arguments[placeholder[:-1]] else ""
+        if placeholder.startswith("(") and placeholder.endswith(")"):
+            return _as_operand(value_of(placeholder[1:-1]))
         if placeholder != "*":
             return next(filter(None, (arguments[name] for name in placeholder.split("|"))), "")
         if rule.function:
@@ -60,6 +65,11 @@ def apply_rule(rule: Rule, arguments: Arguments, rules: Rules) -> str:
     if rule.block is None or text == GAP:
         return text
     return draft.quotation(text) if rule.block == "quote" else f"\n\n{text}\n\n"
+
+
+def _as_operand(value: str) -> str:
+    """A value that is part of a formula. Without parentheses, √(x+1) would read as √x+1."""
+    return f"({value})" if _OPERATOR.search(to_text(value)) else value
 
 
 def _joined(rule: Rule, arguments: Arguments) -> str:
@@ -146,4 +156,23 @@ def _value(arguments: Arguments, rules: Rules) -> str:
     return arguments["p"] + text + arguments["s"]
 
 
-_FUNCTIONS = {"convert": _convert, "date": _date, "coordinates": _coordinates, "value": _value}
+def _chemical(arguments: Arguments, rules: Rules) -> str:
+    """A chemical formula, whose counts are subscripts and whose charges are superscripts."""
+    pieces = []
+    for word in arguments.numbered():
+        if word.isdecimal():
+            pieces.append(element("sub", word))
+        elif _CHARGE.fullmatch(word):
+            pieces.append(element("sup", word))
+        else:
+            pieces.append(word)
+    return "".join(pieces)
+
+
+_FUNCTIONS = {
+    "convert": _convert,
+    "date": _date,
+    "coordinates": _coordinates,
+    "value": _value,
+    "chemical": _chemical,
+}

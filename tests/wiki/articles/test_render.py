@@ -42,6 +42,7 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("2<sup>n</sup>, e<sup>iπ</sup>, 2<sup>2<sup>k</sup></sup>", "2^(n), e^(iπ), 2^(2^(k))"),
         ("(a+b)<sup>2</sup> km<sup>2</sup> <sup>14</sup>C Na<sup>+</sup>", "(a+b)² km² ¹⁴C Na⁺"),
         ("XX<sup>e</sup> 2<sup>''e''</sup> 1900<sup>[a]</sup>", "XXe 2^(e) 1900[a]"),
+        ("3<sup>1</sup>⁄<sub>2</sub>", "3¹⁄₂"),
         ("H<sub>2</sub>O, 1<sub>n</sub>, 7<sup>(8–10)</sup>", "H2O, 1_(n), 7^(8–10)"),
         ("{{x}}\n|x| is 3,\n|-3| too.\n! a | b", "|x| is 3, |-3| too. ! a | b"),
         (" |a\n +-b", "|a\n+-b"),
@@ -51,6 +52,8 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("a\n== Weblinks ==\n* b", "a"),
         # Templates with a rule.
         ("1{{frac|1|2}} or 2{{3/4}}", "1 1/2 or 2 3/4"),
+        ("{{sqrt|x+1}}, {{radic|2|3}}, {{frac|a+b|-2}}", "√(x+1), ³√2, (a+b)/-2"),
+        ("{{chem|SO|4|2-}}, {{chem|H|2|O}}", "SO4²⁻, H2O"),
         ("{{val|3|u=C}}, {{val|1|to|2|s=%}}, {{val|5|+1|-2}}", "3 C, 1 to 2%, 5 +1 −2"),
         ("{{gaps|1|000|e=3|u=m}}, {{circa|1900|1910}}", "1 000×10³ m, c. 1900 – c. 1910"),
         ("{{date|14|juillet|1789}}, {{date|2006-08-04|mdy}}", "14 juillet 1789, 2006-08-04"),
