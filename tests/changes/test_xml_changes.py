@@ -9,7 +9,6 @@ import pytest
 import sqlnorm
 from harness.mediawiki import MediaWiki
 from harness.paths import ROOT
-from harness.programs import MissingProgramError
 from tests.changes.test_patch import rewrite
 from tests.databases.targets import target_of
 from tests.support.xml_dumps import document, page, revision, sha1
@@ -77,16 +76,13 @@ def wiki_dumps(tmp_path_factory):
             ['rev_timestamp' => '20200201000000']);""",
         "$restore('Restored'); $edit('Edited', 'four'); $edit('Restored', 'five');",
     ]
-    try:
-        with MediaWiki() as wiki:
-            wiki.import_xml(start.encode())
-            dumps = [wiki.dump()]
-            for step in steps:
-                (wiki.folder / "step.php").write_text(f"<?php {prelude} {edit} {step}")
-                wiki.run("eval.php", stdin=b"require 'step.php';")
-                dumps.append(wiki.dump())
-    except MissingProgramError as missing:
-        pytest.skip(str(missing))
+    with MediaWiki() as wiki:
+        wiki.import_xml(start.encode())
+        dumps = [wiki.dump()]
+        for step in steps:
+            (wiki.folder / "step.php").write_text(f"<?php {prelude} {edit} {step}")
+            wiki.run("eval.php", stdin=b"require 'step.php';")
+            dumps.append(wiki.dump())
     paths = [folder / f"testwiki-20260{n}01-pages-meta-history.xml" for n in (1, 2, 3)]
     for path, dump in zip(paths, dumps, strict=True):
         path.write_bytes(dump)
