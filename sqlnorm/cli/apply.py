@@ -11,9 +11,7 @@ from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import applied_changes, database_changes
 from sqlnorm.cli.help_layout import SectionedCommand
 from sqlnorm.messages import counted, without_secrets
-from sqlnorm.reports import (
-    Report,
-)
+from sqlnorm.reports import Report
 
 
 @click.command(cls=SectionedCommand)
@@ -38,12 +36,12 @@ from sqlnorm.reports import (
 def apply(changes: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
     """Apply change sets to a database, or to an old file.
 
-    They are applied in the order given, and if one fails, none is. The table must have exactly the
-    rows that the first change set starts from. The options for reading and writing files only go
-    with --onto.
+    A change set is a .parquet file from `sqlnorm diff`. Several are applied in the order given, and
+    if one fails, nothing is changed. The table must have exactly the rows that the first one starts
+    from. The options for reading and writing files apply only with --onto.
 
-    CHANGES may also be Wikimedia's daily adds-changes files, which top up a table of revisions.
-    They lack moves and deletions.
+    CHANGES may also be Wikimedia's daily adds-changes files, which add new revisions to a table of
+    revisions. Those files do not include page moves or deletions.
 
     \b
     Examples:

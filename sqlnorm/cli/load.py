@@ -10,9 +10,7 @@ from sqlnorm.cli import options, printing, tables
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import database_changes
 from sqlnorm.cli.help_layout import SectionedCommand
-from sqlnorm.reports import (
-    Report,
-)
+from sqlnorm.reports import Report
 
 
 @click.command(cls=SectionedCommand)
@@ -38,7 +36,7 @@ def load(sources: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) 
 
     Each table is loaded completely or not at all, and readers see the old table until the new one
     is ready. After an interruption, run the same command to load the remaining tables. Except in
-    MySQL, MediaWiki's tables also get views with titles, such as links and redirects.
+    MySQL, a wiki also gets views, such as links and redirects, that show page titles beside ids.
 
     \b
     Examples:

@@ -10,9 +10,7 @@ from sqlnorm.cli import options, printing
 from sqlnorm.cli.bars import progress_bars
 from sqlnorm.cli.database_summary import database_changes
 from sqlnorm.messages import counted
-from sqlnorm.reports import (
-    Report,
-)
+from sqlnorm.reports import Report
 
 
 @click.command()
@@ -33,10 +31,10 @@ from sqlnorm.reports import (
 @options.jobs
 @options.summary
 def sync(wiki: str, tables: tuple[str, ...], as_json: bool, quiet: bool, **keywords: Any) -> None:
-    """Update a database to a mirror's newest run.
+    """Update a database to a wiki's newest dump on a mirror.
 
     A table is updated with the mirror's change sets if possible, and otherwise loaded in full.
-    Columns that you added keep their values. Without a TABLE, it syncs every table of the run.
+    Columns that you added keep their values. Without a TABLE, it syncs all of the SQL tables.
 
     \b
     Example:

@@ -221,6 +221,7 @@ def _require_no_added_columns(table: str, old: Sequence[Element], ours: Collecti
         noun = "column" if len(added) == 1 else "columns"
         raise DatabaseError(
             f"cannot replace {named(table)}, which would lose {noun} "
-            f"{', '.join(map(named, added))}: sqlnorm has no record of loading that. "
-            "Copy the values elsewhere and drop what was added, or rename the table."
+            f"{', '.join(map(named, added))}. Copy the values elsewhere and drop the {noun}, "
+            f"or rename the table. To update the rows and keep the {noun}, use `sqlnorm diff` and "
+            "`sqlnorm apply`."
         )

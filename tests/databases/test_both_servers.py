@@ -191,7 +191,7 @@ def test_loading_some_tables_does_not_hide_the_others(database, tmp_path):
 def test_data_only_appends_by_name_all_or_nothing(database, tmp_path):
     database.query("CREATE TABLE notes (extra int DEFAULT 5, body text, id bigint PRIMARY KEY)")
     database.query("INSERT INTO notes (id, body) VALUES (3, 'mine')")
-    with pytest.raises(sqlnorm.DatabaseError, match=r"(?i)duplicate"):
+    with pytest.raises(sqlnorm.DatabaseError, match=r"(?i)append to `notes` in .*duplicate"):
         sqlnorm.load(write_sql(tmp_path, notes("a", "b", "c")), into=database.url, data_only=True)
     assert bodies(database) == ["mine"]
     for _ in range(2):  # The second is skipped.

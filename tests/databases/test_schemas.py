@@ -319,3 +319,11 @@ def test_a_mysql_user_who_may_create_only_one_database(mariadb, mariadb_server, 
     with pytest.raises(sqlnorm.DatabaseError, match=f"cannot create the database `{names[1]}`"):
         sqlnorm.load(mills, into=mariadb.url.replace(USER, names[0], 1), progress=unread())
     assert not schemas_in(mariadb) & set(names)
+
+
+def test_an_error_names_the_chosen_schema(tmp_path):
+    dump, into = tmp_path / "sack.sql", tmp_path / "farm.duckdb"
+    dump.write_text(SACK.format("(1, 5)"))
+    sqlnorm.load(dump, into=into)
+    with pytest.raises(sqlnorm.DatabaseError, match="no `sack` in the schema `barn` of "):
+        sqlnorm.load(dump, into=into, db_schema="barn", data_only=True)

@@ -70,7 +70,7 @@ def apply_chains(target: Target, chains: Mapping[str, Sequence[ChangeSet]]) -> N
 def require_table(target: Target, table: str) -> None:
     """Refuse to change a table that does not exist."""
     if target.columns_of(table) is None:
-        raise DatabaseError(f"there is no {named(table)} in {target.name}. Load it first.")
+        raise DatabaseError(f"there is no {named(table)} in {target.place}. Load it first.")
 
 
 def no_record_error(target: Target, table: str) -> DatabaseError:

@@ -62,7 +62,9 @@ class Target(ABC):
     db_schema: str = ""  # The schema that it loads into. In MySQL, the database.
     name: str  # For messages; it never holds a password.
 
-    def __init__(self, workspace: Workspace, ddl: DdlOptions) -> None:
+    def __init__(self, workspace: Workspace, ddl: DdlOptions, schema: str | None = None) -> None:
+        """`schema` is the value of --db-schema."""
+        self._chosen_schema = schema
         self.workspace = workspace
         self.progress = workspace.progress
         self.ddl = ddl
@@ -71,6 +73,13 @@ class Target(ABC):
         self.records = RecordTable(self)
         self.notes: list[str] = []  # For the report, on the database as a whole.
         self.views: dict[str, ViewStatus] = {}  # Those of MediaWiki's views that we have updated.
+
+    @property
+    def place(self) -> str:
+        """Where its tables are, for messages. It names the schema if the user chose one."""
+        if self._chosen_schema:
+            return f"the schema {named(self._chosen_schema)} of {self.name}"
+        return self.name
 
     def add_to_report(self, report: Report) -> None:
         """Fill in a report's fields about the database and its views."""
@@ -200,7 +209,7 @@ class Target(ABC):
     def exists_error(self, table: str) -> DatabaseError:
         """The error for a table that exists and may not be replaced."""
         return DatabaseError(
-            f"{named(table)} exists in {self.name}.",
+            f"{named(table)} exists in {self.place}.",
             {
                 "replace": "To replace it, pass --replace.",
                 "data_only": "To append to it, pass --data-only.",

@@ -53,7 +53,7 @@ class DuckdbTarget(BuildTarget):
     def __init__(
         self, path: str, workspace: Workspace, ddl: DdlOptions, schema: str | None = None
     ) -> None:
-        super().__init__(workspace, ddl)
+        super().__init__(workspace, ddl, schema)
         self._file = DuckdbFile(Path(path))
         self.db_schema = schema or "main"
         self.name = printable(path)

@@ -214,7 +214,7 @@ class Loader:
         columns = target.columns_of(table.name)
         if columns is None:
             raise DatabaseError(
-                f"there is no {named(table.name)} in {target.name} to append to. "
+                f"there is no {named(table.name)} in {target.place} to append to. "
                 "Create it, or load without --data-only."
             )
         present = {column.lower() for column in columns}
@@ -257,4 +257,5 @@ class Loader:
     def _append(self, source: Source, table: NormalizedTable, record: Record) -> LoadResult:
         if self._earlier_loads_of(source, table) and is_appended_already(self.target, table):
             return LoadResult(is_skipped=True)
-        return LoadResult(notes=self._appender.add(self.target, table, record))
+        with self.target.reporting_errors(f"append to {named(table.name)} in"):
+            return LoadResult(notes=self._appender.add(self.target, table, record))

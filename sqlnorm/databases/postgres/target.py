@@ -48,7 +48,7 @@ class PostgresTarget(Target):
     def __init__(
         self, url: str, workspace: Workspace, ddl: DdlOptions, schema: str | None = None
     ) -> None:
-        super().__init__(workspace, ddl)
+        super().__init__(workspace, ddl, schema)
         self.connection = postgres_connection.connect(url)
         self.name = postgres_connection.address_of(self.connection)
         self.jobs = workspace.resources.jobs or _DEFAULT_JOBS
