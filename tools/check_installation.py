@@ -19,7 +19,8 @@ SQL_DUMP = Path(__file__).resolve().parents[1] / "fixtures/examplewiki-20150601-
 SQL_ROWS = 48
 WIKITEXT = "Zürich [[is]] {{convert|5|km}}"
 XML_DUMP = f"""<mediawiki><page><title>A</title><ns>0</ns><id>1</id>
-<revision><id>2</id><text>{WIKITEXT}</text></revision></page></mediawiki>"""
+<revision><id>2</id><timestamp>2020-01-02T03:04:05Z</timestamp><text>{WIKITEXT}</text></revision>
+</page></mediawiki>"""
 
 
 def sqlnorm(*arguments: str | Path) -> str:
@@ -51,7 +52,7 @@ def check_xml() -> None:
     assert revision["revision_text"] == WIKITEXT
     answer = sqlnorm("query", "SELECT revision_id FROM revisions", "xml/pages-revisions.parquet")
     assert answer.split()[-1] == "2"
-    sqlnorm("extract", "pages.xml", "-o", "articles.jsonl")
+    sqlnorm("extract", "xml/pages-revisions.parquet", "-o", "articles.jsonl")
     article = json.loads(Path("articles.jsonl").read_bytes())
     assert article["text"] == "Zürich is 5 km"  # "5 km" comes from the rules for templates.
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.messages import printable
+from sqlnorm.native.encode import as_text
 from sqlnorm.native.text import restore
 from sqlnorm.progress import Advance
 from sqlnorm.runtime.workspace import Workspace
@@ -119,7 +120,7 @@ def _revisions(batch: pa.RecordBatch) -> Iterator[Page]:
     rows = batch.select(COLUMNS).filter(pc.equal(batch["page_namespace"], ARTICLE))
     ids, titles, revision_ids, times, redirects, models, visible, texts, _ = rows.columns
     if pa.types.is_timestamp(times.type):
-        times = pc.strftime(times.cast(pa.timestamp("s")), "%Y%m%d%H%M%S")
+        times = as_text(times, "packed")  # Arrow's strftime fails without a time zone database.
     columns = (
         ids.to_pylist(),
         [title.decode(errors="replace") for title in as_bytes(titles).to_pylist()],
