@@ -101,7 +101,7 @@ class PendingFile:
         if not self._file.closed:  # Arrow writes a footer when an abandoned writer is collected.
             with _reporting(self.path):
                 self.size += _write_all(self._file.fileno(), data)
-            if self.size - self._flushed >= _FLUSH_BYTES and hasattr(os, "posix_fadvise"):
+            if sys.platform == "linux" and self.size - self._flushed >= _FLUSH_BYTES:
                 # Linux starts writing these pages out, which leaves little for fsync to wait for.
                 with suppress(OSError):
                     os.posix_fadvise(self._file.fileno(), 0, self.size, os.POSIX_FADV_DONTNEED)

@@ -151,6 +151,7 @@ def test_running_out_of_memory(dump, monkeypatch, capsys, arguments, advice):
         raise MemoryError
 
     monkeypatch.setattr(Path, "stat", fail)
+    monkeypatch.setattr("sqlnorm.runtime.cache.entries", fail)
     monkeypatch.setattr("sys.argv", ["sqlnorm", *arguments])
     status = command_line._run()
     monkeypatch.undo()
