@@ -172,7 +172,7 @@ class ListedRun:
 
     date: str
     tables: dict[str, dict[str, int | None]]  # Bytes by format, where the run tells.
-    unfinished: dict[str, str]  # The status of each table job that is not done.
+    unfinished: dict[str, str]  # Statuses, by table, or by job if its table is not known.
 
 
 @dataclass
