@@ -12,8 +12,7 @@ from sqlnorm.changes import deltas
 from sqlnorm.changes.align import Pair, aligned, both_sides
 from sqlnorm.changes.change_set import count_operations
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, ChangeSetHeader
-from sqlnorm.errors import Advice, DumpError
-from sqlnorm.messages import listed, named, printable
+from sqlnorm.messages import printable
 from sqlnorm.model.description import is_calendar
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.native.compare import differences

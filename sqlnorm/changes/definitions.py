@@ -122,5 +122,3 @@ def _widened_columns(old: NormalizedTable, new: NormalizedTable) -> tuple[str, .
         if not after.type.same_as(before.type) and not after.type.widened_to(before.type):
             widened.append(after.name)
     return tuple(widened)
-
-

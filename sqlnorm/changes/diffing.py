@@ -9,7 +9,6 @@ from sqlnorm.changes.change_set import CHANGE_SET_FORMAT
 from sqlnorm.changes.comparison import Comparison
 from sqlnorm.changes.definitions import definition_notes, header_between, require_comparable
 from sqlnorm.changes.deltas import text_column_of
-from sqlnorm.changes.header import ChangeSetHeader
 from sqlnorm.changes.writers import open_change_writer
 from sqlnorm.errors import UsageError
 from sqlnorm.formats import Format
@@ -179,5 +178,3 @@ def _require_columns(ignored: Sequence[str], tables: Sequence[NormalizedTable]) 
 def _ignored_columns(names: Sequence[str], table: NormalizedTable) -> tuple[str, ...]:
     """The columns that --ignore-columns names, as the table spells them."""
     return tuple(columns_called(names, table.definition).values())
-
-

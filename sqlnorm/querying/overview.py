@@ -30,6 +30,7 @@ from sqlnorm.sources.base import Source, SourceBatch, SourceContents, SourceTabl
 from sqlnorm.sources.live import LiveSource
 from sqlnorm.sources.origin import origin_in_name
 from sqlnorm.sources.own.parquet import ParquetSource
+from sqlnorm.sources.sql.source import DumpSource
 
 _MOST_LIVE_ROWS = 100_000  # A server counts this many in a moment.
 _WORTH_COUNTING_BYTES = 32 << 20  # Of rows. A small 7z file can hold gigabytes of them.
@@ -124,8 +125,11 @@ class _SourceInspector:
             if self._has_all_tables(found):
                 if self._wanted_rows:
                     self._read_first_rows(found.tables)
-                    found = replace(found, notes=list(source.notes))  # A peek's suggest --table.
-                return self._summarize(found)
+                    # The notes of a peek would suggest --table.
+                    return self._summarize(replace(found, notes=list(source.notes)))
+                # A dump that a peek has read to its end is short enough to count.
+                if found.may_hold_more or not isinstance(source, DumpSource):
+                    return self._summarize(found)
         if self._wanted_rows or not self._names.is_satisfied:  # The cache has only the list.
             return self._summarize(self._read(named_count))
         return self._cached_overview()

@@ -50,6 +50,11 @@ def test_a_large_dump_of_many_tables_is_read_only_once(tmp_path, all_are_large):
     assert [table.rows for table in show()[0].tables] == [3000, 3]
 
 
+def test_a_dump_that_a_peek_gets_through_is_counted(tmp_path, all_are_large):
+    dump = write_sql(tmp_path, table_sql("a", 3) + table_sql("b", 2))
+    assert [table.rows for table in sqlnorm.show(dump).tables] == [3, 2]
+
+
 def test_rows_are_shown_without_naming_a_table():
     assert [len(table.first_rows) for table in sqlnorm.show(PAGE, rows=2).tables] == [2]
 
