@@ -155,7 +155,7 @@ class PostgresChangeSql:
         rows = f"(SELECT * FROM {STAGING} WHERE {self._op} <> '{DELETE}') AS incoming"
         columns = self._definition.columns.values()
         statements = [
-            *postgres_rows.make_way(table, rows, description, is_ours=True),
+            *postgres_rows.loosen_rules(table, rows, description, is_ours=True),
             self._insert(postgres_rows.written_columns(table, columns)),
             postgres_rows.restore_checks(table),
         ]

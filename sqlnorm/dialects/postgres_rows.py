@@ -56,17 +56,17 @@ def create_waiting_rows(table: str, columns: Iterable[str]) -> str:
 
 
 def insert_waiting_rows(table: str, description: Description, *, is_ours: bool) -> list[str]:
-    """The statements that move WAITING_ROWS into a table. `is_ours` is as for `make_way`."""
+    """The statements that move WAITING_ROWS into a table. `is_ours` is as for `loosen_rules`."""
     written = written_columns(table, PostgresTable(description).columns.values())
     insert = do_block(f"""DECLARE written text := {written}; BEGIN
   EXECUTE format('INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM {WAITING_ROWS}',
     {quote_text(table)}, written);
 END""")
-    before = make_way(table, WAITING_ROWS, description, is_ours=is_ours)
+    before = loosen_rules(table, WAITING_ROWS, description, is_ours=is_ours)
     return [*before, insert, restore_checks(table), f"DROP TABLE {WAITING_ROWS}"]
 
 
-def make_way(table: str, rows: str, description: Description, *, is_ours: bool) -> list[str]:
+def loosen_rules(table: str, rows: str, description: Description, *, is_ours: bool) -> list[str]:
     """The statements that let a table take `rows` unchanged. `restore_checks` follows the insert.
 
     Our checks are known by their mark. Columns are altered only if the table `is_ours`.

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from sqlnorm.dialects import postgres, postgres_csv, postgres_rows
 from sqlnorm.dialects.postgres_rules import PostgresRules
+from sqlnorm.dialects.postgres_sequences import advance_sequences, require_sequence_rights
 from sqlnorm.dialects.script_schemas import enter_postgres_schema
 from sqlnorm.left_out import LeftOut
 from sqlnorm.normalize.table import TableBatch
@@ -69,7 +70,7 @@ class PostgresSink(Sink):
         is_large = self.table.rows * len(table.columns) >= _FEWEST_VALUES_AS_CSV
         self._is_csv = is_large and fragile.isdisjoint(self.table.schema.names)
         if self.ddl.data_only:
-            self._write(postgres.require_sequence_rights(name, table.columns.values()))
+            self._write(require_sequence_rights(name, table.columns.values()))
         elif self.is_first_part:
             self._write(*self._create(is_later_part=False))
         else:
@@ -122,7 +123,7 @@ class PostgresSink(Sink):
             description, is_ours = self.table.description, not self.ddl.data_only
             self._write(*postgres_rows.insert_waiting_rows(name, description, is_ours=is_ours))
         if self.ddl.data_only:
-            self._write(postgres.advance_sequences(name, table.columns.values()))
+            self._write(advance_sequences(name, table.columns.values()))
         else:
             if table.key and self.is_first_part:
                 self._write(table.add_key(name))

@@ -126,6 +126,15 @@ def test_appending_keeps_all_digits(declared, holder, file, load):
     assert column(file, f"SELECT {holder} FROM t") == WIDE[:2]
 
 
+def test_a_key_that_rounding_makes_equal_is_explained(file, load):
+    values = ["1.00000000000000000001", "1.00000000000000000002"]
+    dump = one_column("decimal(21,20) UNIQUE", values)
+    with pytest.raises(sqlnorm.DatabaseError, match=r"rounds `v` to a double.*--text v"):
+        load(dump)
+    load(dump, text="v")
+    assert column(file, "SELECT v FROM t ORDER BY v") == values
+
+
 def test_negative_zero_keeps_its_sign(file, load):
     report = load(one_column("double", ["-1e0", "'-1e-400'", "2e0"]))
     assert repr(column(file, "SELECT v FROM t ORDER BY v")) == "[-1.0, -0.0, 2.0]"

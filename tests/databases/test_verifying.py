@@ -210,7 +210,7 @@ def test_other_types_in_other_databases(target, tmp_path):
 
 @pytest.mark.parametrize("target", ["sqlite"], indirect=True)
 def test_sqlite_takes_values_that_their_column_was_not_made_for(target, shop):
-    sqlnorm.load(shop, into=target.url)
+    sqlnorm.load(shop, into=target.url, constraints=False)
     target.query("UPDATE item SET price = 1.501, name = CAST(x'ff' AS text) WHERE id = 1")
     target.query("UPDATE item SET price = 1e300 WHERE id = 9")
     target.query("UPDATE visit SET times = 'many' WHERE who = 'b'")

@@ -11,7 +11,8 @@ import psycopg
 from sqlnorm.databases.base.append import Appender
 from sqlnorm.databases.postgres.target import PostgresTarget
 from sqlnorm.dialects import postgres_rows
-from sqlnorm.dialects.postgres import advance_sequences, quote_name
+from sqlnorm.dialects.postgres import quote_name
+from sqlnorm.dialects.postgres_sequences import advance_sequences
 from sqlnorm.normalize.table import NormalizedTable
 
 _HAS_EMPTY_PARENT = """
@@ -58,7 +59,7 @@ class PostgresAppender(Appender):
         )
         rows, is_ours = f"pg_temp.{waiting}", target.inserter.has_loaded(table.name)
         target.inserter.copy_as_text(table, rows)
-        before = postgres_rows.make_way(quoted, rows, table.description, is_ours=is_ours)
+        before = postgres_rows.loosen_rules(quoted, rows, table.description, is_ours=is_ours)
         target.inserter.execute_noting_rules(table.name, before)
         ((written,),) = target.execute(f"SELECT {postgres_rows.written_columns(quoted, names)}")
         self._inserts.append(

@@ -21,13 +21,12 @@ from sqlnorm.databases.postgres.structure import read_structure
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.postgres import (
     PostgresTable,
-    advance_sequences,
     fit_name,
     quote_name,
-    require_sequence_rights,
 )
 from sqlnorm.dialects.postgres_functions import drop_unused_functions
 from sqlnorm.dialects.postgres_rules import PostgresRules
+from sqlnorm.dialects.postgres_sequences import advance_sequences, require_sequence_rights
 from sqlnorm.errors import DatabaseError
 from sqlnorm.left_out import LeftOut
 from sqlnorm.normalize.table import NormalizedTable

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sqlnorm.databases.base.read_back import BATCH_BYTES, TableScanner
 from sqlnorm.databases.sqlite.target import SqliteTarget
-from sqlnorm.databases.sqlite.wide_decimals import exact_values
+from sqlnorm.databases.sqlite.wide_decimals import declared_types, exact_value
 from sqlnorm.dialects.sqlite import may_be_long
 from sqlnorm.dialects.sqlite_values import Value, to_portable
 from sqlnorm.errors import BadValue
@@ -39,7 +39,9 @@ class SqliteScanner(TableScanner):
         schema = self._description.schema
         driver = self._target.connection.driver
         table = self._target.quote_table(self._description.table.name)
-        select = f"SELECT {exact_values(driver, table, schema.names)} FROM {source}"
+        types = declared_types(driver, table)
+        values = ", ".join(exact_value(name, types) for name in schema.names)
+        select = f"SELECT {values} FROM {source}"
         with closing(driver.execute(select)) as cursor:
             for columns in fetch_columns(cursor, self._description.table.columns):
                 yield list(map(_portable, schema, columns))

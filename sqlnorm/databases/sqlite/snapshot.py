@@ -11,7 +11,12 @@ from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable
 from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS, decode_text
 from sqlnorm.databases.sqlite.read_back import fetch_columns
-from sqlnorm.databases.sqlite.wide_decimals import DIGITS_TYPE, define_function, exact_values
+from sqlnorm.databases.sqlite.wide_decimals import (
+    DIGITS_TYPE,
+    declared_types,
+    define_function,
+    exact_value,
+)
 from sqlnorm.dialects.sqlite import fit_name, quote_name
 from sqlnorm.dialects.sqlite_values import Value, to_portable
 from sqlnorm.messages import printable
@@ -57,7 +62,7 @@ class SqliteSnapshot(Snapshot):
         return dict(self._connection.execute(sql, [table.name, DIGITS_TYPE]).fetchall())
 
     def reading(self, column: str, column_type: str, portable: pa.DataType) -> ColumnReading | None:
-        return ColumnReading(column, portable, Storage.TEXT)  # `scan` makes SQL of the name.
+        return ColumnReading(quote_name(column), portable, Storage.TEXT)
 
     def scan(
         self, table: StoredTable, readings: Sequence[ColumnReading], description: Description
@@ -67,7 +72,9 @@ class SqliteSnapshot(Snapshot):
         key = self._connection.execute(sql, [table.name]).fetchone()
         index = f"INDEXED BY {quote_name(key[0])}" if key else "NOT INDEXED"
         quoted = f"main.{quote_name(table.name)}"
-        values = exact_values(self._connection, quoted, [reading.sql for reading in readings])
+        types = declared_types(self._connection, quoted)
+        exact = {quote_name(name): exact_value(name, types) for name in self.column_types(table)}
+        values = ", ".join(exact[reading.sql] for reading in readings)
         query = f"SELECT {values} FROM {quoted} {index}"
         with closing(self._connection.execute(query)) as cursor:
             for columns in fetch_columns(cursor, description.table.columns):

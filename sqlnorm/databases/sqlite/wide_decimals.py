@@ -6,7 +6,7 @@ while they still round to the double, since an application that updates one leav
 """
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
@@ -35,6 +35,12 @@ def declared_types(connection: sqlite3.Connection, table: str) -> dict[str, str]
 def has_digits(name: str, types: Mapping[str, str]) -> bool:
     """Whether a table with these `declared_types` has a second column for this one."""
     return types.get(fold_ascii_case(digits_column(name))) == DIGITS_TYPE
+
+
+def rounded_columns(connection: sqlite3.Connection, table: str, names: Iterable[str]) -> list[str]:
+    """Those of these columns that have a second one."""
+    types = declared_types(connection, table)
+    return [name for name in names if has_digits(name, types)]
 
 
 def add_digits(connection: sqlite3.Connection, table: str, name: str) -> None:
@@ -68,19 +74,15 @@ def _stores_text(declared: str) -> bool:
     return "INT" not in declared and any(word in declared for word in ("CHAR", "CLOB", "TEXT"))
 
 
-def exact_values(connection: sqlite3.Connection, table: str, names: list[str]) -> str:
-    """A select list for these columns, which gives digits instead of each rounded double."""
-    types = declared_types(connection, table)
-    return ", ".join(
-        f"{_FUNCTION}({quote_name(name)}, {quote_name(digits_column(name))})"
-        if has_digits(name, types)
-        else quote_name(name)
-        for name in names
-    )
+def exact_value(name: str, types: Mapping[str, str]) -> str:
+    """SQL for a column's value, which gives the digits instead of a rounded double."""
+    if has_digits(name, types):
+        return f"{_FUNCTION}({quote_name(name)}, {quote_name(digits_column(name))})"
+    return quote_name(name)
 
 
 def define_function(connection: sqlite3.Connection) -> None:
-    """Let a connection run the SQL of `exact_values`."""
+    """Let a connection run the SQL of `exact_value`."""
     connection.create_function(_FUNCTION, 2, _exact)
 
 
