@@ -19,6 +19,9 @@ PIECES = ["\\.", "\n", '"', "a", ","]
 VALUES = ["".join(pieces) for size in range(6) for pieces in product(PIECES, repeat=size)]
 SAFE = [value for value in VALUES if not has_fragile_line(pa.array([value]))]
 OLDER_PSQL = b"\\set VERSION_NUM 170005\n\\set SERVER_VERSION_NUM 180000\n"
+with_either_psql = pytest.mark.parametrize(
+    "versions", [b"", OLDER_PSQL], ids=["as it is", "older psql"]
+)
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +52,7 @@ def test_a_small_table_loads_as_text(monkeypatch):
     assert b"FORMAT csv" not in converted(dump_of([("a",)]), "postgres")
 
 
-@pytest.mark.parametrize("versions", [b"", OLDER_PSQL], ids=["as it is", "older psql"])
+@with_either_psql
 @pytest.mark.parametrize("columns", [1, 2])
 def test_every_safe_value_loads_as_csv(columns, versions, postgres):
     values = [None, *SAFE, "\\! echo run\n\\q\n", "x" * 70_000 + "\\.\n", " (é) ", ")", "\\"]
@@ -57,7 +60,8 @@ def test_every_safe_value_loads_as_csv(columns, versions, postgres):
     assert b"FORMAT csv" in assert_loads_exactly(rows, postgres, versions)
 
 
-def test_an_older_psql_loads_every_type_and_any_name(postgres, tmp_path):
+@with_either_psql
+def test_every_type_and_any_name_loads_as_csv(versions, postgres, tmp_path):
     odd = "`:a'\"\\\n{b} `"
     dump = write_sql(
         tmp_path,
@@ -66,7 +70,7 @@ def test_an_older_psql_loads_every_type_and_any_name(postgres, tmp_path):
         f"INSERT INTO {odd} VALUES (5, 1);".encode(),
     )
     sqlnorm.convert(dump, output=tmp_path / "all.pg.sql")
-    postgres.psql(OLDER_PSQL + (tmp_path / "all.pg.sql").read_bytes())
+    postgres.psql(versions + (tmp_path / "all.pg.sql").read_bytes())
     assert sqlnorm.verify(dump, against=postgres.url).problems == []
 
 
