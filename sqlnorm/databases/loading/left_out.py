@@ -37,7 +37,8 @@ def report_left_out_of_skipped(reader: SourceReader, target: Target, report: Rep
         if new := [item for item in (*left_out, *found.left_out) if item not in known]:
             entry = next((each for each in report.sources if each.name == source.name), None)
             if entry is None:
-                report.sources.append(entry := SourceReport(source.name, found.complete, []))
+                entry = SourceReport(source.name, found.complete, [])
+                report.sources.append(entry)
             entry.left_out.extend(new)
 
 

@@ -79,16 +79,14 @@ class AdditionsBuilder:
         return element.kind is ElementKind.FOREIGN_KEY
 
     def _require_exact_type(self, additions: Additions, staging: str, column: str) -> None:
-        """Refuse the user's type for a column unless each value survives the way there and back."""
+        """Refuse the user's type for a column if it would round or cut a value."""
         quoted = quote_name(column)
         select = f"SELECT {quoted} AS original, {quoted} AS converted FROM {staging}"
         with self._session.temporary_table(select) as copy:
             for types in (additions.changed_types, column_types(additions.new)):
                 statement = f"ALTER TABLE {copy} MODIFY converted {types[column]} NULL"
                 self._session.send([statement.encode(errors="surrogateescape")])
-            is_same = (
-                f"{self._target.comparable('original')} <=> {self._target.comparable('converted')}"
-            )
+            is_same = " <=> ".join(map(self._target.comparable, ["original", "converted"]))
             differing = self._target.execute(f"SELECT 1 FROM {copy} WHERE NOT ({is_same}) LIMIT 1")
         if differing:
             raise additions.inexact_type_error(column)
@@ -98,15 +96,12 @@ class AdditionsBuilder:
 
         That prints a question mark for a character of four bytes, or for a stray byte.
         """
-        is_constant = element.kind is ElementKind.DEFAULT and element.definition.startswith(
-            "DEFAULT '"
-        )
-        if not (is_constant and "?" in element.definition):
+        is_string = element.definition.startswith("DEFAULT '")
+        if not (element.kind is ElementKind.DEFAULT and is_string and "?" in element.definition):
             return element
         column = quote_name(element.name)
-        with self._session.temporary_table(
-            f"SELECT {column} FROM {quote_name(table)} LIMIT 0"
-        ) as copy:
+        select = f"SELECT {column} FROM {quote_name(table)} LIMIT 0"
+        with self._session.temporary_table(select) as copy:
             self._target.execute(f"INSERT INTO {copy} VALUES ()")
             ((charset, digits),) = self._target.execute(
                 f"SELECT charset({column}), hex({column}) FROM {copy}"

@@ -89,10 +89,7 @@ class StagingBuilder:
 
     def _add_indexes(self, table: NormalizedTable, statements: list[str]) -> None:
         if self._target.ddl.indexes and statements:
-            with polled_progress(
-                self._target.progress,
-                f"indexing {printable(table.name)}",
-                self._session.share_built,
-            ):
+            label = f"indexing {printable(table.name)}"
+            with polled_progress(self._target.progress, label, self._session.share_built):
                 for statement in statements:
                     self._target.execute(statement)

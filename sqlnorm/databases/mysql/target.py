@@ -115,10 +115,7 @@ class MysqlTarget(Target):
         elements = mysql_structure.parse_structure(self.session.show_create_table(table))
         if all(each.kind is not ElementKind.FOREIGN_KEY for each in elements):
             return elements
-        ours = {
-            (ElementKind.FOREIGN_KEY, constraint.name)
-            for constraint in self.foreign_keys.ours([table])
-        }
+        ours = {(ElementKind.FOREIGN_KEY, each.name) for each in self.foreign_keys.ours([table])}
         return [each for each in elements if (each.kind, each.name) not in ours]
 
     def comparable(self, column: str) -> str:
@@ -133,6 +130,7 @@ class MysqlTarget(Target):
         return True
 
     def require_loadable(self, table: NormalizedTable) -> None:
+        """Build the table without rows, and try each privilege that the load will need."""
         require_replaceable(self, self.foreign_keys, table.name)
         set_mode_for(self.session, table)
         with self.session.scratch(f"{table.name} trial") as (staging, retired):

@@ -19,11 +19,7 @@ from sqlnorm.databases.postgres.swap import Swap, require_replaceable, require_v
 from sqlnorm.databases.postgres.views import define_views
 from sqlnorm.databases.structure import Element, ElementKind, column_types, survives_cast
 from sqlnorm.dialects import postgres_rows
-from sqlnorm.dialects.postgres import (
-    PostgresTable,
-    fit_name,
-    quote_name,
-)
+from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
 from sqlnorm.dialects.postgres_functions import drop_unused_functions
 from sqlnorm.dialects.postgres_rules import PostgresRules
 from sqlnorm.errors import DatabaseError

@@ -7,10 +7,7 @@ from sqlnorm.databases.postgres.catalog import Relation
 from sqlnorm.databases.postgres.connection import Connection
 from sqlnorm.databases.postgres.rules import noting_loosened_rules
 from sqlnorm.dialects import postgres_rows
-from sqlnorm.dialects.postgres import (
-    PostgresTable,
-    copy_rows,
-)
+from sqlnorm.dialects.postgres import PostgresTable, copy_rows
 from sqlnorm.messages import named
 from sqlnorm.normalize.table import NormalizedTable
 
@@ -22,9 +19,9 @@ class RowInserter:
         self._target = target
         self._connection = connection
 
-    def append(self, table: NormalizedTable, quoted: str) -> None:
+    def append(self, table: NormalizedTable) -> None:
         """Append the rows, and loosen the rules of ours that would refuse or change them."""
-        columns = self._target.column_names(table)
+        quoted, columns = self._target.quote_table(table.name), self._target.column_names(table)
         has_rules = self._connection.select_value(
             f"SELECT {postgres_rows.has_rules(quoted, columns)}"
         )

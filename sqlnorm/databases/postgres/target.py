@@ -19,11 +19,7 @@ from sqlnorm.databases.postgres.leftovers import drop_leftovers
 from sqlnorm.databases.postgres.schemas import PostgresSchemas
 from sqlnorm.databases.postgres.structure import read_structure
 from sqlnorm.databases.structure import Element
-from sqlnorm.dialects.postgres import (
-    PostgresTable,
-    fit_name,
-    quote_name,
-)
+from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
 from sqlnorm.dialects.postgres_functions import drop_unused_functions
 from sqlnorm.dialects.postgres_rules import PostgresRules
 from sqlnorm.dialects.postgres_sequences import advance_sequences, require_sequence_rights
@@ -148,11 +144,11 @@ class PostgresTarget(Target):
             # A default may name its sequence without a schema.
             self.connection.set_search_path(self.connection.users_search_path)
             self.execute(require_sequence_rights(quoted, self.column_names(table)))
-            self.inserter.append(table, quoted)
+            self.inserter.append(table)
 
     def append_rows(self, table: NormalizedTable) -> None:
         quoted = self.quote_table(table.name)
-        self.inserter.append(table, quoted)
+        self.inserter.append(table)
         self.execute(advance_sequences(quoted, self.column_names(table)))
 
     @contextmanager
