@@ -33,8 +33,7 @@ _SESSION_SETTINGS = "SET time_zone = '+00:00', wait_timeout = 2000000, net_write
 # It has no example of a password, which the filter in errors.py would take out.
 _USAGE = (
     "a MySQL address has the form mysql://USER@HOST:PORT/DATABASE, where the user and the port "
-    "are optional. To read a whole server, end it with the slash. "
-    "To give a password, put a colon and the password after the user, or set "
+    "are optional. To give a password, put a colon and the password after the user, or set "
     f"MYSQL_PWD. These parameters may follow a question mark: {', '.join(_PARAMETERS)}."
 )
 _CONNECT_SECONDS = 20
@@ -65,9 +64,10 @@ class MysqlAddress:
         """Parse a mysql:// address. Raises UsageError if it is malformed."""
         found = _URL.fullmatch(url)
         if not found or int(found["port"] or 0) > _LAST_PORT:
-            raise UsageError(_USAGE)
+            whole_server = "" if needs_database else " To read a whole server, leave out DATABASE."
+            raise UsageError(_USAGE + whole_server)
         if needs_database and not found["database"]:
-            raise UsageError(_USAGE)
+            raise UsageError("the MySQL address names no database. Add its name after the slash.")
         user, database = unquote(found["user"] or ""), unquote(found["database"])
         password = unquote(found["password"] or "") or os.environ.get("MYSQL_PWD", "")
         parameters = _parameters_in(found["query"] or "")

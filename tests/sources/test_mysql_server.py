@@ -14,3 +14,8 @@ def test_a_malformed_address_gets_the_whole_usage_text(rest):
     assert "mysql://USER@HOST:PORT/DATABASE" in message
     assert "a colon and the password after the user" in message
     assert "hunter2" not in message
+
+
+def test_an_address_to_load_into_needs_a_database():
+    with pytest.raises(sqlnorm.UsageError, match="names no database"):
+        MysqlAddress.parse("mysql://ann@localhost/")
