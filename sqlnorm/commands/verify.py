@@ -8,7 +8,7 @@ from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
 from sqlnorm.commands.unused_options import refuse_unused
 from sqlnorm.databases.registry import open_snapshot
-from sqlnorm.databases.verifying import Verifier
+from sqlnorm.databases.verifying.verifier import Verifier
 from sqlnorm.errors import UsageError
 from sqlnorm.normalize.reader import SourceReader
 from sqlnorm.normalize.rejects import GrowingRejects

@@ -40,7 +40,7 @@ class _Column:
 
 
 @dataclass
-class Layout:
+class RenderedRows:
     """Some rows as lines, and what had to be left out of them."""
 
     lines: list[str] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Layout:
 
 def lay_out(
     names: Sequence[str], rows: Sequence[TextRow], width: int, *, allow_blocks: bool = True
-) -> Layout:
+) -> RenderedRows:
     """Rows as a table of this width, with long text shortened.
 
     If the columns do not fit even so, a few rows get a block each, and more lose the last columns.
@@ -72,9 +72,9 @@ def lay_out(
     count = _columns_that_fit(columns, width)
     if allow_blocks and count < len(columns) and 0 < len(rows) <= _MOST_BLOCKS:
         return _as_blocks(columns, width)
-    layout = _as_table(columns[:count], width)
-    layout.hidden_columns = list(names[count:])
-    return layout
+    rendered = _as_table(columns[:count], width)
+    rendered.hidden_columns = list(names[count:])
+    return rendered
 
 
 def _column(name: str, values: TextRow) -> _Column:
@@ -98,7 +98,7 @@ def _columns_that_fit(columns: Sequence[_Column], width: int) -> int:
     return len(columns)
 
 
-def _as_table(columns: Sequence[_Column], width: int) -> Layout:
+def _as_table(columns: Sequence[_Column], width: int) -> RenderedRows:
     room = width - len(_GAP) * (len(columns) - 1)
     narrowest = [column.width_within(min(width, _NARROWEST_TEXT)) for column in columns]
     wanted = [column.width for column in columns]
@@ -108,28 +108,28 @@ def _as_table(columns: Sequence[_Column], width: int) -> Layout:
         ]
         if sum(widths) <= room:
             break
-    layout = Layout()
+    rendered = RenderedRows()
     padded = []
     for column, size in zip(columns, widths, strict=True):
         texts = [column.name, "─" * size, *column.cells]
         padded.append([_padded(text, size, to_right=column.is_numeric) for text in texts])
-        layout.has_shortened_values |= any(cell_len(cell) > size for cell in column.cells)
-    layout.lines = [_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True)]
-    return layout
+        rendered.has_shortened_values |= any(cell_len(cell) > size for cell in column.cells)
+    rendered.lines = [_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True)]
+    return rendered
 
 
-def _as_blocks(columns: Sequence[_Column], width: int) -> Layout:
+def _as_blocks(columns: Sequence[_Column], width: int) -> RenderedRows:
     name_width = min(max(cell_len(column.name) for column in columns), width // 2)
     room = max(1, width - name_width - len(_GAP))
-    layout = Layout()
+    rendered = RenderedRows()
     for place in range(len(columns[0].cells)):
-        layout.lines.append(f"── row {place + 1} ".ljust(name_width, "─"))
+        rendered.lines.append(f"── row {place + 1} ".ljust(name_width, "─"))
         for column in columns:
             cell = column.cells[place]
-            layout.has_shortened_values |= cell_len(cell) > room
+            rendered.has_shortened_values |= cell_len(cell) > room
             line = _padded(column.name, name_width) + _GAP + _padded(cell, room)
-            layout.lines.append(line.rstrip())
-    return layout
+            rendered.lines.append(line.rstrip())
+    return rendered
 
 
 def _padded(text: str, width: int, *, to_right: bool = False) -> str:

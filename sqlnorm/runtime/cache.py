@@ -43,7 +43,7 @@ def limit() -> int:
 
 
 @dataclass(frozen=True)
-class Entry:
+class EntryOnDisk:
     """A download, or the folder with the list of one source's tables and any copies of them."""
 
     path: Path
@@ -60,7 +60,7 @@ class Entry:
             self.path.unlink(missing_ok=True)
 
 
-def _entries() -> Iterator[Entry]:
+def _entries() -> Iterator[EntryOnDisk]:
     for copy in folder().glob("tables/" + "[0-9a-f]" * 32):
         with suppress(OSError):  # Another process may be removing it.
             name = "(unfinished)"
@@ -68,23 +68,23 @@ def _entries() -> Iterator[Entry]:
                 name = json.loads((copy / LISTING).read_bytes())["source"]
             sizes = {file.name: file.stat().st_size for file in copy.iterdir()}
             kind = "copy" if any(FileName.parse(each).format for each in sizes) else "listing"
-            yield Entry(copy, kind, name, sum(sizes.values()), copy.stat().st_mtime)
+            yield EntryOnDisk(copy, kind, name, sum(sizes.values()), copy.stat().st_mtime)
     for files in folder().glob("downloads/urls/" + "[0-9a-f]" * 32):
         with suppress(OSError):
             sizes = {file.name: file.stat().st_size for file in files.iterdir()}
             names = ", ".join(sorted(name for name in sizes if not name.startswith(".")))
             used = files.stat().st_mtime
-            yield Entry(files, "download", names or "(unfinished)", sum(sizes.values()), used)
+            yield EntryOnDisk(files, "download", names or "(unfinished)", sum(sizes.values()), used)
     # Only names like a run's files: the folder may be one that the user keeps other things in.
     for file in folder().glob(f"downloads/*/*-{'[0-9]' * 8}-*"):
         with suppress(OSError):
             if file.is_file() and file.suffix != ".lock":
                 facts = file.stat()
                 used = max(facts.st_atime, facts.st_mtime)
-                yield Entry(file, "download", file.name, facts.st_size, used)
+                yield EntryOnDisk(file, "download", file.name, facts.st_size, used)
 
 
-def entries() -> list[Entry]:
+def entries() -> list[EntryOnDisk]:
     """Everything in the cache, the most recently used first."""
     return sorted(_entries(), key=lambda entry: entry.last_used, reverse=True)
 
@@ -102,7 +102,7 @@ def trim() -> None:
                 entry.remove()
 
 
-def clear() -> list[Entry]:
+def clear() -> list[EntryOnDisk]:
     """Remove every entry that no running command is using, and return those."""
     if not entries():
         return []

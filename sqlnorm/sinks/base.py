@@ -5,7 +5,7 @@ results and change sets alike. A script, which also creates its table, is a `Sin
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -201,14 +201,20 @@ def count_rows(file_format: Format, content: Iterator[bytes]) -> int:
     return writer.count_rows(content)
 
 
-def write_rows(table: NormalizedTable, sinks: Sequence[Sink], progress: Progress) -> None:
+def write_rows(
+    table: NormalizedTable,
+    sinks: Sequence[Sink],
+    progress: Progress,
+    on_written: Callable[[TableBatch], None] = lambda batch: None,
+) -> None:
     """Write all of a table's rows to the sinks, in one pass. The caller then finishes them."""
 
-    def encode(batch: TableBatch) -> tuple[int, list[Any]]:
-        return batch.rows, [sink.encode(batch) for sink in sinks]
+    def encode(batch: TableBatch) -> tuple[TableBatch, list[Any]]:
+        return batch, [sink.encode(batch) for sink in sinks]
 
     with progress.stage(f"writing {printable(table.name)}", table.rows, "rows") as advance:
-        for rows, encoded in table.map(encode):
+        for batch, encoded in table.map(encode):
             for sink, piece in zip(sinks, encoded, strict=True):
                 sink.write(piece)
-            advance(rows)
+            on_written(batch)
+            advance(batch.rows)

@@ -15,7 +15,7 @@ from sqlnorm.messages import printable
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.progress import Advance, Progress
 from sqlnorm.runtime.workspace import Workspace
-from sqlnorm.sinks.base import open_sink
+from sqlnorm.sinks.base import open_sink, write_rows
 from sqlnorm.sinks.file_set import ClosableOutput, FileSet, WriteOptions
 from sqlnorm.sinks.jsonl import jsonl_rows
 from sqlnorm.sources.part_links import PartLink
@@ -51,16 +51,7 @@ def key_values(row: TableBatch | None, key: Sequence[str]) -> list[Any] | None:
 def write_part(table: NormalizedTable, files: FileSet, link: PartLink, progress: Progress) -> Part:
     """Write all these rows as one part of a larger table, and close the files."""
     part = Part(link.number)
-
-    def encode(batch: TableBatch) -> tuple[TableBatch, list[Any]]:
-        return batch, [sink.encode(batch) for sink in files.sinks]
-
-    with progress.stage(f"writing {printable(table.name)}", table.rows, "rows") as advance:
-        for batch, pieces in table.map(encode):
-            for sink, piece in zip(files.sinks, pieces, strict=True):
-                sink.write(piece)
-            part.add(batch)
-            advance(batch.rows)
+    write_rows(table, files.sinks, progress, on_written=part.add)
     files.finish(None if link.number == 1 and link.is_last else [link] * len(files.sinks))
     return part
 

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from sqlnorm.changes.canonical import Storage
+from sqlnorm.databases.verifying.canonical import Storage
 from sqlnorm.errors import DatabaseError
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.collector import ValueForms

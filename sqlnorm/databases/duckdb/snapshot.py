@@ -7,11 +7,11 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.duckdb.catalog import IN_FILE
 from sqlnorm.databases.duckdb.memory import DuckdbMemory
 from sqlnorm.databases.duckdb.read_back import batch_rows_for
+from sqlnorm.databases.verifying.canonical import Storage
 from sqlnorm.dialects.duckdb import quote_name
 from sqlnorm.messages import printable
 from sqlnorm.model.description import UTC_TIME, Description

@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 import pymysql
 
-from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.mysql.read_back import parse_type
 from sqlnorm.databases.mysql.results import fetch_arrays
+from sqlnorm.databases.verifying.canonical import Storage
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.model.description import Description
 from sqlnorm.normalize.collector import ValueForms

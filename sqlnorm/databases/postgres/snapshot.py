@@ -7,10 +7,10 @@ from contextlib import ExitStack
 import psycopg
 import pyarrow as pa
 
-from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable, select_list
 from sqlnorm.databases.postgres import connection as postgres_connection
 from sqlnorm.databases.postgres.copy_out import copy_out
+from sqlnorm.databases.verifying.canonical import Storage
 from sqlnorm.dialects.postgres import PostgresTable, fit_name, quote_name
 from sqlnorm.model.description import UTC_TIME, Description, is_calendar
 from sqlnorm.runtime.workspace import Workspace

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sqlnorm.changes.canonical import Storage
 from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable
 from sqlnorm.databases.sqlite.connection import LOCK_PATIENCE_SECONDS, decode_text
 from sqlnorm.databases.sqlite.read_back import fetch_columns
@@ -17,6 +16,7 @@ from sqlnorm.databases.sqlite.wide_decimals import (
     define_function,
     exact_value,
 )
+from sqlnorm.databases.verifying.canonical import Storage
 from sqlnorm.dialects.sqlite import fit_name, quote_name
 from sqlnorm.dialects.sqlite_values import Value, to_portable
 from sqlnorm.messages import printable

@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlnorm.changes.align import Pair, aligned, both_sides
-from sqlnorm.changes.canonical import CanonicalColumn
+from sqlnorm.databases.verifying.canonical import CanonicalColumn
 from sqlnorm.native.compare import differences
 from sqlnorm.normalize.sort.spool import SortedBatch, SortSpace, Spool
 from sqlnorm.normalize.sort.ties import TiedBatch, TiePolicy

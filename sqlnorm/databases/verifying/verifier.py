@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sqlnorm.changes.canonical import CanonicalColumn, Storage
 from sqlnorm.changes.records import RECORDS
-from sqlnorm.changes.unmatched import UnmatchedRows
 from sqlnorm.databases.base.snapshot import ColumnReading, Snapshot, StoredTable
 from sqlnorm.databases.loading.existing_names import matching_name
+from sqlnorm.databases.verifying.canonical import CanonicalColumn, Storage
+from sqlnorm.databases.verifying.unmatched import UnmatchedRows
 from sqlnorm.errors import UsageError
 from sqlnorm.messages import counted, listed, named, printable
 from sqlnorm.model.table import Column

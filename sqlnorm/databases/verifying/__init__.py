@@ -1,0 +1,1 @@
+"""The steps of `verify --against` that are the same in every database."""
