@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.model.table import Table
+from sqlnorm.sources.sql.ddl_columns import charset_of, setting_name
 from sqlnorm.sources.sql.row_faults import RESTORE
 from sqlnorm.sources.sql.table_builder import (
     DEFAULT_SETTINGS,
@@ -13,6 +14,7 @@ from sqlnorm.sources.sql.table_builder import (
     SPECIAL_KINDS,
     DdlDetails,
     TableBuilder,
+    unless_default,
 )
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 from sqlnorm.sources.sql.variables import SessionSettings
@@ -28,18 +30,30 @@ _HARMLESS_ALTERATIONS = (
     "DROP FOREIGN KEY",
 )
 
+Encoding = tuple[str | None, str | None]  # A character set and a collation.
+UNKNOWN_ENCODING: Encoding = (None, None)
 
-def read_charset(tokens: Tokens) -> tuple[str | None, str | None]:
-    """Read a database's options, and return its character set and collation."""
-    builder = TableBuilder(Table("", ()))
-    builder.read_options(tokens)
-    return builder.table.charset, builder.table.collation
+
+def read_charset(tokens: Tokens, current: Encoding = UNKNOWN_ENCODING) -> Encoding:
+    """Read a database's options, and return what they make of its character set and collation."""
+    charset = collation = None
+    while tokens:
+        if tokens.accept("CHARACTER SET", "CHAR SET", "CHARSET"):
+            charset = setting_name(tokens)
+        elif tokens.accept("COLLATE"):
+            collation = setting_name(tokens)
+        else:
+            tokens.take()
+    if not (charset or collation):
+        return current
+    collation = unless_default(collation)
+    return unless_default(charset or charset_of(collation) or current[0]), collation
 
 
 def create_table(
     name: str,
     tokens: Tokens,
-    inherited: tuple[str | None, str | None] = (None, None),
+    inherited: Encoding = UNKNOWN_ENCODING,
     details: DdlDetails | None = None,
     settings: SessionSettings = DEFAULT_SETTINGS,
 ) -> Table:
@@ -54,6 +68,7 @@ def create_table(
     builder.read_options(tokens)
     if not builder.table.charset:
         charset, collation = inherited
+        collation = builder.table.collation or collation  # uca1400_ai_ci names no character set.
         builder.table = replace(builder.table, charset=charset, collation=collation)
     for item in items.items():
         if not builder.read_constraint(item):

@@ -49,6 +49,7 @@ _INTERPRETED = re.compile(
     rb"(?:TABLES?|DATABASE|SCHEMA|INDEX)\b",
     _FLAGS,
 )
+_DATABASE_OPTIONS = ("DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE")
 _MAY_CALL_FUNCTION = re.compile(rb"(?:SELECT|SET)\b[^(]*\(", _FLAGS)
 _CHANGES_ROWS = re.compile(
     rb"(?:LOAD\s+(?:DATA|XML)|UPDATE|DELETE|INSERT|REPLACE|CALL|RENAME|ROLLBACK|PREPARE|EXECUTE)\b",
@@ -72,8 +73,7 @@ class StatementInterpreter:
 
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
-        # Each database's character set and collation, which its tables inherit.
-        self._database_charsets: dict[str | None, tuple[str | None, str | None]] = {}
+        self._encodings: dict[str | None, ddl.Encoding] = {}  # What each database's tables inherit.
         self._left_out: dict[tuple[str | None, str, str], LeftOut] = {}  # By database, kind, name.
         self._has_history = False
         self.tables = DeclaredTables()
@@ -241,11 +241,14 @@ class StatementInterpreter:
             ddl.require_harmless(tokens)  # Its rows may follow, as in a dump of data only.
 
     def _alter_database(self, tokens: Tokens) -> None:
-        has_name = tokens.word() not in ("DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE")
+        # COMMENT is no reserved word, so it may also be the database's name.
+        has_comment = tokens.word() == "COMMENT" and tokens.word(1) in ("=", "")
+        has_name = not has_comment and tokens.word() not in _DATABASE_OPTIONS
         database = tokens.name() if has_name else self.database
-        charset, collation = ddl.read_charset(tokens)
-        if charset or collation:
-            self._database_charsets[database] = charset, collation
+        self._encodings[database] = ddl.read_charset(tokens, self._encoding_of(database))
+
+    def _encoding_of(self, database: str | None) -> ddl.Encoding:
+        return self._encodings.get(database, ddl.UNKNOWN_ENCODING)
 
     def _drop(self, tokens: Tokens) -> None:
         if tokens.accept("INDEX"):
@@ -255,6 +258,7 @@ class StatementInterpreter:
         tokens.accept("IF EXISTS")
         if kind in ("DATABASE", "SCHEMA"):
             database = tokens.name()
+            self._encodings.pop(database, None)
             for table in list(self.tables):
                 if table.database == database:
                     self.tables.remove(table, "drops")
@@ -272,7 +276,8 @@ class StatementInterpreter:
         if kind == "INDEX":
             self._create_index(name, modifier, tokens)
         elif kind in ("DATABASE", "SCHEMA"):
-            self._database_charsets[name] = ddl.read_charset(tokens)
+            if not (if_not_exists and name in self._encodings):
+                self._encodings[name] = ddl.read_charset(tokens)
         elif not (existing := self._exact_table(database, name)):
             self._create_table(database or self.database, name, tokens)
         elif or_replace:
@@ -290,7 +295,7 @@ class StatementInterpreter:
                 original = self._table_to_copy(*like)
                 definition, details = ddl.copy_table(name, original.definition, original.details)
             else:
-                inherited = self._database_charsets.get(database, (None, None))
+                inherited = self._encoding_of(database)
                 details, settings = DdlDetails(), self.session.settings
                 definition = ddl.create_table(name, tokens, inherited, details, settings)
                 definition = time_zones.defaults_in_utc(definition, settings.time_zone)

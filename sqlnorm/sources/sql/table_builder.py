@@ -74,6 +74,11 @@ class DdlDetails:
         return cls(keys, has_computed_unique_index=is_computed)
 
 
+def unless_default(name: str | None) -> str | None:
+    """The name of a character set or collation, or None for the keyword DEFAULT."""
+    return None if name == "default" else name
+
+
 class TableBuilder:
     """Adds the pieces of a DDL statement to a table's definition."""
 
@@ -103,9 +108,9 @@ class TableBuilder:
         table = self.table
         while tokens:
             if tokens.accept("CHARACTER SET", "CHAR SET", "CHARSET"):
-                table = replace(table, charset=setting_name(tokens))
+                table = replace(table, charset=unless_default(setting_name(tokens)))
             elif tokens.accept("COLLATE"):
-                collation = setting_name(tokens)
+                collation = unless_default(setting_name(tokens))
                 charset = table.charset or charset_of(collation)
                 table = replace(table, charset=charset, collation=collation)
             elif tokens.accept("AUTO_INCREMENT =", "AUTO_INCREMENT"):

@@ -316,6 +316,32 @@ def test_alter_database_changes_what_later_tables_inherit(name):
 
 
 @pytest.mark.parametrize(
+    ("before", "options", "expected"),
+    [
+        ("ALTER DATABASE COLLATE DEFAULT", "", ("latin1", None)),
+        ("ALTER DATABASE d CHARACTER SET DEFAULT", "", (None, None)),
+        ("ALTER DATABASE COMMENT = 'x' CHARSET cp1251", "", ("cp1251", None)),
+        (
+            "ALTER SCHEMA CHARSET utf8; ALTER SCHEMA COLLATE uca1400_ai_ci",
+            "",
+            ("utf8", "uca1400_ai_ci"),
+        ),
+        ("ALTER DATABASE CHARSET utf8", "COLLATE uca1400_ai_ci", ("utf8", "uca1400_ai_ci")),
+        ("CREATE DATABASE IF NOT EXISTS d CHARSET cp1251", "", ("latin1", "latin1_bin")),
+        ("DROP DATABASE d; CREATE DATABASE IF NOT EXISTS d CHARSET cp1251", "", ("cp1251", None)),
+        ("ALTER DATABASE CHARSET cp1251", "CHARSET=DEFAULT", ("cp1251", None)),
+        ("", "CHARSET=cp1251 COLLATE=DEFAULT", ("cp1251", None)),
+    ],
+)
+def test_what_a_table_inherits(before, options, expected):
+    sql = (
+        f"CREATE DATABASE d COLLATE latin1_bin; USE d; {before}; CREATE TABLE t (a text) {options};"
+    )
+    (table,), _ = read_chunks([sql.encode()])
+    assert (table.charset, table.collation) == expected
+
+
+@pytest.mark.parametrize(
     "sql",
     [
         r"""SET sql_mode='ANSI_QUOTES'; CREATE TABLE "t" ("a\b" int, "c""d" int);""",
