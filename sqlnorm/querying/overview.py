@@ -123,10 +123,12 @@ class _SourceInspector:
         if source.can_be_reread:
             found = peek(source, self._planner)
             if self._has_all_tables(found):
+                if found.may_hold_more and len(found.tables) == named_count:
+                    # The notes of a peek would suggest --table.
+                    found = replace(found, notes=list(source.notes))
                 if self._wanted_rows:
                     self._read_first_rows(found.tables)
-                    # The notes of a peek would suggest --table.
-                    return self._summarize(replace(found, notes=list(source.notes)))
+                    return self._summarize(found)
                 # A dump that a peek has read to its end is short enough to count.
                 if found.may_hold_more or not isinstance(source, DumpSource):
                     return self._summarize(found)
@@ -162,7 +164,19 @@ class _SourceInspector:
             measures = source.measure(list(map(_id_of, found.tables)), _MOST_LIVE_ROWS)
             for table, (rows, size) in zip(tables, measures, strict=True):
                 table.rows, table.size = rows, size
-        return Overview(tables, found.notes)
+        return Overview(tables, [*found.notes, *self._notes_on_namesakes(found)])
+
+    def _notes_on_namesakes(self, found: NormalizedSource) -> list[str]:
+        """A note if reading stopped early, and a later database may have a table of that name."""
+        asked = self._planner.selection.tables
+        if not found.may_hold_more or asked.databases or not isinstance(self._source, DumpSource):
+            return []
+        if not any(table.database.name and table.name in asked.tables for table in found.tables):
+            return []
+        return [
+            f"{self._source.name} was not read to its end; to find a table of the same name in a "
+            "later database, use --table DATABASE.NAME"
+        ]
 
     def _describe(self, table: NormalizedTable, found: NormalizedSource) -> TableOverview:
         table_id, definition = _id_of(table), table.definition

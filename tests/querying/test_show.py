@@ -108,3 +108,23 @@ def test_a_server_counts_only_small_tables(mariadb, monkeypatch):
     assert (a.rows, b.rows, a.key) == (5, None, ["id"]) and a.size > 0
     a, b = sqlnorm.show(mariadb.url, table="*", rows=1).tables
     assert a.first_rows == b.first_rows == [["0", "row 0"]]
+
+
+@pytest.mark.parametrize("rows", [0, 5])
+def test_stopping_at_a_table_says_that_later_databases_were_not_read(tmp_path, all_are_large, rows):
+    dump = write_sql(tmp_path, f"USE a; {table_sql('t', 100_000)} USE b; {table_sql('t', 1)}")
+    first = sqlnorm.show(dump, table="t", rows=rows)
+    assert [table.database for table in first.tables] == ["a"]
+    (note,) = first.notes
+    assert "--table DATABASE.NAME" in note
+    later = sqlnorm.show(dump, table="b.t", rows=rows)
+    assert ([table.database for table in later.tables], later.notes) == (["b"], [])
+
+
+def test_first_rows_do_not_hide_that_later_tables_were_not_read(
+    tmp_path, all_are_large, monkeypatch
+):
+    monkeypatch.setattr("sqlnorm.normalize.survey.SMALL_SOURCE_BYTES", 0)
+    dump = write_sql(tmp_path, table_sql("a", 100_000) + table_sql("b", 1), "a.sql")
+    (note,) = sqlnorm.show(dump, rows=1).notes
+    assert "use --table NAME to find a later table" in note
