@@ -45,7 +45,8 @@ class MysqlChangeWriter(scripts.ChangeScriptWriter):
     """Writes a script for the mysql client that applies the changes in one transaction."""
 
     quote_text = staticmethod(mysql.quote_text)
-    options_if_incomplete = "json_set(options, '$.allow_incomplete', true)"
+    options_if_complete = "json_remove(options, '$.topped_up')"
+    options_if_incomplete = f"json_set({options_if_complete}, '$.allow_incomplete', true)"
 
     def __init__(self, header: ChangeSetHeader, out: Output) -> None:
         super().__init__(header, out)

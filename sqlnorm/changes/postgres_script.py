@@ -16,7 +16,8 @@ class PostgresChangeWriter(scripts.ChangeScriptWriter):
     """Writes a script for psql that applies the changes in one transaction."""
 
     quote_text = staticmethod(postgres.quote_text)
-    options_if_incomplete = "jsonb_set(options::jsonb, '{allow_incomplete}', 'true')::text"
+    options_if_complete = "options::jsonb - 'topped_up'"
+    options_if_incomplete = f"jsonb_set({options_if_complete}, '{{allow_incomplete}}', 'true')"
 
     def __init__(self, header: ChangeSetHeader, out: Output) -> None:
         super().__init__(header, out)

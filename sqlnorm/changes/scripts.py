@@ -23,7 +23,9 @@ class ChangeScriptWriter(ChangeWriter):
     """Writes a change set as a SQL script, which also checks and updates the table's record."""
 
     quote_text: Callable[[str], str]
-    options_if_incomplete: str  # SQL for the record's options, with allow_incomplete added.
+    # SQL for the record's options without topped_up, and for the same with allow_incomplete.
+    options_if_complete: str
+    options_if_incomplete: str
 
     def write_statements(self, *statements: str) -> None:
         """Write statements, each with a semicolon and on a new line."""
@@ -37,7 +39,7 @@ class ChangeScriptWriter(ChangeWriter):
         """The statement that records the table's new content. It ends with its WHERE clause."""
         quote = self.quote_text
         date = quote(header.date) if header.date else "NULL"
-        options = "options" if header.is_complete else self.options_if_incomplete
+        options = self.options_if_complete if header.is_complete else self.options_if_incomplete
         return (
             f"UPDATE {RECORDS} SET fingerprint = {quote(header.result)}, "
             f"row_count = {header.rows}, source = {quote(header.source)}, dump_date = {date}, "
