@@ -70,6 +70,7 @@ class TableReport:
     rejected: int = 0  # Rows that went to the file of --rejects. They are not among `rows`.
     left_out: list[LeftOut] = field(default_factory=list)
     db_schema: str | None = None  # Its database's own schema, if the sources have several.
+    as_text: list[str] = field(default_factory=list)  # The columns that --text has kept as text.
 
 
 @dataclass(frozen=True)

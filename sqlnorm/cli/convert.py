@@ -67,22 +67,18 @@ def _summary(report: Report, keywords: Mapping[str, Any]) -> Iterator[str]:
     yield from tables.short_table_list(report.tables)
     yield from tables.files_written(report.tables)
     yield from next_steps(
-        report.tables, data_only=keywords["data_only"], read_options=_read_options(report, keywords)
+        report.tables,
+        data_only=keywords["data_only"],
+        is_incomplete=any(source.complete is False for source in report.sources),
+        csv_options=_csv_options(keywords),
     )
 
 
-def _read_options(report: Report, keywords: Mapping[str, Any]) -> list[str]:
-    """The options that must be passed again to read the files that were written."""
+def _csv_options(keywords: Mapping[str, Any]) -> list[str]:
+    """The options that decide column types, which a CSV file does not record."""
     arguments = []
-    if any(source.complete is False for source in report.sources):
-        arguments.append("--allow-incomplete")
-    formats = {file.format for table in report.tables for file in table.files}
-    if "parquet" in formats:  # It records the column types, which the other options decide.
-        return arguments
     if not keywords["reference"]:
         arguments.append("--no-reference")
     if keywords["booleans"]:
         arguments.append("--booleans")
-    for column in keywords["text"]:
-        arguments += ["--text", column]
     return arguments

@@ -26,6 +26,7 @@ from sqlnorm.options import (
 from sqlnorm.progress import Progress
 from sqlnorm.reports import DiffReport, FileReport
 from sqlnorm.runtime.workspace import Workspace
+from sqlnorm.sinks.destination import notes_on_compression
 from sqlnorm.sinks.single import SingleOutput
 
 
@@ -106,7 +107,8 @@ def diff(
         for comparison in found.further
     ]
     report = _report(found.comparison, file, seconds)
-    return replace(report, notes=found.notes, further_tables=further)
+    unused = notes_on_compression([file.type], None, level) if file else []
+    return replace(report, notes=found.notes + unused, further_tables=further)
 
 
 def _path_beside(file: SingleOutput | None, table: str) -> Path:

@@ -161,6 +161,7 @@ class NormalizedTable:
             rejected=self.rejected,
             left_out=self.left_out,
             db_schema=self.db_schema,
+            as_text=[name for name in self.definition.column_names if name in self.plan.as_text],
         )
 
     @property

@@ -24,7 +24,7 @@ from sqlnorm.runtime.input_files import InputFile, disk_paths
 from sqlnorm.runtime.permissions import Permissions
 from sqlnorm.runtime.workspace import Workspace
 from sqlnorm.sinks.base import write_rows
-from sqlnorm.sinks.destination import Destination
+from sqlnorm.sinks.destination import Destination, notes_on_compression
 from sqlnorm.sinks.file_set import ClosableOutput, FileSet, TableOutput, WriteOptions
 from sqlnorm.sinks.parts import Splitter
 from sqlnorm.sinks.scripts import KeysScript, Scripts, Section, WrittenScript
@@ -208,6 +208,9 @@ class Conversion:
                 self._write_table(output, table_options, reports[output.table])
         if self._documents:
             self._documents.write(outputs, reports)
+        notes = notes_on_compression(options.types, self._destination.compress, options.level)
+        for report in reports.values():
+            report.notes += notes
         return list(reports.values())
 
     def _write_table(self, output: TableOutput, options: WriteOptions, report: TableReport) -> None:

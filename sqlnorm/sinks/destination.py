@@ -63,6 +63,28 @@ def describe_endings(formats: Iterable[Format]) -> str:
     return f"{endings} (a text format may be followed by {compressed})"
 
 
+def notes_on_compression(
+    types: Sequence[FileType], compress: str | None, level: int | None
+) -> list[str]:
+    """A note if --compress or --level has no effect on any of these file types.
+
+    They are not refused, so that a script can pass the same options for every format.
+    """
+    if any(file_type.compression for file_type in types):
+        return []
+    options = []
+    if compress not in (None, NO_COMPRESSION):
+        options.append("--compress")
+    if level is not None:
+        options.append("--level")
+    if not options:
+        return []
+    reason = "the output is not compressed"
+    if not any(file_type.format.is_text for file_type in types):
+        reason = f"{types[0].format.title} has its own compression"
+    return [f"{' and '.join(options)} had no effect, because {reason}"]
+
+
 class Destination:
     """Where `convert` writes: a folder, one file, or standard output."""
 
@@ -78,7 +100,7 @@ class Destination:
         self.folder: Path | None = None  # None for standard output.
         self._file: Path | None = None
         self._force, self._in_parts = force, in_parts
-        self._formats, self._compress = formats, compress or XZ.name
+        self._formats, self.compress = formats, compress
         self._names_taken: set[str] = set()
         self._claims = 0
         if output == "-":
@@ -90,7 +112,7 @@ class Destination:
             if in_parts:
                 raise UsageError("--part-size writes several files, so it cannot go with -o -.")
             return
-        self.types = file_types(formats or DEFAULT_FORMATS, self._compress, FORMATS_WITH_XML)
+        self.types = file_types(formats or DEFAULT_FORMATS, compress or XZ.name, FORMATS_WITH_XML)
         path = output_path(output or ".")
         if path.is_dir() or os.fspath(output or "").endswith(("/", os.sep)):
             self.folder = path
@@ -119,7 +141,7 @@ class Destination:
         """The file types for a source, whose own defaults hold if the user chose no format."""
         if self._formats or self.is_one_file:
             return self.types
-        return file_types(default_formats, self._compress)
+        return file_types(default_formats, self.compress or XZ.name)
 
     def validate(self, stem: str, types: Sequence[FileType], inputs: Sequence[Path]) -> None:
         """Raise now if `claim` would find a file in the way. No input is ever overwritten."""

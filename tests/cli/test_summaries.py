@@ -6,14 +6,19 @@ import re
 import shlex
 import subprocess
 
+import click
 import pandas as pd
 import pytest
 
+import sqlnorm
 from harness import programs
 from harness.compression import plain_bytes
 from harness.paths import FIXTURES
+from sqlnorm.cli import next_steps as steps_module
 from sqlnorm.sinks.postgres import PostgresSink
+from tests.changes.test_xml_changes import saved
 from tests.support.running import COMMAND, cli, write_sql
+from tests.support.xml_dumps import page, revision
 
 PAGE = FIXTURES / "examplewiki-20261201-page.sql.gz"
 TABLES = 58
@@ -135,10 +140,74 @@ def test_the_query_step_names_a_csv_table_after_its_file(tmp_path):
     assert run_query_step(steps["query"], tmp_path) == "n\n"
 
 
-def test_the_query_step_lists_tables_that_share_a_name(tmp_path):
+def suggestions(*sources, **options):
+    """Each line that ends the summary, as its label and its text."""
+    lines = steps_module.next_steps(sqlnorm.convert(*sources, **options).tables)
+    return [tuple(click.unstyle(line).split(None, 1)) for line in lines]
+
+
+def test_the_query_step_keeps_as_text_only_what_was_written_so(tmp_path):
+    sql = "CREATE TABLE A (Id int, N int, gone int); INSERT INTO A VALUES (1, 7, 8);"
+    dump = write_sql(tmp_path, sql + "CREATE TABLE b (id int, n int);")
+    options = {"text": ["A.N", "gone", "id"], "columns": "id,n", "lowercase": True}
+    *_, (_, command) = suggestions(dump, output=tmp_path / "out", **options)
+    assert command.endswith(" --text id --text a.n")
+    assert run_query_step(command.replace("*", "n[1] AS n", 1), tmp_path) == "n\n7\n"
+
+
+def test_dumps_that_share_a_table_are_loaded_into_a_database_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["aawiki-20260101-t", "bbwiki-20260101-t", "aawiki-20260101-u", "bbwiki-20260101-u"]
+    for name in names:
+        write_sql(tmp_path, f"CREATE TABLE {name[-1]} (n int);", f"{name}.sql")
+    write_sql(tmp_path, "CREATE TABLE t (n int); CREATE TABLE v (n int);", "shop.sql")
+    steps = suggestions(*(f"{name}.sql" for name in names), "shop.sql", to="postgres")
+    assert [text for label, text in steps if label == "load"] == [
+        "xz -dc aawiki-20260101-*.pg.sql.xz | psql DB1",
+        "xz -dc bbwiki-20260101-*.pg.sql.xz | psql DB2",
+        "xz -dc shop-*.pg.sql.xz | psql DB3",
+    ]
+
+
+def test_the_steps_cover_an_xml_dump_beside_a_sql_dump(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_sql(tmp_path, "CREATE TABLE t (n int); INSERT INTO t VALUES (1), (2);")
+    saved(tmp_path, "wiki.xml", page(1, "A", revision(1)))
+    sql = 'SELECT * FROM "t" LIMIT 10'
+    assert suggestions("wiki.xml", "dump.sql") == [
+        ("load", "xz -dc dump-t.pg.sql.xz | psql DB"),
+        ("load", "sqlnorm load wiki-revisions.parquet --into postgresql:///DB"),
+        ("query", f"sqlnorm query '{sql}' wiki-revisions.parquet dump-t.csv.xz"),
+    ]
+
+
+def test_the_steps_work_with_names_that_a_terminal_does_not_show(tmp_path):
+    name = "`a\N{ZERO WIDTH NON-JOINER}'$(b)`"
+    dump = write_sql(tmp_path, f"CREATE TABLE {name} (n int); INSERT INTO {name} VALUES (7);")
+    *_, (_, command) = suggestions(dump, output=tmp_path / "a\tb\\n!", to="parquet")
+    assert run_query_step(command, tmp_path) == "n\n7\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [
+        ({"to": "parquet", "compress": "gz", "level": 9}, "--compress and --level had no effect"),
+        ({"to": "csv", "compress": "none", "level": 9}, "--level had no effect"),
+        ({"to": "parquet", "compress": "none"}, None),
+        ({"to": ["parquet", "csv"], "compress": "gz", "level": 9}, None),
+    ],
+)
+def test_compression_options_without_effect_get_a_note(tmp_path, options, note):
+    dump = write_sql(tmp_path, "CREATE TABLE t (n int);")
+    (table,) = sqlnorm.convert(dump, output=tmp_path, **options).tables
+    assert [each.partition(",")[0] for each in table.notes] == ([note] if note else [])
+
+
+def test_the_query_step_lists_tables_that_share_a_name(tmp_path, postgres):
     sql = "USE a; CREATE TABLE t (n int); USE b; CREATE TABLE t (n int);"
     steps = last_two_steps(tmp_path, sql, "--to", "parquet")
-    assert "backup-a-t.parquet --into" in steps["load"]
+    assert run_load_step(steps["load"], postgres, tmp_path) == 0
+    assert postgres.query("SELECT * FROM a.t UNION SELECT * FROM b.t") == []
     listing = run_query_step(steps["query"], tmp_path)
     assert "a,t," in listing and "b,t," in listing
 
