@@ -105,20 +105,23 @@ def test_a_database_is_topped_up(kind, days, request, tmp_path):
     assert json.loads(target.query(record)[0][-1]) == {}
 
 
+@pytest.mark.parametrize("cut", [{}, {"allow_incomplete": True}])
 @pytest.mark.parametrize(("kind", "ending"), [("postgres", "pg"), ("mariadb", "mysql")])
-def test_a_script_of_changes_ends_a_top_up(kind, ending, days, request, tmp_path):
+def test_a_script_of_changes_ends_a_top_up(kind, ending, cut, days, request, tmp_path):
     base, first, second, expected = days
     target = target_of(kind, request)
     sqlnorm.load(base, into=target.url, indexes=False)
     sqlnorm.apply(first, second, into=target.url)
     script = tmp_path / f"changes.{ending}.sql"
-    sqlnorm.diff(expected, base, output=script)
+    if cut:
+        base.write_text(base.read_text().replace("</mediawiki>", ""))
+    sqlnorm.diff(expected, base, output=script, **cut)
     if kind == "postgres":
         target.psql(script)
     else:
         target.restore(script)
     ((options,),) = target.query("SELECT options FROM sqlnorm_tables")
-    assert json.loads(options) == {"no_indexes": True}
+    assert json.loads(options) == {"no_indexes": True, **cut}
 
 
 def test_a_table_keeps_the_options_of_its_load(days, postgres):
