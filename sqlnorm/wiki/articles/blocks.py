@@ -19,9 +19,12 @@ _DEEPEST_LIST = 8
 _CONTENT_LEVEL = 7  # Deeper than any heading.
 _BEFORE_HEADING = re.compile(f"\n(?={BLOCK_MARK}{tag('h[1-6]')})")
 # The parser does not see a table that a template begins or ends. What shows such a table is its
-# start, its end, a line between two rows, or rows that stand between two templates.
-_SIGN_OF_TABLE = re.compile(
-    rf"^[ \t]*(?:\{{\||\|\}}|\|-+(?:[\s{GAP}]|\w+=|$))|^{GAP} *\n(?:[|!].*\n)++{GAP} *$",
+# start, its end, or a line between two rows.
+_SIGN_OF_TABLE = re.compile(rf"^[ \t]*(?:\{{\||\|\}}|\|-+(?:[\s{GAP}]|\w+=|$))", re.MULTILINE)
+# So does a cell, in an article that has templates.
+_CELL = re.compile(
+    r"^\|(?![^\s|=][^\n|=⟩]*+[|⟩](?!\|))"  # But not a formula such as |x| or |ψ⟩.
+    r"|^!(?:.*!!|[^\n|=]*+=[^\n|]*+\|)",  # Several header cells, or one with attributes.
     re.MULTILINE,
 )
 _TABLE_ROW = re.compile(r"\s*(?:\{\||\||!.*(?:!!|\|))")
@@ -56,9 +59,12 @@ class ArticleBody:
     text: str
 
     @classmethod
-    def of(cls, text: str, sections_of_links: Collection[str] = ()) -> "ArticleBody":
+    def of(
+        cls, text: str, sections_of_links: Collection[str], *, has_templates: bool
+    ) -> "ArticleBody":
         """Group a draft into blocks. Lists under the headings `sections_of_links` are left out."""
-        lines = _without_empty_sections(list(_without_link_lists(_lines(text), sections_of_links)))
+        all_lines = _lines(text, has_templates)
+        lines = _without_empty_sections(list(_without_link_lists(all_lines, sections_of_links)))
         drafts, texts = [], []
         for kind, group in groupby(lines, key=lambda line: line.kind):
             for block, plain in _blocks(kind, list(group)):
@@ -67,11 +73,17 @@ class ArticleBody:
         return cls(draft.to_html("\n".join(drafts)), "\n\n".join(filter(None, texts)))
 
 
-def _without_table_rows(text: str) -> Iterator[str]:
+def _has_table(section: str, has_templates: bool) -> bool:
+    if "|" not in section:
+        return False
+    return bool(_SIGN_OF_TABLE.search(section) or (has_templates and _CELL.search(section)))
+
+
+def _without_table_rows(text: str, has_templates: bool) -> Iterator[str]:
     """A draft's lines, with blank ones for rows. In a section without a table, | is prose."""
     for section in _BEFORE_HEADING.split(text):
         lines = section.split("\n")
-        if "|" not in section or not _SIGN_OF_TABLE.search(section):
+        if not _has_table(section, has_templates):
             yield from lines
             continue
         is_row = False
@@ -80,8 +92,8 @@ def _without_table_rows(text: str) -> Iterator[str]:
             yield "" if is_row else line
 
 
-def _lines(text: str) -> Iterator[_Line]:
-    for line in _without_table_rows(text):
+def _lines(text: str, has_templates: bool) -> Iterator[_Line]:
+    for line in _without_table_rows(text, has_templates):
         if not line.strip(f"{GAP} \t"):
             yield _BLANK
         elif line.startswith(BLOCK_MARK):
@@ -146,16 +158,25 @@ def _blocks(kind: _Kind, lines: list[_Line]) -> Iterator[tuple[str, str]]:
     elif kind is _Kind.PREFORMATTED:
         yield element("pre", "\n".join(contents)), "\n".join(contents)
     elif kind is _Kind.ITEM:
-        yield _nested_lists(lines), "\n".join(map(_item_as_text, lines))
+        yield _nested_lists(lines), "\n".join(_items_as_text(lines))
     elif kind is _Kind.HEADING:
         yield from ((element(f"h{line.level}", line.content), line.content) for line in lines)
     elif kind is _Kind.BLOCK:
         yield from zip(contents, contents, strict=True)
 
 
-def _item_as_text(item: _Line) -> str:
-    bullet = "- " if _ITEMS[item.marks[-1]] == "li" else ""
-    return "  " * (len(item.marks) - 1) + bullet + item.content
+def _items_as_text(items: Sequence[_Line]) -> Iterator[str]:
+    """A line for each item, with the number that a browser would give it in the HTML."""
+    open_marks = ""
+    numbers: list[int] = []  # Of the current item in each open list.
+    for item in items:
+        shared = _count_shared_lists(open_marks, item.marks)
+        numbers = numbers[:shared] + [1] * (len(item.marks) - shared)
+        if shared == len(item.marks):
+            numbers[-1] += 1
+        open_marks = item.marks
+        bullet = {"*": "- ", "#": f"{numbers[-1]}. "}.get(item.marks[-1], "")
+        yield "  " * (len(item.marks) - 1) + bullet + item.content
 
 
 def _nested_lists(items: Sequence[_Line]) -> str:

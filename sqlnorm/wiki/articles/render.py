@@ -69,7 +69,7 @@ class ArticleRenderer:
         wikitext = tags.ready_to_parse(draft.CONTROL_CHARACTERS.sub("", wikitext))
         address_of = address_of or self.titles.address_of
         writer = DraftWriter(title, self.titles, self._rules, address_of, images=self._keeps_images)
-        body = self._body(writer.draft_of(parse(wikitext)))
+        body = self._body(writer.draft_of(parse(wikitext)), has_templates="{{" in wikitext)
         infoboxes = []
         for name, drafts in writer.infoboxes:
             texts = {field: self._body(value).text for field, value in drafts.items() if value}
@@ -77,10 +77,10 @@ class ArticleRenderer:
         html = _SANITIZER.clean(body.html)
         return RenderedArticle(body.text, html, infoboxes, writer.without_rule)
 
-    def _body(self, text: str) -> ArticleBody:
+    def _body(self, text: str, *, has_templates: bool = True) -> ArticleBody:
         if self._has_variants:
             text = _VARIANTS.sub(_first_variant, text)
-        return ArticleBody.of(text, self._rules.sections_of_links)
+        return ArticleBody.of(text, self._rules.sections_of_links, has_templates=has_templates)
 
 
 def _first_variant(found: re.Match[str]) -> str:

@@ -33,7 +33,12 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("[https://a.example b] [https://c.example] https://d.example", "b https://d.example"),
         ("== A ==\n=== B ===\n== C ==\nd\n== E ==\n{{reflist}}", "C\n\nd"),
         ("a\n== See also ==\n* [[b]]\n== Notes ==\nc\n* d", "a\n\nNotes\n\nc"),
-        ("* a\n*# b\n; c : d", "- a\n  - b\nc\nd"),
+        ("* a\n*# b\n; c : d", "- a\n  1. b\nc\nd"),
+        (
+            "# a\n## b\n#* c\n#: d\n# e\n## f\n\n# g",
+            "1. a\n  1. b\n  - c\n  d\n2. e\n  1. f\n\n1. g",
+        ),
+        ("<ol><li>a</li><li>b</li></ol>", "1. a\n2. b"),
         ("''Iliad'''s <nowiki>''[[a]]''</nowiki> &amp;&#39;&#39;", "Iliad's ''[[a]]'' &''"),
         ("List<T> and a <b>b <div>__NOTOC__ __init__", "List<T> and a b __init__"),
         ("10<sup>-3</sup> of <math>a_{1}</math>", "10⁻³ of a_{1}"),
@@ -45,6 +50,11 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("3<sup>1</sup>⁄<sub>2</sub>", "3¹⁄₂"),
         ("H<sub>2</sub>O, 1<sub>n</sub>, 7<sup>(8–10)</sup>", "H2O, 1_(n), 7^(8–10)"),
         ("{{x}}\n|x| is 3,\n|-3| too.\n! a | b", "|x| is 3, |-3| too. ! a | b"),
+        ("{{main|a}}\n|x| is 3 in\n|ψ⟩\n{{x}}", "|x| is 3 in |ψ⟩"),
+        ("A\n{{start}}\n|a||b\n\n{{end}}\nB", "A\n\nB"),
+        ("A\n{{start}}{{x}}\n! a !! b\n|c|\n{{end}}", "A"),
+        ('{{col-begin}}\n|width="50%"|\n* a\n|\n* b\n{{col-end}}', "- a\n\n- b"),
+        ("{{start}}\n|-\n| a\n== B ==\nc\n| d\n{{end}}", "B\n\nc"),
         (" |a\n +-b", "|a\n+-b"),
         ("{{start}}\n| a || b\n{{end}}\n== C ==\n|d|", "C\n\n|d|"),
         ('<span style="color:red; display: none">007</span>7 <b title="display:none">a</b>', "7 a"),
@@ -246,4 +256,4 @@ def test_without_templates_the_words_are_those_of_mediawiki(mediawiki):
     expected = _Page(mediawiki.run("parse.php", stdin=wikitext.encode()).decode()).text.split()
     article = render(wikitext)
     assert _Page(article.html).text.split() == expected
-    assert [word for word in article.text.split() if word != "-"] == expected
+    assert re.sub(r"(?m)^ *(?:-|\d+\.) ", "", article.text).split() == expected
