@@ -122,7 +122,9 @@ def _preview(report: PublishReport) -> Iterator[str]:
     yield from printing.entries("delete", report.deleted)
     yield from _left_alone(report)
     yield from printing.entries("write", tables)
-    yield from printing.entries("write", _change_sets(report))
+    # Columns and keys are known for certain only once the rows have been read.
+    changes = [f"{each}, if its columns and key stay the same" for each in _change_sets(report)]
+    yield from printing.entries("write", changes)
 
 
 def _change_sets(report: PublishReport) -> list[str]:

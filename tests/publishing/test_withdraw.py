@@ -250,6 +250,7 @@ def test_a_dry_run_foretells_the_real_one(dumps, site, tmp_path):
     arguments = ["--from", str(dumps), "-o", str(tmp_path / "new"), "--dry-run"]
     printed = CliRunner().invoke(sqlnorm_command, ["publish", *arguments]).stdout
     assert "Would publish 2 tables" in printed
+    assert "xxwiki/20260301:pagelinks, if its columns and key stay the same" in printed
     assert not (tmp_path / "new").exists()
 
 
