@@ -73,6 +73,7 @@ class RowCollector:
         self.stats = ValueStats()
         self.rows = 0
         self.repeats = 0  # Rows that came again unchanged. `finish` takes them out of `rows`.
+        self.is_filtered = condition is not None or first.matches is not None
         self.is_compact = _needs_compact_spool(first.table)
         self._may_repeat_rows = sort and first.table.may_repeat_rows
         self._source_name = source_name
@@ -142,6 +143,8 @@ class RowCollector:
 
     def _matching_rows(self, rows: SourceBatch) -> pa.Array | None:
         """The positions of the rows that --where keeps, or None without it."""
+        if rows.matches is not None:
+            return pc.indices_nonzero(rows.matches)
         if not self._condition:
             return None
         return self._condition.matching_rows(self.plan, rows.batch, self._stored_as)

@@ -148,8 +148,8 @@ def table_with_rows(
     table.is_filtered = condition is not None
     if collector:
         collector.finish(plan, found)
-        table.rows = collector.rows
-    if condition:
+        table.rows, table.is_filtered = collector.rows, collector.is_filtered
+    if table.is_filtered:
         table.notes.append(f"--where keeps {table.rows:,} of {counted(found.rows, 'row')}")
     elif planner.condition and not planner.is_exempt(plan):
         has_some = planner.condition.columns(plan)

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlnorm.model.description import Description
 from sqlnorm.model.table import Table
@@ -13,6 +16,7 @@ from sqlnorm.schema.references import References
 from sqlnorm.schema.xml_tables import with_xml_types, xml_table_like
 from sqlnorm.sources.base import ReadRequest, Source
 from sqlnorm.sources.origin import origin_in_name
+from sqlnorm.sources.xml.tables import REVISIONS
 
 if TYPE_CHECKING:
     from sqlnorm.normalize.where import Condition
@@ -69,7 +73,23 @@ class Planner:
             assumed_database=None if tables.is_default else source.origin.wiki,
             describe=partial(self._describe_header, is_wiki_file),
             text_columns=lambda table: columns_called(self.shape.text, table).values(),
+            match_revisions=self._match_revisions,
         )
+
+    @cached_property
+    def _filtered_revisions(self) -> Plan | None:
+        """The plan for an XML dump's revisions, if --where applies to them."""
+        if not self.condition:
+            return None
+        plan = self.plan(REVISIONS.table, REVISIONS)
+        return plan if self.condition_for(plan) else None
+
+    def _match_revisions(self, revisions: pa.RecordBatch) -> pa.Array | None:
+        plan = self._filtered_revisions
+        if not (self.condition and plan):
+            return None
+        kept = self.condition.matching_rows(plan, revisions, stored_as=None)
+        return pc.is_in(pa.arange(0, revisions.num_rows), kept)
 
     def _describe_header(
         self, is_wiki_file: bool, name: str, columns: Sequence[str]

@@ -81,6 +81,8 @@ class SourceBatch:
     is_portable: bool = False
     rejected: Sequence[RejectedRow] = ()  # Rows among them that the source could not read.
     numbers: pa.Array | None = None  # See `row_numbers`. None if they simply follow `rows_before`.
+    # For each row, whether --where keeps it, if `ReadRequest.match_revisions` has decided that.
+    matches: pa.Array | None = None
 
     @property
     def row_numbers(self) -> pa.Array:
@@ -91,7 +93,12 @@ class SourceBatch:
 
     def filter(self, mask: pa.Array) -> "SourceBatch":
         """Some of the rows, which keep their numbers."""
-        return replace(self, batch=self.batch.filter(mask), numbers=self.row_numbers.filter(mask))
+        return replace(
+            self,
+            batch=self.batch.filter(mask),
+            numbers=self.row_numbers.filter(mask),
+            matches=None if self.matches is None else self.matches.filter(mask),
+        )
 
     def locate(self, bad: BadValue) -> DumpError:
         """The error for the user about a value of these rows."""
@@ -121,6 +128,8 @@ class ReadRequest:
     describe: Callable[[str, Sequence[str]], Description | None] = lambda name, columns: None
     # Gives the columns of a table that --text names, so that no type is inferred for them.
     text_columns: Callable[[Table], Collection[str]] = lambda table: ()
+    # Says for each of an XML dump's revisions whether --where keeps it, if that applies to them.
+    match_revisions: Callable[[pa.RecordBatch], pa.Array | None] = lambda revisions: None
 
     def wants(self, database: str | None, name: str) -> bool:
         """Whether a table is selected."""

@@ -86,10 +86,28 @@ class XmlReader:
         }
         if not self._request.definitions_only:
             self._check_hashes(batches)
+            matches = self._matches(batches, rows)
+            for name, batch in batches.items():
+                if self._request.wants(None, name):
+                    table, rows_before = _source_table(XML_TABLES[name]), self._rows[name]
+                    yield SourceBatch(table, batch, rows_before, file, matches=matches.get(name))
         for name, batch in batches.items():
-            if self._request.wants(None, name) and not self._request.definitions_only:
-                yield SourceBatch(_source_table(XML_TABLES[name]), batch, self._rows[name], file)
             self._rows[name] += batch.num_rows
+
+    def _matches(self, batches: dict[str, pa.RecordBatch], rows: ScanRows) -> dict[str, pa.Array]:
+        """Which revisions and slots --where keeps, in a scan whose slots must follow revisions.
+
+        One answer serves both tables, since a condition with random() would give two.
+        """
+        request, revisions, slots = self._request, REVISIONS.table.name, REVISION_SLOTS.table.name
+        if slots not in batches or not request.wants(None, slots):
+            return {}
+        if not request.tables.selects(None, revisions, request.assumed_database):
+            return {}
+        matches = request.match_revisions(batches[revisions])
+        if matches is None:
+            return {}
+        return {revisions: matches, slots: matches.take(rows.revisions_of_slots)}
 
     def _start_document(self, scan: Scan, file: str) -> TitleSplitter:
         site = _site_info(scan.root, scan.namespaces)

@@ -34,6 +34,11 @@ class ScanRows:
         in_closed_revision = pc.less(scan.slots.parents, len(self._revisions))
         self._slots = scan.slots.first(in_closed_revision.true_count)
 
+    @property
+    def revisions_of_slots(self) -> pa.Array:
+        """For each row of `revision_slots`, the position of its row in `revisions`."""
+        return self._slots.parents
+
     def of(self, description: Description) -> pa.RecordBatch | None:
         """The rows of one table, if the scan has any."""
         scan = self._scan

@@ -30,10 +30,24 @@ def test_a_table_that_the_dump_lacks_may_be_excluded(dump):
 
 @pytest.mark.parametrize(
     ("where", "revisions", "slots"),
-    [("page_id < 3 AND page_namespace = 0", 2, 1), ("page_id < 3 AND slot_role = 'extra'", 3, 0)],
+    [("page_id < 3 AND page_namespace = 0", 2, 0), ("page_id < 3 AND slot_role = 'extra'", 3, 0)],
 )
 def test_a_condition_is_for_the_table_that_has_all_its_columns(where, revisions, slots, dump):
     assert rows_by_table(dump, where=where) == {"revisions": revisions, "revision_slots": slots}
+
+
+@pytest.mark.parametrize("where", ["page_title LIKE '%7'", "page_namespace = 0 AND random() < 0.5"])
+def test_slots_follow_their_revisions(where, tmp_path):
+    dump = tmp_path / "a.xml"
+    slots = ["", SLOT, SLOT + SLOT.replace("extra", "other")]
+    pages = [page(n, f"P{n}", revision(n, LONG[:20_000], more=slots[n % 3])) for n in range(1, 200)]
+    dump.write_text(document(*pages))
+    report = sqlnorm.convert(dump, output=f"{tmp_path}/out/", where=where)
+    revisions = pq.read_table(tmp_path / "out/a-revisions.parquet")["revision_id"].to_pylist()
+    kept = pq.read_table(tmp_path / "out/a-revision_slots.parquet")["revision_id"].to_pylist()
+    assert 0 < len(revisions) < 199
+    assert kept == [n for n in revisions for _ in range(n % 3)]
+    assert f"--where keeps {len(kept)} of 199 rows" in report.tables[1].notes
 
 
 def test_a_condition_that_fits_no_table_is_refused(dump):
