@@ -1,12 +1,13 @@
 """Which of a table's columns may be published."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlnorm.errors import DumpError
 from sqlnorm.messages import listed, named
-from sqlnorm.model.table import PRIMARY
+from sqlnorm.model.table import PRIMARY, ExpressionPart, Table
 from sqlnorm.normalize.plan import Plan
 from sqlnorm.reports import Finding
 from sqlnorm.schema import releases
@@ -84,6 +85,35 @@ class Privacy:
                 f"may be private. In the TOML file, write keep_columns = {names} to publish it, "
                 f"or drop_columns = {names} to leave it out."
             )
+
+
+def without_expressions_on(columns: Sequence[str], table: Table) -> Table:
+    """A table without the checks, indexes, defaults and formulas that mention these columns.
+
+    No server could run them, but a Parquet file would keep them in its description of the table.
+    """
+    if not columns:
+        return table
+    names = "|".join(map(re.escape, columns))
+    has_name = re.compile(rf"(?<![\w$])(?:{names})(?![\w$])", re.IGNORECASE).search
+    kept_columns = []
+    for column in table.columns:
+        if column.generation and has_name(column.generation.expression):
+            column = replace(column, generated=False, generation=None)
+        if column.default_expression and has_name(column.default_expression):
+            column = replace(column, default=None, default_expression=None)
+        kept_columns.append(column)
+    indexes = [
+        index
+        for index in table.expression_indexes
+        if not any(
+            isinstance(part, ExpressionPart) and has_name(part.expression) for part in index.parts
+        )
+    ]
+    checks = tuple(check for check in table.checks if not has_name(check.expression))
+    return replace(
+        table, columns=tuple(kept_columns), expression_indexes=tuple(indexes), checks=checks
+    )
 
 
 def _public_columns(plan: Plan) -> list[str]:

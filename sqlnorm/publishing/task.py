@@ -30,7 +30,7 @@ from sqlnorm.options import Resources, Selection, Shape
 from sqlnorm.progress import Progress
 from sqlnorm.publishing.failures import naming_full_disk
 from sqlnorm.publishing.manifest import PublishedColumn, PublishedFile, PublishedTable
-from sqlnorm.publishing.privacy import Privacy
+from sqlnorm.publishing.privacy import Privacy, without_expressions_on
 from sqlnorm.publishing.stored_manifest import (
     file_entry,
     file_from_entry,
@@ -48,8 +48,8 @@ _PARTS_LOG = "parts.jsonl"  # A line for each finished part, which lists its fil
 _RESULT = "result.json"
 
 
-class _PlannerWithoutForeignKeys(Planner):
-    """A foreign key would name a table and columns that may not be public."""
+class _PublicPlanner(Planner):
+    """Leaves out what would name tables or columns that may not be public."""
 
     def plan(
         self,
@@ -59,6 +59,9 @@ class _PlannerWithoutForeignKeys(Planner):
     ) -> Plan:
         plan = super().plan(definition, earlier, dead_with_data)
         table = replace(plan.table, foreign_keys=())
+        if self.selection.columns:
+            dropped = [name for name in definition.column_names if not table.find(name)]
+            table = without_expressions_on(dropped, table)
         return replace(plan, description=replace(plan.description, table=table))
 
 
@@ -82,7 +85,7 @@ class Task(ABC):
     def planner(self, columns: Sequence[str] = ()) -> Planner:
         """A planner for this table alone, with all its columns or only these."""
         selection = Selection.exactly(table_called(self.table), columns=columns)
-        return _PlannerWithoutForeignKeys(selection, Shape(release=self.release))
+        return _PublicPlanner(selection, Shape(release=self.release))
 
     @property
     def downloads(self) -> Path:

@@ -234,6 +234,23 @@ def test_a_site_of_the_first_release(dumps, tmp_path):
     assert_sound(site)
 
 
+@pytest.mark.parametrize("formats", [["parquet"], ["parquet", "mysql"]], ids="+".join)
+def test_no_expression_names_a_withdrawn_column(formats, dumps, tmp_path):
+    dump = b"""CREATE TABLE t (
+        id int PRIMARY KEY, secret int, secret2 int, twice int AS (Secret * 2) STORED,
+        next int DEFAULT (`secret` + 1), KEY ((secret + 3)), CHECK (secret <> 4),
+        CHECK (secret2 <> 5));
+        INSERT INTO t VALUES (1, 1, 1, 2, 2);"""
+    settings = SETTINGS | {"tables": "t", "formats": formats}
+    site = tmp_path / "site"
+    published(put_dumps(dumps, "xxwiki", "20260101", {"t": dump}), site, **settings)
+    published(dumps, site, withdraw="t.secret", **settings)
+    assert not re.search(rb"(?i)secret\b", content(site / "xxwiki"))
+    (parquet,) = site.glob("xxwiki/20260101/*.parquet")
+    assert b"<> 5" in parquet.read_bytes()
+    assert pq.read_table(parquet).to_pylist() == [{"id": 1, "secret2": 1, "twice": 2, "next": 2}]
+
+
 def test_a_dry_run_foretells_the_real_one(dumps, site, tmp_path):
     settings = SETTINGS | {"withdraw": "user.email", "keep": 2}
     before = snapshot(site)
