@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.model.table import Table
-from sqlnorm.sources.sql.ddl_columns import charset_of, setting_name
+from sqlnorm.sources.sql.ddl_columns import charset_of, setting_name, unless_default
 from sqlnorm.sources.sql.row_faults import RESTORE
 from sqlnorm.sources.sql.table_builder import (
     DEFAULT_SETTINGS,
@@ -14,7 +14,6 @@ from sqlnorm.sources.sql.table_builder import (
     SPECIAL_KINDS,
     DdlDetails,
     TableBuilder,
-    unless_default,
 )
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 from sqlnorm.sources.sql.variables import SessionSettings

@@ -313,8 +313,8 @@ def with_charset(column: Column, charset: str | None, collation: str | None) -> 
         without_charset = replace(declared, charset=None, collation=None, binary_collation=False)
         return replace(column, type=without_charset)
     if declared.charset or declared.collation:
-        collation = declared.collation
-        charset = declared.charset or charset_of(collation)
+        collation = unless_default(declared.collation)
+        charset = declared.charset or charset_of(collation) or charset
     if charset == "binary" and declared.name in BYTES_TWIN:
         return replace(column, type=ColumnType(BYTES_TWIN[declared.name], declared.size))
     if declared.binary_collation and not declared.collation:
@@ -323,6 +323,11 @@ def with_charset(column: Column, charset: str | None, collation: str | None) -> 
         trimmed = tuple(member.rstrip(b" ") for member in declared.members)
         declared = replace(declared, members=trimmed)
     return replace(column, type=replace(declared, charset=charset, collation=collation))
+
+
+def unless_default(name: str | None) -> str | None:
+    """The name of a character set or collation, or None for the keyword DEFAULT."""
+    return None if name == "default" else name
 
 
 def charset_of(collation: str | None) -> str | None:

@@ -26,7 +26,13 @@ from sqlnorm.model.table import (
 )
 from sqlnorm.sources import limits
 from sqlnorm.sources.sql import time_zones
-from sqlnorm.sources.sql.ddl_columns import ColumnReader, charset_of, read_check, setting_name
+from sqlnorm.sources.sql.ddl_columns import (
+    ColumnReader,
+    charset_of,
+    read_check,
+    setting_name,
+    unless_default,
+)
 from sqlnorm.sources.sql.row_faults import RESTORE
 from sqlnorm.sources.sql.tokens import StatementError, Tokens
 from sqlnorm.sources.sql.variables import SessionSettings
@@ -72,11 +78,6 @@ class DdlDetails:
         )
         keys = {key.name.lower(): key for key in table.foreign_keys}
         return cls(keys, has_computed_unique_index=is_computed)
-
-
-def unless_default(name: str | None) -> str | None:
-    """The name of a character set or collation, or None for the keyword DEFAULT."""
-    return None if name == "default" else name
 
 
 class TableBuilder:

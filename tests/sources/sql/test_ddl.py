@@ -342,6 +342,21 @@ def test_what_a_table_inherits(before, options, expected):
 
 
 @pytest.mark.parametrize(
+    ("collation", "ours", "theirs"),
+    [
+        ("DEFAULT", None, "utf16_general_ci"),
+        ("uca1400_ai_ci", "uca1400_ai_ci", "utf16_uca1400_ai_ci"),
+    ],
+)
+def test_a_collation_that_names_no_character_set_takes_the_tables(mariadb, collation, ours, theirs):
+    sql = f"CREATE TABLE t (a text COLLATE {collation}) COLLATE utf16_bin;"
+    mariadb.restore(sql.encode())
+    assert mariadb.query("SHOW FULL COLUMNS FROM t")[0][2] == theirs
+    (table,), _ = read_chunks([sql.encode()])
+    assert (table.columns[0].type.charset, table.columns[0].type.collation) == ("utf16", ours)
+
+
+@pytest.mark.parametrize(
     "sql",
     [
         r"""SET sql_mode='ANSI_QUOTES'; CREATE TABLE "t" ("a\b" int, "c""d" int);""",
