@@ -51,8 +51,8 @@ class PostgresChangeWriter(scripts.ChangeScriptWriter):
             "SET LOCAL enable_hashjoin TO DEFAULT",
             validate_keys([self._table]),
             self.update_record(header),
-            "COMMIT",
         )
+        self.out.write(postgres.SCRIPT_ENDING.encode())
 
     def _require_base(self, header: ChangeSetHeader, sql: PostgresChangeSql) -> str:
         fingerprint = self.recorded_fingerprint()

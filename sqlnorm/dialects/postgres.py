@@ -25,8 +25,11 @@ DO $$ BEGIN  -- Older servers have no transaction_timeout.
   WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout');
 END $$;
 SET LOCAL IntervalStyle = postgres;
+-- If this script is cut off, psql misses the endif and fails, even with --single-transaction.
+\\if true
 
 """
+SCRIPT_ENDING = "\\endif\nCOMMIT;\n"
 END_OF_COPY = b"\\.\n\n"
 
 _NAME_BYTES = 63

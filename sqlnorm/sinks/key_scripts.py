@@ -54,7 +54,7 @@ class _KeyScript(ABC):
 
 class _PostgresKeys(_KeyScript):
     opening = postgres.SCRIPT_OPENING
-    ending = "COMMIT;\n"
+    ending = postgres.SCRIPT_ENDING
 
     def obstacle(self, reference: _Reference) -> str | None:
         key, child, parent = reference

@@ -131,7 +131,8 @@ class PostgresSink(Sink):
                 self._write(*(index.create(name, index.name) for index in table.indexes))
                 if rules := self._rules:
                     self._write(*rules.add(name, {index.name: index for index in rules.indexes}))
-        self._write(f"ANALYZE {name}", "COMMIT")
+        self._write(f"ANALYZE {name}")
+        self.out.write(postgres.SCRIPT_ENDING.encode())
 
     @classmethod
     def count_rows(cls, content: Iterator[bytes]) -> int:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import sqlnorm
+from harness import programs
 from harness.compression import plain_bytes
 from sqlnorm.native.text import has_fragile_line
 from sqlnorm.sinks.postgres import PostgresSink
@@ -79,6 +80,15 @@ def test_every_type_and_any_name_loads_as_csv(versions, postgres, tmp_path):
 )
 def test_a_fragile_line_makes_the_table_load_as_text(value, postgres):
     assert b"FORMAT csv" not in assert_loads_exactly([("a", "b"), ("c", value)], postgres)
+
+
+@with_either_psql
+def test_a_script_that_is_cut_off_fails_and_commits_nothing(versions, postgres):
+    script = versions + converted(dump_of([("first",), ("second",)]), "postgres")
+    cut = script[: script.index(b"second")]
+    with pytest.raises(programs.ProgramFailedError, match="endif"):
+        programs.run("psql", "-X", "--single-transaction", "--file=-", postgres.url, stdin=cut)
+    assert postgres.query("SELECT to_regclass('t')") == [(None,)]
 
 
 def test_lines_are_judged_within_one_value():
