@@ -15,7 +15,6 @@ from sqlnorm.model.table import Check, Column, Table
 NOT_ENFORCED = "it is declared NOT ENFORCED"
 USES_VALUELESS = "it uses a generated column that the source has no values for"
 _LONGEST_VALUE = 1 << 30  # Neither database takes a longer one.
-_SINGLE_BYTE = ("latin1", "latin2", "ascii")
 
 Naming = Callable[[str], LeftOut]  # Names a rule as left out, for a reason.
 
@@ -47,8 +46,12 @@ def has_length_limit(declared: ColumnType) -> bool:
 
 
 def is_length_in_bytes(declared: ColumnType, portable: pa.DataType) -> bool:
-    """Whether a string type's length limits the bytes of a portable value, not its characters."""
-    return portable == pa.binary() or (declared.is_blob and declared.charset not in _SINGLE_BYTE)
+    """Whether a string type's length limits the bytes of a portable value, not its characters.
+
+    A TEXT's limit is in bytes of its own character set, which may be fewer than those of UTF-8.
+    """
+    is_utf8 = (declared.charset or "utf8mb4").startswith("utf8")
+    return portable == pa.binary() or (declared.is_blob and is_utf8)
 
 
 def integer_range(name: str, declared: ColumnType) -> Limit:

@@ -23,6 +23,7 @@ CARRIED = {
     "varchar(3)": TEXTS,
     "varbinary(2)": ["x'00ff'", "x'000000'"],
     "tinytext": [f"'{'é' * count}'" for count in (127, 128)],
+    "tinytext CHARSET cp1251": [f"'{'я' * count}'" for count in (255, 256)],
     "json": TEXTS,
     "enum('a','it''s')": ["'a'", "'it''s'", "'b'"],
     "set('a','ab','c')": ["''", "'ab'", "'a,c'", "'b'", "'a,b'"],
