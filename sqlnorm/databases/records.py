@@ -117,6 +117,17 @@ class RecordTable:
         self._execute_on_records_of(record.table_name, statement)
         self._insert(record)
 
+    def write_structure(self, table: str, structure: str) -> None:
+        """Change the structure in the record of a table's load."""
+        placeholder = self._target.placeholder
+        for record in self.of_table(table):
+            if record.structure is not None:
+                self._target.execute(
+                    f"UPDATE {self._quoted_beside_parameters} SET structure = {placeholder} "
+                    f"WHERE table_name = {placeholder} AND structure IS NOT NULL",
+                    [structure, record.table_name],
+                )
+
     def _is_same(self, table: str, other: str) -> bool:
         return self._target.table_key(table) == self._target.table_key(other)
 

@@ -29,6 +29,14 @@ def fit_name(name: str) -> str:
     return f"_{name}" if fold_ascii_case(name).startswith(_RESERVED_PREFIX) else name
 
 
+def index_name(table: str, own_name: str, taken: Collection[str]) -> str:
+    """A name that is not among the folded names `taken`. All tables share one namespace."""
+    name = fit_name(f"{table}__{own_name}")
+    while fold_ascii_case(name) in taken:
+        name += "_"
+    return name
+
+
 def name_list(names: Iterable[str]) -> str:
     """Quoted names with commas between them."""
     return ", ".join(map(quote_name, names))
@@ -51,6 +59,7 @@ class SqliteIndex(NamedTuple):
 
     name: str
     create: str
+    columns: tuple[str, ...]
     left_out: Naming | None = None  # Set if the table can do without it, should its rows break it.
 
 
@@ -73,8 +82,7 @@ class SqliteTable:
         self.rowid = self._rowid_column()
         self.has_counter = bool(self.rowid and self.rowid.auto_increment)
         self._rules = SqliteRules(description, is_wiki_table=facts.is_wiki_table)
-        # The checks that `create` declares.
-        self.checks = [*self._rules.limits.values(), *self._rules.checks] if ddl.constraints else []
+        self.checks = self._rules.all_checks if ddl.constraints else []
 
     def _arrow_type(self, column: Column) -> pa.DataType:
         return self._description.portable_type(column)
@@ -99,8 +107,8 @@ class SqliteTable:
             # This stores the rows in the key's own tree, which long rows would make slow.
             if not any(map(may_be_long, self._table.columns)):
                 options = " WITHOUT ROWID"
-        lines += [_check(check) for check in self._rules.checks if check in self.checks]
         if self._ddl.constraints:
+            lines += map(_check, self._rules.checks)
             keys = self._table.foreign_keys
             lines += [_foreign_key(key) for key in keys if not self._obstacle_to(key)]
         body = ",\n  ".join(lines)
@@ -119,7 +127,7 @@ class SqliteTable:
         elif column.name in self._facts.defaults:
             (default,) = to_stored(self._facts.defaults[column.name])
             words.append(f"DEFAULT {literal(default)}")
-        if (limit := self._rules.limits.get(column.name)) and limit in self.checks:
+        if self._ddl.constraints and (limit := self._rules.limits.get(column.name)):
             words.append(_check(limit))
         return " ".join(words)
 
@@ -181,20 +189,16 @@ class SqliteTable:
             return []
         taken = set(taken)
 
-        def named_index(own_name: str, kind: str, parts: str) -> SqliteIndex:
-            name = fit_name(f"{self.name}__{own_name}")  # All tables share one namespace.
-            while fold_ascii_case(name) in taken:
-                name += "_"
+        def named_index(index: Index, parts: str) -> SqliteIndex:
+            name = index_name(self.name, index.name, taken)
             taken.add(fold_ascii_case(name))
-            on = f"{quote_name(self.name)} ({parts})"
-            return SqliteIndex(name, f"CREATE {kind} {quote_name(name)} ON {on}")
+            kind = "UNIQUE INDEX" if index.unique else "INDEX"
+            create = f"CREATE {kind} {quote_name(name)} ON {quote_name(self.name)} ({parts})"
+            return SqliteIndex(name, create, index.columns)
 
-        indexes = [
-            named_index(index.name, "UNIQUE INDEX" if index.unique else "INDEX", _parts(index))
-            for index in self._table.indexes
-        ]
+        indexes = [named_index(index, _parts(index)) for index in self._table.indexes]
         for folded in self._rules.indexes if self._ddl.constraints else ():
-            index = named_index(folded.name, "UNIQUE INDEX", folded.parts)
+            index = named_index(folded.index, folded.parts)
             indexes.append(index._replace(left_out=folded.left_out))
         return indexes
 

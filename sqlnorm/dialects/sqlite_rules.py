@@ -1,6 +1,6 @@
 """A table's rules in SQLite: its checks, and the indexes that compare text as MySQL does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
@@ -20,7 +20,7 @@ from sqlnorm.model.table import Check, Column, Index, IndexPart
 class FoldedIndex:
     """A unique index that ignores what MySQL's did: case, trailing spaces, or all but a prefix."""
 
-    name: str
+    index: Index
     parts: str
     left_out: Naming
 
@@ -44,6 +44,11 @@ class SqliteRules:
             for index in self._table.primary_key_and_indexes:
                 if index.unique:
                     self._plan_index(index)
+
+    @property
+    def all_checks(self) -> list[CheckRule]:
+        """The limits of the columns' types, and then the table's own checks."""
+        return [*self.limits.values(), *self.checks]
 
     def _plan_check(self, check: Check) -> None:
         # These import sqlglot, which is slow, and most tables have no checks.
@@ -74,7 +79,8 @@ class SqliteRules:
         parts = [self._unique_part(part) for part in index.parts]
         if parts != list(map(quote_name, index.columns)):
             naming = partial(left_out.index, self._table, index)
-            self.indexes.append(FoldedIndex(f"{index.name}_folded", ", ".join(parts), naming))
+            renamed = replace(index, name=f"{index.name}_folded")
+            self.indexes.append(FoldedIndex(renamed, ", ".join(parts), naming))
 
     def _unique_part(self, part: IndexPart) -> str:
         column, sql = self._table[part.column], quote_name(part.column)

@@ -8,7 +8,6 @@ import threading
 from concurrent.futures import Future
 from contextlib import closing
 from decimal import Decimal
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -39,6 +38,21 @@ def file(request):
 @pytest.fixture
 def load(file, tmp_path):
     return lambda sql, **options: sqlnorm.load(write_sql(tmp_path, sql), into=file.url, **options)
+
+
+@pytest.fixture
+def apply(file, tmp_path):
+    """Bring the file from the last dump to a new one, and check that it then equals that."""
+
+    def apply(sql):
+        later = write_sql(tmp_path, sql, "later.sql")
+        sqlnorm.diff(tmp_path / "dump.sql", later, output=tmp_path / "c.parquet", force=True)
+        report = sqlnorm.apply(tmp_path / "c.parquet", into=file.url)
+        assert sqlnorm.verify(later, against=file.url).problems == []
+        later.replace(tmp_path / "dump.sql")
+        return report
+
+    return apply
 
 
 def column(file, sql):
@@ -104,17 +118,21 @@ def test_wide_decimals_compare_as_numbers_and_keep_their_digits(file, load, tmp_
     assert file.query("SELECT * FROM t") == [(0, 1.0)]
 
 
-def test_apply_adds_changes_and_removes_digits(file, load, tmp_path):
-    versions = [["1", "2"], WIDE[:3], ["-8", "0.12345678901234567892"], ["3", "4"]]
-    dumps = [
-        write_sql(tmp_path, one_column("decimal(65,30)", values), f"{number}.sql")
-        for number, values in enumerate(versions)
-    ]
-    sqlnorm.load(dumps[0], into=file.url)
-    for (old, new), values in zip(pairwise(dumps), versions[1:], strict=True):
-        sqlnorm.diff(old, new, output=tmp_path / "c.parquet", force=True)
-        sqlnorm.apply(tmp_path / "c.parquet", into=file.url)
+def test_apply_adds_changes_and_removes_digits(file, load, apply):
+    load(one_column("decimal(65,30)", ["1", "2"]))
+    for values in (WIDE[:3], ["-8", "0.12345678901234567892"], ["3", "4"]):
+        apply(one_column("decimal(65,30)", values))
         assert exact_decimals(file) == list(map(Decimal, values))
+
+
+def test_the_digits_get_a_free_name(file, load, apply):
+    table = "CREATE TABLE t (id int PRIMARY KEY, V decimal(30,20), v__EXACT int, w decimal(30,20));"
+    load(f"{table} INSERT INTO t VALUES (1, {WIDE[0]}, 5, 0);")
+    file.query("ALTER TABLE t ADD w__exact DEFAULT 'mine'")
+    apply(f"{table} INSERT INTO t VALUES (1, {WIDE[1]}, 6, {WIDE[0]});")
+    assert file.query("SELECT v__exact, v__exact_, w__exact, w__exact_ FROM t") == [
+        (6, WIDE[1], "mine", WIDE[0])
+    ]
 
 
 @pytest.mark.parametrize(("declared", "holder"), [("NUMERIC", "v__exact"), ("VARCHAR(70)", "v")])
@@ -126,13 +144,25 @@ def test_appending_keeps_all_digits(declared, holder, file, load):
     assert column(file, f"SELECT {holder} FROM t") == WIDE[:2]
 
 
-def test_a_key_that_rounding_makes_equal_is_explained(file, load):
-    values = ["1.00000000000000000001", "1.00000000000000000002"]
-    dump = one_column("decimal(21,20) UNIQUE", values)
-    with pytest.raises(sqlnorm.DatabaseError, match=r"rounds `v` to a double.*--text v"):
-        load(dump)
-    load(dump, text="v")
-    assert column(file, "SELECT v FROM t ORDER BY v") == values
+@pytest.mark.parametrize("first_rows", [1, 3], ids=["by apply", "by load"])
+@pytest.mark.parametrize(
+    "keys", ["PRIMARY KEY (v)", "PRIMARY KEY (id), UNIQUE KEY v (v), UNIQUE KEY w (w, v)"]
+)
+def test_unique_decimals_may_round_to_the_same_double(keys, first_rows, file, load, apply):
+    def dump(rows):
+        columns = f"id int, v decimal(21,20), w varchar(3) DEFAULT 'a', {keys}"
+        return f"CREATE TABLE t ({columns}); INSERT INTO t (id, v) VALUES {', '.join(rows)};"
+
+    rows = [f"({number}, 1.0000000000000000000{number})" for number in range(3)]
+    report = load(dump(rows[:first_rows]))
+    if first_rows < len(rows):
+        report = apply(dump(rows))
+    assert "includes `v__exact`" in notes_of(report) and not report.left_out
+    apply(dump([rows[0], rows[2].replace("(2", "(7")]))
+    assert column(file, "SELECT id FROM t WHERE v < 2 ORDER BY id") == [0, 7]
+    with pytest.raises(sqlite3.IntegrityError):
+        file.query("INSERT INTO t (id, v) VALUES (9, 1)")
+    assert "kept from" not in notes_of(load(dump(rows[:1]), replace=True))
 
 
 def test_negative_zero_keeps_its_sign(file, load):
@@ -185,13 +215,46 @@ def test_only_the_rules_that_rows_break_are_left_out(file, load):
     assert load(dump, replace=True).skipped == []
 
 
-def test_apply_refuses_a_row_that_breaks_a_check(file, load, tmp_path):
-    load(one_column("enum('a')", ["'a'"]))
-    later = write_sql(tmp_path, one_column("enum('a')", ["''"]), "later.sql")
-    sqlnorm.diff(tmp_path / "dump.sql", later, output=tmp_path / "c.parquet")
-    with pytest.raises(sqlnorm.DumpError, match=r"t_v_labels.*load --replace"):
-        sqlnorm.apply(tmp_path / "c.parquet", into=file.url)
-    assert column(file, "SELECT v FROM t") == ["a"]
+def test_apply_loosens_only_the_rules_that_new_rows_break(file, load, apply):
+    def dump(labels, row):
+        return (
+            f"CREATE TABLE t (id int PRIMARY KEY AUTO_INCREMENT, e enum({labels}) NOT NULL, "
+            "day date NOT NULL, CONSTRAINT small CHECK (id < 99)) AUTO_INCREMENT=50; "
+            f"INSERT INTO t VALUES (1, 'a', '2020-01-01'){row};"
+        )
+
+    load(dump("'a'", ""))
+    mine = {
+        "mine": "CREATE INDEX mine ON t (day)",
+        "seen": "CREATE VIEW seen AS SELECT * FROM t",
+        "watch": "CREATE TRIGGER watch AFTER UPDATE ON t BEGIN SELECT 1; END",
+    }
+    for statement in mine.values():
+        file.query(statement)
+    notes = notes_of(apply(dump("'a', 'b'", ", (2, 'b', '0000-00-00')")))
+    assert 't_e_labels" now has the new' in notes and "`day` now allows NULL" in notes
+    assert mine.items() <= set(file.query("SELECT name, sql FROM sqlite_master"))
+    with pytest.raises(sqlite3.IntegrityError, match="t_e_labels"):
+        file.query("INSERT INTO t (e) VALUES ('c')")
+
+    file.query("DROP TRIGGER watch")
+    assert "dropped check" in notes_of(apply(dump("'a', 'b'", ", (2, '', '0000-00-00')")))
+    file.query("INSERT INTO t (e) VALUES ('c')")
+    assert column(file, "SELECT id FROM seen ORDER BY id") == [1, 2, 50]
+    with pytest.raises(sqlite3.IntegrityError, match="small"):
+        file.query("UPDATE t SET id = 99 WHERE id = 1")
+    assert "kept from the old table: index `mine`" in notes_of(load(dump("'a'", ""), replace=True))
+
+
+def test_appending_loosens_our_checks_but_not_the_users(file, load):
+    load("CREATE TABLE t (id int PRIMARY KEY, v enum('a'));")
+    file.query('ALTER TABLE t ADD mine CONSTRAINT "own" CHECK (id < 2)')
+    with pytest.raises(sqlnorm.DatabaseError, match="own"):
+        load(one_column("enum('a')", ["''"] * 3), data_only=True)
+    assert file.query("SELECT * FROM t") == []
+    assert "dropped check" in notes_of(load(one_column("enum('a')", ["''"]), data_only=True))
+    assert column(file, "SELECT v FROM t") == [""]
+    assert column(file, "PRAGMA integrity_check") == ["ok"]
 
 
 @pytest.mark.parametrize(

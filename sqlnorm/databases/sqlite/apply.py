@@ -1,25 +1,23 @@
 """Applying change sets in SQLite."""
 
-import sqlite3
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from sqlnorm.changes.change_set import ChangeSet
 from sqlnorm.changes.header import INSERT
 from sqlnorm.databases.base.apply import STAGING, FileApplier
+from sqlnorm.databases.sqlite.loosening import Loosener
+from sqlnorm.databases.sqlite.structure import stored_columns
 from sqlnorm.databases.sqlite.target import SqliteTarget
 from sqlnorm.databases.sqlite.views import define_views
 from sqlnorm.databases.sqlite.wide_decimals import (
+    DIGITS_TYPE,
     add_digits,
     declared_types,
     digits_column,
-    has_digits,
 )
-from sqlnorm.dialects.sqlite import fit_name, last_id, name_list, quote_name
-from sqlnorm.errors import DumpError
-from sqlnorm.messages import named, printable
-
-_LOAD_INSTEAD = "Nothing was changed. Load the new dump with `sqlnorm load --replace`."
+from sqlnorm.dialects.sqlite import fit_name, last_id, quote_name
+from sqlnorm.runtime.names import fold_ascii_case
 
 
 class SqliteApplier(FileApplier):
@@ -29,6 +27,7 @@ class SqliteApplier(FileApplier):
 
     def __init__(self, target: SqliteTarget) -> None:
         self._target = target
+        self._looseners: dict[str, Loosener] = {}
 
     def has_triggers(self, changes: ChangeSet) -> bool:
         """Only a trigger's SQL says what fires it, so SQLite is asked what it would run."""
@@ -40,62 +39,60 @@ class SqliteApplier(FileApplier):
         return False
 
     def _fill_staging(self, changes: ChangeSet) -> None:
-        self._require_room_for_zero_dates(changes)
+        """STAGING gets all the table's columns, so that those for digits have the same names."""
         target = self._target
-        # The columns have no types, so that no value is converted.
-        target.execute(f"CREATE TABLE {STAGING} ({name_list(changes.header.schema.names)})")
+        types = declared_types(target.connection.driver, target.quote_table(changes.table))
+        names = dict.fromkeys([*map(fold_ascii_case, changes.header.schema.names), *types])
+        # The other columns have no types, so that no value is converted.
+        columns = [
+            f"{quote_name(name)} {DIGITS_TYPE if types.get(name) == DIGITS_TYPE else ''}"
+            for name in names
+        ]
+        target.execute(f"CREATE TABLE {STAGING} ({', '.join(columns)})")
         for batch in changes.batches(target.progress):
             target.connection.insert(STAGING, batch)
 
-    def _require_room_for_zero_dates(self, changes: ChangeSet) -> None:
-        sql = """SELECT name FROM pragma_table_info(?, 'main') WHERE "notnull" """
-        for (name,) in self._target.execute(sql, [fit_name(changes.table)]):
-            if name in changes.header.description.had_zero_dates:
-                raise DumpError(
-                    f"cannot apply {changes.name}: column {named(name)} of {named(changes.table)} "
-                    "now has zero dates, which become NULL, and SQLite cannot drop its NOT NULL. "
-                    f"{_LOAD_INSTEAD}"
-                )
+    def _digits_columns(self, changes: ChangeSet, names: Iterable[str]) -> list[str]:
+        """The columns for the digits of these. If the table or STAGING has one, both get it."""
+        driver, table = self._target.connection.driver, self._target.quote_table(changes.table)
+        types = [declared_types(driver, each) for each in (table, STAGING)]
+        rounded = [name for name in names if any(digits_column(name, each) for each in types)]
+        for name in rounded:
+            add_digits(driver, STAGING, name)
+        return [add_digits(driver, table, name) for name in rounded]
 
     def _staged_columns(self, changes: ChangeSet) -> list[str]:
-        """If the table or STAGING has a column for exact digits, the other gets it too."""
-        driver, names = self._target.connection.driver, list(changes.header.columns)
-        tables = (self._target.quote_table(changes.table), STAGING)
-        types = [declared_types(driver, table) for table in tables]
-        rounded = [name for name in names if any(has_digits(name, each) for each in types)]
-        for table, name in product(tables, rounded):
-            add_digits(driver, table, name)
-        return [*names, *map(digits_column, rounded)]
+        return [*changes.header.columns, *self._digits_columns(changes, changes.header.columns)]
 
     def _stored_columns(self, table: str) -> list[str]:
-        sql = "SELECT name FROM pragma_table_info(?, 'main')"
-        return [name for (name,) in self._target.execute(sql, [fit_name(table)])]
+        return stored_columns(self._target.connection.driver, fit_name(table))
+
+    def _replaced(self, changes: ChangeSet) -> str:
+        digits = map(quote_name, self._digits_columns(changes, changes.header.key))
+        return super()._replaced(changes) + "".join(f" AND t.{each} IS c.{each}" for each in digits)
 
     def _delete_replaced(self, changes: ChangeSet) -> None:
         target, header = self._target, changes.header
-        key, op = name_list(header.key), quote_name(header.op_column)
+        digits = [
+            f"ifnull({quote_name(each)}, '')" for each in self._digits_columns(changes, header.key)
+        ]
+        key, op = ", ".join([*map(quote_name, header.key), *digits]), quote_name(header.op_column)
         target.execute(
             f"DELETE FROM {target.quote_table(changes.table)} "
             f"WHERE ({key}) IN (SELECT {key} FROM {STAGING} WHERE {op} <> '{INSERT}')"
         )
 
     def replace_rows(self, changes: ChangeSet) -> None:
-        try:
-            super().replace_rows(changes)
-        except sqlite3.IntegrityError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_CONSTRAINT_CHECK:
-                raise
-            raise DumpError(
-                f"cannot apply {changes.name}: a new row breaks a check of {named(changes.table)} "
-                f"({printable(str(error))}), and SQLite cannot change a check. {_LOAD_INSTEAD}"
-            ) from None
-        if self._target.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'"):
-            self._target.execute(
-                "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ? COLLATE NOCASE",
-                [last_id(changes.header.description.table), fit_name(changes.table)],
-            )
+        table, description = changes.table, changes.header.description
+        connection = self._target.connection
+        if table not in self._looseners:
+            self._looseners[table] = Loosener.from_record(self._target, connection, table)
+        self._looseners[table].insert(description, partial(super().replace_rows, changes))
+        if connection.last_id(fit_name(table)) is not None:
+            connection.advance_counter(fit_name(table), last_id(description.table))
 
     def before_commit(self, table: str) -> None:
+        self._looseners.pop(table).record()
         self._target.changed_tables.add(table)
         define_views(self._target, table)
 

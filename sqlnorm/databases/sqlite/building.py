@@ -6,7 +6,6 @@ and foreign keys that name the table stay as they are.
 
 import sqlite3
 from functools import partial
-from itertools import compress
 
 import pyarrow as pa
 
@@ -14,10 +13,11 @@ from sqlnorm.changes.records import Record
 from sqlnorm.databases.additions import Additions, find_additions
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.sqlite.connection import SqliteConnection
+from sqlnorm.databases.sqlite.loosening import Loosener
 from sqlnorm.databases.sqlite.structure import objects_of, structure_made_by
 from sqlnorm.databases.sqlite.views import define_views
+from sqlnorm.databases.sqlite.wide_decimals import wide_columns
 from sqlnorm.databases.structure import ElementKind
-from sqlnorm.dialects.rules import CheckRule
 from sqlnorm.dialects.sqlite import SqliteIndex, SqliteTable, last_id, quote_name
 from sqlnorm.dialects.sqlite_values import has_negative_zero, is_wide_decimal
 from sqlnorm.errors import DatabaseError
@@ -25,8 +25,6 @@ from sqlnorm.messages import counted, named, printable
 from sqlnorm.model.fingerprint import Fingerprint
 from sqlnorm.normalize.table import NormalizedTable, TableBatch
 from sqlnorm.runtime.names import fold_ascii_case
-
-_CHECKS_PER_QUERY = 500  # SQLite allows 2,000 columns in a result.
 
 
 class SqliteBuilder:
@@ -91,13 +89,16 @@ class SqliteBuilder:
                 raise target.exists_error(table.name)
             working_views = [view for view in self._views() if not self._fault_of(view)]
             target.execute(f"DROP TABLE {self._quoted}")
-        fingerprint = self._create_and_fill()
-        if broken := self._broken_checks():  # SQLite cannot drop a check, so start again.
-            table.leave_out(check.left_out("some rows break it") for check in broken)
-            self._sql.checks = [check for check in self._sql.checks if check not in broken]
-            target.execute(f"DROP TABLE {self._quoted}")
-            self._create_and_fill()
-        self._build_indexes()
+        target.execute(self._sql.create)
+        if self._sql.has_counter:
+            self._connection.advance_counter(self._sql.name, last_id(table.description.table))
+        loosener = Loosener(target, self._connection, table.name, target.structure_of(table.name))
+        with self._connection.ignoring_checks():  # Testing them afterwards is faster.
+            fingerprint = loosener.insert(table.description, self._fill)
+        loosener.loosen_checks(table.description)
+        dropped = [each for each in self._sql.checks if each.condition in loosener.dropped_checks]
+        table.leave_out(check.left_out("some rows break it") for check in dropped)
+        self._build_indexes(loosener)
 
         structure = target.structure_of(table.name)
         target.records.create()
@@ -111,29 +112,11 @@ class SqliteBuilder:
                     f"cannot replace {named(table.name)}, which would break the view "
                     f"{named(view)}: {fault}. The old table is unchanged. Drop the view first."
                 )
-        return self._notes() + self._additions.notes
+        return self._notes() + loosener.notes + self._additions.notes
 
-    def _create_and_fill(self) -> Fingerprint:
-        """Create the table with its rows, whether or not they break its checks."""
-        target, table = self._target, self._table
-        target.execute(self._sql.create)
-        if self._sql.has_counter:
-            values = [self._sql.name, last_id(table.description.table)]
-            target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", values)
-        with self._connection.ignoring_checks():
-            return target.send_rows(
-                table, lambda batch: batch.portable, partial(self._connection.insert, self._quoted)
-            )
-
-    def _broken_checks(self) -> list[CheckRule]:
-        checks = self._sql.checks
-        broken: list[CheckRule] = []
-        for start in range(0, len(checks), _CHECKS_PER_QUERY):
-            some = checks[start : start + _CHECKS_PER_QUERY]
-            tests = ", ".join(f"max(NOT ({check.condition}))" for check in some)
-            (results,) = self._target.execute(f"SELECT {tests} FROM {self._quoted}")
-            broken += compress(some, results)
-        return broken
+    def _fill(self) -> Fingerprint:
+        insert = partial(self._connection.insert, self._quoted)
+        return self._target.send_rows(self._table, lambda batch: batch.portable, insert)
 
     def _views(self) -> list[str]:
         rows = self._target.execute("SELECT name FROM sqlite_master WHERE type = 'view'")
@@ -147,7 +130,7 @@ class SqliteBuilder:
             return printable(str(error))
         return None
 
-    def _build_indexes(self) -> None:
+    def _build_indexes(self, loosener: Loosener) -> None:
         target, additions = self._target, self._additions
         displaced = {element.name for element in additions.displaced}
         ours = [index for index in self._indexes if index.name not in displaced]
@@ -157,21 +140,28 @@ class SqliteBuilder:
         label = f"indexing {printable(self._table.name)}"
         with target.progress.stage(label, count, "steps") as advance:
             for index in ours:
-                self._create_index(index)
+                try:
+                    self._create_index(index, loosener)
+                except sqlite3.IntegrityError:
+                    if not index.left_out:
+                        raise
+                    reason = "some rows are equal by MySQL's way of comparing them"
+                    self._table.leave_out([index.left_out(reason)])
                 advance(1)
             for element in additions.to_build:
                 with additions.building(target, [element]):
                     target.execute(element.definition)
                 advance(1)
 
-    def _create_index(self, index: SqliteIndex) -> None:
+    def _create_index(self, index: SqliteIndex, loosener: Loosener) -> None:
         try:
             self._target.execute(index.create)
         except sqlite3.IntegrityError:
-            if not index.left_out:
+            rounded = wide_columns(self._table.description, index.columns)
+            if not rounded:
                 raise
-            reason = "some rows are equal by MySQL's way of comparing them"
-            self._table.leave_out([index.left_out(reason)])
+            with self._connection.savepoint():
+                loosener.create_exact_index(index.name, index.create, rounded)
 
     def _notes(self) -> list[str]:
         """Notes on whatever is not stored in the usual way."""

@@ -26,6 +26,7 @@ _STATEMENTS_PER_SLICE = 16  # Only the values of so many are Python objects at a
 _MOST_CACHE_BYTES = 4 << 20
 _CACHES_IN_MEMORY = 32
 _PAGE_BYTES = 16 << 10  # Of a new file. Indexes are built a little faster than with 4 kB.
+_OF_TABLE = "WHERE name = ? COLLATE NOCASE"
 
 # Another program may have stored text that is not UTF-8.
 decode_text = methodcaller("decode", "utf-8", "surrogateescape")
@@ -134,6 +135,19 @@ class SqliteConnection:
             self.execute("COMMIT")
 
     @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """A block of a transaction, which is undone if a row breaks a constraint."""
+        self.execute("SAVEPOINT sqlnorm")
+        try:
+            yield
+        except sqlite3.IntegrityError:
+            if self.driver.in_transaction:
+                self.execute("ROLLBACK TO sqlnorm")
+                self.execute("RELEASE sqlnorm")
+            raise
+        self.execute("RELEASE sqlnorm")
+
+    @contextmanager
     def ignoring_checks(self) -> Iterator[None]:
         """Let rows break CHECK constraints inside the block."""
         self.execute("PRAGMA ignore_check_constraints = ON")
@@ -141,6 +155,19 @@ class SqliteConnection:
             yield
         finally:
             self.execute("PRAGMA ignore_check_constraints = OFF")
+
+    def last_id(self, table: str) -> int | None:
+        """The highest id that a table's counter has given out, or None if it has no counter."""
+        if not self.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'"):
+            return None
+        rows = self.execute(f"SELECT seq FROM sqlite_sequence {_OF_TABLE}", [table])
+        return rows[0][0] if rows else None
+
+    def advance_counter(self, table: str, last_id: int) -> None:
+        """Make an AUTOINCREMENT table give out only ids above this one."""
+        highest = max(last_id, self.last_id(table) or 0)
+        self.execute(f"DELETE FROM sqlite_sequence {_OF_TABLE}", [table])
+        self.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [table, highest])
 
     def insert(self, into: str, batch: pa.RecordBatch) -> None:
         """Insert portable rows, by column name, into a table named as `schema."table"`."""

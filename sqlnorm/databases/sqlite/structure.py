@@ -23,6 +23,12 @@ def objects_of(connection: sqlite3.Connection, kind: str, table: str) -> dict[st
     return dict(connection.execute(_OBJECTS, [kind, table]))
 
 
+def stored_columns(connection: sqlite3.Connection, table: str) -> list[str]:
+    """The names of a table's columns, other than the generated ones."""
+    rows = connection.execute("SELECT name FROM pragma_table_info(?, 'main')", [table])
+    return [name for (name,) in rows]
+
+
 def read_structure(connection: sqlite3.Connection, table: str) -> list[Element]:
     """A table's columns, each clause of its CREATE TABLE, and its indexes.
 
@@ -38,7 +44,7 @@ def read_structure(connection: sqlite3.Connection, table: str) -> list[Element]:
     for sql in objects_of(connection, "table", table).values():
         elements += [
             Element(ElementKind.TABLE_SETTING, clause)
-            for clause in _clauses(sql)
+            for clause in map(str.strip, clauses_of(sql))
             if clause and not clause.endswith(DIGITS_TYPE)
         ]
     for name, sql in objects_of(connection, "index", table).items():
@@ -55,8 +61,8 @@ def structure_made_by(statements: Iterable[str], table: str) -> list[Element]:
         return read_structure(trial, table)
 
 
-def _clauses(create_table: str) -> Iterator[str]:
-    """Each column and constraint, and then the table's options."""
+def clauses_of(create_table: str) -> Iterator[str]:
+    """Each column and constraint, and then the table's options, with the spaces around them."""
     depth = start = 0
     for found in _PUNCTUATION.finditer(create_table):
         if found[0] == "(":
@@ -64,8 +70,8 @@ def _clauses(create_table: str) -> Iterator[str]:
             if depth == 1:
                 start = found.end()
         elif found[0] in (",", ")") and depth == 1:
-            yield create_table[start : found.start()].strip()
+            yield create_table[start : found.start()]
             start = found.end()
         if found[0] == ")":
             depth -= 1
-    yield create_table[start:].strip()
+    yield create_table[start:]

@@ -11,12 +11,12 @@ from sqlnorm.changes.records import Record
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.sqlite.building import SqliteBuilder
 from sqlnorm.databases.sqlite.connection import SqliteConnection
+from sqlnorm.databases.sqlite.loosening import Loosener
 from sqlnorm.databases.sqlite.orphans import orphan_notes
 from sqlnorm.databases.sqlite.structure import read_structure
-from sqlnorm.databases.sqlite.wide_decimals import digits_column, rounded_columns
+from sqlnorm.databases.sqlite.wide_decimals import declared_types, digits_column
 from sqlnorm.databases.structure import Element
 from sqlnorm.dialects.sqlite import SqliteTable, fit_name, name_list, quote_name
-from sqlnorm.errors import DatabaseError
 from sqlnorm.left_out import LeftOut
 from sqlnorm.messages import named, printable
 from sqlnorm.normalize.table import NormalizedTable
@@ -116,40 +116,21 @@ class SqliteTarget(Target):
 
     def load(self, table: NormalizedTable, record: Record, may_replace: bool) -> list[str]:
         self.changed_tables.add(table.name)
-        with self.transaction(), self._explaining_rounded_keys(table):
+        with self.transaction():
             notes = SqliteBuilder(self, self.connection, table).load(record, may_replace)
             return notes + self._notes_on_digits(table)
 
     def append(self, table: NormalizedTable, record: Record) -> list[str]:
         return super().append(table, record) + self._notes_on_digits(table)
 
-    def _rounded_columns(self, table: NormalizedTable) -> list[str]:
-        quoted = self.quote_table(table.name)
-        return rounded_columns(self.connection.driver, quoted, table.schema.names)
-
     def _notes_on_digits(self, table: NormalizedTable) -> list[str]:
+        types = declared_types(self.connection.driver, self.quote_table(table.name))
         return [
             f"{named(name)} has values that SQLite must round to a double, so their digits are "
-            f"kept in {named(digits_column(name))}"
-            for name in self._rounded_columns(table)
+            f"kept in {named(digits)}"
+            for name in table.schema.names
+            if (digits := digits_column(name, types))
         ]
-
-    @contextmanager
-    def _explaining_rounded_keys(self, table: NormalizedTable) -> Iterator[None]:
-        """Name the likely cause if a unique key on rounded decimals fails."""
-        try:
-            yield
-        except sqlite3.IntegrityError as error:
-            indexes = table.definition.primary_key_and_indexes
-            unique = {name for index in indexes if index.unique for name in index.columns}
-            suspects = [name for name in self._rounded_columns(table) if name in unique]
-            if not suspects:
-                raise
-            raise DatabaseError(
-                f"cannot load {named(table.name)} into {self.name}: {self.explain(error)}. SQLite "
-                f"rounds {named(suspects[0])} to a double, which can make two values equal.",
-                {"text": f"To load it as text, pass --text {printable(suspects[0])}."},
-            ) from None
 
     def require_appendable(self, table: NormalizedTable) -> None:
         quoted, columns = self.quote_table(table.name), name_list(table.schema.names)
@@ -157,7 +138,10 @@ class SqliteTarget(Target):
 
     def append_rows(self, table: NormalizedTable) -> None:
         self.changed_tables.add(table.name)
-        self._fill(table, self.quote_table(table.name))  # SQLite moves its counters itself.
+        loosener = Loosener.from_record(self, self.connection, table.name)
+        # SQLite moves its counters itself.
+        loosener.insert(table.description, lambda: self._fill(table, self.quote_table(table.name)))
+        loosener.record()
 
     def _fill(self, table: NormalizedTable, into: str) -> None:
         self.send_rows(table, lambda batch: batch.portable, partial(self.connection.insert, into))

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from sqlnorm.dialects.sqlite import quote_name
 from sqlnorm.dialects.sqlite_values import Value, is_wide_decimal, lost_digits
+from sqlnorm.model.description import Description
 from sqlnorm.native.encode import as_text
 from sqlnorm.runtime.names import fold_ascii_case
 
@@ -20,9 +21,10 @@ _SUFFIX = "__exact"
 _FUNCTION = "sqlnorm_exact"
 
 
-def digits_column(name: str) -> str:
-    """The name of the column that has the digits of this one."""
-    return name + _SUFFIX
+def wide_columns(description: Description, names: Iterable[str]) -> list[str]:
+    """Those of these columns whose values may be rounded."""
+    wide = {field.name for field in description.schema if is_wide_decimal(field.type)}
+    return [name for name in names if name in wide]
 
 
 def declared_types(connection: sqlite3.Connection, table: str) -> dict[str, str]:
@@ -32,22 +34,25 @@ def declared_types(connection: sqlite3.Connection, table: str) -> dict[str, str]
     return {fold_ascii_case(column): declared for _, column, declared, *_ in rows}
 
 
-def has_digits(name: str, types: Mapping[str, str]) -> bool:
-    """Whether a table with these `declared_types` has a second column for this one."""
-    return types.get(fold_ascii_case(digits_column(name))) == DIGITS_TYPE
+def digits_column(name: str, types: Mapping[str, str]) -> str | None:
+    """The name of a column's second one, if a table with these `declared_types` has that."""
+    usual = fold_ascii_case(name + _SUFFIX)
+    for column, declared in types.items():
+        if declared == DIGITS_TYPE and column.rstrip("_") == usual:
+            return name + column[len(name) :]
+    return None
 
 
-def rounded_columns(connection: sqlite3.Connection, table: str, names: Iterable[str]) -> list[str]:
-    """Those of these columns that have a second one."""
+def add_digits(connection: sqlite3.Connection, table: str, name: str) -> str:
+    """Give a column its second one, unless it has it. Return that one's name."""
     types = declared_types(connection, table)
-    return [name for name in names if has_digits(name, types)]
-
-
-def add_digits(connection: sqlite3.Connection, table: str, name: str) -> None:
-    """Give a column its second one, unless it has it."""
-    if not has_digits(name, declared_types(connection, table)):
-        column = quote_name(digits_column(name))
-        connection.execute(f"ALTER TABLE {table} ADD {column} {DIGITS_TYPE}")
+    if digits := digits_column(name, types):
+        return digits
+    digits = name + _SUFFIX
+    while fold_ascii_case(digits) in types:
+        digits += "_"
+    connection.execute(f"ALTER TABLE {table} ADD {quote_name(digits)} {DIGITS_TYPE}")
+    return digits
 
 
 def with_digits(
@@ -63,8 +68,7 @@ def with_digits(
             continue
         digits = lost_digits(batch.column(place))
         if digits.null_count < len(digits):
-            add_digits(connection, table, field.name)
-            batch = batch.append_column(digits_column(field.name), digits)
+            batch = batch.append_column(add_digits(connection, table, field.name), digits)
     return batch
 
 
@@ -76,8 +80,8 @@ def _stores_text(declared: str) -> bool:
 
 def exact_value(name: str, types: Mapping[str, str]) -> str:
     """SQL for a column's value, which gives the digits instead of a rounded double."""
-    if has_digits(name, types):
-        return f"{_FUNCTION}({quote_name(name)}, {quote_name(digits_column(name))})"
+    if digits := digits_column(name, types):
+        return f"{_FUNCTION}({quote_name(name)}, {quote_name(digits)})"
     return quote_name(name)
 
 
