@@ -13,6 +13,8 @@ _SUBSCRIPT_OF_NUMBER = re.compile(
 _SIGNS_AND_DIGITS = "-−+0123456789"
 _RAISED = str.maketrans(_SIGNS_AND_DIGITS, "⁻⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWERED = str.maketrans(_SIGNS_AND_DIGITS, "₋₋₊₀₁₂₃₄₅₆₇₈₉")
+# Each of these may be an exponent or an ordinal's ending, and raised it reads as either.
+_RAISED_LETTERS = {"a": "ª", "e": "ᵉ", "o": "º"}
 # Superscripts that are not exponents, unless they are in italics.
 _NOT_AN_EXPONENT = re.compile(
     r"st|nd|rd|th"  # The endings of ordinals and abbreviations: in English,
@@ -40,7 +42,7 @@ def _superscript_as_text(found: re.Match[str]) -> str:
     if not script.strip(_SIGNS_AND_DIGITS):
         return script.translate(_RAISED)
     if tag("i") not in found[1] and _NOT_AN_EXPONENT.fullmatch(script.strip()):
-        return found[1]
+        return _RAISED_LETTERS.get(script, found[1])
     return f"^{_in_parentheses(script)}"
 
 
