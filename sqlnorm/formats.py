@@ -84,6 +84,7 @@ _FORMATS = (
     Format("tsv", "TSV", ".tsv", "text/tab-separated-values", "sqlnorm.sinks.tsv:TsvWriter"),
 )
 FORMATS = {known.name: known for known in _FORMATS}
+PARQUET = FORMATS["parquet"]
 DEFAULT_FORMATS = ("csv", "postgres")
 
 # MediaWiki's XML is not among the formats of a table. One file holds several tables, and only those

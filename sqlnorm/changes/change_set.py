@@ -14,7 +14,7 @@ from sqlnorm.changes.deltas import DeltaDecoder
 from sqlnorm.changes.header import DELETE, INSERT, UPDATE, UnfitForMysql
 from sqlnorm.changes.stored_header import METADATA_KEY, header_from_json
 from sqlnorm.errors import BadValue, DumpError, UsageError
-from sqlnorm.formats import FORMATS, FileName
+from sqlnorm.formats import PARQUET, FileName
 from sqlnorm.messages import name_of, named, printable
 from sqlnorm.normalize.mysql_form import mysql_batch, mysql_values
 from sqlnorm.progress import Progress
@@ -23,7 +23,7 @@ from sqlnorm.sources.own.parquet import ParquetSource, metadata_of, row_groups
 from sqlnorm.sources.registry import kind_in_content
 from sqlnorm.sources.xml.tables import PAGE_COLUMN
 
-CHANGE_SET_FORMAT = FORMATS["parquet"]  # The only one that has room for the header.
+CHANGE_SET_FORMAT = PARQUET  # The only one that has room for the header.
 
 
 class ChangeSet:

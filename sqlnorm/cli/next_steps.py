@@ -12,6 +12,7 @@ from sqlnorm.cli import printing
 from sqlnorm.formats import (
     FORMATS,
     KEYS_STEM,
+    PARQUET,
     XML,
     FileName,
     Format,
@@ -20,7 +21,7 @@ from sqlnorm.formats import (
 from sqlnorm.reports import TableReport
 
 _IMPORT_DUMP = "php maintenance/importDump.php"
-_PARQUET, _CSV = FORMATS["parquet"], FORMATS["csv"]
+_CSV = FORMATS["csv"]
 _SCRIPTS = [each for each in FORMATS.values() if each.is_script]
 
 
@@ -38,7 +39,7 @@ def next_steps(
     if not tables:
         return
     largest = _largest(tables)
-    if _paths([largest], _PARQUET.name):
+    if _paths([largest], PARQUET.name):
         yield _step("pandas", _pandas_call(largest))
     if documents := _paths([largest], XML.name):
         yield _step("import", _pipe_one_table(_IMPORT_DUMP, documents))
@@ -100,7 +101,7 @@ def _loaded_name(table: TableReport) -> tuple[str | None, str]:
 def _is_only_parquet(table: TableReport) -> bool:
     """Whether a table has a Parquet file, and no script."""
     has_script = any(_paths([table], script.name) for script in _SCRIPTS)
-    return bool(_paths([table], _PARQUET.name)) and not has_script
+    return bool(_paths([table], PARQUET.name)) and not has_script
 
 
 def _without_namesakes(tables: Sequence[TableReport]) -> list[list[TableReport]]:
@@ -128,7 +129,7 @@ def _steps_for_database(
         for script in _SCRIPTS
         if _paths(tables, script.name)
     ]
-    if paths := _paths([table for table in tables if _is_only_parquet(table)], _PARQUET.name):
+    if paths := _paths([table for table in tables if _is_only_parquet(table)], PARQUET.name):
         arguments = [*read_options, "--into", f"postgresql:///{database}"]
         commands.append(f"sqlnorm load {_as_sources(paths)} {_join(arguments)}")
     return [_step("load", command) for command in commands]
@@ -161,17 +162,17 @@ def _as_sources(paths: Sequence[str]) -> str:
 
 def _query_format(table: TableReport) -> Format | None:
     """The format to query a table in, if it has one that can be read back."""
-    return next((each for each in (_PARQUET, _CSV) if _paths([table], each.name)), None)
+    return next((each for each in (PARQUET, _CSV) if _paths([table], each.name)), None)
 
 
 def _query_command(
     tables: Sequence[TableReport], read_options: Sequence[str], csv_options: Sequence[str]
 ) -> str:
-    in_parquet = [table for table in tables if _query_format(table) is _PARQUET]
+    in_parquet = [table for table in tables if _query_format(table) is PARQUET]
     in_csv = [table for table in tables if _query_format(table) is _CSV]
     words = ["sqlnorm query", _quote(_first_query(tables))]
     if in_parquet:
-        words.append(_as_sources(_paths(in_parquet, _PARQUET.name)))
+        words.append(_as_sources(_paths(in_parquet, PARQUET.name)))
     if in_csv:
         words.append(_as_sources(_paths(in_csv, _CSV.name)))
         words += map(_quote, [*csv_options, *_text_options(tables)])
@@ -197,7 +198,7 @@ def _name_in_queries(table: TableReport) -> str:
     """A CSV file does not state its table's name, so that comes from the file's."""
     from sqlnorm.sources.own.csv import table_name_in  # It imports Arrow, which --help must not.
 
-    if _query_format(table) is _PARQUET:
+    if _query_format(table) is PARQUET:
         return table.name
     return table_name_in(FileName.parse(Path(_paths([table], _CSV.name)[0]).name).stem)
 
@@ -265,7 +266,7 @@ def _around_part_number(first_part: str) -> tuple[str, str]:
 
 
 def _pandas_call(table: TableReport) -> str:
-    first, *others = _paths([table], _PARQUET.name)
+    first, *others = _paths([table], PARQUET.name)
     files = repr(first)
     if others:
         pattern = "*".join(map(glob.escape, _around_part_number(first)))

@@ -12,7 +12,7 @@ from sqlnorm.extracting.output import ArticleOutput
 from sqlnorm.extracting.pages import PageReader
 from sqlnorm.extracting.rows import RowOutput
 from sqlnorm.extracting.wikis import Wiki
-from sqlnorm.formats import FORMATS, HTML_ENDING, ZIM_ENDING, FileType, is_named_like_data
+from sqlnorm.formats import FORMATS, HTML_ENDING, PARQUET, ZIM_ENDING, FileType, is_named_like_data
 from sqlnorm.messages import name_of
 from sqlnorm.options import Location
 from sqlnorm.reports import ExtractReport
@@ -22,7 +22,7 @@ from sqlnorm.sinks.single import SingleOutput
 from sqlnorm.sources.base import Source, permissions_of
 from sqlnorm.wiki.articles.rules import Rules
 
-_ROW_FORMATS = (FORMATS["jsonl"], FORMATS["parquet"])
+_ROW_FORMATS = (FORMATS["jsonl"], PARQUET)
 
 
 @dataclass(frozen=True)

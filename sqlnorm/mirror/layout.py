@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from sqlnorm.errors import DumpError
-from sqlnorm.formats import COMPRESSIONS, DUMP_ENDING, FORMATS, FileName
+from sqlnorm.formats import COMPRESSIONS, DUMP_ENDING, PARQUET, FileName
 from sqlnorm.mirror.names import DATE, FILE, SITE_TABLE, TABLE, WIKI
 from sqlnorm.mirror.xml_dumps import dump_of
 from sqlnorm.model.stored import require_known_version
@@ -37,7 +37,7 @@ ALL_WIKIS = "all-wikis"  # No wiki can have this name.
 WORK_FOLDER = ".sqlnorm"  # The lock and work in progress. It is not to be served.
 
 CHECKSUM_ALGORITHMS = ("md5", "sha1", "sha256")  # From the weakest to the strongest.
-CHANGES_FORMAT = FORMATS["parquet"]  # The only one in which `apply` reads a change set.
+CHANGES_FORMAT = PARQUET  # The only one in which `apply` reads a change set.
 
 WIKI_GLOB = "[a-z]*"
 DATE_GLOB = "[0-9]" * 8

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from sqlnorm.dialects.duckdb import type_of
 from sqlnorm.errors import DumpError
-from sqlnorm.formats import FORMATS
+from sqlnorm.formats import PARQUET
 from sqlnorm.messages import printable
 from sqlnorm.mirror.ranges import RangedParquet
 from sqlnorm.normalize.outcome import NormalizedSource
@@ -33,8 +33,6 @@ from sqlnorm.sources.own.parquet import ParquetSource, verify_checksums
 from sqlnorm.sources.own.remote_parquet import RemoteParquetSource
 
 ParquetFile = Path | RangedParquet
-
-_PARQUET = FORMATS["parquet"]
 
 
 def takes_parquet_as_it_is(planner: Planner) -> bool:
@@ -144,7 +142,7 @@ class ParquetCopies:
         return [self._path_of_copy(key)]
 
     def _path_of_copy(self, key: TableKey) -> Path:
-        return self._folder / f"{json_digest(key)}{_PARQUET.ending}"
+        return self._folder / f"{json_digest(key)}{PARQUET.ending}"
 
     def prepare(self, keys: Collection[TableKey]) -> None:
         """Verify these tables' files. Missing and damaged copies are made, in one read."""
@@ -178,7 +176,7 @@ class ParquetCopies:
             for table in read.tables:
                 file = files.create(self._path_of_copy((table.database.name, table.name)))
                 sink = open_sink(
-                    _PARQUET, table, file, DdlOptions(), workers=self._workspace.workers
+                    PARQUET, table, file, DdlOptions(), workers=self._workspace.workers
                 )
                 write_rows(table, [sink], self._workspace.progress)
                 sink.finish(None)

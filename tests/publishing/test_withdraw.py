@@ -244,6 +244,8 @@ def test_no_expression_names_a_withdrawn_column(formats, dumps, tmp_path):
     settings = SETTINGS | {"tables": "t", "formats": formats}
     site = tmp_path / "site"
     published(put_dumps(dumps, "xxwiki", "20260101", {"t": dump}), site, **settings)
+    shutil.rmtree(dumps)  # So that the table has to be written from the site's own files.
+    put_dumps(dumps, "yywiki", "20260101", {"t": dump})
     published(dumps, site, withdraw="t.secret", **settings)
     assert not re.search(rb"(?i)secret\b", content(site / "xxwiki"))
     (parquet,) = site.glob("xxwiki/20260101/*.parquet")
