@@ -1,4 +1,4 @@
-# make fuzz: atheris and AddressSanitizer on a copy of the package. See docs/reading.md.
+# make fuzz: atheris and AddressSanitizer on a copy of the package. See docs/architecture.md.
 FUZZ := build/fuzz
 FUZZ_CC ?= clang-14
 FUZZ_SECONDS ?= 900
