@@ -103,8 +103,8 @@ def answer_query(
         connection = cleanup.enter_context(closing(connect_to_duckdb()))
         limit_resources(connection, max(workspace.memory, LEAST_MEMORY), workspace.workers.threads)
         connection.execute(f"SET temp_directory = {quote_text(str(scratch / 'duckdb'))}")
-        if remote_files := [file for each in copies for file in each.remote_files]:
-            cleanup.enter_context(on_interrupt(partial(_cancel, remote_files)))
+        remote_files = [file for each in copies for file in each.remote_files]
+        cleanup.enter_context(on_interrupt(partial(_cancel, connection, remote_files)))
         engine = QueryEngine(connection, copies, sql)
         relation = engine.run(params)
         answer = Answer(notes=list(engine.notes))
@@ -127,7 +127,11 @@ def answer_query(
         return answer
 
 
-def _cancel(files: list[RangedParquet]) -> None:
-    """End the reads that DuckDB is waiting for. It cannot be interrupted during one."""
+def _cancel(connection: duckdb.DuckDBPyConnection, files: list[RangedParquet]) -> None:
+    """Stop the query, and end the remote reads that it is waiting for.
+
+    By itself, DuckDB notices Ctrl-C only between two tasks, and one task of a join can take hours.
+    """
+    connection.interrupt()
     for file in files:
         file.cancel()

@@ -176,3 +176,27 @@ def test_a_later_fault_takes_the_earlier_tables_with_it(tmp_path):
     with pytest.raises(sqlnorm.IncompleteDump):
         sqlnorm.convert(good, bad, output=tmp_path)
     assert sorted(tmp_path.iterdir()) == [good, bad]
+
+
+@pytest.mark.parametrize("condition", ["true", "hash(i, j) = i + j"])
+def test_a_signal_stops_a_join_that_would_take_days(dump, condition):
+    program = """if True:
+        import os, signal, threading
+        from sqlnorm import cli
+        from sqlnorm.querying import engine
+
+        def execute(self, *arguments, original=engine.QueryEngine._execute):
+            relation = original(self, *arguments)
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGTERM]).start()
+            return relation
+
+        engine.QueryEngine._execute = execute
+        cli.main()
+    """
+    sql = f"SELECT sum(hash(i, j)) FROM range(9_000_000) a(i), range(1_000_000) b(j) WHERE {condition}"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "query", sql, dump, "--threads", "1"],
+        capture_output=True,
+        timeout=60,
+    )
+    assert (done.returncode, done.stderr.strip()) == (130, b"interrupted")
