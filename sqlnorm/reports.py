@@ -330,6 +330,7 @@ class ExtractReport:
     removed: int = 0
     files: list[FileReport] = field(default_factory=list)
     folder: str | None = None
+    contents: list[str] = field(default_factory=list)  # The folder's list of titles for each wiki.
     not_found: list[NotFound] = field(default_factory=list)
     skipped: list[SkippedArticle] = field(default_factory=list)
     templates_without_rule: dict[str, int] = field(default_factory=dict)  # The commonest first.

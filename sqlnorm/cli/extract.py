@@ -101,6 +101,7 @@ def _summary(report: ExtractReport) -> Iterator[str]:
         if report.unchanged or report.removed:
             pages += f" ({report.unchanged:,} unchanged, {report.removed:,} removed)"
         yield printing.entry("wrote", f"{report.folder}: {pages}")
+    yield from _shortened("open", report.contents)
 
 
 def _shortened(label: str, lines: Sequence[str]) -> Iterator[str]:

@@ -1,17 +1,17 @@
 """Writes a folder of HTML pages in the layout that Organic Maps reads.
 
 An article with a Wikidata id is wikidata/ID/LANGUAGE.html, and HOST/wiki/TITLE is a link to that
-folder. Without an id, HOST/wiki/TITLE is the folder itself.
+folder. Without an id, HOST/wiki/TITLE is the folder itself. WIKI.html lists the titles, for people.
 """
 
 import hashlib
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from sqlnorm.extracting.html_pages import article_page
+from sqlnorm.extracting.html_pages import Link, article_page, contents_pages
 from sqlnorm.extracting.output import Article, ArticleOutput, Rendered
 from sqlnorm.extracting.owned_files import OwnedFiles, PathOccupied, owned_files
 from sqlnorm.extracting.wikis import Wiki
@@ -61,6 +61,8 @@ class FolderOutput(ArticleOutput):
             if self._has_seen_all():
                 for wiki in self._signatures:
                     self._report.removed += self._files.remove_unwanted(wiki.name)
+            for wiki in self._signatures:
+                self._write_contents(wiki)
         self._report.folder = str(settings.path)
 
     def keep(self, article: Article) -> bool:
@@ -82,13 +84,36 @@ class FolderOutput(ArticleOutput):
         self._report.written += 1
         self._link_titles(article, file)
 
+    def _write_contents(self, wiki: Wiki) -> None:
+        name = safe_name(wiki.name)
+        main = Link(name + HTML_ENDING, wiki.site.name or wiki.name)
+        pages = contents_pages(
+            main, self._titles_of(wiki), lambda n: f"{name}-{n}{HTML_ENDING}", wiki.site.language
+        )
+        owner = f"{wiki.name} contents"  # So that these pages are not counted as articles.
+        try:
+            for page, html in pages:
+                self._files.write(PurePosixPath(page.path), html.encode(), owner, "")
+        except PathOccupied as occupied:
+            self._skip(wiki, "the list of titles", occupied)
+            return
+        self._files.remove_unwanted(owner)
+        self._report.contents.append(str(self._settings.path / main.path))
+
+    def _titles_of(self, wiki: Wiki) -> Iterator[Link]:
+        """A link for each of a wiki's titles in the folder, whichever run wrote it."""
+        top, name = _titles_folder(wiki), _page_name(wiki)
+        for path in self._files.paths_in(top, wiki.name):
+            folder = path.parent if path.name == name and path.parent != top else path
+            yield Link(str(folder / name), str(folder.relative_to(top)).replace("_", " "))
+
     def _signature(self, article: Article) -> str:
         page = article.page
         text = hashlib.sha256(page.text or b"").digest()
         return _digest(self._signatures[article.wiki], page.title, page.revision_id, text)
 
     def _file_of(self, article: Article) -> PurePosixPath:
-        name = safe_name(article.wiki.language_code) + HTML_ENDING
+        name = _page_name(article.wiki)
         if article.item:
             file = PurePosixPath("wikidata", article.item, name)
             entry = self._files.entry(file)
@@ -108,7 +133,7 @@ class FolderOutput(ArticleOutput):
             or any(step.lower().endswith(HTML_ENDING) for step in steps[1:])
         ):
             name = safe_name(name) or "%"
-        folder = PurePosixPath(safe_name(wiki.host or wiki.name), "wiki", name)
+        folder = _titles_folder(wiki) / name
         if self._files.is_taken_in_another_case(folder):
             return folder.with_name(f"{folder.name}_{_digest(title)[:8]}")
         return folder
@@ -142,6 +167,14 @@ class FolderOutput(ArticleOutput):
         path = name_of(self._settings.path / occupied.path)
         problem = f"{path} is in the way: sqlnorm did not write it, or it was changed since"
         self._report.skipped.append(SkippedArticle(wiki.name, title, "in-the-way", problem))
+
+
+def _titles_folder(wiki: Wiki) -> PurePosixPath:
+    return PurePosixPath(safe_name(wiki.host or wiki.name), "wiki")
+
+
+def _page_name(wiki: Wiki) -> str:
+    return safe_name(wiki.language_code) + HTML_ENDING
 
 
 def _digest(*values: object) -> str:

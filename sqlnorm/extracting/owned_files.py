@@ -75,6 +75,12 @@ class OwnedFiles:
         row = self._record.execute(select, [str(path)]).fetchone()
         return RecordedFile(*row) if row else None
 
+    def paths_in(self, folder: PurePosixPath, wiki: str) -> Iterator[PurePosixPath]:
+        """A wiki's recorded files and links anywhere below a folder, in order."""
+        select = "SELECT path FROM files WHERE wiki = ? AND instr(path, ?) = 1 ORDER BY path"
+        for (path,) in self._record.execute(select, [wiki, f"{folder}/"]):
+            yield PurePosixPath(path)
+
     def is_taken_in_another_case(self, path: PurePosixPath) -> bool:
         """Whether the file system confuses a path with one that was asked about earlier."""
         if not self._ignores_case:

@@ -15,14 +15,14 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import date
 from html import escape, unescape
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from libzim.writer import Creator, Hint, Item, StringProvider
 
 from sqlnorm import __version__
 from sqlnorm.errors import OutputError
 from sqlnorm.extracting.finding import MOST_REDIRECTS
-from sqlnorm.extracting.html_pages import article_page, whole_page
+from sqlnorm.extracting.html_pages import Link, article_page, contents_pages, relative_url
 from sqlnorm.extracting.output import ArticleOutput, Rendered
 from sqlnorm.extracting.wikis import Wiki
 from sqlnorm.extracting.worker import LOCAL_LINK
@@ -36,7 +36,6 @@ from sqlnorm.wiki.articles.languages import three_letter_code
 from sqlnorm.wiki.articles.titles import ARTICLE, Title
 
 _MAIN_PAGE = "_index"  # No title begins with an underscore.
-_TITLES_PER_PAGE = 1000
 _ICON_SIZE = 48
 _LOCAL_LINK = re.compile(rf'<a href="{re.escape(LOCAL_LINK)}([^"#]*)(#[^"]*)?">')
 _HEADING = re.compile(r"<(h[1-6])>(.*?)</\1>")
@@ -139,6 +138,8 @@ class ZimOutput(ArticleOutput):
                 self._add_redirects(creator)
                 for item in self._contents():
                     creator.add_item(item)
+                finishing = self._workspace.progress.stage("indexing", None, "steps")
+                until_finished.enter_context(finishing)
             finally:
                 until_finished.enter_context(_without_standard_output())
 
@@ -199,7 +200,7 @@ class ZimOutput(ArticleOutput):
         def link(found: re.Match[str]) -> str:
             name = unquote(unescape(found[1])).replace("_", " ")
             if target := self._final_target(wiki.name, name):
-                address: str | None = to_top + _address(self._path_of(wiki.name, target))
+                address: str | None = to_top + relative_url(self._path_of(wiki.name, target))
             else:
                 address = wiki.titles.address_of(Title(ARTICLE, name, name))
             return f'<a href="{escape(address)}{found[2] or ""}">' if address else "<a>"
@@ -210,16 +211,10 @@ class ZimOutput(ArticleOutput):
         """The main page. It lists the articles, or if there are many, the pages that list them."""
         language = next(iter(self._wikis.values())).site.language
         titles = self._spool.execute("SELECT wiki, title FROM articles ORDER BY wiki, title")
-        links: list[tuple[str, str]] = []
-        while some := titles.fetchmany(_TITLES_PER_PAGE):
-            to_articles = [(self._path_of(wiki, title), title) for wiki, title in some]
-            if self._report.written <= _TITLES_PER_PAGE:
-                links = to_articles
-                break
-            path, label = f"{_MAIN_PAGE}-{len(links) + 1}", f"{some[0][1]} – {some[-1][1]}"
-            links.append((path, label))
-            yield _list_page(path, label, to_articles, language)
-        yield _list_page(_MAIN_PAGE, self._name, links, language)
+        articles = (Link(self._path_of(wiki, title), title) for wiki, title in titles)
+        main = Link(_MAIN_PAGE, self._name)
+        for page, html in contents_pages(main, articles, lambda n: f"{_MAIN_PAGE}-{n}", language):
+            yield _HtmlItem(page.path, page.title, html, is_article=False)
 
 
 @contextmanager
@@ -236,23 +231,9 @@ def _without_standard_output() -> Iterator[None]:
         os.close(saved)
 
 
-def _address(path: str) -> str:
-    """A path as a relative URL, even for a title such as /dev/null."""
-    return quote(f"./{path}" if path.startswith("/") else path)
-
-
 def _with_anchor(heading: re.Match[str]) -> str:
     name = unescape(re.sub("<[^>]*>", "", heading[2])).replace(" ", "_")
     return f'<{heading[1]} id="{escape(name)}">{heading[2]}</{heading[1]}>'
-
-
-def _list_page(
-    path: str, title: str, links: Sequence[tuple[str, str]], language: str | None
-) -> _HtmlItem:
-    items = "".join(f'<li><a href="{_address(to)}">{escape(label)}</a></li>' for to, label in links)
-    return _HtmlItem(
-        path, title, whole_page(title, f"<ul>{items}</ul>", language), is_article=False
-    )
 
 
 def _icon() -> bytes:

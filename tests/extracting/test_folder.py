@@ -1,14 +1,16 @@
 """A folder of pages: its layout, later runs, and what it must never touch."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
+from urllib.parse import unquote
 
 import pytest
 
 import sqlnorm
 from harness.paths import ROOT
-from sqlnorm.extracting import owned_files
+from sqlnorm.extracting import html_pages, owned_files
 from tests.extracting.dumps import article, write_dump, write_example, write_list
 from tests.support.stages import AtStage
 
@@ -30,8 +32,12 @@ def counts(report):
 
 
 def listing(folder):
-    """Each file, and each link with its target."""
-    paths = (path for path in folder.rglob("*") if ".sqlnorm" not in path.parts)
+    """Each file, and each link with its target, apart from the record and the lists of titles."""
+    paths = (
+        path
+        for path in folder.rglob("*")
+        if ".sqlnorm" not in path.parts and not path.name.endswith("wiki.html")
+    )
     return {
         str(path.relative_to(folder)): str(path.readlink()) if path.is_symlink() else None
         for path in paths
@@ -78,6 +84,37 @@ def test_a_title_with_a_slash_below_one_that_is_a_link(out, tmp_path):
     sqlnorm.extract(dump, write_items(tmp_path, 1, 2, 4), output=fresh)
     assert listing(fresh) == listing(out)
     assert listing(out / "wikidata") == dict.fromkeys(f"Q{n}/en.html" for n in (1, 2, 4))
+
+
+def links_in(page):
+    """The file that each label leads to."""
+    found = re.findall(r'<a href="(.*?)">(.*?)</a>', page.read_text())
+    return {label: page.parent / unquote(address) for address, label in found}
+
+
+def test_the_list_of_titles_leads_to_every_page(out, tmp_path):
+    titles = ["<b> 100%?", "A", "A/b", "en.html"]
+    dump = write_dump(tmp_path / "a.xml", *(article(n, title) for n, title in enumerate(titles, 1)))
+    report = sqlnorm.extract(dump, write_items(tmp_path, 2, 4), output=out)
+    assert report.contents == [str(out / "enwiki.html")]
+    links = links_in(out / "enwiki.html")
+    assert sorted(links) == ["&lt;b&gt; 100%?", *titles[1:]]
+    for title, page in links.items():
+        assert f"<h1>{title}</h1>" in page.read_text()
+
+
+def test_a_long_list_of_titles_has_parts_until_it_shrinks(out, monkeypatch):
+    monkeypatch.setattr(html_pages, "_TITLES_PER_PAGE", 2)
+    pages = [article(number, title) for number, title in enumerate("ABC", start=1)]
+    run(out, *pages)
+    parts = links_in(out / "enwiki.html")
+    assert {label: list(links_in(part)) for label, part in parts.items()} == {
+        "A – B": ["A", "B"],
+        "C – C": ["C"],
+    }
+    assert counts(run(out, *pages[:2])) == (0, 2, 1)
+    assert list(out.glob("*.html")) == [out / "enwiki.html"]
+    assert list(links_in(out / "enwiki.html")) == ["A", "B"]
 
 
 def test_later_runs(out, tmp_path):

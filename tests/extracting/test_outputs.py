@@ -11,7 +11,7 @@ from libzim.reader import Archive
 from libzim.search import Query, Searcher
 
 import sqlnorm
-from sqlnorm.extracting import rendering, zim
+from sqlnorm.extracting import html_pages, rendering
 from tests.extracting.dumps import (
     article,
     extracted,
@@ -98,7 +98,7 @@ def content(archive, path):
 
 
 def test_a_zim_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(zim, "_TITLES_PER_PAGE", 2)
+    monkeypatch.setattr(html_pages, "_TITLES_PER_PAGE", 2)
     dump = write_dump(
         tmp_path / "a.xml",
         article(1, "AC/DC", "They drink [[Chai#In India|tea]] and [[coffee]], [[who?]]"),
