@@ -26,7 +26,11 @@ def views_to_define(
     for view in views_on(_available_tables(target, columns, has_title_index), dialect):
         # An existing view stays even without its tables, since others may be built on it.
         if view.name not in our_views:
-            if view.lacks_table or not changed_table.endswith(view.tables):
+            if not changed_table.endswith(view.tables):
+                continue
+            if view.lacks_table:
+                if _seems_wanted(view):
+                    target.views[view.name] = ViewStatus(works=False, note=view.problem or "")
                 continue
             if view.name in taken_names:
                 note = f"the view {view.name} was not created: its name is taken"
@@ -35,6 +39,11 @@ def views_to_define(
         note = view.problem or view.note or ""
         target.views[view.name] = ViewStatus(works=view.problem is None, note=note)
         yield view
+
+
+def _seems_wanted(view: View) -> bool:
+    """Whether a view has its own link table and `page`, and so lacks only a supporting table."""
+    return "page" in view.tables[1:]  # The link table comes first, if it exists.
 
 
 def _available_tables(

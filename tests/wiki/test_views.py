@@ -198,6 +198,17 @@ def test_a_view_follows_its_tables_into_a_new_era(asking):
     assert Counter(ask("SELECT * FROM links")) == Counter(expected_links())
 
 
+def test_a_load_names_the_tables_that_links_still_needs(tmp_path):
+    def load(*tables):
+        return sqlnorm.load(*era(ERAS[1], *tables), into=tmp_path / "wiki.sqlite")
+
+    assert load("page").views == {"namespaces": ""}
+    report = load("pagelinks")
+    assert report.views["links"].startswith("the view links needs the tables linktarget, redirect")
+    assert "links" not in report.working_views
+    assert load("linktarget", "redirect").views["links"] == ""
+
+
 def test_in_postgres_a_users_views_and_names_are_respected(postgres):
     postgres.query("CREATE TABLE redirects (mine int)")
     report = sqlnorm.load(*era(ERAS[0], "pagelinks", "page", "redirect"), into=postgres.url)
