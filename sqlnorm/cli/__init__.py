@@ -19,6 +19,13 @@ if os.name == "posix":
 _HAS_ALARM = os.name == "posix"
 _INTERRUPT_AGAIN_SECONDS = 0.1
 
+# Options that people try, each with those that a command may have for that purpose.
+_SYNONYMS = {
+    "--format": ["--to"],
+    "--to": ["--into", "--output"],
+    "--into": ["--against", "--output"],
+}
+
 
 class _WithoutPandas:
     """An import hook that hides pandas, NumPy and dateutil.
@@ -82,11 +89,25 @@ def _is_cleaning_up() -> bool:
     return False
 
 
+def _with_synonym(error: click.NoSuchOption) -> click.NoSuchOption:
+    """The error, suggesting an option of the same meaning rather than of similar spelling."""
+    parameters = error.ctx.command.params if error.ctx else []
+    names = {name for parameter in parameters for name in parameter.opts}
+    for synonym in _SYNONYMS.get(error.option_name, ()):
+        if synonym in names:
+            message = f"No such option {error.option_name!r}. Did you mean {synonym!r}?"
+            return click.NoSuchOption(error.option_name, message, ctx=error.ctx)
+    return error
+
+
 def _run() -> int:
     """Run the command, print its error if it fails, and return the exit status."""
     try:
         status = sqlnorm_command.main(prog_name="sqlnorm", standalone_mode=False)
         sys.stdout.flush()
+    except click.NoSuchOption as error:
+        _with_synonym(error).show()
+        return error.exit_code
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -1,10 +1,11 @@
 """`sqlnorm.show`."""
 
+import os
 from dataclasses import replace
 
 from sqlnorm.commands import command
 from sqlnorm.commands.source_options import SourceOptions
-from sqlnorm.errors import UsageError
+from sqlnorm.errors import DumpError, UsageError
 from sqlnorm.options import (
     BadDates,
     ExtraColumns,
@@ -52,5 +53,10 @@ def show(
     # Only all rows could tell that a dead column is empty.
     planner = replace(options, extra_columns=extra_columns or "keep").planner()
     with Workspace(Resources(), progress) as workspace:
-        found = options.find_sources(sources, planner, workspace)
+        try:
+            found = options.find_sources(sources, planner, workspace)
+        except DumpError as error:
+            if not table and len(sources) > 1 and not os.path.lexists(sources[-1]):
+                error.advice["table"] = "If the last argument is a table, put --table before it."
+            raise
         return overview_of(found, planner, workspace, rows)

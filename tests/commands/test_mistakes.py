@@ -173,3 +173,17 @@ def test_a_newcomers_mistake_gets_its_remedy(dump, more_sources, keywords, remed
     error = error_of(sqlnorm.SqlnormError, sqlnorm.convert, dump, *more_sources, **keywords)
     assert remedy in error
     assert list(Path().iterdir()) == [Path(dump)]
+
+
+def test_a_table_given_to_show_as_a_source(dump):
+    assert "put --table before it" in error_of(sqlnorm.DumpError, sqlnorm.show, dump, "t")
+
+
+@pytest.mark.parametrize(
+    ("command", "typed", "meant"),
+    [("convert", "--format", "--to"), ("verify", "--into", "--against")],
+)
+def test_an_unknown_option_gets_the_one_of_that_meaning(monkeypatch, capsys, command, typed, meant):
+    monkeypatch.setattr("sys.argv", ["sqlnorm", command, "dump.sql", typed, "x"])
+    assert command_line._run() == 2
+    assert capsys.readouterr().err.endswith(f"Did you mean '{meant}'?\n")
