@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -14,7 +15,6 @@ from harness.paths import FIXTURES, ROOT
 from harness.terminal import after_the_bars, run_on_terminal, without_colours
 from sqlnorm.cli.group import sqlnorm_command
 from tests.support.running import cli
-from tools import commands_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A command after its prompt, and then its output. Within quotes or after \\, a command goes on.
@@ -77,7 +77,11 @@ def test_python_examples(folder):
 
 
 def test_the_commands_page_is_current():
-    assert (ROOT / "docs/commands.md").read_text() == commands_page.page(), "run `make docs`"
+    # click remembers a command's help option from its first use, which may be in another test.
+    made = subprocess.check_output(
+        [sys.executable, "-m", "tools.commands_page"], cwd=ROOT, text=True
+    )
+    assert (ROOT / "docs/commands.md").read_text() == made, "run `make docs`"
 
 
 @pytest.mark.parametrize("name", sqlnorm_command.commands)
