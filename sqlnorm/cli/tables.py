@@ -158,8 +158,10 @@ def references(tables: Sequence[TableReport], schema_file: str | None) -> Iterat
         schema = f"the schema in {schema_file}"
     else:
         releases = sorted({table.reference for table in checked if table.reference})
-        noun = "schema" if len(releases) == 1 else "schemas"
-        schema = f"the {noun} of MediaWiki {', '.join(releases)}"
+        if len(releases) == 1:
+            schema = f"the schema of MediaWiki {releases[0]}"
+        else:
+            schema = f"the closest MediaWiki schema ({', '.join(releases)})"
     yield printing.entry("note", about(checked, tables, f"checked against {schema}"))
 
 
