@@ -32,16 +32,21 @@ class Insert:
 class InsertScanner:
     """Scans the rows of a dump's INSERTs. It holds about one batch, for all tables together."""
 
-    def __init__(
-        self, request: ReadRequest, stop_peeking: Callable[[SqlStream, DeclaredTable], None]
-    ) -> None:
-        """During a peek, `stop_peeking` is called between chunks, and raises once it is done."""
-        self._request, self._stop_peeking = request, stop_peeking
+    def __init__(self, request: ReadRequest) -> None:
+        self._request = request
         self._pending: dict[TableRows, int] = {}  # The bytes that each table's scanner holds.
         self._pending_bytes = 0
 
-    def scan(self, stream: SqlStream, insert: Insert) -> Iterator[SourceBatch]:
-        """Read the rows that follow an INSERT's header, up to its delimiter."""
+    def scan(
+        self,
+        stream: SqlStream,
+        insert: Insert,
+        stop_peeking: Callable[[SqlStream, DeclaredTable], None],
+    ) -> Iterator[SourceBatch]:
+        """Read the rows that follow an INSERT's header, up to its delimiter.
+
+        During a peek, `stop_peeking` is called between chunks, and raises once it is done.
+        """
         rows = insert.rows
         scanner = rows.scanner if rows else Scanner([])
         scanner.after_row = False
@@ -66,7 +71,7 @@ class InsertScanner:
                 _require_delimiter(stream, insert)
                 return
             if self._request.peek:
-                self._stop_peeking(stream, insert.table)
+                stop_peeking(stream, insert.table)
             if stop is Stop.NEEDS_TEXT and not stream.extend(limits.ROW_BYTES, _next_row(insert)):
                 if scanner.after_row and stream.has_only_comments_left:
                     raise EndOfText(_unfinished_insert(insert))

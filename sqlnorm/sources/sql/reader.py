@@ -64,7 +64,7 @@ class DumpReader:
         self._rows: dict[TableState, TableRows] = {}
         # By header and by whether the rows are empty, until another statement comes.
         self._inserts: dict[tuple[bytes, bool], Insert] = {}
-        self._scanner = InsertScanner(request, self._stop_peeking_if_done)
+        self._scanner = InsertScanner(request)
         self._sqlite = SqliteGuard()
         self._has_byte_order_mark = False
         self._is_from_tool = False
@@ -232,7 +232,7 @@ class DumpReader:
             yield from insert.rows.start_insert(stream.name, self._statements.session)
         else:
             self._statements.session.skip_insert()
-        yield from self._scanner.scan(stream, insert)
+        yield from self._scanner.scan(stream, insert, self._stop_peeking_if_done)
 
     def _insert_of(self, header: re.Match[bytes], stream: SqlStream) -> Insert:
         is_empty = header["columns"] is None and stream.is_at_empty_row()
