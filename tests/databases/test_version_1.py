@@ -63,7 +63,7 @@ def test_columns_of_every_type_are_recognized_as_ours(target, tmp_path):
     target.query("ALTER TABLE things ADD COLUMN mine int")
     # DuckDB stores so wide a decimal as text, so only the new dump can tell what it was.
     narrow = dump(tmp_path, "huge decimal(65,30)", "(1)", "things")
-    with pytest.raises(sqlnorm.DatabaseError, match="would lose column `mine`:"):
+    with pytest.raises(sqlnorm.DatabaseError, match=r"would lose column `mine`\."):
         sqlnorm.load(narrow, into=target.url, replace=True)
 
 
