@@ -16,7 +16,7 @@ from sqlnorm.errors import (
 )
 from sqlnorm.model.portable_text import original_bytes
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DatabaseError",
