@@ -469,3 +469,19 @@ def test_sqlite_spills_into_the_temp_dir(file, tmp_path):
         target.execute("CREATE TEMP TABLE t AS SELECT zeroblob(9000000)")
         assert spill in [each.resolve().parent for each in Path("/proc/self/fd").iterdir()]
     assert file.query("PRAGMA temp_store_directory") == []
+
+
+def test_a_trigger_cannot_break_the_check_of_another_table(file, load):
+    load("CREATE TABLE t (id int PRIMARY KEY, v enum('a'));")
+    file.query("CREATE TABLE log (id CONSTRAINT own CHECK (id < 2))")
+    file.query("CREATE TRIGGER logged AFTER INSERT ON t BEGIN INSERT INTO log VALUES (new.id); END")
+    with pytest.raises(sqlnorm.DatabaseError, match="own"):
+        load(one_column("enum('a')", ["''"] * 3), data_only=True)
+    load(one_column("enum('a')", ["''"] * 2), data_only=True)
+    assert column(file, "SELECT id FROM log") == [0, 1]
+
+
+def test_a_new_condition_need_not_fit_the_rows_that_apply_removes(file, load, apply):
+    load(one_column("enum('a')", ["'a'"]))
+    assert "now has the new" in notes_of(apply(one_column("enum('b')", ["'b'"])))
+    assert column(file, "PRAGMA integrity_check") == ["ok"]

@@ -142,10 +142,14 @@ class SqliteConnection:
             yield
         except sqlite3.IntegrityError:
             if self.driver.in_transaction:
-                self.execute("ROLLBACK TO sqlnorm")
+                self.roll_back_to_savepoint()
                 self.execute("RELEASE sqlnorm")
             raise
         self.execute("RELEASE sqlnorm")
+
+    def roll_back_to_savepoint(self) -> None:
+        """Undo what the innermost `savepoint` block has done so far."""
+        self.execute("ROLLBACK TO sqlnorm")
 
     @contextmanager
     def ignoring_checks(self) -> Iterator[None]:

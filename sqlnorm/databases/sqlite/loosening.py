@@ -8,6 +8,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import compress
 from typing import Self, TypeVar
 
@@ -75,10 +76,19 @@ class Loosener:
             if not self._may_retry(error, sqlite3.SQLITE_CONSTRAINT_CHECK):
                 raise
             with self._connection.ignoring_checks():
-                result = self._retry(description, attempt)
-            if not self.loosen_checks(description):  # This enforces the other checks.
-                raise
-            return result
+                edits = self._retry(description, partial(self._try_out, description, attempt))
+                if not edits:
+                    raise
+                self._rebuild(edits)  # Rows that are about to go may break a new condition.
+        # This enforces the user's checks, also in the tables that a trigger writes to.
+        return self._retry(description, attempt)
+
+    def _try_out(self, description: Description, attempt: Callable[[], object]) -> dict[str, str]:
+        """The edits for the checks that an attempt breaks. The attempt is undone."""
+        attempt()
+        edits = self._loosened_checks(description)
+        self._connection.roll_back_to_savepoint()
+        return edits
 
     def _retry(self, description: Description, attempt: Callable[[], Result]) -> Result:
         remedies = {
@@ -108,13 +118,18 @@ class Loosener:
         clauses = self._our_elements(ElementKind.TABLE_SETTING)
         return [found for clause in clauses if (found := pattern.fullmatch(clause.name))]
 
-    def loosen_checks(self, description: Description) -> bool:
-        """Give each broken check its new condition, or else drop it. Return whether any was."""
+    def loosen_checks(self, description: Description) -> None:
+        """Give each broken check its new condition, or else drop it."""
+        if edits := self._loosened_checks(description):
+            self._rebuild(edits)
+
+    def _loosened_checks(self, description: Description) -> dict[str, str]:
+        """The new text of each clause whose check is broken. Each change is noted."""
         checks = self._our_clauses(_CHECK)
         conditions = [check["condition"] for check in checks]
         broken = list(compress(checks, self._are_broken(conditions)))
         if not broken:
-            return False
+            return {}
         newer = {
             quote_name(check.name): check.condition
             for check in SqliteRules(description, is_wiki_table=False).all_checks
@@ -129,8 +144,7 @@ class Loosener:
             else:
                 edits[check[0]] = before.rstrip()
                 self.dropped_checks[check["condition"]] = name
-        self._rebuild(edits)
-        return True
+        return edits
 
     def _are_broken(self, conditions: list[str]) -> Iterator[bool]:
         for start in range(0, len(conditions), _CHECKS_PER_QUERY):
