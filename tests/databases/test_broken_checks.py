@@ -66,3 +66,19 @@ def test_the_users_rules_are_never_switched_off(addition, add_rows, mariadb):
     with pytest.raises(DatabaseError, match=r"a new row breaks a check of `t`.*drop that check"):
         add_rows()
     assert mariadb.query(ROWS) == OLD_ROWS
+
+
+@pytest.mark.mariadb_only("MySQL has no periods")
+def test_the_users_period_must_still_start_before_its_end(mariadb, tmp_path):
+    table = "CREATE TABLE t (a int CHECK (a > 0), since date NOT NULL, until date NOT NULL);"
+    sqlnorm.load(write_sql(tmp_path, table), into=mariadb.url)
+    mariadb.query("ALTER TABLE t ADD PERIOD FOR valid (since, until)")
+
+    def append(until):
+        dump = write_sql(tmp_path, f"{table} INSERT INTO t VALUES (0, '2020-01-01', '{until}');")
+        sqlnorm.load(dump, into=mariadb.url, data_only=True)
+
+    with pytest.raises(DatabaseError, match="`valid`, which you added"):
+        append("2020-01-01")
+    append("2020-01-02")
+    assert mariadb.query("SELECT count(*) FROM t") == [(1,)]

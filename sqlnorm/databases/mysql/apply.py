@@ -56,7 +56,7 @@ class MysqlApplier(Applier):
         with target.progress.stage(f"changing {printable(changes.table)}", None, "steps"):
             self._execute_all([*sql.save_added_columns, *sql.suspend_keys, sql.delete])
             insert = partial(self._execute_all, sql.insert)
-            insert_despite_checks(target, target.flavor, changes.table, insert)
+            insert_despite_checks(target, target.session, target.flavor, changes.table, insert)
             self._execute_all([*sql.restore_keys, sql.drop_staging])
         if not self._is_true(USERS_KEYS_HOLD):
             raise DatabaseError(

@@ -6,21 +6,22 @@ the rows that break each one are counted before and after. MySQL has no such swi
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import pymysql
 
 from sqlnorm.databases.base.target import Target
 from sqlnorm.databases.mysql.catalog import triggers_of
+from sqlnorm.databases.mysql.connection import MysqlSession
 from sqlnorm.databases.mysql.rules import BROKEN_CHECK
 from sqlnorm.databases.structure import Element, ElementKind, recorded_in
+from sqlnorm.dialects.mysql import quote_name
 from sqlnorm.dialects.mysql_equivalents import Flavor
 from sqlnorm.errors import DatabaseError
 from sqlnorm.messages import counted, named, printable
 
 
 def insert_despite_checks(
-    target: Target, flavor: Flavor, table: str, insert: Callable[[], object]
+    target: Target, session: MysqlSession, flavor: Flavor, table: str, insert: Callable[[], object]
 ) -> None:
     """Call `insert` in a transaction. If a row breaks one of our checks, repeat it without them."""
     target.execute("SAVEPOINT sqlnorm_checks")
@@ -36,12 +37,8 @@ def insert_despite_checks(
     target.execute("ROLLBACK TO sqlnorm_checks")
     checks = _checks_among(target.structure_of(table))
     before = _count_breaking_rows(target, table, checks)
-    target.execute("SET check_constraint_checks = 0")
-    try:
+    with session.without_check_constraints():
         insert()
-    finally:
-        with suppress(pymysql.Error):  # The connection may be lost.
-            target.execute("SET check_constraint_checks = 1")
     after = _count_breaking_rows(target, table, checks)
     for check in checks:
         if after[check] == before[check]:
@@ -53,9 +50,15 @@ def insert_despite_checks(
 
 
 def _checks_among(structure: list[Element]) -> list[Element]:
-    return [
-        each for each in structure if each.kind in (ElementKind.CHECK, ElementKind.COLUMN_CHECK)
-    ]
+    """The checks, with the one by which MariaDB makes a period start before its end."""
+    checks = []
+    for each in structure:
+        if each.kind in (ElementKind.CHECK, ElementKind.COLUMN_CHECK):
+            checks.append(each)
+        elif each.definition.startswith("PERIOD FOR `"):
+            start, end = map(quote_name, each.columns)
+            checks.append(Element(ElementKind.CHECK, each.name, f"CHECK ({start} < {end})"))
+    return checks
 
 
 def _our_checks(target: Target, table: str) -> list[Element]:

@@ -7,7 +7,7 @@ and is dropped.
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -137,17 +137,24 @@ class MysqlSession:
         self.execute("SET lock_wait_timeout = DEFAULT")
         return succeeded
 
-    @contextmanager
-    def without_key_checks(self) -> Iterator[None]:
+    def without_key_checks(self) -> AbstractContextManager[None]:
         """A context in which foreign keys check nothing, and do not cascade."""
-        self.execute("SET foreign_key_checks = 0")
+        return self._switched_off("foreign_key_checks")
+
+    def without_check_constraints(self) -> AbstractContextManager[None]:
+        """A context in which rows may break CHECK constraints. Only MariaDB has it."""
+        return self._switched_off("check_constraint_checks")
+
+    @contextmanager
+    def _switched_off(self, setting: str) -> Iterator[None]:
+        self.execute(f"SET {setting} = 0")
         try:
             yield
         except (SqlnormError, pymysql.Error):  # Any other exception ends the connection.
             with suppress(pymysql.Error):
-                self.execute("SET foreign_key_checks = 1")
+                self.execute(f"SET {setting} = 1")
             raise
-        self.execute("SET foreign_key_checks = 1")
+        self.execute(f"SET {setting} = 1")
 
     @contextmanager
     def temporary_table(self, select: str) -> Iterator[str]:

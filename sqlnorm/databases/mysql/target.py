@@ -156,7 +156,7 @@ class MysqlTarget(Target):
 
     def append_rows(self, table: NormalizedTable) -> None:
         insert = partial(insert_rows, self, self.session, table, table.name)
-        insert_despite_checks(self, self.flavor, table.name, insert)
+        insert_despite_checks(self, self.session, self.flavor, table.name, insert)
         for sequence in sequences_of(self, table):
             sequence.advance(self, table.name)  # MariaDB's setval never moves back.
 
