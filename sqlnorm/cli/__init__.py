@@ -12,6 +12,7 @@ from sqlnorm.cli.group import sqlnorm_command
 from sqlnorm.cli.printing import wrapped
 from sqlnorm.cli.statuses import ExitStatus
 from sqlnorm.errors import SqlnormError, UsageError
+from sqlnorm.runtime.interrupts import INTERRUPTING_HANDLERS
 
 _STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
 if os.name == "posix":
@@ -40,6 +41,7 @@ class _WithoutPandas:
 
 def main() -> NoReturn:
     """Run the command line, and end the process with the command's exit status."""
+    INTERRUPTING_HANDLERS.append(_interrupt)
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves it.
             signal.signal(number, _interrupt)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -14,6 +15,7 @@ import pytest
 import sqlnorm
 from harness.compression import plain_bytes
 from sqlnorm.runtime.files import PendingFiles
+from sqlnorm.runtime.interrupts import on_interrupt
 from tests.support.reading import TABLE
 from tests.support.running import COMMAND, cli, write_sql
 
@@ -191,6 +193,7 @@ def test_a_signal_stops_a_join_that_would_take_days(dump, condition):
             return relation
 
         engine.QueryEngine._execute = execute
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # As in a script's background job.
         cli.main()
     """
     sql = f"SELECT sum(hash(i, j)) FROM range(9_000_000) a(i), range(1_000_000) b(j) WHERE {condition}"
@@ -200,3 +203,17 @@ def test_a_signal_stops_a_join_that_would_take_days(dump, condition):
         timeout=60,
     )
     assert (done.returncode, done.stderr.strip()) == (130, b"interrupted")
+
+
+@pytest.mark.parametrize(
+    ("handler", "is_cancelled"), [(signal.default_int_handler, True), (lambda *_: None, False)]
+)
+def test_a_programs_own_signal_handler_cancels_nothing(handler, is_cancelled):
+    calls = []
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        with suppress(KeyboardInterrupt), on_interrupt(lambda: calls.append("cancel")):
+            signal.raise_signal(signal.SIGINT)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert bool(calls) == is_cancelled
