@@ -184,9 +184,14 @@ class Destination:
     def require_capacity(self, tables: int) -> None:
         """Raise UsageError if the destination cannot take this many more tables."""
         if self.is_one_file and not self.is_one_script and self._claims + tables > 1:
+            remedy = "Choose one with --table, or give -o a folder."
+            if self._claims:  # By an earlier source, whose table may have the same name.
+                remedy = (
+                    "Give -o a folder, or convert one source at a time. To combine tables in one "
+                    "file, use `sqlnorm query` with UNION ALL and -o."
+                )
             raise UsageError(
-                f"-o {self._file or '-'} can hold only one table, and there are more. "
-                "Choose one with --table, or give -o a folder."
+                f"-o {self._file or '-'} can hold only one table, and there are more. {remedy}"
             )
 
     def earlier_files(self, stem: str, types: Sequence[FileType]) -> list[Path]:

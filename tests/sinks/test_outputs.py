@@ -163,6 +163,12 @@ def test_file_names(arguments, files, tmp_path):
     assert names_in(tmp_path / "out") == files
 
 
+def test_one_file_for_two_sources_does_not_suggest_choosing_a_table(tmp_path):
+    dumps = [write_sql(tmp_path, TWO_TABLES, name) for name in ("x.sql", "y.sql")]
+    with pytest.raises(sqlnorm.UsageError, match=r"more\. Give -o a folder, or convert one source"):
+        sqlnorm.convert(*dumps, table="a", output=tmp_path / "a.parquet")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
