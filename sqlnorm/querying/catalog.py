@@ -32,7 +32,7 @@ from sqlnorm.querying.table_names import mentions, tables_named_in
 from sqlnorm.runtime.duckdb import RowGroup
 from sqlnorm.schema.public_tables import PUBLIC_TABLES
 from sqlnorm.sources.siteinfo import namespaces_beside
-from sqlnorm.wiki.builder import Need, dump_name
+from sqlnorm.wiki.builder import Need, TableDump
 from sqlnorm.wiki.views import View, ViewDialect, ViewInput, views_on
 
 # Matches SQL that may list the tables and views, so that all of them must exist.
@@ -137,17 +137,17 @@ class QueryCatalog:
                 copies.list_all_tables()
         return self._update_views()
 
-    def missing_files(self) -> dict[str, Need]:
+    def missing_files(self) -> dict[TableDump, Need]:
         """Wikimedia's files for all the tables that the query needs and the sources lack."""
         if not self._has_wiki:
             return {}
-        files: dict[str, Need] = {}
+        files: dict[TableDump, Need] = {}
         for named in tables_named_in(self._sql) or ():
             schemas = self._wikis if named.schema == ALL_WIKIS else [named.schema or MAIN_SCHEMA]
             for tables in filter(None, map(self._inputs.get, schemas)):
                 origins = [table.origin for table in tables.values()]
                 for table, need in _missing_tables(named.name, tables).items():
-                    files[dump_name(table, origins)] = need
+                    files[TableDump.of(table, origins)] = need
         return files
 
     @property

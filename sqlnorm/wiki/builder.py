@@ -92,21 +92,41 @@ class ViewBuilder:
         return self.require("page", "page_id", "page_namespace", "page_title", "page_is_redirect")
 
 
-def dump_name(table: str, origins: Iterable[Origin]) -> str:
-    """The file name of Wikimedia's dump of a table, for the first origin that names a wiki."""
-    for origin in origins:
-        if origin.wiki:
-            return f"{origin.wiki}-{origin.date or 'DATE'}-{table}.sql.gz"
-    return f"WIKI-DATE-{table}.sql.gz"
+class TableDump(NamedTuple):
+    """Wikimedia's dump of one table."""
+
+    origin: Origin
+    table: str
+
+    @classmethod
+    def of(cls, table: str, origins: Iterable[Origin]) -> "TableDump":
+        """The dump of a table for the first origin that names a wiki."""
+        return cls(next((origin for origin in origins if origin.wiki), Origin()), table)
+
+    @property
+    def file_name(self) -> str:
+        """Its file's name, with placeholders for what is unknown."""
+        return f"{self.origin.wiki or 'WIKI'}-{self.origin.date or 'DATE'}-{self.table}.sql.gz"
+
+    @property
+    def source_name(self) -> str:
+        """The source that downloads it. The date keeps it in the run of the other tables."""
+        return f"{self.origin.wiki}/{self.origin.date}:{self.table}"
 
 
-def files_to_fetch(files: Mapping[str, Need]) -> str:
+def files_to_fetch(files: Mapping[TableDump, Need]) -> str:
     """Missing files, as words that follow "fetch".
 
-    >>> files_to_fetch({"a": Need.ALWAYS, "b": Need.IN_SOME_ERAS, "c": Need.ALWAYS})
-    'a, b (if the run has it), c'
+    >>> files_to_fetch({TableDump(Origin(), "linktarget"): Need.IN_SOME_ERAS})
+    'WIKI-DATE-linktarget.sql.gz (if the run has it)'
+    >>> files_to_fetch({TableDump(Origin("chwiki", "20240501"), "page"): Need.ALWAYS})
+    'chwiki-20240501-page.sql.gz, or add the source chwiki/20240501:page'
     """
-    return ", ".join(
-        name if need is Need.ALWAYS else f"{name} (if the run has it)"
-        for name, need in files.items()
+    file_names = ", ".join(
+        dump.file_name if need is Need.ALWAYS else f"{dump.file_name} (if the run has it)"
+        for dump, need in files.items()
     )
+    if not all(dump.origin.date for dump in files):
+        return file_names
+    noun = "source" if len(files) == 1 else "sources"
+    return f"{file_names}, or add the {noun} {' '.join(dump.source_name for dump in files)}"

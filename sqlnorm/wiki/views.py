@@ -8,9 +8,9 @@ from sqlnorm.wiki.builder import (
     MissingInput,
     Need,
     SelectParts,
+    TableDump,
     UnusableInput,
     ViewBuilder,
-    dump_name,
     files_to_fetch,
 )
 from sqlnorm.wiki.builder import ViewInput as ViewInput
@@ -166,7 +166,7 @@ def _build_view(name: str, tables: Mapping[str, ViewInput], dialect: ViewDialect
 
 def _view_lacking_tables(name: str, builder: ViewBuilder) -> View:
     origins = [table.origin for table in (*builder.used.values(), *builder.tables.values())]
-    files = {dump_name(table, origins): need for table, need in builder.missing.items()}
+    files = {TableDump.of(table, origins): need for table, need in builder.missing.items()}
     tables = [table for table, need in builder.missing.items() if need is Need.ALWAYS]
     noun = "table" if len(tables) == 1 else "tables"
     problem = f"the view {name} needs the {noun} {', '.join(tables)}: fetch {files_to_fetch(files)}"

@@ -65,6 +65,14 @@ def test_a_table_that_only_some_eras_need_is_named_as_such():
     ]
 
 
+def test_the_source_that_an_error_suggests_works(mirror):
+    add_run(mirror.root, "xxwiki", "20261201", fixture_dumps("page", "redirect"), None, None)
+    sql = "SELECT count(*) FROM page"
+    with pytest.raises(QueryError, match="or add the source xxwiki/20261201:page"):
+        ask(sql, "xxwiki:redirect", mirror=mirror.url)
+    assert ask(sql, "xxwiki:redirect", "xxwiki/20261201:page", mirror=mirror.url) == [(48,)]
+
+
 def test_a_wiki_brings_the_querys_tables_from_one_run(mirror):
     add_run(mirror.root, "xxwiki", "20261101", fixture_dumps(*LINK_TABLES, "iwlinks"), None, None)
     newest = fixture_dumps(*LINK_TABLES[:3])
