@@ -96,7 +96,8 @@ class _Extraction:
         has_any_text, stubs = False, 0
         for page, redirects in self._pages(wiki, tables):
             if page.text is not None:
-                has_any_text = True
+                if page.text:  # Even a stub dump shows that a page is empty.
+                    has_any_text = True
                 yield page, redirects
             elif not page.is_visible:
                 self._skip(wiki, page, "hidden-text", "the text of its newest revision is hidden")
@@ -105,7 +106,9 @@ class _Extraction:
                 stubs += 1
                 if stubs == _STUBS_BEFORE_GIVING_UP and not has_any_text:
                     break
-        if stubs > 1 and not has_any_text:
+        # One article may have lost its text, which is no reason to give up the other wikis.
+        tolerated = 1 if len(self._wikis) > 1 else 0
+        if stubs > tolerated and not has_any_text:
             names = abridged([source.name for source in wiki.text_sources])
             raise DumpError(
                 f"the articles in {names} have no text, as in a stub dump. "

@@ -152,9 +152,11 @@ def test_a_category(date, tables, depth, more, tmp_path):
 
 def test_sources_without_text_are_refused(tmp_path):
     stub = revision(1, text_element='<text id="1" bytes="5" />')
-    stubs = write_dump(tmp_path / "a.xml", page(1, "A", stub), page(2, "B", stub))
-    with pytest.raises(sqlnorm.DumpError, match="as in a stub dump"):
-        extracted(tmp_path, stubs)
+    empty = revision(2, text_element='<text id="2" bytes="0" />')
+    for others in ([], [page(2, "B", stub)], [page(2, "Empty", empty)]):
+        stubs = write_dump(tmp_path / "a.xml", page(1, "A", stub), *others)
+        with pytest.raises(sqlnorm.DumpError, match=r"as in a stub dump.*pages-articles"):
+            extracted(tmp_path, stubs)
     with pytest.raises(sqlnorm.UsageError, match="no article text"):
         extracted(tmp_path, write_example(tmp_path, "20261201", "page")[1])
     assert not (tmp_path / "out.jsonl").exists()

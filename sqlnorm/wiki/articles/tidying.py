@@ -11,6 +11,7 @@ _OPENING, _CLOSING = "(（[“«„「", ")）]”»」"
 _SEPARATORS = ",;:，；：、"
 _SENTENCE_ENDS = ".!?。"
 _SPACES = " \t\xa0"
+_SENTENCE_END = re.compile(f"(?:{tag('/[a-z]+')})*+[{_SENTENCE_ENDS}]")
 _EMPTY_ELEMENT = re.compile(
     tag(r"(\w+)[^\x03]*") + f"([{_SPACES}]*{GAP}[{_SPACES}{GAP}]*)" + tag(r"/\1")
 )
@@ -107,6 +108,12 @@ def _close_gaps(line: str) -> str:
     return line if _WORD_OUTSIDE_TAGS.match(line) else ""
 
 
+def _ends_sentence(line: str, place: int) -> bool:
+    """Whether a sentence ends at this place, or right after the elements that close there."""
+    found = _SENTENCE_END.match(line, place)
+    return found is not None and not line[found.end() : found.end() + 1].isalnum()
+
+
 def _without_stray_punctuation(found: re.Match[str]) -> str:
     """What remains of the spaces and separators around a gap: at most one of each."""
     run, line = found[0], found.string
@@ -115,7 +122,7 @@ def _without_stray_punctuation(found: re.Match[str]) -> str:
     separators = [character for character in run if character in _SEPARATORS]
     if not after:  # A colon there leads to the next line.
         return ":" + GAP if separators == [":"] else GAP
-    ends_sentence = after in _SENTENCE_ENDS and not line[found.end() + 1 :][:1].isalnum()
+    ends_sentence = _ends_sentence(line, found.end())
     if not before or before in _OPENING or after in _CLOSING or ends_sentence:
         return GAP
     has_space = any(character in _SPACES for character in run)

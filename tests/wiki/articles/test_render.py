@@ -25,6 +25,8 @@ def render(wikitext, site=SITE, rules=RULES, **options):
         ("* {{see|name=[[Fort]]|lat=1|content=Old.}}\n{{see|Other}}", "- Fort. Old."),
         ("One\nline.\n\nAnother.", "One line.\n\nAnother."),
         ("A<ref name=x/> b,<ref>{{cite|''}}</ref> c.<ref name=y />", "A b, c."),
+        ("A ''b {{x}}''. C [[d|''e <ref>f</ref>'']].", "A b. C e."),
+        ("Quoi ? Tapez git add . ici !", "Quoi ? Tapez git add . ici !"),
         ("A\n<!-- <ref> -->\nb<!-- c -->d", "A bd"),
         ("A\n{| class=x\n|b\n|}\nc", "A\n\nc"),
         ("A\n{{start table}}\n|-\n! b\n| c\n|}\n! d", "A"),
