@@ -214,6 +214,7 @@ class PublishReport:
     site: str
     published: list[Published] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # Each WIKI/DATE:TABLE that got a change set.
+    not_compared: dict[str, str] = field(default_factory=dict)  # Each that got none, and why.
     failures: list[Failure] = field(default_factory=list)
     up_to_date: int = 0
     deleted: list[str] = field(default_factory=list)  # Each WIKI/DATE that `keep` let go.

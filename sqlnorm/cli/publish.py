@@ -125,10 +125,16 @@ def _preview(report: PublishReport) -> Iterator[str]:
     # Columns and keys are known for certain only once the rows have been read.
     changes = [f"{each}, if its columns and key stay the same" for each in _change_sets(report)]
     yield from printing.entries("write", changes)
+    yield from _not_compared(report)
 
 
 def _change_sets(report: PublishReport) -> list[str]:
     return [f"the changes of {table}" for table in sorted(report.changes)]
+
+
+def _not_compared(report: PublishReport) -> Iterator[str]:
+    for table, reason in sorted(report.not_compared.items()):
+        yield printing.entry("note", f"no change set for {table}: {reason}")
 
 
 def _unlisted(table: str) -> str:
@@ -154,6 +160,7 @@ def _summary(report: PublishReport) -> Iterator[str]:
         size = f"{counted(job.rows, 'row')}, {format_size(job.bytes)}"
         yield printing.entry("wrote", f"{job.wiki}/{job.date}:{job.table} ({size})")
     yield from printing.entries("wrote", _change_sets(report))
+    yield from _not_compared(report)
     if report.published:
         command = f"python3 -m http.server -b 127.0.0.1 -d {shlex.quote(report.site)}"
         yield printing.entry("view", command, wrap=False)

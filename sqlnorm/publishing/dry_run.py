@@ -103,5 +103,7 @@ class _DryPublisher(Publisher):
         assert isinstance(job.task, ChangeTask)
         changes = PublishedChanges(job.task.since, input_digest=job.input_digest)
         job.run.tables[job.table].changes = changes
-        if not job.task.why_not_compared:
+        if job.task.why_not_compared:
+            self._report.not_compared[job.name] = job.task.why_not_compared
+        else:
             self._report.changes.append(job.name)

@@ -257,6 +257,8 @@ class Publisher:
             self._site.add_changes(run, task.table, result.changes, task.staged)
             if result.changes.file:
                 self._report.changes.append(job.name)
+            else:
+                self._report.not_compared[job.name] = result.changes.why_not_comparable
         else:
             self._site.add_table(run, task.table, result, task.staged)
             self._report_published(run, task.table, result)

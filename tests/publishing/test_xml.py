@@ -315,7 +315,9 @@ def test_sync_follows_the_change_sets(mirror, serve, site, tmp_path):
 def test_a_table_that_is_too_large_gets_no_change_set(tmp_path, site):
     for date in ("20260101", "20260201"):
         add_history(tmp_path / "dumps", date, history(date))
-    assert publish(tmp_path / "dumps", site, max_diff_size="1K").changes == []
+    report = publish(tmp_path / "dumps", site, max_diff_size="1K")
+    assert report.changes == []
+    assert "only tables of up to" in report.not_compared[f"xxwiki/20260201:{HISTORY}"]
     assert "compares only tables of up to" in (site / "xxwiki/20260201/index.html").read_text()
     assert f"xxwiki/20260201:{HISTORY}" in publish(tmp_path / "dumps", site).changes
 
