@@ -67,3 +67,12 @@ def test_a_servers_select_limit_cuts_nothing_short(mariadb, mariadb_server, tmp_
         mariadb_server.as_superuser("SET GLOBAL sql_select_limit = DEFAULT")
     assert [(table.name, table.rows) for table in report.tables] == [("notes", 3), ("others", 0)]
     assert len(rows_in(tmp_path / report.tables[0].files[0].path)) == 3
+
+
+@pytest.mark.unpooled("a pooler answers for a database that it does not know")
+def test_a_missing_database_gets_the_command_that_creates_it(postgres, mariadb, tmp_path):
+    dump = write_sql(tmp_path, notes("a"))
+    with pytest.raises(sqlnorm.DatabaseError, match="run `createdb absent` first"):
+        sqlnorm.load(dump, into=postgres.url.replace(f"/{postgres.name}", "/absent"))
+    with pytest.raises(sqlnorm.DatabaseError, match="CREATE DATABASE `absent`;"):
+        sqlnorm.load(dump, into=mariadb.url.replace(f"/{mariadb.name}", "/absent"))

@@ -22,6 +22,7 @@ from sqlnorm.progress import Progress
 from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 
 _SCRATCH = re.compile(r"sqlnorm_(?:new|old)_([0-9a-f]{16})")
+_UNKNOWN_DATABASE = 1049
 _LOCK_WAIT_TIMEOUT = 1205
 
 
@@ -35,6 +36,20 @@ class _Shared:
     watcher: "Connection[Any] | None" = None
 
 
+def _connect(address: MysqlAddress) -> "Connection[Any]":
+    """Open a connection. If the database does not exist, the error says how to create it."""
+    try:
+        return address.connect()
+    except DatabaseError as error:
+        cause = error.__cause__
+        if not (cause and cause.args[:1] == (_UNKNOWN_DATABASE,)):
+            raise
+        raise DatabaseError(
+            f"{error.message}. If the name is right, run this on the server first: "
+            f"CREATE DATABASE {quote_name(address.database)};"
+        ) from cause
+
+
 class MysqlSession:
     """A connection to MySQL for writing, which replaces itself after an interruption."""
 
@@ -43,7 +58,7 @@ class MysqlSession:
         self._progress = progress
         self.name = address.name
         self.database = address.database
-        self._shared = _Shared(address.connect(), self.database)
+        self._shared = _Shared(_connect(address), self.database)
         ((self._packet_bytes, self.database, self._shared.id),) = self.execute(
             "SELECT @@max_allowed_packet, database(), connection_id()"
         )

@@ -1,6 +1,7 @@
 """Connecting to Postgres. No message ever holds the password."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
@@ -146,6 +147,9 @@ def connect(url: str) -> Connection:
         ) from None
     except psycopg.Error as error:
         cause = str(error).strip().removeprefix("connection failed: ")
+        database = error.pgconn.db.decode(errors="replace") if error.pgconn else ""
+        if f'database "{database}" does not exist' in cause:  # libpq gives no error code here.
+            cause += f". If the name is right, run `createdb {shlex.quote(database)}` first."
         raise DatabaseError(f"cannot connect to Postgres: {cause}") from None
     connection.set_up()
     return connection
