@@ -80,7 +80,7 @@ def is_accepted(cursor, sql):
     return True
 
 
-@pytest.mark.mariadb_only
+@pytest.mark.mariadb_only("it is the judge of which values a rule accepts")
 def test_both_accept_the_same_values(mariadb, tmp_path):
     dump, file = write_sql(tmp_path, tables(CARRIED)), tmp_path / "t.sqlite"
     mariadb.restore(dump)

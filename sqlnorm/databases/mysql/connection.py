@@ -6,6 +6,7 @@ and is dropped.
 
 import hashlib
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
@@ -24,6 +25,8 @@ from sqlnorm.sources.mysql_server import Connection, MysqlAddress
 _SCRATCH = re.compile(r"sqlnorm_(?:new|old)_([0-9a-f]{16})")
 _UNKNOWN_DATABASE = 1049
 _LOCK_WAIT_TIMEOUT = 1205
+_TABLE_IS_BEING_ALTERED = 1684
+_ALTERATION_SECONDS = 10  # Another load's RENAME takes a moment, even on a busy server.
 
 
 @dataclass
@@ -88,9 +91,17 @@ class MysqlSession:
 
     def execute(self, sql: str, values: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         """Execute a statement, and return its rows."""
-        with self.connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            return list(cursor.fetchall())
+        deadline = time.monotonic() + _ALTERATION_SECONDS
+        while True:
+            try:
+                with self.connection.cursor() as cursor:
+                    cursor.execute(sql, values)
+                    return list(cursor.fetchall())
+            except pymysql.OperationalError as error:
+                # In a session that holds a lock, MySQL's SHOW does not wait for another's DDL.
+                if error.args[0] != _TABLE_IS_BEING_ALTERED or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.05)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
