@@ -261,7 +261,7 @@ def test_zero_dates_reach_mysql_exactly_or_not_at_all(nullity, route):
     table = f"CREATE TABLE t (id int PRIMARY KEY, day date {nullity}); INSERT INTO t VALUES "
     was = "NULL" if nullity == "NULL" else "'2020-01-01'"
     old, new = f"{table} (1, {was});", f"{table} (1, '0000-00-00'), (2, '2020-01-02');"
-    if route.name != "mysql" and (route.name, nullity) != ("sqlite", "NOT NULL"):
+    if route.name != "mysql":
         assert_applying_equals_loading(route, old, new, "t")
         return
     route.load(old)
