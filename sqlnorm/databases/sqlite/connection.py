@@ -44,7 +44,7 @@ class SqliteConnection:
     def _open(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlnorm-sqlite")
         self.driver = sqlite3.connect(
-            self._path, LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            self._path, timeout=LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.driver.text_factory = decode_text
         wide_decimals.define_function(self.driver)

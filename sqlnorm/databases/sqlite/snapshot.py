@@ -38,7 +38,7 @@ class SqliteSnapshot(Snapshot):
         address = f"{Path(path).resolve().as_uri()}?mode=ro"
         with self.reporting_errors():
             self._connection = sqlite3.connect(
-                address, LOCK_PATIENCE_SECONDS, isolation_level=None, uri=True
+                address, timeout=LOCK_PATIENCE_SECONDS, isolation_level=None, uri=True
             )
         self._connection.text_factory = decode_text
         define_function(self._connection)
