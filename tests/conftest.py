@@ -1,6 +1,7 @@
 """Real database servers, started at most once per process, and a fresh database for each test."""
 
 import os
+import signal
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
@@ -20,6 +21,8 @@ REQUIRES_PROGRAMS = os.environ.get("SQLNORM_TEST_REQUIRE_PROGRAMS") == "1"
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    # A background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "mariadb_only(why): needs what Oracle's MySQL lacks")
     config.addinivalue_line("markers", "unpooled(why): needs a Postgres session of its own")
 
